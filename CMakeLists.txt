@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(Traceloom VERSION 0.1.0 DESCRIPTION "A desktop explorer for multi-rank profiler traces" LANGUAGES CXX)
+
+option(TRACELOOM_BUILD_GUI "Build the widgets and the program, not only the core" ON)
+option(TRACELOOM_BUILD_TESTS "Build the tests and the benchmarks" ON)
+option(TRACELOOM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" ON)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(core)
+if(TRACELOOM_BUILD_GUI)
+    add_subdirectory(widgets)
+    add_subdirectory(app)
+    add_subdirectory(packaging)
+endif()
+if(TRACELOOM_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,50 @@
+#include "core/analysis/activity.h"
+
+#include "core/index/rank_index.h"
+
+namespace traceloom {
+namespace {
+
+std::vector<float> busyShares(const JobRank& entry, const Lane& lane, TimeRange extent)
+{
+    std::vector<float> shares(Activity::bucketCount);
+    const double bucket = double(std::max<Nanos>(extent.length(), 1)) / Activity::bucketCount;
+    const TimeRange local = extent.shifted(-entry.clockShift);
+    const auto spread = [&](TimeRange range, Nanos busy) {
+        constexpr double last = Activity::bucketCount - 1e-3;
+        const double from = std::clamp(double(range.start - local.start) / bucket, 0.0, last);
+        const double to = std::clamp(double(range.end - local.start) / bucket, from + 1e-6, last + 1e-4);
+        const double density = range.length() > 0 ? double(busy) / double(range.length()) : 1;
+        for (auto i = std::size_t(from); double(i) < to; ++i)
+            shares[i] += float(density * (std::min(to, double(i + 1)) - std::max(from, double(i))));
+    };
+    const Rank& rank = *entry.data;
+    lane.visit(
+        rank, local, Nanos(bucket), [&](SliceIndex slice) { spread(rank.range(slice), rank.duration[slice]); },
+        [&](const Cluster& cluster) { spread(cluster.range, cluster.busy); });
+    return shares;
+}
+
+} // namespace
+
+Activity activityOf(const Job& job, const Scope& scope, const Highlight* highlight, const Execution& execution)
+{
+    Activity activity;
+    const std::vector<const JobRank*> ranks = ranksIn(scope, job);
+    for (const JobRank* entry : ranks) {
+        throwIfStopped(execution.stop);
+        for (std::size_t lane = 0; lane < activity.busy.size(); ++lane) {
+            const std::vector<float> shares = busyShares(*entry, entry->index->layout.summary[lane], job.extent);
+            for (std::size_t i = 0; i < shares.size(); ++i)
+                activity.busy[lane][i] += std::min(shares[i], 1.0F) / float(ranks.size());
+        }
+        if (const RankHighlight* own = highlight != nullptr ? highlight->of(entry->number, *entry->data) : nullptr) {
+            const std::vector<float> shares = busyShares(*entry, own->matchLane, job.extent);
+            for (std::size_t i = 0; i < shares.size(); ++i)
+                activity.hasMatch[i] = activity.hasMatch[i] != 0 || shares[i] > 0 ? 1 : 0;
+        }
+    }
+    return activity;
+}
+
+} // namespace traceloom

@@ -1,0 +1,308 @@
+#include "core/analysis/flame_graph.h"
+
+#include "core/index/rank_index.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+namespace traceloom {
+namespace {
+
+constexpr std::string_view noLaunchName = "(launch not recorded)";
+constexpr FrameIndex noFrame = ~FrameIndex(0);
+
+struct StackTime {
+    std::int64_t calls = 0;
+    Nanos self = 0;
+    Nanos lit = 0;
+};
+
+bool isHidden(Role role, const FlameOptions& options)
+{
+    return (role == Role::PythonFrame && options.hidesPython) ||
+           (role == Role::Work && options.metric == FlameMetric::CpuTime);
+}
+
+std::vector<StackTime> timeByStack(const ScopedRank& scoped, FlameMetric metric, const RankHighlight* highlight)
+{
+    const CallStacks& stacks = scoped.index().stacks;
+    std::vector<StackTime> times(stacks.stacks.size());
+    const auto add = [&](SliceIndex slice, Nanos self) {
+        StackTime& time = times[stacks.ofSlice[slice]];
+        ++time.calls;
+        time.self += self;
+        time.lit += highlight != nullptr && highlight->isLitOrRelated(slice) ? self : 0;
+    };
+    for (const Track& track : scoped.rank().tracks) {
+        if (metric == FlameMetric::GpuTime && track.isOnDevice)
+            scoped.forEachSlice(track, [&](SliceIndex slice, TimeRange range) { add(slice, range.length()); });
+        else if (metric == FlameMetric::CpuTime && !track.isOnDevice)
+            scoped.forEachWithSelfTime(track, [&](SliceIndex slice, Nanos, Nanos self) { add(slice, self); });
+    }
+    times.front() = {}; // what has no stack
+    return times;
+}
+
+// Frames with their own time only; finish() sums them up.
+class FrameTree {
+public:
+    std::vector<Frame> frames = std::vector<Frame>(1);
+
+    FrameIndex child(FrameIndex parent, const Frame& like)
+    {
+        const auto [entry, isNew] = m_known.try_emplace(std::uint64_t(parent) << 32 | like.name, FrameIndex(frames.size()));
+        if (isNew)
+            frames.push_back({like.name, parent, like.role, like.workClass});
+        return entry->second;
+    }
+
+    void add(FrameIndex to, const StackTime& time)
+    {
+        frames[to].calls += time.calls;
+        frames[to].self += time.self;
+        frames[to].lit += time.lit;
+    }
+
+    std::vector<Frame> finish(const StringPool& names)
+    {
+        for (auto i = FrameIndex(frames.size() - 1); i > 0; --i) {
+            Frame& frame = frames[i];
+            frame.total += frame.self;
+            Frame& parent = frames[frame.parent];
+            parent.total += frame.total;
+            parent.lit += frame.lit;
+            if (frame.total > 0)
+                parent.children.push_back(i);
+        }
+        for (Frame& frame : frames) {
+            std::sort(frame.children.begin(), frame.children.end(), [&](FrameIndex a, FrameIndex b) {
+                return std::pair(frames[b].total, names[frames[a].name]) < std::pair(frames[a].total, names[frames[b].name]);
+            });
+        }
+        return std::move(frames);
+    }
+
+private:
+    std::unordered_map<std::uint64_t, FrameIndex> m_known;
+};
+
+void addRank(FrameTree& tree, FlameGraph& graph, const JobRank& entry, const std::vector<StackTime>& times)
+{
+    const Rank& rank = *entry.data;
+    const std::vector<Stack>& stacks = entry.index->stacks.stacks;
+    std::vector<bool> isUsed(stacks.size());
+    for (std::size_t i = stacks.size() - 1; i > 0; --i) {
+        isUsed[i] = isUsed[i] || times[i].calls > 0;
+        isUsed[stacks[i].parent] = isUsed[stacks[i].parent] || isUsed[i];
+    }
+    std::vector<std::optional<StringId>> nameOfType(rank.types.size());
+    std::vector<FrameIndex> frameOfStack(stacks.size());
+    for (std::size_t i = 1; i < stacks.size(); ++i) {
+        if (!isUsed[i])
+            continue;
+        const SliceType& type = rank.types[stacks[i].type];
+        FrameIndex parent = frameOfStack[stacks[i].parent];
+        if (isHidden(type.role, graph.options)) {
+            // Its own time falls to the frame above it, so that this keeps its length.
+            frameOfStack[i] = parent;
+            tree.add(parent, parent != 0 ? StackTime{0, times[i].self, times[i].lit} : StackTime());
+            continue;
+        }
+        if (type.role == Role::Work && stacks[i].parent == 0)
+            parent = tree.child(0, {graph.names.intern(noLaunchName)});
+        std::optional<StringId>& name = nameOfType[stacks[i].type];
+        if (!name)
+            name = graph.names.intern(rank.strings[type.frame]);
+        frameOfStack[i] = tree.child(parent, {*name, 0, type.role, type.workClass});
+        tree.add(frameOfStack[i], times[i]);
+    }
+}
+
+// For each frame, the outermost frame named `focus` at or above it. Counting only those keeps recursion single.
+std::vector<FrameIndex> focusAbove(const std::vector<Frame>& frames, std::optional<StringId> focus)
+{
+    std::vector<FrameIndex> above(frames.size(), noFrame);
+    for (FrameIndex i = 1; i < frames.size(); ++i) {
+        const FrameIndex inherited = above[frames[i].parent];
+        above[i] = inherited != noFrame ? inherited : frames[i].name == focus ? i : noFrame;
+    }
+    return above;
+}
+
+FrameTree calleesOf(const std::vector<Frame>& frames, const std::vector<FrameIndex>& above)
+{
+    FrameTree tree;
+    std::vector<FrameIndex> moved(frames.size());
+    for (FrameIndex i = 1; i < frames.size(); ++i) {
+        if (above[i] == noFrame)
+            continue;
+        moved[i] = tree.child(above[i] == i ? 0 : moved[frames[i].parent], frames[i]);
+        tree.add(moved[i], {frames[i].calls, frames[i].self, frames[i].lit});
+    }
+    return tree;
+}
+
+// Each frame's time goes to the path that runs upwards from `startOf[frame]`.
+FrameTree callersOf(const std::vector<Frame>& frames, const std::vector<FrameIndex>& startOf, const std::stop_token& stop)
+{
+    std::vector<StackTime> times(frames.size());
+    for (FrameIndex i = 1; i < frames.size(); ++i) {
+        if (startOf[i] == noFrame)
+            continue;
+        StackTime& time = times[startOf[i]];
+        time = {frames[startOf[i]].calls, time.self + frames[i].self, time.lit + frames[i].lit};
+    }
+    FrameTree tree;
+    for (FrameIndex i = 1; i < frames.size(); ++i) {
+        if (times[i].self == 0)
+            continue;
+        throwIfStopped(stop);
+        FrameIndex at = 0;
+        for (FrameIndex frame = i; frame != 0; frame = frames[frame].parent) {
+            at = tree.child(at, frames[frame]);
+            tree.add(at, {times[i].calls});
+        }
+        tree.add(at, {0, times[i].self, times[i].lit});
+    }
+    return tree;
+}
+
+// Where the slices of a stack stand in a graph with these options; bottom-up, with all their callers.
+// Empty if they have no place in it.
+std::vector<std::string_view> shownPath(const JobRank& entry, StackId stack, const FlameOptions& options)
+{
+    const Rank& rank = *entry.data;
+    const std::vector<Stack>& stacks = entry.index->stacks.stacks;
+    std::vector<std::string_view> path;
+    if (stack == 0 || isHidden(rank.types[stacks[stack].type].role, options))
+        return path;
+    for (; stack != 0; stack = stacks[stack].parent) {
+        const SliceType& type = rank.types[stacks[stack].type];
+        if (!isHidden(type.role, options))
+            path.push_back(rank.strings[type.frame]);
+        if (type.role == Role::Work && stacks[stack].parent == 0)
+            path.push_back(noLaunchName);
+    }
+    if (options.focus) {
+        const auto outermost = std::find(path.rbegin(), path.rend(), *options.focus);
+        if (outermost == path.rend() || (options.isBottomUp && outermost != path.rend() - 1))
+            return {};
+        if (!options.isBottomUp)
+            path.erase(outermost.base(), path.end());
+    }
+    if (!options.isBottomUp)
+        std::reverse(path.begin(), path.end());
+    return path;
+}
+
+template <class Path>
+std::pair<FrameIndex, bool> followPath(const FlameGraph& graph, const Path& path)
+{
+    FrameIndex at = 0;
+    for (const std::string_view name : path) {
+        const auto& children = graph.frames[at].children;
+        const auto next = std::find_if(children.begin(), children.end(), [&](FrameIndex i) { return graph.nameOf(i) == name; });
+        if (next == children.end())
+            return {at, false};
+        at = *next;
+    }
+    return {at, true};
+}
+
+std::vector<SliceIndex> slicesOfFrame(const ScopedRank& scoped, const FlameOptions& options, const FramePath& path)
+{
+    const Rank& rank = scoped.rank();
+    const CallStacks& stacks = scoped.index().stacks;
+    // Bottom-up, and for work without a launch, a frame stands for all whose path begins like its own.
+    const bool isOrphanRoot = path.back() == noLaunchName && !options.isBottomUp;
+    const bool isPrefix = options.isBottomUp || isOrphanRoot;
+    const std::optional<StringId> ownName = rank.strings.find(options.isBottomUp ? path.front() : path.back());
+    std::vector<char> isWanted(stacks.stacks.size());
+    for (StackId stack = 1; stack < isWanted.size(); ++stack) {
+        if (!isOrphanRoot && rank.types[stacks.stacks[stack].type].frame != ownName)
+            continue;
+        const auto shown = shownPath(scoped.entry(), stack, options);
+        const bool fits = isPrefix ? shown.size() >= path.size() : shown.size() == path.size();
+        isWanted[stack] = fits && std::equal(path.begin(), path.end(), shown.begin()) ? 1 : 0;
+    }
+    std::vector<SliceIndex> found;
+    scoped.forEachSlice([&](SliceIndex slice, TimeRange) {
+        if (isWanted[stacks.ofSlice[slice]] != 0)
+            found.push_back(slice);
+    });
+    return found;
+}
+
+} // namespace
+
+FramePath FlameGraph::pathOf(FrameIndex frame) const
+{
+    FramePath path;
+    for (; frame != 0; frame = frames[frame].parent)
+        path.emplace_back(nameOf(frame));
+    std::reverse(path.begin(), path.end());
+    return path;
+}
+
+FrameIndex FlameGraph::deepestOn(const FramePath& path) const
+{
+    return followPath(*this, path).first;
+}
+
+std::optional<FrameIndex> FlameGraph::frameOf(const JobRank& rank, SliceIndex slice) const
+{
+    if (options.metric == FlameMetric::CpuTime && rank.data->launch[slice] != noSlice)
+        slice = rank.data->launch[slice];
+    auto path = shownPath(rank, rank.index->stacks.ofSlice[slice], options);
+    if (path.empty())
+        return std::nullopt;
+    if (options.isBottomUp)
+        path.resize(1);
+    const auto [frame, isWhole] = followPath(*this, path);
+    return isWhole ? std::optional(frame) : std::nullopt;
+}
+
+FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOptions& options, const Highlight* highlight,
+                           const Execution& execution)
+{
+    const auto times = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
+        return timeByStack(scoped, options.metric, highlightOf(highlight, scoped));
+    });
+    FlameGraph graph{options};
+    FrameTree tree;
+    const std::vector<const JobRank*> ranks = ranksIn(scope, job);
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
+        throwIfStopped(execution.stop);
+        addRank(tree, graph, *ranks[i], times[i]);
+    }
+    if (options.focus) {
+        const auto above = focusAbove(tree.frames, graph.names.find(*options.focus));
+        tree = options.isBottomUp ? callersOf(tree.frames, above, execution.stop) : calleesOf(tree.frames, above);
+    } else if (options.isBottomUp) {
+        std::vector<FrameIndex> itself(tree.frames.size());
+        std::iota(itself.begin(), itself.end(), 0);
+        tree = callersOf(tree.frames, itself, execution.stop);
+    }
+    graph.frames = tree.finish(graph.names);
+    return graph;
+}
+
+HighlightQuery frameQuery(const FlameGraph& graph, FrameIndex frame)
+{
+    FramePath path = graph.pathOf(frame);
+    FrameIndex named = frame;
+    while (graph.options.isBottomUp && graph.frames[named].parent != 0)
+        named = graph.frames[named].parent;
+    std::string label = displayName(graph.nameOf(named), graph.frames[named].role);
+    if (named != frame)
+        label += " under " + displayName(graph.nameOf(frame), graph.frames[frame].role);
+    std::string key = "frame";
+    for (const std::string& name : path)
+        key.append("\n").append(name);
+    return {std::move(label), std::move(key), [options = graph.options, path = std::move(path)](const ScopedRank& scoped) {
+                return path.empty() ? std::vector<SliceIndex>() : slicesOfFrame(scoped, options, path);
+            }};
+}
+
+} // namespace traceloom

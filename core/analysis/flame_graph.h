@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/analysis/highlight.h"
+
+#include <boost/container/small_vector.hpp>
+
+namespace traceloom {
+
+enum class FlameMetric : std::uint8_t { CpuTime, GpuTime };
+
+struct FlameOptions {
+    FlameMetric metric = FlameMetric::GpuTime;
+    // Top-down, a frame's children are what it calls; bottom-up, they are its callers.
+    bool isBottomUp = false;
+    bool hidesPython = false;
+    // If set, all calls of this frame become one root: with its callees, or bottom-up its callers.
+    std::optional<std::string> focus;
+
+    bool operator==(const FlameOptions&) const = default;
+};
+
+using FrameIndex = std::uint32_t;
+using FramePath = std::vector<std::string>; // names, from below the root
+
+struct Frame {
+    StringId name = 0;
+    FrameIndex parent = 0;
+    Role role = Role::OtherHost;
+    WorkClass workClass = WorkClass::None;
+    std::int64_t calls = 0;
+    Nanos self = 0;
+    Nanos total = 0;
+    Nanos lit = 0;                                         // the highlighted part of the total
+    boost::container::small_vector<FrameIndex, 2> children; // the largest first
+};
+
+// Time by call path over all ranks in scope. Frame 0 is the root, and a parent precedes its children.
+struct FlameGraph {
+    FlameOptions options;
+    StringPool names;
+    std::vector<Frame> frames = std::vector<Frame>(1);
+
+    std::string_view nameOf(FrameIndex frame) const { return names[frames[frame].name]; }
+    FramePath pathOf(FrameIndex frame) const;
+    // The frame at the end of the path, or the last one along it that exists.
+    FrameIndex deepestOn(const FramePath& path) const;
+    // The frame that stands for a slice, if it is shown.
+    std::optional<FrameIndex> frameOf(const JobRank& rank, SliceIndex slice) const;
+};
+
+// Needs a job with indexes. Throws Cancelled.
+FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOptions& options,
+                           const Highlight* highlight = nullptr, const Execution& execution = {});
+
+// The slices that make up one frame.
+HighlightQuery frameQuery(const FlameGraph& graph, FrameIndex frame);
+
+} // namespace traceloom

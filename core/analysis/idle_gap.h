@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/model/job.h"
+
+namespace traceloom {
+
+enum class GapCause : std::uint8_t {
+    HostWait,    // the next work was not launched until after the gap began
+    OtherStream, // it was queued, and started as work on another stream ended
+    BackToBack,  // it was queued, and the gap is the usual one between two kernels
+    Unknown,
+};
+
+// A stretch without work on some streams of one rank, and what the work after it was waiting for.
+struct IdleGap {
+    int rank = 0;
+    TimeRange range; // on the rank's clock
+    SliceIndex previous = noSlice;
+    SliceIndex next = noSlice;
+    GapCause cause = GapCause::Unknown;
+    SliceIndex awaited = noSlice; // the work on the other stream
+    // For a host wait: the slices with the most self time on the launching thread until the launch, with that time.
+    std::vector<std::pair<SliceIndex, Nanos>> hostActivity;
+};
+
+// No tracks means all streams of the rank. Nothing is found before the first work, after the last, or during any.
+std::optional<IdleGap> idleGapAt(const JobRank& rank, std::span<const TrackIndex> tracks, Nanos time);
+std::optional<IdleGap> longestIdleGap(const JobRank& rank, std::span<const TrackIndex> tracks, TimeRange within);
+
+} // namespace traceloom

@@ -1,0 +1,116 @@
+#include "core/analysis/kernel_groups.h"
+
+#include "core/analysis/highlight.h"
+
+#include <algorithm>
+#include <map>
+
+namespace traceloom {
+namespace {
+
+constexpr std::string_view modulePrefix = "nn.Module: ";
+
+std::string_view ownerlessName(KernelGrouping grouping)
+{
+    return grouping == KernelGrouping::Annotation ? "(no annotation)"
+           : grouping == KernelGrouping::Module   ? "(no module)"
+                                                  : "(no operator)";
+}
+
+void sortByTotal(std::vector<KernelGroup>& groups)
+{
+    std::sort(groups.begin(), groups.end(), [](const KernelGroup& a, const KernelGroup& b) {
+        return std::tie(b.stats.total, a.name, a.workClass) < std::tie(a.stats.total, b.name, b.workClass);
+    });
+}
+
+} // namespace
+
+KernelGrouper::KernelGrouper(const Rank& rank, KernelGrouping grouping)
+    : m_rank(rank), m_grouping(grouping), m_ownerless(m_names.intern(ownerlessName(grouping))),
+      m_byType(rank.types.size())
+{
+    for (const SliceType& type : rank.types) {
+        const bool isOwner = grouping == KernelGrouping::Annotation ? type.role == Role::Annotation
+                             : grouping == KernelGrouping::Module   ? rank.strings[type.name].starts_with(modulePrefix)
+                                                                    : type.role == Role::Operator;
+        m_isOwnerType.push_back(isOwner ? 1 : 0);
+    }
+}
+
+SliceIndex KernelGrouper::ownerOf(SliceIndex work) const
+{
+    SliceIndex slice = m_rank.launch[work];
+    while (slice != noSlice && m_isOwnerType[m_rank.type[slice]] == 0)
+        slice = m_rank.parent[slice];
+    return slice;
+}
+
+StringId KernelGrouper::groupOfType(TypeId type)
+{
+    std::optional<StringId>& group = m_byType[type];
+    if (!group) {
+        const std::string_view name = m_rank.strings[m_rank.types[type].frame];
+        group = m_names.intern(m_grouping == KernelGrouping::Module ? name.substr(modulePrefix.size()) : name);
+    }
+    return *group;
+}
+
+StringId KernelGrouper::groupOf(SliceIndex work)
+{
+    const SliceIndex owner = m_grouping == KernelGrouping::Name ? work : ownerOf(work);
+    if (owner == noSlice)
+        return m_ownerless;
+    if (m_grouping != KernelGrouping::InputShape)
+        return groupOfType(m_rank.type[owner]);
+    const auto [entry, isNew] = m_byTypeAndArgs.try_emplace(std::uint64_t(m_rank.type[owner]) << 32 | m_rank.args[owner].set);
+    if (isNew) {
+        entry->second = m_names.intern(std::string(m_rank.name(owner)) + " " +
+                                       m_rank.arg(owner, "Input Dims").value_or("(shapes not recorded)"));
+    }
+    return entry->second;
+}
+
+std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGrouping grouping, const RankHighlight* highlight)
+{
+    constexpr std::size_t classCount = 3;
+    const Rank& rank = scoped.rank();
+    KernelGrouper grouper(rank, grouping);
+    std::vector<KernelGroup> groups;
+    scoped.forEachWork([&](SliceIndex slice, TimeRange range) {
+        const WorkClass workClass = rank.typeOf(slice).workClass;
+        if (workClass == WorkClass::Other)
+            return;
+        const StringId id = grouper.groupOf(slice);
+        const std::size_t at = id * classCount + std::size_t(workClass);
+        if (at >= groups.size())
+            groups.resize(at + 1);
+        KernelGroup& group = groups[at];
+        if (group.stats.count == 0)
+            group = {workClass, std::string(grouper.nameOf(id))};
+        group.stats.add(range.length());
+        group.litTime += highlight != nullptr && highlight->isLit(slice) ? range.length() : 0;
+    });
+    std::erase_if(groups, [](const KernelGroup& group) { return group.stats.count == 0; });
+    sortByTotal(groups);
+    return groups;
+}
+
+std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGroup>> ofRanks)
+{
+    std::vector<KernelGroup> merged;
+    std::map<std::pair<WorkClass, std::string_view>, std::size_t> positions;
+    for (const std::vector<KernelGroup>& groups : ofRanks) {
+        for (const KernelGroup& group : groups) {
+            const auto [entry, isNew] = positions.try_emplace({group.workClass, group.name}, merged.size());
+            if (isNew)
+                merged.push_back({group.workClass, group.name});
+            merged[entry->second].stats.add(group.stats);
+            merged[entry->second].litTime += group.litTime;
+        }
+    }
+    sortByTotal(merged);
+    return merged;
+}
+
+} // namespace traceloom

@@ -1,0 +1,110 @@
+#include "core/analysis/slice_facts.h"
+
+#include "core/index/rank_index.h"
+
+#include <algorithm>
+
+namespace traceloom {
+namespace {
+
+constexpr std::size_t longestWorkListed = 8;
+
+void examineDescendants(const JobRank& entry, SliceIndex slice, SliceFacts& facts)
+{
+    const Rank& rank = *entry.data;
+    const SliceIndex trackEnd = rank.tracks[rank.trackOf(slice)].end;
+    facts.selfTime = rank.duration[slice];
+    Nanos coveredUntil = rank.start[slice];
+    // A slice's descendants are the rows that follow it, up to the first whose parent lies before it.
+    for (SliceIndex row = slice; row < trackEnd; ++row) {
+        if (row != slice && (rank.parent[row] == noSlice || rank.parent[row] < slice))
+            break;
+        if (rank.parent[row] == slice) {
+            facts.selfTime -= TimeRange{std::max(rank.start[row], coveredUntil), rank.end(row)}.length();
+            coveredUntil = std::max(coveredUntil, rank.end(row));
+        }
+        if (rank.role(row) != Role::ApiCall)
+            continue;
+        for (const SliceIndex launched : entry.index->launchedBy(rank, row)) {
+            if (rank.role(launched) == Role::Work) {
+                facts.work.push_back(launched);
+                facts.workTime += rank.duration[launched];
+            }
+        }
+    }
+    facts.workCount = std::ssize(facts.work);
+    const auto listed = std::ptrdiff_t(std::min(facts.work.size(), longestWorkListed));
+    std::partial_sort(facts.work.begin(), facts.work.begin() + listed, facts.work.end(), [&](SliceIndex a, SliceIndex b) {
+        return std::pair(rank.duration[b], a) < std::pair(rank.duration[a], b);
+    });
+    facts.work.resize(std::size_t(listed));
+}
+
+CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& own, SliceIndex asked,
+                                const Execution& execution)
+{
+    const std::string_view name = own.strings[own.typeOf(asked).frame];
+    const auto ofRanks = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
+        const Rank& rank = scoped.rank();
+        const std::optional<StringId> id = rank.strings.find(name);
+        std::vector<char> isWanted;
+        for (const SliceType& type : rank.types)
+            isWanted.push_back(type.frame == id && type.role == own.role(asked) ? 1 : 0);
+        std::vector<SliceIndex> calls;
+        for (const Track& track : rank.tracks) {
+            if (!id || (isOnDevice(own.role(asked)) && !track.isOnDevice))
+                continue;
+            scoped.forEachSlice(track, [&](SliceIndex slice, TimeRange) {
+                if (isWanted[rank.type[slice]] != 0)
+                    calls.push_back(slice);
+            });
+        }
+        return std::pair(&scoped.entry(), std::move(calls));
+    });
+    CallDistribution distribution;
+    for (const auto& [entry, calls] : ofRanks) {
+        for (const SliceIndex slice : calls) {
+            const Nanos duration = entry->data->duration[slice];
+            if (distribution.stats.count == 0 || duration > distribution.stats.max)
+                distribution.slowest = {entry->number, slice};
+            distribution.stats.add(duration);
+            distribution.longerCalls += duration > own.duration[asked] ? 1 : 0;
+        }
+    }
+    distribution.isLogarithmic = distribution.stats.max / 20 > std::max<Nanos>(distribution.stats.min, 1);
+    for (const auto& [entry, calls] : ofRanks) {
+        for (const SliceIndex slice : calls)
+            ++distribution.bins[distribution.binOf(entry->data->duration[slice])];
+    }
+    return distribution;
+}
+
+} // namespace
+
+std::size_t CallDistribution::binOf(Nanos duration) const
+{
+    if (stats.max <= stats.min)
+        return 0;
+    const auto scaled = [&](Nanos value) { return isLogarithmic ? std::log(double(std::max<Nanos>(value, 1))) : double(value); };
+    const double share = (scaled(duration) - scaled(stats.min)) / (scaled(stats.max) - scaled(stats.min));
+    return std::size_t(std::clamp(share * binCount, 0.0, binCount - 1.0));
+}
+
+SliceFacts sliceFacts(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution)
+{
+    const JobRank& entry = *job.findRank(ref.rank);
+    const Rank& rank = *entry.data;
+    SliceFacts facts;
+    examineDescendants(entry, ref.slice, facts);
+    for (SliceIndex slice = ref.slice; slice != noSlice; slice = rank.caller(slice)) {
+        if (slice != ref.slice)
+            facts.callers.push_back(slice);
+        if (facts.shapedOperator == noSlice && rank.role(slice) == Role::Operator && rank.arg(slice, "Input Dims"))
+            facts.shapedOperator = slice;
+    }
+    std::reverse(facts.callers.begin(), facts.callers.end());
+    facts.calls = distributionOf(job, scope, rank, ref.slice, execution);
+    return facts;
+}
+
+} // namespace traceloom

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/analysis/duration_stats.h"
+#include "core/model/scope.h"
+
+#include <array>
+
+namespace traceloom {
+
+// All calls of one name in the scope.
+struct CallDistribution {
+    static constexpr std::size_t binCount = 32;
+
+    DurationStats stats;
+    std::array<std::int64_t, binCount> bins{}; // from the shortest to the longest
+    bool isLogarithmic = false;
+    std::int64_t longerCalls = 0; // than the slice that was asked about
+    SliceRef slowest;
+
+    std::size_t binOf(Nanos duration) const;
+};
+
+// What explains a slice beyond its own columns.
+struct SliceFacts {
+    Nanos selfTime = 0;
+    std::vector<SliceIndex> callers; // outermost first, through the launch for device slices
+    std::vector<SliceIndex> work;    // what it launched, or what was launched within it; the longest few
+    std::int64_t workCount = 0;
+    Nanos workTime = 0;
+    SliceIndex shapedOperator = noSlice; // the innermost operator at or above it with recorded input shapes
+    CallDistribution calls;
+};
+
+// Needs a job with indexes. Throws Cancelled.
+SliceFacts sliceFacts(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution = {});
+
+} // namespace traceloom

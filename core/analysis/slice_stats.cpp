@@ -1,0 +1,31 @@
+#include "core/analysis/registry.h"
+#include "core/analysis/slice_totals.h"
+
+namespace traceloom {
+namespace {
+
+std::vector<Row> sliceStatsOf(const ScopedRank& scoped)
+{
+    std::vector<Row> rows;
+    for (const SliceTotal& sum : sliceTotals(scoped, [](TrackIndex) { return true; }))
+        rows.push_back({scoped.number(), std::string(sum.name), sum.count, sum.total, sum.self});
+    return rows;
+}
+
+} // namespace
+
+Analysis sliceStatsAnalysis()
+{
+    return {.name = "slice_stats",
+            .title = "Slice statistics",
+            .explanation = "The count, total time and self time of every name, on all tracks.",
+            .whenEmpty = "There are no slices in this scope.",
+            .columns = {{"rank", "Rank", Unit::Id},
+                        {"name", "Name", Unit::Name},
+                        {"count", "Count", Unit::Count},
+                        {"total_us", "Total", Unit::Time},
+                        {"self_us", "Self", Unit::Time}},
+            .ofRank = sliceStatsOf};
+}
+
+} // namespace traceloom

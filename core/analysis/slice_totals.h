@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/model/scope.h"
+
+namespace traceloom {
+
+struct SliceTotal {
+    std::string_view name; // in the rank's strings
+    Role role = Role::OtherHost;
+    std::int64_t count = 0;
+    Nanos total = 0;
+    Nanos self = 0;
+};
+
+// The slices of some tracks by name, the largest total first.
+std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::function<bool(TrackIndex)>& isWanted);
+
+} // namespace traceloom

@@ -1,0 +1,133 @@
+#include "core/import/job_assembly.h"
+
+#include "core/import/rank_numbering.h"
+#include "core/index/rank_index.h"
+#include "core/model/capture_merge.h"
+#include "core/support/format.h"
+#include "core/support/number_set.h"
+
+#include <algorithm>
+#include <map>
+
+namespace traceloom {
+namespace {
+
+using FilesByRank = std::map<int, std::vector<const LoadedFile*>>;
+
+void reportForFile(Job& job, Diagnostic diagnostic, const LoadedFile& file, std::optional<int> rank)
+{
+    diagnostic.file = file.path;
+    diagnostic.rank = rank;
+    diagnostic.message = file.path + ": " + diagnostic.message;
+    job.diagnostics.push_back(std::move(diagnostic));
+}
+
+FilesByRank groupByRank(std::span<const LoadedFile> files, Job& job)
+{
+    std::vector<RankClaim> claims;
+    for (const LoadedFile& file : files) {
+        if (file.rank)
+            claims.push_back({file.claimedRank, !file.rank->work.empty()});
+    }
+    const bool someClaim = std::any_of(claims.begin(), claims.end(), [](const RankClaim& c) { return c.number; });
+    const std::vector<std::optional<int>> numbers = numberRanks(claims);
+
+    FilesByRank byRank;
+    auto nextNumber = numbers.begin();
+    for (const LoadedFile& file : files) {
+        const std::optional<int> number = file.rank ? *nextNumber++ : std::nullopt;
+        for (const Diagnostic& diagnostic : file.diagnostics)
+            reportForFile(job, diagnostic, file, number);
+        if (number)
+            byRank[*number].push_back(&file);
+        if (!file.rank || file.claimedRank || claims.size() == 1)
+            continue;
+        if (number) {
+            reportForFile(job,
+                          {someClaim ? Severity::Warning : Severity::Info, "rank-from-order",
+                           "Names no rank, so it is shown as rank " + std::to_string(*number) + "."},
+                          file, number);
+        } else {
+            reportForFile(job,
+                          {Severity::Warning, "not-a-rank",
+                           "Left out: it names no rank and has no device work. Open it by itself to see it."},
+                          file, number);
+        }
+    }
+    return byRank;
+}
+
+void reportSeveralCaptures(const FilesByRank& byRank, Job& job)
+{
+    NumberSet ranks;
+    std::int64_t count = 0;
+    for (const auto& [number, files] : byRank) {
+        if (files.size() > 1) {
+            ranks.insert(number);
+            ++count;
+        }
+    }
+    if (count > 0) {
+        job.diagnostics.push_back({Severity::Warning, "several-captures",
+                                   (count == 1 ? "Rank " + ranks.toString() + " has" : "Ranks " + ranks.toString() + " have") +
+                                       " several trace files. All are counted; the time between them is not idle time.",
+                                   count});
+    }
+}
+
+void reportMissingRanks(Job& job)
+{
+    int worldSize = job.ranks.back().number + 1;
+    NumberSet missing;
+    int expected = 0;
+    for (const JobRank& rank : job.ranks) {
+        worldSize = std::max(worldSize, rank.data->info.worldSize.value_or(0));
+        if (rank.number > expected)
+            missing.insert(expected, rank.number - 1);
+        expected = rank.number + 1;
+    }
+    if (expected < worldSize)
+        missing.insert(expected, worldSize - 1);
+    if (missing.isEmpty())
+        return;
+    // Recording a few ranks of a large job is normal; a hole in a nearly whole one is not.
+    const auto present = std::int64_t(job.ranks.size());
+    job.diagnostics.push_back({present > 1 && present * 2 > worldSize ? Severity::Warning : Severity::Info,
+                               "missing-ranks",
+                               "No trace for " + std::string(missing.isSingle() ? "rank " : "ranks ") +
+                                   missing.toString() + ". Totals cover " + counted(present, "rank") + " of " +
+                                   formatCount(worldSize) + ".",
+                               worldSize - present});
+}
+
+} // namespace
+
+Job assembleJob(std::string title, std::span<const LoadedFile> files, const AssemblyOptions& options)
+{
+    Job job{.title = std::move(title)};
+    const FilesByRank byRank = groupByRank(files, job);
+    std::vector<JobRank*> toMerge;
+    job.ranks.reserve(byRank.size());
+    for (const auto& [number, own] : byRank) {
+        job.ranks.push_back({number, own.front()->rank->info.baseTime, own.front()->rank, own.front()->index});
+        if (options.isFinal && own.size() > 1)
+            toMerge.push_back(&job.ranks.back());
+    }
+    parallelFor(toMerge.size(), options.execution, [&](std::size_t i) {
+        JobRank& rank = *toMerge[i];
+        std::vector<std::shared_ptr<const Rank>> captures;
+        for (const LoadedFile* file : byRank.at(rank.number))
+            captures.push_back(file->rank);
+        rank.data = mergeCaptures(std::move(captures));
+        rank.clockShift = rank.data->info.baseTime;
+        rank.index = options.withIndexes ? buildRankIndex(*rank.data, options.execution.stop) : nullptr;
+    });
+    if (options.isFinal && !job.ranks.empty()) {
+        reportSeveralCaptures(byRank, job);
+        reportMissingRanks(job);
+    }
+    job.summarise();
+    return job;
+}
+
+} // namespace traceloom

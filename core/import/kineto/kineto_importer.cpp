@@ -1,0 +1,89 @@
+#include "core/import/kineto/kineto_importer.h"
+
+#include "core/import/json/json_scan.h"
+#include "core/import/json/trace_reader.h"
+#include "core/import/kineto/kineto_events.h"
+#include "core/support/text.h"
+
+namespace traceloom {
+namespace {
+
+bool mentions(std::string_view text, std::string_view part)
+{
+    return text.find(part) != std::string_view::npos;
+}
+
+std::optional<int> countIn(std::string_view object, std::string_view key)
+{
+    const auto value = parseInteger(json::withoutQuotes(json::member(object, key)));
+    return value && *value >= 0 && *value < 1'000'000'000 ? std::optional(int(*value)) : std::nullopt;
+}
+
+class KinetoListener final : public json::TraceListener {
+public:
+    KinetoListener(RankBuilder& out, std::vector<Diagnostic>& diagnostics)
+        : m_info(out.info()), m_events(out), m_diagnostics(diagnostics)
+    {
+    }
+
+    void onEvents(const json::EventBatch& batch) override { m_events.add(batch); }
+
+    void onMember(std::string_view key, std::string_view value) override
+    {
+        if (key == "distributedInfo") {
+            m_info.declaredRank = countIn(value, "rank");
+            m_info.worldSize = countIn(value, "world_size");
+        } else if (key == "baseTimeNanoseconds") {
+            m_info.baseTime = parseDecimal(json::withoutQuotes(value), 0).value_or(-1);
+        } else if (key == "host_name") {
+            m_info.host = validUtf8(json::textOf(value));
+        } else if (key == "deviceProperties" && value.starts_with('[')) {
+            m_info.device = validUtf8(json::textOf(json::member(value.substr(json::skipSpace(value, 1)), "name")));
+        } else if (key == "simulated") {
+            m_info.isSimulated = true;
+        }
+    }
+
+    void finish()
+    {
+        m_events.finish(m_diagnostics);
+        if (m_info.baseTime < 0 || m_info.baseTime > maxTime - std::max<Nanos>(m_events.latestTime(), 0)) {
+            m_info.baseTime = 0;
+            m_diagnostics.push_back({Severity::Warning, "invalid-base-time",
+                                     "Ignored “baseTimeNanoseconds”, which gives no possible date. "
+                                     "This rank may be out of line with the others."});
+        }
+    }
+
+private:
+    RankInfo& m_info;
+    KinetoEvents m_events;
+    std::vector<Diagnostic>& m_diagnostics;
+};
+
+} // namespace
+
+Confidence KinetoImporter::sniff(std::string_view firstBytes) const
+{
+    const std::string_view text = json::withoutPreamble(firstBytes);
+    if (text.starts_with('['))
+        return text.substr(json::skipSpace(text, 1)).starts_with('{') && mentions(text, "\"ph\"") ? Confidence::Certain
+                                                                                                  : Confidence::No;
+    if (!text.starts_with('{'))
+        return Confidence::No;
+    // Any amount of metadata may come before the events.
+    return mentions(text, "\"traceEvents\"") ? Confidence::Certain : Confidence::Possible;
+}
+
+void KinetoImporter::read(InputWindow& input, const ImportLimits& limits, RankBuilder& out,
+                          std::vector<Diagnostic>& diagnostics) const
+{
+    if (!json::member(json::withoutPreamble(input.view()), "schema").empty() && mentions(input.view(), "\"nodes\"") &&
+        !mentions(input.view(), "\"traceEvents\""))
+        throw NotATrace("it is a PyTorch execution trace, which has no times");
+    KinetoListener listener(out, diagnostics);
+    json::readTrace(input, limits, listener, diagnostics);
+    listener.finish();
+}
+
+} // namespace traceloom

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/index/call_stacks.h"
+#include "core/index/counter_index.h"
+#include "core/index/lane_layout.h"
+
+#include <memory>
+#include <stop_token>
+
+namespace traceloom {
+
+// What the views need of a rank beyond its columns. Built once, on the loading thread.
+struct RankIndex {
+    LaneLayout layout;
+    CallStacks stacks;
+    std::vector<CounterIndex> counters;
+    std::vector<std::string> labels;  // by type: the name as shown, short for kernels
+    std::vector<SliceIndex> launched; // device slices that have a launch, by launch and then by start
+    std::vector<Flow> flowsByStart;
+    std::vector<Flow> flowsByFinish;
+
+    std::span<const SliceIndex> launchedBy(const Rank& rank, SliceIndex launch) const;
+    // The slices that an arrow leads to from this one, and those from which one leads here.
+    std::vector<SliceIndex> successors(const Rank& rank, SliceIndex slice) const;
+    std::vector<SliceIndex> predecessors(const Rank& rank, SliceIndex slice) const;
+};
+
+std::shared_ptr<const RankIndex> buildRankIndex(const Rank& rank, const std::stop_token& stop = {});
+
+// A name as the views show it: safe to print, and short if it is a kernel's.
+std::string displayName(std::string_view name, Role role);
+
+} // namespace traceloom

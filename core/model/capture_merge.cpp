@@ -1,0 +1,157 @@
+#include "core/model/capture_merge.h"
+
+#include "core/model/rank_links.h"
+
+#include <algorithm>
+#include <map>
+
+namespace traceloom {
+namespace {
+
+// One capture, and what its ids become in the merged rank.
+struct MergeSource {
+    const Rank* rank = nullptr;
+    Nanos shift = 0;
+    TypeId firstType = 0;
+    std::vector<ArgSetId> argSets;
+    std::vector<StepIndex> steps;
+    std::vector<SliceIndex> rows;
+
+    SliceIndex rowOf(SliceIndex slice) const { return slice == noSlice ? noSlice : rows[slice]; }
+};
+
+struct MergedTrack {
+    Track track;
+    Nanos end = 0;
+    std::vector<std::pair<std::uint32_t, const Track*>> parts; // by capture
+};
+
+MergeSource adoptDictionaries(const Rank& capture, Rank& merged)
+{
+    MergeSource source{&capture, capture.info.baseTime - merged.info.baseTime, TypeId(merged.types.size())};
+    const auto adopt = [&](StringId& id) { id = merged.strings.intern(capture.strings[id]); };
+    for (SliceType type : capture.types) {
+        for (StringId* id : {&type.name, &type.frame, &type.category})
+            adopt(*id);
+        merged.types.push_back(type);
+    }
+    for (ArgSetId id = 0; id < capture.argStore.setCount(); ++id) {
+        std::vector<Arg> set(capture.argStore.set(id).begin(), capture.argStore.set(id).end());
+        for (Arg& arg : set) {
+            adopt(arg.key);
+            adopt(arg.text);
+        }
+        source.argSets.push_back(merged.argStore.addSet(set));
+    }
+    source.rows.resize(capture.size());
+    return source;
+}
+
+void mergeSteps(std::vector<MergeSource>& sources, Rank& merged)
+{
+    std::map<std::int64_t, std::pair<TimeRange, StepIndex>> byNumber;
+    for (const MergeSource& source : sources) {
+        for (const Step& step : source.rank->steps) {
+            TimeRange& marked = byNumber.try_emplace(step.number, TimeRange::nothing(), 0).first->second.first;
+            marked = marked.united(step.marked.shifted(source.shift));
+        }
+    }
+    for (auto& [number, entry] : byNumber) {
+        entry.second = StepIndex(merged.steps.size());
+        merged.steps.push_back({number, entry.first, entry.first});
+    }
+    for (MergeSource& source : sources) {
+        for (const Step& step : source.rank->steps)
+            source.steps.push_back(byNumber[step.number].second);
+    }
+}
+
+std::vector<MergedTrack> mergeTracks(const std::vector<MergeSource>& sources)
+{
+    std::vector<MergedTrack> tracks;
+    for (std::uint32_t capture = 0; capture < sources.size(); ++capture) {
+        const MergeSource& source = sources[capture];
+        for (const Track& track : source.rank->tracks) {
+            const auto canFollow = [&](const MergedTrack& earlier) {
+                return earlier.track.process == track.process && earlier.track.thread == track.thread &&
+                       earlier.track.isOnDevice == track.isOnDevice &&
+                       earlier.end < source.rank->start[track.begin] + source.shift;
+            };
+            auto found = std::find_if(tracks.begin(), tracks.end(), canFollow);
+            if (found == tracks.end())
+                found = tracks.insert(tracks.end(), {track, TimeRange::nothing().end});
+            found->parts.emplace_back(capture, &track);
+            for (SliceIndex slice = track.begin; slice < track.end; ++slice)
+                found->end = std::max(found->end, source.rank->end(slice) + source.shift);
+        }
+    }
+    std::stable_sort(tracks.begin(), tracks.end(),
+                     [](const MergedTrack& a, const MergedTrack& b) { return trackPrecedes(a.track, b.track); });
+    return tracks;
+}
+
+void appendRows(MergeSource& source, std::uint32_t capture, const Track& track, Rank& merged)
+{
+    const Rank& rank = *source.rank;
+    for (SliceIndex slice = track.begin; slice < track.end; ++slice) {
+        source.rows[slice] = merged.size();
+        merged.start.push_back(rank.start[slice] + source.shift);
+        merged.duration.push_back(rank.duration[slice]);
+        merged.type.push_back(rank.type[slice] + source.firstType);
+        merged.parent.push_back(source.rowOf(rank.parent[slice]));
+        merged.step.push_back(rank.step[slice] == noStep ? noStep : source.steps[rank.step[slice]]);
+        const ArgsRef args = rank.args[slice];
+        merged.args.push_back(merged.argStore.add(source.argSets[args.set], rank.argStore.ids(args)));
+        merged.capture.push_back(capture);
+    }
+}
+
+void appendLinksAndCounters(const MergeSource& source, Rank& merged)
+{
+    const Rank& rank = *source.rank;
+    for (SliceIndex slice = 0; slice < rank.size(); ++slice)
+        merged.launch[source.rows[slice]] = source.rowOf(rank.launch[slice]);
+    for (const Flow& flow : rank.flows)
+        merged.flows.push_back({source.rows[flow.from], source.rows[flow.to]});
+    for (const Counter& counter : rank.counters) {
+        auto found = std::find_if(merged.counters.begin(), merged.counters.end(),
+                                  [&](const Counter& other) { return other.name == counter.name; });
+        if (found == merged.counters.end())
+            found = merged.counters.insert(found, {counter.name, counter.isBytes});
+        for (const Nanos time : counter.times)
+            found->times.push_back(time + source.shift);
+        found->values.insert(found->values.end(), counter.values.begin(), counter.values.end());
+    }
+}
+
+} // namespace
+
+std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank>> captures)
+{
+    std::stable_sort(captures.begin(), captures.end(), [](const auto& a, const auto& b) {
+        return a->extent.start + a->info.baseTime < b->extent.start + b->info.baseTime;
+    });
+    Rank merged;
+    merged.info = captures.front()->info;
+    merged.info.files.clear();
+    std::vector<MergeSource> sources;
+    for (const auto& capture : captures) {
+        sources.push_back(adoptDictionaries(*capture, merged));
+        merged.info.files.insert(merged.info.files.end(), capture->info.files.begin(), capture->info.files.end());
+    }
+    mergeSteps(sources, merged);
+    for (MergedTrack& entry : mergeTracks(sources)) {
+        entry.track.begin = merged.size();
+        for (const auto& [capture, track] : entry.parts)
+            appendRows(sources[capture], capture, *track, merged);
+        entry.track.end = merged.size();
+        merged.tracks.push_back(std::move(entry.track));
+    }
+    merged.launch.resize(merged.size());
+    for (const MergeSource& source : sources)
+        appendLinksAndCounters(source, merged);
+    orderByTime(merged);
+    return std::make_shared<const Rank>(std::move(merged));
+}
+
+} // namespace traceloom

@@ -1,0 +1,38 @@
+#include "core/model/rank.h"
+
+#include <algorithm>
+
+namespace traceloom {
+
+TrackIndex Rank::trackOf(SliceIndex slice) const
+{
+    const auto endsBefore = [slice](const Track& track) { return track.end <= slice; };
+    return TrackIndex(std::partition_point(tracks.begin(), tracks.end(), endsBefore) - tracks.begin());
+}
+
+SliceIndex Rank::firstFrom(const Track& track, Nanos time) const
+{
+    return SliceIndex(std::lower_bound(start.begin() + track.begin, start.begin() + track.end, time) - start.begin());
+}
+
+std::vector<std::pair<std::string_view, std::string>> Rank::argsOf(SliceIndex slice) const
+{
+    std::vector<std::pair<std::string_view, std::string>> all;
+    auto id = argStore.ids(args[slice]).begin();
+    for (const Arg& entry : argStore.set(args[slice].set))
+        all.emplace_back(strings[entry.key], entry.isId ? std::to_string(*id++) : std::string(strings[entry.text]));
+    return all;
+}
+
+std::optional<std::string> Rank::arg(SliceIndex slice, std::string_view key) const
+{
+    std::size_t idsBefore = 0;
+    for (const Arg& entry : argStore.set(args[slice].set)) {
+        if (strings[entry.key] == key)
+            return entry.isId ? std::to_string(argStore.ids(args[slice])[idsBefore]) : std::string(strings[entry.text]);
+        idsBefore += entry.isId ? 1 : 0;
+    }
+    return std::nullopt;
+}
+
+} // namespace traceloom

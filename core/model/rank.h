@@ -1,0 +1,105 @@
+#pragma once
+
+#include "core/model/arg_store.h"
+#include "core/model/slice_type.h"
+#include "core/support/time.h"
+
+#include <string>
+
+namespace traceloom {
+
+using SliceIndex = std::uint32_t;
+using TrackIndex = std::uint32_t;
+using StepIndex = std::uint32_t;
+constexpr SliceIndex noSlice = ~SliceIndex(0);
+constexpr StepIndex noStep = ~StepIndex(0);
+
+// A host thread or a device stream.
+struct Track {
+    std::string process; // ids as the trace gives them
+    std::string thread;
+    std::string title;
+    bool isOnDevice = false;
+    SliceIndex begin = 0;
+    SliceIndex end = 0;
+};
+
+struct Step {
+    std::int64_t number = 0;
+    TimeRange marked; // by the host
+    TimeRange extent; // of all that belongs to it, the device work included
+};
+
+struct Flow {
+    SliceIndex from = noSlice;
+    SliceIndex to = noSlice;
+};
+
+struct Counter {
+    std::string name;
+    bool isBytes = false;
+    std::vector<Nanos> times; // ascending
+    std::vector<double> values;
+};
+
+// What a trace says about itself.
+struct RankInfo {
+    std::optional<int> declaredRank;
+    std::optional<int> worldSize;
+    std::string host;
+    std::string device;
+    Nanos baseTime = 0; // the Unix time of the columns' zero
+    bool isSimulated = false;
+    std::vector<std::string> files; // one for each capture
+};
+
+// All that was recorded on one rank. RankBuilder fills it, and nothing writes to it afterwards.
+// Slices are rows of the columns below, ordered by track, then start, then longer first, then file order.
+// So a slice's parent precedes it. Instants are rows too, with no duration.
+struct Rank {
+    static constexpr SliceIndex blockSize = 128;
+
+    std::vector<Nanos> start;
+    std::vector<Nanos> duration;
+    std::vector<TypeId> type;
+    std::vector<SliceIndex> parent; // the innermost slice of the same track that contains it
+    std::vector<SliceIndex> launch; // for a device slice, the API call that caused it
+    std::vector<StepIndex> step;
+    std::vector<ArgsRef> args;
+    std::vector<std::uint32_t> capture; // empty if there is only one
+
+    StringPool strings;
+    ArgStore argStore;
+    std::vector<SliceType> types;
+    std::vector<Track> tracks; // devices first
+    std::vector<Step> steps;   // by number
+    std::vector<Flow> flows;   // other than launches
+    std::vector<Counter> counters;
+    std::vector<SliceIndex> work; // device work of all tracks, by start
+    std::vector<Nanos> blockEnd;  // the latest end in each block of rows, to skip what lies before a range
+    TimeRange extent = TimeRange::nothing(); // of the slices; instants do not count
+    RankInfo info;
+
+    SliceIndex size() const { return SliceIndex(start.size()); }
+    Nanos end(SliceIndex slice) const { return start[slice] + duration[slice]; }
+    TimeRange range(SliceIndex slice) const { return {start[slice], end(slice)}; }
+    const SliceType& typeOf(SliceIndex slice) const { return types[type[slice]]; }
+    Role role(SliceIndex slice) const { return typeOf(slice).role; }
+    std::string_view name(SliceIndex slice) const { return strings[typeOf(slice).name]; }
+    std::uint32_t captureOf(SliceIndex slice) const { return capture.empty() ? 0 : capture[slice]; }
+    // The slice above it in the call tree, where a device slice hangs below its launch.
+    SliceIndex caller(SliceIndex slice) const
+    {
+        if (isOnDevice(role(slice)))
+            return launch[slice];
+        return parent[slice] != noSlice && isHostSlice(role(parent[slice])) ? parent[slice] : noSlice;
+    }
+
+    TrackIndex trackOf(SliceIndex slice) const;
+    // The first slice of the track that starts at `time` or later, or the track's end.
+    SliceIndex firstFrom(const Track& track, Nanos time) const;
+    std::vector<std::pair<std::string_view, std::string>> argsOf(SliceIndex slice) const;
+    std::optional<std::string> arg(SliceIndex slice, std::string_view key) const;
+};
+
+} // namespace traceloom

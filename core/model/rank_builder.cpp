@@ -1,0 +1,162 @@
+#include "core/model/rank_builder.h"
+
+#include "core/support/parallel.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace traceloom {
+namespace {
+
+constexpr TrackIndex droppedRow = ~TrackIndex(0);
+
+template <class Value>
+void reorderColumn(std::vector<Value>& column, const std::vector<SliceIndex>& rows)
+{
+    std::vector<Value> ordered;
+    ordered.reserve(rows.size());
+    for (const SliceIndex row : rows)
+        ordered.push_back(column[row]);
+    column = std::move(ordered);
+}
+
+// Profilers write a track as a few long sorted runs, one for each category, so merging those beats sorting.
+template <class Iterator, class Less>
+void mergeSortedRuns(Iterator first, Iterator last, Less less)
+{
+    std::vector<Iterator> bounds{first};
+    while (bounds.back() != last)
+        bounds.push_back(std::is_sorted_until(bounds.back(), last, less));
+    const std::size_t runs = bounds.size() - 1;
+    for (std::size_t width = 1; width < runs; width *= 2) {
+        for (std::size_t run = 0; run + width < runs; run += 2 * width) {
+            const Iterator middle = bounds[run + width];
+            const Iterator end = bounds[std::min(run + 2 * width, runs)];
+            // Only the stretch where the two runs interleave has to move.
+            std::inplace_merge(std::upper_bound(bounds[run], middle, *middle, less), middle,
+                               std::lower_bound(middle, end, *(middle - 1), less), less);
+        }
+    }
+}
+
+} // namespace
+
+TypeId RankBuilder::addType(const SliceType& type)
+{
+    m_rank.types.push_back(type);
+    return TypeId(m_rank.types.size() - 1);
+}
+
+TrackIndex RankBuilder::addTrack(std::string process, std::string thread)
+{
+    m_rank.tracks.push_back({.process = std::move(process), .thread = std::move(thread)});
+    return TrackIndex(m_rank.tracks.size() - 1);
+}
+
+void RankBuilder::addSlice(TrackIndex track, TypeId type, Nanos start, Nanos duration, ArgsRef args,
+                           std::int64_t correlation)
+{
+    const Role role = m_rank.types[type].role;
+    if (isOnDevice(role))
+        m_rank.tracks[track].isOnDevice = true;
+    if (correlation != 0 && (role == Role::ApiCall || isOnDevice(role)))
+        (role == Role::ApiCall ? m_apiCalls : m_deviceSlices).push_back({correlation, m_rank.size()});
+    m_track.push_back(track);
+    m_rank.start.push_back(start);
+    m_rank.duration.push_back(duration);
+    m_rank.type.push_back(type);
+    m_rank.args.push_back(args);
+}
+
+std::size_t RankBuilder::dropUntimedSlices()
+{
+    std::vector<SliceIndex> untimed;
+    Nanos earliestOther = TimeRange::nothing().start;
+    for (SliceIndex row = 0; row < m_rank.size(); ++row) {
+        if (m_rank.start[row] == 0 && m_rank.duration[row] == 0)
+            untimed.push_back(row);
+        else
+            earliestOther = std::min(earliestOther, m_rank.start[row]);
+    }
+    if (earliestOther <= 1'000'000'000 || untimed.size() == m_rank.size())
+        return 0;
+    for (const SliceIndex row : untimed)
+        m_track[row] = droppedRow;
+    return untimed.size();
+}
+
+// Puts the tracks in their final order, without the empty ones, and returns the rows in theirs.
+std::vector<SliceIndex> RankBuilder::sortedRows(std::vector<TrackIndex>& newTrackIndex)
+{
+    std::vector<SliceIndex> counts(m_rank.tracks.size());
+    for (const TrackIndex track : m_track) {
+        if (track != droppedRow)
+            ++counts[track];
+    }
+    std::vector<TrackIndex> order(counts.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](TrackIndex a, TrackIndex b) { return trackPrecedes(m_rank.tracks[a], m_rank.tracks[b]); });
+
+    std::vector<Track> tracks;
+    SliceIndex total = 0;
+    newTrackIndex.assign(counts.size(), droppedRow);
+    for (const TrackIndex old : order) {
+        if (counts[old] == 0)
+            continue;
+        newTrackIndex[old] = TrackIndex(tracks.size());
+        Track& track = tracks.emplace_back(std::move(m_rank.tracks[old]));
+        track.begin = track.end = total;
+        total += counts[old];
+    }
+    m_rank.tracks = std::move(tracks);
+
+    std::vector<SliceIndex> rows(total);
+    for (SliceIndex row = 0; row < m_rank.size(); ++row) {
+        if (m_track[row] != droppedRow)
+            rows[m_rank.tracks[newTrackIndex[m_track[row]]].end++] = row;
+    }
+    const auto precedes = [start = m_rank.start.data(), duration = m_rank.duration.data()](SliceIndex a, SliceIndex b) {
+        return start[a] != start[b] ? start[a] < start[b] : duration[a] > duration[b];
+    };
+    for (const Track& track : m_rank.tracks)
+        mergeSortedRuns(rows.begin() + track.begin, rows.begin() + track.end, precedes);
+    return rows;
+}
+
+std::shared_ptr<const Rank> RankBuilder::finish(const std::stop_token& stop) &&
+{
+    std::vector<TrackIndex> newTrackIndex;
+    const std::vector<SliceIndex> rows = sortedRows(newTrackIndex);
+    throwIfStopped(stop);
+
+    std::vector<SliceIndex> newRow = std::move(m_track);
+    std::fill(newRow.begin(), newRow.end(), noSlice);
+    for (SliceIndex i = 0; i < rows.size(); ++i)
+        newRow[rows[i]] = i;
+    for (std::vector<Correlated>* list : {&m_apiCalls, &m_deviceSlices}) {
+        for (Correlated& entry : *list)
+            entry.slice = newRow[entry.slice];
+        std::erase_if(*list, [](const Correlated& entry) { return entry.slice == noSlice; });
+    }
+    for (FlowEnd& end : m_flowEnds)
+        end.track = newTrackIndex[end.track];
+    std::erase_if(m_flowEnds, [](const FlowEnd& end) { return end.track == droppedRow; });
+
+    reorderColumn(m_rank.start, rows);
+    reorderColumn(m_rank.duration, rows);
+    reorderColumn(m_rank.type, rows);
+    reorderColumn(m_rank.args, rows);
+    m_rank.argStore.shrink();
+    throwIfStopped(stop);
+
+    nestSlices(m_rank);
+    linkLaunches(m_rank, m_apiCalls, m_deviceSlices);
+    linkFlows(m_rank, std::move(m_flowEnds));
+    throwIfStopped(stop);
+    assignSteps(m_rank);
+    orderByTime(m_rank);
+    return std::make_shared<const Rank>(std::move(m_rank));
+}
+
+} // namespace traceloom

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/model/rank.h"
+#include "core/model/rank_links.h"
+
+#include <memory>
+#include <stop_token>
+
+namespace traceloom {
+
+// Takes the events of one capture in any order. Sorting, nesting and linking happen once, in finish(),
+// the same way for every format.
+class RankBuilder {
+public:
+    StringPool& strings() { return m_rank.strings; }
+    ArgStore& argStore() { return m_rank.argStore; }
+    RankInfo& info() { return m_rank.info; }
+
+    TypeId addType(const SliceType& type);
+    TrackIndex addTrack(std::string process, std::string thread);
+    std::vector<Track>& tracks() { return m_rank.tracks; }
+    std::vector<Counter>& counters() { return m_rank.counters; }
+
+    // An API call and the device slices it caused share a non-zero `correlation`.
+    void addSlice(TrackIndex track, TypeId type, Nanos start, Nanos duration, ArgsRef args = {},
+                  std::int64_t correlation = 0);
+    void addFlowEnd(const FlowEnd& end) { m_flowEnds.push_back(end); }
+    std::size_t sliceCount() const { return m_track.size(); }
+
+    // Drops the slices with a start and a duration of 0 if all others start over a second later,
+    // since they were never timed. Returns their number.
+    std::size_t dropUntimedSlices();
+
+    std::shared_ptr<const Rank> finish(const std::stop_token& stop = {}) &&;
+
+private:
+    std::vector<SliceIndex> sortedRows(std::vector<TrackIndex>& newTrackIndex);
+
+    Rank m_rank;
+    std::vector<TrackIndex> m_track;
+    std::vector<Correlated> m_apiCalls;
+    std::vector<Correlated> m_deviceSlices;
+    std::vector<FlowEnd> m_flowEnds;
+};
+
+} // namespace traceloom

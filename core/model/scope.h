@@ -1,0 +1,143 @@
+#pragma once
+
+#include "core/model/job.h"
+#include "core/support/number_set.h"
+#include "core/support/parallel.h"
+
+namespace traceloom {
+
+// The part of a job that analyses look at. What is unset does not restrict.
+struct Scope {
+    std::optional<NumberSet> ranks;
+    std::optional<NumberSet> steps;
+    std::optional<TimeRange> range; // in job time
+
+    bool isEverything() const { return !ranks && !steps && !range; }
+    bool hasRank(int number) const { return !ranks || ranks->contains(number); }
+    bool operator==(const Scope&) const = default;
+};
+
+// "ranks 0,4-7 · step 3"
+std::string describe(const Scope& scope, const Job& job);
+// The stretch of job time that the scope covers.
+TimeRange extentOf(const Scope& scope, const Job& job);
+std::vector<const JobRank*> ranksIn(const Scope& scope, const Job& job);
+
+// One rank as a scope sees it: steps keep their slices whole, and a range clips them.
+// Times are on the rank's own clock. The walks throw Cancelled.
+class ScopedRank {
+public:
+    ScopedRank(const JobRank& rank, const Scope& scope, std::stop_token stop = {});
+
+    int number() const { return m_entry.number; }
+    const JobRank& entry() const { return m_entry; }
+    const Rank& rank() const { return m_rank; }
+    const RankIndex& index() const { return *m_entry.index; }
+
+    bool hasStep(StepIndex step) const { return m_hasAllSteps || (step != noStep && m_steps[step] != 0); }
+    bool contains(SliceIndex slice) const
+    {
+        return m_range.isReachedBy(m_rank.range(slice)) && hasStep(m_rank.step[slice]);
+    }
+    TimeRange clipped(SliceIndex slice) const { return m_rank.range(slice).clipped(m_range); }
+
+    // visit(slice, clipped range), in row order.
+    template <class Visit>
+    void forEachSlice(const Track& track, Visit visit) const
+    {
+        forEachInRange(track, [&](SliceIndex slice, TimeRange range) {
+            if (m_hasAllSteps || hasStep(m_rank.step[slice]))
+                visit(slice, range);
+        });
+    }
+
+    template <class Visit>
+    void forEachSlice(Visit visit) const
+    {
+        for (const Track& track : m_rank.tracks)
+            forEachSlice(track, visit);
+    }
+
+    // visit(slice, clipped range) for the device work of all tracks, by start.
+    template <class Visit>
+    void forEachWork(Visit visit) const
+    {
+        throwIfStopped(m_stop);
+        for (const SliceIndex slice : workNearRange()) {
+            if (contains(slice))
+                visit(slice, clipped(slice));
+        }
+    }
+
+    // visit(slice, clipped length, self time), children before their parent.
+    // Self time is the length less the union of the direct children.
+    template <class Visit>
+    void forEachWithSelfTime(const Track& track, Visit visit) const
+    {
+        struct Open {
+            SliceIndex slice;
+            Nanos length;
+            Nanos self;
+            Nanos coveredUntil;
+        };
+        std::vector<Open> stack;
+        const auto close = [&] {
+            if (const Open& top = stack.back(); m_hasAllSteps || hasStep(m_rank.step[top.slice]))
+                visit(top.slice, top.length, top.self);
+            stack.pop_back();
+        };
+        forEachInRange(track, [&](SliceIndex slice, TimeRange range) {
+            while (!stack.empty() && stack.back().slice != m_rank.parent[slice])
+                close();
+            if (!stack.empty()) {
+                Open& parent = stack.back();
+                parent.self -= TimeRange{std::max(range.start, parent.coveredUntil), range.end}.length();
+                parent.coveredUntil = std::max(parent.coveredUntil, range.end);
+            }
+            stack.push_back({slice, range.length(), range.length(), range.start});
+        });
+        while (!stack.empty())
+            close();
+    }
+
+private:
+    template <class Visit>
+    void forEachInRange(const Track& track, Visit visit) const
+    {
+        const SliceIndex end = m_rank.firstFrom(track, m_range.end);
+        for (SliceIndex slice = track.begin; slice < end;) {
+            const SliceIndex block = slice / Rank::blockSize;
+            const SliceIndex blockEnd = std::min(end, (block + 1) * Rank::blockSize);
+            if (block % 256 == 0)
+                throwIfStopped(m_stop);
+            if (m_rank.blockEnd[block] < m_range.start)
+                slice = blockEnd;
+            for (; slice < blockEnd; ++slice) {
+                if (const TimeRange range = m_rank.range(slice); m_range.isReachedBy(range))
+                    visit(slice, range.clipped(m_range));
+            }
+        }
+    }
+
+    std::span<const SliceIndex> workNearRange() const;
+
+    const JobRank& m_entry;
+    const Rank& m_rank;
+    TimeRange m_range;
+    bool m_hasAllSteps;
+    std::vector<char> m_steps;
+    std::stop_token m_stop;
+};
+
+// The results of compute(ScopedRank) for the ranks in scope, in their order, computed in parallel.
+template <class Compute>
+auto mapRanks(const Job& job, const Scope& scope, const Execution& execution, Compute compute)
+{
+    const std::vector<const JobRank*> ranks = ranksIn(scope, job);
+    std::vector<std::invoke_result_t<Compute, const ScopedRank&>> results(ranks.size());
+    parallelFor(ranks.size(), execution,
+                [&](std::size_t i) { results[i] = compute(ScopedRank(*ranks[i], scope, execution.stop)); });
+    return results;
+}
+
+} // namespace traceloom

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/model/string_pool.h"
+
+#include <optional>
+
+namespace traceloom {
+
+using TypeId = std::uint32_t;
+
+// What a slice is, in terms that hold for every format.
+enum class Role : std::uint8_t {
+    Operator,
+    Annotation,
+    PythonFrame,
+    ApiCall,
+    OtherHost,
+    Instant,
+    Work,
+    DeviceAnnotation,
+    DeviceMarker,
+};
+
+enum class WorkClass : std::uint8_t { Computation, Communication, Memory, Other, None };
+
+constexpr bool isHostSlice(Role role)
+{
+    return role < Role::Instant;
+}
+
+constexpr bool isOnDevice(Role role)
+{
+    return role > Role::Instant;
+}
+
+constexpr std::string_view workClassName(WorkClass workClass)
+{
+    switch (workClass) {
+    case WorkClass::Computation: return "COMPUTATION";
+    case WorkClass::Communication: return "COMMUNICATION";
+    case WorkClass::Memory: return "MEMORY";
+    case WorkClass::Other: return "OTHER";
+    case WorkClass::None: break;
+    }
+    return "";
+}
+
+// What all slices of one name and category share. Analyses sum into arrays indexed by TypeId.
+struct SliceType {
+    StringId name = 0;
+    StringId frame = 0; // the name without what differs between calls or ranks, such as a step's number
+    StringId category = 0;
+    Role role = Role::OtherHost;
+    WorkClass workClass = WorkClass::None; // None unless the role is Work
+    bool isHostCollective = false;
+    std::optional<std::int64_t> step; // set if such a slice marks a step
+
+    bool isKernel() const { return workClass == WorkClass::Computation || workClass == WorkClass::Communication; }
+};
+
+} // namespace traceloom

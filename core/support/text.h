@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace traceloom {
+
+constexpr bool isDigit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+std::string toLower(std::string_view text);
+std::string_view trimmed(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// The whole text as a decimal integer.
+std::optional<std::int64_t> parseInteger(std::string_view text);
+
+// Orders runs of digits by value: "w2" comes before "w10".
+bool naturalLess(std::string_view a, std::string_view b);
+
+// The length of the UTF-8 sequence at the front of `text`, or 0 if it is not one.
+std::size_t utf8Length(std::string_view text);
+std::string validUtf8(std::string_view text);
+
+// Valid UTF-8 on one line, with control characters spelt out, so that it is safe for a terminal and for XML.
+std::string printable(std::string_view text);
+
+// A kernel's name without its return type, template arguments and parameters.
+std::string shortName(std::string_view name);
+
+std::string pathText(const std::filesystem::path& path);
+std::filesystem::path pathFromText(std::string_view utf8);
+
+} // namespace traceloom
