@@ -13,7 +13,7 @@ endif()
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     # ccache passes over files that use a precompiled header unless it is told to trust these.
-    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_DEPEND=1
         CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE_PROGRAM})
 endif()
 
@@ -27,8 +27,8 @@ function(traceloom_target target)
             -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
     endif()
     if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-        # GCC 12 raises this falsely inside std::string's operator+.
-        target_compile_options(${target} PRIVATE -Wno-restrict)
+        # GCC 12 raises these falsely inside std::string, std::optional and std::variant.
+        target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
     endif()
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${TRACELOOM_WARNINGS_AS_ERRORS})
 endfunction()
@@ -36,3 +36,6 @@ endfunction()
 set(TRACELOOM_STANDARD_HEADERS
     <algorithm> <array> <filesystem> <functional> <map> <memory> <optional> <span> <stop_token> <string>
     <unordered_map> <variant> <vector>)
+set(TRACELOOM_QT_HEADERS
+    <boost/container/flat_map.hpp> <QAction> <QApplication> <QBoxLayout> <QComboBox> <QLabel> <QLineEdit> <QMenu>
+    <QMouseEvent> <QPainter> <QTimer> <QToolButton> <QWidget>)

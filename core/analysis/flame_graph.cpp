@@ -290,17 +290,22 @@ FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOption
 
 HighlightQuery frameQuery(const FlameGraph& graph, FrameIndex frame)
 {
-    FramePath path = graph.pathOf(frame);
     FrameIndex named = frame;
     while (graph.options.isBottomUp && graph.frames[named].parent != 0)
         named = graph.frames[named].parent;
     std::string label = displayName(graph.nameOf(named), graph.frames[named].role);
     if (named != frame)
         label += " under " + displayName(graph.nameOf(frame), graph.frames[frame].role);
-    std::string key = "frame";
-    for (const std::string& name : path)
-        key.append("\n").append(name);
-    return {std::move(label), std::move(key), [options = graph.options, path = std::move(path)](const ScopedRank& scoped) {
+    return frameQuery(graph.options, graph.pathOf(frame), std::move(label));
+}
+
+HighlightQuery frameQuery(const FlameOptions& options, FramePath path, std::string label)
+{
+    QueryRecipe recipe{"frame", label};
+    for (const bool flag : {options.metric == FlameMetric::GpuTime, options.isBottomUp, options.hidesPython, options.focus.has_value()})
+        recipe.emplace_back(flag ? "1" : "0");
+    recipe.insert(recipe.end(), path.begin(), path.end());
+    return {std::move(label), std::move(recipe), [options, path = std::move(path)](const ScopedRank& scoped) {
                 return path.empty() ? std::vector<SliceIndex>() : slicesOfFrame(scoped, options, path);
             }};
 }

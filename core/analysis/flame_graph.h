@@ -54,5 +54,6 @@ FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOption
 
 // The slices that make up one frame.
 HighlightQuery frameQuery(const FlameGraph& graph, FrameIndex frame);
+HighlightQuery frameQuery(const FlameOptions& options, FramePath path, std::string label);
 
 } // namespace traceloom

@@ -7,10 +7,13 @@
 
 namespace traceloom {
 
+// A kind of query and its arguments, as words. Saved views store these, so a recipe's meaning never changes.
+using QueryRecipe = std::vector<std::string>;
+
 // Says which slices are to stand out. It is asked again whenever the job or the scope changes.
 struct HighlightQuery {
     std::string label; // for the user
-    std::string key;   // equal keys ask for the same slices
+    QueryRecipe recipe; // equal recipes ask for the same slices
     std::function<std::vector<SliceIndex>(const ScopedRank&)> find;
 };
 

@@ -1,6 +1,7 @@
 #include "core/analysis/highlight_queries.h"
 
 #include "core/index/rank_index.h"
+#include "core/support/text.h"
 
 #include <algorithm>
 
@@ -45,10 +46,10 @@ std::vector<SliceIndex> slicesMatching(const ScopedRank& scoped, const TextSearc
 {
     const Rank& rank = scoped.rank();
     std::vector<std::optional<bool>> verdicts(rank.strings.size());
-    const auto matches = [&](StringId id) {
-        if (!verdicts[id])
-            verdicts[id] = id != 0 && search.matches(rank.strings[id]);
-        return *verdicts[id];
+    const auto matches = [&](StringId text) {
+        if (!verdicts[text])
+            verdicts[text] = text != 0 && search.matches(rank.strings[text]);
+        return *verdicts[text];
     };
     std::vector<char> typeMatches;
     for (const SliceType& type : rank.types)
@@ -58,13 +59,15 @@ std::vector<SliceIndex> slicesMatching(const ScopedRank& scoped, const TextSearc
         const auto args = rank.argStore.set(set);
         setMatches[set] = std::any_of(args.begin(), args.end(), [&](const Arg& arg) { return matches(arg.text); }) ? 1 : 0;
     }
+    // Ids are many and all different, so they are compared only as whole numbers.
+    const std::optional<std::int64_t> id = search.includesArgs ? parseInteger(search.text) : std::nullopt;
     return slicesWhere(scoped, [&](SliceIndex slice) {
         if (typeMatches[rank.type[slice]] != 0 || setMatches[rank.args[slice].set] != 0)
             return true;
-        if (!search.id)
+        if (!id)
             return false;
         const auto ids = rank.argStore.ids(rank.args[slice]);
-        return std::find(ids.begin(), ids.end(), *search.id) != ids.end();
+        return std::find(ids.begin(), ids.end(), *id) != ids.end();
     });
 }
 
@@ -73,10 +76,12 @@ std::vector<SliceIndex> slicesMatching(const ScopedRank& scoped, const TextSearc
 HighlightQuery kernelGroupQuery(KernelGrouping grouping, WorkClass workClass, std::string name, std::optional<int> onlyRank)
 {
     std::string label = displayName(name, grouping == KernelGrouping::Name ? Role::Work : Role::Operator);
-    if (onlyRank)
+    QueryRecipe recipe{"kernels", name, std::to_string(int(grouping)), std::to_string(int(workClass))};
+    if (onlyRank) {
         label += " on rank " + std::to_string(*onlyRank);
-    std::string key = "kernels " + std::to_string(int(grouping)) + std::to_string(int(workClass)) + label + name;
-    return {std::move(label), std::move(key), [=, name = std::move(name)](const ScopedRank& scoped) {
+        recipe.push_back(std::to_string(*onlyRank));
+    }
+    return {std::move(label), std::move(recipe), [=, name = std::move(name)](const ScopedRank& scoped) {
                 std::vector<SliceIndex> found;
                 if (onlyRank && *onlyRank != scoped.number())
                     return found;
@@ -91,15 +96,17 @@ HighlightQuery kernelGroupQuery(KernelGrouping grouping, WorkClass workClass, st
 
 HighlightQuery classQuery(std::string label, ClassCondition condition, ClassSet among)
 {
-    std::string key = "class " + label;
-    return {std::move(label), std::move(key),
+    QueryRecipe recipe{"classes", label};
+    for (const ClassSet classes : {condition.with, condition.without, condition.anyOf, among})
+        recipe.push_back(std::to_string(classes));
+    return {std::move(label), std::move(recipe),
             [condition, among](const ScopedRank& scoped) { return workDuring(scoped, condition, among); }};
 }
 
 HighlightQuery nameQuery(std::string name, std::string label)
 {
-    std::string key = "name " + name;
-    return {std::move(label), std::move(key), [name = std::move(name)](const ScopedRank& scoped) {
+    QueryRecipe recipe{"name", name, label};
+    return {std::move(label), std::move(recipe), [name = std::move(name)](const ScopedRank& scoped) {
                 const Rank& rank = scoped.rank();
                 const std::optional<StringId> id = rank.strings.find(name);
                 return id ? slicesWhere(scoped, [&](SliceIndex slice) { return rank.typeOf(slice).name == *id; })
@@ -109,9 +116,9 @@ HighlightQuery nameQuery(std::string name, std::string label)
 
 HighlightQuery searchQuery(TextSearch search)
 {
-    std::string label = search.label;
-    std::string key = (search.includesArgs ? "search " : "search names ") + label;
-    return {std::move(label), std::move(key),
+    std::string label = search.isExpression ? "/" + search.text + "/" : "“" + search.text + "”";
+    QueryRecipe recipe{"search", search.text, search.isExpression ? "1" : "0", search.includesArgs ? "1" : "0"};
+    return {std::move(label), std::move(recipe),
             [search = std::move(search)](const ScopedRank& scoped) { return slicesMatching(scoped, search); }};
 }
 

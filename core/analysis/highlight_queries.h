@@ -17,10 +17,10 @@ HighlightQuery classQuery(std::string label, ClassCondition condition, ClassSet 
 HighlightQuery nameQuery(std::string name, std::string label);
 
 struct TextSearch {
-    std::string label;
-    std::function<bool(std::string_view)> matches;
+    std::string text; // as typed
+    bool isExpression = false;
     bool includesArgs = true;
-    std::optional<std::int64_t> id; // ids are many and all different, so they are compared only as whole numbers
+    std::function<bool(std::string_view)> matches;
 };
 
 // Each distinct name and arg is tested once, however many slices have it.

@@ -75,11 +75,6 @@ void explainGap(const JobRank& entry, IdleGap& gap)
 
 } // namespace
 
-std::optional<IdleGap> idleGapAt(const JobRank& rank, std::span<const TrackIndex> tracks, Nanos time)
-{
-    return longestIdleGap(rank, tracks, {time, time + 1});
-}
-
 std::optional<IdleGap> longestIdleGap(const JobRank& rank, std::span<const TrackIndex> tracks, TimeRange within)
 {
     std::optional<IdleGap> longest;

@@ -23,8 +23,8 @@ struct IdleGap {
     std::vector<std::pair<SliceIndex, Nanos>> hostActivity;
 };
 
-// No tracks means all streams of the rank. Nothing is found before the first work, after the last, or during any.
-std::optional<IdleGap> idleGapAt(const JobRank& rank, std::span<const TrackIndex> tracks, Nanos time);
+// The longest gap that reaches into `within`, which is on the rank's clock. No tracks means all streams.
+// The time before the first work and after the last is no gap.
 std::optional<IdleGap> longestIdleGap(const JobRank& rank, std::span<const TrackIndex> tracks, TimeRange within);
 
 } // namespace traceloom

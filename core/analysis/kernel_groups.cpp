@@ -8,8 +8,6 @@
 namespace traceloom {
 namespace {
 
-constexpr std::string_view modulePrefix = "nn.Module: ";
-
 std::string_view ownerlessName(KernelGrouping grouping)
 {
     return grouping == KernelGrouping::Annotation ? "(no annotation)"

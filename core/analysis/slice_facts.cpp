@@ -40,6 +40,40 @@ void examineDescendants(const JobRank& entry, SliceIndex slice, SliceFacts& fact
     facts.work.resize(std::size_t(listed));
 }
 
+template <class IsWanted>
+SliceIndex innermostFrom(const Rank& rank, SliceIndex slice, IsWanted isWanted)
+{
+    while (slice != noSlice && !isWanted(slice))
+        slice = rank.caller(slice);
+    return slice;
+}
+
+void findOrigin(const JobRank& entry, SliceIndex asked, SliceFacts& facts)
+{
+    const Rank& rank = *entry.data;
+    const auto isOperator = [&](SliceIndex slice) { return rank.role(slice) == Role::Operator; };
+    const auto forwardOf = [&](SliceIndex slice) {
+        const std::vector<SliceIndex> sources = entry.index->predecessors(rank, slice);
+        return isOperator(slice) && !sources.empty() ? sources.front() : noSlice;
+    };
+    facts.callingOperator = innermostFrom(rank, rank.caller(asked), isOperator);
+    facts.shapedOperator =
+        innermostFrom(rank, asked, [&](SliceIndex slice) { return isOperator(slice) && rank.arg(slice, "Input Dims"); });
+    const SliceIndex backward = innermostFrom(rank, asked, [&](SliceIndex slice) { return forwardOf(slice) != noSlice; });
+    facts.forwardOperator = backward != noSlice ? forwardOf(backward) : noSlice;
+
+    const auto isLine = [&](SliceIndex slice) {
+        return rank.role(slice) == Role::PythonFrame && rank.name(slice).find("): ") != std::string_view::npos;
+    };
+    SliceIndex from = rank.caller(asked);
+    // Frames within the backward operator, as in a recomputation, are its own.
+    const SliceIndex ownLine = innermostFrom(rank, from, isLine);
+    if (backward != noSlice && (ownLine == noSlice || ownLine < backward))
+        from = facts.forwardOperator;
+    facts.pythonLine = innermostFrom(rank, from, isLine);
+    facts.module = innermostFrom(rank, from, [&](SliceIndex slice) { return rank.name(slice).starts_with(modulePrefix); });
+}
+
 CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& own, SliceIndex asked,
                                 const Execution& execution)
 {
@@ -96,12 +130,9 @@ SliceFacts sliceFacts(const Job& job, const Scope& scope, SliceRef ref, const Ex
     const Rank& rank = *entry.data;
     SliceFacts facts;
     examineDescendants(entry, ref.slice, facts);
-    for (SliceIndex slice = ref.slice; slice != noSlice; slice = rank.caller(slice)) {
-        if (slice != ref.slice)
-            facts.callers.push_back(slice);
-        if (facts.shapedOperator == noSlice && rank.role(slice) == Role::Operator && rank.arg(slice, "Input Dims"))
-            facts.shapedOperator = slice;
-    }
+    for (SliceIndex slice = rank.caller(ref.slice); slice != noSlice; slice = rank.caller(slice))
+        facts.callers.push_back(slice);
+    findOrigin(entry, ref.slice, facts);
     std::reverse(facts.callers.begin(), facts.callers.end());
     facts.calls = distributionOf(job, scope, rank, ref.slice, execution);
     return facts;

@@ -28,6 +28,12 @@ struct SliceFacts {
     std::int64_t workCount = 0;
     Nanos workTime = 0;
     SliceIndex shapedOperator = noSlice; // the innermost operator at or above it with recorded input shapes
+    SliceIndex callingOperator = noSlice;
+    SliceIndex forwardOperator = noSlice; // if this is part of a backward pass
+    // The innermost Python frame with a file and a line, and the innermost module. The backward pass runs
+    // no Python of its own, so there they are the forward operator's.
+    SliceIndex pythonLine = noSlice;
+    SliceIndex module = noSlice;
     CallDistribution calls;
 };
 

@@ -7,6 +7,7 @@ namespace traceloom {
 struct SliceTotal {
     std::string_view name; // in the rank's strings
     Role role = Role::OtherHost;
+    WorkClass workClass = WorkClass::None;
     std::int64_t count = 0;
     Nanos total = 0;
     Nanos self = 0;
@@ -14,5 +15,6 @@ struct SliceTotal {
 
 // The slices of some tracks by name, the largest total first.
 std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::function<bool(TrackIndex)>& isWanted);
+std::vector<SliceTotal> mergeSliceTotals(std::span<const std::vector<SliceTotal>> ofRanks);
 
 } // namespace traceloom

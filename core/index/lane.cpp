@@ -70,4 +70,11 @@ SliceIndex Lane::sliceNear(const Rank& rank, Nanos time, Nanos reach) const
     return nearest;
 }
 
+SliceIndex Lane::firstReaching(const Rank& rank, TimeRange range) const
+{
+    const auto at = std::partition_point(m_slices.begin(), m_slices.end(),
+                                         [&](SliceIndex slice) { return rank.start[slice] < range.start; });
+    return at != m_slices.end() && rank.start[*at] < range.end ? *at : sliceNear(rank, range.start, 0);
+}
+
 } // namespace traceloom

@@ -54,6 +54,8 @@ public:
 
     // The slice at `time`, else the nearest within `reach`, else noSlice.
     SliceIndex sliceNear(const Rank& rank, Nanos time, Nanos reach) const;
+    // The first slice that starts in the range, else the one that reaches into it from before, else noSlice.
+    SliceIndex firstReaching(const Rank& rank, TimeRange range) const;
 
 private:
     static constexpr std::size_t fanOut = 8;

@@ -10,7 +10,11 @@ namespace traceloom {
 std::string displayName(std::string_view name, Role role)
 {
     const bool isKernelName = role == Role::Work || (role == Role::DeviceMarker && name.starts_with("void "));
-    return name.empty() ? "(unnamed)" : printable(isKernelName ? shortName(name) : name);
+    std::string shown = printable(isKernelName ? shortName(name) : name);
+    // What an anonymous namespace leaves behind.
+    for (std::size_t at = shown.find("::::"); isKernelName && at != std::string::npos; at = shown.find("::::", at))
+        shown.erase(at, 2);
+    return shown.empty() ? "(unnamed)" : shown;
 }
 
 std::shared_ptr<const RankIndex> buildRankIndex(const Rank& rank, const std::stop_token& stop)

@@ -45,6 +45,9 @@ constexpr std::string_view workClassName(WorkClass workClass)
     return "";
 }
 
+// Python frames with this in front of their name stand for a call of a PyTorch module.
+constexpr std::string_view modulePrefix = "nn.Module: ";
+
 // What all slices of one name and category share. Analyses sum into arrays indexed by TypeId.
 struct SliceType {
     StringId name = 0;

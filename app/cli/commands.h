@@ -1,0 +1,11 @@
+#pragma once
+
+#include "app/cli/arguments.h"
+
+// Each takes the words after its name, and throws Failure or WrongCall.
+namespace traceloom {
+
+void runReport(const QStringList& words);
+void runExport(const QStringList& words, char* programName);
+
+} // namespace traceloom

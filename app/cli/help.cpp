@@ -1,0 +1,109 @@
+#include "app/cli/help.h"
+
+#include "core/analysis/registry.h"
+
+#include <sstream>
+
+namespace traceloom {
+namespace {
+
+constexpr const char* generalHelp = R"(Traceloom explores multi-rank profiler traces.
+
+Usage:
+  traceloom [PATH...]                             open the window
+  traceloom --sample                              open it on a simulated job
+  traceloom report NAME[,NAME...] PATH...         print tables
+  traceloom export VIEW PATH... -o FILE.svg|.png  draw a view
+  traceloom --help | --version
+
+Only the window needs a display. “traceloom report --help” and “traceloom export --help”
+list the options.
+
+Examples:
+  traceloom traces/
+  traceloom report temporal_breakdown,comm_comp_overlap traces/
+  traceloom report kernel_stats traces/ --ranks 0,4-7 --steps 3-5 --format csv
+  traceloom export timeline traces/ --range 10ms:25ms -o timeline.svg
+)";
+
+constexpr const char* reportHelp = R"(Usage: traceloom report NAME[,NAME...] PATH... [OPTION...]
+
+Examples:
+  traceloom report overview traces/
+  traceloom report kernel_stats traces/ --steps 3-5 --format csv > kernels.csv
+  traceloom report temporal_breakdown,diagnostics traces/ --format json
+
+Options:
+  --format FORMAT     table (the default), json or csv
+  --list              name the tables
+)";
+
+constexpr const char* exportHelp = R"(Usage: traceloom export VIEW PATH... -o FILE.svg|FILE.png [OPTION...]
+
+Examples:
+  traceloom export overlap traces/ -o overlap.svg
+  traceloom export timeline traces/ --ranks 5 --steps 12 --size 2400x1200 -o step.png
+  traceloom export flame saved.traceloom --theme dark -o flame.svg
+
+Options:
+  -o, --output FILE   the ending gives the format
+  --size WxH          in pixels; by default 1400 wide, and as high as the view needs
+  --scale FACTOR      enlarges text and lines; by default it suits the size
+  --theme THEME       light (the default) or dark
+  --highlight TEXT    make the slices with TEXT in their name stand out
+  --expand            timeline: show every rank's streams and threads
+  --group-by WHAT     kernels: name (the default), operator, shape, annotation or module
+  --metric TIME       flame: gpu (the default where there is GPU work) or cpu
+  --list              name the views
+)";
+
+constexpr const char* scopeHelp = R"(  --ranks 0,4-7       only these ranks
+  --steps 3-5         only these profiler steps, with the GPU work that they launched
+  --range 10ms:25ms   only this time, from the job's start; in ns, us, ms or s
+  --threads N         use at most N threads; by default one for each core
+)";
+
+constexpr const char* closingHelp = R"(
+PATH is a PyTorch profiler trace (JSON, plain or gzip), a folder that is searched
+recursively, or a saved view. The exit status is 0 with a result, 1 when nothing
+could be read or written, and 2 for a wrong call.
+)";
+
+std::string listLine(std::string name, std::string_view explanation)
+{
+    name.resize(std::max<std::size_t>(name.size() + 2, 24), ' ');
+    return name.append(explanation).append("\n");
+}
+
+} // namespace
+
+std::string tableList()
+{
+    std::string list;
+    for (const Analysis& analysis : analyses())
+        list += listLine(analysis.name, analysis.explanation);
+    return list;
+}
+
+std::string viewList()
+{
+    return listLine("timeline", "All ranks on one time axis.") +
+           listLine("kernels", "GPU time by kernel type, and the top kernels.") +
+           listLine("overlap", "Computation, hidden and exposed communication, copies and idle, by rank and step.") +
+           listLine("flame", "GPU or CPU time by call stack.");
+}
+
+std::string helpText(const QString& command)
+{
+    std::ostringstream text;
+    if (command == "report")
+        text << reportHelp << scopeHelp << "\nTables:\n" << tableList();
+    else if (command == "export")
+        text << exportHelp << scopeHelp << "\nViews:\n" << viewList();
+    else
+        text << generalHelp;
+    text << closingHelp;
+    return text.str();
+}
+
+} // namespace traceloom

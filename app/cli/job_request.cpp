@@ -1,0 +1,93 @@
+#include "app/cli/job_request.h"
+
+#include "app/cli/terminal.h"
+#include "core/support/text.h"
+#include "widgets/support/qt_text.h"
+
+namespace traceloom {
+namespace {
+
+std::optional<NumberSet> numbersOption(const Arguments& arguments, const QString& option)
+{
+    const std::optional<QString> text = arguments.value(option);
+    std::optional<NumberSet> numbers = text ? NumberSet::parse(text->toStdString()) : std::nullopt;
+    if (text && !numbers)
+        arguments.reject(option, "numbers and runs of them, such as 0,4-7");
+    return numbers;
+}
+
+// From the job's start. Either end may be left open.
+std::optional<TimeRange> rangeOption(const Arguments& arguments)
+{
+    const std::optional<QString> value = arguments.value("range");
+    if (!value)
+        return std::nullopt;
+    const std::string text = value->toStdString();
+    const std::vector<std::string_view> ends = split(text, ':');
+    const std::optional<Nanos> start = ends.front().empty() ? 0 : parseDuration(ends.front());
+    const std::optional<Nanos> end = ends.back().empty() ? maxTime : parseDuration(ends.back());
+    if (ends.size() != 2 || !start || !end || *start < 0 || *start >= *end)
+        arguments.reject("range", "a start and a later end with their units (ns, us, ms or s), such as 10ms:25ms");
+    return TimeRange{*start, *end};
+}
+
+unsigned threadsOption(const Arguments& arguments)
+{
+    const std::optional<QString> text = arguments.value("threads");
+    const unsigned threads = text ? text->toUInt() : 0;
+    if (text && threads == 0)
+        arguments.reject("threads", "a number from 1");
+    return threads;
+}
+
+void warnOfEmptyScope(const Scope& scope, const Job& job)
+{
+    NumberSet ranks;
+    NumberSet steps;
+    bool hasStep = false;
+    for (const JobRank& rank : job.ranks)
+        ranks.insert(rank.number);
+    for (const Step& step : job.steps) {
+        steps.insert(step.number);
+        hasStep = hasStep || (scope.steps && scope.steps->contains(step.number));
+    }
+    if (ranksIn(scope, job).empty())
+        printProblem("warning", "No rank is in scope. The job has " + ranks.toString() + ".");
+    if (scope.steps && !hasStep)
+        printProblem("warning", "No step is in scope. The job has " + (steps.isEmpty() ? "none" : steps.toString()) + ".");
+    if (scope.range && scope.range->start > job.extent.end)
+        printProblem("warning", "The range begins after the job, which is " + formatDuration(double(job.extent.length())) + " long.");
+}
+
+} // namespace
+
+RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& paths, bool withIndexes)
+{
+    const Scope asked{numbersOption(arguments, "ranks"), numbersOption(arguments, "steps"), rangeOption(arguments)};
+    RequestedJob requested{.execution = {threadsOption(arguments)}};
+    if (paths.isEmpty())
+        throw WrongCall("Give at least one trace file or folder.");
+    if (paths.size() == 1 && isSavedView(paths.front()))
+        requested.view = readSavedView(paths.front());
+
+    JobLoader loader(toPaths(requested.view ? requested.view->inputs : paths), {requested.execution.threads, withIndexes});
+    requested.job = loadWithProgress(loader);
+    const Job& job = *requested.job;
+    printDiagnostics(job.diagnostics);
+
+    Scope& scope = requested.scope;
+    scope = requested.view ? requested.view->scope : Scope();
+    scope.ranks = asked.ranks ? asked.ranks : scope.ranks;
+    if (asked.steps || asked.range) {
+        scope.steps = asked.steps;
+        scope.range = asked.range ? std::optional(asked.range->shifted(job.extent.start)) : std::nullopt;
+        // One nanosecond more, so that a slice of no length at the very end stays in.
+        if (scope.range && scope.range->start <= job.extent.end)
+            scope.range->end = std::min(scope.range->end, job.extent.end + 1);
+    }
+    if (!job.ranks.empty())
+        warnOfEmptyScope(scope, job);
+    return requested;
+}
+
+} // namespace traceloom

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "app/cli/arguments.h"
+#include "app/storage/saved_view.h"
+
+namespace traceloom {
+
+inline const QStringList jobOptions{"ranks", "steps", "range", "threads"};
+
+// The job that a command works on, and the part of it.
+struct RequestedJob {
+    JobPtr job; // may have no ranks; its diagnostics have been printed
+    Scope scope;
+    Execution execution;
+    std::optional<SavedView> view; // if the path was a saved view
+};
+
+// Checks the options before it reads any trace.
+RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& paths, bool withIndexes);
+
+} // namespace traceloom

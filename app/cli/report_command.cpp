@@ -1,0 +1,72 @@
+#include "app/cli/commands.h"
+#include "app/cli/help.h"
+#include "app/cli/job_request.h"
+#include "app/cli/terminal.h"
+#include "core/analysis/registry.h"
+#include "core/analysis/table_writer.h"
+
+namespace traceloom {
+namespace {
+
+enum class ReportFormat : std::uint8_t { Text, Json, Csv };
+
+std::vector<const Analysis*> analysesNamed(const QString& names)
+{
+    std::vector<const Analysis*> wanted;
+    for (const QString& name : names.split(',')) {
+        const Analysis* analysis = findAnalysis(name.trimmed().toStdString());
+        if (analysis == nullptr) {
+            QStringList known;
+            for (const Analysis& entry : analyses())
+                known << QString::fromStdString(entry.name);
+            throw WrongCall(QString("There is no table “%1”. The tables are %2.").arg(name, known.join(", ")));
+        }
+        if (std::ranges::count(wanted, analysis) == 0)
+            wanted.push_back(analysis);
+    }
+    return wanted;
+}
+
+std::string formatTables(const std::vector<Table>& tables, ReportFormat format)
+{
+    if (format == ReportFormat::Json)
+        return tablesAsJson(tables);
+    std::string out;
+    for (const Table& table : tables) {
+        if (tables.size() > 1)
+            out += (out.empty() ? "# " : "\n# ") + table.name + "\n";
+        out += format == ReportFormat::Csv ? tableAsCsv(table) : tableAsText(table);
+    }
+    return out;
+}
+
+} // namespace
+
+void runReport(const QStringList& words)
+{
+    const Arguments arguments(words, jobOptions + QStringList{"format"}, {"list"});
+    if (arguments.has("list")) {
+        printResult(tableList());
+        return;
+    }
+    const auto format = ReportFormat(arguments.choice("format", {"table", "json", "csv"}).value_or(0));
+    if (arguments.positional().isEmpty())
+        throw WrongCall("Name a table and a path, as in “traceloom report overview traces/”.");
+    const std::vector<const Analysis*> wanted = analysesNamed(arguments.positional().front());
+
+    const RequestedJob requested = loadRequestedJob(arguments, arguments.positional().mid(1), false);
+    const bool hasRanks = !requested.job->ranks.empty();
+    // The diagnostics are the one table that is worth most when nothing could be read.
+    if (hasRanks || std::ranges::count(wanted, findAnalysis("diagnostics")) > 0) {
+        const std::vector<Table> tables = runAnalyses(wanted, *requested.job, requested.scope, requested.execution);
+        printResult(formatTables(tables, format));
+        for (std::size_t i = 0; hasRanks && format == ReportFormat::Text && i < tables.size(); ++i) {
+            if (tables[i].rows.empty())
+                printProblem("note", tables[i].name + ": " + wanted[i]->whenEmpty);
+        }
+    }
+    if (!hasRanks)
+        throw Failure("Nothing could be read.");
+}
+
+} // namespace traceloom

@@ -1,0 +1,60 @@
+#include "app/cli/terminal.h"
+
+#include "app/cli/arguments.h"
+#include "core/support/format.h"
+#include "core/support/text.h"
+
+#include <cstdio>
+#include <future>
+
+#ifdef _WIN32
+#include <io.h>
+#else
+#include <unistd.h>
+#endif
+
+namespace traceloom {
+
+void printResult(std::string_view text)
+{
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+        throw Failure("Standard output could not be written: " + QString::fromStdString(std::generic_category().message(errno)) + ".");
+}
+
+void printProblem(std::string_view kind, std::string_view message)
+{
+    std::fputs(("traceloom: " + std::string(kind) + ": " + printable(message) + "\n").c_str(), stderr);
+}
+
+void printDiagnostics(const std::vector<Diagnostic>& diagnostics)
+{
+    constexpr std::int64_t mostNotes = 5;
+    std::int64_t notes = 0;
+    for (const Diagnostic& diagnostic : diagnostics) {
+        if (diagnostic.severity != Severity::Info)
+            printProblem(diagnostic.severity == Severity::Error ? "error" : "warning", diagnostic.message);
+        else if (++notes <= mostNotes)
+            printProblem("note", diagnostic.message);
+    }
+    if (notes > mostNotes)
+        printProblem("note", "“traceloom report diagnostics” lists " + counted(notes - mostNotes, "more note") + ".");
+}
+
+JobPtr loadWithProgress(JobLoader& loader)
+{
+    if (isatty(fileno(stderr)) == 0)
+        return loader.run();
+    std::future<JobPtr> job = std::async(std::launch::async, [&] { return loader.run(); });
+    bool hasShownProgress = false;
+    while (job.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready) {
+        const LoadProgress progress = loader.progress();
+        std::fprintf(stderr, "\rLoading: %s of %s\033[K", formatBytes(double(progress.bytesRead)).c_str(),
+                     formatBytes(double(progress.bytesInAll)).c_str());
+        hasShownProgress = true;
+    }
+    if (hasShownProgress)
+        std::fputs("\r\033[K", stderr);
+    return job.get();
+}
+
+} // namespace traceloom

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/import/job_loader.h"
+
+namespace traceloom {
+
+// To standard output. Throws Failure if that cannot be written.
+void printResult(std::string_view text);
+// One line to standard error, with control characters spelt out.
+void printProblem(std::string_view kind, std::string_view message);
+void printDiagnostics(const std::vector<Diagnostic>& diagnostics);
+
+// Runs the loader, with a line of progress if standard error is a terminal.
+JobPtr loadWithProgress(JobLoader& loader);
+
+} // namespace traceloom

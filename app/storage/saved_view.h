@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/analysis/flame_graph.h"
+#include "core/analysis/kernel_breakdown.h"
+#include "widgets/selection/selection.h"
+#include "widgets/timeline/timeline_state.h"
+
+#include <QStringList>
+
+namespace traceloom {
+
+// Finds a slice again after a reload, when its index may have changed.
+struct SliceAddress {
+    int rank = 0;
+    std::string process;
+    std::string thread;
+    std::string name;
+    TimeRange range; // in job time
+
+    bool operator==(const SliceAddress&) const = default;
+};
+
+SliceAddress addressOf(const Job& job, SliceRef slice);
+std::optional<SliceRef> findSlice(const Job& job, const SliceAddress& address);
+
+// All that it takes to show the same picture again. docs/saved-views.md describes the file.
+struct SavedView {
+    QStringList inputs; // absolute here, relative to the file in the file
+    Scope scope;
+    TimelineState timeline;
+    std::optional<SliceAddress> current;
+    QueryRecipe highlight;
+    KernelBreakdownOptions kernels;
+    FlameOptions flame;
+    FramePath flameZoom;
+    QString frontPanel;
+};
+
+constexpr int savedViewVersion = 1;
+
+// By its content, or by its ending if it is too damaged to tell.
+bool isSavedView(const QString& path);
+// Throws std::runtime_error with a message that names the file and the cause.
+SavedView readSavedView(const QString& path);
+// The content for a file at `path`.
+QByteArray encodeSavedView(const SavedView& view, const QString& path);
+
+} // namespace traceloom

@@ -1,0 +1,62 @@
+#include "app/storage/settings.h"
+
+namespace traceloom {
+namespace {
+
+constexpr int mostRecentJobs = 8;
+const QStringList themeNames{"system", "light", "dark"};
+
+QString recentKey(int position)
+{
+    return QString("recent/job%1").arg(position);
+}
+
+} // namespace
+
+Settings::Settings() : m_store(QSettings::IniFormat, QSettings::UserScope, "traceloom", "traceloom")
+{
+    if (!m_store.contains("version"))
+        m_store.setValue("version", version);
+}
+
+QList<QStringList> Settings::recentJobs() const
+{
+    QList<QStringList> jobs;
+    for (int i = 0; i < mostRecentJobs; ++i) {
+        if (const QStringList paths = m_store.value(recentKey(i)).toStringList(); !paths.isEmpty())
+            jobs << paths;
+    }
+    return jobs;
+}
+
+void Settings::addRecentJob(const QStringList& paths)
+{
+    QList<QStringList> jobs = recentJobs();
+    jobs.removeAll(paths);
+    jobs.prepend(paths);
+    for (int i = 0; i < std::min(int(jobs.size()), mostRecentJobs); ++i)
+        m_store.setValue(recentKey(i), jobs[i]);
+}
+
+void Settings::clearRecentJobs()
+{
+    m_store.remove("recent");
+}
+
+ThemeChoice Settings::theme() const
+{
+    return ThemeChoice(std::max<qsizetype>(themeNames.indexOf(m_store.value("theme").toString()), 0));
+}
+
+void Settings::setTheme(ThemeChoice theme)
+{
+    m_store.setValue("theme", themeNames[int(theme)]);
+}
+
+void Settings::setWindowState(const QByteArray& geometry, const QByteArray& docks)
+{
+    m_store.setValue("window/geometry", geometry);
+    m_store.setValue("window/docks", docks);
+}
+
+} // namespace traceloom

@@ -1,0 +1,317 @@
+#include "app/window/main_window.h"
+
+#include "app/build_info.h"
+#include "app/window/menus.h"
+#include "app/window/status_area.h"
+#include "app/window/view_history.h"
+#include "app/window/welcome_page.h"
+#include "app/window/workspace.h"
+#include "widgets/support/output_file.h"
+#include "widgets/support/qt_text.h"
+#include "widgets/timeline/timeline_figure.h"
+#include "widgets/timeline/timeline_panel.h"
+
+#include <QApplication>
+#include <QDragEnterEvent>
+#include <QFileDialog>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QPushButton>
+#include <QScreen>
+#include <QStackedWidget>
+
+namespace traceloom {
+namespace {
+
+QStringList localPathsIn(const QMimeData& data)
+{
+    QStringList paths;
+    for (const QUrl& url : data.urls()) {
+        if (url.isLocalFile())
+            paths << url.toLocalFile();
+    }
+    return paths;
+}
+
+QString whyNothingLoaded(const Job& job)
+{
+    constexpr qsizetype mostLines = 4;
+    std::vector<Diagnostic> worstFirst = job.diagnostics;
+    std::ranges::stable_sort(worstFirst, std::greater(), &Diagnostic::severity);
+    QStringList lines;
+    for (const Diagnostic& diagnostic : worstFirst)
+        lines << printableText(diagnostic.message);
+    if (lines.size() > mostLines)
+        lines = lines.mid(0, mostLines) << QObject::tr("… and %1 more.").arg(lines.size() - mostLines);
+    return lines.join('\n');
+}
+
+// Each input by its name in the folder, or the folder itself if they are not all there.
+QStringList inputsMovedTo(const QString& folder, const QStringList& inputs)
+{
+    QStringList moved;
+    for (const QString& input : inputs)
+        moved << QDir(folder).filePath(QFileInfo(input).fileName());
+    return std::ranges::all_of(moved, [](const QString& path) { return QFileInfo::exists(path); }) ? moved : QStringList{folder};
+}
+
+} // namespace
+
+MainWindow::MainWindow()
+{
+    applyTheme(m_settings.theme());
+    m_pages = new QStackedWidget;
+    m_welcome = new WelcomePage;
+    m_workspace = new Workspace(m_selection);
+    m_status = new StatusArea;
+    m_history = new ViewHistory(m_workspace->timeline().model(), m_workspace);
+    m_pages->addWidget(m_welcome);
+    m_pages->addWidget(m_workspace);
+    setCentralWidget(m_pages);
+    setStatusBar(m_status);
+    setAcceptDrops(true);
+    createMenus(*this);
+    connectParts();
+
+    if (!restoreGeometry(m_settings.windowGeometry()))
+        resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(16, 48)));
+    m_workspace->restoreLayout(m_settings.dockLayout());
+    showWelcome({});
+}
+
+MainWindow::~MainWindow()
+{
+    // The views refer to the selection, and so must go before it.
+    delete m_pages;
+}
+
+void MainWindow::connectParts()
+{
+    connect(m_welcome, &WelcomePage::folderRequested, this, &MainWindow::askForFolder);
+    connect(m_welcome, &WelcomePage::filesRequested, this, &MainWindow::askForFiles);
+    connect(m_welcome, &WelcomePage::sampleRequested, this, &MainWindow::openSample);
+    connect(m_welcome, &WelcomePage::recentJobChosen, this, &MainWindow::open);
+    connect(m_status, &StatusArea::cancelRequested, &m_opener, &JobOpener::cancel);
+    connect(m_status, &StatusArea::diagnosticsRequested, this, [this] { m_workspace->showPanel("diagnostics"); });
+    connect(&m_opener, &JobOpener::loadingChanged, m_status, &StatusArea::setLoading);
+    connect(&m_opener, &JobOpener::progressed, m_status, &StatusArea::setProgress);
+    connect(&m_opener, &JobOpener::finished, this, &MainWindow::finishLoading);
+    connect(&m_opener, &JobOpener::ranksArrived, this, [this](const JobPtr& job) {
+        if (!m_isReloading)
+            m_selection.updateJob(job);
+    });
+    connect(&m_selection, &Selection::jobChanged, this, [this] {
+        const Job& job = *m_selection.job();
+        m_status->setJob(job);
+        setWindowTitle(job.ranks.empty() ? "Traceloom" : printableText(job.title).replace("[*]", "[*][*]") + " – Traceloom");
+    });
+    connect(&m_pathCheck, &LatestJob::failed, this, [this](const QString& problem) {
+        const QString text = printableText(problem.toStdString());
+        hasJob() ? showProblem(this, text) : showWelcome(text);
+    });
+}
+
+void MainWindow::open(const QStringList& paths)
+{
+    QStringList absolute;
+    for (const QString& path : paths)
+        absolute << QDir::cleanPath(QDir::current().absoluteFilePath(path));
+    // Even a look at a path can hang on a network file system.
+    m_pathCheck.start(
+        [absolute](const Execution&) {
+            std::pair<std::optional<SavedView>, QStringList> found;
+            if (absolute.size() == 1 && isSavedView(absolute.front())) {
+                found = {readSavedView(absolute.front()), {}};
+                std::ranges::copy_if(found.first->inputs, std::back_inserter(found.second), [](const QString& path) { return !QFileInfo::exists(path); });
+            }
+            return found;
+        },
+        [this, absolute](auto found) {
+            if (found.first)
+                openView(std::move(*found.first), found.second, absolute.front());
+            else
+                startLoading(absolute, absolute, std::nullopt);
+        });
+}
+
+void MainWindow::openView(SavedView view, const QStringList& missingInputs, const QString& viewPath)
+{
+    if (missingInputs.isEmpty()) {
+        const QStringList inputs = view.inputs;
+        startLoading(inputs, {viewPath}, std::move(view));
+        return;
+    }
+    auto* question = new QMessageBox(QMessageBox::Question, tr("Where Are the Traces?"),
+                                     tr("The traces of this view are no longer at\n%1").arg(printableText(missingInputs.front().toStdString())),
+                                     QMessageBox::Cancel, this);
+    question->setTextFormat(Qt::PlainText);
+    question->setAttribute(Qt::WA_DeleteOnClose);
+    question->setDefaultButton(question->addButton(tr("&Choose Their Folder…"), QMessageBox::AcceptRole));
+    connect(
+        question->defaultButton(), &QPushButton::clicked, this,
+        [this, view = std::move(view), viewPath] {
+            const QString folder = QFileDialog::getExistingDirectory(this, tr("Folder of the Traces"), QFileInfo(viewPath).path());
+            if (!folder.isEmpty())
+                startLoading(inputsMovedTo(folder, view.inputs), {viewPath}, view);
+        },
+        Qt::QueuedConnection);
+    question->open();
+}
+
+void MainWindow::openSample()
+{
+    m_pathCheck.cancel();
+    const QDir dataFolder(QCoreApplication::applicationDirPath() + '/' + dataFolderFromProgram);
+    startLoading({QDir::cleanPath(dataFolder.filePath("simulated-sample"))}, {}, std::nullopt);
+}
+
+void MainWindow::startLoading(const QStringList& inputs, const QStringList& recentEntry, std::optional<SavedView> view)
+{
+    m_inputs = inputs;
+    m_recentEntry = recentEntry;
+    m_viewToApply = std::move(view);
+    m_isReloading = false;
+    m_selection.reset();
+    m_workspace->timeline().model().restore({});
+    m_history->restart();
+    m_pages->setCurrentWidget(m_workspace);
+    m_workspace->timeline().setFocus();
+    m_opener.open(inputs);
+    emit hasJobChanged(true);
+}
+
+void MainWindow::reload()
+{
+    m_isReloading = m_isReloading || !m_opener.isLoading();
+    m_opener.open(m_inputs);
+}
+
+void MainWindow::finishLoading(const JobPtr& job)
+{
+    const bool wasCancelled = std::ranges::count(job->diagnostics, "load-cancelled", &Diagnostic::code) > 0;
+    const bool wasReloading = std::exchange(m_isReloading, false);
+    if (wasReloading && (wasCancelled || job->ranks.empty())) {
+        if (!wasCancelled)
+            showProblem(this, whyNothingLoaded(*job));
+        return; // what is on screen is better than that
+    }
+    if (job->ranks.empty()) {
+        showWelcome(whyNothingLoaded(*job));
+        return;
+    }
+    if (wasReloading)
+        m_viewToApply = m_workspace->captureView();
+    m_selection.updateJob(job);
+    TimelineModel& timeline = m_workspace->timeline().model();
+    if (const auto view = std::exchange(m_viewToApply, std::nullopt)) {
+        m_workspace->applyView(*view);
+        m_history->restart();
+    } else if (timeline.arrangement() == Arrangement()) {
+        timeline.rearrange([&](Arrangement& arrangement) { arrangement = defaultArrangement(*job, {}); });
+    }
+    if (!m_recentEntry.isEmpty())
+        m_settings.addRecentJob(m_recentEntry);
+}
+
+void MainWindow::closeJob()
+{
+    m_pathCheck.cancel();
+    showWelcome({});
+}
+
+void MainWindow::showWelcome(const QString& problem)
+{
+    m_opener.abandon();
+    m_inputs.clear();
+    m_selection.reset();
+    m_welcome->setProblem(problem);
+    m_welcome->setRecentJobs(m_settings.recentJobs());
+    m_pages->setCurrentWidget(m_welcome);
+    emit hasJobChanged(false);
+}
+
+void MainWindow::saveView(const QString& path)
+{
+    SavedView view = m_workspace->captureView();
+    view.inputs = m_inputs;
+    writeInBackground(this, path, [view, path] { return encodeSavedView(view, path); });
+}
+
+QString MainWindow::startFolder() const
+{
+    const QStringList last = m_settings.recentJobs().value(0);
+    return last.isEmpty() ? QString() : QFileInfo(last.front()).path();
+}
+
+void MainWindow::askForFolder()
+{
+    if (const QString folder = QFileDialog::getExistingDirectory(this, tr("Open Folder"), startFolder()); !folder.isEmpty())
+        open({folder});
+}
+
+void MainWindow::askForFiles()
+{
+    const QStringList files = QFileDialog::getOpenFileNames(this, tr("Open Files"), startFolder(),
+                                                            tr("Traces and saved views (*.json *.gz *.traceloom);;All files (*)"));
+    if (!files.isEmpty())
+        open(files);
+}
+
+void MainWindow::askToSaveView()
+{
+    QFileDialog dialog(this, tr("Save View"), QDir(startFolder()).filePath(toQt(m_selection.job()->title) + ".traceloom"),
+                       tr("Saved views (*.traceloom)"));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("traceloom");
+    if (dialog.exec() == QDialog::Accepted)
+        saveView(dialog.selectedFiles().front());
+}
+
+void MainWindow::askToExport()
+{
+    auto* dialog = new ExportDialog(m_workspace->exportableViews(), m_workspace->activeView(), m_workspace->activeViewWidth(), this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->open();
+}
+
+void MainWindow::copyActiveView()
+{
+    const qreal scale = devicePixelRatioF();
+    const FigureFormat format{{qRound(m_workspace->activeViewWidth() * scale), 0}, scale, &currentTheme()};
+    m_workspace->exportableViews()[std::size_t(m_workspace->activeView())].requestFigure(this, [this, format](const Figure& figure) {
+        copyFigure(figure, format);
+        m_status->showMessage(tr("Copied as an image: %1").arg(figure.title), 3000);
+    });
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event)
+{
+    if (localPathsIn(*event->mimeData()).isEmpty())
+        return;
+    event->setDropAction(Qt::CopyAction); // after a move, the source would delete the files
+    event->accept();
+}
+
+void MainWindow::dropEvent(QDropEvent* event)
+{
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+    open(localPathsIn(*event->mimeData()));
+}
+
+void MainWindow::closeEvent(QCloseEvent* event)
+{
+    m_opener.abandon();
+    m_settings.setWindowState(saveGeometry(), m_workspace->saveLayout());
+    QMainWindow::closeEvent(event);
+}
+
+void MainWindow::mousePressEvent(QMouseEvent* event)
+{
+    if (event->button() == Qt::BackButton)
+        m_history->goBack();
+    else if (event->button() == Qt::ForwardButton)
+        m_history->goForward();
+}
+
+} // namespace traceloom

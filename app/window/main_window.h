@@ -1,0 +1,79 @@
+#pragma once
+
+#include "app/storage/saved_view.h"
+#include "app/storage/settings.h"
+#include "app/window/job_opener.h"
+
+#include <QMainWindow>
+
+class QStackedWidget;
+
+namespace traceloom {
+
+class StatusArea;
+class ViewHistory;
+class WelcomePage;
+class Workspace;
+
+// Opens, saves and closes jobs, and shows either the welcome page or the workspace.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    MainWindow();
+    ~MainWindow() override;
+
+    // Trace files and folders, or one saved view.
+    void open(const QStringList& paths);
+    void openSample();
+    // Reads the same paths again and keeps the view.
+    void reload();
+    void closeJob();
+    void saveView(const QString& path);
+
+    void askForFolder();
+    void askForFiles();
+    void askToSaveView();
+    void askToExport();
+    void copyActiveView();
+
+    Selection& selection() { return m_selection; }
+    Workspace& workspace() { return *m_workspace; }
+    JobOpener& opener() { return m_opener; }
+    ViewHistory& history() { return *m_history; }
+    Settings& settings() { return m_settings; }
+    bool hasJob() const { return !m_inputs.isEmpty(); }
+
+signals:
+    void hasJobChanged(bool hasJob);
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+
+private:
+    void connectParts();
+    void openView(SavedView view, const QStringList& missingInputs, const QString& viewPath);
+    void startLoading(const QStringList& inputs, const QStringList& recentEntry, std::optional<SavedView> view);
+    void finishLoading(const JobPtr& job);
+    void showWelcome(const QString& problem);
+    QString startFolder() const;
+
+    Settings m_settings;
+    Selection m_selection;
+    JobOpener m_opener;
+    LatestJob m_pathCheck;
+    QStackedWidget* m_pages;
+    WelcomePage* m_welcome;
+    Workspace* m_workspace;
+    StatusArea* m_status;
+    ViewHistory* m_history;
+    QStringList m_inputs;
+    QStringList m_recentEntry; // remembered once it has loaded
+    std::optional<SavedView> m_viewToApply;
+    bool m_isReloading = false;
+};
+
+} // namespace traceloom

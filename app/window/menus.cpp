@@ -1,0 +1,285 @@
+#include "app/window/menus.h"
+
+#include "app/build_info.h"
+#include "app/window/key_sheet.h"
+#include "app/window/main_window.h"
+#include "app/window/selection_bar.h"
+#include "app/window/view_history.h"
+#include "app/window/welcome_page.h"
+#include "app/window/workspace.h"
+#include "widgets/support/controls.h"
+#include "widgets/support/qt_text.h"
+#include "widgets/theme/icons.h"
+#include "widgets/timeline/key_motion.h"
+#include "widgets/timeline/timeline_panel.h"
+#include "widgets/timeline/timeline_view.h"
+
+#include <QActionGroup>
+#include <QDockWidget>
+#include <QMenu>
+#include <QMenuBar>
+#include <QMessageBox>
+
+namespace traceloom {
+namespace {
+
+class MenuBuilder {
+    Q_DECLARE_TR_FUNCTIONS(MenuBuilder)
+
+public:
+    explicit MenuBuilder(MainWindow& window)
+        : m_window(window), m_workspace(window.workspace()), m_timeline(m_workspace.timeline()), m_bar(m_workspace.selectionBar())
+    {
+    }
+
+    void addFileMenu();
+    void addSelectMenu();
+    void addGoMenu();
+    void addViewMenu();
+    void addHelpMenu();
+
+private:
+    void startMenu(const QString& title) { m_menu = m_window.menuBar()->addMenu(title); }
+    // `keys` is a list such as "/; Ctrl+F".
+    QAction* add(QAction* action, const char* keys, bool needsJob = true);
+    QAction* add(const QString& text, const char* keys, const std::function<void()>& run, bool needsJob = true);
+    QMenu* createRecentMenu();
+    void addThemeMenu();
+
+    MainWindow& m_window;
+    Workspace& m_workspace;
+    TimelinePanel& m_timeline;
+    SelectionBar& m_bar;
+    QMenu* m_menu = nullptr;
+};
+
+QAction* MenuBuilder::add(QAction* action, const char* keys, bool needsJob)
+{
+    if (*keys != '\0')
+        action->setShortcuts(QKeySequence::listFromString(keys));
+    if (needsJob)
+        QObject::connect(&m_window, &MainWindow::hasJobChanged, action, &QAction::setEnabled);
+    m_menu->addAction(action);
+    return action;
+}
+
+QAction* MenuBuilder::add(const QString& text, const char* keys, const std::function<void()>& run, bool needsJob)
+{
+    auto* action = new QAction(text, &m_window);
+    QObject::connect(action, &QAction::triggered, &m_window, run);
+    return add(action, keys, needsJob);
+}
+
+QMenu* MenuBuilder::createRecentMenu()
+{
+    auto* menu = new QMenu(tr("Open &Recent"), &m_window);
+    QObject::connect(menu, &QMenu::aboutToShow, menu, [menu, &window = m_window] {
+        menu->clear();
+        const QList<QStringList> jobs = window.settings().recentJobs();
+        for (const QStringList& paths : jobs)
+            menu->addAction(buttonText(recentJobText(paths)), &window, [&window, paths] { window.open(paths); });
+        menu->addSeparator();
+        menu->addAction(tr("&Clear This List"), &window, [&window] {
+                window.settings().clearRecentJobs();
+                if (!window.hasJob())
+                    window.closeJob();
+            })->setEnabled(!jobs.isEmpty());
+    });
+    return menu;
+}
+
+void MenuBuilder::addFileMenu()
+{
+    MainWindow& window = m_window;
+    startMenu(tr("&File"));
+    add(tr("&Open Folder…"), "Ctrl+O", [&window] { window.askForFolder(); }, false);
+    add(tr("Open &Files or View…"), "Ctrl+Shift+O", [&window] { window.askForFiles(); }, false);
+    m_menu->addMenu(createRecentMenu());
+    add(tr("Open the Si&mulated Job"), "", [&window] { window.openSample(); }, false);
+    QToolButton* open = iconButton("folder", tr("Open"));
+    open->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    open->setPopupMode(QToolButton::InstantPopup);
+    open->setMenu(new QMenu(open));
+    open->menu()->addActions(m_menu->actions());
+    m_bar.addLeading(open);
+
+    add(tr("Re&load"), "F5; Ctrl+R", [&window] { window.reload(); });
+    QAction* cancel = add(tr("Ca&ncel Loading"), "Ctrl+.", [&window] { window.opener().cancel(); }, false);
+    cancel->setEnabled(false);
+    QObject::connect(&window.opener(), &JobOpener::loadingChanged, cancel, &QAction::setEnabled);
+    m_menu->addSeparator();
+    add(tr("&Save View…"), "Ctrl+S", [&window] { window.askToSaveView(); });
+    QAction* exportView = add(tr("&Export…"), "Ctrl+E", [&window] { window.askToExport(); });
+    exportView->setIcon(themedIcon("export"));
+    exportView->setIconText(tr("Export"));
+    exportView->setIconVisibleInMenu(false);
+    exportView->setToolTip(tr("Export a view as SVG or PNG (Ctrl+E)"));
+    QToolButton* exportButton = actionButton(exportView);
+    exportButton->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    m_bar.addWidget(exportButton);
+    add(tr("Copy View as &Image"), "Ctrl+Shift+C", [&window] { window.copyActiveView(); });
+    m_menu->addSeparator();
+    add(tr("&Close Job"), "Ctrl+W", [&window] { window.closeJob(); });
+    add(tr("&Quit"), "Ctrl+Q", [&window] { window.close(); }, false)->setMenuRole(QAction::QuitRole);
+}
+
+void MenuBuilder::addSelectMenu()
+{
+    Selection& selection = m_window.selection();
+    TimelineModel& model = m_timeline.model();
+    TimelineView& view = m_timeline.view();
+    startMenu(tr("&Select"));
+    add(tr("&Search"), "/; Ctrl+F", [&bar = m_bar] { bar.focusSearch(); });
+    add(tr("&Next Match") + "\tEnter", "Return; Enter; F3", [&selection] { selection.visitMatch(true); });
+    add(tr("&Previous Match") + "\tShift+Enter", "Shift+Return; Shift+Enter; Shift+F3", [&selection] { selection.visitMatch(false); });
+    m_menu->addSeparator();
+    add(tr("Previous Slice on the Track"), ",", [&model] { model.selectNeighbour(false); });
+    add(tr("Next Slice on the Track"), ".", [&model] { model.selectNeighbour(true); });
+    add(tr("Follow the Flow &Back"), "[", [&model] { model.followFlow(false); });
+    add(tr("Follow the Flow &Forward"), "]", [&model] { model.followFlow(true); });
+    add(tr("Longest &Idle Gap"), "I", [&model, &workspace = m_workspace] {
+        workspace.showPanel("details");
+        model.selectLongestGap();
+    });
+    m_menu->addSeparator();
+    add(tr("&Ranks…"), "Ctrl+K", [&bar = m_bar] { bar.chooseRanks(); });
+    add(tr("S&teps…"), "Ctrl+T", [&bar = m_bar] { bar.chooseSteps(); });
+    add(tr("Turn the Slice into a Ran&ge"), "R", [&model] { model.turnSliceIntoRange(); });
+    add(tr("Turn the &View into a Range"), "V", [&model, &selection] {
+        selection.setCurrent(std::nullopt);
+        selection.setRange(model.viewport().range().clipped(selection.job()->extent));
+    });
+    add(tr("&Clear All"), "Esc", [&selection, &view] {
+        selection.clear();
+        view.setFocus();
+    });
+    m_menu->addSeparator();
+    add(tr("&Mark or Unmark"), "M", [&model, &view] { model.toggleMark(model.viewport().timeAt(view.anchorShare())); });
+    add(tr("&Edit the Last Mark's Note…"), "N", [&model, &view] {
+        if (!model.state().marks.empty())
+            view.editMarkNote(model.state().marks.size() - 1);
+    });
+}
+
+void MenuBuilder::addGoMenu()
+{
+    ViewHistory& history = m_window.history();
+    TimelineModel& model = m_timeline.model();
+    startMenu(tr("&Go"));
+    QAction* back = add(tr("&Back"), "Alt+Left", [&history] { history.goBack(); }, false);
+    QAction* forward = add(tr("&Forward"), "Alt+Right", [&history] { history.goForward(); }, false);
+    for (QAction* action : {back, forward}) {
+        action->setIcon(themedIcon(action == back ? "left" : "right"));
+        action->setIconVisibleInMenu(false);
+        action->setEnabled(false);
+        m_bar.addLeading(actionButton(action));
+    }
+    QObject::connect(&history, &ViewHistory::changed, back, [&history, back, forward] {
+        back->setEnabled(history.canGoBack());
+        forward->setEnabled(history.canGoForward());
+    });
+    m_menu->addSeparator();
+    const std::pair<QString, KeyMotion::Motion> motions[] = {{tr("Zoom &In") + "\tW", KeyMotion::ZoomIn},
+                                                             {tr("Zoom &Out") + "\tS", KeyMotion::ZoomOut},
+                                                             {tr("Pan &Left") + "\tA", KeyMotion::PanLeft},
+                                                             {tr("Pan &Right") + "\tD", KeyMotion::PanRight}};
+    for (const auto& entry : motions)
+        add(entry.first, "", [&keys = m_timeline.keyMotion(), motion = entry.second] { keys.nudge(motion); });
+    add(tr("To the &Selection, Then Fit It"), "F", [&model] { model.goToSelection(); });
+    add(tr("Show &Everything"), "0", [&model] { model.setViewport(std::nullopt); });
+
+    QMenu* marks = m_menu->addMenu(tr("To a &Mark"));
+    marks->setEnabled(false);
+    QObject::connect(&model, &TimelineModel::marksChanged, marks, [marks, &model] {
+        marks->clear();
+        for (const Mark& mark : model.state().marks)
+            marks->addAction(buttonText(printableText(mark.note.left(80).toStdString())), &model, [&model, range = mark.range] { model.goTo(range); });
+        marks->setEnabled(!marks->isEmpty());
+    });
+}
+
+void MenuBuilder::addViewMenu()
+{
+    Workspace& workspace = m_workspace;
+    const TimelinePanel::Actions& rows = m_timeline.rowActions();
+    const auto onActiveRow = [&timeline = m_timeline](void (TimelineModel::*command)(const RowKey&)) {
+        return [&timeline, command] {
+            if (const TimelineRow* row = timeline.view().activeRow())
+                (timeline.model().*command)(RowKey(row->key));
+        };
+    };
+    startMenu(tr("&View"));
+    add(rows.expandAll, "Shift+E");
+    add(rows.collapseAll, "Shift+C");
+    add(tr("Expand or Collapse This &Rank"), "E", [&timeline = m_timeline] {
+        if (const TimelineRow* row = timeline.view().activeRow())
+            timeline.model().toggleOpen({row->key.rank});
+    });
+    add(tr("Fold or Unfold This Trac&k"), "C", onActiveRow(&TimelineModel::toggleOpen));
+    add(tr("&Pin or Unpin This Track"), "P", onActiveRow(&TimelineModel::togglePinned));
+    add(rows.filterTracks, "Ctrl+Shift+F");
+    add(rows.gpuOnly, "G");
+    add(rows.colorByName, "B");
+    add(rows.unpackReplays, "U", false);
+    m_menu->addSeparator();
+    int number = 0;
+    for (QDockWidget* dock : workspace.docks()) {
+        add(dock->windowTitle(), qPrintable(QString("Ctrl+%1").arg(++number)), [&workspace, dock] {
+            workspace.showPanel(dock->objectName());
+            dock->widget()->setFocus();
+        });
+    }
+    add(tr("Hide or Show the Pane&ls"), "Q", [&workspace] { workspace.togglePanels(); });
+    add(tr("Reset the La&yout"), "", [&workspace] { workspace.resetLayout(); });
+    addThemeMenu();
+}
+
+void MenuBuilder::addThemeMenu()
+{
+    QMenu* menu = m_menu->addMenu(tr("&Theme"));
+    auto* group = new QActionGroup(menu);
+    const std::pair<QString, ThemeChoice> themes[] = {
+        {tr("As the &System"), ThemeChoice::System}, {tr("&Light"), ThemeChoice::Light}, {tr("&Dark"), ThemeChoice::Dark}};
+    for (const auto& entry : themes) {
+        QAction* action = menu->addAction(entry.first, &m_window, [&window = m_window, choice = entry.second] {
+            window.settings().setTheme(choice);
+            applyTheme(choice);
+        });
+        action->setCheckable(true);
+        action->setChecked(entry.second == m_window.settings().theme());
+        group->addAction(action);
+    }
+}
+
+void MenuBuilder::addHelpMenu()
+{
+    MainWindow& window = m_window;
+    startMenu(tr("&Help"));
+    const auto showKeys = [&window] {
+        auto* sheet = new KeySheet(*window.menuBar(), &window);
+        sheet->setAttribute(Qt::WA_DeleteOnClose);
+        sheet->open();
+    };
+    add(tr("&Keys and Mouse"), "?; F1", showKeys, false);
+    const auto showAbout = [&window] {
+        QMessageBox::about(&window, tr("About Traceloom"),
+                           tr("<h3>Traceloom %1</h3><p>A desktop explorer for multi-rank profiler traces.</p><p>Free software under "
+                              "the GNU General Public License, version 3. Built with Qt, simdjson, ISA-L and Boost.</p>")
+                               .arg(programVersion));
+    };
+    add(tr("&About Traceloom"), "", showAbout, false)->setMenuRole(QAction::AboutRole);
+}
+
+} // namespace
+
+void createMenus(MainWindow& window)
+{
+    MenuBuilder builder(window);
+    builder.addFileMenu();
+    builder.addSelectMenu();
+    builder.addGoMenu();
+    builder.addViewMenu();
+    builder.addHelpMenu();
+}
+
+} // namespace traceloom

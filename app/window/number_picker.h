@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/support/number_set.h"
+
+#include <QToolButton>
+
+class QLineEdit;
+class QListWidget;
+
+namespace traceloom {
+
+// Chooses among ranks or steps, by a list or by typing "0,4-7". No choice means all.
+class NumberPicker : public QToolButton {
+    Q_OBJECT
+
+public:
+    NumberPicker(const QString& plural, const QString& singular);
+
+    void setState(std::vector<std::int64_t> numbers, std::optional<NumberSet> choice);
+
+signals:
+    void chosen(const std::optional<traceloom::NumberSet>& choice);
+
+private:
+    void fillList();
+    void chooseFromList();
+    void chooseFromText();
+
+    QString m_plural;
+    QString m_singular;
+    std::vector<std::int64_t> m_numbers;
+    std::optional<NumberSet> m_choice;
+    QLineEdit* m_text;
+    QListWidget* m_list;
+};
+
+} // namespace traceloom

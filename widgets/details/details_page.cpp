@@ -1,0 +1,247 @@
+#include "widgets/details/details_page.h"
+
+#include "core/index/rank_index.h"
+#include "widgets/support/qt_text.h"
+
+#include <QCoreApplication>
+
+namespace traceloom {
+namespace {
+
+constexpr std::size_t mostCallersListed = 200;
+
+// Takes HTML throughout.
+class Page {
+public:
+    explicit Page(const Theme& theme) : m_theme(theme) {}
+
+    void title(const QString& html, std::optional<Swatch> swatch = std::nullopt)
+    {
+        add("<p style='margin:0;font-size:large;font-weight:600'>" + (swatch ? dot(*swatch) : "") + html + "</p>");
+    }
+    void heading(const QString& html) { add("<p style='margin:12px 0 2px 0;font-weight:600'>" + html + "</p>"); }
+    void paragraph(const QString& html) { add("<p style='margin:3px 0'>" + html + "</p>"); }
+    void note(const QString& html) { paragraph(muted(html)); }
+    void fact(const QString& name, const QString& value)
+    {
+        row("<td width='38%' style='padding-right:6px'>" + muted(name) + "</td><td>" + value + "</td>");
+    }
+    void sliceRow(const JobRank& rank, SliceIndex slice, Nanos time)
+    {
+        const SliceType& type = rank.data->typeOf(slice);
+        row("<td width='12'>" + dot(swatchOf(type.role, type.workClass, type.isHostCollective)) + "</td><td>" + link(rank, slice) +
+            "</td><td align='right' style='white-space:pre;padding-left:6px'>" + muted(durationText(double(time))) + "</td>");
+    }
+
+    QString link(const QUrl& url, const QString& html) const
+    {
+        return "<a href='" + url.toString() + "' style='text-decoration:none;color:" + m_theme.accent.name() + "'>" + html + "</a>";
+    }
+    QString link(const JobRank& rank, SliceIndex slice) const
+    {
+        return link(sliceUrl({rank.number, slice}), htmlText(rank.index->labels[rank.data->type[slice]], 140));
+    }
+    QString finish()
+    {
+        add({});
+        return m_html;
+    }
+
+private:
+    QString muted(const QString& html) const { return "<span style='color:" + m_theme.mutedText.name() + "'>" + html + "</span>"; }
+    QString dot(Swatch swatch) const { return "<span style='color:" + QColor(m_theme.rgb(swatch)).name() + "'>■</span>&nbsp;"; }
+    void add(const QString& html) { m_html += (std::exchange(m_isInTable, false) ? "</table>" : "") + html; }
+    void row(const QString& cells)
+    {
+        m_html += (std::exchange(m_isInTable, true) ? "" : "<table width='100%' cellspacing='0' cellpadding='1' style='margin-top:3px'>") +
+                  ("<tr>" + cells + "</tr>");
+    }
+
+    const Theme& m_theme;
+    QString m_html;
+    bool m_isInTable = false;
+};
+
+QString words(const char* text)
+{
+    return QCoreApplication::translate("Details", text);
+}
+
+QString exactText(Nanos time)
+{
+    return toQt(formatExactDuration(time));
+}
+
+void addTimes(Page& page, const Job& job, const JobRank& entry, SliceIndex slice, const SliceFacts& facts)
+{
+    const Rank& rank = *entry.data;
+    const TimeRange range = entry.range(slice).shifted(-job.extent.start);
+    if (rank.role(slice) != Role::Instant)
+        page.fact(words("Duration"), "<b>" + exactText(range.length()) + "</b>");
+    if (rank.role(slice) != Role::Instant && (rank.role(slice) != Role::Work || facts.selfTime != range.length()))
+        page.fact(words("Self time"), exactText(facts.selfTime));
+    page.fact(words("Start"), exactText(range.start));
+    if (rank.role(slice) != Role::Instant)
+        page.fact(words("End"), exactText(range.end));
+    if (const SliceIndex launch = rank.launch[slice]; launch != noSlice && rank.start[slice] > rank.end(launch))
+        page.fact(words("Queued for"), exactText(rank.start[slice] - rank.end(launch)));
+    if (facts.shapedOperator != noSlice)
+        page.fact(words("Input shapes"), htmlText(*rank.arg(facts.shapedOperator, "Input Dims"), 400));
+}
+
+void addOrigin(Page& page, const JobRank& entry, const SliceFacts& facts)
+{
+    if (facts.callingOperator != noSlice)
+        page.fact(words("Operator"), page.link(entry, facts.callingOperator));
+    if (facts.forwardOperator != noSlice)
+        page.fact(words("Backward of"), page.link(entry, facts.forwardOperator));
+    if (facts.module != noSlice)
+        page.fact(words("Module"), page.link(entry, facts.module));
+    if (facts.pythonLine != noSlice)
+        page.fact(words("Python line"), page.link(entry, facts.pythonLine));
+}
+
+void addCallDistribution(Page& page, SliceRef ref, const SliceFacts& facts)
+{
+    const CallDistribution& calls = facts.calls;
+    if (calls.stats.count < 2 || calls.stats.max == 0)
+        return;
+    page.heading(words("Among %1 calls in scope").arg(toQt(formatCount(calls.stats.count))));
+    page.paragraph("<img src='" + histogramUrl.toString() + "'>");
+    const QString standing = calls.longerCalls == 0   ? words("None is slower.")
+                             : calls.longerCalls == 1 ? words("One is slower.")
+                                                      : words("%1 are slower.").arg(toQt(formatCount(calls.longerCalls)));
+    const QString jump = calls.slowest == ref || calls.longerCalls == 0 ? QString() : page.link(sliceUrl(calls.slowest), words("Go&nbsp;to&nbsp;the&nbsp;slowest"));
+    page.paragraph(words("Mean %1.").arg(durationText(calls.stats.mean())) + ' ' + standing + ' ' + jump);
+}
+
+void addChain(Page& page, const JobRank& entry, SliceIndex slice, const SliceFacts& facts)
+{
+    const Rank& rank = *entry.data;
+    if (facts.workCount > 0) {
+        page.heading(words("GPU work launched: %1, %2").arg(toQt(formatCount(facts.workCount)), durationText(double(facts.workTime))));
+        for (const SliceIndex work : facts.work)
+            page.sliceRow(entry, work, rank.duration[work]);
+        if (facts.workCount > std::ssize(facts.work))
+            page.note(words("These are the longest."));
+    }
+    if (facts.callers.empty()) {
+        if (rank.role(slice) == Role::Work)
+            page.note(words("Its launch was not recorded."));
+        return;
+    }
+    page.heading(isOnDevice(rank.role(slice)) ? words("Launched from, innermost first") : words("Called from, innermost first"));
+    for (std::size_t i = 0; i < std::min(facts.callers.size(), mostCallersListed); ++i) {
+        const SliceIndex caller = facts.callers[facts.callers.size() - 1 - i];
+        page.sliceRow(entry, caller, rank.duration[caller]);
+    }
+    if (facts.callers.size() > mostCallersListed)
+        page.note(words("… and %1 more.").arg(facts.callers.size() - mostCallersListed));
+}
+
+QString causeOf(const Page& page, const JobRank& entry, const IdleGap& gap)
+{
+    const Rank& rank = *entry.data;
+    const SliceIndex launch = rank.launch[gap.next];
+    switch (gap.cause) {
+    case GapCause::HostWait:
+        return words("<b>The GPU was waiting for the host.</b> The next work's launch began %1 into the gap.")
+            .arg(durationText(double(rank.start[launch] - gap.range.start)));
+    case GapCause::OtherStream:
+        return words("<b>It was most likely waiting for another stream.</b> The next work was queued, and started %1 after %2 ended.")
+            .arg(durationText(double(gap.range.end - rank.end(gap.awaited))), page.link(entry, gap.awaited));
+    case GapCause::BackToBack: return words("<b>This is the usual gap between two kernels.</b> The host did not hold the next one up.");
+    case GapCause::Unknown: break;
+    }
+    return launch == noSlice ? words("<b>The cause is not known,</b> since the next work's launch was not recorded.")
+                             : words("<b>The next work was already queued,</b> and no other work of this rank ended just before it. It "
+                                     "may have waited for an event, or for a launch call that was still running.");
+}
+
+} // namespace
+
+QUrl sliceUrl(SliceRef slice)
+{
+    return {QString("slice:%1/%2").arg(slice.rank).arg(slice.slice)};
+}
+
+std::optional<SliceRef> sliceOfUrl(const QUrl& url)
+{
+    if (url.scheme() != "slice")
+        return std::nullopt;
+    return SliceRef{url.path().section('/', 0, 0).toInt(), url.path().section('/', 1, 1).toUInt()};
+}
+
+QString slicePage(const Job& job, SliceRef ref, const SliceFacts& facts, const Theme& theme)
+{
+    const JobRank& entry = *job.findRank(ref.rank);
+    const Rank& rank = *entry.data;
+    const SliceType& type = rank.typeOf(ref.slice);
+    const Swatch swatch = swatchOf(type.role, type.workClass, type.isHostCollective);
+    const std::string& label = entry.index->labels[rank.type[ref.slice]];
+    Page page(theme);
+    page.title(htmlText(label, 110), swatch);
+    QString place = swatchName(swatch) + words(" · rank %1 · ").arg(ref.rank) + htmlText(rank.tracks[rank.trackOf(ref.slice)].title, 80);
+    if (rank.step[ref.slice] != noStep)
+        place += words(" · step %1").arg(rank.steps[rank.step[ref.slice]].number);
+    page.note(place);
+    page.paragraph(page.link(highlightNameUrl, words("Highlight all")) + " &nbsp;·&nbsp; " + page.link(copyNameUrl, words("Copy name")));
+    addTimes(page, job, entry, ref.slice, facts);
+    addOrigin(page, entry, facts);
+    addCallDistribution(page, ref, facts);
+
+    page.heading(words("Args"));
+    page.fact(words("category"), htmlText(rank.strings[type.category], 200));
+    for (const auto& [key, value] : rank.argsOf(ref.slice))
+        page.fact(htmlText(key, 200), htmlText(value, 8000));
+    addChain(page, entry, ref.slice, facts);
+    if (label != rank.name(ref.slice) || label.size() > 110) {
+        page.heading(words("Full name"));
+        page.note(htmlText(rank.name(ref.slice), 8000));
+    }
+    return page.finish();
+}
+
+QString gapPage(const Job& job, const IdleGap& gap, const Theme& theme)
+{
+    const JobRank& entry = *job.findRank(gap.rank);
+    const Rank& rank = *entry.data;
+    Page page(theme);
+    page.title(words("Idle for %1").arg(durationText(double(gap.range.length()))), Swatch::Idle);
+    page.note(words("Rank %1 · from %2").arg(gap.rank).arg(exactText(gap.range.start + entry.clockShift - job.extent.start)));
+    page.paragraph(causeOf(page, entry, gap));
+    if (!gap.hostActivity.empty())
+        page.heading(words("Meanwhile the launching thread was in"));
+    for (const auto& [slice, time] : gap.hostActivity)
+        page.sliceRow(entry, slice, time);
+    page.heading(words("Around the gap"));
+    page.fact(words("Work before"), page.link(entry, gap.previous));
+    page.fact(words("Work after"), page.link(entry, gap.next));
+    if (rank.launch[gap.next] != noSlice)
+        page.fact(words("Its launch"), page.link(entry, rank.launch[gap.next]));
+    return page.finish();
+}
+
+QString jobPage(const Job& job, const Theme& theme)
+{
+    if (job.ranks.empty())
+        return {};
+    Page page(theme);
+    page.title(htmlText(job.title, 110));
+    if (job.isSimulated())
+        page.note(words("A simulated job: no hardware ran it."));
+    page.fact(words("Ranks"), toQt(formatCount(std::ssize(job.ranks))));
+    page.fact(words("Length"), durationText(double(job.extent.length())));
+    page.fact(words("Steps"), job.steps.empty() ? words("none marked") : toQt(formatCount(std::ssize(job.steps))));
+    page.fact(words("Slices"), toQt(formatCount(job.sliceCount())));
+    if (const Rank& first = *job.ranks.front().data; !first.info.device.empty() && !first.work.empty())
+        page.fact(words("Device"), htmlText(first.info.device, 80));
+    page.heading(words("To explore"));
+    page.fact(words("Click"), words("a slice, or a gap on a stream, to have it explained"));
+    page.fact(words("Drag"), words("to scope all views to a time range"));
+    page.fact("W S A D", words("zoom and pan"));
+    page.fact("?", words("lists all keys"));
+    return page.finish();
+}
+
+} // namespace traceloom

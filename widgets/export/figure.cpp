@@ -1,0 +1,119 @@
+#include "widgets/export/figure.h"
+
+#include "widgets/support/qt_text.h"
+
+#include <QBuffer>
+#include <QRegularExpression>
+#include <QSvgGenerator>
+
+namespace traceloom {
+namespace {
+
+constexpr int figureMargin = 20;
+constexpr int captionHeight = 62;
+constexpr int tallestAutomaticBody = 6000;
+
+std::vector<QRectF> figureLegend(const Figure& figure, int width)
+{
+    return layOutLegend(figure.legend, QRectF(figureMargin, captionHeight, width - 2 * figureMargin, 0));
+}
+
+int bodyTop(const std::vector<QRectF>& legend)
+{
+    return (legend.empty() ? captionHeight : qCeil(legend.back().bottom())) + 8;
+}
+
+void paintFigure(QPainter& painter, const Figure& figure, QSize size, const Theme& theme)
+{
+    const int width = size.width() - 2 * figureMargin;
+    painter.fillRect(QRect({}, size + QSize(1, 1)), theme.surface);
+    painter.setFont(pictureFont(17, QFont::DemiBold));
+    drawLine(painter, QRectF(figureMargin, 14, width, 24), figure.title, theme.text);
+    painter.setFont(pictureFont());
+    drawLine(painter, QRectF(figureMargin, 38, width, 20), figure.subtitle, theme.mutedText);
+    const std::vector<QRectF> legend = figureLegend(figure, size.width());
+    paintLegend(painter, figure.legend, legend, theme);
+    const QRect body(figureMargin, bodyTop(legend), width, size.height() - bodyTop(legend) - figureMargin);
+    if (body.width() > 40 && body.height() > 20)
+        figure.paintBody(painter, body, theme);
+}
+
+// Qt opens a group for every change of pen or brush, and names a font that the reader may not have.
+QByteArray tidySvg(const QByteArray& written, QSize size)
+{
+    QString svg = QString::fromUtf8(written);
+    svg.remove(QRegularExpression(R"(<g [^>]*>\s*</g>\s*)"));
+    svg.remove(QRegularExpression(R"(\sfont-\w+="[^"]*"(?=[^<>]*>\s*<(?:rect|path|poly)))"));
+    svg.replace(QRegularExpression(R"re((<text [^>]*font-family="[^"]*)")re"), R"(\1, Helvetica, Arial, sans-serif")");
+    svg.replace(QRegularExpression(R"(<svg width="[^"]*" height="[^"]*")"),
+                QString(R"(<svg width="%1" height="%2")").arg(size.width()).arg(size.height()));
+    return svg.toUtf8();
+}
+
+} // namespace
+
+QString subtitleFor(const Inputs& inputs)
+{
+    QString text = printableText(inputs.job->title);
+    if (inputs.job->isSimulated() && !text.contains("simulated"))
+        text += QObject::tr(" (simulated)");
+    text += " · " + toQt(describe(inputs.scope, *inputs.job));
+    if (inputs.highlight)
+        text += QObject::tr(" · highlighted: ") + printableText(inputs.highlight->label);
+    return text;
+}
+
+qreal suitableScale(QSize size)
+{
+    const qreal toFitSmall = std::min(size.width() / 640.0, size.height() / 300.0);
+    const qreal toFillLarge = std::floor(std::min(size.width() / 1400.0, size.height() / 600.0));
+    return toFitSmall < 1 ? std::max(toFitSmall, 0.05) : std::max(toFillLarge, 1.0);
+}
+
+QSize sizeOf(const Figure& figure, const FigureFormat& format)
+{
+    if (format.size.height() > 0)
+        return format.size;
+    const int width = qRound(format.size.width() / format.scale);
+    const int body = std::min(figure.bodyHeight(width - 2 * figureMargin), tallestAutomaticBody);
+    const int height = bodyTop(figureLegend(figure, width)) + body + figureMargin;
+    return {format.size.width(), std::min(qCeil(height * format.scale), largestFigureSide)};
+}
+
+QImage renderImage(const Figure& figure, const FigureFormat& format)
+{
+    QImage image(sizeOf(figure, format), QImage::Format_RGB32);
+    if (image.isNull())
+        return image;
+    image.setDevicePixelRatio(format.scale);
+    QPainter painter(&image);
+    paintFigure(painter, figure, image.size() / format.scale, *format.theme);
+    return image;
+}
+
+QByteArray renderSvg(const Figure& figure, const FigureFormat& format)
+{
+    const QSize size = sizeOf(figure, format);
+    QBuffer buffer;
+    QSvgGenerator generator;
+    generator.setOutputDevice(&buffer);
+    generator.setSize(size);
+    generator.setViewBox(QRect({}, size / format.scale));
+    generator.setTitle(figure.title);
+    generator.setDescription("Drawn by Traceloom");
+    QPainter painter(&generator);
+    paintFigure(painter, figure, size / format.scale, *format.theme);
+    painter.end();
+    return tidySvg(buffer.data(), size);
+}
+
+QByteArray encodePng(const QImage& image)
+{
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    if (!image.save(&buffer, "PNG"))
+        throw std::bad_alloc();
+    return buffer.data();
+}
+
+} // namespace traceloom

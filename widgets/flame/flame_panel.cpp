@@ -1,0 +1,156 @@
+#include "widgets/flame/flame_panel.h"
+
+#include "widgets/flame/flame_view.h"
+#include "widgets/selection/text_search.h"
+#include "widgets/support/controls.h"
+#include "widgets/support/qt_text.h"
+#include "widgets/theme/icons.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QMenu>
+
+namespace traceloom {
+
+FlamePanel::FlamePanel(Selection& selection)
+    : Panel(selection, tr("Flame graph")), m_metric(choiceBox(tr("Time to sum"), {tr("CPU time"), tr("GPU time")})),
+      m_direction(choiceBox(tr("Direction"), {tr("Top-down"), tr("Bottom-up")})),
+      m_hidePython(textButton(tr("Hide Python"), tr("Leave out Python frames"), true)),
+      m_focusChip(iconButton("close", tr("Show all frames again"))), m_back(iconButton("left", tr("Zoom back (Backspace)"))),
+      m_reset(textButton(tr("Reset zoom"), tr("Show the whole graph"))), m_search(filterField(tr("Search frames"))),
+      m_view(new FlameView), m_shownInputs(selection.inputs())
+{
+    m_metric->setCurrentIndex(int(FlameMetric::GpuTime));
+    m_focusChip->setObjectName("chip");
+    m_focusChip->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    for (QWidget* control : std::initializer_list<QWidget*>{m_metric, m_direction, m_hidePython, m_back, m_reset, m_focusChip})
+        addControl(control);
+    m_focusChip->hide();
+    addTrailingControl(m_search);
+    setContent(m_view);
+    setFocusProxy(m_view);
+    connectControls();
+
+    connect(m_view, &FlameView::menuRequested, this, &FlamePanel::showFrameMenu);
+    connect(m_view, &FlameView::frameChosen, this, [this, &selection](FrameIndex frame) {
+        // A search stays while the user zooms around in its results.
+        if (m_search->text().isEmpty())
+            selection.setHighlight(frame != 0 ? std::optional(frameQuery(*m_view->graph(), frame)) : std::nullopt);
+    });
+    connect(&selection, &Selection::currentChanged, this, &FlamePanel::markCurrentSlice);
+    connect(&selection, &Selection::queryChanged, this, [this, &selection] {
+        if (!selection.query() || selection.query()->recipe != m_searchRecipe)
+            m_search->clear();
+    });
+    connect(&selection, &Selection::jobChanged, this, [this, &selection] {
+        if (selection.job()->ranks.empty()) {
+            m_wasMetricChosen = false;
+            m_zoomToRestore.reset();
+            m_view->resetZoom();
+            setFocusFrame(std::nullopt, false);
+        }
+        if (!m_wasMetricChosen)
+            m_metric->setCurrentIndex(int(defaultFlameMetric(*selection.job())));
+    });
+}
+
+void FlamePanel::connectControls()
+{
+    connect(m_metric, &QComboBox::activated, this, [this] { m_wasMetricChosen = true; });
+    connect(m_metric, &QComboBox::currentIndexChanged, this, &FlamePanel::invalidate);
+    connect(m_direction, &QComboBox::currentIndexChanged, this, &FlamePanel::invalidate);
+    connect(m_hidePython, &QToolButton::toggled, this, &FlamePanel::invalidate);
+    connect(m_focusChip, &QToolButton::clicked, this, [this] { setFocusFrame(std::nullopt, false); });
+    connect(m_back, &QToolButton::clicked, m_view, &FlameView::goBack);
+    connect(m_reset, &QToolButton::clicked, this, [this] {
+        m_view->resetZoom();
+        emit m_view->frameChosen(0);
+    });
+    connect(m_search, &QLineEdit::textEdited, this, &FlamePanel::search);
+    connect(m_search, &QLineEdit::returnPressed, this, [this] { selection().visitMatch(true); });
+    connect(m_view, &FlameView::zoomChanged, this, [this] {
+        m_back->setEnabled(m_view->canGoBack());
+        m_reset->setEnabled(m_view->canGoBack());
+    });
+}
+
+Figure FlamePanel::figure() const
+{
+    return flameFigure(m_shownInputs, m_view->graph(), m_view->zoom());
+}
+
+FlameOptions FlamePanel::options() const
+{
+    return {FlameMetric(m_metric->currentIndex()), m_direction->currentIndex() == 1, m_hidePython->isChecked(), m_focus};
+}
+
+FramePath FlamePanel::zoomPath() const
+{
+    return m_zoomToRestore.value_or(m_view->graph()->pathOf(m_view->zoom()));
+}
+
+void FlamePanel::restore(const FlameOptions& options, const FramePath& zoom)
+{
+    m_wasMetricChosen = true;
+    m_zoomToRestore = zoom;
+    m_metric->setCurrentIndex(int(options.metric));
+    m_hidePython->setChecked(options.hidesPython);
+    setFocusFrame(options.focus, options.isBottomUp);
+}
+
+void FlamePanel::refresh()
+{
+    job().start(
+        [inputs = selection().inputs(), options = options()](const Execution& execution) {
+            return std::pair(inputs, freedInBackground(std::make_shared<const FlameGraph>(buildFlameGraph(
+                                         *inputs.job, inputs.scope, options, inputs.highlight.get(), execution))));
+        },
+        [this](auto result) {
+            m_shownInputs = result.first;
+            const bool isEmpty = result.second->frames.front().total == 0 && !m_shownInputs.job->ranks.empty();
+            setNotice(isEmpty ? emptyFlameNotice(result.second->options) : QString());
+            m_view->setGraph(result.second, m_shownInputs.highlight != nullptr);
+            if (const auto zoom = std::exchange(m_zoomToRestore, std::nullopt))
+                m_view->zoomTo(m_view->graph()->deepestOn(*zoom));
+            markCurrentSlice();
+        });
+}
+
+void FlamePanel::setFocusFrame(std::optional<std::string> name, bool showsCallers)
+{
+    m_focus = std::move(name);
+    m_focusChip->setText(buttonText(fontMetrics().elidedText(printableText(m_focus.value_or("")), Qt::ElideMiddle, 220)));
+    m_focusChip->setVisible(m_focus.has_value());
+    m_direction->setItemText(0, m_focus ? tr("Callees") : tr("Top-down"));
+    m_direction->setItemText(1, m_focus ? tr("Callers") : tr("Bottom-up"));
+    m_direction->setCurrentIndex(showsCallers ? 1 : 0);
+    invalidate();
+}
+
+void FlamePanel::showFrameMenu(FrameIndex frame, QPoint globalPosition)
+{
+    const std::string name(m_view->graph()->nameOf(frame));
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    menu->addAction(tr("Show Its Calle&rs"), this, [this, name] { setFocusFrame(name, true); });
+    menu->addAction(tr("Show Its Calle&es"), this, [this, name] { setFocusFrame(name, false); });
+    menu->addSeparator();
+    menu->addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
+    menu->popup(globalPosition);
+}
+
+void FlamePanel::search()
+{
+    std::optional<HighlightQuery> query = queryForText(m_search->text(), {.includesArgs = false});
+    m_searchRecipe = query ? query->recipe : QueryRecipe();
+    selection().setHighlight(std::move(query));
+}
+
+void FlamePanel::markCurrentSlice()
+{
+    const auto current = selection().current();
+    m_view->setMarkedFrame(current ? m_view->graph()->frameOf(*selection().job()->findRank(current->rank), current->slice)
+                                   : std::nullopt);
+}
+
+} // namespace traceloom

@@ -1,0 +1,174 @@
+#include "widgets/flame/flame_scene.h"
+
+#include "core/analysis/analysis.h"
+#include "core/index/rank_index.h"
+#include "widgets/support/qt_text.h"
+
+#include <set>
+
+namespace traceloom {
+namespace {
+
+constexpr qreal narrowestFrame = 2;
+
+Swatch swatchOfFrame(const FlameGraph& graph, FrameIndex index)
+{
+    return swatchOf(graph.frames[index].role, graph.frames[index].workClass);
+}
+
+void paintFrameLabel(QPainter& painter, const QRectF& rect, const FlameGraph& graph, FrameIndex index, const QColor& color)
+{
+    const QRectF box = rect.adjusted(4, 0, -3, 0);
+    const QString name = frameTitle(graph, index).left(300);
+    const QString time = durationText(double(graph.frames[index].total));
+    const QFontMetricsF metrics(painter.font());
+    const qreal timeWidth = metrics.horizontalAdvance(time) + 10;
+    const bool showsTime = box.width() > std::min(metrics.horizontalAdvance(name), 220.0) + timeWidth;
+    drawLine(painter, box.adjusted(0, 0, showsTime ? -timeWidth : 0, 0), name, color);
+    if (showsTime)
+        drawLine(painter, box, time, color, Qt::AlignRight);
+}
+
+QString flameTitle(const FlameOptions& options)
+{
+    QString title = options.metric == FlameMetric::GpuTime ? QObject::tr("Flame graph of GPU time") : QObject::tr("Flame graph of CPU time");
+    if (options.focus)
+        return title + (options.isBottomUp ? QObject::tr(", callers of one frame") : QObject::tr(", callees of one frame"));
+    return options.isBottomUp ? title + QObject::tr(", bottom-up") : title;
+}
+
+} // namespace
+
+const FlameBox* FlameScene::boxAt(qreal x, int depth) const
+{
+    const auto found = std::find_if(boxes.begin(), boxes.end(), [&](const FlameBox& box) {
+        return box.depth == depth && x >= box.left && x < box.right && !box.isRemainder;
+    });
+    return found != boxes.end() ? &*found : nullptr;
+}
+
+const FlameBox* FlameScene::boxOf(FrameIndex frame) const
+{
+    const auto found =
+        std::find_if(boxes.begin(), boxes.end(), [&](const FlameBox& box) { return box.frame == frame && !box.isRemainder; });
+    return found != boxes.end() ? &*found : nullptr;
+}
+
+FlameScene layOutFlame(const FlameGraph& graph, FrameIndex zoom, qreal width)
+{
+    FlameScene scene;
+    if (graph.frames[zoom].total <= 0)
+        return scene;
+    for (FrameIndex frame = zoom; frame != 0; frame = graph.frames[frame].parent)
+        scene.boxes.push_back({graph.frames[frame].parent, 0, 0, width, true});
+    std::reverse(scene.boxes.begin(), scene.boxes.end());
+    for (FlameBox& box : scene.boxes)
+        box.depth = scene.rows++;
+
+    const qreal scale = width / qreal(graph.frames[zoom].total);
+    scene.boxes.push_back({zoom, scene.rows, 0, width});
+    for (std::size_t next = scene.boxes.size() - 1; next < scene.boxes.size(); ++next) {
+        const FlameBox parent = scene.boxes[next];
+        scene.rows = std::max(scene.rows, parent.depth + 1);
+        if (parent.isRemainder)
+            continue;
+        const Frame& frame = graph.frames[parent.frame];
+        qreal left = parent.left;
+        for (const FrameIndex child : frame.children) {
+            const qreal childWidth = qreal(graph.frames[child].total) * scale;
+            if (childWidth < narrowestFrame) {
+                const qreal end = parent.left + qreal(frame.total - frame.self) * scale;
+                scene.boxes.push_back({parent.frame, parent.depth + 1, left, end, false, true});
+                break;
+            }
+            scene.boxes.push_back({child, parent.depth + 1, left, left + childWidth});
+            left += childWidth;
+        }
+    }
+    return scene;
+}
+
+QRectF FlameStyle::rectOf(const FlameBox& box) const
+{
+    const qreal left = std::round(box.left);
+    const qreal y = std::round(box.depth * rowHeight);
+    const qreal height = std::max(std::round((box.depth + 1) * rowHeight) - y - (rowHeight > 4 ? 1 : 0), 1.0);
+    return QRectF(left, y, std::max(std::round(box.right) - left - 1, 1.0), height).translated(origin);
+}
+
+void paintFlame(QPainter& painter, const FlameGraph& graph, const FlameScene& scene, const FlameStyle& style,
+                const Theme& theme)
+{
+    painter.setFont(pictureFont(11));
+    for (const FlameBox& box : scene.boxes) {
+        const QRectF rect = style.rectOf(box);
+        if (rect.bottom() < style.top || rect.top() > style.bottom)
+            continue;
+        if (box.isRemainder) {
+            if (box.right - box.left >= 1)
+                painter.fillRect(rect, QColor(theme.rgb(Swatch::Idle)));
+            continue;
+        }
+        const Frame& frame = graph.frames[box.frame];
+        const QRgb color = theme.shadeFor(swatchOfFrame(graph, box.frame), graph.nameOf(box.frame));
+        // The highlighted share of a frame keeps its colour, and the rest fades.
+        const qreal litShare = box.isAboveZoom ? 0 : style.hasHighlight ? qreal(frame.lit) / qreal(frame.total) : 1;
+        if (litShare < 1)
+            painter.fillRect(rect, QColor(litShare > 0 && theme.isDark ? mixColors(theme.surface.rgb(), color, 150) : theme.dimmed(color)));
+        if (litShare > 0) {
+            const qreal width = std::min(rect.width(), std::max(std::round(rect.width() * litShare), 2.0));
+            painter.fillRect(QRectF(rect.topLeft(), QSizeF(width, rect.height())), QColor(color));
+        }
+        if (rect.width() > 26 && style.rowHeight >= 12)
+            paintFrameLabel(painter, rect, graph, box.frame, litShare > 0 ? theme.onSlice : theme.mutedText);
+    }
+}
+
+QString frameTitle(const FlameGraph& graph, FrameIndex frame)
+{
+    if (frame == 0)
+        return graph.options.metric == FlameMetric::GpuTime ? QObject::tr("All GPU time") : QObject::tr("All CPU time");
+    return toQt(displayName(graph.nameOf(frame), graph.frames[frame].role));
+}
+
+QString emptyFlameNotice(const FlameOptions& options)
+{
+    if (options.focus)
+        return QObject::tr("That frame has no such time in this scope.");
+    return options.metric == FlameMetric::GpuTime
+               ? toQt(noDeviceWork)
+               : QObject::tr("There are no host slices in this scope. To record them, pass ProfilerActivity.CPU in "
+                             "the profiler's activities.");
+}
+
+FlameMetric defaultFlameMetric(const Job& job)
+{
+    const bool hasWork = std::any_of(job.ranks.begin(), job.ranks.end(), [](const JobRank& rank) { return !rank.data->work.empty(); });
+    return hasWork || job.ranks.empty() ? FlameMetric::GpuTime : FlameMetric::CpuTime;
+}
+
+Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph, FrameIndex zoom)
+{
+    Figure figure{flameTitle(graph->options), subtitleFor(inputs) + QObject::tr(" · width is time, summed over the ranks")};
+    std::set<Swatch> present;
+    for (FrameIndex frame = 1; frame < graph->frames.size(); ++frame) {
+        if (graph->frames[frame].total > 0)
+            present.insert(swatchOfFrame(*graph, frame));
+    }
+    for (const Swatch swatch : present)
+        figure.legend.push_back({swatch, swatchName(swatch)});
+    figure.bodyHeight = [graph, zoom](int width) { return std::max(layOutFlame(*graph, zoom, width).rows, 4) * (flameRowHeight + 1); };
+    figure.paintBody = [graph = std::move(graph), zoom, hasHighlight = inputs.highlight != nullptr](
+                           QPainter& painter, const QRect& area, const Theme& theme) {
+        const FlameScene scene = layOutFlame(*graph, zoom, area.width());
+        if (scene.rows == 0) {
+            paintNotice(painter, area, emptyFlameNotice(graph->options), theme);
+            return;
+        }
+        const qreal rowHeight = std::min(qreal(area.height()) / scene.rows, 32.0);
+        paintFlame(painter, *graph, scene, {area.topLeft(), rowHeight, hasHighlight, 0, qreal(area.bottom())}, theme);
+    };
+    return figure;
+}
+
+} // namespace traceloom

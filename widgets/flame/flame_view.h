@@ -1,0 +1,62 @@
+#pragma once
+
+#include "widgets/flame/flame_scene.h"
+#include "widgets/support/picture_view.h"
+
+namespace traceloom {
+
+// A click zooms to a frame. The arrow keys move between frames, Space zooms and Backspace goes back.
+class FlameView : public PictureView {
+    Q_OBJECT
+
+public:
+    FlameView();
+
+    // The zoom stays on the frame with the same path, as far as there is one.
+    void setGraph(std::shared_ptr<const FlameGraph> graph, bool hasHighlight);
+    const std::shared_ptr<const FlameGraph>& graph() const { return m_graph; }
+    void setMarkedFrame(std::optional<FrameIndex> frame);
+    std::optional<FrameIndex> markedFrame() const { return m_marked; }
+
+    FrameIndex zoom() const { return m_zoom; }
+    bool canGoBack() const { return !m_zoomHistory.empty(); }
+    void goBack();
+    void zoomTo(FrameIndex frame);
+    void resetZoom();
+    // Empty if the frame is not drawn.
+    QRectF rectOf(FrameIndex frame) const;
+    // The frame that the pointer or the keys are on, else the one zoomed to.
+    FrameIndex pointedFrame() const { return m_pointed.value_or(m_zoom); }
+
+signals:
+    void frameChosen(traceloom::FrameIndex frame);
+    void menuRequested(traceloom::FrameIndex frame, QPoint globalPosition);
+    void zoomChanged();
+
+protected:
+    void paintPicture(QImage& image, const Theme& theme) override;
+    void paintOverlay(QPainter& painter, const Theme& theme) override;
+    QString hoverAt(std::optional<QPointF> position) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    FlameStyle flameStyle() const;
+    std::optional<FrameIndex> frameAt(QPointF position) const;
+    std::optional<FrameIndex> frameBeside(FrameIndex frame, int key) const;
+    void choose(FrameIndex frame);
+    void layOut();
+    void scrollTo(FrameIndex frame);
+
+    std::shared_ptr<const FlameGraph> m_graph = std::make_shared<const FlameGraph>();
+    bool m_hasHighlight = false;
+    FlameScene m_scene;
+    std::vector<FramePath> m_zoomHistory; // the last is the zoom; none means the root
+    FrameIndex m_zoom = 0;
+    std::optional<FrameIndex> m_pointed;
+    std::optional<FrameIndex> m_marked;
+};
+
+} // namespace traceloom

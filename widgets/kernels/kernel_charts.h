@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/analysis/kernel_breakdown.h"
+#include "widgets/charts/bar_chart.h"
+#include "widgets/export/figure.h"
+#include "widgets/tables/table_model.h"
+
+// The kernel breakdown as charts, a table and a figure.
+namespace traceloom {
+
+// The combinations of classes that have time; the series of typeChart(), in its order.
+std::vector<ClassSet> presentCombinations(const ClassTimes& times);
+Swatch swatchOfCombination(ClassSet named);
+
+BarChartData typeChart(const KernelBreakdown& breakdown, bool hasHighlight);
+// Its rows are the first `count` of the breakdown.
+BarChartData topKernelsChart(const KernelBreakdown& breakdown, bool hasHighlight, std::size_t count);
+TableContentPtr kernelTable(const KernelBreakdown& breakdown, bool hasHighlight);
+
+Figure kernelFigure(const Inputs& inputs, std::shared_ptr<const KernelBreakdown> breakdown, const QString& filter = {});
+
+} // namespace traceloom

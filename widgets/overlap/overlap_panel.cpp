@@ -1,0 +1,107 @@
+#include "widgets/overlap/overlap_panel.h"
+
+#include "core/analysis/analysis.h"
+#include "core/analysis/highlight_queries.h"
+#include "widgets/charts/bar_chart_view.h"
+#include "widgets/support/controls.h"
+#include "widgets/support/qt_text.h"
+
+#include <QBoxLayout>
+#include <QSplitter>
+
+namespace traceloom {
+namespace {
+
+std::optional<std::size_t> entryNumbered(const std::vector<OverlapEntry>& entries, std::optional<std::int64_t> number)
+{
+    const auto found = std::find_if(entries.begin(), entries.end(), [&](const OverlapEntry& entry) { return entry.number == number; });
+    return found != entries.end() ? std::optional(std::size_t(found - entries.begin())) : std::nullopt;
+}
+
+ClassSet classesShownBy(OverlapPart part)
+{
+    return part == OverlapPart::Computation ? computationBit : part == OverlapPart::Copies ? memoryBit | otherBit : communicationBit;
+}
+
+} // namespace
+
+OverlapPanel::OverlapPanel(Selection& selection)
+    : Panel(selection, tr("Overlap")), m_total(new BarChartView(tr("Overlap in all"), true)),
+      m_ranks(new BarChartView(tr("Overlap by rank"))), m_steps(new BarChartView(tr("Overlap by step"))),
+      m_shownInputs(selection.inputs())
+{
+    QLabel* hint = plainLabel(tr("Communication is hidden while computation runs beside it. Click a bar to scope to its "
+                                 "rank or step."), true);
+    hint->setMinimumWidth(1);
+    addControl(hint);
+
+    auto* splitter = new QSplitter;
+    splitter->setHandleWidth(1);
+    splitter->addWidget(m_ranks);
+    splitter->addWidget(m_steps);
+    splitter->setSizes({5500, 4500});
+    auto* content = new QWidget;
+    auto* layout = new QVBoxLayout(content);
+    layout->setContentsMargins({});
+    layout->setSpacing(2);
+    layout->addWidget(m_total);
+    layout->addWidget(splitter, 1);
+    setContent(content);
+    setFocusProxy(m_ranks);
+
+    connect(m_total, &BarChartView::chosen, this, [this](BarHit hit) { highlightPart(hit.series, true); });
+    connect(m_ranks, &BarChartView::chosen, this, [this, &selection](BarHit hit) {
+        selection.setRanks(NumberSet{m_breakdown.ranks[*hit.row].number});
+        highlightPart(hit.series, false);
+    });
+    connect(m_steps, &BarChartView::chosen, this, [this, &selection](BarHit hit) {
+        selection.setSteps(NumberSet{m_breakdown.steps[*hit.row].number});
+        highlightPart(hit.series, false);
+    });
+    connect(&selection, &Selection::currentChanged, this, &OverlapPanel::markCurrentSlice);
+}
+
+void OverlapPanel::refresh()
+{
+    job().start(
+        [inputs = selection().inputs()](const Execution& execution) {
+            return std::pair(inputs, overlapBreakdown(*inputs.job, inputs.scope, inputs.highlight.get(), execution));
+        },
+        [this](auto result) {
+            std::tie(m_shownInputs, m_breakdown) = std::move(result);
+            const bool hasHighlight = m_shownInputs.highlight != nullptr;
+            setNotice(m_breakdown.ranks.empty() && !m_shownInputs.job->ranks.empty() ? toQt(noDeviceWork) : QString());
+            m_total->setData(overlapTotalChart(m_breakdown, hasHighlight));
+            m_ranks->setData(overlapByRankChart(m_breakdown, hasHighlight));
+            m_steps->setData(overlapByStepChart(m_breakdown, hasHighlight));
+            markCurrentSlice();
+        });
+}
+
+void OverlapPanel::highlightPart(std::optional<std::size_t> series, bool toggles)
+{
+    if (!series || overlapParts[*series] == OverlapPart::Idle)
+        return;
+    const OverlapPart part = overlapParts[*series];
+    HighlightQuery query = classQuery(overlapLegend()[*series].text.toStdString(), conditionOf(part), classesShownBy(part));
+    if (toggles)
+        selection().toggleHighlight(std::move(query));
+    else
+        selection().setHighlight(std::move(query));
+}
+
+void OverlapPanel::markCurrentSlice()
+{
+    std::optional<std::int64_t> rankNumber;
+    std::optional<std::int64_t> stepNumber;
+    if (const auto current = selection().current()) {
+        const Rank& rank = *selection().job()->findRank(current->rank)->data;
+        rankNumber = current->rank;
+        if (const StepIndex step = rank.step[current->slice]; step != noStep)
+            stepNumber = rank.steps[step].number;
+    }
+    m_ranks->setMarkedRow(entryNumbered(m_breakdown.ranks, rankNumber));
+    m_steps->setMarkedRow(entryNumbered(m_breakdown.steps, stepNumber));
+}
+
+} // namespace traceloom

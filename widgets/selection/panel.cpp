@@ -1,0 +1,112 @@
+#include "widgets/selection/panel.h"
+
+#include "widgets/support/controls.h"
+
+#include <QBoxLayout>
+#include <QStackedLayout>
+
+namespace traceloom {
+
+Panel::Panel(Selection& selection, const QString& title)
+    : m_selection(selection), m_bar(new QWidget), m_controls(new QHBoxLayout(m_bar)), m_title(plainLabel(title)),
+      m_busy(plainLabel({}, true)), m_notice(plainLabel({}, true)), m_pages(new QStackedLayout)
+{
+    setWindowTitle(title);
+    setAccessibleName(title);
+    m_bar->setObjectName("panelBar");
+    m_title->setObjectName("panelTitle");
+    m_controls->setContentsMargins(10, 4, 4, 5);
+    m_controls->setSpacing(6);
+    m_controls->addWidget(m_title);
+    m_controls->addWidget(m_busy, 1);
+    m_busy->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    m_busy->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    m_notice->setAlignment(Qt::AlignCenter);
+    m_notice->setWordWrap(true);
+    m_notice->setMargin(16);
+    m_pages->addWidget(m_notice);
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_bar);
+    layout->addLayout(m_pages, 1);
+
+    // Most refreshes end before anyone could read the word.
+    m_busyDelay.setSingleShot(true);
+    m_busyDelay.callOnTimeout(this, [this] { m_busy->setText(tr("Updating…")); });
+    connect(&m_job, &LatestJob::runningChanged, this, [this](bool isRunning) {
+        m_busy->clear();
+        isRunning ? m_busyDelay.start(200) : m_busyDelay.stop();
+    });
+    connect(&m_job, &LatestJob::failed, this, &Panel::setNotice);
+    connect(&selection, &Selection::inputsChanged, this, &Panel::invalidate);
+}
+
+void Panel::setTitleVisible(bool isVisible)
+{
+    m_title->setVisible(isVisible);
+}
+
+void Panel::addControl(QWidget* control)
+{
+    m_controls->insertWidget(m_controls->indexOf(m_busy), control);
+}
+
+void Panel::addTrailingControl(QWidget* control)
+{
+    m_controls->addWidget(control);
+}
+
+void Panel::setContent(QWidget* content)
+{
+    m_pages->setCurrentIndex(m_pages->addWidget(content));
+}
+
+void Panel::setNotice(const QString& text)
+{
+    m_notice->setText(text);
+    m_pages->setCurrentIndex(text.isEmpty() ? 1 : 0);
+}
+
+void Panel::setExposed(bool isExposed)
+{
+    m_isExposed = isExposed;
+    refreshIfNeeded();
+}
+
+void Panel::invalidate()
+{
+    m_isStale = true;
+    refreshIfNeeded();
+    if (m_isStale)
+        m_job.cancel();
+}
+
+void Panel::showEvent(QShowEvent* event)
+{
+    QWidget::showEvent(event);
+    refreshIfNeeded();
+}
+
+void Panel::refreshIfNeeded()
+{
+    if (isVisible() && m_isExposed && std::exchange(m_isStale, false))
+        refresh();
+}
+
+void Panel::whenUpToDate(QObject* context, std::function<void()> then)
+{
+    if (std::exchange(m_isStale, false))
+        refresh();
+    if (!m_job.isRunning()) {
+        then();
+        return;
+    }
+    connect(
+        &m_job, &LatestJob::runningChanged, context,
+        [this, context, then = std::move(then)] { whenUpToDate(context, then); },
+        Qt::ConnectionType(Qt::QueuedConnection | Qt::SingleShotConnection));
+}
+
+} // namespace traceloom

@@ -1,0 +1,151 @@
+#include "widgets/selection/selection.h"
+
+namespace traceloom {
+
+Selection::Selection(QObject* parent) : QObject(parent), m_inputs{std::make_shared<const Job>()}
+{
+    connect(&m_resolver, &LatestJob::failed, this, [this] { setHighlight(std::nullopt); });
+}
+
+void Selection::updateJob(JobPtr job)
+{
+    const auto hasSameData = [&](int number) {
+        const JobRank* before = m_inputs.job->findRank(number);
+        const JobRank* after = job->findRank(number);
+        return before != nullptr && after != nullptr && before->data == after->data;
+    };
+    if ((m_current && !hasSameData(m_current->rank)) || (m_gapPlace && !hasSameData(m_gapPlace->rank)))
+        setCurrent(std::nullopt);
+    std::erase_if(m_rangeTracks, [&](const auto& entry) { return !hasSameData(entry.first); });
+    m_inputs.job = freedInBackground(std::move(job));
+    emit jobChanged();
+    resolve();
+}
+
+void Selection::reset()
+{
+    clear();
+    updateJob(std::make_shared<const Job>());
+}
+
+void Selection::setScope(const Scope& scope)
+{
+    if (scope == m_inputs.scope)
+        return;
+    if (scope.range != m_inputs.scope.range)
+        m_rangeTracks.clear();
+    m_inputs.scope = scope;
+    if ((m_current && !scope.hasRank(m_current->rank)) || (m_gapPlace && !scope.hasRank(m_gapPlace->rank)))
+        setCurrent(std::nullopt);
+    emit scopeChanged();
+    resolve();
+}
+
+void Selection::setRanks(std::optional<NumberSet> ranks)
+{
+    setScope({std::move(ranks), scope().steps, scope().range});
+}
+
+void Selection::setSteps(std::optional<NumberSet> steps)
+{
+    const std::optional<TimeRange> range = steps ? std::nullopt : scope().range;
+    setScope({scope().ranks, std::move(steps), range});
+}
+
+void Selection::setRange(std::optional<TimeRange> range, TrackChoice tracks)
+{
+    m_rangeTracks = std::move(tracks);
+    m_inputs.scope.range = range;
+    if (range)
+        m_inputs.scope.steps.reset();
+    emit scopeChanged();
+    resolve();
+}
+
+void Selection::setHighlight(std::optional<HighlightQuery> query)
+{
+    if (query ? m_query && m_query->recipe == query->recipe : !m_query)
+        return;
+    m_query = std::move(query);
+    m_pendingVisit.reset();
+    emit queryChanged();
+    resolve();
+}
+
+void Selection::toggleHighlight(HighlightQuery query)
+{
+    setHighlight(m_query && m_query->recipe == query.recipe ? std::nullopt : std::optional(std::move(query)));
+}
+
+void Selection::resolve()
+{
+    const auto publish = [this](HighlightPtr highlight) {
+        const bool isChange = highlight != m_inputs.highlight;
+        m_inputs.highlight = std::move(highlight);
+        if (isChange)
+            emit highlightChanged();
+        emit inputsChanged();
+        if (const auto forward = std::exchange(m_pendingVisit, std::nullopt))
+            visitMatch(*forward);
+    };
+    if (!m_query) {
+        m_resolver.cancel();
+        publish(nullptr);
+        return;
+    }
+    m_resolver.start(
+        [query = *m_query, job = job(), scope = scope()](const Execution& execution) {
+            return freedInBackground(resolveHighlight(query, *job, scope, execution));
+        },
+        publish);
+}
+
+void Selection::visitMatch(bool forward)
+{
+    if (m_resolver.isRunning()) {
+        m_pendingVisit = forward;
+    } else if (highlight()) {
+        const Nanos from = forward ? m_visibleRange.start : m_visibleRange.end;
+        if (const auto match = highlight()->neighbour(*job(), m_current, from, forward))
+            reveal(*match);
+    }
+}
+
+void Selection::setCurrent(std::optional<SliceRef> slice)
+{
+    if (slice == m_current && !m_gapPlace)
+        return;
+    m_current = slice;
+    m_gapPlace.reset();
+    m_gap.reset();
+    emit currentChanged();
+}
+
+void Selection::reveal(SliceRef slice)
+{
+    setCurrent(slice);
+    emit revealRequested(slice);
+}
+
+void Selection::setGapPlace(std::optional<GapPlace> place)
+{
+    m_current.reset();
+    m_gapPlace = std::move(place);
+    m_gap.reset();
+    emit currentChanged();
+}
+
+void Selection::setGap(TimeRange gap)
+{
+    m_gap = gap;
+    emit gapChanged();
+}
+
+void Selection::clear()
+{
+    setCurrent(std::nullopt);
+    setHighlight(std::nullopt);
+    setScope({});
+}
+
+} // namespace traceloom

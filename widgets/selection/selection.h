@@ -1,0 +1,95 @@
+#pragma once
+
+#include "core/analysis/highlight.h"
+#include "widgets/support/latest_job.h"
+
+#include <set>
+
+namespace traceloom {
+
+// All that a view's numbers depend on. Cheap to copy into background work.
+struct Inputs {
+    JobPtr job;
+    Scope scope;
+    HighlightPtr highlight; // may be null
+};
+
+// The tracks that a drag went over, by rank. Empty means all.
+using TrackChoice = std::map<int, std::set<TrackIndex>>;
+
+// A place on some streams where nothing runs. No tracks means all streams of the rank.
+struct GapPlace {
+    int rank = 0;
+    std::vector<TrackIndex> tracks;
+    TimeRange within; // in job time; the longest gap that reaches into it is meant
+};
+
+// The state that all views share. Views change it and listen to it; none knows another.
+class Selection : public QObject {
+    Q_OBJECT
+
+public:
+    explicit Selection(QObject* parent = nullptr);
+
+    // Never null; a job without ranks stands for nothing open.
+    const JobPtr& job() const { return m_inputs.job; }
+    const Scope& scope() const { return m_inputs.scope; }
+    const HighlightPtr& highlight() const { return m_inputs.highlight; }
+    const Inputs& inputs() const { return m_inputs; }
+    const std::optional<HighlightQuery>& query() const { return m_query; }
+    const TrackChoice& rangeTracks() const { return m_rangeTracks; }
+    std::optional<SliceRef> current() const { return m_current; }
+    const std::optional<GapPlace>& gapPlace() const { return m_gapPlace; }
+    // The gap that was found at that place, in job time.
+    std::optional<TimeRange> gap() const { return m_gap; }
+
+    // Keeps the selection, as while more ranks of the same job arrive.
+    void updateJob(JobPtr job);
+    void reset();
+
+    void setScope(const Scope& scope);
+    void setRanks(std::optional<NumberSet> ranks);
+    // Steps and a range exclude each other.
+    void setSteps(std::optional<NumberSet> steps);
+    void setRange(std::optional<TimeRange> range, TrackChoice tracks = {});
+
+    void setHighlight(std::optional<HighlightQuery> query);
+    void toggleHighlight(HighlightQuery query);
+    // Makes the next or previous match current, and shows it. Without a current slice it starts from the view.
+    void visitMatch(bool forward);
+    void setVisibleRange(TimeRange range) { m_visibleRange = range; }
+
+    void setCurrent(std::optional<SliceRef> slice);
+    void reveal(SliceRef slice);
+    void setGapPlace(std::optional<GapPlace> place);
+    void setGap(TimeRange gap);
+
+    // Clears the current slice, the highlight and the scope.
+    void clear();
+
+signals:
+    void jobChanged();
+    void scopeChanged();
+    void queryChanged();
+    void highlightChanged();
+    // Once the highlight fits the job and the scope again: the moment to recompute.
+    void inputsChanged();
+    void currentChanged();
+    void gapChanged();
+    void revealRequested(traceloom::SliceRef slice);
+
+private:
+    void resolve();
+
+    Inputs m_inputs;
+    std::optional<HighlightQuery> m_query;
+    TrackChoice m_rangeTracks;
+    std::optional<SliceRef> m_current;
+    std::optional<GapPlace> m_gapPlace;
+    std::optional<TimeRange> m_gap;
+    TimeRange m_visibleRange;
+    std::optional<bool> m_pendingVisit; // asked for while the matches were still being found
+    LatestJob m_resolver;
+};
+
+} // namespace traceloom

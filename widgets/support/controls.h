@@ -1,0 +1,19 @@
+#pragma once
+
+#include <QComboBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QToolButton>
+
+// Small controls with the house style and an accessible name.
+namespace traceloom {
+
+QLabel* plainLabel(const QString& text = {}, bool isMuted = false);
+QToolButton* textButton(const QString& text, const QString& tip, bool isCheckable = false);
+QToolButton* iconButton(const QString& icon, const QString& name);
+QToolButton* actionButton(QAction* action);
+QComboBox* choiceBox(const QString& name, const QStringList& choices);
+QLineEdit* filterField(const QString& placeholder);
+void markInvalid(QLineEdit* field, bool isInvalid);
+
+} // namespace traceloom

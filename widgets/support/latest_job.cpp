@@ -1,0 +1,88 @@
+#include "widgets/support/latest_job.h"
+
+#include <QFutureWatcher>
+#include <QThreadPool>
+#include <QtConcurrent/QtConcurrentRun>
+
+namespace traceloom {
+namespace {
+
+int runningJobs = 0; // touched by the GUI thread only
+
+QThreadPool& backgroundPool()
+{
+    // More threads than cores, so that a short request never queues behind a load. It is never destroyed,
+    // because objects freed at exit still hand work to it.
+    static QThreadPool* const pool = [] {
+        auto* created = new QThreadPool;
+        created->setMaxThreadCount(16);
+        return created;
+    }();
+    return *pool;
+}
+
+} // namespace
+
+LatestJob::~LatestJob()
+{
+    m_stop.request_stop();
+    runningJobs -= m_isRunning ? 1 : 0;
+}
+
+void LatestJob::cancel()
+{
+    m_stop.request_stop();
+    setRunning(false);
+}
+
+bool LatestJob::isAnyRunning()
+{
+    return runningJobs > 0;
+}
+
+void LatestJob::setRunning(bool isRunning)
+{
+    if (isRunning == m_isRunning)
+        return;
+    m_isRunning = isRunning;
+    runningJobs += isRunning ? 1 : -1;
+    emit runningChanged(isRunning);
+}
+
+void LatestJob::startErased(std::function<Delivery(const Execution&)> work)
+{
+    m_stop.request_stop();
+    m_stop = std::stop_source();
+    const std::stop_token stop = m_stop.get_token();
+    setRunning(true);
+
+    auto* watcher = new QFutureWatcher<Delivery>(this);
+    connect(watcher, &QFutureWatcherBase::finished, this, [this, watcher, stop] {
+        watcher->deleteLater();
+        if (stop.stop_requested())
+            return;
+        setRunning(false);
+        watcher->result()();
+    });
+    watcher->setFuture(QtConcurrent::run(&backgroundPool(), [this, work = std::move(work), stop]() -> Delivery {
+        try {
+            return work({0, stop});
+        } catch (const std::bad_alloc&) {
+            return [this] { emit failed(tr("There is not enough memory for this.")); };
+        } catch (const std::exception& error) {
+            return [this, cause = QString::fromUtf8(error.what())] { emit failed(cause); };
+        }
+    }));
+}
+
+void runInBackground(std::function<void()> work)
+{
+    backgroundPool().start(std::move(work));
+}
+
+void waitForBackgroundWork()
+{
+    backgroundPool().waitForDone();
+}
+
+} // namespace traceloom

@@ -1,0 +1,62 @@
+#include "widgets/support/qt_text.h"
+
+#include "core/support/text.h"
+#include "widgets/theme/theme.h"
+
+namespace traceloom {
+namespace {
+
+QString cutAt(const QString& text, qsizetype longest)
+{
+    return text.size() > longest ? text.left(longest) + u'…' : text;
+}
+
+// Tooltips wrap at spaces only, which mangled names lack.
+QString wrappedHtml(const QString& text)
+{
+    constexpr qsizetype lineLength = 80;
+    const QString shown = cutAt(text, 6 * lineLength);
+    QStringList lines;
+    for (qsizetype at = 0; at < shown.size(); at += lineLength)
+        lines << shown.mid(at, lineLength).toHtmlEscaped();
+    return lines.join("<br>");
+}
+
+} // namespace
+
+QString printableText(std::string_view text)
+{
+    return toQt(printable(text));
+}
+
+QString htmlText(std::string_view text, qsizetype longest)
+{
+    return cutAt(printableText(text.substr(0, std::size_t(longest) * 4 + 4)), longest).toHtmlEscaped();
+}
+
+QString buttonText(const QString& text)
+{
+    return QString(text).replace('&', "&&");
+}
+
+QString tooltipHtml(const QString& heading, const TooltipFacts& facts, const QString& footnote)
+{
+    const QString muted = "color:" + currentTheme().mutedText.name();
+    QString html = "<div style='white-space:pre'><b>" + wrappedHtml(heading) + "</b></div><table>";
+    for (const auto& [name, value] : facts) {
+        html += "<tr><td style='white-space:pre;padding-right:10px;" + muted + "'>" + name.toHtmlEscaped() +
+                "</td><td style='white-space:pre'>" + wrappedHtml(value) + "</td></tr>";
+    }
+    html += "</table>";
+    return footnote.isEmpty() ? html : html + "<div style='white-space:pre;" + muted + "'>" + wrappedHtml(footnote) + "</div>";
+}
+
+std::vector<std::filesystem::path> toPaths(const QStringList& paths)
+{
+    std::vector<std::filesystem::path> converted;
+    for (const QString& path : paths)
+        converted.push_back(pathFromText(path.toStdString()));
+    return converted;
+}
+
+} // namespace traceloom

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/support/format.h"
+
+#include <QStringList>
+
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+// Qt reads labels and tooltips as HTML when they look like it, and kernel names do.
+// Text from a trace reaches them only through these.
+namespace traceloom {
+
+inline QString toQt(std::string_view text)
+{
+    return QString::fromUtf8(text.data(), qsizetype(text.size()));
+}
+
+inline QString durationText(double nanos)
+{
+    return toQt(formatDuration(nanos));
+}
+
+QString printableText(std::string_view text);
+QString htmlText(std::string_view text, qsizetype longest = 100'000);
+// For buttons and menus, where & marks a shortcut.
+QString buttonText(const QString& text);
+
+using TooltipFacts = std::vector<std::pair<QString, QString>>;
+// All arguments are plain text.
+QString tooltipHtml(const QString& heading, const TooltipFacts& facts, const QString& footnote = {});
+
+std::vector<std::filesystem::path> toPaths(const QStringList& paths);
+
+} // namespace traceloom

@@ -1,0 +1,197 @@
+#include "widgets/tables/table_model.h"
+
+#include "core/index/rank_index.h"
+#include "core/support/text.h"
+#include "widgets/support/qt_text.h"
+
+#include <QPainter>
+#include <QPixmap>
+
+namespace traceloom {
+namespace {
+
+QString cellText(const Cell& cell, Unit unit, Role role)
+{
+    if (const auto* text = std::get_if<std::string>(&cell))
+        return unit == Unit::Name ? toQt(displayName(*text, role)).left(400) : printableText(*text);
+    if (std::holds_alternative<std::monostate>(cell))
+        return QStringLiteral("–");
+    const auto* whole = std::get_if<std::int64_t>(&cell);
+    const double value = whole != nullptr ? double(*whole) : std::get<double>(cell);
+    switch (unit) {
+    case Unit::Time: return durationText(value);
+    case Unit::Percent: return toQt(formatPercent(value));
+    case Unit::Count: return toQt(formatCount(std::int64_t(value)));
+    default: return whole != nullptr ? QString::number(*whole) : QString::number(value);
+    }
+}
+
+QString cellTooltip(const Cell& cell, Unit unit)
+{
+    if (const auto* text = std::get_if<std::string>(&cell))
+        return tooltipHtml(printableText(*text), {});
+    const auto* whole = std::get_if<std::int64_t>(&cell);
+    return whole != nullptr && unit == Unit::Time ? toQt(formatExactDuration(*whole)) : QString();
+}
+
+bool rowMentions(const Row& row, std::string_view lowerText)
+{
+    return std::any_of(row.begin(), row.end(), [&](const Cell& cell) {
+        const auto* text = std::get_if<std::string>(&cell);
+        return text != nullptr && toLower(*text).find(lowerText) != std::string::npos;
+    });
+}
+
+std::vector<std::uint32_t> arrangeRows(const TableContent& content, const std::string& filter,
+                                       const std::string& sortColumn, Qt::SortOrder sortOrder)
+{
+    const Table& table = content.table;
+    std::vector<std::uint32_t> order;
+    for (std::uint32_t row = 0; row < table.rows.size(); ++row) {
+        if (filter.empty() || rowMentions(table.rows[row], filter))
+            order.push_back(row);
+    }
+    const auto column = std::ranges::find(table.columns, sortColumn, &Column::name);
+    if (column == table.columns.end())
+        return order;
+    std::vector<Cell> keys(table.rows.size());
+    for (const std::uint32_t row : order) {
+        keys[row] = table.rows[row][std::size_t(column - table.columns.begin())];
+        // Text sorts as it is shown, not by the "void " in front of it.
+        if (auto* text = std::get_if<std::string>(&keys[row]))
+            *text = toLower(displayName(*text, content.styles.empty() ? Role::OtherHost : content.styles[row].role));
+    }
+    std::stable_sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
+        return sortOrder == Qt::AscendingOrder ? keys[a] < keys[b] : keys[b] < keys[a];
+    });
+    return order;
+}
+
+QPixmap swatchPixmap(QRgb color)
+{
+    QPixmap pixmap(9, 9);
+    pixmap.fill(color);
+    return pixmap;
+}
+
+Qt::Alignment alignmentOf(Unit unit)
+{
+    return Qt::AlignVCenter | (unit <= Unit::Name ? Qt::AlignLeft : Qt::AlignRight);
+}
+
+} // namespace
+
+TableModel::TableModel(QObject* parent)
+    : QAbstractTableModel(parent), m_wanted(std::make_shared<const TableContent>()), m_shown(m_wanted)
+{
+}
+
+void TableModel::setContent(TableContentPtr content)
+{
+    m_wanted = freedInBackground(std::move(content));
+    rearrange();
+}
+
+void TableModel::setFilter(const QString& text)
+{
+    m_filter = toLower(text.trimmed().toStdString());
+    rearrange();
+}
+
+void TableModel::sort(int column, Qt::SortOrder order)
+{
+    if (column < 0 || column >= columnCount())
+        return;
+    const std::string& name = m_shown->table.columns[std::size_t(column)].name;
+    // A new column begins with its most telling end: the largest numbers, the first names.
+    const bool startsDescending = m_shown->table.columns[std::size_t(column)].unit > Unit::Id;
+    m_sortOrder = name == m_sortColumn ? order : startsDescending ? Qt::DescendingOrder : Qt::AscendingOrder;
+    m_sortColumn = name;
+    rearrange();
+}
+
+void TableModel::reverseOrSortBy(int column)
+{
+    sort(column, m_sortOrder == Qt::AscendingOrder ? Qt::DescendingOrder : Qt::AscendingOrder);
+}
+
+void TableModel::rearrange()
+{
+    m_job.start(
+        [content = m_wanted, filter = m_filter, column = m_sortColumn, order = m_sortOrder](const Execution&) {
+            return arrangeRows(*content, filter, column, order);
+        },
+        [this](std::vector<std::uint32_t> order) {
+            beginResetModel();
+            if (m_shown != m_wanted)
+                m_markedRow.reset();
+            m_shown = m_wanted;
+            m_order = std::move(order);
+            endResetModel();
+        });
+}
+
+void TableModel::setMarkedRow(std::optional<std::size_t> sourceRow)
+{
+    for (const auto& changed : {std::exchange(m_markedRow, sourceRow), sourceRow}) {
+        if (const int row = changed ? rowOf(*changed) : -1; row >= 0)
+            emit dataChanged(index(row, 0), index(row, columnCount() - 1));
+    }
+}
+
+int TableModel::rowOf(std::size_t sourceRow) const
+{
+    const auto found = std::find(m_order.begin(), m_order.end(), sourceRow);
+    return found != m_order.end() ? int(found - m_order.begin()) : -1;
+}
+
+int TableModel::rowCount(const QModelIndex& parent) const
+{
+    return parent.isValid() ? 0 : int(m_order.size());
+}
+
+int TableModel::columnCount(const QModelIndex& parent) const
+{
+    return parent.isValid() ? 0 : int(m_shown->table.columns.size());
+}
+
+QVariant TableModel::data(const QModelIndex& index, int role) const
+{
+    const std::size_t row = sourceRow(index.row());
+    const Cell& cell = m_shown->table.rows[row][std::size_t(index.column())];
+    const Unit unit = m_shown->table.columns[std::size_t(index.column())].unit;
+    const RowStyle style = m_shown->styles.empty() ? RowStyle() : m_shown->styles[row];
+    const Theme& theme = currentTheme();
+    switch (role) {
+    case Qt::DisplayRole: return cellText(cell, unit, style.role);
+    case Qt::ToolTipRole: return cellTooltip(cell, unit);
+    case Qt::TextAlignmentRole: return int(alignmentOf(unit));
+    case Qt::ForegroundRole: return style.isDimmed && row != m_markedRow ? theme.faintText : theme.text;
+    case Qt::BackgroundRole: return row == m_markedRow ? QVariant(theme.hover) : QVariant();
+    case Qt::FontRole: {
+        QFont font;
+        font.setWeight(QFont::DemiBold);
+        return row == m_markedRow ? QVariant(font) : QVariant();
+    }
+    case Qt::DecorationRole:
+        if (unit != Unit::Name || !style.swatch)
+            return {};
+        return swatchPixmap(style.isDimmed ? theme.dimmed(theme.rgb(*style.swatch)) : theme.rgb(*style.swatch));
+    default: return {};
+    }
+}
+
+QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const
+{
+    if (orientation != Qt::Horizontal || section < 0 || section >= columnCount())
+        return {};
+    const Column& column = m_shown->table.columns[std::size_t(section)];
+    if (role == Qt::TextAlignmentRole)
+        return int(alignmentOf(column.unit));
+    if (role != Qt::DisplayRole)
+        return {};
+    const char* arrow = column.name != m_sortColumn ? "" : m_sortOrder == Qt::AscendingOrder ? " ↑" : " ↓";
+    return toQt(column.title) + arrow;
+}
+
+} // namespace traceloom

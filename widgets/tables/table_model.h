@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/analysis/table.h"
+#include "widgets/support/latest_job.h"
+#include "widgets/theme/theme.h"
+
+#include <QAbstractTableModel>
+
+namespace traceloom {
+
+struct RowStyle {
+    Role role = Role::OtherHost; // decides whether its name is shortened
+    std::optional<Swatch> swatch;
+    bool isDimmed = false;
+};
+
+struct TableContent {
+    Table table;
+    std::vector<RowStyle> styles; // one for each row, or none
+};
+
+using TableContentPtr = std::shared_ptr<const TableContent>;
+
+// Shows any Table. Sorting and filtering run in the background; a *source row* is a row of the table itself.
+class TableModel : public QAbstractTableModel {
+    Q_OBJECT
+
+public:
+    explicit TableModel(QObject* parent = nullptr);
+
+    void setContent(TableContentPtr content);
+    void setFilter(const QString& text);
+    void sort(int column, Qt::SortOrder order) override;
+    // What a click on a header does.
+    void reverseOrSortBy(int column);
+    void setMarkedRow(std::optional<std::size_t> sourceRow);
+
+    const TableContentPtr& content() const { return m_shown; }
+    std::size_t sourceRow(int row) const { return m_order[std::size_t(row)]; }
+    const std::vector<std::uint32_t>& order() const { return m_order; }
+    int rowOf(std::size_t sourceRow) const;
+
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    void rearrange();
+
+    TableContentPtr m_wanted;
+    TableContentPtr m_shown;
+    std::vector<std::uint32_t> m_order;
+    std::string m_filter;
+    std::string m_sortColumn; // by name, so that it survives a change of columns
+    Qt::SortOrder m_sortOrder = Qt::DescendingOrder;
+    std::optional<std::size_t> m_markedRow;
+    LatestJob m_job;
+};
+
+} // namespace traceloom

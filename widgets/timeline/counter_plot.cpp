@@ -1,0 +1,80 @@
+#include "widgets/timeline/counter_plot.h"
+
+#include "widgets/support/qt_text.h"
+
+#include <QPainter>
+
+namespace traceloom {
+namespace {
+
+ValueRange extremesOf(const TimelineRow& row)
+{
+    const Counter& counter = row.rank->data->counters[row.index];
+    return row.rank->index->counters[row.index].extremes(counter, 0, counter.values.size());
+}
+
+} // namespace
+
+void paintCounter(QPainter& painter, const TimelineGeometry& geometry, const PlacedRow& placed, const Theme& theme, qreal scale)
+{
+    const TimelineRow& row = *placed.row;
+    const Counter& counter = row.rank->data->counters[row.index];
+    const CounterIndex& index = row.rank->index->counters[row.index];
+    const ValueRange all = extremesOf(row);
+    const int bottom = placed.top + row.height - TimelineRow::padding;
+    const int room = row.height - 2 * TimelineRow::padding;
+    const auto topFor = [&](double value) {
+        // Halved, since the extremes of a double have no finite difference.
+        const double share = all.high > all.low ? (value / 2 - all.low / 2) / (all.high / 2 - all.low / 2) : 0.5;
+        return bottom - 2 - int(share * (room - 2));
+    };
+    const QRect visible(0, placed.visibleTop, geometry.size().width(), placed.visibleBottom - placed.visibleTop);
+    int runStart = 0;
+    int runTop = bottom;
+    const auto endRun = [&](int x) {
+        const QRectF box(geometry.plot().left() + runStart / scale, runTop, (x - runStart) / scale, bottom - runTop);
+        if (const QRectF shown = box.intersected(visible); !shown.isEmpty())
+            painter.fillRect(shown, QColor(theme.rgb(Swatch::Counter)));
+        runStart = x;
+    };
+
+    const int width = int(geometry.plot().width() * scale);
+    const auto timeAt = [&](int x) { return geometry.viewport().timeAt(double(x) / width) - row.rank->clockShift; };
+    auto next = std::upper_bound(counter.times.begin(), counter.times.end(), timeAt(0));
+    for (int x = 0; x < width; ++x) {
+        const auto first = std::size_t(std::max<std::ptrdiff_t>(next - counter.times.begin() - 1, 0));
+        if (const Nanos end = timeAt(x + 1); next != counter.times.end() && *next <= end)
+            next = std::upper_bound(next, counter.times.end(), end);
+        const auto end = std::size_t(next - counter.times.begin());
+        const int top = end == 0 ? bottom : topFor(index.extremes(counter, first, end).high);
+        if (top != runTop) {
+            endRun(x);
+            runTop = top;
+        }
+    }
+    endRun(width);
+}
+
+QString counterValueText(const Counter& counter, double value)
+{
+    return counter.isBytes ? toQt(formatBytes(value)) : QString::number(value, 'g', 6);
+}
+
+std::string counterScaleText(const TimelineRow& row)
+{
+    const Counter& counter = row.rank->data->counters[row.index];
+    const ValueRange all = extremesOf(row);
+    const QString high = counterValueText(counter, all.high);
+    return (all.high > all.low ? QObject::tr("%1 to %2").arg(counterValueText(counter, all.low), high) : high).toStdString();
+}
+
+std::optional<double> counterValueAt(const TimelineRow& row, Nanos jobTime)
+{
+    const Counter& counter = row.rank->data->counters[row.index];
+    const auto after = std::upper_bound(counter.times.begin(), counter.times.end(), jobTime - row.rank->clockShift);
+    if (after == counter.times.begin())
+        return std::nullopt;
+    return counter.values[std::size_t(after - counter.times.begin()) - 1];
+}
+
+} // namespace traceloom

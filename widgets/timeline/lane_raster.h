@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/index/lane.h"
+#include "widgets/theme/theme.h"
+#include "widgets/timeline/viewport.h"
+
+namespace traceloom {
+
+// The part of a slice that is on screen, in pixels, if it is wide enough to carry a label.
+struct WideSlice {
+    int left = 0;
+    int right = 0;
+    TypeId type = 0;
+};
+
+struct LaneInk {
+    std::span<const QRgb> colors; // by type
+    QRgb background = 0;
+    unsigned faintest = 0; // the strength, of 256, of a pixel that is barely busy
+};
+
+// Turns a lane into one scanline. A pixel takes the colour of what is busiest in it, and is shaded
+// by how busy it is, so that sparse does not look solid.
+class LaneRaster {
+public:
+    // `viewport` is on the rank's clock and spans `pixels`; those without a slice are left as they are.
+    // Returns the slices that have room for a label.
+    const std::vector<WideSlice>& draw(const Rank& rank, const Lane& lane, const Viewport& viewport, const LaneInk& ink,
+                                       qreal scale, std::span<QRgb> pixels);
+
+private:
+    struct Coverage {
+        float busy = 0;
+        float heaviest = 0;
+        TypeId type = 0;
+    };
+
+    void cover(double left, double right, double busy, TypeId type);
+    void fillSlice(double left, double right, TypeId type, const LaneInk& ink, qreal scale, std::span<QRgb> pixels);
+    void shadeCoveredPixels(const LaneInk& ink, std::span<QRgb> pixels);
+
+    std::vector<Coverage> m_coverage; // all zero between draws
+    int m_width = 0;
+    int m_firstCovered = 0;
+    int m_endCovered = 0;
+    int m_filledUpTo = 0;
+    std::vector<WideSlice> m_wide;
+};
+
+} // namespace traceloom

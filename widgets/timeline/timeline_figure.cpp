@@ -1,0 +1,73 @@
+#include "widgets/timeline/timeline_figure.h"
+
+#include "widgets/timeline/timeline_painter.h"
+
+#include <QPaintEngine>
+
+namespace traceloom {
+namespace {
+
+std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
+{
+    std::set<Swatch> present;
+    for (const TimelineRow& row : rows.scrolling) {
+        const Rank& rank = *row.rank->data;
+        if (row.kind != TimelineRow::Kind::Rank)
+            continue;
+        for (const SliceType& type : rank.types) {
+            const bool isSummarised = rank.work.empty() ? type.role == Role::Operator || type.isHostCollective
+                                                        : type.workClass < WorkClass::Other;
+            if (isSummarised || (row.isOpen && type.role != Role::Instant))
+                present.insert(swatchOf(type.role, type.workClass, type.isHostCollective));
+        }
+    }
+    std::vector<LegendEntry> legend;
+    legend.reserve(present.size());
+    for (const Swatch swatch : present)
+        legend.push_back({swatch, swatchName(swatch)});
+    return legend;
+}
+
+} // namespace
+
+Arrangement defaultArrangement(const Job& job, const Scope& scope)
+{
+    const std::vector<const JobRank*> ranks = ranksIn(scope, job);
+    return ranks.size() == 1 ? Arrangement{.expandedRanks = {ranks.front()->number}} : Arrangement();
+}
+
+Figure timelineFigure(const Inputs& inputs, const TimelineState& state, TimelineOverlay overlay)
+{
+    constexpr int footnoteHeight = 18;
+    const auto rows = arrangeRows(inputs.job, inputs.scope, state.arrangement);
+    const Viewport viewport = state.viewport.value_or(wholeViewport(extentOf(inputs.scope, *inputs.job)));
+    const bool colorsByName = state.arrangement.colorsByName;
+    const int wholeHeight = TimelineGeometry::headerHeightFor(*inputs.job) + rows->pinnedHeight + rows->scrollingHeight;
+
+    Figure figure{QObject::tr("Timeline"), subtitleFor(inputs)};
+    if (colorsByName)
+        figure.subtitle += QObject::tr(" · one colour for each name");
+    else
+        figure.legend = timelineLegend(*rows);
+    figure.bodyHeight = [height = std::max(wholeHeight - state.scroll, 100)](int) { return height; };
+    figure.paintBody = [=, overlay = std::move(overlay), scroll = state.scroll, highlight = inputs.highlight](
+                           QPainter& painter, const QRect& area, const Theme& theme) {
+        const QSize size(area.width(), std::min(area.height(), std::max(wholeHeight, 100)));
+        const int shownScroll = std::clamp(wholeHeight - size.height(), 0, scroll);
+        const TimelineGeometry geometry(rows, viewport, size, shownScroll);
+        const bool isBitmap = painter.paintEngine()->type() == QPaintEngine::Raster;
+        painter.save();
+        painter.translate(area.topLeft());
+        TimelinePainter(theme, painter.device()->devicePixelRatioF(), isBitmap).paint(painter, geometry, highlight.get(), colorsByName);
+        paintTimelineOverlay(painter, geometry, overlay, theme);
+        if (wholeHeight - shownScroll > size.height()) {
+            painter.setFont(pictureFont(11));
+            drawLine(painter, QRectF(0, size.height(), size.width(), footnoteHeight), QObject::tr("More rows follow below."),
+                     theme.mutedText, Qt::AlignRight);
+        }
+        painter.restore();
+    };
+    return figure;
+}
+
+} // namespace traceloom

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "widgets/export/figure.h"
+#include "widgets/timeline/timeline_overlay.h"
+
+namespace traceloom {
+
+// Rows that do not fit into the figure are left out from the bottom, and it says so.
+Figure timelineFigure(const Inputs& inputs, const TimelineState& state, TimelineOverlay overlay);
+
+// How a job is first shown: a lone rank is expanded.
+Arrangement defaultArrangement(const Job& job, const Scope& scope);
+
+} // namespace traceloom

@@ -1,0 +1,342 @@
+#include "widgets/timeline/timeline_model.h"
+
+#include "widgets/support/qt_text.h"
+
+namespace traceloom {
+namespace {
+
+constexpr double fitMargin = 0.08;
+
+template <class Value>
+void toggleMember(std::set<Value>& set, const Value& value)
+{
+    if (set.erase(value) == 0)
+        set.insert(value);
+}
+
+// An operator's arrows may hang on a call within it, or on the operator around it.
+std::vector<SliceIndex> flowTargets(const JobRank& entry, SliceIndex from, bool forward)
+{
+    const Rank& rank = *entry.data;
+    const auto linked = [&](SliceIndex slice) {
+        return forward ? entry.index->successors(rank, slice) : entry.index->predecessors(rank, slice);
+    };
+    std::vector<SliceIndex> targets = linked(from);
+    const SliceIndex end = std::min(rank.tracks[rank.trackOf(from)].end, from + 10'000);
+    for (SliceIndex row = from + 1; targets.empty() && row < end && rank.parent[row] != noSlice && rank.parent[row] >= from; ++row)
+        targets = linked(row);
+    for (SliceIndex row = rank.parent[from]; targets.empty() && row != noSlice; row = rank.parent[row])
+        targets = linked(row);
+    return targets;
+}
+
+} // namespace
+
+TimelineModel::TimelineModel(Selection& selection, QObject* parent) : QObject(parent), m_selection(selection)
+{
+    connect(&selection, &Selection::jobChanged, this, &TimelineModel::onJobChanged);
+    connect(&selection, &Selection::scopeChanged, this, &TimelineModel::onScopeChanged);
+    connect(&selection, &Selection::revealRequested, this, &TimelineModel::reveal);
+    connect(&selection, &Selection::gapChanged, this, [this] {
+        if (std::exchange(m_zoomsToNextGap, false))
+            setViewport(Viewport::showing(*m_selection.gap(), 1));
+    });
+    connect(&selection, &Selection::currentChanged, this, [this] { m_zoomsToNextGap = false; });
+    connect(this, &TimelineModel::viewportChanged, this, [this] { m_selection.setVisibleRange(viewport().range()); });
+    onJobChanged();
+}
+
+Viewport TimelineModel::viewport() const
+{
+    const Viewport whole = wholeViewport(m_selection.job()->extent);
+    return m_state.viewport.value_or(whole).keptWithin(whole);
+}
+
+void TimelineModel::restore(const TimelineState& state)
+{
+    m_state = state;
+    m_openedForScope.reset();
+    rebuildRows();
+    setScroll(state.scroll);
+    emit viewportChanged();
+    emit marksChanged();
+}
+
+void TimelineModel::onJobChanged()
+{
+    rebuildRows();
+    emit viewportChanged();
+}
+
+void TimelineModel::onScopeChanged()
+{
+    const Scope before = std::exchange(m_seenScope, m_selection.scope());
+    if (m_seenScope.ranks != before.ranks) {
+        // A lone rank has the room for its tracks, and gives it back when the others return.
+        const auto loneRank = [&](const Scope& scope) {
+            const auto ranks = ranksIn(scope, *m_selection.job());
+            return scope.ranks && ranks.size() == 1 ? std::optional(ranks.front()->number) : std::nullopt;
+        };
+        if (const auto opened = std::exchange(m_openedForScope, std::nullopt))
+            m_state.arrangement.expandedRanks.erase(*opened);
+        if (const auto lone = loneRank(m_seenScope); lone && m_state.arrangement.expandedRanks.insert(*lone).second)
+            m_openedForScope = lone;
+        rebuildRows();
+    }
+    if (m_seenScope.steps && m_seenScope.steps != before.steps)
+        zoomTo(extentOf(m_seenScope, *m_selection.job()));
+}
+
+void TimelineModel::rebuildRows()
+{
+    m_rows = arrangeRows(m_selection.job(), m_selection.scope(), m_state.arrangement);
+    emit rowsChanged();
+}
+
+void TimelineModel::setViewport(std::optional<Viewport> viewport)
+{
+    const Viewport whole = wholeViewport(m_selection.job()->extent);
+    if (viewport)
+        viewport = viewport->span < whole.span ? std::optional(viewport->keptWithin(whole)) : std::nullopt;
+    if (std::exchange(m_state.viewport, viewport) != viewport)
+        emit viewportChanged();
+}
+
+void TimelineModel::zoom(double factor, double anchorShare)
+{
+    const Viewport now = viewport();
+    const double widest = wholeViewport(m_selection.job()->extent).span;
+    setViewport(now.withSpan(std::min(now.span / factor, widest), std::clamp(anchorShare, 0.0, 1.0)));
+}
+
+void TimelineModel::pan(double share)
+{
+    if (m_state.viewport)
+        setViewport(viewport().panned(std::clamp(share, -1.0, 1.0)));
+}
+
+void TimelineModel::zoomTo(TimeRange range)
+{
+    setViewport(Viewport::showing(range, fitMargin));
+}
+
+void TimelineModel::goTo(TimeRange range)
+{
+    setViewport(range.length() > 0 ? Viewport::showing(range, fitMargin) : Viewport::showing(range).withSpan(viewport().span, 0.5));
+}
+
+void TimelineModel::setScroll(int scroll)
+{
+    if (std::exchange(m_state.scroll, scroll) != scroll)
+        emit scrollChanged();
+}
+
+void TimelineModel::rearrange(const std::function<void(Arrangement&)>& change)
+{
+    const Arrangement before = m_state.arrangement;
+    change(m_state.arrangement);
+    if (m_state.arrangement != before)
+        rebuildRows();
+}
+
+void TimelineModel::toggleOpen(const RowKey& key)
+{
+    rearrange([&](Arrangement& arrangement) {
+        if (key.id.empty())
+            toggleMember(arrangement.expandedRanks, key.rank);
+        else
+            toggleMember(arrangement.collapsedTracks, key);
+    });
+}
+
+void TimelineModel::togglePinned(const RowKey& key)
+{
+    rearrange([&](Arrangement& arrangement) {
+        if (std::erase(arrangement.pinned, key) == 0)
+            arrangement.pinned.push_back(key);
+    });
+}
+
+void TimelineModel::setAllExpanded(bool areExpanded)
+{
+    rearrange([&](Arrangement& arrangement) {
+        arrangement.expandedRanks.clear();
+        arrangement.collapsedTracks.clear();
+        for (const JobRank& rank : m_selection.job()->ranks) {
+            if (areExpanded)
+                arrangement.expandedRanks.insert(rank.number);
+        }
+    });
+}
+
+void TimelineModel::reveal(SliceRef slice)
+{
+    // Undo, step by step, whatever hides it.
+    if (!m_selection.scope().hasRank(slice.rank))
+        m_selection.setRanks(std::nullopt);
+    const auto isHidden = [&] { return m_rows->placesOf(slice).empty(); };
+    if (isHidden())
+        rearrange([&](Arrangement& arrangement) { arrangement.expandedRanks.insert(slice.rank); });
+    if (isHidden())
+        rearrange([](Arrangement& arrangement) { arrangement.showsGpuOnly = false; });
+    if (isHidden())
+        rearrange([](Arrangement& arrangement) { arrangement.filter.clear(); });
+    if (const std::vector<LanePlace> places = m_rows->placesOf(slice); !places.empty())
+        emit laneWanted(places.front());
+
+    const TimeRange range = m_selection.job()->findRank(slice.rank)->range(slice.slice);
+    Viewport wanted = viewport();
+    const double length = double(range.length());
+    if (length > 0 && length < wanted.span / 400)
+        wanted = Viewport::showing(range, 20);
+    else if (length > wanted.span)
+        wanted = Viewport::showing(range, fitMargin);
+    else if (wanted.shareOf(range.start) < 0 || wanted.shareOf(range.end) > 1)
+        wanted = Viewport::showing(range).withSpan(wanted.span, 0.5);
+    setViewport(wanted);
+}
+
+std::optional<TimeRange> TimelineModel::selectedRange() const
+{
+    if (const auto current = m_selection.current())
+        return m_selection.job()->findRank(current->rank)->range(current->slice);
+    if (m_selection.gap())
+        return m_selection.gap();
+    const Scope& scope = m_selection.scope();
+    return scope.range || scope.steps ? std::optional(extentOf(scope, *m_selection.job())) : std::nullopt;
+}
+
+void TimelineModel::goToSelection()
+{
+    const std::optional<TimeRange> range = selectedRange();
+    if (!range)
+        return;
+    const Viewport before = viewport();
+    const int scrollBefore = m_state.scroll;
+    if (const auto current = m_selection.current())
+        reveal(*current);
+    if (viewport() == before && m_state.scroll == scrollBefore)
+        zoomTo(*range);
+}
+
+void TimelineModel::selectNeighbour(bool forward)
+{
+    const auto current = m_selection.current();
+    const std::vector<LanePlace> places = current ? m_rows->placesOf(*current) : std::vector<LanePlace>();
+    if (places.empty()) {
+        selectFirstInView();
+        return;
+    }
+    const LanePlace& place = places.front();
+    const std::span<const SliceIndex> slices = place.row->lanes()[place.lane].slices();
+    if (forward ? place.position + 1 < slices.size() : place.position > 0)
+        m_selection.reveal({current->rank, slices[forward ? place.position + 1 : place.position - 1]});
+}
+
+void TimelineModel::selectFirstInView()
+{
+    for (const TimelineRow& row : m_rows->scrolling) {
+        for (const Lane& lane : row.top >= m_state.scroll ? row.lanes() : std::span<const Lane>()) {
+            const TimeRange shown = viewport().range().shifted(-row.rank->clockShift);
+            if (const SliceIndex slice = lane.firstReaching(*row.rank->data, shown); slice != noSlice) {
+                m_selection.setCurrent(SliceRef{row.key.rank, slice});
+                return;
+            }
+        }
+    }
+}
+
+void TimelineModel::selectAboveOrBelow(bool below)
+{
+    const auto current = m_selection.current();
+    std::vector<LanePlace> places = current ? m_rows->placesOf(*current) : std::vector<LanePlace>();
+    std::erase_if(places, [](const LanePlace& place) { return place.row->isPinnedCopy; });
+    if (places.empty()) {
+        selectFirstInView();
+        return;
+    }
+    const std::vector<TimelineRow>& rows = m_rows->scrolling;
+    const TimeRange shown = viewport().range();
+    const Nanos time = std::clamp(places.front().row->rank->range(current->slice).start, shown.start, shown.end);
+    const std::ptrdiff_t direction = below ? 1 : -1;
+    auto lane = std::ptrdiff_t(places.front().lane) + direction;
+    for (std::ptrdiff_t index = places.front().row - rows.data(); index >= 0 && index < std::ssize(rows); index += direction) {
+        const TimelineRow& row = rows[std::size_t(index)];
+        // An open rank's summary repeats its tracks, and would lead back to them.
+        const auto lanes = row.kind == TimelineRow::Kind::Rank && row.isOpen ? std::span<const Lane>() : row.lanes();
+        if (&row != places.front().row)
+            lane = below ? 0 : std::ssize(lanes) - 1;
+        for (; lane >= 0 && lane < std::ssize(lanes); lane += direction) {
+            const SliceIndex slice = lanes[std::size_t(lane)].sliceNear(*row.rank->data, time - row.rank->clockShift, shown.length() / 20);
+            if (slice != noSlice) {
+                m_selection.setCurrent(SliceRef{row.key.rank, slice});
+                emit laneWanted({&row, std::size_t(lane)});
+                return;
+            }
+        }
+    }
+}
+
+void TimelineModel::followFlow(bool forward)
+{
+    const auto current = m_selection.current();
+    if (!current)
+        return;
+    const std::vector<SliceIndex> targets = flowTargets(*m_selection.job()->findRank(current->rank), current->slice, forward);
+    if (!targets.empty())
+        m_selection.reveal({current->rank, targets.front()});
+}
+
+void TimelineModel::turnSliceIntoRange()
+{
+    const std::optional<TimeRange> range = selectedRange();
+    if (!range || range->length() == 0)
+        return;
+    m_selection.setCurrent(std::nullopt);
+    m_selection.setRange(range);
+}
+
+void TimelineModel::selectLongestGap()
+{
+    const Job& job = *m_selection.job();
+    const std::vector<const JobRank*> ranks = ranksIn(m_selection.scope(), job);
+    if (ranks.empty())
+        return;
+    const auto current = m_selection.current();
+    m_selection.setGapPlace(GapPlace{current ? current->rank : ranks.front()->number, {}, extentOf(m_selection.scope(), job)});
+    m_zoomsToNextGap = true;
+}
+
+void TimelineModel::toggleMark(Nanos fallback)
+{
+    const TimeRange range = selectedRange().value_or(TimeRange{fallback, fallback});
+    if (const auto same = std::ranges::find(m_state.marks, range, &Mark::range); same != m_state.marks.end()) {
+        removeMark(std::size_t(same - m_state.marks.begin()));
+        return;
+    }
+    QString note = tr("Mark %1").arg(m_state.marks.size() + 1);
+    if (const auto current = m_selection.current()) {
+        const JobRank& rank = *m_selection.job()->findRank(current->rank);
+        note = toQt(rank.index->labels[rank.data->type[current->slice]]).left(40);
+    }
+    m_state.marks.push_back({range, note});
+    emit marksChanged();
+}
+
+void TimelineModel::setMarkNote(std::size_t mark, const QString& note)
+{
+    if (mark >= m_state.marks.size())
+        return;
+    m_state.marks[mark].note = note;
+    emit marksChanged();
+}
+
+void TimelineModel::removeMark(std::size_t mark)
+{
+    if (mark >= m_state.marks.size())
+        return;
+    m_state.marks.erase(m_state.marks.begin() + std::ptrdiff_t(mark));
+    emit marksChanged();
+}
+
+} // namespace traceloom

@@ -1,0 +1,199 @@
+#include "widgets/timeline/timeline_overlay.h"
+
+#include "widgets/support/picture_view.h"
+#include "widgets/support/qt_text.h"
+#include "widgets/theme/picture_text.h"
+
+namespace traceloom {
+namespace {
+
+constexpr std::size_t mostArrows = 48;
+
+QColor withAlpha(QColor color, int alpha)
+{
+    color.setAlpha(alpha);
+    return color;
+}
+
+// The range's columns within the plot.
+QRectF columnsOf(TimeRange range, const TimelineGeometry& geometry)
+{
+    const auto xOf = [&](Nanos time) { return std::clamp<qreal>(std::round(geometry.xOf(time)), geometry.plot().left(), geometry.size().width()); };
+    return {QPointF(xOf(range.start), geometry.plot().top()), QPointF(xOf(range.end), geometry.size().height())};
+}
+
+void paintEdges(QPainter& painter, TimeRange range, const TimelineGeometry& geometry, const QColor& color)
+{
+    for (const Nanos edge : {range.start, range.end}) {
+        const qreal x = std::round(geometry.xOf(edge));
+        if (x >= geometry.plot().left() && x < geometry.size().width())
+            painter.fillRect(QRectF(x, 4, 1, geometry.size().height() - 4), color);
+    }
+}
+
+void paintTag(QPainter& painter, const QRectF& box, const QString& text, const QColor& fill, const Theme& theme)
+{
+    painter.fillRect(box, fill);
+    painter.setFont(pictureFont(11, QFont::DemiBold));
+    drawLine(painter, box.adjusted(4, 0, -4, 0), text, theme.onAccent, Qt::AlignHCenter);
+}
+
+qreal tagWidth(const QString& text)
+{
+    return std::ceil(QFontMetricsF(pictureFont(11, QFont::DemiBold)).horizontalAdvance(text)) + 12;
+}
+
+template <class IsWanted>
+void tintRows(QPainter& painter, const TimelineGeometry& geometry, const QRectF& columns, const QColor& color, IsWanted isWanted)
+{
+    for (const PlacedRow& placed : geometry.placedRows()) {
+        if (isWanted(*placed.row))
+            painter.fillRect(QRectF(columns.left(), placed.visibleTop, columns.width(), placed.visibleBottom - placed.visibleTop), color);
+    }
+}
+
+void paintScope(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay, const Theme& theme)
+{
+    const QRectF inside = columnsOf(*overlay.scope, geometry);
+    const QRectF plot(geometry.plot());
+    const QColor veil = withAlpha(theme.surface, 150);
+    for (const QRectF& outside : {QRectF(plot.topLeft(), inside.bottomLeft()), QRectF(inside.topRight(), plot.bottomRight())}) {
+        if (!outside.isEmpty())
+            painter.fillRect(outside, veil);
+    }
+    tintRows(painter, geometry, inside, withAlpha(theme.accent, 22), [&](const TimelineRow& row) {
+        const auto chosen = overlay.scopeTracks.find(row.key.rank);
+        if (chosen == overlay.scopeTracks.end())
+            return false;
+        const std::vector<TrackIndex> tracks = row.tracks();
+        return !tracks.empty() && std::all_of(tracks.begin(), tracks.end(), [&](TrackIndex track) { return chosen->second.contains(track); });
+    });
+    paintEdges(painter, *overlay.scope, geometry, theme.accent);
+    if (!geometry.viewport().range().isReachedBy(*overlay.scope))
+        return;
+    const QString length = durationText(double(overlay.scope->length()));
+    const qreal width = tagWidth(length);
+    const qreal left = std::max(std::min(inside.center().x() - width / 2, plot.right() - width), plot.left());
+    painter.fillRect(QRectF(inside.left(), TimelineGeometry::rulerHeight - 4, inside.width(), 2), theme.accent);
+    paintTag(painter, QRectF(std::round(left), 4, width, TimelineGeometry::rulerHeight - 6), length, theme.accent, theme);
+}
+
+void paintGap(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay, const Theme& theme)
+{
+    const GapPlace& place = *overlay.gapPlace;
+    tintRows(painter, geometry, columnsOf(*overlay.gap, geometry), withAlpha(theme.warning, 60), [&](const TimelineRow& row) {
+        const bool isItsRow = place.tracks.empty() ? row.kind == TimelineRow::Kind::Rank
+                                                   : row.kind == TimelineRow::Kind::Track && row.tracks() == place.tracks;
+        return row.key.rank == place.rank && isItsRow;
+    });
+}
+
+// Drawn as short straight pieces, so that those outside the plot can be left out without clipping.
+void paintArrow(QPainter& painter, QPointF from, QPointF to, const QRectF& plot, const QColor& color)
+{
+    const qreal pull = std::clamp(std::abs(to.x() - from.x()) / 2, 18.0, 120.0);
+    const int pieces = std::clamp(int(QLineF(from, to).length() / 6), 24, 1500);
+    const auto at = [&](qreal t) {
+        const qreal u = 1 - t;
+        return u * u * u * from + 3 * u * u * t * (from + QPointF(pull, 0)) + 3 * u * t * t * (to - QPointF(pull, 0)) + t * t * t * to;
+    };
+    QPolygonF line;
+    painter.setPen(QPen(color, 1.3));
+    painter.setBrush(Qt::NoBrush);
+    for (int i = 0; i <= pieces + 1; ++i) {
+        if (const QPointF point = at(qreal(i) / pieces); i <= pieces && plot.contains(point)) {
+            line << point;
+        } else if (!line.isEmpty()) {
+            painter.drawPolyline(line);
+            line.clear();
+        }
+    }
+    if (plot.adjusted(7, 3, 0, -3).contains(to)) {
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(color);
+        painter.drawPolygon(QPolygonF({to, to + QPointF(-7, -3.5), to + QPointF(-7, 3.5)}));
+    }
+}
+
+void paintFlows(QPainter& painter, const TimelineGeometry& geometry, SliceRef current, const Theme& theme)
+{
+    const JobRank* rank = geometry.job().findRank(current.rank);
+    if (rank == nullptr)
+        return;
+    const auto anchorOf = [&](SliceIndex slice) -> std::optional<QPointF> {
+        const std::vector<LanePlace> places = geometry.rows().placesOf({current.rank, slice});
+        if (places.empty())
+            return std::nullopt;
+        return QPointF(geometry.xOf(rank->range(slice).start), geometry.middleOf(places.front()));
+    };
+    const std::optional<QPointF> own = anchorOf(current.slice);
+    painter.setRenderHint(QPainter::Antialiasing);
+    for (const bool isOutgoing : {false, true}) {
+        std::vector<SliceIndex> others = isOutgoing ? rank->index->successors(*rank->data, current.slice)
+                                                    : rank->index->predecessors(*rank->data, current.slice);
+        // A graph launch owns hundreds of kernels; an even sample of them shows its reach as well.
+        for (std::size_t i = 0; own && i < others.size(); i += others.size() / mostArrows + 1) {
+            if (const std::optional<QPointF> other = anchorOf(others[i]))
+                paintArrow(painter, isOutgoing ? *own : *other, isOutgoing ? *other : *own, geometry.plot(),
+                           withAlpha(theme.text, others.size() > 8 ? 90 : 230));
+        }
+    }
+    painter.setRenderHint(QPainter::Antialiasing, false);
+}
+
+QString flagText(const Mark& mark)
+{
+    const QString note = printableText(mark.note.toStdString());
+    return mark.range.length() > 0 ? note + " · " + durationText(double(mark.range.length())) : note;
+}
+
+} // namespace
+
+std::optional<TimeRange> veiledOutside(const Scope& scope, const Job& job)
+{
+    return scope.range || scope.steps ? std::optional(extentOf(scope, job)) : std::nullopt;
+}
+
+TimelineOverlay overlayFor(const Selection& selection, std::vector<Mark> marks)
+{
+    return {.scope = veiledOutside(selection.scope(), *selection.job()),
+            .scopeTracks = selection.rangeTracks(),
+            .current = selection.current(),
+            .gap = selection.gap(),
+            .gapPlace = selection.gapPlace(),
+            .marks = std::move(marks)};
+}
+
+QRectF flagOf(const Mark& mark, const TimelineGeometry& geometry)
+{
+    if (!geometry.viewport().range().isReachedBy(mark.range))
+        return {};
+    const qreal width = std::min({tagWidth(flagText(mark)), 260.0, qreal(geometry.plot().width())});
+    const qreal left = std::min(columnsOf(mark.range, geometry).left(), geometry.size().width() - width);
+    return {left, 4, width, TimelineGeometry::rulerHeight - 8};
+}
+
+void paintTimelineOverlay(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay, const Theme& theme)
+{
+    if (overlay.scope)
+        paintScope(painter, geometry, overlay, theme);
+    if (overlay.gap && overlay.gapPlace)
+        paintGap(painter, geometry, overlay, theme);
+    for (const Mark& mark : overlay.marks) {
+        paintEdges(painter, mark.range, geometry, theme.warning);
+        if (const QRectF flag = flagOf(mark, geometry); !flag.isEmpty()) {
+            painter.fillRect(QRectF(flag.left(), 4, std::max(columnsOf(mark.range, geometry).right() - flag.left(), 0.0), 2), theme.warning);
+            paintTag(painter, flag, flagText(mark), theme.warning, theme);
+        }
+    }
+    const auto outline = [&](std::optional<SliceRef> slice, const QColor& color, qreal width) {
+        for (const LanePlace& place : slice ? geometry.rows().placesOf(*slice) : std::vector<LanePlace>())
+            outlineBox(painter, geometry.boxOf(place, slice->slice), color, width);
+    };
+    outline(overlay.hovered, theme.mutedText, 1);
+    outline(overlay.current, theme.text, 2);
+    if (overlay.current)
+        paintFlows(painter, geometry, *overlay.current, theme);
+}
+
+} // namespace traceloom

@@ -1,0 +1,207 @@
+#include "widgets/timeline/timeline_painter.h"
+
+#include "widgets/support/qt_text.h"
+#include "widgets/timeline/counter_plot.h"
+#include "widgets/timeline/timeline_ruler.h"
+
+namespace traceloom {
+namespace {
+
+constexpr unsigned faintestShade = 88;
+constexpr unsigned faintestLitShade = 200; // a match must be seen however short it is
+
+// Only where a tint helps: it sets a rank's own row apart from its tracks.
+QRgb backgroundOf(const TimelineRow& row, const Theme& theme)
+{
+    return (row.kind == TimelineRow::Kind::Rank && row.isOpen ? theme.chrome : theme.surface).rgb();
+}
+
+void paintChevron(QPainter& painter, QPointF middle, bool isOpen, const QColor& color)
+{
+    const std::array<QPointF, 3> closed{middle + QPointF(-2, -4), middle + QPointF(3, 0), middle + QPointF(-2, 4)};
+    const std::array<QPointF, 3> open{middle + QPointF(-4, -2), middle + QPointF(0, 3), middle + QPointF(4, -2)};
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(color);
+    painter.drawConvexPolygon((isOpen ? open : closed).data(), 3);
+    painter.setRenderHint(QPainter::Antialiasing, false);
+}
+
+void paintBackgrounds(QPainter& painter, const TimelineGeometry& geometry, const std::vector<RulerTick>& ticks, const Theme& theme)
+{
+    const int width = geometry.size().width();
+    const auto& rows = geometry.placedRows();
+    for (const PlacedRow& placed : rows) {
+        if (const QRgb background = backgroundOf(*placed.row, theme); background != theme.surface.rgb())
+            painter.fillRect(0, placed.visibleTop, width, placed.visibleBottom - placed.visibleTop, QColor(background));
+    }
+    const int top = geometry.plot().top();
+    for (const RulerTick& tick : ticks)
+        painter.fillRect(tick.x, top, 1, (rows.empty() ? top : rows.back().visibleBottom) - top, theme.grid);
+    for (const PlacedRow& placed : rows) {
+        const TimelineRow& row = *placed.row;
+        paintStepLines(painter, geometry, placed, theme);
+        const bool endsPinned = row.isPinnedCopy && placed.visibleBottom == geometry.scrollingTop();
+        const bool endsRank = row.top + row.height == row.rankBottom;
+        if (endsPinned || placed.visibleBottom == placed.top + row.height)
+            painter.fillRect(0, placed.visibleBottom - 1, width, 1, endsPinned ? theme.mutedText : endsRank ? theme.border : theme.grid);
+    }
+}
+
+} // namespace
+
+TimelinePainter::TimelinePainter(const Theme& theme, qreal scale, bool isForBitmap)
+    : m_theme(theme), m_scale(scale), m_sliceLabels(pictureFont(11), theme.onSlice, scale, isForBitmap),
+      m_mutedLabels(pictureFont(11), theme.mutedText, scale, isForBitmap),
+      m_trackTitles(pictureFont(), theme.text, scale, isForBitmap),
+      m_rankTitles(pictureFont(12, QFont::DemiBold), theme.text, scale, isForBitmap)
+{
+}
+
+const TimelinePainter::RankColors& TimelinePainter::colorsOf(const JobRank& rank, bool isByName)
+{
+    RankColors& colors = m_colors[rank.number];
+    if (colors.rank.lock() == rank.data && colors.isByName == isByName)
+        return colors;
+    colors = {rank.data, isByName};
+    for (const SliceType& type : rank.data->types) {
+        const std::string_view name = rank.data->strings[type.frame];
+        const Swatch swatch = swatchOf(type.role, type.workClass, type.isHostCollective);
+        colors.usual.push_back(isByName && type.role != Role::Instant ? m_theme.colorForName(name) : m_theme.shadeFor(swatch, name));
+        colors.dimmed.push_back(m_theme.dimmed(colors.usual.back()));
+    }
+    return colors;
+}
+
+void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry, const Highlight* highlight,
+                            bool colorsByName, QImage* image)
+{
+    const Target target{painter, image, geometry};
+    const Ruler ruler = layOutRuler(geometry);
+    paintBackgrounds(painter, geometry, ruler.ticks, m_theme);
+    for (const PlacedRow& placed : geometry.placedRows()) {
+        if (placed.row->kind == TimelineRow::Kind::Counter)
+            paintCounter(painter, geometry, placed, m_theme, m_scale);
+        else
+            paintLanes(target, placed, highlight, colorsByName);
+        paintGutter(target, placed);
+    }
+    painter.fillRect(geometry.plot().left() - 1, 0, 1, geometry.size().height(), m_theme.border);
+    paintRuler(painter, geometry, ruler, m_theme, m_mutedLabels);
+    if (geometry.placedRows().empty() && !geometry.job().ranks.empty())
+        paintNotice(painter, geometry.plot(), QObject::tr("No rank or track matches."), m_theme);
+}
+
+void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, const Highlight* highlight, bool colorsByName)
+{
+    const TimelineRow& row = *placed.row;
+    const Rank& rank = *row.rank->data;
+    const RankColors& colors = colorsOf(*row.rank, colorsByName);
+    const RankHighlight* own = highlight != nullptr ? highlight->of(row.rank->number, rank) : nullptr;
+    const std::span<const Lane> lanes = row.lanes();
+    const std::span<const Lane> litLanes = own != nullptr ? row.lanesIn(own->lanes) : std::span<const Lane>();
+    const QRgb background = backgroundOf(row, m_theme);
+    Viewport local = target.geometry.viewport();
+    local.start -= row.rank->clockShift;
+
+    std::vector<WideSlice> base;
+    std::vector<WideSlice> lit;
+    for (auto lane = std::size_t(std::max(placed.visibleTop - placed.top - TimelineRow::padding, 0) / row.lanePitch);
+         lane < lanes.size() && placed.top + row.laneTop(lane) < placed.visibleBottom; ++lane) {
+        m_scanline.assign(std::size_t(target.geometry.plot().width() * m_scale), 0);
+        const LaneInk ink{highlight != nullptr ? colors.dimmed : colors.usual, background, faintestShade};
+        base = m_raster.draw(rank, lanes[lane], local, ink, m_scale, m_scanline);
+        lit.clear();
+        if (lane < litLanes.size())
+            lit = m_raster.draw(rank, litLanes[lane], local, {colors.usual, background, faintestLitShade}, m_scale, m_scanline);
+        const int top = placed.top + row.laneTop(lane);
+        paintScanline(target, std::max(top, placed.visibleTop), std::min(top + row.laneHeight(), placed.visibleBottom));
+        if (row.laneHeight() < 12 || !placed.showsWhole(top, row.laneHeight()))
+            continue;
+        std::erase_if(base, [&](const WideSlice& slice) {
+            const auto next = std::partition_point(lit.begin(), lit.end(), [&](const WideSlice& other) { return other.right <= slice.left; });
+            return next != lit.end() && next->left < slice.right;
+        });
+        paintLabels(target, *row.rank, top, row.laneHeight(), base, highlight != nullptr ? m_mutedLabels : m_sliceLabels);
+        paintLabels(target, *row.rank, top, row.laneHeight(), lit, m_sliceLabels);
+    }
+}
+
+void TimelinePainter::paintScanline(const Target& target, int top, int bottom)
+{
+    const auto isInk = [](QRgb pixel) { return pixel != 0; };
+    const auto first = std::find_if(m_scanline.begin(), m_scanline.end(), isInk);
+    const auto end = std::find_if(m_scanline.rbegin(), m_scanline.rend(), isInk).base();
+    if (first >= end || top >= bottom)
+        return;
+    const int plotLeft = target.geometry.plot().left();
+    if (target.image == nullptr) {
+        for (auto run = first; run < end;) {
+            const auto next = std::find_if(run, end, [&](QRgb pixel) { return pixel != *run; });
+            const QRectF box(plotLeft + qreal(run - m_scanline.begin()) / m_scale, top, qreal(next - run) / m_scale, bottom - top);
+            if (*run != 0)
+                target.painter.fillRect(box, QColor(*run));
+            run = next;
+        }
+        return;
+    }
+    // Behind a lane every line of the image is the same, so the first can be completed and then copied down.
+    const std::ptrdiff_t left = std::ptrdiff_t(plotLeft * m_scale) + (first - m_scanline.begin());
+    const auto lineAt = [&](int y) { return reinterpret_cast<QRgb*>(target.image->scanLine(y)) + left; };
+    const int lastLine = std::min(qRound(bottom * m_scale), target.image->height()) - 1;
+    const int firstLine = std::min(qRound(top * m_scale), lastLine);
+    QRgb* const line = lineAt(firstLine);
+    std::transform(first, end, line, line, [](QRgb ink, QRgb behind) { return ink != 0 ? ink : behind; });
+    for (int y = firstLine + 1; y <= lastLine; ++y)
+        std::copy_n(line, end - first, lineAt(y));
+}
+
+void TimelinePainter::paintLabels(const Target& target, const JobRank& rank, int top, int height,
+                                  const std::vector<WideSlice>& slices, LabelPainter& labels)
+{
+    const qreal left = target.geometry.plot().left();
+    for (const WideSlice& slice : slices) {
+        const QRectF box(left + slice.left / m_scale + 3, top, (slice.right - slice.left) / m_scale - 5, height);
+        labels.draw(target.painter, box, rank.index->labels[slice.type]);
+    }
+}
+
+void TimelinePainter::paintGutter(const Target& target, const PlacedRow& placed)
+{
+    QPainter& painter = target.painter;
+    const TimelineRow& row = *placed.row;
+    const bool isRank = row.kind == TimelineRow::Kind::Rank;
+    constexpr int lineHeight = 16;
+    const int right = target.geometry.plot().left() - 7;
+    // A tall track's title slides along, so that it can always be read.
+    const int ownTop = placed.top + TimelineRow::padding;
+    const int top = isRank ? ownTop : std::max(ownTop, placed.visibleTop + 1);
+    if (!placed.showsWhole(top, lineHeight))
+        return;
+    const int indent = isRank || row.isPinnedCopy ? 10 : 20;
+    if (isRank ? !row.isPinnedCopy : row.lanes().size() != 1 || !row.isOpen)
+        paintChevron(painter, QPointF(indent, top + lineHeight / 2.0), row.isOpen, isRank ? m_theme.mutedText : m_theme.faintText);
+    const QRectF first(indent + 10, top, right - indent - 10, lineHeight);
+    const QRectF second = first.translated(0, row.lanePitch > 0 ? row.lanePitch : lineHeight);
+    const bool hasSecondLine = placed.showsWhole(int(second.top()), lineHeight);
+    if (!isRank) {
+        m_trackTitles.draw(painter, first, row.title.toStdString());
+        if (row.kind == TimelineRow::Kind::Counter && hasSecondLine)
+            m_mutedLabels.draw(painter, second, counterScaleText(row));
+        return;
+    }
+    constexpr qreal laneNameWidth = 48;
+    const bool namesLanes = first.width() > 140;
+    const qreal cut = namesLanes ? laneNameWidth + 4 : 0;
+    m_rankTitles.draw(painter, first.adjusted(0, 0, -cut, 0), row.title.toStdString());
+    if (hasSecondLine)
+        m_mutedLabels.draw(painter, second.adjusted(0, 0, -cut, 0), printableText(row.rank->data->info.host).toStdString());
+    if (namesLanes) {
+        const qreal skip = first.width() - laneNameWidth;
+        m_mutedLabels.draw(painter, first.adjusted(skip, 0, 4, 0), row.rank->data->work.empty() ? "CPU ops" : "compute");
+        if (hasSecondLine)
+            m_mutedLabels.draw(painter, second.adjusted(skip, 0, 4, 0), "comm");
+    }
+}
+
+} // namespace traceloom

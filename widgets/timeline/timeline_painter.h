@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/analysis/highlight.h"
+#include "widgets/theme/picture_text.h"
+#include "widgets/timeline/lane_raster.h"
+#include "widgets/timeline/timeline_geometry.h"
+
+namespace traceloom {
+
+// Paints the rows, the gutter and the ruler, for the screen, PNG and SVG alike. It keeps colours and
+// labels from frame to frame, and so belongs to one theme and one scale.
+class TimelinePainter {
+public:
+    TimelinePainter(const Theme& theme, qreal scale, bool isForBitmap);
+
+    bool suits(const Theme& theme, qreal scale) const { return &theme == &m_theme && scale == m_scale; }
+
+    // The painter's device is already filled with the theme's surface. If it is `image`, with the timeline
+    // at its corner, lanes are copied into that as scanlines, which is many times quicker than rectangles.
+    void paint(QPainter& painter, const TimelineGeometry& geometry, const Highlight* highlight, bool colorsByName,
+               QImage* image = nullptr);
+
+private:
+    struct RankColors {
+        std::weak_ptr<const Rank> rank;
+        bool isByName = false;
+        std::vector<QRgb> usual;
+        std::vector<QRgb> dimmed;
+    };
+    struct Target {
+        QPainter& painter;
+        QImage* image;
+        const TimelineGeometry& geometry;
+    };
+
+    const RankColors& colorsOf(const JobRank& rank, bool isByName);
+    void paintLanes(const Target& target, const PlacedRow& placed, const Highlight* highlight, bool colorsByName);
+    void paintScanline(const Target& target, int top, int bottom);
+    void paintLabels(const Target& target, const JobRank& rank, int top, int height, const std::vector<WideSlice>& slices,
+                     LabelPainter& labels);
+    void paintGutter(const Target& target, const PlacedRow& placed);
+
+    const Theme& m_theme;
+    qreal m_scale;
+    LabelPainter m_sliceLabels;
+    LabelPainter m_mutedLabels;
+    LabelPainter m_trackTitles;
+    LabelPainter m_rankTitles;
+    LaneRaster m_raster;
+    std::vector<QRgb> m_scanline; // 0 where the background shows
+    std::map<int, RankColors> m_colors;
+};
+
+} // namespace traceloom

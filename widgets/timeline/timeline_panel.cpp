@@ -1,0 +1,111 @@
+#include "widgets/timeline/timeline_panel.h"
+
+#include "widgets/support/controls.h"
+#include "widgets/timeline/key_motion.h"
+#include "widgets/timeline/overview_strip.h"
+#include "widgets/timeline/timeline_figure.h"
+#include "widgets/timeline/timeline_view.h"
+
+#include <QAction>
+#include <QBoxLayout>
+
+namespace traceloom {
+namespace {
+
+bool hasReplays(const Job& job)
+{
+    return std::any_of(job.ranks.begin(), job.ranks.end(),
+                       [](const JobRank& rank) { return std::ranges::any_of(rank.index->layout.groups, &LaneGroup::isPack); });
+}
+
+} // namespace
+
+TimelinePanel::TimelinePanel(Selection& selection)
+    : m_model(new TimelineModel(selection, this)), m_view(new TimelineView(*m_model)),
+      m_keyMotion(new KeyMotion(*m_model, *m_view)), m_filter(filterField(tr("Filter ranks and tracks")))
+{
+    setWindowTitle(tr("Timeline"));
+    setFocusProxy(m_view);
+    createActions();
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(createBar());
+    layout->addWidget(new OverviewStrip(*m_model));
+    layout->addWidget(m_view, 1);
+
+    connect(m_filter, &QLineEdit::textChanged, this,
+            [this](const QString& text) { m_model->rearrange([&](Arrangement& arrangement) { arrangement.filter = text; }); });
+    connect(m_filter, &QLineEdit::returnPressed, m_view, qOverload<>(&QWidget::setFocus));
+    connect(m_model, &TimelineModel::rowsChanged, this, [this] {
+        if (m_filter->text() != m_model->arrangement().filter)
+            m_filter->setText(m_model->arrangement().filter);
+    });
+}
+
+QAction* TimelinePanel::switchAction(const QString& text, const QString& tip, bool Arrangement::*flag)
+{
+    auto* action = new QAction(text, this);
+    action->setCheckable(true);
+    action->setToolTip(tip);
+    connect(action, &QAction::triggered, this,
+            [this, flag](bool isOn) { m_model->rearrange([&](Arrangement& arrangement) { arrangement.*flag = isOn; }); });
+    connect(m_model, &TimelineModel::rowsChanged, action, [this, action, flag] { action->setChecked(m_model->arrangement().*flag); });
+    return action;
+}
+
+void TimelinePanel::createActions()
+{
+    m_actions = {new QAction(tr("&Expand All"), this),
+                 new QAction(tr("&Collapse All"), this),
+                 switchAction(tr("&GPU Only"), tr("Show the streams of every rank, and no threads"), &Arrangement::showsGpuOnly),
+                 switchAction(tr("Colour by &Name"), tr("One colour for each name, not for each class"), &Arrangement::colorsByName),
+                 switchAction(tr("&Unpack Graph Streams"), tr("Give each stream of a graph replay its own track"),
+                              &Arrangement::unpacksReplays),
+                 new QAction(tr("&Filter Ranks and Tracks"), this)};
+    for (QAction* action : {m_actions.expandAll, m_actions.collapseAll, m_actions.colorByName, m_actions.unpackReplays})
+        action->setIconText(action->iconText().front() + action->iconText().mid(1).toLower());
+    m_actions.gpuOnly->setIconText(tr("GPU only"));
+    connect(m_actions.expandAll, &QAction::triggered, this, [this] { m_model->setAllExpanded(true); });
+    connect(m_actions.collapseAll, &QAction::triggered, this, [this] { m_model->setAllExpanded(false); });
+    connect(m_actions.gpuOnly, &QAction::triggered, this, [this](bool isOn) {
+        if (isOn && m_model->arrangement().expandedRanks.empty())
+            m_model->setAllExpanded(true);
+    });
+    connect(m_actions.filterTracks, &QAction::triggered, this, [this] {
+        m_filter->setFocus();
+        m_filter->selectAll();
+    });
+}
+
+QWidget* TimelinePanel::createBar()
+{
+    auto* bar = new QWidget;
+    bar->setObjectName("panelBar");
+    auto* layout = new QHBoxLayout(bar);
+    layout->setContentsMargins(6, 4, 6, 5);
+    layout->setSpacing(4);
+    m_filter->setFixedWidth(192);
+    layout->addWidget(m_filter);
+    for (QAction* action : {m_actions.expandAll, m_actions.collapseAll, m_actions.gpuOnly, m_actions.colorByName})
+        layout->addWidget(actionButton(action));
+    QToolButton* unpack = actionButton(m_actions.unpackReplays);
+    layout->addWidget(unpack);
+    layout->addStretch(1);
+    const auto offerUnpacking = [this, unpack] {
+        m_actions.unpackReplays->setEnabled(hasReplays(*m_model->selection().job()));
+        unpack->setVisible(m_actions.unpackReplays->isEnabled());
+    };
+    connect(&m_model->selection(), &Selection::jobChanged, this, offerUnpacking);
+    offerUnpacking();
+    return bar;
+}
+
+Figure TimelinePanel::figure() const
+{
+    TimelineState state = m_model->state();
+    state.viewport = m_model->viewport();
+    return timelineFigure(m_model->selection().inputs(), state, overlayFor(m_model->selection(), state.marks));
+}
+
+} // namespace traceloom

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "widgets/export/figure.h"
+#include "widgets/timeline/timeline_model.h"
+
+#include <QWidget>
+
+class QLineEdit;
+
+namespace traceloom {
+
+class KeyMotion;
+class TimelineView;
+
+// The timeline with its overview strip, and the controls that arrange its rows.
+class TimelinePanel : public QWidget {
+    Q_OBJECT
+
+public:
+    struct Actions {
+        QAction* expandAll;
+        QAction* collapseAll;
+        QAction* gpuOnly;
+        QAction* colorByName;
+        QAction* unpackReplays;
+        QAction* filterTracks;
+    };
+
+    explicit TimelinePanel(Selection& selection);
+
+    TimelineModel& model() { return *m_model; }
+    TimelineView& view() { return *m_view; }
+    KeyMotion& keyMotion() { return *m_keyMotion; }
+    const Actions& rowActions() const { return m_actions; }
+    Figure figure() const;
+
+private:
+    QAction* switchAction(const QString& text, const QString& tip, bool Arrangement::*flag);
+    void createActions();
+    QWidget* createBar();
+
+    TimelineModel* m_model;
+    TimelineView* m_view;
+    KeyMotion* m_keyMotion;
+    QLineEdit* m_filter;
+    Actions m_actions{};
+};
+
+} // namespace traceloom

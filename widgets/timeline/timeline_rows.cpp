@@ -1,0 +1,174 @@
+#include "widgets/timeline/timeline_rows.h"
+
+#include "widgets/support/qt_text.h"
+
+#include <QObject>
+
+namespace traceloom {
+namespace {
+
+constexpr int usualLanePitch = 17;
+constexpr int counterHeight = 38;
+constexpr int leastRowHeight = usualLanePitch + 2 * TimelineRow::padding;
+
+TimelineRow rankRow(const JobRank& rank, const Arrangement& arrangement)
+{
+    return {.rank = &rank,
+            .key = {rank.number},
+            .title = QObject::tr("Rank %1").arg(rank.number),
+            .height = 2 * usualLanePitch + 2 * TimelineRow::padding,
+            .lanePitch = usualLanePitch,
+            .isOpen = arrangement.expandedRanks.contains(rank.number)};
+}
+
+// The profiler's own markers lie before and after everything that can be shown.
+bool liesOutside(const Rank& rank, const Track& track)
+{
+    const SliceIndex first = rank.firstFrom(track, rank.extent.start);
+    return first == track.end || rank.start[first] > rank.extent.end;
+}
+
+TimelineRow trackRow(const JobRank& rank, std::size_t index, const Arrangement& arrangement)
+{
+    const LaneGroup& group = rank.index->layout.groups[index];
+    const Track& track = rank.data->tracks[group.tracks.front()];
+    TimelineRow row{TimelineRow::Kind::Track, &rank, index};
+    row.key = {rank.number, group.isPack ? "replays " + track.process : "track " + track.process + "/" + track.thread};
+    row.title = printableText(track.title);
+    if (group.isPack)
+        row.title = row.title.section(" · ", 0, 0) + QObject::tr(" · %1 graph streams").arg(group.tracks.size());
+    row.isOpen = !arrangement.collapsedTracks.contains(row.key);
+    const auto lanes = int(group.lanes.size());
+    row.lanePitch = row.isOpen ? usualLanePitch : std::clamp(usualLanePitch / lanes, 1, 6);
+    row.height = std::max(lanes * row.lanePitch + 2 * TimelineRow::padding, leastRowHeight);
+    return row;
+}
+
+std::vector<TimelineRow> innerRows(const JobRank& rank, const Arrangement& arrangement)
+{
+    std::vector<TimelineRow> rows;
+    std::size_t deviceRows = 0;
+    const std::vector<LaneGroup>& groups = rank.index->layout.groups;
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+        const Track& track = rank.data->tracks[groups[index].tracks.front()];
+        const bool isPackedAway = arrangement.unpacksReplays ? groups[index].isPack : groups[index].isInPack;
+        if (isPackedAway || (arrangement.showsGpuOnly && !track.isOnDevice) || liesOutside(*rank.data, track))
+            continue;
+        rows.push_back(trackRow(rank, index, arrangement));
+        deviceRows += track.isOnDevice ? 1 : 0;
+    }
+    // Counters stand between the streams and the threads, where deep stacks cannot push them out of sight.
+    for (std::size_t index = 0; index < rank.data->counters.size(); ++index) {
+        const std::string& name = rank.data->counters[index].name;
+        if (arrangement.showsGpuOnly && !name.starts_with("GPU"))
+            continue;
+        TimelineRow row{TimelineRow::Kind::Counter, &rank, index, {rank.number, "counter " + name}, printableText(name)};
+        row.isOpen = !arrangement.collapsedTracks.contains(row.key);
+        row.height = row.isOpen ? counterHeight : leastRowHeight;
+        rows.insert(rows.begin() + std::ptrdiff_t(deviceRows++), std::move(row));
+    }
+    return rows;
+}
+
+void appendRankRows(std::vector<TimelineRow>& rows, const JobRank& rank, const Arrangement& arrangement)
+{
+    TimelineRow header = rankRow(rank, arrangement);
+    const QString filter = arrangement.filter.trimmed();
+    const auto matches = [&](const QString& text) { return text.contains(filter, Qt::CaseInsensitive); };
+    const bool isWhollyWanted = matches(header.title) || matches(toQt(rank.data->info.host));
+    std::vector<TimelineRow> inner;
+    if (header.isOpen || !isWhollyWanted)
+        inner = innerRows(rank, arrangement);
+    if (!isWhollyWanted) {
+        std::erase_if(inner, [&](const TimelineRow& row) { return !matches(row.title); });
+        if (inner.empty())
+            return;
+        header.isOpen = true;
+    }
+    rows.push_back(std::move(header));
+    std::move(inner.begin(), inner.end(), std::back_inserter(rows));
+}
+
+std::optional<TimelineRow> pinnedRow(const JobRank& rank, const RowKey& key, Arrangement arrangement)
+{
+    arrangement.showsGpuOnly = false;
+    std::vector<TimelineRow> rows = innerRows(rank, arrangement);
+    for (TimelineRow& row : rows)
+        row.title.prepend(QObject::tr("Rank %1 · ").arg(rank.number));
+    rows.push_back(rankRow(rank, arrangement));
+    const auto found = std::ranges::find(rows, key, &TimelineRow::key);
+    if (found == rows.end())
+        return std::nullopt;
+    found->isPinnedCopy = true;
+    return *found;
+}
+
+int stackRows(std::vector<TimelineRow>& rows)
+{
+    int bottom = 0;
+    for (TimelineRow& row : rows)
+        row.top = std::exchange(bottom, bottom + row.height);
+    int rankBottom = bottom;
+    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+        row->rankBottom = rankBottom;
+        rankBottom = row->kind == TimelineRow::Kind::Rank ? row->top : rankBottom;
+    }
+    return bottom;
+}
+
+} // namespace
+
+std::span<const Lane> TimelineRow::lanesIn(const LaneLayout& layout) const
+{
+    if (kind == Kind::Rank)
+        return layout.summary;
+    return kind == Kind::Track && index < layout.groups.size() ? layout.groups[index].lanes : std::span<const Lane>();
+}
+
+std::vector<TrackIndex> TimelineRow::tracks() const
+{
+    if (kind != Kind::Rank)
+        return kind == Kind::Track ? rank->index->layout.groups[index].tracks : std::vector<TrackIndex>();
+    std::vector<TrackIndex> summarised;
+    for (TrackIndex track = 0; track < rank->data->tracks.size(); ++track) {
+        if (rank->data->tracks[track].isOnDevice || rank->data->work.empty())
+            summarised.push_back(track);
+    }
+    return summarised;
+}
+
+std::vector<LanePlace> TimelineRows::placesOf(SliceRef slice) const
+{
+    std::vector<LanePlace> places;
+    for (const std::vector<TimelineRow>* rows : {&pinned, &scrolling}) {
+        for (const TimelineRow& row : *rows) {
+            if (row.key.rank != slice.rank || slice.slice >= row.rank->data->size())
+                continue;
+            const std::span<const Lane> lanes = row.lanes();
+            for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+                if (const auto position = lanes[lane].positionOf(*row.rank->data, slice.slice))
+                    places.push_back({&row, lane, *position});
+            }
+        }
+    }
+    std::stable_partition(places.begin(), places.end(),
+                          [](const LanePlace& place) { return place.row->kind == TimelineRow::Kind::Track; });
+    return places;
+}
+
+std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement)
+{
+    auto rows = std::make_shared<TimelineRows>(TimelineRows{std::move(job)});
+    for (const JobRank* rank : ranksIn(scope, *rows->job))
+        appendRankRows(rows->scrolling, *rank, arrangement);
+    for (const RowKey& key : arrangement.pinned) {
+        const JobRank* rank = rows->job->findRank(key.rank);
+        if (auto row = rank != nullptr && scope.hasRank(key.rank) ? pinnedRow(*rank, key, arrangement) : std::nullopt)
+            rows->pinned.push_back(std::move(*row));
+    }
+    rows->pinnedHeight = stackRows(rows->pinned);
+    rows->scrollingHeight = stackRows(rows->scrolling);
+    return rows;
+}
+
+} // namespace traceloom

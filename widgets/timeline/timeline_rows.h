@@ -1,0 +1,54 @@
+#pragma once
+
+#include "core/index/rank_index.h"
+#include "core/model/scope.h"
+#include "widgets/timeline/timeline_state.h"
+
+namespace traceloom {
+
+struct TimelineRow {
+    enum class Kind : std::uint8_t { Rank, Track, Counter };
+    static constexpr int padding = 3;
+
+    Kind kind = Kind::Rank;
+    const JobRank* rank = nullptr;
+    std::size_t index = 0; // of the lane group or the counter
+    RowKey key;
+    QString title;
+    int top = 0;
+    int height = 0;
+    int lanePitch = 0;
+    int rankBottom = 0; // where the last row of its rank ends
+    bool isOpen = false;
+    bool isPinnedCopy = false;
+
+    // Its lanes in the rank's layout, or in a filtered copy of that.
+    std::span<const Lane> lanesIn(const LaneLayout& layout) const;
+    std::span<const Lane> lanes() const { return lanesIn(rank->index->layout); }
+    int laneTop(std::size_t lane) const { return padding + int(lane) * lanePitch; }
+    int laneHeight() const { return lanePitch > 3 ? lanePitch - 1 : lanePitch; }
+    // The tracks whose slices it shows.
+    std::vector<TrackIndex> tracks() const;
+};
+
+struct LanePlace {
+    const TimelineRow* row = nullptr;
+    std::size_t lane = 0;
+    std::size_t position = 0; // in the lane
+};
+
+// The rows of the timeline from top to bottom, for the ranks in scope.
+struct TimelineRows {
+    JobPtr job; // keeps the rows' ranks alive
+    std::vector<TimelineRow> pinned;
+    std::vector<TimelineRow> scrolling;
+    int pinnedHeight = 0;
+    int scrollingHeight = 0;
+
+    // Everywhere the slice is drawn: pinned tracks first, then its own track, then the summary lanes.
+    std::vector<LanePlace> placesOf(SliceRef slice) const;
+};
+
+std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement);
+
+} // namespace traceloom

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "widgets/theme/picture_text.h"
+#include "widgets/timeline/timeline_geometry.h"
+
+namespace traceloom {
+
+struct RulerTick {
+    int x = 0;
+    QString label;
+};
+
+// Times count from the job's start. Deep in a zoom the ticks would differ only in their last digits,
+// so what they share is written once, as `base`.
+struct Ruler {
+    QString base;
+    std::vector<RulerTick> ticks;
+};
+
+Ruler layOutRuler(const TimelineGeometry& geometry);
+// The ticks, and below them the band of steps.
+void paintRuler(QPainter& painter, const TimelineGeometry& geometry, const Ruler& ruler, const Theme& theme, LabelPainter& labels);
+// Where the row's own rank begins its steps.
+void paintStepLines(QPainter& painter, const TimelineGeometry& geometry, const PlacedRow& placed, const Theme& theme);
+
+const Step* stepAt(const Job& job, Nanos time);
+
+} // namespace traceloom

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "widgets/timeline/viewport.h"
+
+#include <QString>
+
+#include <set>
+#include <string>
+#include <vector>
+
+namespace traceloom {
+
+// Names a row in a way that outlasts a reload. An empty id is the rank's own row.
+struct RowKey {
+    int rank = 0;
+    std::string id;
+
+    auto operator<=>(const RowKey&) const = default;
+};
+
+// Which rows are shown, and how.
+struct Arrangement {
+    std::set<int> expandedRanks;
+    std::set<RowKey> collapsedTracks;
+    std::vector<RowKey> pinned;
+    QString filter;
+    bool showsGpuOnly = false;
+    bool unpacksReplays = false;
+    bool colorsByName = false;
+
+    bool operator==(const Arrangement&) const = default;
+};
+
+// An instant or a range that the user has marked.
+struct Mark {
+    TimeRange range;
+    QString note;
+
+    bool operator==(const Mark&) const = default;
+};
+
+// All that the user has done to the timeline.
+struct TimelineState {
+    std::optional<Viewport> viewport; // unset while it follows the whole job
+    int scroll = 0;
+    Arrangement arrangement;
+    std::vector<Mark> marks;
+
+    bool operator==(const TimelineState&) const = default;
+};
+
+} // namespace traceloom

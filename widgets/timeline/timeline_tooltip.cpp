@@ -1,0 +1,60 @@
+#include "widgets/timeline/timeline_tooltip.h"
+
+#include "widgets/support/qt_text.h"
+#include "widgets/timeline/counter_plot.h"
+#include "widgets/timeline/timeline_ruler.h"
+
+namespace traceloom {
+namespace {
+
+QString sliceTooltip(const Job& job, const JobRank& entry, SliceIndex slice)
+{
+    const Rank& rank = *entry.data;
+    const SliceType& type = rank.typeOf(slice);
+    TooltipFacts facts;
+    if (type.role != Role::Instant)
+        facts.emplace_back(QObject::tr("Duration"), durationText(double(rank.duration[slice])));
+    facts.emplace_back(QObject::tr("Start"), toQt(formatExactDuration(entry.range(slice).start - job.extent.start)));
+    facts.emplace_back(QObject::tr("Kind"), swatchName(swatchOf(type.role, type.workClass, type.isHostCollective)));
+    facts.emplace_back(QObject::tr("Where"),
+                       QObject::tr("Rank %1 · ").arg(entry.number) + printableText(rank.tracks[rank.trackOf(slice)].title));
+    const QString label = toQt(entry.index->labels[rank.type[slice]]);
+    const QString fullName = printableText(rank.name(slice));
+    return tooltipHtml(label, facts, fullName != label ? fullName : QString());
+}
+
+QString gutterTooltip(const TimelineRow& row)
+{
+    const RankInfo& info = row.rank->data->info;
+    TooltipFacts facts;
+    if (row.kind == TimelineRow::Kind::Rank) {
+        for (const auto& [name, value] : {std::pair(QObject::tr("Host"), info.host), {QObject::tr("Device"), info.device},
+                                          {QObject::tr("File"), info.files.empty() ? std::string() : info.files.front()}}) {
+            if (!value.empty())
+                facts.emplace_back(name, printableText(value));
+        }
+    }
+    return tooltipHtml(row.title, facts);
+}
+
+} // namespace
+
+QString timelineTooltip(const TimelineGeometry& geometry, const TimelineHit& hit, QPointF position)
+{
+    const Nanos time = geometry.timeAt(position.x());
+    if (hit.slice)
+        return sliceTooltip(geometry.job(), *hit.placed->row->rank, hit.slice->slice);
+    if (hit.area == TimelineHit::Area::Gutter)
+        return gutterTooltip(*hit.placed->row);
+    if (const Step* step = hit.area == TimelineHit::Area::Steps ? stepAt(geometry.job(), time) : nullptr) {
+        return tooltipHtml(QObject::tr("Step %1").arg(step->number), {{QObject::tr("On the host"), durationText(double(step->marked.length()))}},
+                           QObject::tr("Click to scope to this step."));
+    }
+    if (hit.placed == nullptr || hit.placed->row->kind != TimelineRow::Kind::Counter)
+        return {};
+    const TimelineRow& row = *hit.placed->row;
+    const std::optional<double> value = counterValueAt(row, time);
+    return value ? tooltipHtml(row.title, {{QObject::tr("Value"), counterValueText(row.rank->data->counters[row.index], *value)}}) : QString();
+}
+
+} // namespace traceloom
