@@ -34,7 +34,8 @@ Figure drawTimeline(const Drawing& drawing)
 {
     const std::optional<SavedView>& view = drawing.requested.view;
     const Inputs& inputs = drawing.inputs;
-    TimelineState state = view ? view->timeline : TimelineState{.arrangement = defaultArrangement(*inputs.job, inputs.scope)};
+    TimelineState state =
+        view ? view->timeline : TimelineState{.arrangement = defaultArrangement(*inputs.job, inputs.scope)};
     for (const JobRank& rank : drawing.choices.expands ? std::span(inputs.job->ranks) : std::span<const JobRank>())
         state.arrangement.expandedRanks.insert(rank.number);
     TimelineOverlay overlay{.marks = state.marks};
@@ -51,10 +52,11 @@ Figure drawTimeline(const Drawing& drawing)
 Figure drawKernels(const Drawing& drawing)
 {
     const auto& [job, scope, highlight] = drawing.inputs;
-    KernelBreakdownOptions options = drawing.requested.view ? drawing.requested.view->kernels : KernelBreakdownOptions();
+    KernelBreakdownOptions options =
+        drawing.requested.view ? drawing.requested.view->kernels : KernelBreakdownOptions();
     options.grouping = KernelGrouping(drawing.choices.grouping.value_or(int(options.grouping)));
-    return kernelFigure(drawing.inputs, std::make_shared<const KernelBreakdown>(
-                                            kernelBreakdown(*job, scope, options, highlight.get(), drawing.requested.execution)));
+    return kernelFigure(drawing.inputs,
+                        kernelBreakdown(*job, scope, options, highlight.get(), drawing.requested.execution));
 }
 
 Figure drawOverlap(const Drawing& drawing)
@@ -69,7 +71,8 @@ Figure drawFlame(const Drawing& drawing)
     const std::optional<SavedView>& view = drawing.requested.view;
     FlameOptions options = view ? view->flame : FlameOptions{defaultFlameMetric(*job)};
     options.metric = FlameMetric(drawing.choices.metric.value_or(int(options.metric)));
-    const auto graph = std::make_shared<const FlameGraph>(buildFlameGraph(*job, scope, options, highlight.get(), drawing.requested.execution));
+    const auto graph = std::make_shared<const FlameGraph>(
+        buildFlameGraph(*job, scope, options, highlight.get(), drawing.requested.execution));
     return flameFigure(drawing.inputs, graph, view ? graph->deepestOn(view->flameZoom) : 0);
 }
 
@@ -77,10 +80,12 @@ using Draw = Figure (*)(const Drawing&);
 
 Draw drawerNamed(const QString& name)
 {
-    const std::map<QString, Draw> drawers{{"timeline", drawTimeline}, {"kernels", drawKernels}, {"overlap", drawOverlap}, {"flame", drawFlame}};
+    const std::map<QString, Draw> drawers{
+        {"timeline", drawTimeline}, {"kernels", drawKernels}, {"overlap", drawOverlap}, {"flame", drawFlame}};
     const auto found = drawers.find(name);
     if (found == drawers.end())
-        throw WrongCall(QString("There is no view “%1”. The views are timeline, kernels, overlap and flame.").arg(name));
+        throw WrongCall(
+            QString("There is no view “%1”. The views are timeline, kernels, overlap and flame.").arg(name));
     return found->second;
 }
 
@@ -97,7 +102,8 @@ FigureFormat formatOption(const Arguments& arguments)
         const auto match = QRegularExpression(R"(^(\d{1,5})[xX](\d{1,5})$)").match(*size);
         format.size = {match.captured(1).toInt(), match.captured(2).toInt()};
         if (format.size.isEmpty() || std::max(format.size.width(), format.size.height()) > largestFigureSide)
-            arguments.reject("size", QString("a width and a height of up to %1 pixels, such as 1600x900").arg(largestFigureSide));
+            arguments.reject(
+                "size", QString("a width and a height of up to %1 pixels, such as 1600x900").arg(largestFigureSide));
         if (!arguments.has("scale"))
             format.scale = suitableScale(format.size);
     }
@@ -138,8 +144,9 @@ QByteArray renderFile(const Figure& figure, const FigureFormat& format, bool isS
 
 void runExport(const QStringList& words, char* programName)
 {
-    const Arguments arguments(words, jobOptions + QStringList{"output", "size", "scale", "theme", "metric", "group-by", "highlight"},
-                              {"list", "expand"});
+    const Arguments arguments(
+        words, jobOptions + QStringList{"output", "size", "scale", "theme", "metric", "group-by", "highlight"},
+        {"list", "expand"});
     if (arguments.has("list")) {
         printResult(viewList());
         return;
@@ -148,8 +155,8 @@ void runExport(const QStringList& words, char* programName)
         throw WrongCall("Name a view and a path, as in “traceloom export timeline traces/ -o timeline.svg”.");
     const Draw draw = drawerNamed(arguments.positional().front());
     const FigureFormat format = formatOption(arguments);
-    const ViewChoices choices{arguments.choice("metric", flameMetricNames), arguments.choice("group-by", kernelGroupingNames),
-                              arguments.has("expand")};
+    const ViewChoices choices{arguments.choice("metric", flameMetricNames),
+                              arguments.choice("group-by", kernelGroupingNames), arguments.has("expand")};
     const QString output = arguments.value("output").value_or("");
     const bool isSvg = output.endsWith(".svg", Qt::CaseInsensitive);
     if (!isSvg && !output.endsWith(".png", Qt::CaseInsensitive))
@@ -170,7 +177,8 @@ void runExport(const QStringList& words, char* programName)
     int count = 1;
     const QApplication application(count, &programName);
     applyTheme(ThemeChoice::Light);
-    const Figure figure = draw({requested, choices, {requested.job, requested.scope, highlightFor(arguments, requested)}});
+    const Figure figure =
+        draw({requested, choices, {requested.job, requested.scope, highlightFor(arguments, requested)}});
     if (const QString problem = writeWholeFile(output, renderFile(figure, format, isSvg)); !problem.isEmpty())
         throw Failure(problem);
 }

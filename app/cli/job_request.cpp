@@ -54,9 +54,11 @@ void warnOfEmptyScope(const Scope& scope, const Job& job)
     if (ranksIn(scope, job).empty())
         printProblem("warning", "No rank is in scope. The job has " + ranks.toString() + ".");
     if (scope.steps && !hasStep)
-        printProblem("warning", "No step is in scope. The job has " + (steps.isEmpty() ? "none" : steps.toString()) + ".");
+        printProblem("warning",
+                     "No step is in scope. The job has " + (steps.isEmpty() ? "none" : steps.toString()) + ".");
     if (scope.range && scope.range->start > job.extent.end)
-        printProblem("warning", "The range begins after the job, which is " + formatDuration(double(job.extent.length())) + " long.");
+        printProblem("warning", "The range begins after the job, which is " +
+                                    formatDuration(double(job.extent.length())) + " long.");
 }
 
 } // namespace
@@ -70,7 +72,8 @@ RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& pat
     if (paths.size() == 1 && isSavedView(paths.front()))
         requested.view = readSavedView(paths.front());
 
-    JobLoader loader(toPaths(requested.view ? requested.view->inputs : paths), {requested.execution.threads, withIndexes});
+    JobLoader loader(toPaths(requested.view ? requested.view->inputs : paths),
+                     {requested.execution.threads, withIndexes});
     requested.job = loadWithProgress(loader);
     const Job& job = *requested.job;
     printDiagnostics(job.diagnostics);

@@ -31,7 +31,8 @@ void runWindow(const QStringList& words, char* programName)
             throw Failure(path + ": No such file or folder. The commands are “report” and “export”.");
     }
     if (lacksDisplay())
-        throw Failure("There is no display for the window. “traceloom report” and “traceloom export” need none; see --help.");
+        throw Failure(
+            "There is no display for the window. “traceloom report” and “traceloom export” need none; see --help.");
     int count = 1;
     const QApplication application(count, &programName);
     QApplication::setDesktopFileName("traceloom");

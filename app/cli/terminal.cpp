@@ -18,7 +18,8 @@ namespace traceloom {
 void printResult(std::string_view text)
 {
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
-        throw Failure("Standard output could not be written: " + QString::fromStdString(std::generic_category().message(errno)) + ".");
+        throw Failure("Standard output could not be written: " +
+                      QString::fromStdString(std::generic_category().message(errno)) + ".");
 }
 
 void printProblem(std::string_view kind, std::string_view message)

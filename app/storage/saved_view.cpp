@@ -57,7 +57,8 @@ QJsonObject timelineJson(const TimelineState& state)
                           return entry;
                       })}};
     if (state.viewport)
-        json["viewport"] = rangeJson({state.viewport->start, state.viewport->start + std::llround(state.viewport->span)});
+        json["viewport"] =
+            rangeJson({state.viewport->start, state.viewport->start + std::llround(state.viewport->span)});
     return json;
 }
 
@@ -150,14 +151,16 @@ SavedView viewFrom(const QJsonValue& json, const QDir& folder)
         view.scope.range = rangeFrom(scope["range"]);
     view.timeline = timelineFrom(json["timeline"]);
     if (const QJsonValue slice = json["current"]; !slice.isUndefined())
-        view.current = {slice["rank"].toInt(), stringFrom(slice["pid"]), stringFrom(slice["tid"]), stringFrom(slice["name"]), rangeFrom(slice)};
+        view.current = {slice["rank"].toInt(), stringFrom(slice["pid"]), stringFrom(slice["tid"]),
+                        stringFrom(slice["name"]), rangeFrom(slice)};
     view.highlight = stringsFrom(json["highlight"]);
     if (!view.highlight.empty() && !queryFromRecipe(view.highlight))
         throw BadView("its highlight is not valid");
-    view.kernels = {KernelGrouping(choiceFrom(json["kernels"]["group_by"], kernelGroupingNames, 0)), json["kernels"]["per_rank"].toBool()};
+    view.kernels = {KernelGrouping(choiceFrom(json["kernels"]["group_by"], kernelGroupingNames, 0)),
+                    json["kernels"]["per_rank"].toBool()};
     const QJsonValue flame = json["flame"];
-    view.flame = {FlameMetric(choiceFrom(flame["metric"], flameMetricNames, int(FlameMetric::GpuTime))), flame["bottom_up"].toBool(),
-                  flame["hide_python"].toBool()};
+    view.flame = {FlameMetric(choiceFrom(flame["metric"], flameMetricNames, int(FlameMetric::GpuTime))),
+                  flame["bottom_up"].toBool(), flame["hide_python"].toBool()};
     if (flame["focus"].isString())
         view.flame.focus = stringFrom(flame["focus"]);
     view.flameZoom = stringsFrom(flame["zoom"]);
@@ -177,7 +180,8 @@ SliceAddress addressOf(const Job& job, SliceRef slice)
 {
     const JobRank& entry = *job.findRank(slice.rank);
     const Track& track = entry.data->tracks[entry.data->trackOf(slice.slice)];
-    return {slice.rank, track.process, track.thread, std::string(entry.data->name(slice.slice)), entry.range(slice.slice)};
+    return {slice.rank, track.process, track.thread, std::string(entry.data->name(slice.slice)),
+            entry.range(slice.slice)};
 }
 
 std::optional<SliceRef> findSlice(const Job& job, const SliceAddress& address)
@@ -188,7 +192,8 @@ std::optional<SliceRef> findSlice(const Job& job, const SliceAddress& address)
     const Rank& rank = *entry->data;
     const Nanos start = address.range.start - entry->clockShift;
     for (const Track& track : rank.tracks) {
-        for (SliceIndex slice = rank.firstFrom(track, start); slice < track.end && rank.start[slice] == start; ++slice) {
+        for (SliceIndex slice = rank.firstFrom(track, start); slice < track.end && rank.start[slice] == start;
+             ++slice) {
             if (addressOf(job, {address.rank, slice}) == address)
                 return SliceRef{address.rank, slice};
         }
@@ -242,7 +247,8 @@ QByteArray encodeSavedView(const SavedView& view, const QString& path)
                      {"scope", scopeJson(view.scope)},
                      {"timeline", timelineJson(view.timeline)},
                      {"highlight", arrayOf(view.highlight, toQt)},
-                     {"kernels", QJsonObject{{"group_by", kernelGroupingNames[int(view.kernels.grouping)]}, {"per_rank", view.kernels.isPerRank}}},
+                     {"kernels", QJsonObject{{"group_by", kernelGroupingNames[int(view.kernels.grouping)]},
+                                             {"per_rank", view.kernels.isPerRank}}},
                      {"flame", flame},
                      {"front_panel", view.frontPanel}};
     if (const std::optional<SliceAddress>& slice = view.current) {

@@ -28,31 +28,31 @@ void collectKeys(const QMenu& menu, KeySection& section)
         for (const QKeySequence& key : keys.isEmpty() ? action->shortcuts() : QList<QKeySequence>())
             keys << key.toString(QKeySequence::NativeText);
         if (!keys.isEmpty())
-            section.lines.emplace_back(keys.mid(0, 2).join(QObject::tr("  or  ")), action->text().section('\t', 0, 0).remove('&').remove(u'…'));
+            section.lines.emplace_back(keys.mid(0, 2).join(QObject::tr("  or  ")),
+                                       action->text().section('\t', 0, 0).remove('&').remove(u'…'));
     }
 }
 
 std::vector<KeySection> keySections(const QMenuBar& menus)
 {
     const auto text = [](const char* english) { return KeySheet::tr(english); };
-    std::vector<KeySection> sections{
-        {text("Mouse on the timeline"),
-         {{text("Click"), text("Select a slice or a gap")},
-          {text("Double-click"), text("Zoom to the slice")},
-          {text("Drag"), text("Select a time range")},
-          {text("Ctrl+drag"), text("Zoom to the range")},
-          {text("Shift+drag"), text("Pan")},
-          {text("Wheel"), text("Scroll")},
-          {text("Ctrl+wheel, pinch"), text("Zoom")},
-          {text("Shift+wheel"), text("Pan")},
-          {text("Drag the overview"), text("Zoom or pan")},
-          {text("Right-click"), text("Pin, highlight, edit a mark")}}},
-        {text("In the focused view"),
-         {{text("Arrow keys"), text("Move between slices, bars or frames")},
-          {text("Space"), text("Choose the row, bar or frame")},
-          {text("Backspace"), text("Zoom back in the flame graph")},
-          {text("Ctrl+C"), text("Copy the table's rows")},
-          {text("Menu key"), text("Open the context menu")}}}};
+    std::vector<KeySection> sections{{text("Mouse on the timeline"),
+                                      {{text("Click"), text("Select a slice or a gap")},
+                                       {text("Double-click"), text("Zoom to the slice")},
+                                       {text("Drag"), text("Select a time range")},
+                                       {text("Ctrl+drag"), text("Zoom to the range")},
+                                       {text("Shift+drag"), text("Pan")},
+                                       {text("Wheel"), text("Scroll")},
+                                       {text("Ctrl+wheel, pinch"), text("Zoom")},
+                                       {text("Shift+wheel"), text("Pan")},
+                                       {text("Drag the overview"), text("Zoom or pan")},
+                                       {text("Right-click"), text("Pin, highlight, edit a mark")}}},
+                                     {text("In the focused view"),
+                                      {{text("Arrow keys"), text("Move between slices, bars or frames")},
+                                       {text("Space"), text("Choose the row, bar or frame")},
+                                       {text("Backspace"), text("Zoom back in the flame graph")},
+                                       {text("Ctrl+C"), text("Copy the table's rows")},
+                                       {text("Menu key"), text("Open the context menu")}}}};
     for (const QAction* top : menus.actions()) {
         KeySection section{top->text().remove('&')};
         collectKeys(*top->menu(), section);

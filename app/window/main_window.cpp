@@ -6,6 +6,7 @@
 #include "app/window/view_history.h"
 #include "app/window/welcome_page.h"
 #include "app/window/workspace.h"
+#include "widgets/flame/flame_scene.h"
 #include "widgets/support/output_file.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/timeline_figure.h"
@@ -52,7 +53,9 @@ QStringList inputsMovedTo(const QString& folder, const QStringList& inputs)
     QStringList moved;
     for (const QString& input : inputs)
         moved << QDir(folder).filePath(QFileInfo(input).fileName());
-    return std::ranges::all_of(moved, [](const QString& path) { return QFileInfo::exists(path); }) ? moved : QStringList{folder};
+    return std::ranges::all_of(moved, [](const QString& path) { return QFileInfo::exists(path); })
+               ? moved
+               : QStringList{folder};
 }
 
 } // namespace
@@ -103,7 +106,8 @@ void MainWindow::connectParts()
     connect(&m_selection, &Selection::jobChanged, this, [this] {
         const Job& job = *m_selection.job();
         m_status->setJob(job);
-        setWindowTitle(job.ranks.empty() ? "Traceloom" : printableText(job.title).replace("[*]", "[*][*]") + " – Traceloom");
+        setWindowTitle(job.ranks.empty() ? "Traceloom"
+                                         : printableText(job.title).replace("[*]", "[*][*]") + " – Traceloom");
     });
     connect(&m_pathCheck, &LatestJob::failed, this, [this](const QString& problem) {
         const QString text = printableText(problem.toStdString());
@@ -122,7 +126,8 @@ void MainWindow::open(const QStringList& paths)
             std::pair<std::optional<SavedView>, QStringList> found;
             if (absolute.size() == 1 && isSavedView(absolute.front())) {
                 found = {readSavedView(absolute.front()), {}};
-                std::ranges::copy_if(found.first->inputs, std::back_inserter(found.second), [](const QString& path) { return !QFileInfo::exists(path); });
+                std::ranges::copy_if(found.first->inputs, std::back_inserter(found.second),
+                                     [](const QString& path) { return !QFileInfo::exists(path); });
             }
             return found;
         },
@@ -141,16 +146,18 @@ void MainWindow::openView(SavedView view, const QStringList& missingInputs, cons
         startLoading(inputs, {viewPath}, std::move(view));
         return;
     }
-    auto* question = new QMessageBox(QMessageBox::Question, tr("Where Are the Traces?"),
-                                     tr("The traces of this view are no longer at\n%1").arg(printableText(missingInputs.front().toStdString())),
-                                     QMessageBox::Cancel, this);
+    auto* question = new QMessageBox(
+        QMessageBox::Question, tr("Where Are the Traces?"),
+        tr("The traces of this view are no longer at\n%1").arg(printableText(missingInputs.front().toStdString())),
+        QMessageBox::Cancel, this);
     question->setTextFormat(Qt::PlainText);
     question->setAttribute(Qt::WA_DeleteOnClose);
     question->setDefaultButton(question->addButton(tr("&Choose Their Folder…"), QMessageBox::AcceptRole));
     connect(
         question->defaultButton(), &QPushButton::clicked, this,
         [this, view = std::move(view), viewPath] {
-            const QString folder = QFileDialog::getExistingDirectory(this, tr("Folder of the Traces"), QFileInfo(viewPath).path());
+            const QString folder =
+                QFileDialog::getExistingDirectory(this, tr("Folder of the Traces"), QFileInfo(viewPath).path());
             if (!folder.isEmpty())
                 startLoading(inputsMovedTo(folder, view.inputs), {viewPath}, view);
         },
@@ -208,6 +215,8 @@ void MainWindow::finishLoading(const JobPtr& job)
         m_history->restart();
     } else if (timeline.arrangement() == Arrangement()) {
         timeline.rearrange([&](Arrangement& arrangement) { arrangement = defaultArrangement(*job, {}); });
+        if (defaultFlameMetric(*job) == FlameMetric::CpuTime)
+            m_workspace->raisePanel("flame"); // the only one with something to show
     }
     if (!m_recentEntry.isEmpty())
         m_settings.addRecentJob(m_recentEntry);
@@ -245,21 +254,23 @@ QString MainWindow::startFolder() const
 
 void MainWindow::askForFolder()
 {
-    if (const QString folder = QFileDialog::getExistingDirectory(this, tr("Open Folder"), startFolder()); !folder.isEmpty())
+    if (const QString folder = QFileDialog::getExistingDirectory(this, tr("Open Folder"), startFolder());
+        !folder.isEmpty())
         open({folder});
 }
 
 void MainWindow::askForFiles()
 {
-    const QStringList files = QFileDialog::getOpenFileNames(this, tr("Open Files"), startFolder(),
-                                                            tr("Traces and saved views (*.json *.gz *.traceloom);;All files (*)"));
+    const QStringList files = QFileDialog::getOpenFileNames(
+        this, tr("Open Files"), startFolder(), tr("Traces and saved views (*.json *.gz *.traceloom);;All files (*)"));
     if (!files.isEmpty())
         open(files);
 }
 
 void MainWindow::askToSaveView()
 {
-    QFileDialog dialog(this, tr("Save View"), QDir(startFolder()).filePath(toQt(m_selection.job()->title) + ".traceloom"),
+    QFileDialog dialog(this, tr("Save View"),
+                       QDir(startFolder()).filePath(toQt(m_selection.job()->title) + ".traceloom"),
                        tr("Saved views (*.traceloom)"));
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix("traceloom");
@@ -269,7 +280,8 @@ void MainWindow::askToSaveView()
 
 void MainWindow::askToExport()
 {
-    auto* dialog = new ExportDialog(m_workspace->exportableViews(), m_workspace->activeView(), m_workspace->activeViewWidth(), this);
+    auto* dialog = new ExportDialog(m_workspace->exportableViews(), m_workspace->activeView(),
+                                    m_workspace->activeViewWidth(), this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->open();
 }
@@ -278,10 +290,11 @@ void MainWindow::copyActiveView()
 {
     const qreal scale = devicePixelRatioF();
     const FigureFormat format{{qRound(m_workspace->activeViewWidth() * scale), 0}, scale, &currentTheme()};
-    m_workspace->exportableViews()[std::size_t(m_workspace->activeView())].requestFigure(this, [this, format](const Figure& figure) {
-        copyFigure(figure, format);
-        m_status->showMessage(tr("Copied as an image: %1").arg(figure.title), 3000);
-    });
+    m_workspace->exportableViews()[std::size_t(m_workspace->activeView())].requestFigure(
+        this, [this, format](const Figure& figure) {
+            copyFigure(figure, format);
+            m_status->showMessage(tr("Copied as an image: %1").arg(figure.title), 3000);
+        });
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event)

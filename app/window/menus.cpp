@@ -28,7 +28,8 @@ class MenuBuilder {
 
 public:
     explicit MenuBuilder(MainWindow& window)
-        : m_window(window), m_workspace(window.workspace()), m_timeline(m_workspace.timeline()), m_bar(m_workspace.selectionBar())
+        : m_window(window), m_workspace(window.workspace()), m_timeline(m_workspace.timeline()),
+          m_bar(m_workspace.selectionBar())
     {
     }
 
@@ -79,11 +80,13 @@ QMenu* MenuBuilder::createRecentMenu()
         for (const QStringList& paths : jobs)
             menu->addAction(buttonText(recentJobText(paths)), &window, [&window, paths] { window.open(paths); });
         menu->addSeparator();
-        menu->addAction(tr("&Clear This List"), &window, [&window] {
-                window.settings().clearRecentJobs();
-                if (!window.hasJob())
-                    window.closeJob();
-            })->setEnabled(!jobs.isEmpty());
+        menu->addAction(tr("&Clear This List"), &window,
+                        [&window] {
+                            window.settings().clearRecentJobs();
+                            if (!window.hasJob())
+                                window.closeJob();
+                        })
+            ->setEnabled(!jobs.isEmpty());
     });
     return menu;
 }
@@ -92,10 +95,13 @@ void MenuBuilder::addFileMenu()
 {
     MainWindow& window = m_window;
     startMenu(tr("&File"));
-    add(tr("&Open Folder…"), "Ctrl+O", [&window] { window.askForFolder(); }, false);
-    add(tr("Open &Files or View…"), "Ctrl+Shift+O", [&window] { window.askForFiles(); }, false);
+    add(
+        tr("&Open Folder…"), "Ctrl+O", [&window] { window.askForFolder(); }, false);
+    add(
+        tr("Open &Files or View…"), "Ctrl+Shift+O", [&window] { window.askForFiles(); }, false);
     m_menu->addMenu(createRecentMenu());
-    add(tr("Open the Si&mulated Job"), "", [&window] { window.openSample(); }, false);
+    add(
+        tr("Open the Si&mulated Job"), "", [&window] { window.openSample(); }, false);
     QToolButton* open = iconButton("folder", tr("Open"));
     open->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     open->setPopupMode(QToolButton::InstantPopup);
@@ -104,7 +110,8 @@ void MenuBuilder::addFileMenu()
     m_bar.addLeading(open);
 
     add(tr("Re&load"), "F5; Ctrl+R", [&window] { window.reload(); });
-    QAction* cancel = add(tr("Ca&ncel Loading"), "Ctrl+.", [&window] { window.opener().cancel(); }, false);
+    QAction* cancel = add(
+        tr("Ca&ncel Loading"), "Ctrl+.", [&window] { window.opener().cancel(); }, false);
     cancel->setEnabled(false);
     QObject::connect(&window.opener(), &JobOpener::loadingChanged, cancel, &QAction::setEnabled);
     m_menu->addSeparator();
@@ -120,7 +127,9 @@ void MenuBuilder::addFileMenu()
     add(tr("Copy View as &Image"), "Ctrl+Shift+C", [&window] { window.copyActiveView(); });
     m_menu->addSeparator();
     add(tr("&Close Job"), "Ctrl+W", [&window] { window.closeJob(); });
-    add(tr("&Quit"), "Ctrl+Q", [&window] { window.close(); }, false)->setMenuRole(QAction::QuitRole);
+    add(
+        tr("&Quit"), "Ctrl+Q", [&window] { window.close(); }, false)
+        ->setMenuRole(QAction::QuitRole);
 }
 
 void MenuBuilder::addSelectMenu()
@@ -131,7 +140,8 @@ void MenuBuilder::addSelectMenu()
     startMenu(tr("&Select"));
     add(tr("&Search"), "/; Ctrl+F", [&bar = m_bar] { bar.focusSearch(); });
     add(tr("&Next Match") + "\tEnter", "Return; Enter; F3", [&selection] { selection.visitMatch(true); });
-    add(tr("&Previous Match") + "\tShift+Enter", "Shift+Return; Shift+Enter; Shift+F3", [&selection] { selection.visitMatch(false); });
+    add(tr("&Previous Match") + "\tShift+Enter", "Shift+Return; Shift+Enter; Shift+F3",
+        [&selection] { selection.visitMatch(false); });
     m_menu->addSeparator();
     add(tr("Previous Slice on the Track"), ",", [&model] { model.selectNeighbour(false); });
     add(tr("Next Slice on the Track"), ".", [&model] { model.selectNeighbour(true); });
@@ -166,8 +176,10 @@ void MenuBuilder::addGoMenu()
     ViewHistory& history = m_window.history();
     TimelineModel& model = m_timeline.model();
     startMenu(tr("&Go"));
-    QAction* back = add(tr("&Back"), "Alt+Left", [&history] { history.goBack(); }, false);
-    QAction* forward = add(tr("&Forward"), "Alt+Right", [&history] { history.goForward(); }, false);
+    QAction* back = add(
+        tr("&Back"), "Alt+Left", [&history] { history.goBack(); }, false);
+    QAction* forward = add(
+        tr("&Forward"), "Alt+Right", [&history] { history.goForward(); }, false);
     for (QAction* action : {back, forward}) {
         action->setIcon(themedIcon(action == back ? "left" : "right"));
         action->setIconVisibleInMenu(false);
@@ -193,7 +205,8 @@ void MenuBuilder::addGoMenu()
     QObject::connect(&model, &TimelineModel::marksChanged, marks, [marks, &model] {
         marks->clear();
         for (const Mark& mark : model.state().marks)
-            marks->addAction(buttonText(printableText(mark.note.left(80).toStdString())), &model, [&model, range = mark.range] { model.goTo(range); });
+            marks->addAction(buttonText(printableText(mark.note.left(80).toStdString())), &model,
+                             [&model, range = mark.range] { model.goTo(range); });
         marks->setEnabled(!marks->isEmpty());
     });
 }
@@ -238,8 +251,9 @@ void MenuBuilder::addThemeMenu()
 {
     QMenu* menu = m_menu->addMenu(tr("&Theme"));
     auto* group = new QActionGroup(menu);
-    const std::pair<QString, ThemeChoice> themes[] = {
-        {tr("As the &System"), ThemeChoice::System}, {tr("&Light"), ThemeChoice::Light}, {tr("&Dark"), ThemeChoice::Dark}};
+    const std::pair<QString, ThemeChoice> themes[] = {{tr("As the &System"), ThemeChoice::System},
+                                                      {tr("&Light"), ThemeChoice::Light},
+                                                      {tr("&Dark"), ThemeChoice::Dark}};
     for (const auto& entry : themes) {
         QAction* action = menu->addAction(entry.first, &m_window, [&window = m_window, choice = entry.second] {
             window.settings().setTheme(choice);
@@ -262,10 +276,11 @@ void MenuBuilder::addHelpMenu()
     };
     add(tr("&Keys and Mouse"), "?; F1", showKeys, false);
     const auto showAbout = [&window] {
-        QMessageBox::about(&window, tr("About Traceloom"),
-                           tr("<h3>Traceloom %1</h3><p>A desktop explorer for multi-rank profiler traces.</p><p>Free software under "
-                              "the GNU General Public License, version 3. Built with Qt, simdjson, ISA-L and Boost.</p>")
-                               .arg(programVersion));
+        QMessageBox::about(
+            &window, tr("About Traceloom"),
+            tr("<h3>Traceloom %1</h3><p>A desktop explorer for multi-rank profiler traces.</p><p>Free software under "
+               "the GNU General Public License, version 3. Built with Qt, simdjson, ISA-L and Boost.</p>")
+                .arg(programVersion));
     };
     add(tr("&About Traceloom"), "", showAbout, false)->setMenuRole(QAction::AboutRole);
 }

@@ -52,10 +52,12 @@ void NumberPicker::setState(std::vector<std::int64_t> numbers, std::optional<Num
     m_numbers = std::move(numbers);
     m_choice = std::move(choice);
     const QString typed = m_choice ? toQt(m_choice->toString()) : QString();
-    const QString all = m_numbers.empty() ? tr("none") : m_numbers.size() == 1 ? QString::number(m_numbers.front())
-                                                                             : tr("all %1").arg(toQt(formatCount(std::ssize(m_numbers))));
+    const QString all = m_numbers.empty()       ? tr("none")
+                        : m_numbers.size() == 1 ? QString::number(m_numbers.front())
+                                                : tr("all %1").arg(toQt(formatCount(std::ssize(m_numbers))));
     const bool isSingle = m_choice ? m_choice->isSingle() : m_numbers.size() == 1;
-    setText((isSingle ? m_singular : m_plural) + ": " + (m_choice ? fontMetrics().elidedText(typed, Qt::ElideRight, 120) : all));
+    setText((isSingle ? m_singular : m_plural) + ": " +
+            (m_choice ? fontMetrics().elidedText(typed, Qt::ElideRight, 120) : all));
     setEnabled(!m_numbers.empty());
     m_text->setText(typed);
     markInvalid(m_text, false);
@@ -89,7 +91,8 @@ void NumberPicker::chooseFromText()
 {
     const QString text = m_text->text().trimmed();
     const std::optional<NumberSet> numbers = NumberSet::parse(text.toStdString());
-    const bool namesSome = numbers && std::ranges::any_of(m_numbers, [&](std::int64_t number) { return numbers->contains(number); });
+    const bool namesSome =
+        numbers && std::ranges::any_of(m_numbers, [&](std::int64_t number) { return numbers->contains(number); });
     markInvalid(m_text, !namesSome && !text.isEmpty());
     if (!namesSome && !text.isEmpty())
         return;

@@ -31,7 +31,8 @@ SelectionBar::SelectionBar(Selection& selection)
       m_steps(new NumberPicker(tr("Steps"), tr("Step"))), m_scopeChip(chipButton(tr("Clear the scope"))),
       m_highlightChip(chipButton(tr("Clear the highlight"))), m_search(new QLineEdit),
       m_isExpression(textButton(".*", tr("Search by regular expression"), true)), m_count(plainLabel({}, true)),
-      m_previous(iconButton("up", tr("Previous match (Shift+Enter)"))), m_next(iconButton("down", tr("Next match (Enter)")))
+      m_previous(iconButton("up", tr("Previous match (Shift+Enter)"))),
+      m_next(iconButton("down", tr("Next match (Enter)")))
 {
     setObjectName("selectionBar");
     setAccessibleName(tr("Scope and search"));
@@ -123,7 +124,8 @@ void SelectionBar::showScope()
     std::ranges::transform(job.steps, steps.begin(), &Step::number);
     m_ranks->setState(std::move(ranks), scope.ranks);
     m_steps->setState(std::move(steps), scope.steps);
-    m_scopeChip->setText(scope.range ? tr("%1 selected").arg(durationText(double(scope.range->length()))) : tr("Clear scope"));
+    m_scopeChip->setText(scope.range ? tr("%1 selected").arg(durationText(double(scope.range->length())))
+                                     : tr("Clear scope"));
     m_scopeChip->setToolTip(tr("Scope: %1. Click or press Esc to clear it.").arg(toQt(describe(scope, job))));
     m_scopeChipSlot->setVisible(!scope.isEverything());
 }

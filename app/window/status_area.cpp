@@ -40,22 +40,26 @@ void StatusArea::setProgress(LoadProgress progress)
 {
     const auto read = double(progress.bytesRead);
     const auto all = double(progress.bytesInAll);
-    m_bytes->setText(all > 0 ? tr("Loading %1 of %2").arg(toQt(formatBytes(read)), toQt(formatBytes(all))) : tr("Looking for traces…"));
+    m_bytes->setText(all > 0 ? tr("Loading %1 of %2").arg(toQt(formatBytes(read)), toQt(formatBytes(all)))
+                             : tr("Looking for traces…"));
     m_progress->setValue(all > 0 ? int(1000 * read / all) : 0);
 }
 
 void StatusArea::setJob(const Job& job)
 {
-    const std::string summary = counted(std::ssize(job.ranks), "rank") + " · " + counted(job.sliceCount(), "slice") + " · " +
-                                formatDuration(double(job.extent.length())) + (job.isSimulated() ? " · simulated" : "");
+    const std::string summary = counted(std::ssize(job.ranks), "rank") + " · " + counted(job.sliceCount(), "slice") +
+                                " · " + formatDuration(double(job.extent.length())) +
+                                (job.isSimulated() ? " · simulated" : "");
     m_summary->setText(job.ranks.empty() ? QString() : toQt(summary));
 
     QStringList counts;
-    for (const auto& [severity, noun] : {std::pair(Severity::Error, "error"), {Severity::Warning, "warning"}, {Severity::Info, "note"}}) {
+    for (const auto& [severity, noun] :
+         {std::pair(Severity::Error, "error"), {Severity::Warning, "warning"}, {Severity::Info, "note"}}) {
         if (const auto count = std::ranges::count(job.diagnostics, severity, &Diagnostic::severity); count > 0)
             counts << toQt(counted(count, noun));
     }
-    const bool isAllNotes = std::ranges::count(job.diagnostics, Severity::Info, &Diagnostic::severity) == std::ssize(job.diagnostics);
+    const bool isAllNotes =
+        std::ranges::count(job.diagnostics, Severity::Info, &Diagnostic::severity) == std::ssize(job.diagnostics);
     m_badge->setIcon(themedIcon(isAllNotes ? "info" : "warning"));
     m_badge->setText(counts.join(", "));
     m_badge->setVisible(!counts.isEmpty());

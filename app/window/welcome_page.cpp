@@ -31,10 +31,12 @@ QString recentJobText(const QStringList& paths)
     QString path = QDir::toNativeSeparators(paths.front());
     if (path.startsWith(QDir::homePath() + '/'))
         path.replace(0, QDir::homePath().size(), "~");
-    return printableText(path.toStdString()) + (paths.size() > 1 ? QObject::tr(" and %1 more").arg(paths.size() - 1) : QString());
+    return printableText(path.toStdString()) +
+           (paths.size() > 1 ? QObject::tr(" and %1 more").arg(paths.size() - 1) : QString());
 }
 
-WelcomePage::WelcomePage() : m_problem(plainLabel()), m_recentHeading(plainLabel(tr("Recent jobs"))), m_recent(new QVBoxLayout)
+WelcomePage::WelcomePage()
+    : m_problem(plainLabel()), m_recentHeading(plainLabel(tr("Recent jobs"))), m_recent(new QVBoxLayout)
 {
     setAccessibleName(tr("Welcome"));
     auto* logo = new QLabel;
@@ -102,7 +104,8 @@ void WelcomePage::setRecentJobs(const QList<QStringList>& jobs)
     }
     m_recentHeading->setVisible(!jobs.isEmpty());
     for (const QStringList& paths : jobs) {
-        auto* button = new QPushButton(buttonText(fontMetrics().elidedText(recentJobText(paths), Qt::ElideMiddle, columnWidth - 24)));
+        auto* button = new QPushButton(
+            buttonText(fontMetrics().elidedText(recentJobText(paths), Qt::ElideMiddle, columnWidth - 24)));
         button->setObjectName("link");
         button->setCursor(Qt::PointingHandCursor);
         connect(button, &QPushButton::clicked, this, [this, paths] { emit recentJobChosen(paths); });

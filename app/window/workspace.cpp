@@ -48,7 +48,8 @@ Workspace::Workspace(Selection& selection)
     resetLayout();
 
     connect(m_bar, &SelectionBar::searchLeft, m_timeline, qOverload<>(&QWidget::setFocus));
-    connect(this, &QMainWindow::tabifiedDockWidgetActivated, this, [this](QDockWidget* dock) { m_activeView = dock->widget(); });
+    connect(this, &QMainWindow::tabifiedDockWidgetActivated, this,
+            [this](QDockWidget* dock) { m_activeView = dock->widget(); });
     connect(qApp, &QApplication::focusChanged, this, [this](QWidget*, QWidget* focused) {
         for (QWidget* view : views()) {
             // A panel's bar lies in its dock, not in the panel.
@@ -96,7 +97,8 @@ void Workspace::showTitlesWithoutTabs()
 {
     for (QDockWidget* dock : m_docks) {
         const QList<QDockWidget*> neighbours = tabifiedDockWidgets(dock);
-        static_cast<Panel*>(dock->widget())->setTitleVisible(dock->isFloating() || std::ranges::all_of(neighbours, &QWidget::isHidden));
+        static_cast<Panel*>(dock->widget())
+            ->setTitleVisible(dock->isFloating() || std::ranges::all_of(neighbours, &QWidget::isHidden));
     }
     for (QTabBar* tabs : findChildren<QTabBar*>(Qt::FindDirectChildrenOnly)) {
         tabs->setExpanding(false);
@@ -114,6 +116,12 @@ void Workspace::showPanel(const QString& name)
         if (std::ranges::count(views(), dock->widget()) > 0)
             m_activeView = dock->widget();
     }
+}
+
+void Workspace::raisePanel(const QString& name)
+{
+    if (QDockWidget* dock = dockNamed(name); dock != nullptr && !dock->isHidden())
+        dock->raise();
 }
 
 void Workspace::togglePanels()
@@ -177,7 +185,8 @@ std::array<QWidget*, 4> Workspace::views() const
 
 std::vector<ExportableView> Workspace::exportableViews()
 {
-    return {{m_timeline->windowTitle(), "timeline", [this](QObject*, const std::function<void(Figure)>& deliver) { deliver(m_timeline->figure()); }},
+    return {{m_timeline->windowTitle(), "timeline",
+             [this](QObject*, const std::function<void(Figure)>& deliver) { deliver(m_timeline->figure()); }},
             exportablePanel(m_kernels, "kernels"),
             exportablePanel(m_overlap, "overlap"),
             exportablePanel(m_flame, "flame")};
@@ -216,8 +225,7 @@ void Workspace::applyView(const SavedView& view)
     m_timeline->model().restore(view.timeline);
     m_kernels->setOptions(view.kernels);
     m_flame->restore(view.flame, view.flameZoom);
-    if (QDockWidget* dock = dockNamed(view.frontPanel); dock != nullptr && !dock->isHidden())
-        dock->raise();
+    raisePanel(view.frontPanel);
 }
 
 } // namespace traceloom

@@ -27,6 +27,8 @@ public:
     const std::vector<QDockWidget*>& docks() const { return m_docks; }
     // By the name of its dock: "kernels", "overlap", "flame", "details" or "diagnostics".
     void showPanel(const QString& name);
+    // The same, unless the user has closed it.
+    void raisePanel(const QString& name);
     void togglePanels();
     void resetLayout();
     QByteArray saveLayout() const;

@@ -5,12 +5,14 @@
 namespace traceloom {
 namespace {
 
-std::vector<float> busyShares(const JobRank& entry, const Lane& lane, TimeRange extent)
+std::vector<float> busyShares(const JobRank& entry, const Lane& lane, TimeRange extent, bool countsCopies)
 {
     std::vector<float> shares(Activity::bucketCount);
     const double bucket = double(std::max<Nanos>(extent.length(), 1)) / Activity::bucketCount;
     const TimeRange local = extent.shifted(-entry.clockShift);
-    const auto spread = [&](TimeRange range, Nanos busy) {
+    const auto spread = [&](TimeRange range, Nanos busy, TypeId type) {
+        if (!countsCopies && entry.data->types[type].workClass == WorkClass::Memory)
+            return;
         constexpr double last = Activity::bucketCount - 1e-3;
         const double from = std::clamp(double(range.start - local.start) / bucket, 0.0, last);
         const double to = std::clamp(double(range.end - local.start) / bucket, from + 1e-6, last + 1e-4);
@@ -20,8 +22,9 @@ std::vector<float> busyShares(const JobRank& entry, const Lane& lane, TimeRange 
     };
     const Rank& rank = *entry.data;
     lane.visit(
-        rank, local, Nanos(bucket), [&](SliceIndex slice) { spread(rank.range(slice), rank.duration[slice]); },
-        [&](const Cluster& cluster) { spread(cluster.range, cluster.busy); });
+        rank, local, Nanos(bucket),
+        [&](SliceIndex slice) { spread(rank.range(slice), rank.duration[slice], rank.type[slice]); },
+        [&](const Cluster& cluster) { spread(cluster.range, cluster.busy, cluster.type); });
     return shares;
 }
 
@@ -34,12 +37,12 @@ Activity activityOf(const Job& job, const Scope& scope, const Highlight* highlig
     for (const JobRank* entry : ranks) {
         throwIfStopped(execution.stop);
         for (std::size_t lane = 0; lane < activity.busy.size(); ++lane) {
-            const std::vector<float> shares = busyShares(*entry, entry->index->layout.summary[lane], job.extent);
+            const std::vector<float> shares = busyShares(*entry, entry->index->layout.summary[lane], job.extent, false);
             for (std::size_t i = 0; i < shares.size(); ++i)
                 activity.busy[lane][i] += std::min(shares[i], 1.0F) / float(ranks.size());
         }
         if (const RankHighlight* own = highlight != nullptr ? highlight->of(entry->number, *entry->data) : nullptr) {
-            const std::vector<float> shares = busyShares(*entry, own->matchLane, job.extent);
+            const std::vector<float> shares = busyShares(*entry, own->matchLane, job.extent, true);
             for (std::size_t i = 0; i < shares.size(); ++i)
                 activity.hasMatch[i] = activity.hasMatch[i] != 0 || shares[i] > 0 ? 1 : 0;
         }

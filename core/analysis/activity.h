@@ -8,7 +8,7 @@ namespace traceloom {
 struct Activity {
     static constexpr std::size_t bucketCount = 2048;
 
-    // For each of the two summary lanes, the share of a bucket in which it is busy, as a mean over the ranks.
+    // For computation and for communication, the share of a bucket in which it runs, as a mean over the ranks.
     std::array<std::vector<float>, 2> busy{std::vector<float>(bucketCount), std::vector<float>(bucketCount)};
     std::vector<char> hasMatch = std::vector<char>(bucketCount);
 };

@@ -29,8 +29,8 @@ std::vector<Table> runAnalyses(std::span<const Analysis* const> analyses, const 
     std::vector<Table> tables;
     for (std::size_t i = 0; i < analyses.size(); ++i) {
         const Analysis& analysis = *analyses[i];
-        tables.push_back({analysis.name, analysis.columns,
-                          analysis.merge ? analysis.merge(parts[i], job) : joinRows(parts[i])});
+        tables.push_back(
+            {analysis.name, analysis.columns, analysis.merge ? analysis.merge(parts[i], job) : joinRows(parts[i])});
     }
     return tables;
 }

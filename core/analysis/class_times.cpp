@@ -15,7 +15,9 @@ std::vector<ClassTimes> sweepGroups(const ScopedRank& scoped, const RankHighligh
     const Rank& rank = scoped.rank();
     std::vector<ClassTimes> times(groupCount);
     const auto recorder = [&](std::size_t group) {
-        return [&own = times[group]](TimeRange stretch, ClassSet running) { own.byCombination[running] += stretch.length(); };
+        return [&own = times[group]](TimeRange stretch, ClassSet running) {
+            own.byCombination[running] += stretch.length();
+        };
     };
     using Key = std::pair<std::size_t, std::uint32_t>; // group and capture
     std::map<Key, ClassSweep> sweeps;

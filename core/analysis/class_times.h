@@ -43,7 +43,10 @@ struct ClassTimes {
     std::int64_t workCount = 0;
 
     Nanos where(ClassCondition condition) const;
-    Nanos litWhere(ClassCondition condition) const { return where({condition.with | litBit, condition.without, condition.anyOf}); }
+    Nanos litWhere(ClassCondition condition) const
+    {
+        return where({condition.with | litBit, condition.without, condition.anyOf});
+    }
     Nanos span() const { return where({}); }
     ClassTimes& operator+=(const ClassTimes& other);
 };

@@ -51,7 +51,8 @@ public:
 
     FrameIndex child(FrameIndex parent, const Frame& like)
     {
-        const auto [entry, isNew] = m_known.try_emplace(std::uint64_t(parent) << 32 | like.name, FrameIndex(frames.size()));
+        const auto [entry, isNew] =
+            m_known.try_emplace(std::uint64_t(parent) << 32 | like.name, FrameIndex(frames.size()));
         if (isNew)
             frames.push_back({like.name, parent, like.role, like.workClass});
         return entry->second;
@@ -77,7 +78,8 @@ public:
         }
         for (Frame& frame : frames) {
             std::sort(frame.children.begin(), frame.children.end(), [&](FrameIndex a, FrameIndex b) {
-                return std::pair(frames[b].total, names[frames[a].name]) < std::pair(frames[a].total, names[frames[b].name]);
+                return std::pair(frames[b].total, names[frames[a].name]) <
+                       std::pair(frames[a].total, names[frames[b].name]);
             });
         }
         return std::move(frames);
@@ -144,7 +146,8 @@ FrameTree calleesOf(const std::vector<Frame>& frames, const std::vector<FrameInd
 }
 
 // Each frame's time goes to the path that runs upwards from `startOf[frame]`.
-FrameTree callersOf(const std::vector<Frame>& frames, const std::vector<FrameIndex>& startOf, const std::stop_token& stop)
+FrameTree callersOf(const std::vector<Frame>& frames, const std::vector<FrameIndex>& startOf,
+                    const std::stop_token& stop)
 {
     std::vector<StackTime> times(frames.size());
     for (FrameIndex i = 1; i < frames.size(); ++i) {
@@ -202,7 +205,8 @@ std::pair<FrameIndex, bool> followPath(const FlameGraph& graph, const Path& path
     FrameIndex at = 0;
     for (const std::string_view name : path) {
         const auto& children = graph.frames[at].children;
-        const auto next = std::find_if(children.begin(), children.end(), [&](FrameIndex i) { return graph.nameOf(i) == name; });
+        const auto next =
+            std::find_if(children.begin(), children.end(), [&](FrameIndex i) { return graph.nameOf(i) == name; });
         if (next == children.end())
             return {at, false};
         at = *next;
@@ -229,6 +233,15 @@ std::vector<SliceIndex> slicesOfFrame(const ScopedRank& scoped, const FlameOptio
     std::vector<SliceIndex> found;
     scoped.forEachSlice([&](SliceIndex slice, TimeRange) {
         if (isWanted[stacks.ofSlice[slice]] != 0)
+            found.push_back(slice);
+    });
+    // The GPU lags behind the host, so a range can hold a frame's work and not the frame.
+    std::vector<char> isBelow(isWanted.size());
+    for (StackId stack = 1; stack < isBelow.size(); ++stack)
+        isBelow[stack] = char(isWanted[stacks.stacks[stack].parent] | isBelow[stacks.stacks[stack].parent]);
+    scoped.forEachWork([&](SliceIndex slice, TimeRange) {
+        const StackId stack = stacks.ofSlice[slice];
+        if (isBelow[stack] != 0 && isWanted[stack] == 0 && !scoped.contains(rank.launch[slice]))
             found.push_back(slice);
     });
     return found;
@@ -302,7 +315,8 @@ HighlightQuery frameQuery(const FlameGraph& graph, FrameIndex frame)
 HighlightQuery frameQuery(const FlameOptions& options, FramePath path, std::string label)
 {
     QueryRecipe recipe{"frame", label};
-    for (const bool flag : {options.metric == FlameMetric::GpuTime, options.isBottomUp, options.hidesPython, options.focus.has_value()})
+    for (const bool flag :
+         {options.metric == FlameMetric::GpuTime, options.isBottomUp, options.hidesPython, options.focus.has_value()})
         recipe.emplace_back(flag ? "1" : "0");
     recipe.insert(recipe.end(), path.begin(), path.end());
     return {std::move(label), std::move(recipe), [options, path = std::move(path)](const ScopedRank& scoped) {

@@ -30,7 +30,7 @@ struct Frame {
     std::int64_t calls = 0;
     Nanos self = 0;
     Nanos total = 0;
-    Nanos lit = 0;                                         // the highlighted part of the total
+    Nanos lit = 0;                                          // the highlighted part of the total
     boost::container::small_vector<FrameIndex, 2> children; // the largest first
 };
 

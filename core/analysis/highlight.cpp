@@ -54,7 +54,8 @@ void forEachRankAround(const Highlight& highlight, const Job& job, const WalkKey
 std::optional<WalkKey> walkKeyOf(const Job& job, std::optional<SliceRef> ref)
 {
     const JobRank* entry = ref ? job.findRank(ref->rank) : nullptr;
-    return entry != nullptr ? std::optional(WalkKey(entry->range(ref->slice).start, ref->rank, ref->slice)) : std::nullopt;
+    return entry != nullptr ? std::optional(WalkKey(entry->range(ref->slice).start, ref->rank, ref->slice))
+                            : std::nullopt;
 }
 
 } // namespace
@@ -65,7 +66,8 @@ const RankHighlight* Highlight::of(int number, const Rank& rank) const
     return found != ranks.end() && found->second.rank.get() == &rank ? &found->second : nullptr;
 }
 
-std::optional<SliceRef> Highlight::neighbour(const Job& job, std::optional<SliceRef> from, Nanos time, bool forward) const
+std::optional<SliceRef> Highlight::neighbour(const Job& job, std::optional<SliceRef> from, Nanos time,
+                                             bool forward) const
 {
     const WalkKey origin = walkKeyOf(job, from).value_or(WalkKey(time, -1, 0));
     std::optional<WalkKey> next;
@@ -98,7 +100,8 @@ std::optional<std::int64_t> Highlight::ordinalOf(const Job& job, SliceRef match)
     return isMatch ? std::optional(ordinal) : std::nullopt;
 }
 
-HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const Scope& scope, const Execution& execution)
+HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const Scope& scope,
+                              const Execution& execution)
 {
     auto found = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
         const Rank& rank = scoped.rank();

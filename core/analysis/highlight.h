@@ -12,7 +12,7 @@ using QueryRecipe = std::vector<std::string>;
 
 // Says which slices are to stand out. It is asked again whenever the job or the scope changes.
 struct HighlightQuery {
-    std::string label; // for the user
+    std::string label;  // for the user
     QueryRecipe recipe; // equal recipes ask for the same slices
     std::function<std::vector<SliceIndex>(const ScopedRank&)> find;
 };

@@ -28,7 +28,8 @@ std::vector<SliceIndex> workDuring(const ScopedRank& scoped, ClassCondition cond
             stretches.push_back(stretch);
     };
     ClassSweep sweep;
-    scoped.forEachWork([&](SliceIndex slice, TimeRange range) { sweep.add(range, bitOf(rank.typeOf(slice).workClass), record); });
+    scoped.forEachWork(
+        [&](SliceIndex slice, TimeRange range) { sweep.add(range, bitOf(rank.typeOf(slice).workClass), record); });
     sweep.finish(record);
 
     std::vector<SliceIndex> found;
@@ -36,7 +37,8 @@ std::vector<SliceIndex> workDuring(const ScopedRank& scoped, ClassCondition cond
     scoped.forEachWork([&](SliceIndex slice, TimeRange range) {
         while (stretch != stretches.end() && stretch->end <= range.start)
             ++stretch;
-        if (stretch != stretches.end() && stretch->start < range.end && (bitOf(rank.typeOf(slice).workClass) & among) != 0)
+        if (stretch != stretches.end() && stretch->start < range.end &&
+            (bitOf(rank.typeOf(slice).workClass) & among) != 0)
             found.push_back(slice);
     });
     return found;
@@ -57,7 +59,8 @@ std::vector<SliceIndex> slicesMatching(const ScopedRank& scoped, const TextSearc
     std::vector<char> setMatches(rank.argStore.setCount());
     for (ArgSetId set = 0; search.includesArgs && set < setMatches.size(); ++set) {
         const auto args = rank.argStore.set(set);
-        setMatches[set] = std::any_of(args.begin(), args.end(), [&](const Arg& arg) { return matches(arg.text); }) ? 1 : 0;
+        setMatches[set] =
+            std::any_of(args.begin(), args.end(), [&](const Arg& arg) { return matches(arg.text); }) ? 1 : 0;
     }
     // Ids are many and all different, so they are compared only as whole numbers.
     const std::optional<std::int64_t> id = search.includesArgs ? parseInteger(search.text) : std::nullopt;
@@ -73,7 +76,8 @@ std::vector<SliceIndex> slicesMatching(const ScopedRank& scoped, const TextSearc
 
 } // namespace
 
-HighlightQuery kernelGroupQuery(KernelGrouping grouping, WorkClass workClass, std::string name, std::optional<int> onlyRank)
+HighlightQuery kernelGroupQuery(KernelGrouping grouping, WorkClass workClass, std::string name,
+                                std::optional<int> onlyRank)
 {
     std::string label = displayName(name, grouping == KernelGrouping::Name ? Role::Work : Role::Operator);
     QueryRecipe recipe{"kernels", name, std::to_string(int(grouping)), std::to_string(int(workClass))};
@@ -87,7 +91,8 @@ HighlightQuery kernelGroupQuery(KernelGrouping grouping, WorkClass workClass, st
                     return found;
                 KernelGrouper grouper(scoped.rank(), grouping);
                 scoped.forEachWork([&](SliceIndex slice, TimeRange) {
-                    if (scoped.rank().typeOf(slice).workClass == workClass && grouper.nameOf(grouper.groupOf(slice)) == name)
+                    if (scoped.rank().typeOf(slice).workClass == workClass &&
+                        grouper.nameOf(grouper.groupOf(slice)) == name)
                         found.push_back(slice);
                 });
                 return found;

@@ -19,7 +19,8 @@ void forEachGap(const JobRank& entry, std::span<const TrackIndex> tracks, Visit 
     for (const SliceIndex slice : rank.work) {
         if (!tracks.empty() && std::find(tracks.begin(), tracks.end(), rank.trackOf(slice)) == tracks.end())
             continue;
-        if (latest != noSlice && rank.start[slice] > rank.end(latest) && rank.captureOf(slice) == rank.captureOf(latest))
+        if (latest != noSlice && rank.start[slice] > rank.end(latest) &&
+            rank.captureOf(slice) == rank.captureOf(latest))
             visit(IdleGap{entry.number, {rank.end(latest), rank.start[slice]}, latest, slice});
         if (latest == noSlice || rank.end(slice) > rank.end(latest))
             latest = slice;
@@ -37,7 +38,8 @@ void findHostActivity(const JobRank& entry, IdleGap& gap)
         if (self > 0)
             activity.emplace_back(slice, self);
     });
-    std::stable_sort(activity.begin(), activity.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+    std::stable_sort(activity.begin(), activity.end(),
+                     [](const auto& a, const auto& b) { return a.second > b.second; });
     activity.resize(std::min(activity.size(), hostSlicesListed));
 }
 

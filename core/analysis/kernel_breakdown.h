@@ -14,7 +14,8 @@ struct KernelBreakdownOptions {
 struct KernelRow {
     std::optional<int> rank; // unset where it sums all ranks in scope
     KernelGroup group;
-    double share = 0; // in percent of the summed durations of its rank, or of all
+    std::string label; // the short name, with a word of the full one where several shorten alike
+    double share = 0;  // in percent of the summed durations of its rank, or of all
 };
 
 // What the kernel view shows: kernel_type_breakdown and kernel_stats, with their highlighted parts.

@@ -61,7 +61,8 @@ StringId KernelGrouper::groupOf(SliceIndex work)
         return m_ownerless;
     if (m_grouping != KernelGrouping::InputShape)
         return groupOfType(m_rank.type[owner]);
-    const auto [entry, isNew] = m_byTypeAndArgs.try_emplace(std::uint64_t(m_rank.type[owner]) << 32 | m_rank.args[owner].set);
+    const auto [entry, isNew] =
+        m_byTypeAndArgs.try_emplace(std::uint64_t(m_rank.type[owner]) << 32 | m_rank.args[owner].set);
     if (isNew) {
         entry->second = m_names.intern(std::string(m_rank.name(owner)) + " " +
                                        m_rank.arg(owner, "Input Dims").value_or("(shapes not recorded)"));

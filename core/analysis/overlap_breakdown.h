@@ -9,7 +9,7 @@ namespace traceloom {
 enum class OverlapPart : std::uint8_t { Computation, HiddenCommunication, ExposedCommunication, Copies, Idle };
 
 inline constexpr std::array overlapParts{OverlapPart::Computation, OverlapPart::HiddenCommunication,
-                                  OverlapPart::ExposedCommunication, OverlapPart::Copies, OverlapPart::Idle};
+                                         OverlapPart::ExposedCommunication, OverlapPart::Copies, OverlapPart::Idle};
 
 constexpr ClassCondition conditionOf(OverlapPart part)
 {

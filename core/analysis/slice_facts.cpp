@@ -7,7 +7,7 @@
 namespace traceloom {
 namespace {
 
-constexpr std::size_t longestWorkListed = 8;
+constexpr std::size_t longestWorkListed = 5;
 
 void examineDescendants(const JobRank& entry, SliceIndex slice, SliceFacts& facts)
 {
@@ -29,14 +29,15 @@ void examineDescendants(const JobRank& entry, SliceIndex slice, SliceFacts& fact
             if (rank.role(launched) == Role::Work) {
                 facts.work.push_back(launched);
                 facts.workTime += rank.duration[launched];
+                facts.workExtent = facts.workExtent.united(entry.range(launched));
             }
         }
     }
     facts.workCount = std::ssize(facts.work);
     const auto listed = std::ptrdiff_t(std::min(facts.work.size(), longestWorkListed));
-    std::partial_sort(facts.work.begin(), facts.work.begin() + listed, facts.work.end(), [&](SliceIndex a, SliceIndex b) {
-        return std::pair(rank.duration[b], a) < std::pair(rank.duration[a], b);
-    });
+    std::partial_sort(
+        facts.work.begin(), facts.work.begin() + listed, facts.work.end(),
+        [&](SliceIndex a, SliceIndex b) { return std::pair(rank.duration[b], a) < std::pair(rank.duration[a], b); });
     facts.work.resize(std::size_t(listed));
 }
 
@@ -57,9 +58,10 @@ void findOrigin(const JobRank& entry, SliceIndex asked, SliceFacts& facts)
         return isOperator(slice) && !sources.empty() ? sources.front() : noSlice;
     };
     facts.callingOperator = innermostFrom(rank, rank.caller(asked), isOperator);
-    facts.shapedOperator =
-        innermostFrom(rank, asked, [&](SliceIndex slice) { return isOperator(slice) && rank.arg(slice, "Input Dims"); });
-    const SliceIndex backward = innermostFrom(rank, asked, [&](SliceIndex slice) { return forwardOf(slice) != noSlice; });
+    facts.shapedOperator = innermostFrom(
+        rank, asked, [&](SliceIndex slice) { return isOperator(slice) && rank.arg(slice, "Input Dims"); });
+    const SliceIndex backward =
+        innermostFrom(rank, asked, [&](SliceIndex slice) { return forwardOf(slice) != noSlice; });
     facts.forwardOperator = backward != noSlice ? forwardOf(backward) : noSlice;
 
     const auto isLine = [&](SliceIndex slice) {
@@ -71,7 +73,8 @@ void findOrigin(const JobRank& entry, SliceIndex asked, SliceFacts& facts)
     if (backward != noSlice && (ownLine == noSlice || ownLine < backward))
         from = facts.forwardOperator;
     facts.pythonLine = innermostFrom(rank, from, isLine);
-    facts.module = innermostFrom(rank, from, [&](SliceIndex slice) { return rank.name(slice).starts_with(modulePrefix); });
+    facts.module =
+        innermostFrom(rank, from, [&](SliceIndex slice) { return rank.name(slice).starts_with(modulePrefix); });
 }
 
 CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& own, SliceIndex asked,
@@ -119,7 +122,9 @@ std::size_t CallDistribution::binOf(Nanos duration) const
 {
     if (stats.max <= stats.min)
         return 0;
-    const auto scaled = [&](Nanos value) { return isLogarithmic ? std::log(double(std::max<Nanos>(value, 1))) : double(value); };
+    const auto scaled = [&](Nanos value) {
+        return isLogarithmic ? std::log(double(std::max<Nanos>(value, 1))) : double(value);
+    };
     const double share = (scaled(duration) - scaled(stats.min)) / (scaled(stats.max) - scaled(stats.min));
     return std::size_t(std::clamp(share * binCount, 0.0, binCount - 1.0));
 }

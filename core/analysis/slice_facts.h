@@ -27,7 +27,8 @@ struct SliceFacts {
     std::vector<SliceIndex> work;    // what it launched, or what was launched within it; the longest few
     std::int64_t workCount = 0;
     Nanos workTime = 0;
-    SliceIndex shapedOperator = noSlice; // the innermost operator at or above it with recorded input shapes
+    TimeRange workExtent = TimeRange::nothing(); // in job time
+    SliceIndex shapedOperator = noSlice;         // the innermost operator at or above it with recorded input shapes
     SliceIndex callingOperator = noSlice;
     SliceIndex forwardOperator = noSlice; // if this is part of a backward pass
     // The innermost Python frame with a file and a line, and the innermost module. The backward pass runs

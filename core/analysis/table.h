@@ -9,10 +9,10 @@ namespace traceloom {
 
 enum class Unit : std::uint8_t {
     Text,
-    Name,    // text from a trace, which may be very long
-    Id,      // a rank or a step
+    Name, // text from a trace, which may be very long
+    Id,   // a rank or a step
     Count,
-    Time,    // the cell holds nanoseconds; files get microseconds
+    Time, // the cell holds nanoseconds; files get microseconds
     Percent,
 };
 

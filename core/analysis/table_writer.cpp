@@ -132,7 +132,8 @@ std::string tableAsCsv(const Table& table, char separator)
 {
     const std::size_t count = table.columns.size();
     const std::string_view between(&separator, 1);
-    std::string out = joinCells(count, between, [&](std::size_t i) { return csvText(table.columns[i].name, separator); });
+    std::string out =
+        joinCells(count, between, [&](std::size_t i) { return csvText(table.columns[i].name, separator); });
     out += '\n';
     for (const Row& row : table.rows) {
         out += joinCells(count, between, [&](std::size_t i) {

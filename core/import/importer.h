@@ -14,7 +14,7 @@ struct NotATrace : std::runtime_error {
 enum class Confidence : std::uint8_t { No, Possible, Certain };
 
 struct ImportLimits {
-    std::size_t chunkBytes = 256 * 1024;      // stays in the second-level cache along with its index
+    std::size_t chunkBytes = 256 * 1024;       // stays in the second-level cache along with its index
     std::size_t valueBytes = 64 * 1024 * 1024; // one event, or all that precedes the events
 };
 

@@ -68,10 +68,11 @@ void reportSeveralCaptures(const FilesByRank& byRank, Job& job)
         }
     }
     if (count > 0) {
-        job.diagnostics.push_back({Severity::Warning, "several-captures",
-                                   (count == 1 ? "Rank " + ranks.toString() + " has" : "Ranks " + ranks.toString() + " have") +
-                                       " several trace files. All are counted; the time between them is not idle time.",
-                                   count});
+        job.diagnostics.push_back(
+            {Severity::Warning, "several-captures",
+             (count == 1 ? "Rank " + ranks.toString() + " has" : "Ranks " + ranks.toString() + " have") +
+                 " several trace files. All are counted; the time between them is not idle time.",
+             count});
     }
 }
 
@@ -92,12 +93,11 @@ void reportMissingRanks(Job& job)
         return;
     // Recording a few ranks of a large job is normal; a hole in a nearly whole one is not.
     const auto present = std::int64_t(job.ranks.size());
-    job.diagnostics.push_back({present > 1 && present * 2 > worldSize ? Severity::Warning : Severity::Info,
-                               "missing-ranks",
-                               "No trace for " + std::string(missing.isSingle() ? "rank " : "ranks ") +
-                                   missing.toString() + ". Totals cover " + counted(present, "rank") + " of " +
-                                   formatCount(worldSize) + ".",
-                               worldSize - present});
+    job.diagnostics.push_back(
+        {present > 1 && present * 2 > worldSize ? Severity::Warning : Severity::Info, "missing-ranks",
+         "No trace for " + std::string(missing.isSingle() ? "rank " : "ranks ") + missing.toString() +
+             ". Totals cover " + counted(present, "rank") + " of " + formatCount(worldSize) + ".",
+         worldSize - present});
 }
 
 } // namespace

@@ -47,8 +47,12 @@ public:
     std::size_t deal(SliceIndex slice, std::size_t firstLane = 0)
     {
         const Role role = m_rank.role(slice);
-        const int band = role == Role::DeviceAnnotation ? 0 : role == Role::DeviceMarker ? 2 : role == Role::Instant ? 3 : 1;
-        return m_bands[band].deal(slice, firstLane);
+        const bool isOnTop = role == Role::DeviceAnnotation || m_rank.typeOf(slice).step;
+        return m_bands[isOnTop                      ? 0
+                       : role == Role::DeviceMarker ? 2
+                       : role == Role::Instant      ? 3
+                                                    : 1]
+            .deal(slice, firstLane);
     }
 
     std::vector<Lane> lanes()
@@ -67,11 +71,14 @@ private:
 std::vector<Lane> lanesOfTrack(const Rank& rank, const Track& track)
 {
     BandDealer dealer(rank);
-    std::vector<std::uint32_t> laneOf(track.end - track.begin);
+    std::vector<std::uint32_t> laneOfChildren(track.end - track.begin);
     for (SliceIndex slice = track.begin; slice < track.end; ++slice) {
-        const SliceIndex parent = rank.parent[slice];
-        const bool nests = parent != noSlice && isHostSlice(rank.role(slice)) && isHostSlice(rank.role(parent));
-        laneOf[slice - track.begin] = std::uint32_t(dealer.deal(slice, nests ? laneOf[parent - track.begin] + 1 : 0));
+        const SliceIndex caller = isHostSlice(rank.role(slice)) ? rank.caller(slice) : noSlice;
+        const std::uint32_t firstLane = caller != noSlice ? laneOfChildren[caller - track.begin] : 0;
+        // A step begins deep inside the profiler's own Python frames. Among them it would push all it holds down.
+        const bool isStep = rank.typeOf(slice).step.has_value();
+        const auto lane = std::uint32_t(dealer.deal(slice, isStep ? 0 : firstLane));
+        laneOfChildren[slice - track.begin] = isStep ? firstLane : lane + 1;
     }
     return dealer.lanes();
 }
@@ -98,7 +105,8 @@ std::map<std::string, std::vector<TrackIndex>> replayStreams(const Rank& rank)
     for (TrackIndex index = 0; index < rank.tracks.size(); ++index) {
         forEachLaunch(index, [&](SliceIndex launch) {
             if (launch != noSlice)
-                trackOfLaunch[launch] = trackOfLaunch[launch] == unseen || trackOfLaunch[launch] == index ? index : several;
+                trackOfLaunch[launch] =
+                    trackOfLaunch[launch] == unseen || trackOfLaunch[launch] == index ? index : several;
         });
     }
     std::map<std::string, std::vector<TrackIndex>> streams;
@@ -148,7 +156,8 @@ std::array<std::vector<SliceIndex>, 2> hostSummary(const Rank& rank)
     std::vector<bool> isCovered(rank.size());
     for (SliceIndex slice = 0; slice < rank.size(); ++slice) {
         const SliceType& type = rank.typeOf(slice);
-        const bool counts = type.isHostCollective || (hasOperators ? type.role == Role::Operator : isHostSlice(type.role));
+        const bool counts =
+            type.isHostCollective || (hasOperators ? type.role == Role::Operator : isHostSlice(type.role));
         const bool isInside = rank.parent[slice] != noSlice && isCovered[rank.parent[slice]];
         isCovered[slice] = counts || isInside;
         if (type.isHostCollective || (counts && !isInside))

@@ -36,7 +36,7 @@ std::int64_t Job::sliceCount() const
 {
     std::int64_t count = 0;
     for (const JobRank& rank : ranks)
-        count += rank.data->size();
+        count += rank.data->size() - rank.data->instantCount;
     return count;
 }
 

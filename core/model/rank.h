@@ -75,9 +75,10 @@ struct Rank {
     std::vector<Step> steps;   // by number
     std::vector<Flow> flows;   // other than launches
     std::vector<Counter> counters;
-    std::vector<SliceIndex> work; // device work of all tracks, by start
-    std::vector<Nanos> blockEnd;  // the latest end in each block of rows, to skip what lies before a range
+    std::vector<SliceIndex> work;            // device work of all tracks, by start
+    std::vector<Nanos> blockEnd;             // the latest end in each block of rows, to skip what lies before a range
     TimeRange extent = TimeRange::nothing(); // of the slices; instants do not count
+    SliceIndex instantCount = 0;
     RankInfo info;
 
     SliceIndex size() const { return SliceIndex(start.size()); }

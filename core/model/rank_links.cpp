@@ -197,6 +197,8 @@ void orderByTime(Rank& rank)
         blockEnd = std::max(blockEnd, range.end);
         if (role != Role::Instant)
             rank.extent = rank.extent.united(range);
+        else
+            ++rank.instantCount;
         if (role != Role::Work)
             continue;
         rank.work.push_back(slice);

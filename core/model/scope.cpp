@@ -29,9 +29,11 @@ TimeRange extentOf(const Scope& scope, const Job& job)
     if (scope.range)
         return *scope.range;
     TimeRange extent = TimeRange::nothing();
-    for (const Step& step : job.steps) {
-        if (scope.steps && scope.steps->contains(step.number))
-            extent = extent.united(step.extent);
+    for (const JobRank* rank : scope.steps ? ranksIn(scope, job) : std::vector<const JobRank*>()) {
+        for (const Step& step : rank->data->steps) {
+            if (scope.steps->contains(step.number))
+                extent = extent.united(step.extent.shifted(rank->clockShift));
+        }
     }
     return extent.isValid() ? extent : job.extent;
 }

@@ -36,9 +36,9 @@ const std::vector<WorkRule>& workRules()
         {Communication,
          "",
          RuleTest::LooselyContains,
-         {"ncclkernel", "nccldevkernel", "nvshmem", "barrier_on_stream_kernel", "deep_ep::", "dpsk::ep::",
-          "cross_device_reduce", "allreduce_fusion", "one_shot_all_reduce", "two_shot_all_reduce",
-          "multimem_all_reduce", "multimem_all_gather"}},
+         {"ncclkernel", "nccldevkernel", "nvshmem", "barrier_on_stream_kernel",
+          "deep_ep::", "dpsk::ep::", "cross_device_reduce", "allreduce_fusion", "one_shot_all_reduce",
+          "two_shot_all_reduce", "multimem_all_reduce", "multimem_all_gather"}},
     };
     return rules;
 }

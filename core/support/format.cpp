@@ -20,7 +20,8 @@ TimeUnit unitFor(double nanos)
 std::string formatFixed(double value, int decimals)
 {
     std::array<char, 400> text{};
-    const auto result = std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed, decimals);
+    const auto result =
+        std::to_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed, decimals);
     return {text.data(), result.ptr};
 }
 

@@ -44,11 +44,10 @@ QCategoryAxis* timeAxis(double end, qreal width, const Theme& theme)
     axis->setRange(0, end);
     axis->setLabelsPosition(QCategoryAxis::AxisLabelsPositionOnValue);
     axis->setTruncateLabels(false);
-    const Nanos step = roundStep(end * 64 / std::max(width, 64.0));
+    const Nanos step = roundStep(end * 56 / std::max(width, 56.0));
     const TimeUnit unit = unitFor(end);
-    axis->setStartValue(-double(step));
-    for (Nanos tick = 0; double(tick) <= end; tick += step)
-        axis->append(tick == 0 ? QString("0") : toQt(formatScaled(tick, unit.decimals)) + ' ' + toQt(unit.symbol), double(tick));
+    for (Nanos tick = step; double(tick) <= end; tick += step)
+        axis->append(toQt(formatScaled(tick, unit.decimals)) + ' ' + toQt(unit.symbol), double(tick));
     axis->setLabelsFont(pictureFont(11));
     axis->setLabelsColor(theme.mutedText);
     axis->setGridLineColor(theme.grid);
@@ -78,7 +77,8 @@ BarChart::BarChart(const BarChartData& data, const QRectF& area, std::size_t fir
     }
     for (const BarRow& row : data.rows)
         m_axisEnd = std::max(m_axisEnd, sumOf(row));
-    const qreal left = area.left() + (labelWidth > 0 ? std::ceil(std::min(labelWidth, std::min(area.width() * 0.48, 520.0))) + 10 : 0);
+    const qreal left =
+        area.left() + (labelWidth > 0 ? std::ceil(std::min(labelWidth, std::min(area.width() * 0.55, 600.0))) + 10 : 0);
     const qreal right = area.right() - (noteWidth > 0 ? std::ceil(noteWidth) + 12 : 0);
     m_plot = {left, top, std::max(right - left, 1.0), m_rowHeight * qreal(m_visibleRows)};
 }
@@ -118,7 +118,8 @@ BarHit BarChart::hitAt(QPointF point) const
     }
     if (point.y() < m_plot.top() || point.y() >= m_plot.bottom())
         return {};
-    const std::size_t row = m_firstRow + std::min(std::size_t((point.y() - m_plot.top()) / m_rowHeight), m_visibleRows - 1);
+    const std::size_t row =
+        m_firstRow + std::min(std::size_t((point.y() - m_plot.top()) / m_rowHeight), m_visibleRows - 1);
     for (std::size_t series = 0; series < m_data.series.size(); ++series) {
         const QRectF box = boxOf({row, series});
         if (point.x() >= box.left() && point.x() < box.right())
@@ -162,7 +163,9 @@ void BarChart::paintBars(QPainter& painter, const Theme& theme) const
     };
     for (std::size_t series = 0; series < m_data.series.size(); ++series) {
         const QRgb color = theme.rgb(m_data.series[series].swatch);
-        const auto litOf = [&](const BarRow& row) { return m_data.hasHighlight ? row.lit[series] : row.values[series]; };
+        const auto litOf = [&](const BarRow& row) {
+            return m_data.hasHighlight ? row.lit[series] : row.values[series];
+        };
         addSet(color, litOf);
         addSet(theme.dimmed(color), [&](const BarRow& row) { return row.values[series] - litOf(row); });
     }
@@ -211,7 +214,7 @@ void BarChart::paintRowTexts(QPainter& painter, const Theme& theme) const
         const bool isDimmed = m_data.hasHighlight && std::accumulate(row.lit.begin(), row.lit.end(), 0.0) <= 0;
         const QColor color = isDimmed ? theme.faintText : theme.text;
         drawLine(painter, {box.left(), box.top(), m_plot.left() - box.left() - 10, box.height()}, row.label.left(400),
-                 color, Qt::AlignLeft, Qt::ElideMiddle);
+                 color);
         drawLine(painter, box, row.note, color, Qt::AlignRight);
     }
 }

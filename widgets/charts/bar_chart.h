@@ -9,6 +9,7 @@ struct BarRow {
     QString note;               // at the right edge
     std::vector<double> values; // nanoseconds, one for each series
     std::vector<double> lit;    // the highlighted part of each
+    QString fullName;           // for the tooltip
 };
 
 // Horizontal stacked bars of time. All text is plain.

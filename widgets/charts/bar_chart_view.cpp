@@ -21,11 +21,14 @@ QString barTooltip(const BarChartData& data, std::size_t index)
         const double value = row.values[series];
         if (value > 0)
             facts.emplace_back(data.series[series].text,
-                               durationText(value) + (value < sum ? " · " + toQt(formatPercent(100 * value / sum)) : ""));
+                               durationText(value) +
+                                   (value < sum ? " · " + toQt(formatPercent(100 * value / sum)) : ""));
     }
     if (data.hasHighlight)
-        facts.emplace_back(QObject::tr("Highlighted"), durationText(std::accumulate(row.lit.begin(), row.lit.end(), 0.0)));
-    return tooltipHtml(row.label.isEmpty() ? data.title : row.label, facts);
+        facts.emplace_back(QObject::tr("Highlighted"),
+                           durationText(std::accumulate(row.lit.begin(), row.lit.end(), 0.0)));
+    return tooltipHtml(row.label.isEmpty() ? data.title : row.label, facts,
+                       row.fullName != row.label ? row.fullName : QString());
 }
 
 } // namespace
@@ -70,7 +73,8 @@ void BarChartView::fitToData()
 {
     if (m_fitsRows) {
         const qreal width = viewport()->rect().marginsRemoved(chartMargins).width();
-        setFixedHeight(qCeil(BarChart::heightFor(m_data, width, m_data.rows.size())) + chartMargins.top() + chartMargins.bottom());
+        setFixedHeight(qCeil(BarChart::heightFor(m_data, width, m_data.rows.size())) + chartMargins.top() +
+                       chartMargins.bottom());
     }
     const auto visible = int(chart().visibleRows());
     verticalScrollBar()->setRange(0, int(m_data.rows.size()) - visible);

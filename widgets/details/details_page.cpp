@@ -17,7 +17,8 @@ public:
 
     void title(const QString& html, std::optional<Swatch> swatch = std::nullopt)
     {
-        add("<p style='margin:0;font-size:large;font-weight:600'>" + (swatch ? dot(*swatch) : "") + html + "</p>");
+        add("<p style='margin:0;font-size:large;font-weight:600'>" + (swatch ? dot(*swatch) + "&nbsp;" : "") + html +
+            "</p>");
     }
     void heading(const QString& html) { add("<p style='margin:12px 0 2px 0;font-weight:600'>" + html + "</p>"); }
     void paragraph(const QString& html) { add("<p style='margin:3px 0'>" + html + "</p>"); }
@@ -29,13 +30,15 @@ public:
     void sliceRow(const JobRank& rank, SliceIndex slice, Nanos time)
     {
         const SliceType& type = rank.data->typeOf(slice);
-        row("<td width='12'>" + dot(swatchOf(type.role, type.workClass, type.isHostCollective)) + "</td><td>" + link(rank, slice) +
-            "</td><td align='right' style='white-space:pre;padding-left:6px'>" + muted(durationText(double(time))) + "</td>");
+        row("<td width='16'>" + dot(swatchOf(type.role, type.workClass, type.isHostCollective)) + "</td><td>" +
+            link(rank, slice) + "</td><td align='right' style='white-space:pre;padding-left:6px'>" +
+            muted(durationText(double(time))) + "</td>");
     }
 
     QString link(const QUrl& url, const QString& html) const
     {
-        return "<a href='" + url.toString() + "' style='text-decoration:none;color:" + m_theme.accent.name() + "'>" + html + "</a>";
+        return "<a href='" + url.toString() + "' style='text-decoration:none;color:" + m_theme.accent.name() + "'>" +
+               html + "</a>";
     }
     QString link(const JobRank& rank, SliceIndex slice) const
     {
@@ -48,12 +51,20 @@ public:
     }
 
 private:
-    QString muted(const QString& html) const { return "<span style='color:" + m_theme.mutedText.name() + "'>" + html + "</span>"; }
-    QString dot(Swatch swatch) const { return "<span style='color:" + QColor(m_theme.rgb(swatch)).name() + "'>■</span>&nbsp;"; }
+    QString muted(const QString& html) const
+    {
+        return "<span style='color:" + m_theme.mutedText.name() + "'>" + html + "</span>";
+    }
+    QString dot(Swatch swatch) const
+    {
+        return "<span style='color:" + QColor(m_theme.rgb(swatch)).name() + "'>■</span>";
+    }
     void add(const QString& html) { m_html += (std::exchange(m_isInTable, false) ? "</table>" : "") + html; }
     void row(const QString& cells)
     {
-        m_html += (std::exchange(m_isInTable, true) ? "" : "<table width='100%' cellspacing='0' cellpadding='1' style='margin-top:3px'>") +
+        m_html += (std::exchange(m_isInTable, true)
+                       ? ""
+                       : "<table width='100%' cellspacing='0' cellpadding='1' style='margin-top:3px'>") +
                   ("<tr>" + cells + "</tr>");
     }
 
@@ -108,29 +119,40 @@ void addCallDistribution(Page& page, SliceRef ref, const SliceFacts& facts)
         return;
     page.heading(words("Among %1 calls in scope").arg(toQt(formatCount(calls.stats.count))));
     page.paragraph("<img src='" + histogramUrl.toString() + "'>");
-    const QString standing = calls.longerCalls == 0   ? words("None is slower.")
-                             : calls.longerCalls == 1 ? words("One is slower.")
-                                                      : words("%1 are slower.").arg(toQt(formatCount(calls.longerCalls)));
-    const QString jump = calls.slowest == ref || calls.longerCalls == 0 ? QString() : page.link(sliceUrl(calls.slowest), words("Go&nbsp;to&nbsp;the&nbsp;slowest"));
+    const QString standing = calls.longerCalls == 0 ? words("None is slower.")
+                             : calls.longerCalls == 1
+                                 ? words("One is slower.")
+                                 : words("%1 are slower.").arg(toQt(formatCount(calls.longerCalls)));
+    const QString jump = calls.slowest == ref || calls.longerCalls == 0
+                             ? QString()
+                             : page.link(sliceUrl(calls.slowest), words("Go&nbsp;to&nbsp;the&nbsp;slowest"));
     page.paragraph(words("Mean %1.").arg(durationText(calls.stats.mean())) + ' ' + standing + ' ' + jump);
+}
+
+void addLaunchedWork(Page& page, const JobRank& entry, const SliceFacts& facts)
+{
+    if (facts.workCount == 0)
+        return;
+    page.heading(words("Launched %1 of GPU work").arg(durationText(double(facts.workTime))));
+    if (facts.workCount > 1) {
+        const QString count = words("%1 kernels and copies").arg(toQt(formatCount(facts.workCount)));
+        page.paragraph(count + (facts.workCount > std::ssize(facts.work) ? words(", the longest below. ") : ". ") +
+                       page.link(scopeToWorkUrl, words("Scope&nbsp;to&nbsp;their&nbsp;time")));
+    }
+    for (const SliceIndex work : facts.work)
+        page.sliceRow(entry, work, entry.data->duration[work]);
 }
 
 void addChain(Page& page, const JobRank& entry, SliceIndex slice, const SliceFacts& facts)
 {
     const Rank& rank = *entry.data;
-    if (facts.workCount > 0) {
-        page.heading(words("GPU work launched: %1, %2").arg(toQt(formatCount(facts.workCount)), durationText(double(facts.workTime))));
-        for (const SliceIndex work : facts.work)
-            page.sliceRow(entry, work, rank.duration[work]);
-        if (facts.workCount > std::ssize(facts.work))
-            page.note(words("These are the longest."));
-    }
     if (facts.callers.empty()) {
         if (rank.role(slice) == Role::Work)
             page.note(words("Its launch was not recorded."));
         return;
     }
-    page.heading(isOnDevice(rank.role(slice)) ? words("Launched from, innermost first") : words("Called from, innermost first"));
+    page.heading(isOnDevice(rank.role(slice)) ? words("Launched from, innermost first")
+                                              : words("Called from, innermost first"));
     for (std::size_t i = 0; i < std::min(facts.callers.size(), mostCallersListed); ++i) {
         const SliceIndex caller = facts.callers[facts.callers.size() - 1 - i];
         page.sliceRow(entry, caller, rank.duration[caller]);
@@ -148,14 +170,18 @@ QString causeOf(const Page& page, const JobRank& entry, const IdleGap& gap)
         return words("<b>The GPU was waiting for the host.</b> The next work's launch began %1 into the gap.")
             .arg(durationText(double(rank.start[launch] - gap.range.start)));
     case GapCause::OtherStream:
-        return words("<b>It was most likely waiting for another stream.</b> The next work was queued, and started %1 after %2 ended.")
+        return words("<b>It was most likely waiting for another stream.</b> The next work was queued, and started %1 "
+                     "after %2 ended.")
             .arg(durationText(double(gap.range.end - rank.end(gap.awaited))), page.link(entry, gap.awaited));
-    case GapCause::BackToBack: return words("<b>This is the usual gap between two kernels.</b> The host did not hold the next one up.");
+    case GapCause::BackToBack:
+        return words("<b>This is the usual gap between two kernels.</b> The host did not hold the next one up.");
     case GapCause::Unknown: break;
     }
-    return launch == noSlice ? words("<b>The cause is not known,</b> since the next work's launch was not recorded.")
-                             : words("<b>The next work was already queued,</b> and no other work of this rank ended just before it. It "
-                                     "may have waited for an event, or for a launch call that was still running.");
+    return launch == noSlice
+               ? words("<b>The cause is not known,</b> since the next work's launch was not recorded.")
+               : words(
+                     "<b>The next work was already queued,</b> and no other work of this rank ended just before it. It "
+                     "may have waited for an event, or for a launch call that was still running.");
 }
 
 } // namespace
@@ -180,14 +206,17 @@ QString slicePage(const Job& job, SliceRef ref, const SliceFacts& facts, const T
     const Swatch swatch = swatchOf(type.role, type.workClass, type.isHostCollective);
     const std::string& label = entry.index->labels[rank.type[ref.slice]];
     Page page(theme);
-    page.title(htmlText(label, 110), swatch);
-    QString place = swatchName(swatch) + words(" · rank %1 · ").arg(ref.rank) + htmlText(rank.tracks[rank.trackOf(ref.slice)].title, 80);
+    page.title(htmlText(label, 70), swatch);
+    QString place = swatchName(swatch) + words(" · rank %1 · ").arg(ref.rank) +
+                    htmlText(rank.tracks[rank.trackOf(ref.slice)].title, 80);
     if (rank.step[ref.slice] != noStep)
         place += words(" · step %1").arg(rank.steps[rank.step[ref.slice]].number);
     page.note(place);
-    page.paragraph(page.link(highlightNameUrl, words("Highlight all")) + " &nbsp;·&nbsp; " + page.link(copyNameUrl, words("Copy name")));
+    page.paragraph(page.link(highlightNameUrl, words("Highlight all")) + " &nbsp;·&nbsp; " +
+                   page.link(copyNameUrl, words("Copy name")));
     addTimes(page, job, entry, ref.slice, facts);
     addOrigin(page, entry, facts);
+    addLaunchedWork(page, entry, facts);
     addCallDistribution(page, ref, facts);
 
     page.heading(words("Args"));
@@ -195,7 +224,7 @@ QString slicePage(const Job& job, SliceRef ref, const SliceFacts& facts, const T
     for (const auto& [key, value] : rank.argsOf(ref.slice))
         page.fact(htmlText(key, 200), htmlText(value, 8000));
     addChain(page, entry, ref.slice, facts);
-    if (label != rank.name(ref.slice) || label.size() > 110) {
+    if (label != rank.name(ref.slice) || label.size() > 70) {
         page.heading(words("Full name"));
         page.note(htmlText(rank.name(ref.slice), 8000));
     }
@@ -208,7 +237,8 @@ QString gapPage(const Job& job, const IdleGap& gap, const Theme& theme)
     const Rank& rank = *entry.data;
     Page page(theme);
     page.title(words("Idle for %1").arg(durationText(double(gap.range.length()))), Swatch::Idle);
-    page.note(words("Rank %1 · from %2").arg(gap.rank).arg(exactText(gap.range.start + entry.clockShift - job.extent.start)));
+    page.note(
+        words("Rank %1 · from %2").arg(gap.rank).arg(exactText(gap.range.start + entry.clockShift - job.extent.start)));
     page.paragraph(causeOf(page, entry, gap));
     if (!gap.hostActivity.empty())
         page.heading(words("Meanwhile the launching thread was in"));

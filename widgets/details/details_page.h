@@ -12,6 +12,7 @@ namespace traceloom {
 // The image that slicePage() refers to.
 inline const QUrl histogramUrl("picture:histogram");
 inline const QUrl highlightNameUrl("action:highlight-name");
+inline const QUrl scopeToWorkUrl("action:scope-to-work");
 inline const QUrl copyNameUrl("action:copy-name");
 
 QUrl sliceUrl(SliceRef slice);

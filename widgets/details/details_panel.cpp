@@ -25,14 +25,19 @@ TableContentPtr rangeContents(const Job& job, const Scope& scope, const TrackCho
 {
     const auto ofRanks = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
         const auto chosen = tracks.find(scoped.number());
-        return sliceTotals(scoped, [&](TrackIndex track) { return tracks.empty() || (chosen != tracks.end() && chosen->second.contains(track)); });
+        return sliceTotals(scoped, [&](TrackIndex track) {
+            return tracks.empty() || (chosen != tracks.end() && chosen->second.contains(track));
+        });
     });
     auto content = std::make_shared<TableContent>();
     content->table = {"range",
-                      {{"name", "Name", Unit::Name}, {"count", "Count", Unit::Count}, {"total_us", "Total", Unit::Time}, {"self_us", "Self", Unit::Time}}};
+                      {{"name", "Name", Unit::Name},
+                       {"count", "Count", Unit::Count},
+                       {"total_us", "Total", Unit::Time},
+                       {"self_us", "Self", Unit::Time}}};
     for (const SliceTotal& sum : mergeSliceTotals(ofRanks)) {
         content->table.rows.push_back({std::string(sum.name), sum.count, sum.total, sum.self});
-        content->styles.push_back({sum.role, swatchOf(sum.role, sum.workClass)});
+        content->styles.push_back({displayName(sum.name, sum.role), swatchOf(sum.role, sum.workClass)});
     }
     return content;
 }
@@ -40,8 +45,8 @@ TableContentPtr rangeContents(const Job& job, const Scope& scope, const TrackCho
 } // namespace
 
 DetailsPanel::DetailsPanel(Selection& selection)
-    : Panel(selection, tr("Details")), m_pages(new QStackedWidget), m_text(new QTextBrowser), m_rangeHeading(plainLabel()),
-      m_rangeTable(new TableView(tr("Contents of the range")))
+    : Panel(selection, tr("Details")), m_pages(new QStackedWidget), m_text(new QTextBrowser),
+      m_rangeHeading(plainLabel()), m_rangeTable(new TableView(tr("Contents of the range")))
 {
     m_text->setAccessibleName(tr("Details text"));
     m_text->setOpenLinks(false);
@@ -61,7 +66,7 @@ DetailsPanel::DetailsPanel(Selection& selection)
     connect(m_rangeTable, &TableView::rowChosen, this, [this, &selection](std::size_t row) {
         const TableContent& content = *m_rangeTable->table().content();
         const auto& name = std::get<std::string>(content.table.rows[row].front());
-        selection.setHighlight(nameQuery(name, displayName(name, content.styles[row].role)));
+        selection.setHighlight(nameQuery(name, content.styles[row].label));
     });
     connect(m_rangeTable, &TableView::rowActivated, this, [&selection] { selection.visitMatch(true); });
 }
@@ -112,13 +117,16 @@ void DetailsPanel::showScope()
 void DetailsPanel::showSlice(SliceRef slice)
 {
     const JobPtr shown = selection().job();
-    job().start([shown, scope = selection().scope(), slice](const Execution& execution) { return sliceFacts(*shown, scope, slice, execution); },
+    job().start([shown, scope = selection().scope(),
+                 slice](const Execution& execution) { return sliceFacts(*shown, scope, slice, execution); },
                 [this, shown, slice](SliceFacts facts) {
+                    m_pageWorkExtent = facts.workExtent;
                     const auto write = [this, shown, slice, facts = std::move(facts)](const Theme& theme) {
                         const Nanos duration = shown->findRank(slice.rank)->data->duration[slice.slice];
                         const int width = std::clamp(m_text->viewport()->width() - 2 * pageMargin, 64, 480);
-                        m_text->document()->addResource(QTextDocument::ImageResource, histogramUrl,
-                                                        drawHistogram(facts.calls, duration, width, devicePixelRatioF(), theme));
+                        m_text->document()->addResource(
+                            QTextDocument::ImageResource, histogramUrl,
+                            drawHistogram(facts.calls, duration, width, devicePixelRatioF(), theme));
                         return slicePage(*shown, slice, facts, theme);
                     };
                     showPage(write, std::exchange(m_pageSlice, slice) == slice);
@@ -154,9 +162,11 @@ void DetailsPanel::showRange()
     std::int64_t trackCount = 0;
     for (const auto& entry : tracks)
         trackCount += std::ssize(entry.second);
-    m_rangeHeading->setText(tr("%1 on %2").arg(toQt(formatExactDuration(scope.range->length())),
-                                                tracks.empty() ? tr("all tracks") : toQt(counted(trackCount, "selected track"))));
-    job().start([shown = selection().job(), scope, tracks](const Execution& execution) { return rangeContents(*shown, scope, tracks, execution); },
+    m_rangeHeading->setText(tr("%1 on %2")
+                                .arg(toQt(formatExactDuration(scope.range->length())),
+                                     tracks.empty() ? tr("all tracks") : toQt(counted(trackCount, "selected track"))));
+    job().start([shown = selection().job(), scope,
+                 tracks](const Execution& execution) { return rangeContents(*shown, scope, tracks, execution); },
                 [this, inputs = Inputs{selection().job(), scope}, tracks](TableContentPtr content) {
                     m_rangeInputs = inputs;
                     m_rangeTracks = tracks;
@@ -187,7 +197,8 @@ void DetailsPanel::rewritePage()
 bool DetailsPanel::eventFilter(QObject* watched, QEvent* event)
 {
     const bool mayBeStale = event->type() == QEvent::Resize || event->type() == QEvent::Paint;
-    if (mayBeStale && m_writePage && (m_writtenWith != &currentTheme() || m_writtenWidth != m_text->viewport()->width()))
+    if (mayBeStale && m_writePage &&
+        (m_writtenWith != &currentTheme() || m_writtenWidth != m_text->viewport()->width()))
         QMetaObject::invokeMethod(this, &DetailsPanel::rewritePage, Qt::QueuedConnection);
     return Panel::eventFilter(watched, event);
 }
@@ -199,6 +210,8 @@ void DetailsPanel::followLink(const QUrl& url)
         return;
     if (const auto slice = sliceOfUrl(url)) {
         selection().reveal(*slice);
+    } else if (url == scopeToWorkUrl) {
+        selection().revealRange(m_pageWorkExtent);
     } else if (m_pageSlice) {
         const JobRank& rank = *m_pageJob->findRank(m_pageSlice->rank);
         const std::string name(rank.data->name(m_pageSlice->slice));

@@ -44,6 +44,7 @@ private:
     Inputs m_rangeInputs; // that the table was made for
     TrackChoice m_rangeTracks;
     JobPtr m_pageJob;
+    TimeRange m_pageWorkExtent;
     std::optional<SliceRef> m_pageSlice;
 };
 

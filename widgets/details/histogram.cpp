@@ -21,14 +21,16 @@ QImage drawHistogram(const CallDistribution& calls, Nanos own, int width, qreal 
         if (isOwn)
             painter.fillRect(leftOf(bin), 0, barWidth, barsHeight, theme.accentFill);
         // A lone outlier must not vanish beside thousands.
-        const int height = calls.bins[bin] == 0 ? 0 : std::max(qRound(barsHeight * double(calls.bins[bin]) / tallest), 3);
+        const int height =
+            calls.bins[bin] == 0 ? 0 : std::max(qRound(barsHeight * double(calls.bins[bin]) / tallest), 3);
         painter.fillRect(leftOf(bin), barsHeight - height, barWidth, height, isOwn ? theme.accent : theme.faintText);
     }
     painter.fillRect(0, barsHeight, width, 1, theme.border);
     const QRectF labels(0, barsHeight + 1, width, labelHeight - 1);
     painter.setFont(pictureFont(11));
     drawLine(painter, labels, durationText(double(calls.stats.min)), theme.mutedText);
-    drawLine(painter, labels, calls.isLogarithmic ? QObject::tr("log scale") : QString(), theme.faintText, Qt::AlignHCenter);
+    drawLine(painter, labels, calls.isLogarithmic ? QObject::tr("log scale") : QString(), theme.faintText,
+             Qt::AlignHCenter);
     drawLine(painter, labels, durationText(double(calls.stats.max)), theme.mutedText, Qt::AlignRight);
     return image;
 }

@@ -139,9 +139,11 @@ void ExportDialog::drawPreview()
     m_height->setValue(qRound(pixels.height() / wanted.scale));
 
     // Drawn at twice the preview's size at most, whatever the file's.
-    const QSize shown = pixels.scaled((m_preview->size() - QSize(16, 16)) * devicePixelRatioF(), Qt::KeepAspectRatio).expandedTo({1, 1});
+    const QSize shown = pixels.scaled((m_preview->size() - QSize(16, 16)) * devicePixelRatioF(), Qt::KeepAspectRatio)
+                            .expandedTo({1, 1});
     const qreal shrink = std::min(2.0 * shown.width() / pixels.width(), 1.0);
-    const QImage image = renderImage(*m_figure, {(pixels * shrink).expandedTo({1, 1}), wanted.scale * shrink, wanted.theme});
+    const QImage image =
+        renderImage(*m_figure, {(pixels * shrink).expandedTo({1, 1}), wanted.scale * shrink, wanted.theme});
     QPixmap pixmap = QPixmap::fromImage(image.scaled(shown, Qt::IgnoreAspectRatio, Qt::SmoothTransformation));
     pixmap.setDevicePixelRatio(devicePixelRatioF());
     m_preview->setPixmap(pixmap);
@@ -174,7 +176,8 @@ void ExportDialog::save(const QString& path)
     if (isSvg)
         writeInBackground(parentWidget(), path, [svg = renderSvg(*m_figure, format())] { return svg; });
     else
-        writeInBackground(parentWidget(), path, [image = renderImage(*m_figure, format())] { return encodePng(image); });
+        writeInBackground(parentWidget(), path,
+                          [image = renderImage(*m_figure, format())] { return encodePng(image); });
     accept();
 }
 

@@ -18,8 +18,8 @@ struct Figure {
 QString subtitleFor(const Inputs& inputs);
 
 struct FigureFormat {
-    QSize size;        // in pixels; no height means the one that suits the figure
-    qreal scale = 1;   // pixels for each unit of layout, as on a dense screen
+    QSize size;      // in pixels; no height means the one that suits the figure
+    qreal scale = 1; // pixels for each unit of layout, as on a dense screen
     const Theme* theme = &Theme::light();
 };
 

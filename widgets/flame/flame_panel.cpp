@@ -16,14 +16,16 @@ FlamePanel::FlamePanel(Selection& selection)
     : Panel(selection, tr("Flame graph")), m_metric(choiceBox(tr("Time to sum"), {tr("CPU time"), tr("GPU time")})),
       m_direction(choiceBox(tr("Direction"), {tr("Top-down"), tr("Bottom-up")})),
       m_hidePython(textButton(tr("Hide Python"), tr("Leave out Python frames"), true)),
-      m_focusChip(iconButton("close", tr("Show all frames again"))), m_back(iconButton("left", tr("Zoom back (Backspace)"))),
+      m_focusChip(iconButton("close", tr("Show all frames again"))),
+      m_back(iconButton("left", tr("Zoom back (Backspace)"))),
       m_reset(textButton(tr("Reset zoom"), tr("Show the whole graph"))), m_search(filterField(tr("Search frames"))),
       m_view(new FlameView), m_shownInputs(selection.inputs())
 {
     m_metric->setCurrentIndex(int(FlameMetric::GpuTime));
     m_focusChip->setObjectName("chip");
     m_focusChip->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    for (QWidget* control : std::initializer_list<QWidget*>{m_metric, m_direction, m_hidePython, m_back, m_reset, m_focusChip})
+    for (QWidget* control :
+         std::initializer_list<QWidget*>{m_metric, m_direction, m_hidePython, m_back, m_reset, m_focusChip})
         addControl(control);
     m_focusChip->hide();
     addTrailingControl(m_search);
@@ -81,7 +83,8 @@ Figure FlamePanel::figure() const
 
 FlameOptions FlamePanel::options() const
 {
-    return {FlameMetric(m_metric->currentIndex()), m_direction->currentIndex() == 1, m_hidePython->isChecked(), m_focus};
+    return {FlameMetric(m_metric->currentIndex()), m_direction->currentIndex() == 1, m_hidePython->isChecked(),
+            m_focus};
 }
 
 FramePath FlamePanel::zoomPath() const
@@ -119,7 +122,8 @@ void FlamePanel::refresh()
 void FlamePanel::setFocusFrame(std::optional<std::string> name, bool showsCallers)
 {
     m_focus = std::move(name);
-    m_focusChip->setText(buttonText(fontMetrics().elidedText(printableText(m_focus.value_or("")), Qt::ElideMiddle, 220)));
+    m_focusChip->setText(
+        buttonText(fontMetrics().elidedText(printableText(m_focus.value_or("")), Qt::ElideMiddle, 220)));
     m_focusChip->setVisible(m_focus.has_value());
     m_direction->setItemText(0, m_focus ? tr("Callees") : tr("Top-down"));
     m_direction->setItemText(1, m_focus ? tr("Callers") : tr("Bottom-up"));
@@ -149,8 +153,8 @@ void FlamePanel::search()
 void FlamePanel::markCurrentSlice()
 {
     const auto current = selection().current();
-    m_view->setMarkedFrame(current ? m_view->graph()->frameOf(*selection().job()->findRank(current->rank), current->slice)
-                                   : std::nullopt);
+    m_view->setMarkedFrame(
+        current ? m_view->graph()->frameOf(*selection().job()->findRank(current->rank), current->slice) : std::nullopt);
 }
 
 } // namespace traceloom

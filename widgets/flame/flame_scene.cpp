@@ -16,7 +16,8 @@ Swatch swatchOfFrame(const FlameGraph& graph, FrameIndex index)
     return swatchOf(graph.frames[index].role, graph.frames[index].workClass);
 }
 
-void paintFrameLabel(QPainter& painter, const QRectF& rect, const FlameGraph& graph, FrameIndex index, const QColor& color)
+void paintFrameLabel(QPainter& painter, const QRectF& rect, const FlameGraph& graph, FrameIndex index,
+                     const QColor& color)
 {
     const QRectF box = rect.adjusted(4, 0, -3, 0);
     const QString name = frameTitle(graph, index).left(300);
@@ -31,9 +32,11 @@ void paintFrameLabel(QPainter& painter, const QRectF& rect, const FlameGraph& gr
 
 QString flameTitle(const FlameOptions& options)
 {
-    QString title = options.metric == FlameMetric::GpuTime ? QObject::tr("Flame graph of GPU time") : QObject::tr("Flame graph of CPU time");
+    QString title = options.metric == FlameMetric::GpuTime ? QObject::tr("Flame graph of GPU time")
+                                                           : QObject::tr("Flame graph of CPU time");
     if (options.focus)
-        return title + (options.isBottomUp ? QObject::tr(", callers of one frame") : QObject::tr(", callees of one frame"));
+        return title +
+               (options.isBottomUp ? QObject::tr(", callers of one frame") : QObject::tr(", callees of one frame"));
     return options.isBottomUp ? title + QObject::tr(", bottom-up") : title;
 }
 
@@ -49,8 +52,8 @@ const FlameBox* FlameScene::boxAt(qreal x, int depth) const
 
 const FlameBox* FlameScene::boxOf(FrameIndex frame) const
 {
-    const auto found =
-        std::find_if(boxes.begin(), boxes.end(), [&](const FlameBox& box) { return box.frame == frame && !box.isRemainder; });
+    const auto found = std::find_if(boxes.begin(), boxes.end(),
+                                    [&](const FlameBox& box) { return box.frame == frame && !box.isRemainder; });
     return found != boxes.end() ? &*found : nullptr;
 }
 
@@ -114,7 +117,8 @@ void paintFlame(QPainter& painter, const FlameGraph& graph, const FlameScene& sc
         // The highlighted share of a frame keeps its colour, and the rest fades.
         const qreal litShare = box.isAboveZoom ? 0 : style.hasHighlight ? qreal(frame.lit) / qreal(frame.total) : 1;
         if (litShare < 1)
-            painter.fillRect(rect, QColor(litShare > 0 && theme.isDark ? mixColors(theme.surface.rgb(), color, 150) : theme.dimmed(color)));
+            painter.fillRect(rect, QColor(litShare > 0 && theme.isDark ? mixColors(theme.surface.rgb(), color, 150)
+                                                                       : theme.dimmed(color)));
         if (litShare > 0) {
             const qreal width = std::min(rect.width(), std::max(std::round(rect.width() * litShare), 2.0));
             painter.fillRect(QRectF(rect.topLeft(), QSizeF(width, rect.height())), QColor(color));
@@ -143,13 +147,15 @@ QString emptyFlameNotice(const FlameOptions& options)
 
 FlameMetric defaultFlameMetric(const Job& job)
 {
-    const bool hasWork = std::any_of(job.ranks.begin(), job.ranks.end(), [](const JobRank& rank) { return !rank.data->work.empty(); });
+    const bool hasWork =
+        std::any_of(job.ranks.begin(), job.ranks.end(), [](const JobRank& rank) { return !rank.data->work.empty(); });
     return hasWork || job.ranks.empty() ? FlameMetric::GpuTime : FlameMetric::CpuTime;
 }
 
 Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph, FrameIndex zoom)
 {
-    Figure figure{flameTitle(graph->options), subtitleFor(inputs) + QObject::tr(" · width is time, summed over the ranks")};
+    Figure figure{flameTitle(graph->options),
+                  subtitleFor(inputs) + QObject::tr(" · width is time, summed over the ranks")};
     std::set<Swatch> present;
     for (FrameIndex frame = 1; frame < graph->frames.size(); ++frame) {
         if (graph->frames[frame].total > 0)
@@ -157,7 +163,9 @@ Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph
     }
     for (const Swatch swatch : present)
         figure.legend.push_back({swatch, swatchName(swatch)});
-    figure.bodyHeight = [graph, zoom](int width) { return std::max(layOutFlame(*graph, zoom, width).rows, 4) * (flameRowHeight + 1); };
+    figure.bodyHeight = [graph, zoom](int width) {
+        return std::max(layOutFlame(*graph, zoom, width).rows, 4) * (flameRowHeight + 1);
+    };
     figure.paintBody = [graph = std::move(graph), zoom, hasHighlight = inputs.highlight != nullptr](
                            QPainter& painter, const QRect& area, const Theme& theme) {
         const FlameScene scene = layOutFlame(*graph, zoom, area.width());

@@ -14,7 +14,8 @@ QString frameTooltip(const FlameGraph& graph, FrameIndex index, bool hasHighligh
 {
     const Frame& frame = graph.frames[index];
     const auto timeAndShare = [&](Nanos time) {
-        return durationText(double(time)) + " · " + toQt(formatPercent(100.0 * double(time) / double(graph.frames[0].total)));
+        return durationText(double(time)) + " · " +
+               toQt(formatPercent(100.0 * double(time) / double(graph.frames[0].total)));
     };
     TooltipFacts facts{{QObject::tr("Total"), timeAndShare(frame.total)}};
     if (frame.self > 0 && frame.self < frame.total && !graph.options.isBottomUp)
@@ -99,7 +100,8 @@ void FlameView::layOut()
 {
     m_zoom = m_zoomHistory.empty() ? 0 : m_graph->deepestOn(m_zoomHistory.back());
     m_scene = layOutFlame(*m_graph, m_zoom, viewport()->width() - flameMargin);
-    verticalScrollBar()->setRange(0, std::max(m_scene.rows * flameRowHeight + 2 * flameMargin - viewport()->height(), 0));
+    verticalScrollBar()->setRange(0,
+                                  std::max(m_scene.rows * flameRowHeight + 2 * flameMargin - viewport()->height(), 0));
     verticalScrollBar()->setPageStep(viewport()->height());
     invalidatePicture();
     emit zoomChanged();
@@ -179,8 +181,9 @@ std::optional<FrameIndex> FlameView::frameBeside(FrameIndex frame, int key) cons
             continue;
         const bool isChild = box.frame != 0 && m_graph->frames[box.frame].parent == frame;
         const bool isLevel = box.depth == from->depth;
-        if (key == Qt::Key_Left ? isLevel && box.left < from->left
-                                : found == nullptr && (key == Qt::Key_Down ? isChild : isLevel && box.left > from->left))
+        if (key == Qt::Key_Left
+                ? isLevel && box.left < from->left
+                : found == nullptr && (key == Qt::Key_Down ? isChild : isLevel && box.left > from->left))
             found = &box;
     }
     return found != nullptr ? std::optional(found->frame) : std::nullopt;

@@ -1,17 +1,11 @@
 #include "widgets/kernels/kernel_charts.h"
 
 #include "core/analysis/analysis.h"
-#include "core/index/rank_index.h"
 #include "core/support/text.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {
 namespace {
-
-Role nameRole(const KernelBreakdown& breakdown)
-{
-    return breakdown.options.grouping == KernelGrouping::Name ? Role::Work : Role::Operator;
-}
 
 const char* groupTitle(KernelGrouping grouping)
 {
@@ -19,21 +13,14 @@ const char* groupTitle(KernelGrouping grouping)
     return titles[std::size_t(grouping)];
 }
 
-KernelBreakdown filteredBreakdown(KernelBreakdown breakdown, const QString& filter)
-{
-    const std::string text = toLower(filter.trimmed().toStdString());
-    std::erase_if(breakdown.rows, [&](const KernelRow& row) { return toLower(row.group.name).find(text) == std::string::npos; });
-    return breakdown;
-}
-
 } // namespace
 
 std::vector<ClassSet> presentCombinations(const ClassTimes& times)
 {
     // Each overlap lies between the classes that make it up.
-    constexpr std::array order{computationBit,   computationBit | communicationBit, namedClasses,
-                               communicationBit, communicationBit | memoryBit,      memoryBit,
-                               computationBit | memoryBit};
+    constexpr std::array order{
+        computationBit, computationBit | communicationBit, namedClasses, communicationBit, communicationBit | memoryBit,
+        memoryBit,      computationBit | memoryBit};
     std::vector<ClassSet> present;
     std::copy_if(order.begin(), order.end(), std::back_inserter(present),
                  [&](ClassSet named) { return times.where(ClassCondition::exactly(named)) > 0; });
@@ -51,32 +38,39 @@ Swatch swatchOfCombination(ClassSet named)
 BarChartData typeChart(const KernelBreakdown& breakdown, bool hasHighlight)
 {
     const auto busy = double(breakdown.times.where({.anyOf = namedClasses}));
-    BarChartData data{.title = QObject::tr("Time by type"), .rows = {{}}, .hasLegend = true, .hasAxis = false, .hasHighlight = hasHighlight};
+    BarChartData data{.title = QObject::tr("Time by type"),
+                      .rows = {{}},
+                      .hasLegend = true,
+                      .hasAxis = false,
+                      .hasHighlight = hasHighlight};
     for (const ClassSet named : presentCombinations(breakdown.times)) {
         const auto time = double(breakdown.times.where(ClassCondition::exactly(named)));
         const Swatch swatch = swatchOfCombination(named);
-        data.series.push_back({swatch, swatchName(swatch), durationText(time) + " · " + toQt(formatPercent(100 * time / busy))});
+        data.series.push_back(
+            {swatch, swatchName(swatch), durationText(time) + " · " + toQt(formatPercent(100 * time / busy))});
         data.rows.front().values.push_back(time);
         data.rows.front().lit.push_back(double(breakdown.times.litWhere(ClassCondition::exactly(named))));
     }
     return data;
 }
 
-BarChartData topKernelsChart(const KernelBreakdown& breakdown, bool hasHighlight, std::size_t count)
+BarChartData topKernelsChart(const KernelBreakdown& breakdown, bool hasHighlight, std::span<const std::uint32_t> rows)
 {
     const KernelGrouping grouping = breakdown.options.grouping;
     BarChartData data{.title = grouping == KernelGrouping::Name
                                    ? QObject::tr("Top kernels")
                                    : QObject::tr("Kernel time by %1").arg(QString(groupTitle(grouping)).toLower()),
-                      .noteTitle = QObject::tr("Total · share"),
+                      .noteTitle = QObject::tr("Total"),
+                      .whenEmpty = QObject::tr("No name matches."),
                       .hasHighlight = hasHighlight};
     for (const Swatch swatch : {Swatch::Computation, Swatch::Communication, Swatch::Memory})
         data.series.push_back({swatch, swatchName(swatch)});
-    for (const KernelRow& row : std::span(breakdown.rows).first(std::min(count, breakdown.rows.size()))) {
+    for (const std::uint32_t index : rows) {
+        const KernelRow& row = breakdown.rows[index];
         const KernelGroup& group = row.group;
-        BarRow bar{toQt(displayName(group.name, nameRole(breakdown))),
-                   durationText(double(group.stats.total)) + " · " + toQt(formatPercent(row.share)),
-                   std::vector<double>(data.series.size()), std::vector<double>(data.series.size())};
+        BarRow bar{toQt(row.label), durationText(double(group.stats.total)), std::vector<double>(data.series.size()),
+                   std::vector<double>(data.series.size())};
+        bar.fullName = printableText(group.name);
         if (row.rank)
             bar.label.prepend(QObject::tr("Rank %1 · ").arg(*row.rank));
         bar.values[std::size_t(group.workClass)] = double(group.stats.total);
@@ -103,33 +97,41 @@ TableContentPtr kernelTable(const KernelBreakdown& breakdown, bool hasHighlight)
         table.columns.insert(table.columns.begin() + 1, {"rank", "Rank", Unit::Id});
     for (const KernelRow& row : breakdown.rows) {
         const DurationStats& stats = row.group.stats;
-        Row& cells = table.rows.emplace_back(
-            Row{row.group.name, stats.count, stats.total, row.share, stats.min, stats.mean(), stats.max, stats.deviation()});
+        Row& cells = table.rows.emplace_back(Row{row.group.name, stats.count, stats.total, row.share, stats.min,
+                                                 stats.mean(), stats.max, stats.deviation()});
         if (row.rank)
             cells.insert(cells.begin() + 1, *row.rank);
-        content->styles.push_back({nameRole(breakdown), swatchOf(Role::Work, row.group.workClass),
-                                   hasHighlight && row.group.litTime == 0});
+        content->styles.push_back(
+            {row.label, swatchOf(Role::Work, row.group.workClass), hasHighlight && row.group.litTime == 0});
     }
     return content;
 }
 
-Figure kernelFigure(const Inputs& inputs, std::shared_ptr<const KernelBreakdown> breakdown, const QString& filter)
+Figure kernelFigure(const Inputs& inputs, const KernelBreakdown& breakdown, const QString& filter)
 {
     constexpr std::size_t usualRows = 20;
+    constexpr std::size_t mostRows = 400;
     constexpr int gap = 14;
     const bool hasHighlight = inputs.highlight != nullptr;
-    const BarChartData types = typeChart(*breakdown, hasHighlight);
+    const BarChartData types = typeChart(breakdown, hasHighlight);
     Figure figure{QObject::tr("Kernel breakdown"), subtitleFor(inputs)};
-    if (!filter.trimmed().isEmpty()) {
-        breakdown = std::make_shared<const KernelBreakdown>(filteredBreakdown(*breakdown, filter));
-        figure.subtitle += QObject::tr(" · names with “%1”").arg(printableText(filter.trimmed().toStdString()));
+    const std::string wanted = toLower(filter.trimmed().toStdString());
+    if (!wanted.empty())
+        figure.subtitle += QObject::tr(" · names with “%1”").arg(printableText(wanted));
+    std::vector<std::uint32_t> rows;
+    for (std::uint32_t row = 0; row < breakdown.rows.size(); ++row) {
+        if (wanted.empty() || toLower(breakdown.rows[row].group.name).find(wanted) != std::string::npos)
+            rows.push_back(row);
     }
-    const BarChartData top = topKernelsChart(*breakdown, hasHighlight, 400);
+    BarChartData top = topKernelsChart(breakdown, hasHighlight, std::span(rows).first(std::min(rows.size(), mostRows)));
+    top.noteTitle = QObject::tr("Total · share");
+    for (std::size_t i = 0; i < top.rows.size(); ++i)
+        top.rows[i].note += " · " + toQt(formatPercent(breakdown.rows[rows[i]].share));
     figure.bodyHeight = [=](int width) {
         return qCeil(BarChart::heightFor(types, width, 1) + gap +
                      BarChart::heightFor(top, width, std::min(top.rows.size(), usualRows)));
     };
-    figure.paintBody = [=, all = breakdown->rows.size()](QPainter& painter, const QRect& area, const Theme& theme) {
+    figure.paintBody = [=, all = rows.size()](QPainter& painter, const QRect& area, const Theme& theme) {
         if (types.series.empty()) {
             paintNotice(painter, area, toQt(noDeviceWork), theme);
             return;
@@ -141,7 +143,8 @@ Figure kernelFigure(const Inputs& inputs, std::shared_ptr<const KernelBreakdown>
         while (shown.rows.size() > 1 && BarChart::heightFor(shown, rest.width(), shown.rows.size()) > rest.height() + 1)
             shown.rows.pop_back();
         if (shown.rows.size() < all)
-            shown.title += QObject::tr(": the first %1 of %2").arg(shown.rows.size()).arg(toQt(formatCount(std::int64_t(all))));
+            shown.title +=
+                QObject::tr(": the first %1 of %2").arg(shown.rows.size()).arg(toQt(formatCount(std::int64_t(all))));
         if (rest.height() > 50)
             BarChart(shown, rest).paint(painter, theme);
     };

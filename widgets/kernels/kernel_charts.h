@@ -13,10 +13,9 @@ std::vector<ClassSet> presentCombinations(const ClassTimes& times);
 Swatch swatchOfCombination(ClassSet named);
 
 BarChartData typeChart(const KernelBreakdown& breakdown, bool hasHighlight);
-// Its rows are the first `count` of the breakdown.
-BarChartData topKernelsChart(const KernelBreakdown& breakdown, bool hasHighlight, std::size_t count);
+BarChartData topKernelsChart(const KernelBreakdown& breakdown, bool hasHighlight, std::span<const std::uint32_t> rows);
 TableContentPtr kernelTable(const KernelBreakdown& breakdown, bool hasHighlight);
 
-Figure kernelFigure(const Inputs& inputs, std::shared_ptr<const KernelBreakdown> breakdown, const QString& filter = {});
+Figure kernelFigure(const Inputs& inputs, const KernelBreakdown& breakdown, const QString& filter = {});
 
 } // namespace traceloom

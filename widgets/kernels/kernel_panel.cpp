@@ -29,10 +29,11 @@ std::optional<std::size_t> findKernelRow(const KernelBreakdown& breakdown, std::
 KernelPanel::KernelPanel(Selection& selection)
     : Panel(selection, tr("Kernels")),
       m_grouping(choiceBox(tr("Group kernels"), {tr("By name"), tr("By operator"), tr("By input shape"),
-                                                  tr("By annotation"), tr("By module")})),
+                                                 tr("By annotation"), tr("By module")})),
       m_perRank(textButton(tr("Per rank"), tr("One row for each rank, not their sum"), true)),
       m_types(new BarChartView(tr("Time by kernel type"), true)), m_top(new BarChartView(tr("Top kernels"))),
-      m_table(new TableView(tr("Kernel table"))), m_filter(m_table->createFilterField()), m_shownInputs(selection.inputs())
+      m_table(new TableView(tr("Kernel table"))), m_filter(m_table->createFilterField()),
+      m_shownInputs(selection.inputs())
 {
     addControl(m_grouping);
     addControl(m_perRank);
@@ -56,13 +57,17 @@ KernelPanel::KernelPanel(Selection& selection)
     connect(m_grouping, &QComboBox::currentIndexChanged, this, &KernelPanel::invalidate);
     connect(m_perRank, &QToolButton::toggled, this, &KernelPanel::invalidate);
     connect(m_types, &BarChartView::chosen, this, &KernelPanel::chooseCombination);
-    connect(m_top, &BarChartView::chosen, this, [this](BarHit hit) { chooseRow(*hit.row, true); });
+    connect(m_top, &BarChartView::chosen, this, [this](BarHit hit) {
+        if (isTableCurrent())
+            chooseRow(m_chartedRows[*hit.row], true);
+    });
     connect(m_table, &TableView::rowChosen, this, [this](std::size_t row) {
         if (isTableCurrent())
             chooseRow(row, false);
     });
     connect(m_table, &TableView::rowActivated, this, [&selection] { selection.visitMatch(true); });
     connect(&m_table->table(), &TableModel::modelReset, this, [this] {
+        chartShownRows();
         showChoice();
         markCurrentSlice();
     });
@@ -72,7 +77,7 @@ KernelPanel::KernelPanel(Selection& selection)
 
 Figure KernelPanel::figure() const
 {
-    return kernelFigure(m_shownInputs, m_breakdown, m_filter->text());
+    return kernelFigure(m_shownInputs, *m_breakdown, m_filter->text());
 }
 
 KernelBreakdownOptions KernelPanel::options() const
@@ -100,7 +105,6 @@ void KernelPanel::refresh()
             const bool hasHighlight = m_shownInputs.highlight != nullptr;
             setNotice(m_breakdown->rows.empty() && !m_shownInputs.job->ranks.empty() ? toQt(noDeviceWork) : QString());
             m_types->setData(typeChart(*m_breakdown, hasHighlight));
-            m_top->setData(topKernelsChart(*m_breakdown, hasHighlight, chartedKernels));
             m_table->table().setContent(m_content);
         });
 }
@@ -111,11 +115,20 @@ bool KernelPanel::isTableCurrent() const
     return m_table->table().content().get() == m_content.get();
 }
 
+// The largest of the rows that pass the table's filter, however it is sorted.
+void KernelPanel::chartShownRows()
+{
+    const std::vector<std::uint32_t>& shown = m_table->table().order();
+    m_chartedRows.resize(std::min(shown.size(), chartedKernels));
+    std::ranges::partial_sort_copy(shown, m_chartedRows);
+    m_top->setData(topKernelsChart(*m_breakdown, m_shownInputs.highlight != nullptr, m_chartedRows));
+}
+
 void KernelPanel::chooseRow(std::size_t row, bool toggles)
 {
     m_chosen = m_breakdown->rows[row];
-    HighlightQuery query =
-        kernelGroupQuery(m_breakdown->options.grouping, m_chosen->group.workClass, m_chosen->group.name, m_chosen->rank);
+    HighlightQuery query = kernelGroupQuery(m_breakdown->options.grouping, m_chosen->group.workClass,
+                                            m_chosen->group.name, m_chosen->rank);
     m_chosenRecipe = query.recipe;
     if (toggles)
         selection().toggleHighlight(std::move(query));
@@ -138,7 +151,8 @@ void KernelPanel::showChoice()
     if (!isOurs)
         m_table->showChosenRow(std::nullopt);
     else if (isTableCurrent())
-        m_table->showChosenRow(findKernelRow(*m_breakdown, m_chosen->rank, m_chosen->group.workClass, m_chosen->group.name));
+        m_table->showChosenRow(
+            findKernelRow(*m_breakdown, m_chosen->rank, m_chosen->group.workClass, m_chosen->group.name));
 }
 
 void KernelPanel::markCurrentSlice()
@@ -158,7 +172,9 @@ void KernelPanel::markCurrentSlice()
             if (result.first != m_breakdown || !isTableCurrent())
                 return;
             m_table->markRow(result.second);
-            m_top->setMarkedRow(result.second < m_top->data().rows.size() ? result.second : std::nullopt);
+            const auto charted = std::size_t(std::find(m_chartedRows.begin(), m_chartedRows.end(), result.second) -
+                                             m_chartedRows.begin());
+            m_top->setMarkedRow(charted < m_chartedRows.size() ? std::optional(charted) : std::nullopt);
         });
 }
 

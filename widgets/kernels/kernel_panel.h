@@ -29,6 +29,7 @@ private:
     bool isTableCurrent() const;
     void chooseRow(std::size_t row, bool toggles);
     void chooseCombination(BarHit hit);
+    void chartShownRows();
     void showChoice();
     void markCurrentSlice();
 
@@ -41,6 +42,7 @@ private:
     Inputs m_shownInputs;
     std::shared_ptr<const KernelBreakdown> m_breakdown = std::make_shared<const KernelBreakdown>();
     TableContentPtr m_content;
+    std::vector<std::uint32_t> m_chartedRows;
     std::optional<KernelRow> m_chosen;
     QueryRecipe m_chosenRecipe;
     LatestJob m_marker;

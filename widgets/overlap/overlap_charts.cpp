@@ -20,7 +20,8 @@ BarRow overlapBar(const QString& label, const ClassTimes& times, int rankCount)
 BarChartData overlapChart(const QString& title, const QString& label, const std::vector<OverlapEntry>& entries,
                           bool hasHighlight)
 {
-    BarChartData data{.title = title, .noteTitle = QObject::tr("Overlap"), .series = overlapLegend(), .hasHighlight = hasHighlight};
+    BarChartData data{
+        .title = title, .noteTitle = QObject::tr("Overlap"), .series = overlapLegend(), .hasHighlight = hasHighlight};
     for (const OverlapEntry& entry : entries)
         data.rows.push_back(overlapBar(label.arg(entry.number), entry.times, entry.rankCount));
     return data;
@@ -44,8 +45,9 @@ BarChartData overlapByRankChart(const OverlapBreakdown& breakdown, bool hasHighl
 
 BarChartData overlapByStepChart(const OverlapBreakdown& breakdown, bool hasHighlight)
 {
-    BarChartData data = overlapChart(breakdown.ranks.size() > 1 ? QObject::tr("By step, mean of the ranks") : QObject::tr("By step"),
-                                     QObject::tr("Step %1"), breakdown.steps, hasHighlight);
+    BarChartData data =
+        overlapChart(breakdown.ranks.size() > 1 ? QObject::tr("By step, mean of the ranks") : QObject::tr("By step"),
+                     QObject::tr("Step %1"), breakdown.steps, hasHighlight);
     data.whenEmpty = QObject::tr("No GPU work here belongs to a step. To mark steps, give the profiler a schedule "
                                  "and call its step() after each.");
     return data;
@@ -64,7 +66,8 @@ BarChartData overlapTotalChart(const OverlapBreakdown& breakdown, bool hasHighli
                       .hasAxis = false,
                       .hasHighlight = hasHighlight};
     BarRow& bar = data.rows.front();
-    bar.note = overlapPercent(sum) ? QObject::tr("%1 of communication is hidden").arg(bar.note) : QObject::tr("No communication");
+    bar.note = overlapPercent(sum) ? QObject::tr("%1 of communication is hidden").arg(bar.note)
+                                   : QObject::tr("No communication");
     const double span = std::max(double(sum.span()) / rankCount, 1.0);
     for (std::size_t i = 0; i < data.series.size(); ++i)
         data.series[i].value = toQt(formatPercent(100 * bar.values[i] / span));

@@ -14,13 +14,16 @@ namespace {
 
 std::optional<std::size_t> entryNumbered(const std::vector<OverlapEntry>& entries, std::optional<std::int64_t> number)
 {
-    const auto found = std::find_if(entries.begin(), entries.end(), [&](const OverlapEntry& entry) { return entry.number == number; });
+    const auto found =
+        std::find_if(entries.begin(), entries.end(), [&](const OverlapEntry& entry) { return entry.number == number; });
     return found != entries.end() ? std::optional(std::size_t(found - entries.begin())) : std::nullopt;
 }
 
 ClassSet classesShownBy(OverlapPart part)
 {
-    return part == OverlapPart::Computation ? computationBit : part == OverlapPart::Copies ? memoryBit | otherBit : communicationBit;
+    return part == OverlapPart::Computation ? computationBit
+           : part == OverlapPart::Copies    ? memoryBit | otherBit
+                                            : communicationBit;
 }
 
 } // namespace
@@ -30,8 +33,10 @@ OverlapPanel::OverlapPanel(Selection& selection)
       m_ranks(new BarChartView(tr("Overlap by rank"))), m_steps(new BarChartView(tr("Overlap by step"))),
       m_shownInputs(selection.inputs())
 {
-    QLabel* hint = plainLabel(tr("Communication is hidden while computation runs beside it. Click a bar to scope to its "
-                                 "rank or step."), true);
+    QLabel* hint =
+        plainLabel(tr("Communication is hidden while computation runs beside it. Click a bar to scope to its "
+                      "rank or step."),
+                   true);
     hint->setMinimumWidth(1);
     addControl(hint);
 
@@ -83,7 +88,8 @@ void OverlapPanel::highlightPart(std::optional<std::size_t> series, bool toggles
     if (!series || overlapParts[*series] == OverlapPart::Idle)
         return;
     const OverlapPart part = overlapParts[*series];
-    HighlightQuery query = classQuery(overlapLegend()[*series].text.toStdString(), conditionOf(part), classesShownBy(part));
+    HighlightQuery query =
+        classQuery(overlapLegend()[*series].text.toStdString(), conditionOf(part), classesShownBy(part));
     if (toggles)
         selection().toggleHighlight(std::move(query));
     else

@@ -10,7 +10,9 @@ namespace traceloom {
 
 std::optional<HighlightQuery> queryFromRecipe(const QueryRecipe& recipe)
 {
-    const auto is = [&](std::string_view kind, std::size_t size) { return recipe.size() >= size && recipe.front() == kind; };
+    const auto is = [&](std::string_view kind, std::size_t size) {
+        return recipe.size() >= size && recipe.front() == kind;
+    };
     const auto number = [&](std::size_t i, std::int64_t highest) {
         return unsigned(std::clamp<std::int64_t>(parseInteger(recipe[i]).value_or(0), 0, highest));
     };
@@ -21,14 +23,18 @@ std::optional<HighlightQuery> queryFromRecipe(const QueryRecipe& recipe)
     if (is("search", 4))
         return queryForText(toQt(recipe[1]), {flag(2), flag(3)});
     if (is("classes", 6))
-        return classQuery(recipe[1], {number(2, allClasses), number(3, allClasses), number(4, allClasses)}, number(5, allClasses));
+        return classQuery(recipe[1], {number(2, allClasses), number(3, allClasses), number(4, allClasses)},
+                          number(5, allClasses));
     if (is("kernels", 4)) {
-        return kernelGroupQuery(KernelGrouping(number(2, int(KernelGrouping::Module))), WorkClass(number(3, int(WorkClass::Other))), recipe[1],
+        return kernelGroupQuery(KernelGrouping(number(2, int(KernelGrouping::Module))),
+                                WorkClass(number(3, int(WorkClass::Other))), recipe[1],
                                 recipe.size() > 4 ? std::optional(int(number(4, INT_MAX))) : std::nullopt);
     }
     if (is("frame", 7)) {
         const FramePath path(recipe.begin() + 6, recipe.end());
-        return frameQuery({FlameMetric(number(2, 1)), flag(3), flag(4), flag(5) ? std::optional(path.front()) : std::nullopt}, path, recipe[1]);
+        return frameQuery(
+            {FlameMetric(number(2, 1)), flag(3), flag(4), flag(5) ? std::optional(path.front()) : std::nullopt}, path,
+            recipe[1]);
     }
     return std::nullopt;
 }

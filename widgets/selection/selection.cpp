@@ -62,6 +62,13 @@ void Selection::setRange(std::optional<TimeRange> range, TrackChoice tracks)
     resolve();
 }
 
+void Selection::revealRange(TimeRange range)
+{
+    setCurrent(std::nullopt);
+    setRange(range);
+    emit rangeRevealRequested(range);
+}
+
 void Selection::setHighlight(std::optional<HighlightQuery> query)
 {
     if (query ? m_query && m_query->recipe == query->recipe : !m_query)

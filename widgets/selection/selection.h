@@ -52,6 +52,8 @@ public:
     // Steps and a range exclude each other.
     void setSteps(std::optional<NumberSet> steps);
     void setRange(std::optional<TimeRange> range, TrackChoice tracks = {});
+    // Makes it the scope's range, and shows it.
+    void revealRange(TimeRange range);
 
     void setHighlight(std::optional<HighlightQuery> query);
     void toggleHighlight(HighlightQuery query);
@@ -76,6 +78,7 @@ signals:
     void inputsChanged();
     void currentChanged();
     void gapChanged();
+    void rangeRevealRequested(traceloom::TimeRange range);
     void revealRequested(traceloom::SliceRef slice);
 
 private:

@@ -54,7 +54,8 @@ std::shared_ptr<const T> freedInBackground(std::shared_ptr<const T> object)
 {
     const T* address = object.get();
     return {address, [owner = std::move(object)](const T*) mutable {
-                runInBackground([last = std::make_shared<std::shared_ptr<const T>>(std::move(owner))] { last->reset(); });
+                runInBackground(
+                    [last = std::make_shared<std::shared_ptr<const T>>(std::move(owner))] { last->reset(); });
             }};
 }
 

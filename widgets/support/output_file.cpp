@@ -26,7 +26,8 @@ void writeInBackground(QWidget* parent, const QString& path, std::function<QByte
         job->deleteLater();
     };
     QObject::connect(job, &LatestJob::failed, window, finish);
-    job->start([path, make = std::move(makeContent)](const Execution&) { return writeWholeFile(path, make()); }, finish);
+    job->start([path, make = std::move(makeContent)](const Execution&) { return writeWholeFile(path, make()); },
+               finish);
 }
 
 void showProblem(QWidget* parent, const QString& text)

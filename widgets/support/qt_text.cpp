@@ -48,7 +48,8 @@ QString tooltipHtml(const QString& heading, const TooltipFacts& facts, const QSt
                 "</td><td style='white-space:pre'>" + wrappedHtml(value) + "</td></tr>";
     }
     html += "</table>";
-    return footnote.isEmpty() ? html : html + "<div style='white-space:pre;" + muted + "'>" + wrappedHtml(footnote) + "</div>";
+    return footnote.isEmpty() ? html
+                              : html + "<div style='white-space:pre;" + muted + "'>" + wrappedHtml(footnote) + "</div>";
 }
 
 std::vector<std::filesystem::path> toPaths(const QStringList& paths)

@@ -1,6 +1,5 @@
 #include "widgets/tables/table_model.h"
 
-#include "core/index/rank_index.h"
 #include "core/support/text.h"
 #include "widgets/support/qt_text.h"
 
@@ -10,10 +9,10 @@
 namespace traceloom {
 namespace {
 
-QString cellText(const Cell& cell, Unit unit, Role role)
+QString cellText(const Cell& cell, Unit unit, const std::string& label)
 {
     if (const auto* text = std::get_if<std::string>(&cell))
-        return unit == Unit::Name ? toQt(displayName(*text, role)).left(400) : printableText(*text);
+        return printableText(std::string_view(unit == Unit::Name && !label.empty() ? label : *text).substr(0, 2000));
     if (std::holds_alternative<std::monostate>(cell))
         return QStringLiteral("–");
     const auto* whole = std::get_if<std::int64_t>(&cell);
@@ -59,7 +58,7 @@ std::vector<std::uint32_t> arrangeRows(const TableContent& content, const std::s
         keys[row] = table.rows[row][std::size_t(column - table.columns.begin())];
         // Text sorts as it is shown, not by the "void " in front of it.
         if (auto* text = std::get_if<std::string>(&keys[row]))
-            *text = toLower(displayName(*text, content.styles.empty() ? Role::OtherHost : content.styles[row].role));
+            *text = toLower(column->unit == Unit::Name && !content.styles.empty() ? content.styles[row].label : *text);
     }
     std::stable_sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
         return sortOrder == Qt::AscendingOrder ? keys[a] < keys[b] : keys[b] < keys[a];
@@ -117,18 +116,16 @@ void TableModel::reverseOrSortBy(int column)
 
 void TableModel::rearrange()
 {
-    m_job.start(
-        [content = m_wanted, filter = m_filter, column = m_sortColumn, order = m_sortOrder](const Execution&) {
-            return arrangeRows(*content, filter, column, order);
-        },
-        [this](std::vector<std::uint32_t> order) {
-            beginResetModel();
-            if (m_shown != m_wanted)
-                m_markedRow.reset();
-            m_shown = m_wanted;
-            m_order = std::move(order);
-            endResetModel();
-        });
+    m_job.start([content = m_wanted, filter = m_filter, column = m_sortColumn,
+                 order = m_sortOrder](const Execution&) { return arrangeRows(*content, filter, column, order); },
+                [this](std::vector<std::uint32_t> order) {
+                    beginResetModel();
+                    if (m_shown != m_wanted)
+                        m_markedRow.reset();
+                    m_shown = m_wanted;
+                    m_order = std::move(order);
+                    endResetModel();
+                });
 }
 
 void TableModel::setMarkedRow(std::optional<std::size_t> sourceRow)
@@ -160,10 +157,11 @@ QVariant TableModel::data(const QModelIndex& index, int role) const
     const std::size_t row = sourceRow(index.row());
     const Cell& cell = m_shown->table.rows[row][std::size_t(index.column())];
     const Unit unit = m_shown->table.columns[std::size_t(index.column())].unit;
-    const RowStyle style = m_shown->styles.empty() ? RowStyle() : m_shown->styles[row];
+    static const RowStyle plain;
+    const RowStyle& style = m_shown->styles.empty() ? plain : m_shown->styles[row];
     const Theme& theme = currentTheme();
     switch (role) {
-    case Qt::DisplayRole: return cellText(cell, unit, style.role);
+    case Qt::DisplayRole: return cellText(cell, unit, style.label);
     case Qt::ToolTipRole: return cellTooltip(cell, unit);
     case Qt::TextAlignmentRole: return int(alignmentOf(unit));
     case Qt::ForegroundRole: return style.isDimmed && row != m_markedRow ? theme.faintText : theme.text;

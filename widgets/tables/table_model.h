@@ -9,7 +9,7 @@
 namespace traceloom {
 
 struct RowStyle {
-    Role role = Role::OtherHost; // decides whether its name is shortened
+    std::string label; // shown in place of its name
     std::optional<Swatch> swatch;
     bool isDimmed = false;
 };

@@ -8,7 +8,8 @@
 namespace traceloom {
 
 TablePanel::TablePanel(Selection& selection, const Analysis& analysis)
-    : Panel(selection, toQt(analysis.title)), m_analysis(analysis), m_table(new TableView(toQt(analysis.title) + tr(" table")))
+    : Panel(selection, toQt(analysis.title)), m_analysis(analysis),
+      m_table(new TableView(toQt(analysis.title) + tr(" table")))
 {
     QLabel* explanation = plainLabel(toQt(analysis.explanation), true);
     explanation->setMinimumWidth(1);
@@ -23,7 +24,8 @@ void TablePanel::refresh()
 {
     job().start(
         [inputs = selection().inputs(), name = m_analysis.name](const Execution& execution) {
-            return std::make_shared<const TableContent>(TableContent{runAnalysis(name, *inputs.job, inputs.scope, execution)});
+            return std::make_shared<const TableContent>(
+                TableContent{runAnalysis(name, *inputs.job, inputs.scope, execution)});
         },
         [this](TableContentPtr content) {
             setNotice(content->table.rows.empty() ? toQt(m_analysis.whenEmpty) : QString());

@@ -90,14 +90,12 @@ void TableView::copySelection()
             rows.push_back(std::uint32_t(m_model.sourceRow(row)));
     }
     auto* job = new LatestJob(this);
-    job->start(
-        [content = m_model.content(), rows = rows.empty() ? m_model.order() : rows](const Execution&) {
-            return toQt(tableAsCsv(rowsOf(content->table, rows), '\t'));
-        },
-        [job](const QString& text) {
-            QApplication::clipboard()->setText(text);
-            job->deleteLater();
-        });
+    job->start([content = m_model.content(), rows = rows.empty() ? m_model.order() : rows](
+                   const Execution&) { return toQt(tableAsCsv(rowsOf(content->table, rows), '\t')); },
+               [job](const QString& text) {
+                   QApplication::clipboard()->setText(text);
+                   job->deleteLater();
+               });
 }
 
 void TableView::saveCsv(const QString& path)
@@ -109,8 +107,8 @@ void TableView::saveCsv(const QString& path)
 
 void TableView::askToSaveCsv()
 {
-    const QString path = QFileDialog::getSaveFileName(this, tr("Save Table"), toQt(m_model.content()->table.name) + ".csv",
-                                                      tr("CSV files (*.csv)"));
+    const QString path = QFileDialog::getSaveFileName(
+        this, tr("Save Table"), toQt(m_model.content()->table.name) + ".csv", tr("CSV files (*.csv)"));
     if (!path.isEmpty())
         saveCsv(path);
 }

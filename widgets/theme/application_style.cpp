@@ -49,12 +49,18 @@ QString styleSheetOf(const Theme& theme)
     QFile file(":/style.qss");
     QString sheet = file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
     const std::pair<const char*, QColor> colors[] = {
-        {"@surface", theme.surface},       {"@chrome", theme.chrome},
-        {"@hover", theme.hover},           {"@border", theme.border},
-        {"@grid", theme.grid},             {"@text", theme.text},
-        {"@mutedText", theme.mutedText},   {"@faintText", theme.faintText},
-        {"@accentFill", theme.accentFill}, {"@accent", theme.accent},
-        {"@onAccent", theme.onAccent},     {"@warning", theme.warning},
+        {"@surface", theme.surface},
+        {"@chrome", theme.chrome},
+        {"@hover", theme.hover},
+        {"@border", theme.border},
+        {"@grid", theme.grid},
+        {"@text", theme.text},
+        {"@mutedText", theme.mutedText},
+        {"@faintText", theme.faintText},
+        {"@accentFill", theme.accentFill},
+        {"@accent", theme.accent},
+        {"@onAccent", theme.onAccent},
+        {"@warning", theme.warning},
         {"@scrollHandle", mixColors(theme.border.rgb(), theme.faintText.rgb(), 90)}};
     for (const auto& [name, color] : colors)
         sheet.replace(name, color.name());
@@ -78,7 +84,8 @@ void prepareApplication()
     }
 #endif
 #if QT_VERSION >= QT_VERSION_CHECK(6, 5, 0)
-    QObject::connect(QGuiApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp, [] { applyTheme(activeChoice); });
+    QObject::connect(QGuiApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp,
+                     [] { applyTheme(activeChoice); });
 #endif
 }
 

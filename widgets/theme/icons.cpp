@@ -22,7 +22,9 @@ public:
         if (!file.open(QIODevice::ReadOnly))
             return;
         const Theme& theme = currentTheme();
-        const QColor color = mode == QIcon::Disabled ? theme.border : m_name == "warning" ? theme.warning : theme.mutedText;
+        const QColor color = mode == QIcon::Disabled ? theme.border
+                             : m_name == "warning"   ? theme.warning
+                                                     : theme.mutedText;
         QSvgRenderer(file.readAll().replace("currentColor", color.name().toLatin1())).render(painter, rect);
     }
 

@@ -19,12 +19,11 @@ qreal baselineIn(const QRectF& box, const QFontMetricsF& metrics)
 
 } // namespace
 
-void drawLine(QPainter& painter, const QRectF& box, const QString& text, const QColor& color, Qt::Alignment alignment,
-              Qt::TextElideMode elide)
+void drawLine(QPainter& painter, const QRectF& box, const QString& text, const QColor& color, Qt::Alignment alignment)
 {
     const QFontMetricsF metrics(painter.font());
     qreal width = metrics.horizontalAdvance(text);
-    const QString shown = width > box.width() + 0.5 ? metrics.elidedText(text, elide, box.width()) : text;
+    const QString shown = width > box.width() + 0.5 ? metrics.elidedText(text, Qt::ElideRight, box.width()) : text;
     width = shown.size() == text.size() ? width : metrics.horizontalAdvance(shown);
     const qreal x = alignment == Qt::AlignRight     ? box.right() - width
                     : alignment == Qt::AlignHCenter ? box.center().x() - width / 2
@@ -35,8 +34,8 @@ void drawLine(QPainter& painter, const QRectF& box, const QString& text, const Q
 }
 
 LabelPainter::LabelPainter(const QFont& font, const QColor& color, qreal scale, bool isForBitmap)
-    : m_font(font), m_metrics(font), m_color(color), m_scale(scale), m_isForBitmap(isForBitmap), m_labels(1),
-      m_ellipsis{QStringLiteral("…"), {float(m_metrics.horizontalAdvance(u'…'))}}
+    : m_font(font), m_metrics(font), m_color(color), m_scale(scale), m_isForBitmap(isForBitmap),
+      m_labels(1), m_ellipsis{QStringLiteral("…"), {float(m_metrics.horizontalAdvance(u'…'))}}
 {
     for (char16_t c = u' '; c < m_asciiWidths.size(); ++c)
         m_asciiWidths[c] = float(m_metrics.horizontalAdvance(QChar(c)));
@@ -56,7 +55,8 @@ LabelPainter::Label& LabelPainter::labelFor(std::string_view text)
             label.text = label.text.left(longestLabel) + u'…';
         float edge = 0;
         for (const QChar c : std::as_const(label.text)) {
-            edge += c.unicode() < m_asciiWidths.size() ? m_asciiWidths[c.unicode()] : float(m_metrics.horizontalAdvance(c));
+            edge +=
+                c.unicode() < m_asciiWidths.size() ? m_asciiWidths[c.unicode()] : float(m_metrics.horizontalAdvance(c));
             label.edges.push_back(edge);
         }
     }
@@ -125,7 +125,8 @@ void paintLegend(QPainter& painter, const std::vector<LegendEntry>& entries, con
 {
     painter.setFont(pictureFont());
     for (std::size_t i = 0; i < entries.size(); ++i) {
-        painter.fillRect(QRectF(boxes[i].left(), boxes[i].center().y() - 5, 10, 10), QColor(theme.rgb(entries[i].swatch)));
+        painter.fillRect(QRectF(boxes[i].left(), boxes[i].center().y() - 5, 10, 10),
+                         QColor(theme.rgb(entries[i].swatch)));
         const QRectF textBox = boxes[i].adjusted(legendSwatchWidth, 0, 0, 0);
         drawLine(painter, textBox, entries[i].text, theme.text);
         drawLine(painter, textBox, entries[i].value, theme.mutedText, Qt::AlignRight);

@@ -11,7 +11,7 @@ namespace traceloom {
 
 // One line of plain text in the painter's font, centred on the box's height and cut with an ellipsis to fit.
 void drawLine(QPainter& painter, const QRectF& box, const QString& text, const QColor& color,
-              Qt::Alignment alignment = Qt::AlignLeft, Qt::TextElideMode elide = Qt::ElideRight);
+              Qt::Alignment alignment = Qt::AlignLeft);
 
 // Draws many labels in one font and colour. Shaping text costs tens of microseconds, so on a
 // bitmap each distinct label is drawn once and copied from then on.

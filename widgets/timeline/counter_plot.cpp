@@ -15,12 +15,15 @@ ValueRange extremesOf(const TimelineRow& row)
 
 } // namespace
 
-void paintCounter(QPainter& painter, const TimelineGeometry& geometry, const PlacedRow& placed, const Theme& theme, qreal scale)
+void paintCounter(QPainter& painter, const TimelineGeometry& geometry, const PlacedRow& placed, const Theme& theme,
+                  qreal scale)
 {
     const TimelineRow& row = *placed.row;
     const Counter& counter = row.rank->data->counters[row.index];
     const CounterIndex& index = row.rank->index->counters[row.index];
-    const ValueRange all = extremesOf(row);
+    ValueRange all = extremesOf(row);
+    if (counter.isBytes)
+        all.include({0, 0});
     const int bottom = placed.top + row.height - TimelineRow::padding;
     const int room = row.height - 2 * TimelineRow::padding;
     const auto topFor = [&](double value) {
@@ -65,7 +68,8 @@ std::string counterScaleText(const TimelineRow& row)
     const Counter& counter = row.rank->data->counters[row.index];
     const ValueRange all = extremesOf(row);
     const QString high = counterValueText(counter, all.high);
-    return (all.high > all.low ? QObject::tr("%1 to %2").arg(counterValueText(counter, all.low), high) : high).toStdString();
+    return (all.high > all.low ? QObject::tr("%1 to %2").arg(counterValueText(counter, all.low), high) : high)
+        .toStdString();
 }
 
 std::optional<double> counterValueAt(const TimelineRow& row, Nanos jobTime)

@@ -38,7 +38,8 @@ void LaneRaster::cover(double left, double right, double busy, TypeId type)
         add(x, float(density * (std::min<double>(right, x + 1) - std::max<double>(left, x))));
 }
 
-void LaneRaster::fillSlice(double left, double right, TypeId type, const LaneInk& ink, qreal scale, std::span<QRgb> pixels)
+void LaneRaster::fillSlice(double left, double right, TypeId type, const LaneInk& ink, qreal scale,
+                           std::span<QRgb> pixels)
 {
     // Streams overlap on a summary lane. The earlier slice keeps the place, and its label stays whole.
     const int from = std::max(int(std::clamp(left + 0.5, 0.0, double(m_width))), m_filledUpTo);
@@ -63,8 +64,8 @@ void LaneRaster::shadeCoveredPixels(const LaneInk& ink, std::span<QRgb> pixels)
         if (pixel.busy == 0 || (wide != m_wide.end() && x > wide->left && x < wide->right - 1))
             continue;
         const auto shade = unsigned(std::min(pixel.busy, 1.0F) * (shadeCount - 0.01F));
-        pixels[std::size_t(x)] =
-            mixColors(ink.background, ink.colors[pixel.type], ink.faintest + (256 - ink.faintest) * shade / (shadeCount - 1));
+        pixels[std::size_t(x)] = mixColors(ink.background, ink.colors[pixel.type],
+                                           ink.faintest + (256 - ink.faintest) * shade / (shadeCount - 1));
     }
 }
 

@@ -33,14 +33,18 @@ OverviewStrip::OverviewStrip(TimelineModel& model) : PictureView(tr("Overview"))
 void OverviewStrip::recompute()
 {
     const Inputs& inputs = m_model.selection().inputs();
-    if (std::tie(inputs.job, inputs.scope.ranks, inputs.highlight) == std::tie(m_inputs.job, m_inputs.scope.ranks, m_inputs.highlight))
+    if (std::tie(inputs.job, inputs.scope.ranks, inputs.highlight) ==
+        std::tie(m_inputs.job, m_inputs.scope.ranks, m_inputs.highlight))
         return;
     m_inputs = inputs;
-    m_job.start([inputs](const Execution& execution) { return activityOf(*inputs.job, inputs.scope, inputs.highlight.get(), execution); },
-                [this](Activity activity) {
-                    m_activity = std::move(activity);
-                    invalidatePicture();
-                });
+    m_job.start(
+        [inputs](const Execution& execution) {
+            return activityOf(*inputs.job, inputs.scope, inputs.highlight.get(), execution);
+        },
+        [this](Activity activity) {
+            m_activity = std::move(activity);
+            invalidatePicture();
+        });
 }
 
 QRectF OverviewStrip::plot() const
@@ -56,7 +60,8 @@ qreal OverviewStrip::xOf(Nanos time) const
 
 Nanos OverviewStrip::timeAt(qreal x) const
 {
-    return wholeViewport(m_model.selection().job()->extent).timeAt(std::clamp((x - plot().left()) / plot().width(), 0.0, 1.0));
+    return wholeViewport(m_model.selection().job()->extent)
+        .timeAt(std::clamp((x - plot().left()) / plot().width(), 0.0, 1.0));
 }
 
 QRectF OverviewStrip::frameOfViewport() const
@@ -75,8 +80,8 @@ void OverviewStrip::paintPicture(QImage& image, const Theme& theme)
     if (job.ranks.empty())
         return;
     painter.setFont(pictureFont(11));
-    drawLine(painter, QRectF(10, 0, plot().left() - 18, stripHeight), tr("%1 in all").arg(durationText(double(job.extent.length()))),
-             theme.mutedText);
+    drawLine(painter, QRectF(10, 0, plot().left() - 18, stripHeight),
+             tr("%1 in all").arg(durationText(double(job.extent.length()))), theme.mutedText);
 
     const int left = qRound(xOf(job.extent.start));
     const int width = std::max(qRound(xOf(job.extent.end)) - left, 1);
@@ -84,14 +89,16 @@ void OverviewStrip::paintPicture(QImage& image, const Theme& theme)
     const qreal reach = plot().height() - middle - 2;
     for (int x = 0; x < width; ++x) {
         const std::size_t first = Activity::bucketCount * std::size_t(x) / std::size_t(width);
-        const std::size_t count = std::max<std::size_t>(Activity::bucketCount * std::size_t(x + 1) / std::size_t(width) - first, 1);
+        const std::size_t count =
+            std::max<std::size_t>(Activity::bucketCount * std::size_t(x + 1) / std::size_t(width) - first, 1);
         const auto heightOf = [&](const std::vector<float>& busy) {
             const auto part = std::span(busy).subspan(first, count);
             return std::ceil(std::accumulate(part.begin(), part.end(), 0.0) / double(count) * reach);
         };
         const qreal above = heightOf(m_activity.busy[0]);
         painter.fillRect(QRectF(left + x, middle - above, 1, above), QColor(theme.rgb(Swatch::Computation)));
-        painter.fillRect(QRectF(left + x, middle, 1, heightOf(m_activity.busy[1])), QColor(theme.rgb(Swatch::Communication)));
+        painter.fillRect(QRectF(left + x, middle, 1, heightOf(m_activity.busy[1])),
+                         QColor(theme.rgb(Swatch::Communication)));
         if (std::ranges::count(std::span(m_activity.hasMatch).subspan(first, count), 1) > 0)
             painter.fillRect(QRectF(left + x, 1, 2, matchBandHeight - 1), theme.text);
     }
@@ -132,7 +139,9 @@ OverviewStrip::Grip OverviewStrip::gripAt(qreal x) const
 QString OverviewStrip::hoverAt(std::optional<QPointF> position)
 {
     const Grip grip = position ? gripAt(position->x()) : Grip::None;
-    viewport()->setCursor(grip == Grip::None ? Qt::CrossCursor : grip == Grip::Body ? Qt::OpenHandCursor : Qt::SizeHorCursor);
+    viewport()->setCursor(grip == Grip::None   ? Qt::CrossCursor
+                          : grip == Grip::Body ? Qt::OpenHandCursor
+                                               : Qt::SizeHorCursor);
     return {};
 }
 

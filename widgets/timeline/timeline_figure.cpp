@@ -50,20 +50,21 @@ Figure timelineFigure(const Inputs& inputs, const TimelineState& state, Timeline
     else
         figure.legend = timelineLegend(*rows);
     figure.bodyHeight = [height = std::max(wholeHeight - state.scroll, 100)](int) { return height; };
-    figure.paintBody = [=, overlay = std::move(overlay), scroll = state.scroll, highlight = inputs.highlight](
-                           QPainter& painter, const QRect& area, const Theme& theme) {
+    figure.paintBody = [=, overlay = std::move(overlay), scroll = state.scroll,
+                        highlight = inputs.highlight](QPainter& painter, const QRect& area, const Theme& theme) {
         const QSize size(area.width(), std::min(area.height(), std::max(wholeHeight, 100)));
         const int shownScroll = std::clamp(wholeHeight - size.height(), 0, scroll);
         const TimelineGeometry geometry(rows, viewport, size, shownScroll);
         const bool isBitmap = painter.paintEngine()->type() == QPaintEngine::Raster;
         painter.save();
         painter.translate(area.topLeft());
-        TimelinePainter(theme, painter.device()->devicePixelRatioF(), isBitmap).paint(painter, geometry, highlight.get(), colorsByName);
+        TimelinePainter(theme, painter.device()->devicePixelRatioF(), isBitmap)
+            .paint(painter, geometry, highlight.get(), colorsByName);
         paintTimelineOverlay(painter, geometry, overlay, theme);
         if (wholeHeight - shownScroll > size.height()) {
             painter.setFont(pictureFont(11));
-            drawLine(painter, QRectF(0, size.height(), size.width(), footnoteHeight), QObject::tr("More rows follow below."),
-                     theme.mutedText, Qt::AlignRight);
+            drawLine(painter, QRectF(0, size.height(), size.width(), footnoteHeight),
+                     QObject::tr("More rows follow below."), theme.mutedText, Qt::AlignRight);
         }
         painter.restore();
     };

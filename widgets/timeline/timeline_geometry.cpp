@@ -8,7 +8,8 @@ constexpr double snapReach = 6;
 
 } // namespace
 
-TimelineGeometry::TimelineGeometry(std::shared_ptr<const TimelineRows> rows, const Viewport& viewport, QSize size, int scroll)
+TimelineGeometry::TimelineGeometry(std::shared_ptr<const TimelineRows> rows, const Viewport& viewport, QSize size,
+                                   int scroll)
     : m_rows(std::move(rows)), m_viewport(viewport), m_size(size), m_scroll(scroll)
 {
     const QPoint corner(gutterWidthFor(size.width()), headerHeightFor(job()));
@@ -28,7 +29,8 @@ void TimelineGeometry::placeRows()
         place(row, m_plot.top() + row.top, m_plot.top(), m_scrollingTop);
 
     const std::vector<TimelineRow>& rows = m_rows->scrolling;
-    auto row = std::partition_point(rows.begin(), rows.end(), [&](const TimelineRow& r) { return r.top + r.height <= m_scroll; });
+    auto row = std::partition_point(rows.begin(), rows.end(),
+                                    [&](const TimelineRow& r) { return r.top + r.height <= m_scroll; });
     if (row == rows.end())
         return;
     auto header = row;
@@ -67,8 +69,8 @@ TimelineHit TimelineGeometry::hitAt(QPointF point) const
         return hit;
     const int lane = (int(point.y()) - found->top - TimelineRow::padding) / row.lanePitch;
     hit.lane = std::size_t(std::clamp(lane, 0, int(lanes.size()) - 1));
-    const SliceIndex slice =
-        lanes[*hit.lane].sliceNear(*row.rank->data, timeAt(point.x()) - row.rank->clockShift, Nanos(clickReach * nanosPerUnit()));
+    const SliceIndex slice = lanes[*hit.lane].sliceNear(*row.rank->data, timeAt(point.x()) - row.rank->clockShift,
+                                                        Nanos(clickReach * nanosPerUnit()));
     if (slice != noSlice)
         hit.slice = SliceRef{row.rank->number, slice};
     return hit;
@@ -81,9 +83,10 @@ QRectF TimelineGeometry::boxOf(const LanePlace& place, SliceIndex slice) const
         return {};
     const TimeRange range = place.row->rank->range(slice);
     const qreal left = std::round(xOf(range.start));
-    const QRectF box(left, entry->top + place.row->laneTop(place.lane), std::max(std::round(xOf(range.end)) - left, 2.0),
-                     place.row->laneHeight());
-    return box.intersected(QRectF(m_plot.left() + 1, entry->visibleTop, m_plot.width() - 2, entry->visibleBottom - entry->visibleTop));
+    const QRectF box(left, entry->top + place.row->laneTop(place.lane),
+                     std::max(std::round(xOf(range.end)) - left, 2.0), place.row->laneHeight());
+    return box.intersected(
+        QRectF(m_plot.left() + 1, entry->visibleTop, m_plot.width() - 2, entry->visibleBottom - entry->visibleTop));
 }
 
 qreal TimelineGeometry::middleOf(const LanePlace& place) const
@@ -114,7 +117,8 @@ Nanos TimelineGeometry::snappedTimeAt(QPointF point) const
     };
     hit.placed->row->lanes()[*hit.lane].visit(
         *rank.data, TimeRange{time - reach, time + reach}.shifted(-rank.clockShift), Nanos(nanosPerUnit()),
-        [&](SliceIndex slice) { consider(rank.data->range(slice)); }, [&](const Cluster& cluster) { consider(cluster.range); });
+        [&](SliceIndex slice) { consider(rank.data->range(slice)); },
+        [&](const Cluster& cluster) { consider(cluster.range); });
     return nearest;
 }
 

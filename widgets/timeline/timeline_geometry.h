@@ -47,7 +47,10 @@ public:
     const std::vector<PlacedRow>& placedRows() const { return m_placed; }
 
     // Far outside the plot it is only far outside, so that it fits any painter's arithmetic.
-    qreal xOf(Nanos time) const { return m_plot.left() + std::clamp(m_viewport.shareOf(time), -50.0, 50.0) * m_plot.width(); }
+    qreal xOf(Nanos time) const
+    {
+        return m_plot.left() + std::clamp(m_viewport.shareOf(time), -50.0, 50.0) * m_plot.width();
+    }
     double shareAt(qreal x) const { return (x - m_plot.left()) / m_plot.width(); }
     Nanos timeAt(qreal x) const { return m_viewport.timeAt(shareAt(x)); }
     double nanosPerUnit() const { return m_viewport.span / m_plot.width(); }

@@ -23,7 +23,8 @@ std::vector<SliceIndex> flowTargets(const JobRank& entry, SliceIndex from, bool 
     };
     std::vector<SliceIndex> targets = linked(from);
     const SliceIndex end = std::min(rank.tracks[rank.trackOf(from)].end, from + 10'000);
-    for (SliceIndex row = from + 1; targets.empty() && row < end && rank.parent[row] != noSlice && rank.parent[row] >= from; ++row)
+    for (SliceIndex row = from + 1;
+         targets.empty() && row < end && rank.parent[row] != noSlice && rank.parent[row] >= from; ++row)
         targets = linked(row);
     for (SliceIndex row = rank.parent[from]; targets.empty() && row != noSlice; row = rank.parent[row])
         targets = linked(row);
@@ -37,6 +38,7 @@ TimelineModel::TimelineModel(Selection& selection, QObject* parent) : QObject(pa
     connect(&selection, &Selection::jobChanged, this, &TimelineModel::onJobChanged);
     connect(&selection, &Selection::scopeChanged, this, &TimelineModel::onScopeChanged);
     connect(&selection, &Selection::revealRequested, this, &TimelineModel::reveal);
+    connect(&selection, &Selection::rangeRevealRequested, this, &TimelineModel::zoomTo);
     connect(&selection, &Selection::gapChanged, this, [this] {
         if (std::exchange(m_zoomsToNextGap, false))
             setViewport(Viewport::showing(*m_selection.gap(), 1));
@@ -122,7 +124,8 @@ void TimelineModel::zoomTo(TimeRange range)
 
 void TimelineModel::goTo(TimeRange range)
 {
-    setViewport(range.length() > 0 ? Viewport::showing(range, fitMargin) : Viewport::showing(range).withSpan(viewport().span, 0.5));
+    setViewport(range.length() > 0 ? Viewport::showing(range, fitMargin)
+                                   : Viewport::showing(range).withSpan(viewport().span, 0.5));
 }
 
 void TimelineModel::setScroll(int scroll)
@@ -260,14 +263,16 @@ void TimelineModel::selectAboveOrBelow(bool below)
     const Nanos time = std::clamp(places.front().row->rank->range(current->slice).start, shown.start, shown.end);
     const std::ptrdiff_t direction = below ? 1 : -1;
     auto lane = std::ptrdiff_t(places.front().lane) + direction;
-    for (std::ptrdiff_t index = places.front().row - rows.data(); index >= 0 && index < std::ssize(rows); index += direction) {
+    for (std::ptrdiff_t index = places.front().row - rows.data(); index >= 0 && index < std::ssize(rows);
+         index += direction) {
         const TimelineRow& row = rows[std::size_t(index)];
         // An open rank's summary repeats its tracks, and would lead back to them.
         const auto lanes = row.kind == TimelineRow::Kind::Rank && row.isOpen ? std::span<const Lane>() : row.lanes();
         if (&row != places.front().row)
             lane = below ? 0 : std::ssize(lanes) - 1;
         for (; lane >= 0 && lane < std::ssize(lanes); lane += direction) {
-            const SliceIndex slice = lanes[std::size_t(lane)].sliceNear(*row.rank->data, time - row.rank->clockShift, shown.length() / 20);
+            const SliceIndex slice =
+                lanes[std::size_t(lane)].sliceNear(*row.rank->data, time - row.rank->clockShift, shown.length() / 20);
             if (slice != noSlice) {
                 m_selection.setCurrent(SliceRef{row.key.rank, slice});
                 emit laneWanted({&row, std::size_t(lane)});
@@ -282,7 +287,8 @@ void TimelineModel::followFlow(bool forward)
     const auto current = m_selection.current();
     if (!current)
         return;
-    const std::vector<SliceIndex> targets = flowTargets(*m_selection.job()->findRank(current->rank), current->slice, forward);
+    const std::vector<SliceIndex> targets =
+        flowTargets(*m_selection.job()->findRank(current->rank), current->slice, forward);
     if (!targets.empty())
         m_selection.reveal({current->rank, targets.front()});
 }
@@ -303,7 +309,8 @@ void TimelineModel::selectLongestGap()
     if (ranks.empty())
         return;
     const auto current = m_selection.current();
-    m_selection.setGapPlace(GapPlace{current ? current->rank : ranks.front()->number, {}, extentOf(m_selection.scope(), job)});
+    m_selection.setGapPlace(
+        GapPlace{current ? current->rank : ranks.front()->number, {}, extentOf(m_selection.scope(), job)});
     m_zoomsToNextGap = true;
 }
 

@@ -2,7 +2,7 @@
 
 #include "widgets/support/picture_view.h"
 #include "widgets/support/qt_text.h"
-#include "widgets/theme/picture_text.h"
+#include "widgets/timeline/timeline_ruler.h"
 
 namespace traceloom {
 namespace {
@@ -18,7 +18,9 @@ QColor withAlpha(QColor color, int alpha)
 // The range's columns within the plot.
 QRectF columnsOf(TimeRange range, const TimelineGeometry& geometry)
 {
-    const auto xOf = [&](Nanos time) { return std::clamp<qreal>(std::round(geometry.xOf(time)), geometry.plot().left(), geometry.size().width()); };
+    const auto xOf = [&](Nanos time) {
+        return std::clamp<qreal>(std::round(geometry.xOf(time)), geometry.plot().left(), geometry.size().width());
+    };
     return {QPointF(xOf(range.start), geometry.plot().top()), QPointF(xOf(range.end), geometry.size().height())};
 }
 
@@ -44,11 +46,14 @@ qreal tagWidth(const QString& text)
 }
 
 template <class IsWanted>
-void tintRows(QPainter& painter, const TimelineGeometry& geometry, const QRectF& columns, const QColor& color, IsWanted isWanted)
+void tintRows(QPainter& painter, const TimelineGeometry& geometry, const QRectF& columns, const QColor& color,
+              IsWanted isWanted)
 {
     for (const PlacedRow& placed : geometry.placedRows()) {
         if (isWanted(*placed.row))
-            painter.fillRect(QRectF(columns.left(), placed.visibleTop, columns.width(), placed.visibleBottom - placed.visibleTop), color);
+            painter.fillRect(
+                QRectF(columns.left(), placed.visibleTop, columns.width(), placed.visibleBottom - placed.visibleTop),
+                color);
     }
 }
 
@@ -57,7 +62,8 @@ void paintScope(QPainter& painter, const TimelineGeometry& geometry, const Timel
     const QRectF inside = columnsOf(*overlay.scope, geometry);
     const QRectF plot(geometry.plot());
     const QColor veil = withAlpha(theme.surface, 150);
-    for (const QRectF& outside : {QRectF(plot.topLeft(), inside.bottomLeft()), QRectF(inside.topRight(), plot.bottomRight())}) {
+    for (const QRectF& outside :
+         {QRectF(plot.topLeft(), inside.bottomLeft()), QRectF(inside.topRight(), plot.bottomRight())}) {
         if (!outside.isEmpty())
             painter.fillRect(outside, veil);
     }
@@ -66,7 +72,8 @@ void paintScope(QPainter& painter, const TimelineGeometry& geometry, const Timel
         if (chosen == overlay.scopeTracks.end())
             return false;
         const std::vector<TrackIndex> tracks = row.tracks();
-        return !tracks.empty() && std::all_of(tracks.begin(), tracks.end(), [&](TrackIndex track) { return chosen->second.contains(track); });
+        return !tracks.empty() && std::all_of(tracks.begin(), tracks.end(),
+                                              [&](TrackIndex track) { return chosen->second.contains(track); });
     });
     paintEdges(painter, *overlay.scope, geometry, theme.accent);
     if (!geometry.viewport().range().isReachedBy(*overlay.scope))
@@ -74,18 +81,27 @@ void paintScope(QPainter& painter, const TimelineGeometry& geometry, const Timel
     const QString length = durationText(double(overlay.scope->length()));
     const qreal width = tagWidth(length);
     const qreal left = std::max(std::min(inside.center().x() - width / 2, plot.right() - width), plot.left());
+    // A tick's label would peep out from behind the tag.
+    for (const RulerTick& tick : layOutRuler(geometry).ticks) {
+        const QRectF label(tick.x + 1, 4, tagWidth(tick.label) - 4, TimelineGeometry::rulerHeight - 6);
+        if (label.right() > left && label.left() < left + width)
+            painter.fillRect(label, theme.surface);
+    }
     painter.fillRect(QRectF(inside.left(), TimelineGeometry::rulerHeight - 4, inside.width(), 2), theme.accent);
-    paintTag(painter, QRectF(std::round(left), 4, width, TimelineGeometry::rulerHeight - 6), length, theme.accent, theme);
+    paintTag(painter, QRectF(std::round(left), 4, width, TimelineGeometry::rulerHeight - 6), length, theme.accent,
+             theme);
 }
 
 void paintGap(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay, const Theme& theme)
 {
     const GapPlace& place = *overlay.gapPlace;
-    tintRows(painter, geometry, columnsOf(*overlay.gap, geometry), withAlpha(theme.warning, 60), [&](const TimelineRow& row) {
-        const bool isItsRow = place.tracks.empty() ? row.kind == TimelineRow::Kind::Rank
-                                                   : row.kind == TimelineRow::Kind::Track && row.tracks() == place.tracks;
-        return row.key.rank == place.rank && isItsRow;
-    });
+    tintRows(painter, geometry, columnsOf(*overlay.gap, geometry), withAlpha(theme.accent, 60),
+             [&](const TimelineRow& row) {
+                 const bool isItsRow = place.tracks.empty()
+                                           ? row.kind == TimelineRow::Kind::Rank
+                                           : row.kind == TimelineRow::Kind::Track && row.tracks() == place.tracks;
+                 return row.key.rank == place.rank && isItsRow;
+             });
 }
 
 // Drawn as short straight pieces, so that those outside the plot can be left out without clipping.
@@ -95,7 +111,8 @@ void paintArrow(QPainter& painter, QPointF from, QPointF to, const QRectF& plot,
     const int pieces = std::clamp(int(QLineF(from, to).length() / 6), 24, 1500);
     const auto at = [&](qreal t) {
         const qreal u = 1 - t;
-        return u * u * u * from + 3 * u * u * t * (from + QPointF(pull, 0)) + 3 * u * t * t * (to - QPointF(pull, 0)) + t * t * t * to;
+        return u * u * u * from + 3 * u * u * t * (from + QPointF(pull, 0)) + 3 * u * t * t * (to - QPointF(pull, 0)) +
+               t * t * t * to;
     };
     QPolygonF line;
     painter.setPen(QPen(color, 1.3));
@@ -173,7 +190,8 @@ QRectF flagOf(const Mark& mark, const TimelineGeometry& geometry)
     return {left, 4, width, TimelineGeometry::rulerHeight - 8};
 }
 
-void paintTimelineOverlay(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay, const Theme& theme)
+void paintTimelineOverlay(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay,
+                          const Theme& theme)
 {
     if (overlay.scope)
         paintScope(painter, geometry, overlay, theme);
@@ -182,7 +200,9 @@ void paintTimelineOverlay(QPainter& painter, const TimelineGeometry& geometry, c
     for (const Mark& mark : overlay.marks) {
         paintEdges(painter, mark.range, geometry, theme.warning);
         if (const QRectF flag = flagOf(mark, geometry); !flag.isEmpty()) {
-            painter.fillRect(QRectF(flag.left(), 4, std::max(columnsOf(mark.range, geometry).right() - flag.left(), 0.0), 2), theme.warning);
+            painter.fillRect(
+                QRectF(flag.left(), 4, std::max(columnsOf(mark.range, geometry).right() - flag.left(), 0.0), 2),
+                theme.warning);
             paintTag(painter, flag, flagText(mark), theme.warning, theme);
         }
     }

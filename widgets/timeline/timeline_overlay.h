@@ -21,7 +21,8 @@ struct TimelineOverlay {
 
 TimelineOverlay overlayFor(const Selection& selection, std::vector<Mark> marks);
 std::optional<TimeRange> veiledOutside(const Scope& scope, const Job& job);
-void paintTimelineOverlay(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay, const Theme& theme);
+void paintTimelineOverlay(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay,
+                          const Theme& theme);
 
 // A mark's flag on the ruler; empty if it is off screen.
 QRectF flagOf(const Mark& mark, const TimelineGeometry& geometry);

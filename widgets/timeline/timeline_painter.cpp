@@ -7,7 +7,7 @@
 namespace traceloom {
 namespace {
 
-constexpr unsigned faintestShade = 88;
+constexpr unsigned faintestShade = 120;
 constexpr unsigned faintestLitShade = 200; // a match must be seen however short it is
 
 // Only where a tint helps: it sets a rank's own row apart from its tracks.
@@ -27,7 +27,8 @@ void paintChevron(QPainter& painter, QPointF middle, bool isOpen, const QColor& 
     painter.setRenderHint(QPainter::Antialiasing, false);
 }
 
-void paintBackgrounds(QPainter& painter, const TimelineGeometry& geometry, const std::vector<RulerTick>& ticks, const Theme& theme)
+void paintBackgrounds(QPainter& painter, const TimelineGeometry& geometry, const std::vector<RulerTick>& ticks,
+                      const Theme& theme)
 {
     const int width = geometry.size().width();
     const auto& rows = geometry.placedRows();
@@ -44,7 +45,10 @@ void paintBackgrounds(QPainter& painter, const TimelineGeometry& geometry, const
         const bool endsPinned = row.isPinnedCopy && placed.visibleBottom == geometry.scrollingTop();
         const bool endsRank = row.top + row.height == row.rankBottom;
         if (endsPinned || placed.visibleBottom == placed.top + row.height)
-            painter.fillRect(0, placed.visibleBottom - 1, width, 1, endsPinned ? theme.mutedText : endsRank ? theme.border : theme.grid);
+            painter.fillRect(0, placed.visibleBottom - 1, width, 1,
+                             endsPinned ? theme.mutedText
+                             : endsRank ? theme.border
+                                        : theme.grid);
     }
 }
 
@@ -67,7 +71,8 @@ const TimelinePainter::RankColors& TimelinePainter::colorsOf(const JobRank& rank
     for (const SliceType& type : rank.data->types) {
         const std::string_view name = rank.data->strings[type.frame];
         const Swatch swatch = swatchOf(type.role, type.workClass, type.isHostCollective);
-        colors.usual.push_back(isByName && type.role != Role::Instant ? m_theme.colorForName(name) : m_theme.shadeFor(swatch, name));
+        colors.usual.push_back(isByName && type.role != Role::Instant ? m_theme.colorForName(name)
+                                                                      : m_theme.shadeFor(swatch, name));
         colors.dimmed.push_back(m_theme.dimmed(colors.usual.back()));
     }
     return colors;
@@ -92,7 +97,8 @@ void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry,
         paintNotice(painter, geometry.plot(), QObject::tr("No rank or track matches."), m_theme);
 }
 
-void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, const Highlight* highlight, bool colorsByName)
+void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, const Highlight* highlight,
+                                 bool colorsByName)
 {
     const TimelineRow& row = *placed.row;
     const Rank& rank = *row.rank->data;
@@ -113,16 +119,19 @@ void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, 
         base = m_raster.draw(rank, lanes[lane], local, ink, m_scale, m_scanline);
         lit.clear();
         if (lane < litLanes.size())
-            lit = m_raster.draw(rank, litLanes[lane], local, {colors.usual, background, faintestLitShade}, m_scale, m_scanline);
+            lit = m_raster.draw(rank, litLanes[lane], local, {colors.usual, background, faintestLitShade}, m_scale,
+                                m_scanline);
         const int top = placed.top + row.laneTop(lane);
         paintScanline(target, std::max(top, placed.visibleTop), std::min(top + row.laneHeight(), placed.visibleBottom));
         if (row.laneHeight() < 12 || !placed.showsWhole(top, row.laneHeight()))
             continue;
         std::erase_if(base, [&](const WideSlice& slice) {
-            const auto next = std::partition_point(lit.begin(), lit.end(), [&](const WideSlice& other) { return other.right <= slice.left; });
+            const auto next = std::partition_point(lit.begin(), lit.end(),
+                                                   [&](const WideSlice& other) { return other.right <= slice.left; });
             return next != lit.end() && next->left < slice.right;
         });
-        paintLabels(target, *row.rank, top, row.laneHeight(), base, highlight != nullptr ? m_mutedLabels : m_sliceLabels);
+        paintLabels(target, *row.rank, top, row.laneHeight(), base,
+                    highlight != nullptr ? m_mutedLabels : m_sliceLabels);
         paintLabels(target, *row.rank, top, row.laneHeight(), lit, m_sliceLabels);
     }
 }
@@ -138,7 +147,8 @@ void TimelinePainter::paintScanline(const Target& target, int top, int bottom)
     if (target.image == nullptr) {
         for (auto run = first; run < end;) {
             const auto next = std::find_if(run, end, [&](QRgb pixel) { return pixel != *run; });
-            const QRectF box(plotLeft + qreal(run - m_scanline.begin()) / m_scale, top, qreal(next - run) / m_scale, bottom - top);
+            const QRectF box(plotLeft + qreal(run - m_scanline.begin()) / m_scale, top, qreal(next - run) / m_scale,
+                             bottom - top);
             if (*run != 0)
                 target.painter.fillRect(box, QColor(*run));
             run = next;
@@ -180,7 +190,8 @@ void TimelinePainter::paintGutter(const Target& target, const PlacedRow& placed)
         return;
     const int indent = isRank || row.isPinnedCopy ? 10 : 20;
     if (isRank ? !row.isPinnedCopy : row.lanes().size() != 1 || !row.isOpen)
-        paintChevron(painter, QPointF(indent, top + lineHeight / 2.0), row.isOpen, isRank ? m_theme.mutedText : m_theme.faintText);
+        paintChevron(painter, QPointF(indent, top + lineHeight / 2.0), row.isOpen,
+                     isRank ? m_theme.mutedText : m_theme.faintText);
     const QRectF first(indent + 10, top, right - indent - 10, lineHeight);
     const QRectF second = first.translated(0, row.lanePitch > 0 ? row.lanePitch : lineHeight);
     const bool hasSecondLine = placed.showsWhole(int(second.top()), lineHeight);
@@ -195,10 +206,12 @@ void TimelinePainter::paintGutter(const Target& target, const PlacedRow& placed)
     const qreal cut = namesLanes ? laneNameWidth + 4 : 0;
     m_rankTitles.draw(painter, first.adjusted(0, 0, -cut, 0), row.title.toStdString());
     if (hasSecondLine)
-        m_mutedLabels.draw(painter, second.adjusted(0, 0, -cut, 0), printableText(row.rank->data->info.host).toStdString());
+        m_mutedLabels.draw(painter, second.adjusted(0, 0, -cut, 0),
+                           printableText(row.rank->data->info.host).toStdString());
     if (namesLanes) {
         const qreal skip = first.width() - laneNameWidth;
-        m_mutedLabels.draw(painter, first.adjusted(skip, 0, 4, 0), row.rank->data->work.empty() ? "CPU ops" : "compute");
+        m_mutedLabels.draw(painter, first.adjusted(skip, 0, 4, 0),
+                           row.rank->data->work.empty() ? "CPU ops" : "compute");
         if (hasSecondLine)
             m_mutedLabels.draw(painter, second.adjusted(skip, 0, 4, 0), "comm");
     }

@@ -36,8 +36,8 @@ private:
     const RankColors& colorsOf(const JobRank& rank, bool isByName);
     void paintLanes(const Target& target, const PlacedRow& placed, const Highlight* highlight, bool colorsByName);
     void paintScanline(const Target& target, int top, int bottom);
-    void paintLabels(const Target& target, const JobRank& rank, int top, int height, const std::vector<WideSlice>& slices,
-                     LabelPainter& labels);
+    void paintLabels(const Target& target, const JobRank& rank, int top, int height,
+                     const std::vector<WideSlice>& slices, LabelPainter& labels);
     void paintGutter(const Target& target, const PlacedRow& placed);
 
     const Theme& m_theme;

@@ -14,8 +14,9 @@ namespace {
 
 bool hasReplays(const Job& job)
 {
-    return std::any_of(job.ranks.begin(), job.ranks.end(),
-                       [](const JobRank& rank) { return std::ranges::any_of(rank.index->layout.groups, &LaneGroup::isPack); });
+    return std::any_of(job.ranks.begin(), job.ranks.end(), [](const JobRank& rank) {
+        return std::ranges::any_of(rank.index->layout.groups, &LaneGroup::isPack);
+    });
 }
 
 } // namespace
@@ -34,8 +35,9 @@ TimelinePanel::TimelinePanel(Selection& selection)
     layout->addWidget(new OverviewStrip(*m_model));
     layout->addWidget(m_view, 1);
 
-    connect(m_filter, &QLineEdit::textChanged, this,
-            [this](const QString& text) { m_model->rearrange([&](Arrangement& arrangement) { arrangement.filter = text; }); });
+    connect(m_filter, &QLineEdit::textChanged, this, [this](const QString& text) {
+        m_model->rearrange([&](Arrangement& arrangement) { arrangement.filter = text; });
+    });
     connect(m_filter, &QLineEdit::returnPressed, m_view, qOverload<>(&QWidget::setFocus));
     connect(m_model, &TimelineModel::rowsChanged, this, [this] {
         if (m_filter->text() != m_model->arrangement().filter)
@@ -48,21 +50,25 @@ QAction* TimelinePanel::switchAction(const QString& text, const QString& tip, bo
     auto* action = new QAction(text, this);
     action->setCheckable(true);
     action->setToolTip(tip);
-    connect(action, &QAction::triggered, this,
-            [this, flag](bool isOn) { m_model->rearrange([&](Arrangement& arrangement) { arrangement.*flag = isOn; }); });
-    connect(m_model, &TimelineModel::rowsChanged, action, [this, action, flag] { action->setChecked(m_model->arrangement().*flag); });
+    connect(action, &QAction::triggered, this, [this, flag](bool isOn) {
+        m_model->rearrange([&](Arrangement& arrangement) { arrangement.*flag = isOn; });
+    });
+    connect(m_model, &TimelineModel::rowsChanged, action,
+            [this, action, flag] { action->setChecked(m_model->arrangement().*flag); });
     return action;
 }
 
 void TimelinePanel::createActions()
 {
-    m_actions = {new QAction(tr("&Expand All"), this),
-                 new QAction(tr("&Collapse All"), this),
-                 switchAction(tr("&GPU Only"), tr("Show the streams of every rank, and no threads"), &Arrangement::showsGpuOnly),
-                 switchAction(tr("Colour by &Name"), tr("One colour for each name, not for each class"), &Arrangement::colorsByName),
-                 switchAction(tr("&Unpack Graph Streams"), tr("Give each stream of a graph replay its own track"),
-                              &Arrangement::unpacksReplays),
-                 new QAction(tr("&Filter Ranks and Tracks"), this)};
+    m_actions = {
+        new QAction(tr("&Expand All"), this),
+        new QAction(tr("&Collapse All"), this),
+        switchAction(tr("&GPU Only"), tr("Show the streams of every rank, and no threads"), &Arrangement::showsGpuOnly),
+        switchAction(tr("Colour by &Name"), tr("One colour for each name, not for each class"),
+                     &Arrangement::colorsByName),
+        switchAction(tr("&Unpack Graph Streams"), tr("Give each stream of a graph replay its own track"),
+                     &Arrangement::unpacksReplays),
+        new QAction(tr("&Filter Ranks and Tracks"), this)};
     for (QAction* action : {m_actions.expandAll, m_actions.collapseAll, m_actions.colorByName, m_actions.unpackReplays})
         action->setIconText(action->iconText().front() + action->iconText().mid(1).toLower());
     m_actions.gpuOnly->setIconText(tr("GPU only"));

@@ -62,7 +62,8 @@ std::vector<TimelineRow> innerRows(const JobRank& rank, const Arrangement& arran
         const std::string& name = rank.data->counters[index].name;
         if (arrangement.showsGpuOnly && !name.starts_with("GPU"))
             continue;
-        TimelineRow row{TimelineRow::Kind::Counter, &rank, index, {rank.number, "counter " + name}, printableText(name)};
+        TimelineRow row{
+            TimelineRow::Kind::Counter, &rank, index, {rank.number, "counter " + name}, printableText(name)};
         row.isOpen = !arrangement.collapsedTracks.contains(row.key);
         row.height = row.isOpen ? counterHeight : leastRowHeight;
         rows.insert(rows.begin() + std::ptrdiff_t(deviceRows++), std::move(row));

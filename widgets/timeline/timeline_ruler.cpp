@@ -10,7 +10,8 @@ constexpr double narrowestMarkedStep = 12;
 
 void paintSteps(QPainter& painter, const TimelineGeometry& geometry, const Theme& theme, LabelPainter& labels)
 {
-    const QRectF band(geometry.plot().left(), TimelineGeometry::rulerHeight, geometry.plot().width(), TimelineGeometry::stepsHeight - 3);
+    const QRectF band(geometry.plot().left(), TimelineGeometry::rulerHeight, geometry.plot().width(),
+                      TimelineGeometry::stepsHeight - 3);
     qreal paintedUpTo = band.left();
     for (const Step& step : geometry.job().steps) {
         const qreal left = std::max(std::round(geometry.xOf(step.marked.start)), paintedUpTo);
@@ -21,7 +22,8 @@ void paintSteps(QPainter& painter, const TimelineGeometry& geometry, const Theme
         painter.fillRect(box, theme.hover);
         if (box.width() > 20) {
             const std::string number = std::to_string(step.number);
-            labels.draw(painter, box.adjusted(4, 0, -1, 0), box.width() > 40 + 7 * qreal(number.size()) ? "Step " + number : number);
+            labels.draw(painter, box.adjusted(4, 0, -1, 0),
+                        box.width() > 40 + 7 * qreal(number.size()) ? "Step " + number : number);
         }
         paintedUpTo = right;
     }
@@ -54,7 +56,8 @@ Ruler layOutRuler(const TimelineGeometry& geometry)
     return ruler;
 }
 
-void paintRuler(QPainter& painter, const TimelineGeometry& geometry, const Ruler& ruler, const Theme& theme, LabelPainter& labels)
+void paintRuler(QPainter& painter, const TimelineGeometry& geometry, const Ruler& ruler, const Theme& theme,
+                LabelPainter& labels)
 {
     constexpr int height = TimelineGeometry::rulerHeight;
     const int width = geometry.size().width();
@@ -87,7 +90,8 @@ void paintStepLines(QPainter& painter, const TimelineGeometry& geometry, const P
 
 const Step* stepAt(const Job& job, Nanos time)
 {
-    const auto found = std::find_if(job.steps.begin(), job.steps.end(), [&](const Step& step) { return step.marked.contains(time); });
+    const auto found =
+        std::find_if(job.steps.begin(), job.steps.end(), [&](const Step& step) { return step.marked.contains(time); });
     return found != job.steps.end() ? &*found : nullptr;
 }
 

@@ -19,7 +19,8 @@ struct Ruler {
 
 Ruler layOutRuler(const TimelineGeometry& geometry);
 // The ticks, and below them the band of steps.
-void paintRuler(QPainter& painter, const TimelineGeometry& geometry, const Ruler& ruler, const Theme& theme, LabelPainter& labels);
+void paintRuler(QPainter& painter, const TimelineGeometry& geometry, const Ruler& ruler, const Theme& theme,
+                LabelPainter& labels);
 // Where the row's own rank begins its steps.
 void paintStepLines(QPainter& painter, const TimelineGeometry& geometry, const PlacedRow& placed, const Theme& theme);
 

@@ -16,8 +16,8 @@ QString sliceTooltip(const Job& job, const JobRank& entry, SliceIndex slice)
         facts.emplace_back(QObject::tr("Duration"), durationText(double(rank.duration[slice])));
     facts.emplace_back(QObject::tr("Start"), toQt(formatExactDuration(entry.range(slice).start - job.extent.start)));
     facts.emplace_back(QObject::tr("Kind"), swatchName(swatchOf(type.role, type.workClass, type.isHostCollective)));
-    facts.emplace_back(QObject::tr("Where"),
-                       QObject::tr("Rank %1 · ").arg(entry.number) + printableText(rank.tracks[rank.trackOf(slice)].title));
+    facts.emplace_back(QObject::tr("Where"), QObject::tr("Rank %1 · ").arg(entry.number) +
+                                                 printableText(rank.tracks[rank.trackOf(slice)].title));
     const QString label = toQt(entry.index->labels[rank.type[slice]]);
     const QString fullName = printableText(rank.name(slice));
     return tooltipHtml(label, facts, fullName != label ? fullName : QString());
@@ -28,8 +28,10 @@ QString gutterTooltip(const TimelineRow& row)
     const RankInfo& info = row.rank->data->info;
     TooltipFacts facts;
     if (row.kind == TimelineRow::Kind::Rank) {
-        for (const auto& [name, value] : {std::pair(QObject::tr("Host"), info.host), {QObject::tr("Device"), info.device},
-                                          {QObject::tr("File"), info.files.empty() ? std::string() : info.files.front()}}) {
+        for (const auto& [name, value] :
+             {std::pair(QObject::tr("Host"), info.host),
+              {QObject::tr("Device"), info.device},
+              {QObject::tr("File"), info.files.empty() ? std::string() : info.files.front()}}) {
             if (!value.empty())
                 facts.emplace_back(name, printableText(value));
         }
@@ -47,14 +49,17 @@ QString timelineTooltip(const TimelineGeometry& geometry, const TimelineHit& hit
     if (hit.area == TimelineHit::Area::Gutter)
         return gutterTooltip(*hit.placed->row);
     if (const Step* step = hit.area == TimelineHit::Area::Steps ? stepAt(geometry.job(), time) : nullptr) {
-        return tooltipHtml(QObject::tr("Step %1").arg(step->number), {{QObject::tr("On the host"), durationText(double(step->marked.length()))}},
+        return tooltipHtml(QObject::tr("Step %1").arg(step->number),
+                           {{QObject::tr("On the host"), durationText(double(step->marked.length()))}},
                            QObject::tr("Click to scope to this step."));
     }
     if (hit.placed == nullptr || hit.placed->row->kind != TimelineRow::Kind::Counter)
         return {};
     const TimelineRow& row = *hit.placed->row;
     const std::optional<double> value = counterValueAt(row, time);
-    return value ? tooltipHtml(row.title, {{QObject::tr("Value"), counterValueText(row.rank->data->counters[row.index], *value)}}) : QString();
+    return value ? tooltipHtml(row.title,
+                               {{QObject::tr("Value"), counterValueText(row.rank->data->counters[row.index], *value)}})
+                 : QString();
 }
 
 } // namespace traceloom

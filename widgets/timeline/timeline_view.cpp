@@ -45,7 +45,8 @@ TimelineView::TimelineView(TimelineModel& model) : PictureView(tr("Timeline")), 
         updateScrollRange();
         invalidatePicture();
     });
-    connect(&model, &TimelineModel::scrollChanged, this, [this] { verticalScrollBar()->setValue(m_model.state().scroll); });
+    connect(&model, &TimelineModel::scrollChanged, this,
+            [this] { verticalScrollBar()->setValue(m_model.state().scroll); });
     connect(verticalScrollBar(), &QScrollBar::valueChanged, &model, &TimelineModel::setScroll);
     connect(&model, &TimelineModel::laneWanted, this, &TimelineView::scrollToLane);
     connect(&model, &TimelineModel::marksChanged, this, repaintOverlay);
@@ -112,7 +113,8 @@ void TimelineView::paintPicture(QImage& image, const Theme& theme)
         m_painter = std::make_unique<TimelinePainter>(theme, image.devicePixelRatio(), true);
     QPainter painter(&image);
     const TimelineGeometry geometry = currentGeometry();
-    m_painter->paint(painter, geometry, m_model.selection().highlight().get(), m_model.arrangement().colorsByName, &image);
+    m_painter->paint(painter, geometry, m_model.selection().highlight().get(), m_model.arrangement().colorsByName,
+                     &image);
     if (geometry.job().ranks.empty())
         paintNotice(painter, geometry.plot(), tr("Ranks appear here as they load."), theme);
 }
@@ -134,7 +136,8 @@ void TimelineView::paintOverlay(QPainter& painter, const Theme& theme)
         const QRectF box = pinBoxOf(geometry, *hit.placed);
         painter.fillRect(box, theme.accentFill);
         painter.setFont(pictureFont(11));
-        drawLine(painter, box, std::ranges::count(pinned, hit.placed->row->key) > 0 ? tr("Unpin") : tr("Pin"), theme.accent, Qt::AlignHCenter);
+        drawLine(painter, box, std::ranges::count(pinned, hit.placed->row->key) > 0 ? tr("Unpin") : tr("Pin"),
+                 theme.accent, Qt::AlignHCenter);
     }
 }
 
@@ -157,7 +160,8 @@ QString TimelineView::hoverAt(std::optional<QPointF> position)
     if (!position)
         return {};
     const std::optional<std::size_t> mark = markAt(*position);
-    viewport()->setCursor(gutter || mark || hit.area == TimelineHit::Area::Steps ? Qt::PointingHandCursor : Qt::ArrowCursor);
+    viewport()->setCursor(gutter || mark || hit.area == TimelineHit::Area::Steps ? Qt::PointingHandCursor
+                                                                                 : Qt::ArrowCursor);
     if (mark)
         return tooltipHtml(m_model.state().marks[*mark].note, {}, tr("Double-click to edit the note."));
     return timelineTooltip(geometry, hit, *position);
@@ -180,7 +184,8 @@ void TimelineView::editMarkNote(std::size_t mark)
     dialog->setWindowTitle(tr("Mark"));
     dialog->setLabelText(tr("Note:"));
     dialog->setTextValue(m_model.state().marks[mark].note);
-    connect(dialog, &QInputDialog::textValueSelected, this, [this, mark](const QString& note) { m_model.setMarkNote(mark, note); });
+    connect(dialog, &QInputDialog::textValueSelected, this,
+            [this, mark](const QString& note) { m_model.setMarkNote(mark, note); });
     dialog->open();
 }
 
@@ -193,8 +198,11 @@ void TimelineView::mousePressEvent(QMouseEvent* event)
     const bool pans = event->button() == Qt::MiddleButton || (event->modifiers() & Qt::ShiftModifier) != 0 ||
                       event->position().x() < currentGeometry().plot().left();
     const bool zooms = (event->modifiers() & Qt::ControlModifier) != 0;
-    m_drag = Drag{pans ? Drag::Kind::Pan : zooms ? Drag::Kind::Zoom : Drag::Kind::Select, event->position(), event->position(),
-                  currentGeometry().snappedTimeAt(event->position()), verticalScrollBar()->value()};
+    m_drag = Drag{pans    ? Drag::Kind::Pan
+                  : zooms ? Drag::Kind::Zoom
+                          : Drag::Kind::Select,
+                  event->position(), event->position(), currentGeometry().snappedTimeAt(event->position()),
+                  verticalScrollBar()->value()};
 }
 
 void TimelineView::mouseMoveEvent(QMouseEvent* event)
@@ -221,7 +229,8 @@ void TimelineView::mouseMoveEvent(QMouseEvent* event)
 TimeRange TimelineView::draggedRange() const
 {
     const Nanos toTime = currentGeometry().snappedTimeAt(m_drag->to);
-    return TimeRange{std::min(m_drag->fromTime, toTime), std::max(m_drag->fromTime, toTime)}.clipped(currentGeometry().job().extent);
+    return TimeRange{std::min(m_drag->fromTime, toTime), std::max(m_drag->fromTime, toTime)}.clipped(
+        currentGeometry().job().extent);
 }
 
 TrackChoice TimelineView::draggedTracks() const
@@ -232,7 +241,9 @@ TrackChoice TimelineView::draggedTracks() const
         return tracks;
     const auto [top, bottom] = std::minmax({m_drag->from.y(), m_drag->to.y()});
     for (const PlacedRow& placed : geometry.placedRows()) {
-        for (const TrackIndex track : placed.visibleTop <= bottom && placed.visibleBottom > top ? placed.row->tracks() : std::vector<TrackIndex>())
+        for (const TrackIndex track : placed.visibleTop <= bottom && placed.visibleBottom > top
+                                          ? placed.row->tracks()
+                                          : std::vector<TrackIndex>())
             tracks[placed.row->key.rank].insert(track);
     }
     return tracks;
@@ -284,10 +295,12 @@ void TimelineView::click(QPointF position)
     } else if (hit.area == TimelineHit::Area::Plot) {
         const TimelineRow* row = hit.lane ? hit.placed->row : nullptr;
         const bool isOnStreams = row != nullptr && row->rank->data->tracks[row->tracks().front()].isOnDevice;
-        selection.setGapPlace(isOnStreams ? std::optional(GapPlace{row->key.rank,
-                                                                   row->kind == TimelineRow::Kind::Track ? row->tracks() : std::vector<TrackIndex>(),
-                                                                   {time, time + 1}})
-                                          : std::nullopt);
+        selection.setGapPlace(
+            isOnStreams ? std::optional(GapPlace{row->key.rank,
+                                                 row->kind == TimelineRow::Kind::Track ? row->tracks()
+                                                                                       : std::vector<TrackIndex>(),
+                                                 {time, time + 1}})
+                        : std::nullopt);
     }
 }
 
@@ -339,7 +352,8 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
 {
     const TimelineGeometry geometry = currentGeometry();
     const bool isByMouse = event->reason() == QContextMenuEvent::Mouse;
-    const TimelineHit hit = isByMouse ? geometry.hitAt(event->pos()) : TimelineHit{.slice = m_model.selection().current()};
+    const TimelineHit hit =
+        isByMouse ? geometry.hitAt(event->pos()) : TimelineHit{.slice = m_model.selection().current()};
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     if (const auto mark = isByMouse ? markAt(event->pos()) : std::nullopt) {
@@ -350,9 +364,10 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
         const JobRank& rank = *geometry.job().findRank(hit.slice->rank);
         const std::string name(rank.data->name(hit.slice->slice));
         m_model.selection().setCurrent(hit.slice);
-        menu->addAction(tr("&Highlight All of This Name"), this, [this, name, label = rank.index->labels[rank.data->type[hit.slice->slice]]] {
-            m_model.selection().setHighlight(nameQuery(name, label));
-        });
+        menu->addAction(tr("&Highlight All of This Name"), this,
+                        [this, name, label = rank.index->labels[rank.data->type[hit.slice->slice]]] {
+                            m_model.selection().setHighlight(nameQuery(name, label));
+                        });
         menu->addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
         menu->addSeparator();
     }
@@ -360,8 +375,10 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
         const RowKey key = row->key;
         const bool isPinned = std::ranges::count(m_model.arrangement().pinned, key) > 0;
         menu->addAction(row->isOpen ? tr("C&ollapse") : tr("E&xpand"), this, [this, key] { m_model.toggleOpen(key); });
-        menu->addAction(isPinned ? tr("Un&pin") : tr("&Pin to the Top"), this, [this, key] { m_model.togglePinned(key); });
-        menu->addAction(tr("&Scope to Rank %1").arg(key.rank), this, [this, key] { m_model.selection().setRanks(NumberSet{key.rank}); });
+        menu->addAction(isPinned ? tr("Un&pin") : tr("&Pin to the Top"), this,
+                        [this, key] { m_model.togglePinned(key); });
+        menu->addAction(tr("&Scope to Rank %1").arg(key.rank), this,
+                        [this, key] { m_model.selection().setRanks(NumberSet{key.rank}); });
     }
     if (menu->isEmpty())
         menu->deleteLater();

@@ -35,8 +35,7 @@ void KinetoTracks::labelProcess(std::string_view processToken, std::string label
 
 void KinetoTracks::nameThread(std::string_view processToken, std::string_view threadToken, std::string name)
 {
-    const TrackIndex track = trackFor(processToken, threadToken);
-    m_out.tracks()[track].title = std::move(name);
+    m_threadNames[{json::textOf(processToken), json::textOf(threadToken)}] = std::move(name);
 }
 
 std::string KinetoTracks::deviceTitle(const Track& track)
@@ -54,7 +53,7 @@ void KinetoTracks::assignTitles()
 {
     std::set<std::string> hostProcesses;
     for (Track& track : m_out.tracks()) {
-        track.title = std::string(trimmed(track.title));
+        track.title = std::string(trimmed(m_threadNames[{track.process, track.thread}]));
         if (!track.isOnDevice && track.title.starts_with("thread"))
             hostProcesses.insert(track.process);
     }

@@ -28,6 +28,7 @@ private:
     std::string m_key;
     std::map<std::string, std::string> m_processNames;
     std::map<std::string, std::string> m_processLabels;
+    std::map<std::pair<std::string, std::string>, std::string> m_threadNames;
 };
 
 } // namespace traceloom

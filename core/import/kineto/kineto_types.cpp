@@ -61,7 +61,8 @@ SliceType kinetoSliceType(std::string_view name, const KinetoCategory& category,
     type.name = type.frame = strings.intern(name);
     type.category = strings.intern(category.name);
     type.role = isInstant ? Role::Instant : category.role;
-    if (type.role == Role::Work && category.name == "mtia_ccp_events" && (name == "event_record" || name == "event_wait"))
+    if (type.role == Role::Work && category.name == "mtia_ccp_events" &&
+        (name == "event_record" || name == "event_wait"))
         type.role = Role::DeviceMarker;
 
     if (type.role == Role::Work) {

@@ -1,0 +1,72 @@
+add_library(traceloom_test_support STATIC support/test_registry.cpp support/traces.cpp)
+traceloom_target(traceloom_test_support)
+target_link_libraries(traceloom_test_support PUBLIC traceloom_core Qt6::Test PRIVATE isal::isal)
+target_compile_definitions(traceloom_test_support PUBLIC TRACELOOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Few executables keep linking quick. Each NAME_test.cpp is still a test of its own to CTest.
+function(traceloom_tests target)
+    traceloom_target(${target})
+    set_target_properties(${target} PROPERTIES AUTOMOC ON)
+    target_link_libraries(${target} PRIVATE traceloom_test_support)
+    target_precompile_headers(${target} PRIVATE ${TRACELOOM_STANDARD_HEADERS} <random> <QTest> ${ARGN})
+    if(NOT MSVC)
+        # The code under test is optimised; optimising the tests would only cost build time.
+        target_compile_options(${target} PRIVATE -O0)
+    endif()
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
+    foreach(source ${sources})
+        get_filename_component(name ${source} NAME_WE)
+        add_test(NAME ${name} COMMAND ${target} ${name})
+    endforeach()
+endfunction()
+
+add_executable(core-tests
+    core/analysis/stacks_test.cpp
+    core/analysis/tables_test.cpp
+    core/import/job_loader_test.cpp
+    core/import/kineto_test.cpp
+    core/index/lane_test.cpp
+    core/main.cpp
+    core/model/rank_test.cpp
+    core/support/numbers_test.cpp
+    core/support/text_test.cpp
+)
+traceloom_tests(core-tests <boost/container/flat_map.hpp>)
+
+if(NOT TRACELOOM_BUILD_GUI)
+    return()
+endif()
+
+add_executable(gui-tests
+    app/command_line_test.cpp
+    app/linked_views_test.cpp
+    app/main_window_test.cpp
+    app/saved_view_test.cpp
+    app/timeline_input_test.cpp
+    app/window_driver.cpp
+    widgets/drawing_test.cpp
+    widgets/main.cpp
+    widgets/table_test.cpp
+)
+traceloom_tests(gui-tests ${TRACELOOM_QT_HEADERS})
+target_link_libraries(gui-tests PRIVATE traceloom_app)
+target_compile_definitions(gui-tests PRIVATE TRACELOOM_PROGRAM="$<TARGET_FILE:traceloom>")
+add_dependencies(gui-tests traceloom)
+
+add_executable(traceloom-bench
+    benchmarks/frames_benchmark.cpp
+    benchmarks/job_generator.cpp
+    benchmarks/load_benchmark.cpp
+    benchmarks/main.cpp
+    benchmarks/parse_floor.cpp
+)
+traceloom_target(traceloom-bench)
+target_link_libraries(traceloom-bench PRIVATE traceloom_app simdjson::simdjson isal::isal)
+
+# What clang-tidy needs before it can read the sources.
+set(moc_targets traceloom_widgets traceloom_app core-tests gui-tests)
+set_target_properties(${moc_targets} PROPERTIES AUTOGEN_ORIGIN_DEPENDS OFF)
+list(TRANSFORM moc_targets APPEND _autogen)
+add_custom_target(generated-sources)
+add_dependencies(generated-sources ${moc_targets})

@@ -1,0 +1,330 @@
+#include "app/window/key_sheet.h"
+#include "tests/app/window_driver.h"
+#include "tests/support/test_registry.h"
+#include "tests/support/traces.h"
+
+#include <QClipboard>
+#include <QDockWidget>
+#include <QFileDialog>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QSpinBox>
+
+namespace traceloom::test {
+
+class MainWindowTest : public QObject {
+    Q_OBJECT
+
+    static constexpr Nanos ms = 1'000'000;
+
+    // Answers the next file dialog with this path.
+    static void chooseInDialog(Window& window, const QString& path)
+    {
+        auto* poll = new QTimer(&window);
+        poll->callOnTimeout([poll, path] {
+            if (auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget())) {
+                poll->stop();
+                auto* field = dialog->findChild<QLineEdit*>("fileNameEdit");
+                field->setText(path);
+                QTest::keyClick(field, Qt::Key_Return);
+            }
+        });
+        poll->start(5);
+    }
+
+    static QImage pictureOf(Window& window)
+    {
+        hover(window.timeline(), {1, 1});
+        return window.timeline().viewport()->grab().toImage();
+    }
+
+    Folder m_job;
+
+private slots:
+    void initTestCase();
+    void init();
+    void theWelcomePageOpensAFolderAndRemembersIt();
+    void takesADroppedFolder();
+    void saysWhyNothingOpened();
+    void theBadgeLeadsToTheDiagnostics();
+    void aLoadCanBeCancelledReplacedOrClosed();
+    void theSelectionOutlastsTheArrivalOfRanks();
+    void reloadPicksUpNewFilesAndKeepsTheView();
+    void aSavedViewShowsTheSamePictureFromAnotherFolder();
+    void exportsTheViewThatWasLastUsed();
+    void copiesAViewAsAnImage();
+    void docksAreRememberedAndCanBeReset();
+    void readsTheSettingsOfVersionOne();
+    void fitsASmallScreenAndNamesItsControls();
+    void theSheetListsTheKeysAndNoneIsTakenTwice();
+    void panelsWithoutDataSayWhatToRecord();
+};
+
+TRACELOOM_TEST(MainWindowTest)
+
+void MainWindowTest::initTestCase()
+{
+    writeSmallJob(m_job);
+}
+
+void MainWindowTest::init()
+{
+    QSettings(QSettings::IniFormat, QSettings::UserScope, "traceloom", "traceloom").clear();
+}
+
+void MainWindowTest::theWelcomePageOpensAFolderAndRemembersIt()
+{
+    Window window;
+    chooseInDialog(window, m_job.path());
+    window.clickButton("Open folder…");
+    QCOMPARE(window.selection().job()->ranks.size(), 2U);
+    window.closeJob();
+    settle();
+    QVERIFY(!window.timeline().isVisible());
+    QTest::mouseClick(window.findChild<QPushButton*>("link"), Qt::LeftButton);
+    settle();
+    QCOMPARE(window.selection().job()->ranks.size(), 2U);
+}
+
+void MainWindowTest::takesADroppedFolder()
+{
+    Window window;
+    QMimeData dragged;
+    dragged.setUrls({QUrl::fromLocalFile(m_job.path())});
+    QDragEnterEvent enter({200, 200}, Qt::CopyAction | Qt::MoveAction, &dragged, Qt::LeftButton, Qt::ShiftModifier);
+    QDropEvent drop({200, 200}, Qt::CopyAction | Qt::MoveAction, &dragged, Qt::LeftButton, Qt::ShiftModifier);
+    QCoreApplication::sendEvent(&window, &enter);
+    QCoreApplication::sendEvent(&window, &drop);
+    settle();
+    QCOMPARE(drop.dropAction(), Qt::CopyAction);
+    QCOMPARE(window.selection().job()->ranks.size(), 2U);
+}
+
+void MainWindowTest::saysWhyNothingOpened()
+{
+    const Folder folder;
+    Window window(folder.write("<b>cut.json", R"({"traceEvents": [{"ph")"));
+    const auto& problem = window.named<QLabel>("Problem");
+    QVERIFY(problem.isVisible());
+    QVERIFY(problem.text().contains("<b>cut.json: Could not be read: the file ends early"));
+    QCOMPARE(problem.textFormat(), Qt::PlainText);
+}
+
+void MainWindowTest::theBadgeLeadsToTheDiagnostics()
+{
+    const Folder folder;
+    writeSmallJob(folder);
+    folder.write("empty.json", "");
+    Window window(folder.path());
+    window.clickButton("1 error");
+    QVERIFY(cellText(window.named<TableView>("Diagnostics table"), 0, 1).contains("empty.json"));
+}
+
+void MainWindowTest::aLoadCanBeCancelledReplacedOrClosed()
+{
+    const Folder large;
+    for (int rank = 0; rank < 16; ++rank)
+        large.write(QString("%1.json").arg(rank), randomTrace(1, rank, 1000).json());
+    const auto startLoading = [&](Window& window) {
+        QEventLoop loop;
+        connect(&window.opener(), &JobOpener::progressed, &loop, &QEventLoop::quit);
+        window.open({large.path()});
+        loop.exec();
+    };
+    Window window;
+    startLoading(window);
+    QVERIFY(window.named<QProgressBar>("Loading").isVisible());
+    window.clickButton("Cancel");
+    QVERIFY(!window.opener().isLoading());
+    QVERIFY(!window.named<QProgressBar>("Loading").isVisible());
+
+    startLoading(window);
+    window.open({m_job.path()});
+    settle();
+    QCOMPARE(window.selection().job()->ranks.size(), 2U);
+
+    auto doomed = std::make_unique<Window>();
+    startLoading(*doomed);
+    doomed.reset();
+    waitForBackgroundWork();
+    QVERIFY(!LatestJob::isAnyRunning());
+}
+
+void MainWindowTest::theSelectionOutlastsTheArrivalOfRanks()
+{
+    Window window(m_job.path());
+    const JobPtr whole = window.selection().job();
+    Job first = *whole;
+    first.ranks.pop_back();
+    window.selection().updateJob(std::make_shared<const Job>(first));
+    settle();
+    click(window.timeline(), window.pointOn("gemm"));
+    window.clickRow(window.kernelTable(), 0);
+    window.selection().updateJob(whole);
+    settle();
+    QCOMPARE(window.currentName(), "gemm");
+    QCOMPARE(window.selection().highlight()->count, 4);
+}
+
+void MainWindowTest::reloadPicksUpNewFilesAndKeepsTheView()
+{
+    const Folder folder;
+    writeSmallJob(folder);
+    Window window(folder.path());
+    click(window.timeline(), window.pointOn("gemm", 1));
+    window.press(Qt::Key_F);
+    const Viewport before = window.model().viewport();
+    folder.write("late.json", Trace(2).kernel("gemm", 11 * ms, ms).json());
+    window.press(Qt::Key_F5);
+    QCOMPARE(window.selection().job()->ranks.size(), 3U);
+    QCOMPARE(window.model().viewport(), before);
+    QCOMPARE(window.currentName(), "gemm");
+}
+
+void MainWindowTest::aSavedViewShowsTheSamePictureFromAnotherFolder()
+{
+    const Folder place;
+    for (const char* name : {"rank0.json", "rank1.json"}) {
+        QDir().mkpath(place.path("here/traces"));
+        QVERIFY(QFile::copy(m_job.path(name), place.path("here/traces/") + name));
+    }
+    Window window(place.path("here/traces"));
+    window.clickButton("Expand all");
+    drag(window.timeline(), window.pointAt(11 * ms, "Rank 0"), window.pointAt(19 * ms, "Rank 0"), Qt::ControlModifier);
+    window.selection().setRange(TimeRange{12 * ms, 18 * ms});
+    window.clickRow(window.kernelTable(), 0);
+    click(window.timeline(), window.pointOn("gemm"));
+    window.press(Qt::Key_M);
+    window.press(Qt::Key_P);
+    const QImage before = pictureOf(window);
+    chooseInDialog(window, place.path("here/view"));
+    window.press(Qt::Key_S, Qt::ControlModifier);
+    QVERIFY(QDir(place.path()).rename("here", "there"));
+
+    Window colleague(place.path("there/view.traceloom"));
+    QCOMPARE(pictureOf(colleague), before);
+
+    QVERIFY(QDir(place.path()).rename("there/traces", "elsewhere"));
+    Window lost(place.path("there/view.traceloom"));
+    QVERIFY(lost.findChild<QMessageBox*>()->text().contains("there/traces"));
+    chooseInDialog(lost, place.path("elsewhere"));
+    lost.clickButton("Choose Their Folder…");
+    QCOMPARE(pictureOf(lost), before);
+}
+
+void MainWindowTest::exportsTheViewThatWasLastUsed()
+{
+    const Folder out;
+    Window window(m_job.path());
+    window.clickRow(window.kernelTable(), 1);
+    window.kernelTable().setFocus();
+    window.press(Qt::Key_E, Qt::ControlModifier);
+    QTRY_VERIFY(!window.named<QLabel>("Preview").pixmap().isNull());
+    chooseInDialog(window, out.path("kernels"));
+    window.clickButton("Save…");
+    QFile svg(out.path("kernels.svg"));
+    QVERIFY(svg.open(QIODevice::ReadOnly));
+    const QByteArray content = svg.readAll();
+    QVERIFY(content.contains(">Kernel breakdown</text>") && content.contains("highlighted: ncclKernel_AllReduce"));
+
+    window.askToExport();
+    window.named<QComboBox>("View").setCurrentText("Flame graph");
+    window.named<QComboBox>("Theme").setCurrentText("Dark");
+    window.named<QSpinBox>("Width").setValue(700);
+    settle();
+    window.findChild<ExportDialog*>()->save(out.path("flame.png"));
+    settle();
+    QCOMPARE(QImage(out.path("flame.png")).width(), 700);
+    QCOMPARE(QImage(out.path("flame.png")).pixel(2, 2), Theme::dark().surface.rgb());
+}
+
+void MainWindowTest::copiesAViewAsAnImage()
+{
+    Window window(m_job.path());
+    window.press(Qt::Key_C, Qt::ControlModifier | Qt::ShiftModifier);
+    QVERIFY(QApplication::clipboard()->image().width() >= window.timeline().width());
+}
+
+void MainWindowTest::docksAreRememberedAndCanBeReset()
+{
+    {
+        Window window(m_job.path());
+        window.press(Qt::Key_Q);
+        QVERIFY(!window.kernelTable().isVisible());
+        window.press(Qt::Key_Q);
+        QVERIFY(window.kernelTable().isVisible());
+        window.workspace().addDockWidget(Qt::LeftDockWidgetArea, window.findChild<QDockWidget*>("overlap"));
+        window.clickButton("Close Details");
+        window.close();
+    }
+    Window window(m_job.path());
+    QCOMPARE(window.workspace().dockWidgetArea(window.findChild<QDockWidget*>("overlap")), Qt::LeftDockWidgetArea);
+    QVERIFY(window.findChild<QDockWidget*>("details")->isHidden());
+    window.workspace().resetLayout();
+    QCOMPARE(window.workspace().dockWidgetArea(window.findChild<QDockWidget*>("overlap")), Qt::BottomDockWidgetArea);
+    QVERIFY(window.findChild<QDockWidget*>("details")->isVisible());
+}
+
+void MainWindowTest::readsTheSettingsOfVersionOne()
+{
+    const QString file = QSettings(QSettings::IniFormat, QSettings::UserScope, "traceloom", "traceloom").fileName();
+    QFile::remove(file);
+    QVERIFY(QFile::copy(dataPath("settings-v1.ini"), file));
+    Window window(m_job.path());
+    QCOMPARE(colorAt(window.timeline(), {3, 3}), Theme::dark().surface.rgb());
+    QCOMPARE(window.settings().recentJobs().mid(1),
+             (QList<QStringList>{{"/data/run 7"}, {"/data/a.json", "/data/b.json"}}));
+}
+
+void MainWindowTest::fitsASmallScreenAndNamesItsControls()
+{
+    Window window(samplePath());
+    QCOMPARE(window.size(), QSize(1366, 768));
+    for (const QWidget* widget : window.findChildren<QWidget*>()) {
+        const auto* button = qobject_cast<const QAbstractButton*>(widget);
+        const bool takesFocus =
+            widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) != 0 && widget->focusProxy() == nullptr;
+        if (takesFocus && (button == nullptr || button->text().isEmpty()))
+            QVERIFY2(!widget->accessibleName().isEmpty(), widget->metaObject()->className());
+    }
+}
+
+void MainWindowTest::theSheetListsTheKeysAndNoneIsTakenTwice()
+{
+    Window window(m_job.path());
+    QSet<QKeySequence> taken;
+    for (const QAction* action : window.findChildren<QAction*>()) {
+        for (const QKeySequence& key : action->shortcuts()) {
+            QVERIFY2(!taken.contains(key), qPrintable(key.toString()));
+            taken << key;
+        }
+    }
+    window.press(Qt::Key_Question);
+    QStringList listed;
+    for (const QLabel* label : window.findChild<KeySheet*>()->findChildren<QLabel*>())
+        listed << label->text();
+    for (const char* key : {"W", "F", "0", "Esc", ",", "]", "M", "R", "Q", "Shift+Enter", "Ctrl+wheel, pinch"})
+        QVERIFY2(listed.contains(key), key);
+}
+
+void MainWindowTest::panelsWithoutDataSayWhatToRecord()
+{
+    const Folder folder;
+    Window window(folder.write("cpu.json", Trace().op("<img src=x>&amp;", 1, 1000).json()));
+    QVERIFY(window.flame().isVisible());
+    window.showPanel("kernels");
+    QVERIFY(std::ranges::any_of(window.findChildren<QLabel*>(), [](const QLabel* label) {
+        return label->isVisible() && label->text().contains("ProfilerActivity.CUDA");
+    }));
+    window.showPanel("flame");
+    QCOMPARE(window.flame().graph()->frames.front().total, 1000);
+    click(window.timeline(), window.pointOn("<img src=x>&amp;"));
+    QVERIFY(window.details().contains("<img src=x>&amp;"));
+}
+
+} // namespace traceloom::test
+
+#include "main_window_test.moc"

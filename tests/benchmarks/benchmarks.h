@@ -1,0 +1,24 @@
+#pragma once
+
+#include <QJsonObject>
+
+#include <cmath>
+
+// docs/performance.md gives the method of each.
+namespace traceloom::bench {
+
+// A synthetic job with the mix of events and bytes of a real convolutional training trace.
+void generateJob(const QString& folder, int ranks, std::int64_t slices, bool compresses);
+
+// The CPU seconds that simdjson needs to visit every field of every event, from memory, keeping nothing.
+double parseFloorSeconds(const std::string& json);
+
+QJsonObject measureLoad(const QString& path, const QString& program);
+QJsonObject measureFrames(const QString& path);
+
+inline double rounded(double value)
+{
+    return std::round(value * 100) / 100;
+}
+
+} // namespace traceloom::bench

@@ -1,0 +1,156 @@
+#include "app/window/main_window.h"
+#include "app/window/workspace.h"
+#include "tests/benchmarks/benchmarks.h"
+#include "widgets/timeline/timeline_view.h"
+
+#include <QApplication>
+#include <QDockWidget>
+#include <QElapsedTimer>
+#include <QWheelEvent>
+
+namespace traceloom::bench {
+namespace {
+
+constexpr QSize screenSize(1920, 1080);
+
+double millisecondsOn(const QElapsedTimer& clock)
+{
+    return double(clock.nsecsElapsed()) / 1e6;
+}
+
+double percentile(std::vector<double> values, double share)
+{
+    std::ranges::sort(values);
+    return rounded(values[std::min(std::size_t(share * double(values.size())), values.size() - 1)]);
+}
+
+// The longest time for which the event loop did not come round.
+class StallWatch {
+public:
+    StallWatch()
+    {
+        m_timer.setTimerType(Qt::PreciseTimer);
+        m_timer.callOnTimeout([this] {
+            m_longest = std::max(m_longest, millisecondsOn(m_clock));
+            m_clock.start();
+        });
+        m_clock.start();
+        m_timer.start(1);
+    }
+
+    double longest() const { return rounded(std::max(m_longest, millisecondsOn(m_clock))); }
+
+private:
+    QTimer m_timer;
+    QElapsedTimer m_clock;
+    double m_longest = 0;
+};
+
+void runUntilPainted()
+{
+    do {
+        while (LatestJob::isAnyRunning())
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        QCoreApplication::processEvents();
+        QCoreApplication::processEvents();
+    } while (LatestJob::isAnyRunning());
+}
+
+// From a new range until all that is visible has been recomputed and painted, for ranges from 5 to 100 % of the job.
+std::vector<double> refreshTimes(MainWindow& window)
+{
+    runUntilPainted();
+    const TimeRange extent = window.selection().job()->extent;
+    std::vector<double> times;
+    for (Nanos twentieths = 1; twentieths <= 20; ++twentieths) {
+        const Nanos margin = extent.length() / 40 * (20 - twentieths);
+        QElapsedTimer clock;
+        clock.start();
+        window.selection().setRange(TimeRange{extent.start + margin, extent.end - margin});
+        runUntilPainted();
+        times.push_back(millisecondsOn(clock));
+    }
+    return times;
+}
+
+std::vector<double> frameTimes(const JobPtr& job)
+{
+    Selection selection;
+    TimelineModel model(selection);
+    TimelineView view(model);
+    selection.updateJob(job);
+    model.setAllExpanded(true);
+    view.resize(screenSize);
+    view.show();
+    runUntilPainted();
+
+    std::vector<double> times;
+    const auto turnWheel = [&](int frames, int eighths, Qt::KeyboardModifiers modifiers, qreal x) {
+        for (int frame = 0; frame < frames; ++frame) {
+            QElapsedTimer clock;
+            clock.start();
+            QWheelEvent wheel({x, 500}, {}, {}, {0, eighths}, Qt::NoButton, modifiers, Qt::NoScrollPhase, false);
+            QCoreApplication::sendEvent(view.viewport(), &wheel);
+            view.invalidatePicture();
+            view.viewport()->repaint();
+            times.push_back(millisecondsOn(clock));
+        }
+    };
+    // Each round zooms in by about 100,000 in six stages, pans and scrolls at each, and zooms out again.
+    for (const qreal x : {600.0, 1100.0, 1650.0}) {
+        for (int stage = 0; stage < 6; ++stage) {
+            turnWheel(16, -90, Qt::NoModifier, x);
+            turnWheel(16, stage % 2 == 0 ? -60 : 60, Qt::ShiftModifier, x);
+            turnWheel(16, 90, Qt::NoModifier, x);
+            turnWheel(16, 48, Qt::ControlModifier, x);
+        }
+        turnWheel(48, -96, Qt::ControlModifier, x);
+    }
+    return times;
+}
+
+} // namespace
+
+QJsonObject measureFrames(const QString& path)
+{
+    MainWindow window;
+    window.resize(screenSize);
+    window.show();
+    runUntilPainted();
+
+    QJsonObject result;
+    {
+        const StallWatch stalls;
+        QElapsedTimer clock;
+        clock.start();
+        window.open({path});
+        runUntilPainted();
+        if (window.selection().job()->ranks.empty())
+            throw std::runtime_error("found no trace in " + path.toStdString());
+        result["load_s"] = rounded(millisecondsOn(clock) / 1000);
+        result["load_stall_ms"] = stalls.longest();
+    }
+    Workspace& workspace = window.workspace();
+    // Side by side, so that all panels are visible at once.
+    for (QDockWidget* dock : workspace.docks()) {
+        if (dock->objectName() == "overlap" || dock->objectName() == "flame")
+            workspace.addDockWidget(Qt::BottomDockWidgetArea, dock, Qt::Horizontal);
+    }
+    runUntilPainted();
+    {
+        const StallWatch stalls;
+        const std::vector<double> times = refreshTimes(window);
+        result["refresh_p50_ms"] = percentile(times, 0.5);
+        result["refresh_max_ms"] = percentile(times, 1);
+        result["refresh_stall_ms"] = stalls.longest();
+    }
+    window.hide();
+    const std::vector<double> times = frameTimes(window.selection().job());
+    result["frames"] = qint64(times.size());
+    result["p50_ms"] = percentile(times, 0.5);
+    result["p99_ms"] = percentile(times, 0.99);
+    result["slices"] = qint64(window.selection().job()->sliceCount());
+    return result;
+}
+
+} // namespace traceloom::bench

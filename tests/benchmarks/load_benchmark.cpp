@@ -1,0 +1,84 @@
+#include "core/import/job_loader.h"
+#include "core/support/text.h"
+#include "tests/benchmarks/benchmarks.h"
+
+#include <QElapsedTimer>
+#include <QProcess>
+
+#include <sys/resource.h>
+
+namespace traceloom::bench {
+namespace {
+
+struct ProgramRun {
+    double cpuSeconds = 0;
+    double wallSeconds = 0;
+};
+
+rusage usageOfChildren()
+{
+    rusage usage{};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return usage;
+}
+
+ProgramRun runReportOnce(const QString& program, const QString& path)
+{
+    const auto cpuSeconds = [] {
+        const rusage used = usageOfChildren();
+        return double(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+               double(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
+    };
+    const double before = cpuSeconds();
+    QElapsedTimer clock;
+    clock.start();
+    QProcess process;
+    process.setStandardOutputFile(QProcess::nullDevice());
+    process.start(program, {"report", "slice_stats,temporal_breakdown", path});
+    if (!process.waitForFinished(-1) || process.exitStatus() != QProcess::NormalExit || process.exitCode() != 0)
+        throw std::runtime_error("the report failed: " + process.readAllStandardError().toStdString());
+    return {cpuSeconds() - before, double(clock.nsecsElapsed()) / 1e9};
+}
+
+std::string contentOf(const std::string& file)
+{
+    const auto source = openFile(pathFromText(file), [](std::size_t) {});
+    std::string content;
+    std::vector<char> buffer(1 << 20);
+    while (const std::size_t count = source->read(buffer))
+        content.append(buffer.data(), count);
+    return content;
+}
+
+} // namespace
+
+QJsonObject measureLoad(const QString& path, const QString& program)
+{
+    // The program runs first: a child's peak memory starts from that of its parent.
+    std::array<ProgramRun, 5> runs;
+    std::ranges::generate(runs, [&] { return runReportOnce(program, path); });
+    std::ranges::sort(runs, {}, &ProgramRun::cpuSeconds);
+    const ProgramRun& median = runs[runs.size() / 2];
+    const double peakBytes = double(usageOfChildren().ru_maxrss) * 1024;
+
+    const JobPtr job = JobLoader({pathFromText(path.toStdString())}, {}).run();
+    double floorSeconds = 0;
+    double jsonBytes = 0;
+    for (const JobRank& rank : job->ranks) {
+        for (const std::string& file : rank.data->info.files) {
+            const std::string json = contentOf(file);
+            jsonBytes += double(json.size());
+            floorSeconds += parseFloorSeconds(json);
+        }
+    }
+    return {{"slices", qint64(job->sliceCount())},
+            {"json_mb", std::round(jsonBytes / 1e6)},
+            {"floor_cpu_s", rounded(floorSeconds)},
+            {"cpu_s", rounded(median.cpuSeconds)},
+            {"wall_s", rounded(median.wallSeconds)},
+            {"cpu_over_floor", rounded(median.cpuSeconds / floorSeconds)},
+            {"cores_busy", rounded(median.cpuSeconds / median.wallSeconds)},
+            {"peak_mb", std::round(peakBytes / 1e6)}};
+}
+
+} // namespace traceloom::bench

@@ -1,0 +1,58 @@
+#include "app/cli/arguments.h"
+#include "app/cli/terminal.h"
+#include "tests/benchmarks/benchmarks.h"
+#include "widgets/support/latest_job.h"
+
+#include <QApplication>
+#include <QJsonDocument>
+#include <QSettings>
+#include <QTemporaryDir>
+
+namespace traceloom::bench {
+namespace {
+
+constexpr const char* usage =
+    "Usage: traceloom-bench generate FOLDER [--ranks N] [--slices N] [--gzip] | load PATH | frames PATH";
+
+void runBenchmark(const QStringList& words)
+{
+    const Arguments arguments(words, {"ranks", "slices"}, {"gzip"});
+    const QString command = arguments.positional().value(0);
+    const QString path = arguments.positional().value(1);
+    if (arguments.positional().size() != 2)
+        throw WrongCall(usage);
+    if (command == "generate") {
+        generateJob(path, std::max(arguments.value("ranks").value_or("8").toInt(), 1),
+                    arguments.value("slices").value_or("2900000").toLongLong(), arguments.has("gzip"));
+    } else if (command == "load") {
+        printResult(QJsonDocument(measureLoad(path, QCoreApplication::applicationDirPath() + "/traceloom"))
+                        .toJson()
+                        .toStdString());
+    } else if (command == "frames") {
+        printResult(QJsonDocument(measureFrames(path)).toJson().toStdString());
+    } else {
+        throw WrongCall(usage);
+    }
+}
+
+} // namespace
+} // namespace traceloom::bench
+
+int main(int argc, char** argv)
+{
+    using namespace traceloom;
+    if (qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM"))
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(argc, argv);
+    const QTemporaryDir settings;
+    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
+    int status = 0;
+    try {
+        bench::runBenchmark(QApplication::arguments().mid(1));
+    } catch (const std::exception& failure) {
+        printProblem("error", failure.what());
+        status = dynamic_cast<const WrongCall*>(&failure) != nullptr ? 2 : 1;
+    }
+    waitForBackgroundWork();
+    return status;
+}

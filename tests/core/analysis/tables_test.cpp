@@ -1,0 +1,164 @@
+#include "core/analysis/class_times.h"
+#include "core/analysis/overlap_breakdown.h"
+#include "core/analysis/registry.h"
+#include "core/analysis/table_writer.h"
+#include "tests/support/test_registry.h"
+#include "tests/support/traces.h"
+
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+
+namespace traceloom::test {
+
+class TablesTest : public QObject {
+    Q_OBJECT
+
+    // Computation 10-40 and 80-90 µs, communication 30-60, a copy 55-70; the last kernel is launched in step 2.
+    static JobPtr workedExample()
+    {
+        Trace trace;
+        trace.step(1, 1000, 4000).step(2, 5000, 4000).launch(1, 2000, 500).launch(2, 3000, 500).launch(3, 6000, 500);
+        trace.kernel("gemm", 10'000, 30'000, 1).kernel("ncclKernel", 30'000, 30'000, 2, 20).copy(55'000, 15'000, 9, 21);
+        return jobOf({trace.kernel("gemm", 80'000, 10'000, 3), Trace(1).op("cpu only", 1000, 7)});
+    }
+
+    static std::vector<Scope> someScopes() { return {{}, {.steps = NumberSet{1, 3}}, {.range = TimeRange{203, 817}}}; }
+
+private slots:
+    void matchTheWorkedExample();
+    void stepsKeepWholeAndRangesClip();
+    void theTimeBetweenCapturesIsNotIdle();
+    void classTimesAgreeWithAPlainScan();
+    void eachStepEqualsItsOwnScope();
+    void selfTimeAgreesWithAPlainScan();
+    void writersKeepTextAsText();
+};
+
+TRACELOOM_TEST(TablesTest)
+
+void TablesTest::matchTheWorkedExample()
+{
+    const JobPtr job = workedExample();
+    QCOMPARE(rowsOf(runAnalysis("overview", *job)), "0,9,3,70,30,2\n1,1,0,0,0,0\n");
+    QCOMPARE(rowsOf(runAnalysis("temporal_breakdown", *job)), "0,10,40,30,80,12.5,50,37.5\n");
+    QCOMPARE(rowsOf(runAnalysis("comm_comp_overlap", *job)), "0,33.333333,30,20\n1,,0,0\n");
+    QCOMPARE(
+        rowsOf(runAnalysis("kernel_type_breakdown", *job)),
+        "COMPUTATION,30,42.857143\nCOMMUNICATION,15,21.428571\nCOMPUTATION overlapping COMMUNICATION,10,14.285714\n"
+        "MEMORY,10,14.285714\nCOMMUNICATION overlapping MEMORY,5,7.142857\n");
+    QVERIFY(rowsOf(runAnalysis("kernel_stats", *job))
+                .starts_with("0,COMPUTATION,gemm,2,40,10,30,20,14.142136\n"
+                             "0,COMMUNICATION,ncclKernel,1,30,30,30,30,0\n"));
+}
+
+void TablesTest::stepsKeepWholeAndRangesClip()
+{
+    const JobPtr job = workedExample();
+    QCOMPARE(rowsOf(runAnalysis("overview", *job, {NumberSet{0}, NumberSet{2}})), "0,3,1,10,0,1\n");
+    QCOMPARE(rowsOf(runAnalysis("temporal_breakdown", *job, {.range = TimeRange{35'000, 85'000}})),
+             "0,10,10,30,50,20,20,60\n");
+}
+
+void TablesTest::theTimeBetweenCapturesIsNotIdle()
+{
+    const JobPtr job =
+        jobOf({Trace().kernel("k", 1000, 1000).kernel("k", 3000, 1000), Trace().kernel("k", 900'000, 1000)});
+    QCOMPARE(rowsOf(runAnalysis("temporal_breakdown", *job)), "0,1,3,0,4,25,75,0\n");
+}
+
+void TablesTest::classTimesAgreeWithAPlainScan()
+{
+    for (unsigned seed = 0; seed < 8; ++seed) {
+        const JobPtr job = jobOf({randomTrace(seed)});
+        const Rank& rank = *job->ranks.front().data;
+        for (const Scope& scope : someScopes()) {
+            const ScopedRank scoped(job->ranks.front(), scope);
+            std::vector<ClassSet> running(2000);
+            TimeRange span = TimeRange::nothing();
+            for (const SliceIndex slice : rank.work) {
+                if (!scoped.contains(slice))
+                    continue;
+                span = span.united(scoped.clipped(slice));
+                for (Nanos time = scoped.clipped(slice).start; time < scoped.clipped(slice).end; ++time)
+                    running[std::size_t(time)] |= bitOf(rank.typeOf(slice).workClass);
+            }
+            ClassTimes expected;
+            for (Nanos time = span.start; time < span.end; ++time)
+                ++expected.byCombination[running[std::size_t(time)]];
+            const ClassTimes times = classTimes(scoped);
+            QCOMPARE(times.byCombination, expected.byCombination);
+            Nanos stacked = 0;
+            for (const OverlapPart part : overlapParts)
+                stacked += times.where(conditionOf(part));
+            QCOMPARE(stacked, span.length());
+        }
+    }
+}
+
+void TablesTest::eachStepEqualsItsOwnScope()
+{
+    const JobPtr job = jobOf({randomTrace(1, 0), randomTrace(2, 1)});
+    const OverlapBreakdown all = overlapBreakdown(*job, {});
+    QCOMPARE(all.steps.size(), 3U);
+    for (const OverlapEntry& step : all.steps) {
+        ClassTimes expected;
+        for (const OverlapEntry& rank : overlapBreakdown(*job, {.steps = NumberSet{step.number}}).ranks)
+            expected += rank.times;
+        QCOMPARE(step.times.byCombination, expected.byCombination);
+        QCOMPARE(step.rankCount, 2);
+    }
+}
+
+void TablesTest::selfTimeAgreesWithAPlainScan()
+{
+    for (unsigned seed = 0; seed < 5; ++seed) {
+        const JobPtr job = jobOf({randomTrace(seed)});
+        const Rank& rank = *job->ranks.front().data;
+        for (const Scope& scope : someScopes()) {
+            const ScopedRank scoped(job->ranks.front(), scope);
+            std::map<std::string, Row> expected;
+            for (SliceIndex slice = 0; slice < rank.size(); ++slice) {
+                if (!scoped.contains(slice))
+                    continue;
+                const TimeRange own = scoped.clipped(slice);
+                std::vector<bool> isOwn(std::size_t(own.length()), true);
+                for (SliceIndex child = 0; child < rank.size(); ++child) {
+                    const TimeRange covered =
+                        rank.parent[child] == slice ? rank.range(child).clipped(own) : TimeRange();
+                    for (Nanos time = covered.start; time < covered.end; ++time)
+                        isOwn[std::size_t(time - own.start)] = false;
+                }
+                const std::string name(rank.name(slice));
+                Row& row = expected.try_emplace(name, Row{0, name, 0, 0, 0}).first->second;
+                std::get<std::int64_t>(row[2]) += 1;
+                std::get<std::int64_t>(row[3]) += own.length();
+                std::get<std::int64_t>(row[4]) += std::count(isOwn.begin(), isOwn.end(), true);
+            }
+            const Table table = runAnalysis("slice_stats", *job, scope);
+            QCOMPARE(table.rows.size(), expected.size());
+            for (const Row& row : table.rows)
+                QCOMPARE(row, expected[std::get<std::string>(row[1])]);
+        }
+    }
+}
+
+void TablesTest::writersKeepTextAsText()
+{
+    const std::string hostile = "=cmd|\"a\",\x1b[2J\xC2\x9B";
+    const Table table{"t",
+                      {{"name", "", Unit::Name}, {"total_us", "", Unit::Time}},
+                      {{hostile, 1712195495505582988}, {"-", -5}, {"x", Cell()}}};
+    QCOMPARE(rowsOf(table), "\"'=cmd|\"\"a\"\",\\x1b[2J\\x9b\",1712195495505582.988\n'-,-0.005\nx,\n");
+    const std::string json = tablesAsJson({&table, 1});
+    for (const std::string& output : {json, tableAsText(table)})
+        QCOMPARE(output.find_first_of("\x1b\x9B"), std::string::npos);
+    QVERIFY(json.find("1712195495505582.988") != std::string::npos);
+    const QJsonValue rows = QJsonDocument::fromJson(QByteArray::fromStdString(json))["tables"]["t"]["rows"];
+    QCOMPARE(rows[0][0].toString().toStdString(), hostile);
+    QVERIFY(rows[2][1].isNull());
+}
+
+} // namespace traceloom::test
+
+#include "tables_test.moc"
