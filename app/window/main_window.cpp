@@ -80,6 +80,7 @@ MainWindow::MainWindow()
         resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(16, 48)));
     m_workspace->restoreLayout(m_settings.dockLayout());
     showWelcome({});
+    m_workspace->grab({0, 0, 1, 1}); // styles and lays out the views now, and not in a job's first frame
 }
 
 MainWindow::~MainWindow()

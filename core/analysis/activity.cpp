@@ -10,20 +10,20 @@ std::vector<float> busyShares(const JobRank& entry, const Lane& lane, TimeRange 
     std::vector<float> shares(Activity::bucketCount);
     const double bucket = double(std::max<Nanos>(extent.length(), 1)) / Activity::bucketCount;
     const TimeRange local = extent.shifted(-entry.clockShift);
-    const auto spread = [&](TimeRange range, Nanos busy, TypeId type) {
+    const auto spread = [&](TimeRange range, double busy, TypeId type) {
         if (!countsCopies && entry.data->types[type].workClass == WorkClass::Memory)
             return;
         constexpr double last = Activity::bucketCount - 1e-3;
         const double from = std::clamp(double(range.start - local.start) / bucket, 0.0, last);
         const double to = std::clamp(double(range.end - local.start) / bucket, from + 1e-6, last + 1e-4);
-        const double density = range.length() > 0 ? double(busy) / double(range.length()) : 1;
+        const double density = range.length() > 0 ? busy / double(range.length()) : 1;
         for (auto i = std::size_t(from); double(i) < to; ++i)
             shares[i] += float(density * (std::min(to, double(i + 1)) - std::max(from, double(i))));
     };
     const Rank& rank = *entry.data;
     lane.visit(
         rank, local, Nanos(bucket),
-        [&](SliceIndex slice) { spread(rank.range(slice), rank.duration[slice], rank.type[slice]); },
+        [&](SliceIndex slice) { spread(rank.range(slice), double(rank.duration[slice]), rank.type[slice]); },
         [&](const Cluster& cluster) { spread(cluster.range, cluster.busy, cluster.type); });
     return shares;
 }

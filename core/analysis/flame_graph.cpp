@@ -28,17 +28,19 @@ std::vector<StackTime> timeByStack(const ScopedRank& scoped, FlameMetric metric,
 {
     const CallStacks& stacks = scoped.index().stacks;
     std::vector<StackTime> times(stacks.stacks.size());
-    const auto add = [&](SliceIndex slice, Nanos self) {
+    const auto add = [&](SliceIndex slice, Nanos self, int calls) {
         StackTime& time = times[stacks.ofSlice[slice]];
-        ++time.calls;
+        time.calls += calls;
         time.self += self;
         time.lit += highlight != nullptr && highlight->isLitOrRelated(slice) ? self : 0;
     };
     for (const Track& track : scoped.rank().tracks) {
         if (metric == FlameMetric::GpuTime && track.isOnDevice)
-            scoped.forEachSlice(track, [&](SliceIndex slice, TimeRange range) { add(slice, range.length()); });
+            scoped.forEachSlice(track, [&](SliceIndex slice, TimeRange range) { add(slice, range.length(), 1); });
         else if (metric == FlameMetric::CpuTime && !track.isOnDevice)
-            scoped.forEachWithSelfTime(track, [&](SliceIndex slice, Nanos, Nanos self) { add(slice, self); });
+            scoped.sumSelfTimes(
+                track, [&](SliceIndex slice, Nanos length) { add(slice, length, 1); },
+                [&](SliceIndex slice, Nanos covered) { add(slice, -covered, 0); });
     }
     times.front() = {}; // what has no stack
     return times;

@@ -34,10 +34,13 @@ void findHostActivity(const JobRank& entry, IdleGap& gap)
     const TimeRange waited{gap.range.start, std::min(gap.range.end, rank.end(launch))};
     const ScopedRank scoped(entry, {.range = waited.shifted(entry.clockShift)});
     auto& activity = gap.hostActivity;
-    scoped.forEachWithSelfTime(rank.tracks[rank.trackOf(launch)], [&](SliceIndex slice, Nanos, Nanos self) {
-        if (self > 0)
-            activity.emplace_back(slice, self);
-    });
+    scoped.sumSelfTimes(
+        rank.tracks[rank.trackOf(launch)],
+        [&](SliceIndex slice, Nanos length) { activity.emplace_back(slice, length); },
+        [&](SliceIndex slice, Nanos covered) {
+            std::ranges::lower_bound(activity, slice, {}, &std::pair<SliceIndex, Nanos>::first)->second -= covered;
+        });
+    std::erase_if(activity, [](const auto& entryAndTime) { return entryAndTime.second == 0; });
     std::stable_sort(activity.begin(), activity.end(),
                      [](const auto& a, const auto& b) { return a.second > b.second; });
     activity.resize(std::min(activity.size(), hostSlicesListed));

@@ -30,12 +30,15 @@ std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::functio
     for (TrackIndex track = 0; track < rank.tracks.size(); ++track) {
         if (!isWanted(track))
             continue;
-        scoped.forEachWithSelfTime(rank.tracks[track], [&](SliceIndex slice, Nanos length, Nanos self) {
-            SliceTotal& sum = totals[positionOfType[rank.type[slice]]];
-            ++sum.count;
-            sum.total += length;
-            sum.self += self;
-        });
+        scoped.sumSelfTimes(
+            rank.tracks[track],
+            [&](SliceIndex slice, Nanos length) {
+                SliceTotal& sum = totals[positionOfType[rank.type[slice]]];
+                ++sum.count;
+                sum.total += length;
+                sum.self += length;
+            },
+            [&](SliceIndex slice, Nanos covered) { totals[positionOfType[rank.type[slice]]].self -= covered; });
     }
     std::erase_if(totals, [](const SliceTotal& sum) { return sum.count == 0; });
     sortLargestFirst(totals);

@@ -14,6 +14,7 @@ std::vector<Cluster> groupClusters(std::size_t count, std::size_t fanOut, Cluste
         Cluster group = clusterAt(first);
         for (std::size_t i = first + 1; i < std::min(first + fanOut, count); ++i) {
             const Cluster next = clusterAt(i);
+            group.widestGap = std::max({group.widestGap, next.widestGap, float(next.range.start - group.range.end)});
             group.range.end = std::max(group.range.end, next.range.end);
             group.busy += next.busy;
             if (next.longest > group.longest) {
@@ -35,7 +36,7 @@ Lane::Lane(const Rank& rank, std::vector<SliceIndex> byStart) : m_slices(std::mo
     m_slices.shrink_to_fit();
     m_levels.push_back(groupClusters(m_slices.size(), fanOut, [&](std::size_t i) {
         const SliceIndex slice = m_slices[i];
-        return Cluster{rank.range(slice), rank.duration[slice], float(rank.duration[slice]), rank.type[slice]};
+        return Cluster{rank.range(slice), float(rank.duration[slice]), float(rank.duration[slice]), rank.type[slice]};
     }));
     while (m_levels.back().size() > fanOut) {
         const std::vector<Cluster>& below = m_levels.back();

@@ -7,9 +7,18 @@ namespace traceloom {
 // Slices that are too close together to tell apart at some resolution.
 struct Cluster {
     TimeRange range;
-    Nanos busy = 0;    // the sum of their durations
-    float longest = 0; // the duration of the longest, roughly, and its type
+    float busy = 0;    // the sum of their durations
+    float longest = 0; // the duration of the longest, and its type
     TypeId type = 0;
+    float widestGap = 0;
+
+    // An even texture may be a few times wider than the resolution, since there is no detail in it to lose.
+    bool isBlurAt(float resolution) const
+    {
+        const auto length = float(range.end - range.start);
+        return (length < resolution) |
+               ((length < 4 * resolution) & (widestGap < resolution) & (longest < 2 * resolution));
+    }
 };
 
 // One row of the timeline: slices in start order under a tree of clusters, about 9 bytes a slice in all.
@@ -24,7 +33,7 @@ public:
     std::optional<std::size_t> positionOf(const Rank& rank, SliceIndex slice) const;
 
     // Reports, in start order and once each, all slices that touch `range`: by onCluster(cluster) where a
-    // cluster is shorter than `resolution`, else by onSlice(slice). A cluster may reach over the edge.
+    // cluster is a blur at `resolution`, else by onSlice(slice). A cluster may reach over the edge.
     template <class OnSlice, class OnCluster>
     void visit(const Rank& rank, TimeRange range, Nanos resolution, OnSlice&& onSlice, OnCluster&& onCluster) const
     {
@@ -37,7 +46,7 @@ public:
                 const Cluster& cluster = clusters[i];
                 if (!touches(cluster.range))
                     continue;
-                if (cluster.range.end - cluster.range.start < resolution) {
+                if (cluster.isBlurAt(float(resolution))) {
                     onCluster(cluster);
                 } else if (level > 0) {
                     self(self, level - 1, i * fanOut);

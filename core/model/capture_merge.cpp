@@ -98,7 +98,6 @@ void appendRows(MergeSource& source, std::uint32_t capture, const Track& track, 
         merged.start.push_back(rank.start[slice] + source.shift);
         merged.duration.push_back(rank.duration[slice]);
         merged.type.push_back(rank.type[slice] + source.firstType);
-        merged.parent.push_back(source.rowOf(rank.parent[slice]));
         merged.step.push_back(rank.step[slice] == noStep ? noStep : source.steps[rank.step[slice]]);
         const ArgsRef args = rank.args[slice];
         merged.args.push_back(merged.argStore.add(source.argSets[args.set], rank.argStore.ids(args)));
@@ -147,6 +146,7 @@ std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank
         entry.track.end = merged.size();
         merged.tracks.push_back(std::move(entry.track));
     }
+    nestSlices(merged);
     merged.launch.resize(merged.size());
     for (const MergeSource& source : sources)
         appendLinksAndCounters(source, merged);

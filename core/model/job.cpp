@@ -5,24 +5,34 @@
 
 namespace traceloom {
 
-void Job::summarise()
+std::vector<Step> stepsOf(std::span<const JobRank* const> ranks)
 {
-    extent = TimeRange::nothing();
     std::map<std::int64_t, Step> byNumber;
-    for (const JobRank& rank : ranks) {
-        if (rank.data->extent.isValid())
-            extent = extent.united(rank.data->extent.shifted(rank.clockShift));
-        for (const Step& own : rank.data->steps) {
-            const Step step{own.number, own.marked.shifted(rank.clockShift), own.extent.shifted(rank.clockShift)};
+    for (const JobRank* rank : ranks) {
+        for (const Step& own : rank->data->steps) {
+            const Step step{own.number, own.marked.shifted(rank->clockShift), own.extent.shifted(rank->clockShift)};
             Step& merged = byNumber.try_emplace(step.number, step).first->second;
             merged.extent = merged.extent.united(step.extent);
         }
     }
-    if (!extent.isValid())
-        extent = {};
-    steps.clear();
+    std::vector<Step> steps;
+    steps.reserve(byNumber.size());
     for (const auto& entry : byNumber)
         steps.push_back(entry.second);
+    return steps;
+}
+
+void Job::summarise()
+{
+    extent = TimeRange::nothing();
+    std::vector<const JobRank*> all;
+    for (const JobRank& rank : ranks) {
+        extent = extent.united(rank.data->extent.shifted(rank.clockShift));
+        all.push_back(&rank);
+    }
+    if (!extent.isValid())
+        extent = {};
+    steps = stepsOf(all);
 }
 
 const JobRank* Job::findRank(int number) const

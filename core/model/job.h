@@ -42,6 +42,8 @@ struct Job {
     bool isSimulated() const;
 };
 
+std::vector<Step> stepsOf(std::span<const JobRank* const> ranks);
+
 using JobPtr = std::shared_ptr<const Job>;
 
 } // namespace traceloom

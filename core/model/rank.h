@@ -35,6 +35,12 @@ struct Flow {
     SliceIndex to = noSlice;
 };
 
+// A slice that starts before the previous child of its parent has ended. These are rare.
+struct SiblingOverlap {
+    SliceIndex slice = noSlice;
+    Nanos coveredUntil = 0;
+};
+
 struct Counter {
     std::string name;
     bool isBytes = false;
@@ -75,6 +81,7 @@ struct Rank {
     std::vector<Step> steps;   // by number
     std::vector<Flow> flows;   // other than launches
     std::vector<Counter> counters;
+    std::vector<SiblingOverlap> overlaps;    // by slice
     std::vector<SliceIndex> work;            // device work of all tracks, by start
     std::vector<Nanos> blockEnd;             // the latest end in each block of rows, to skip what lies before a range
     TimeRange extent = TimeRange::nothing(); // of the slices; instants do not count

@@ -118,8 +118,11 @@ void nestSlices(Rank& rank)
         SliceIndex open = noSlice; // the chain of its parents is the stack
         for (SliceIndex slice = track.begin; slice < track.end; ++slice) {
             const Nanos end = rank.end(slice);
-            while (open != noSlice && rank.end(open) < end)
-                open = rank.parent[open];
+            Nanos siblingEnd = rank.start[slice];
+            for (; open != noSlice && rank.end(open) < end; open = rank.parent[open])
+                siblingEnd = rank.end(open);
+            if (siblingEnd > rank.start[slice] && open != noSlice)
+                rank.overlaps.push_back({slice, siblingEnd});
             rank.parent[slice] = open;
             if (rank.role(slice) != Role::Instant)
                 open = slice;

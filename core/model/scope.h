@@ -69,35 +69,21 @@ public:
         }
     }
 
-    // visit(slice, clipped length, self time), children before their parent.
-    // Self time is the length less the union of the direct children.
-    template <class Visit>
-    void forEachWithSelfTime(const Track& track, Visit visit) const
+    // add(slice, clipped length) once for each slice, and after that subtract(slice, time) for what its
+    // direct children cover. What remains is its self time.
+    template <class Add, class Subtract>
+    void sumSelfTimes(const Track& track, Add add, Subtract subtract) const
     {
-        struct Open {
-            SliceIndex slice;
-            Nanos length;
-            Nanos self;
-            Nanos coveredUntil;
-        };
-        std::vector<Open> stack;
-        const auto close = [&] {
-            if (const Open& top = stack.back(); m_hasAllSteps || hasStep(m_rank.step[top.slice]))
-                visit(top.slice, top.length, top.self);
-            stack.pop_back();
-        };
+        auto overlap = std::ranges::lower_bound(m_rank.overlaps, track.begin, {}, &SiblingOverlap::slice);
         forEachInRange(track, [&](SliceIndex slice, TimeRange range) {
-            while (!stack.empty() && stack.back().slice != m_rank.parent[slice])
-                close();
-            if (!stack.empty()) {
-                Open& parent = stack.back();
-                parent.self -= TimeRange{std::max(range.start, parent.coveredUntil), range.end}.length();
-                parent.coveredUntil = std::max(parent.coveredUntil, range.end);
-            }
-            stack.push_back({slice, range.length(), range.length(), range.start});
+            if (m_hasAllSteps || hasStep(m_rank.step[slice]))
+                add(slice, range.end - range.start);
+            for (; overlap != m_rank.overlaps.end() && overlap->slice <= slice; ++overlap)
+                range.start = overlap->slice == slice ? std::max(range.start, overlap->coveredUntil) : range.start;
+            const SliceIndex parent = m_rank.parent[slice];
+            if (parent != noSlice && range.length() > 0 && (m_hasAllSteps || hasStep(m_rank.step[parent])))
+                subtract(parent, range.length());
         });
-        while (!stack.empty())
-            close();
     }
 
 private:

@@ -142,8 +142,8 @@ void TimelineInputTest::theOverviewZoomsPansAndMarksMatches()
     QCOMPARE(shownMilliseconds(), (TimeRange{11, 17}));
 
     window.clickRow(window.kernelTable(), 2);
-    QCOMPARE(colorAt(strip, {at(37 * ms / 2).x(), 2}), currentTheme().text.rgb());
     window.press(Qt::Key_0);
+    QCOMPARE(colorAt(strip, {at(37 * ms / 2).x(), 2}), currentTheme().text.rgb());
     QCOMPARE(colorAt(strip, {at(15 * ms).x(), 2}), currentTheme().surface.rgb());
 }
 

@@ -25,7 +25,10 @@ public:
     template <class Widget>
     Widget& named(const QString& accessibleName)
     {
-        for (Widget* widget : findChildren<Widget*>()) {
+        QList<Widget*> widgets = findChildren<Widget*>();
+        std::stable_partition(widgets.begin(), widgets.end(),
+                              [](const Widget* widget) { return !widget->visibleRegion().isEmpty(); });
+        for (Widget* widget : widgets) {
             if (widget->accessibleName() == accessibleName)
                 return *widget;
         }

@@ -4,6 +4,10 @@
 #include <QThreadPool>
 #include <QtConcurrent/QtConcurrentRun>
 
+#ifdef Q_OS_LINUX
+#include <sys/resource.h>
+#endif
+
 namespace traceloom {
 namespace {
 
@@ -19,6 +23,17 @@ QThreadPool& backgroundPool()
         return created;
     }();
     return *pool;
+}
+
+// With every core loading, the GUI thread would otherwise get only a share of one. Threads that this one
+// starts inherit the setting. On Linux it applies to the calling thread, and Qt's priorities have no effect.
+void yieldToGuiThread()
+{
+#ifdef Q_OS_LINUX
+    [[maybe_unused]] thread_local const int result = setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 10);
+#else
+    QThread::currentThread()->setPriority(QThread::LowPriority);
+#endif
 }
 
 } // namespace
@@ -66,6 +81,7 @@ void LatestJob::startErased(std::function<Delivery(const Execution&)> work)
     });
     watcher->setFuture(QtConcurrent::run(&backgroundPool(), [this, work = std::move(work), stop]() -> Delivery {
         try {
+            yieldToGuiThread();
             return work({0, stop});
         } catch (const std::bad_alloc&) {
             return [this] { emit failed(tr("There is not enough memory for this.")); };

@@ -1,5 +1,7 @@
 #include "widgets/timeline/lane_raster.h"
 
+#include <bit>
+
 namespace traceloom {
 namespace {
 
@@ -14,28 +16,26 @@ constexpr unsigned shadeCount = 6;
 
 } // namespace
 
-void LaneRaster::cover(double left, double right, double busy, TypeId type)
+inline void LaneRaster::cover(double left, double right, double busy, TypeId type)
 {
-    const auto add = [&](int x, float amount) {
-        Coverage& pixel = m_coverage[std::size_t(x)];
-        amount = std::max(amount, 1e-6F);
-        pixel.busy += amount;
-        pixel.type = amount > pixel.heaviest ? type : pixel.type;
-        pixel.heaviest = std::max(pixel.heaviest, amount);
-    };
     if (right < 0 || left >= m_width)
         return;
+    const auto add = [&](int x, float amount) {
+        Coverage& pixel = m_coverage[std::size_t(x)];
+        pixel.busy += amount;
+        // As one integer, weight and type take the maximum without a branch that could not be predicted.
+        pixel.heaviest = std::max(pixel.heaviest, std::uint64_t(std::bit_cast<std::uint32_t>(amount)) << 32 | type);
+    };
+    constexpr float least = 1e-6F; // so that a slice of no length is seen too
     const int first = std::max(int(left), 0);
     const int last = std::min(int(right), m_width - 1);
     m_firstCovered = std::min(m_firstCovered, first);
     m_endCovered = std::max(m_endCovered, last + 1);
-    if (first == last) {
-        add(first, float(busy));
-        return;
-    }
-    const double density = busy / (right - left);
-    for (int x = first; x <= last && x < right; ++x)
-        add(x, float(density * (std::min<double>(right, x + 1) - std::max<double>(left, x))));
+    const auto density = (float(busy) + least) / (float(right - left) + least);
+    add(first, density * (float(std::min<double>(right, first + 1) - std::max<double>(left, first)) + least));
+    for (int x = first + 1; x < last; ++x)
+        add(x, density);
+    add(last, density * float(std::clamp(right - std::max(last, first + 1), 0.0, double(last - first > 0))));
 }
 
 void LaneRaster::fillSlice(double left, double right, TypeId type, const LaneInk& ink, qreal scale,
@@ -64,7 +64,7 @@ void LaneRaster::shadeCoveredPixels(const LaneInk& ink, std::span<QRgb> pixels)
         if (pixel.busy == 0 || (wide != m_wide.end() && x > wide->left && x < wide->right - 1))
             continue;
         const auto shade = unsigned(std::min(pixel.busy, 1.0F) * (shadeCount - 0.01F));
-        pixels[std::size_t(x)] = mixColors(ink.background, ink.colors[pixel.type],
+        pixels[std::size_t(x)] = mixColors(ink.background, ink.colors[TypeId(pixel.heaviest)],
                                            ink.faintest + (256 - ink.faintest) * shade / (shadeCount - 1));
     }
 }
@@ -83,7 +83,7 @@ const std::vector<WideSlice>& LaneRaster::draw(const Rank& rank, const Lane& lan
     const double pixelsPerNano = m_width / viewport.span;
     const auto xOf = [&](Nanos time) { return (double(time - viewport.start) - viewport.fraction) * pixelsPerNano; };
     const bool holdsInstants = rank.role(lane.slices().front()) == Role::Instant;
-    const auto add = [&](TimeRange range, Nanos busy, TypeId type, bool isOneSlice) {
+    const auto add = [&](TimeRange range, double busy, TypeId type, bool isOneSlice) {
         const double left = xOf(range.start);
         const double right = xOf(range.end);
         if (holdsInstants) {
@@ -92,12 +92,12 @@ const std::vector<WideSlice>& LaneRaster::draw(const Rank& rank, const Lane& lan
         } else if (isOneSlice && right - left >= narrowestSolidSlice * scale) {
             fillSlice(left, right, type, ink, scale, pixels);
         } else {
-            cover(left, right, double(busy) * pixelsPerNano, type);
+            cover(left, right, busy * pixelsPerNano, type);
         }
     };
     lane.visit(
         rank, viewport.range(), Nanos(widestCluster * scale / pixelsPerNano),
-        [&](SliceIndex slice) { add(rank.range(slice), rank.duration[slice], rank.type[slice], true); },
+        [&](SliceIndex slice) { add(rank.range(slice), double(rank.duration[slice]), rank.type[slice], true); },
         [&](const Cluster& cluster) { add(cluster.range, cluster.busy, cluster.type, false); });
     shadeCoveredPixels(ink, pixels);
     return m_wide;

@@ -31,8 +31,7 @@ public:
 private:
     struct Coverage {
         float busy = 0;
-        float heaviest = 0;
-        TypeId type = 0;
+        std::uint64_t heaviest = 0; // the bits of its weight, then its type
     };
 
     void cover(double left, double right, double busy, TypeId type);

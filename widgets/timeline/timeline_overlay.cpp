@@ -80,7 +80,12 @@ void paintScope(QPainter& painter, const TimelineGeometry& geometry, const Timel
         return;
     const QString length = durationText(double(overlay.scope->length()));
     const qreal width = tagWidth(length);
-    const qreal left = std::max(std::min(inside.center().x() - width / 2, plot.right() - width), plot.left());
+    qreal left = std::max(std::min(inside.center().x() - width / 2, plot.right() - width), plot.left());
+    for (const Mark& mark : overlay.marks) {
+        const QRectF flag = flagOf(mark, geometry);
+        if (flag.right() > left && flag.left() < left + width)
+            left = std::min(flag.right() + 4, plot.right() - width);
+    }
     // A tick's label would peep out from behind the tag.
     for (const RulerTick& tick : layOutRuler(geometry).ticks) {
         const QRectF label(tick.x + 1, 4, tagWidth(tick.label) - 4, TimelineGeometry::rulerHeight - 6);

@@ -160,7 +160,9 @@ std::vector<LanePlace> TimelineRows::placesOf(SliceRef slice) const
 std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement)
 {
     auto rows = std::make_shared<TimelineRows>(TimelineRows{std::move(job)});
-    for (const JobRank* rank : ranksIn(scope, *rows->job))
+    const std::vector<const JobRank*> ranks = ranksIn(scope, *rows->job);
+    rows->steps = scope.ranks ? stepsOf(ranks) : rows->job->steps;
+    for (const JobRank* rank : ranks)
         appendRankRows(rows->scrolling, *rank, arrangement);
     for (const RowKey& key : arrangement.pinned) {
         const JobRank* rank = rows->job->findRank(key.rank);

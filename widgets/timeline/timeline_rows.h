@@ -39,7 +39,8 @@ struct LanePlace {
 
 // The rows of the timeline from top to bottom, for the ranks in scope.
 struct TimelineRows {
-    JobPtr job; // keeps the rows' ranks alive
+    JobPtr job;              // keeps the rows' ranks alive
+    std::vector<Step> steps; // of the ranks in scope
     std::vector<TimelineRow> pinned;
     std::vector<TimelineRow> scrolling;
     int pinnedHeight = 0;

@@ -13,7 +13,7 @@ void paintSteps(QPainter& painter, const TimelineGeometry& geometry, const Theme
     const QRectF band(geometry.plot().left(), TimelineGeometry::rulerHeight, geometry.plot().width(),
                       TimelineGeometry::stepsHeight - 3);
     qreal paintedUpTo = band.left();
-    for (const Step& step : geometry.job().steps) {
+    for (const Step& step : geometry.rows().steps) {
         const qreal left = std::max(std::round(geometry.xOf(step.marked.start)), paintedUpTo);
         const qreal right = std::min(std::round(geometry.xOf(step.marked.end)), band.right());
         if (right <= left)
@@ -88,11 +88,11 @@ void paintStepLines(QPainter& painter, const TimelineGeometry& geometry, const P
     }
 }
 
-const Step* stepAt(const Job& job, Nanos time)
+const Step* stepAt(const TimelineRows& rows, Nanos time)
 {
-    const auto found =
-        std::find_if(job.steps.begin(), job.steps.end(), [&](const Step& step) { return step.marked.contains(time); });
-    return found != job.steps.end() ? &*found : nullptr;
+    const auto found = std::find_if(rows.steps.begin(), rows.steps.end(),
+                                    [&](const Step& step) { return step.marked.contains(time); });
+    return found != rows.steps.end() ? &*found : nullptr;
 }
 
 } // namespace traceloom

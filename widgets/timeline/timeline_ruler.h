@@ -24,6 +24,6 @@ void paintRuler(QPainter& painter, const TimelineGeometry& geometry, const Ruler
 // Where the row's own rank begins its steps.
 void paintStepLines(QPainter& painter, const TimelineGeometry& geometry, const PlacedRow& placed, const Theme& theme);
 
-const Step* stepAt(const Job& job, Nanos time);
+const Step* stepAt(const TimelineRows& rows, Nanos time);
 
 } // namespace traceloom

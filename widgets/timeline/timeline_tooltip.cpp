@@ -48,7 +48,7 @@ QString timelineTooltip(const TimelineGeometry& geometry, const TimelineHit& hit
         return sliceTooltip(geometry.job(), *hit.placed->row->rank, hit.slice->slice);
     if (hit.area == TimelineHit::Area::Gutter)
         return gutterTooltip(*hit.placed->row);
-    if (const Step* step = hit.area == TimelineHit::Area::Steps ? stepAt(geometry.job(), time) : nullptr) {
+    if (const Step* step = hit.area == TimelineHit::Area::Steps ? stepAt(geometry.rows(), time) : nullptr) {
         return tooltipHtml(QObject::tr("Step %1").arg(step->number),
                            {{QObject::tr("On the host"), durationText(double(step->marked.length()))}},
                            QObject::tr("Click to scope to this step."));

@@ -287,7 +287,7 @@ void TimelineView::click(QPointF position)
             m_model.togglePinned(row.key);
         else if (row.kind != TimelineRow::Kind::Track || row.lanes().size() > 1 || !row.isOpen)
             m_model.toggleOpen(row.key);
-    } else if (const Step* step = hit.area == TimelineHit::Area::Steps ? stepAt(geometry.job(), time) : nullptr) {
+    } else if (const Step* step = hit.area == TimelineHit::Area::Steps ? stepAt(geometry.rows(), time) : nullptr) {
         const NumberSet only{step->number};
         selection.setSteps(selection.scope().steps == only ? std::nullopt : std::optional(only));
     } else if (hit.slice) {

@@ -40,12 +40,13 @@ bool isIdKey(const char* key)
     }
 }
 
-std::string_view tokenOf(ondemand::value& value)
+[[gnu::always_inline]] inline std::string_view tokenOf(ondemand::value& value)
 {
-    std::string_view token = value.raw_json_token();
-    while (!token.empty() && isSpace(token.back()))
-        token.remove_suffix(1);
-    return token;
+    const std::string_view token = value.raw_json_token();
+    std::size_t size = token.size();
+    while (size > 1 && static_cast<unsigned char>(token[size - 1]) <= ' ')
+        --size;
+    return {token.data(), size};
 }
 
 bool parseId(std::string_view token, std::int64_t& id)

@@ -60,7 +60,7 @@ void LaneTest::visitAgreesWithAPlainScan()
             *rank, range, resolution, [&](SliceIndex slice) { slices.push_back(slice); },
             [&](const Cluster& cluster) { clusters.push_back(cluster); });
         for (const Cluster& cluster : clusters)
-            QVERIFY(cluster.range.length() < resolution);
+            QVERIFY(cluster.range.length() < 4 * resolution && cluster.widestGap < float(resolution));
         for (const SliceIndex slice : rank->work) {
             const bool touches = rank->end(slice) >= range.start && rank->start[slice] <= range.end;
             const auto times = std::ranges::count(slices, slice);
@@ -87,7 +87,7 @@ void LaneTest::clustersKeepTheBusyTimeAndAreFew()
     Lane(*rank, rank->work)
         .visit(
             *rank, rank->extent, rank->extent.length() / 20, [&](SliceIndex slice) { add(rank->duration[slice]); },
-            [&](const Cluster& cluster) { add(cluster.busy); });
+            [&](const Cluster& cluster) { add(Nanos(cluster.busy)); });
     QCOMPARE(busy, expected);
     QVERIFY(reports <= 20 * 8);
 }
