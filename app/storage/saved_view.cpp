@@ -82,7 +82,7 @@ std::string stringFrom(const QJsonValue& json)
 std::vector<std::string> stringsFrom(const QJsonValue& json)
 {
     std::vector<std::string> strings;
-    for (const QJsonValue& entry : json.toArray())
+    for (const auto& entry : json.toArray())
         strings.push_back(stringFrom(entry));
     return strings;
 }
@@ -122,14 +122,14 @@ TimelineState timelineFrom(const QJsonValue& json)
                                         .colorsByName = json["colour_by_name"].toBool()}};
     if (!json["viewport"].isUndefined())
         state.viewport = Viewport::showing(rangeFrom(json["viewport"]));
-    for (const QJsonValue& rank : json["expanded_ranks"].toArray())
+    for (const auto& rank : json["expanded_ranks"].toArray())
         state.arrangement.expandedRanks.insert(rank.toInt());
-    for (const QJsonValue& key : json["collapsed_tracks"].toArray())
+    for (const auto& key : json["collapsed_tracks"].toArray())
         state.arrangement.collapsedTracks.insert(keyFrom(key));
-    for (const QJsonValue& key : json["pinned"].toArray())
+    for (const auto& key : json["pinned"].toArray())
         state.arrangement.pinned.push_back(keyFrom(key));
-    for (const QJsonValue& mark : json["marks"].toArray())
-        state.marks.push_back({rangeFrom(mark), mark["note"].toString()});
+    for (const auto& mark : json["marks"].toArray())
+        state.marks.push_back({rangeFrom(mark), mark.toObject()["note"].toString()});
     return state;
 }
 
@@ -140,7 +140,7 @@ SavedView viewFrom(const QJsonValue& json, const QDir& folder)
     if (json["version"].toInt() > savedViewVersion)
         throw BadView(QString("it has format version %1, which takes a newer Traceloom").arg(json["version"].toInt()));
     SavedView view;
-    for (const QJsonValue& input : json["inputs"].toArray())
+    for (const auto& input : json["inputs"].toArray())
         view.inputs << QDir::cleanPath(folder.absoluteFilePath(input.toString()));
     if (view.inputs.isEmpty())
         throw BadView("it names no traces");

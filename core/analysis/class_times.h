@@ -64,10 +64,8 @@ public:
         m_now = range.start;
         if (range.end <= range.start)
             return;
-        for (unsigned i = 0; i < m_until.size(); ++i) {
-            if ((bits >> i & 1U) != 0)
-                m_until[i] = (m_running >> i & 1U) != 0 ? std::max(m_until[i], range.end) : range.end;
-        }
+        for (ClassSet rest = bits; rest != 0; rest &= rest - 1)
+            m_until[std::countr_zero(rest)] = std::max(m_until[std::countr_zero(rest)], range.end);
         m_running |= bits;
     }
 
@@ -94,13 +92,13 @@ private:
             next = std::min(next, m_until[std::countr_zero(rest)]);
         onStretch(TimeRange{m_now, next}, m_running);
         m_now = next;
-        for (ClassSet rest = m_running; rest != 0; rest &= rest - 1) {
-            if (m_until[std::countr_zero(rest)] == next)
-                m_running &= ~(1U << std::countr_zero(rest));
-        }
+        for (ClassSet rest = m_running; rest != 0; rest &= rest - 1)
+            m_running ^= ClassSet(m_until[std::countr_zero(rest)] == next) << std::countr_zero(rest);
     }
 
-    std::array<Nanos, 5> m_until{};
+    static constexpr Nanos never = TimeRange::everything().start;
+
+    std::array<Nanos, 5> m_until{never, never, never, never, never};
     ClassSet m_running = 0;
     Nanos m_now = 0;
     bool m_hasBegun = false;

@@ -38,7 +38,8 @@ void findHostActivity(const JobRank& entry, IdleGap& gap)
         rank.tracks[rank.trackOf(launch)],
         [&](SliceIndex slice, Nanos length) { activity.emplace_back(slice, length); },
         [&](SliceIndex slice, Nanos covered) {
-            std::ranges::lower_bound(activity, slice, {}, &std::pair<SliceIndex, Nanos>::first)->second -= covered;
+            if (covered != 0)
+                std::ranges::lower_bound(activity, slice, {}, &std::pair<SliceIndex, Nanos>::first)->second -= covered;
         });
     std::erase_if(activity, [](const auto& entryAndTime) { return entryAndTime.second == 0; });
     std::stable_sort(activity.begin(), activity.end(),

@@ -18,31 +18,33 @@ void sortLargestFirst(std::vector<SliceTotal>& totals)
 std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::function<bool(TrackIndex)>& isWanted)
 {
     const Rank& rank = scoped.rank();
-    std::vector<SliceTotal> totals;
-    std::vector<std::uint32_t> positionOfType;
-    std::unordered_map<StringId, std::uint32_t> positionOfName;
-    for (const SliceType& type : rank.types) {
-        const auto [entry, isNew] = positionOfName.try_emplace(type.name, std::uint32_t(totals.size()));
-        if (isNew)
-            totals.push_back({rank.strings[type.name], type.role, type.workClass});
-        positionOfType.push_back(entry->second);
-    }
+    struct TypeSum {
+        std::int64_t count = 0;
+        Nanos total = 0;
+        Nanos covered = 0;
+    };
+    std::vector<TypeSum> byType(rank.types.size());
     for (TrackIndex track = 0; track < rank.tracks.size(); ++track) {
         if (!isWanted(track))
             continue;
         scoped.sumSelfTimes(
             rank.tracks[track],
-            [&](SliceIndex slice, Nanos length) {
-                SliceTotal& sum = totals[positionOfType[rank.type[slice]]];
-                ++sum.count;
-                sum.total += length;
-                sum.self += length;
+            [sums = byType.data(), types = rank.type.data()](SliceIndex slice, Nanos length) {
+                ++sums[types[slice]].count;
+                sums[types[slice]].total += length;
             },
-            [&](SliceIndex slice, Nanos covered) { totals[positionOfType[rank.type[slice]]].self -= covered; });
+            [sums = byType.data(), types = rank.type.data()](SliceIndex slice, Nanos covered) {
+                sums[types[slice]].covered += covered;
+            });
     }
-    std::erase_if(totals, [](const SliceTotal& sum) { return sum.count == 0; });
-    sortLargestFirst(totals);
-    return totals;
+    std::vector<SliceTotal> totals;
+    for (TypeId id = 0; id < byType.size(); ++id) {
+        const SliceType& type = rank.types[id];
+        if (const TypeSum& sum = byType[id]; sum.count > 0)
+            totals.push_back(
+                {rank.strings[type.name], type.role, type.workClass, sum.count, sum.total, sum.total - sum.covered});
+    }
+    return mergeSliceTotals({&totals, 1});
 }
 
 std::vector<SliceTotal> mergeSliceTotals(std::span<const std::vector<SliceTotal>> ofRanks)

@@ -5,25 +5,39 @@
 namespace traceloom {
 namespace {
 
+constexpr std::size_t fewestChildren = 4;
+constexpr std::size_t mostChildren = 10;
+
+// A cluster that spans a gap or holds a long slice can never be drawn as one, so each ends at the most telling
+// border within reach. Groups of a fixed size would force a descent to the slices at every gap on screen.
 template <class ClusterAt>
-std::vector<Cluster> groupClusters(std::size_t count, std::size_t fanOut, ClusterAt clusterAt)
+std::vector<Cluster> groupClusters(std::size_t count, ClusterAt clusterAt)
 {
     std::vector<Cluster> groups;
-    groups.reserve((count + fanOut - 1) / fanOut);
-    for (std::size_t first = 0; first < count; first += fanOut) {
+    for (std::size_t first = 0; first < count; first += groups.back().childCount) {
         Cluster group = clusterAt(first);
-        for (std::size_t i = first + 1; i < std::min(first + fanOut, count); ++i) {
+        group.firstChild = std::uint32_t(first);
+        group.childCount = 1;
+        Cluster best = group;
+        float bestBorder = -1;
+        for (std::size_t i = first + 1; i < count && group.childCount <= mostChildren; ++i) {
             const Cluster next = clusterAt(i);
-            group.widestGap = std::max({group.widestGap, next.widestGap, float(next.range.start - group.range.end)});
+            const auto gap = float(next.range.start - group.range.end);
+            if (const float border = std::max(gap, next.longest);
+                group.childCount >= fewestChildren && border >= bestBorder) {
+                best = group;
+                bestBorder = border;
+            }
+            group.widestGap = std::max({group.widestGap, next.widestGap, gap});
             group.range.end = std::max(group.range.end, next.range.end);
             group.busy += next.busy;
-            if (next.longest > group.longest) {
-                group.longest = next.longest;
-                group.type = next.type;
-            }
+            group.type = next.longest > group.longest ? next.type : group.type;
+            group.longest = std::max(group.longest, next.longest);
+            ++group.childCount;
         }
-        groups.push_back(group);
+        groups.push_back(group.childCount <= mostChildren ? group : best);
     }
+    groups.shrink_to_fit();
     return groups;
 }
 
@@ -34,13 +48,13 @@ Lane::Lane(const Rank& rank, std::vector<SliceIndex> byStart) : m_slices(std::mo
     if (m_slices.empty())
         return;
     m_slices.shrink_to_fit();
-    m_levels.push_back(groupClusters(m_slices.size(), fanOut, [&](std::size_t i) {
+    m_levels.push_back(groupClusters(m_slices.size(), [&](std::size_t i) {
         const SliceIndex slice = m_slices[i];
         return Cluster{rank.range(slice), float(rank.duration[slice]), float(rank.duration[slice]), rank.type[slice]};
     }));
-    while (m_levels.back().size() > fanOut) {
+    while (m_levels.back().size() > 1) {
         const std::vector<Cluster>& below = m_levels.back();
-        m_levels.push_back(groupClusters(below.size(), fanOut, [&](std::size_t i) { return below[i]; }));
+        m_levels.push_back(groupClusters(below.size(), [&](std::size_t i) { return below[i]; }));
     }
 }
 

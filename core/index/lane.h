@@ -2,6 +2,8 @@
 
 #include "core/model/rank.h"
 
+#include <bit>
+
 namespace traceloom {
 
 // Slices that are too close together to tell apart at some resolution.
@@ -11,6 +13,8 @@ struct Cluster {
     float longest = 0; // the duration of the longest, and its type
     TypeId type = 0;
     float widestGap = 0;
+    std::uint32_t firstChild = 0; // on the level below, or among the slices
+    std::uint32_t childCount = 0;
 
     // An even texture may be a few times wider than the resolution, since there is no detail in it to lose.
     bool isBlurAt(float resolution) const
@@ -21,7 +25,7 @@ struct Cluster {
     }
 };
 
-// One row of the timeline: slices in start order under a tree of clusters, about 9 bytes a slice in all.
+// One row of the timeline: slices in start order under a tree of clusters, about 11 bytes a slice in all.
 // A query's cost follows the pixels that it covers, not the slices.
 class Lane {
 public:
@@ -39,26 +43,29 @@ public:
     {
         if (m_levels.empty())
             return;
-        const auto touches = [&](TimeRange other) { return other.end >= range.start && other.start <= range.end; };
-        const auto descend = [&](const auto& self, std::size_t level, std::size_t first) -> void {
-            const std::vector<Cluster>& clusters = m_levels[level];
-            for (std::size_t i = first; i < std::min(first + fanOut, clusters.size()); ++i) {
-                const Cluster& cluster = clusters[i];
+        const auto touches = [&](TimeRange other) { return (other.end >= range.start) & (other.start <= range.end); };
+        const auto descend = [&](const auto& self, std::size_t level, const Cluster& parent) -> void {
+            if (level == 0) {
+                // Fetched together first, since each is likely to miss the cache.
+                const std::span<const SliceIndex> own = slices().subspan(parent.firstChild, parent.childCount);
+                std::uint32_t touching = 0;
+                for (std::size_t i = 0; i < own.size(); ++i)
+                    touching |= std::uint32_t(touches(rank.range(own[i]))) << i;
+                for (; touching != 0; touching &= touching - 1)
+                    onSlice(own[std::size_t(std::countr_zero(touching))]);
+                return;
+            }
+            for (const Cluster& cluster :
+                 std::span(m_levels[level - 1]).subspan(parent.firstChild, parent.childCount)) {
                 if (!touches(cluster.range))
                     continue;
-                if (cluster.isBlurAt(float(resolution))) {
+                if (cluster.isBlurAt(float(resolution)))
                     onCluster(cluster);
-                } else if (level > 0) {
-                    self(self, level - 1, i * fanOut);
-                } else {
-                    for (std::size_t k = i * fanOut; k < std::min((i + 1) * fanOut, m_slices.size()); ++k) {
-                        if (touches(rank.range(m_slices[k])))
-                            onSlice(m_slices[k]);
-                    }
-                }
+                else
+                    self(self, level - 1, cluster);
             }
         };
-        descend(descend, m_levels.size() - 1, 0);
+        descend(descend, m_levels.size() - 1, m_levels.back().front());
     }
 
     // The slice at `time`, else the nearest within `reach`, else noSlice.
@@ -67,10 +74,8 @@ public:
     SliceIndex firstReaching(const Rank& rank, TimeRange range) const;
 
 private:
-    static constexpr std::size_t fanOut = 8;
-
     std::vector<SliceIndex> m_slices;
-    std::vector<std::vector<Cluster>> m_levels; // finest first; the last has at most fanOut
+    std::vector<std::vector<Cluster>> m_levels; // finest first; the last has one cluster
 };
 
 } // namespace traceloom

@@ -74,16 +74,27 @@ public:
     template <class Add, class Subtract>
     void sumSelfTimes(const Track& track, Add add, Subtract subtract) const
     {
-        auto overlap = std::ranges::lower_bound(m_rank.overlaps, track.begin, {}, &SiblingOverlap::slice);
-        forEachInRange(track, [&](SliceIndex slice, TimeRange range) {
-            if (m_hasAllSteps || hasStep(m_rank.step[slice]))
-                add(slice, range.end - range.start);
-            for (; overlap != m_rank.overlaps.end() && overlap->slice <= slice; ++overlap)
-                range.start = overlap->slice == slice ? std::max(range.start, overlap->coveredUntil) : range.start;
-            const SliceIndex parent = m_rank.parent[slice];
-            if (parent != noSlice && range.length() > 0 && (m_hasAllSteps || hasStep(m_rank.step[parent])))
-                subtract(parent, range.length());
-        });
+        const SliceIndex* const parents = m_rank.parent.data();
+        const auto sum = [&](auto isInSteps) {
+            forEachInRange(track, [&](SliceIndex slice, TimeRange range) {
+                if (isInSteps(slice))
+                    add(slice, range.end - range.start);
+                if (parents[slice] != noSlice && isInSteps(parents[slice]))
+                    subtract(parents[slice], range.end - range.start);
+            });
+            // Time that two children share was taken twice.
+            auto overlap = std::ranges::lower_bound(m_rank.overlaps, track.begin, {}, &SiblingOverlap::slice);
+            for (; overlap != m_rank.overlaps.end() && overlap->slice < track.end; ++overlap) {
+                const Nanos shared =
+                    TimeRange{m_rank.start[overlap->slice], overlap->coveredUntil}.clipped(m_range).length();
+                if (shared > 0 && isInSteps(parents[overlap->slice]))
+                    subtract(parents[overlap->slice], -shared);
+            }
+        };
+        if (m_hasAllSteps)
+            sum([](SliceIndex) { return true; });
+        else
+            sum([&](SliceIndex slice) { return hasStep(m_rank.step[slice]); });
     }
 
 private:
@@ -98,6 +109,10 @@ private:
                 throwIfStopped(m_stop);
             if (m_rank.blockEnd[block] < m_range.start)
                 slice = blockEnd;
+            if (slice < blockEnd && m_rank.start[slice] >= m_range.start && m_rank.blockEnd[block] < m_range.end) {
+                for (; slice < blockEnd; ++slice)
+                    visit(slice, m_rank.range(slice));
+            }
             for (; slice < blockEnd; ++slice) {
                 if (const TimeRange range = m_rank.range(slice); m_range.isReachedBy(range))
                     visit(slice, range.clipped(m_range));

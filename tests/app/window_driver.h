@@ -7,9 +7,14 @@
 #include "widgets/tables/table_view.h"
 #include "widgets/timeline/timeline_view.h"
 
+#include <QAbstractButton>
+#include <QAction>
+#include <QApplication>
+#include <QComboBox>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMenu>
 #include <QTest>
-
-class QAbstractButton;
 
 namespace traceloom::test {
 

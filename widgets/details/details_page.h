@@ -18,7 +18,7 @@ inline const QUrl copyNameUrl("action:copy-name");
 QUrl sliceUrl(SliceRef slice);
 std::optional<SliceRef> sliceOfUrl(const QUrl& url);
 
-QString slicePage(const Job& job, SliceRef slice, const SliceFacts& facts, const Theme& theme);
+QString slicePage(const Job& job, SliceRef ref, const SliceFacts& facts, const Theme& theme);
 QString gapPage(const Job& job, const IdleGap& gap, const Theme& theme);
 QString jobPage(const Job& job, const Theme& theme);
 

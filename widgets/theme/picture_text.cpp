@@ -37,8 +37,8 @@ LabelPainter::LabelPainter(const QFont& font, const QColor& color, qreal scale, 
     : m_font(font), m_metrics(font), m_color(color), m_scale(scale), m_isForBitmap(isForBitmap),
       m_labels(1), m_ellipsis{QStringLiteral("…"), {float(m_metrics.horizontalAdvance(u'…'))}}
 {
-    for (char16_t c = u' '; c < m_asciiWidths.size(); ++c)
-        m_asciiWidths[c] = float(m_metrics.horizontalAdvance(QChar(c)));
+    for (std::size_t c = ' '; c < m_asciiWidths.size(); ++c)
+        m_asciiWidths[c] = float(m_metrics.horizontalAdvance(QChar(char16_t(c))));
 }
 
 LabelPainter::Label& LabelPainter::labelFor(std::string_view text)

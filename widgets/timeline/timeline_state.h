@@ -15,7 +15,8 @@ struct RowKey {
     int rank = 0;
     std::string id;
 
-    auto operator<=>(const RowKey&) const = default;
+    bool operator==(const RowKey&) const = default;
+    bool operator<(const RowKey& other) const { return std::tie(rank, id) < std::tie(other.rank, other.id); }
 };
 
 // Which rows are shown, and how.
