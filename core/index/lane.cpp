@@ -41,6 +41,20 @@ std::vector<Cluster> groupClusters(std::size_t count, ClusterAt clusterAt)
     return groups;
 }
 
+void prefetch([[maybe_unused]] const void* address)
+{
+#ifdef __GNUC__
+    __builtin_prefetch(address);
+#endif
+}
+
+template <class Value>
+Value* roomFor(std::vector<Value>& values, std::size_t count)
+{
+    values.resize(std::max(values.size(), count));
+    return values.data();
+}
+
 } // namespace
 
 Lane::Lane(const Rank& rank, std::vector<SliceIndex> byStart) : m_slices(std::move(byStart))
@@ -55,6 +69,57 @@ Lane::Lane(const Rank& rank, std::vector<SliceIndex> byStart) : m_slices(std::mo
     while (m_levels.back().size() > 1) {
         const std::vector<Cluster>& below = m_levels.back();
         m_levels.push_back(groupClusters(below.size(), [&](std::size_t i) { return below[i]; }));
+    }
+}
+
+// Level by level and without branches: in a large job nearly every step down misses the cache, and this
+// way the misses of a whole level are waited for together.
+void Lane::find(const Rank& rank, TimeRange range, Nanos resolution, Found& found) const
+{
+    constexpr std::size_t lookahead = 6;
+    const auto touches = [range](TimeRange other) { return std::size_t((other.end >= range.start) & (other.start <= range.end)); };
+    found.clusterCount = found.sliceCount = 0;
+    if (m_levels.empty())
+        return;
+    std::size_t openCount = 1;
+    *roomFor(found.open, 1) = &m_levels.back().front();
+    for (std::size_t level = m_levels.size() - 1; level-- > 0;) {
+        const Cluster* const children = m_levels[level].data();
+        const Cluster** const first = roomFor(found.nextOpen, openCount * mostChildren);
+        const Cluster** const firstBlur = roomFor(found.clusters, found.clusterCount + openCount * mostChildren);
+        const Cluster** open = first;
+        const Cluster** blur = firstBlur + found.clusterCount;
+        for (std::size_t i = 0; i < openCount; ++i) {
+            const Cluster& later = *found.open[std::min(i + lookahead, openCount - 1)];
+            for (std::size_t child = 0; child < 6; ++child)
+                prefetch(children + later.firstChild + child * (later.childCount - 1) / 5);
+            for (const Cluster& child : std::span(children + found.open[i]->firstChild, found.open[i]->childCount)) {
+                const std::size_t isTouched = touches(child.range);
+                const auto isBlur = std::size_t(child.isBlurAt(float(resolution)));
+                *open = *blur = &child;
+                open += isTouched & ~isBlur;
+                blur += isTouched & isBlur;
+            }
+        }
+        openCount = std::size_t(open - first);
+        found.clusterCount = std::size_t(blur - firstBlur);
+        std::swap(found.open, found.nextOpen);
+    }
+
+    SliceIndex* const slices = roomFor(found.slices, (openCount + 1) * mostChildren);
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < openCount; ++i) {
+        prefetch(&m_slices[found.open[std::min(i + lookahead, openCount - 1)]->firstChild]);
+        std::copy_n(&m_slices[found.open[i]->firstChild], found.open[i]->childCount, slices + count);
+        count += found.open[i]->childCount;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        const SliceIndex later = slices[std::min(i + 4 * lookahead, count - 1)];
+        prefetch(&rank.start[later]);
+        prefetch(&rank.duration[later]);
+        prefetch(&rank.type[later]);
+        slices[found.sliceCount] = slices[i];
+        found.sliceCount += touches(rank.range(slices[i]));
     }
 }
 

@@ -2,8 +2,6 @@
 
 #include "core/model/rank.h"
 
-#include <bit>
-
 namespace traceloom {
 
 // Slices that are too close together to tell apart at some resolution.
@@ -36,36 +34,17 @@ public:
     // Where the slice stands in slices(), if it is on this lane.
     std::optional<std::size_t> positionOf(const Rank& rank, SliceIndex slice) const;
 
-    // Reports, in start order and once each, all slices that touch `range`: by onCluster(cluster) where a
-    // cluster is a blur at `resolution`, else by onSlice(slice). A cluster may reach over the edge.
+    // Reports once each all slices that touch `range`: by onCluster(cluster) where a cluster is a blur at
+    // `resolution`, and after those by onSlice(slice), in start order. A cluster may reach over the edge.
     template <class OnSlice, class OnCluster>
     void visit(const Rank& rank, TimeRange range, Nanos resolution, OnSlice&& onSlice, OnCluster&& onCluster) const
     {
-        if (m_levels.empty())
-            return;
-        const auto touches = [&](TimeRange other) { return (other.end >= range.start) & (other.start <= range.end); };
-        const auto descend = [&](const auto& self, std::size_t level, const Cluster& parent) -> void {
-            if (level == 0) {
-                // Fetched together first, since each is likely to miss the cache.
-                const std::span<const SliceIndex> own = slices().subspan(parent.firstChild, parent.childCount);
-                std::uint32_t touching = 0;
-                for (std::size_t i = 0; i < own.size(); ++i)
-                    touching |= std::uint32_t(touches(rank.range(own[i]))) << i;
-                for (; touching != 0; touching &= touching - 1)
-                    onSlice(own[std::size_t(std::countr_zero(touching))]);
-                return;
-            }
-            for (const Cluster& cluster :
-                 std::span(m_levels[level - 1]).subspan(parent.firstChild, parent.childCount)) {
-                if (!touches(cluster.range))
-                    continue;
-                if (cluster.isBlurAt(float(resolution)))
-                    onCluster(cluster);
-                else
-                    self(self, level - 1, cluster);
-            }
-        };
-        descend(descend, m_levels.size() - 1, m_levels.back().front());
+        thread_local Found found; // kept for its capacity
+        find(rank, range, resolution, found);
+        for (const Cluster* cluster : std::span(found.clusters).first(found.clusterCount))
+            onCluster(*cluster);
+        for (const SliceIndex slice : std::span(found.slices).first(found.sliceCount))
+            onSlice(slice);
     }
 
     // The slice at `time`, else the nearest within `reach`, else noSlice.
@@ -74,6 +53,17 @@ public:
     SliceIndex firstReaching(const Rank& rank, TimeRange range) const;
 
 private:
+    struct Found {
+        std::vector<const Cluster*> clusters;
+        std::vector<SliceIndex> slices;
+        std::size_t clusterCount = 0;
+        std::size_t sliceCount = 0;
+        std::vector<const Cluster*> open;
+        std::vector<const Cluster*> nextOpen;
+    };
+
+    void find(const Rank& rank, TimeRange range, Nanos resolution, Found& found) const;
+
     std::vector<SliceIndex> m_slices;
     std::vector<std::vector<Cluster>> m_levels; // finest first; the last has one cluster
 };
