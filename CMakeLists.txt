@@ -3,6 +3,7 @@ project(Traceloom VERSION 0.1.0 DESCRIPTION "A desktop explorer for multi-rank p
 
 option(TRACELOOM_BUILD_GUI "Build the widgets and the program, not only the core" ON)
 option(TRACELOOM_BUILD_TESTS "Build the tests and the benchmarks" ON)
+option(TRACELOOM_BUILD_FUZZERS "Link the libFuzzer targets, which takes Clang" OFF)
 option(TRACELOOM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" ON)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

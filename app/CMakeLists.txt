@@ -6,6 +6,7 @@ add_library(traceloom_app STATIC
     cli/program.cpp
     cli/report_command.cpp
     cli/terminal.cpp
+    storage/rule_book.cpp
     storage/saved_view.cpp
     storage/settings.cpp
     window/job_opener.cpp
@@ -13,6 +14,7 @@ add_library(traceloom_app STATIC
     window/main_window.cpp
     window/menus.cpp
     window/number_picker.cpp
+    window/questions.cpp
     window/selection_bar.cpp
     window/status_area.cpp
     window/view_history.cpp

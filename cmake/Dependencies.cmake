@@ -2,12 +2,19 @@ find_package(Threads REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
 
-find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h REQUIRED)
-find_library(ISAL_LIBRARY NAMES isal isa-l REQUIRED)
-add_library(isal::isal UNKNOWN IMPORTED)
-set_target_properties(isal::isal PROPERTIES
-    IMPORTED_LOCATION ${ISAL_LIBRARY}
-    INTERFACE_INCLUDE_DIRECTORIES ${ISAL_INCLUDE_DIR})
+find_package(LibArchive REQUIRED)
+
+# For libraries that come without a CMake package on some systems.
+function(traceloom_find_plain name header)
+    find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+    find_library(${name}_LIBRARY NAMES ${name} ${ARGN} REQUIRED)
+    add_library(${name}::${name} UNKNOWN IMPORTED)
+    set_target_properties(${name}::${name} PROPERTIES
+        IMPORTED_LOCATION ${${name}_LIBRARY}
+        INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+traceloom_find_plain(isal isa-l/igzip_lib.h isa-l)
+traceloom_find_plain(zstd zstd.h)
 
 set(qt_modules Core)
 if(TRACELOOM_BUILD_GUI)

@@ -1,7 +1,17 @@
-add_library(traceloom_test_support STATIC support/test_registry.cpp support/traces.cpp)
+add_library(traceloom_test_support STATIC support/test_registry.cpp support/traces.cpp fuzz/fuzz_checks.cpp)
 traceloom_target(traceloom_test_support)
 target_link_libraries(traceloom_test_support PUBLIC traceloom_core Qt6::Test PRIVATE isal::isal)
 target_compile_definitions(traceloom_test_support PUBLIC TRACELOOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Linked only by the fuzz preset; the others still compile and lint them.
+foreach(fuzzer json source)
+    add_library(${fuzzer}-fuzzer-main OBJECT fuzz/${fuzzer}_fuzzer.cpp)
+    traceloom_target(${fuzzer}-fuzzer-main)
+    if(TRACELOOM_BUILD_FUZZERS)
+        add_executable(${fuzzer}-fuzzer)
+        target_link_libraries(${fuzzer}-fuzzer PRIVATE ${fuzzer}-fuzzer-main traceloom_test_support -fsanitize=fuzzer)
+    endif()
+endforeach()
 
 # Few executables keep linking quick. Each NAME_test.cpp is still a test of its own to CTest.
 function(traceloom_tests target)
@@ -24,15 +34,20 @@ endfunction()
 add_executable(core-tests
     core/analysis/stacks_test.cpp
     core/analysis/tables_test.cpp
+    core/import/damage_test.cpp
     core/import/job_loader_test.cpp
     core/import/kineto_test.cpp
+    core/import/suspect_data_test.cpp
+    core/import/variants_test.cpp
     core/index/lane_test.cpp
     core/main.cpp
     core/model/rank_test.cpp
+    core/model/rules_test.cpp
     core/support/numbers_test.cpp
     core/support/text_test.cpp
 )
 traceloom_tests(core-tests <boost/container/flat_map.hpp>)
+target_link_libraries(core-tests PRIVATE zstd::zstd LibArchive::LibArchive)
 
 if(NOT TRACELOOM_BUILD_GUI)
     return()

@@ -4,6 +4,7 @@ add_library(traceloom_widgets STATIC
     details/details_page.cpp
     details/details_panel.cpp
     details/histogram.cpp
+    diagnostics/diagnostics_panel.cpp
     export/export_dialog.cpp
     export/figure.cpp
     flame/flame_panel.cpp
@@ -13,6 +14,7 @@ add_library(traceloom_widgets STATIC
     kernels/kernel_panel.cpp
     overlap/overlap_charts.cpp
     overlap/overlap_panel.cpp
+    selection/classify_menu.cpp
     selection/panel.cpp
     selection/query_recipe.cpp
     selection/selection.cpp
@@ -23,7 +25,6 @@ add_library(traceloom_widgets STATIC
     support/picture_view.cpp
     support/qt_text.cpp
     tables/table_model.cpp
-    tables/table_panel.cpp
     tables/table_view.cpp
     theme/application_style.cpp
     theme/icons.cpp

@@ -10,7 +10,7 @@ namespace {
 constexpr const char* generalHelp = R"(Traceloom explores multi-rank profiler traces.
 
 Usage:
-  traceloom [PATH...]                             open the window
+  traceloom [PATH...] [--rules FILE]              open the window
   traceloom --sample                              open it on a simulated job
   traceloom report NAME[,NAME...] PATH...         print tables
   traceloom export VIEW PATH... -o FILE.svg|.png  draw a view
@@ -60,13 +60,14 @@ Options:
 constexpr const char* scopeHelp = R"(  --ranks 0,4-7       only these ranks
   --steps 3-5         only these profiler steps, with the GPU work that they launched
   --range 10ms:25ms   only this time, from the job's start; in ns, us, ms or s
+  --rules FILE        your own rules on which kernels are communication, memory or computation
   --threads N         use at most N threads; by default one for each core
 )";
 
 constexpr const char* closingHelp = R"(
-PATH is a PyTorch profiler trace (JSON, plain or gzip), a folder that is searched
-recursively, or a saved view. The exit status is 0 with a result, 1 when nothing
-could be read or written, and 2 for a wrong call.
+PATH is a PyTorch profiler trace (JSON: plain, gzip or zstd), a folder that is searched
+recursively, a zip or tar archive of one, or a saved view. The exit status is 0 with a
+result, 1 when nothing could be read or written, and 2 for a wrong call.
 )";
 
 std::string listLine(std::string name, std::string_view explanation)

@@ -1,6 +1,7 @@
 #include "app/cli/job_request.h"
 
 #include "app/cli/terminal.h"
+#include "core/model/rules_file.h"
 #include "core/support/text.h"
 #include "widgets/support/qt_text.h"
 
@@ -63,6 +64,12 @@ void warnOfEmptyScope(const Scope& scope, const Job& job)
 
 } // namespace
 
+WorkRules rulesOption(const Arguments& arguments)
+{
+    const std::optional<QString> file = arguments.value("rules");
+    return file ? readRulesFile(toPaths({*file}).front()) : WorkRules();
+}
+
 RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& paths, bool withIndexes)
 {
     const Scope asked{numbersOption(arguments, "ranks"), numbersOption(arguments, "steps"), rangeOption(arguments)};
@@ -72,8 +79,11 @@ RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& pat
     if (paths.size() == 1 && isSavedView(paths.front()))
         requested.view = readSavedView(paths.front());
 
+    WorkRules rules = rulesOption(arguments);
+    if (requested.view)
+        rules.insert(rules.end(), requested.view->rules.begin(), requested.view->rules.end());
     JobLoader loader(toPaths(requested.view ? requested.view->inputs : paths),
-                     {requested.execution.threads, withIndexes});
+                     {requested.execution.threads, withIndexes, {.userRules = rules}});
     requested.job = loadWithProgress(loader);
     const Job& job = *requested.job;
     printDiagnostics(job.diagnostics);

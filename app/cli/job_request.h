@@ -5,7 +5,7 @@
 
 namespace traceloom {
 
-inline const QStringList jobOptions{"ranks", "steps", "range", "threads"};
+inline const QStringList jobOptions{"ranks", "steps", "range", "threads", "rules"};
 
 // The job that a command works on, and the part of it.
 struct RequestedJob {
@@ -14,6 +14,8 @@ struct RequestedJob {
     Execution execution;
     std::optional<SavedView> view; // if the path was a saved view
 };
+
+WorkRules rulesOption(const Arguments& arguments);
 
 // Checks the options before it reads any trace.
 RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& paths, bool withIndexes);

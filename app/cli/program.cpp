@@ -3,12 +3,14 @@
 #include "app/build_info.h"
 #include "app/cli/commands.h"
 #include "app/cli/help.h"
+#include "app/cli/job_request.h"
 #include "app/cli/terminal.h"
 #include "app/window/main_window.h"
+#include "core/import/discovery.h"
+#include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
 
 #include <QApplication>
-#include <QFileInfo>
 
 namespace traceloom {
 namespace {
@@ -25,9 +27,10 @@ bool lacksDisplay()
 
 void runWindow(const QStringList& words, char* programName)
 {
-    const Arguments arguments(words, {}, {"sample"});
+    const Arguments arguments(words, {"rules"}, {"sample"});
+    const WorkRules rules = rulesOption(arguments);
     for (const QString& path : arguments.positional()) {
-        if (!QFileInfo::exists(path))
+        if (!isPresent(toPaths({path}).front()))
             throw Failure(path + ": No such file or folder. The commands are “report” and “export”.");
     }
     if (lacksDisplay())
@@ -39,6 +42,7 @@ void runWindow(const QStringList& words, char* programName)
     {
         MainWindow window;
         QApplication::setWindowIcon(themedIcon("traceloom"));
+        window.rules().setFromCommandLine(rules);
         window.show();
         if (!arguments.positional().isEmpty())
             window.open(arguments.positional());

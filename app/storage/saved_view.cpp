@@ -1,5 +1,6 @@
 #include "app/storage/saved_view.h"
 
+#include "core/model/rules_file.h"
 #include "core/support/text.h"
 #include "widgets/selection/query_recipe.h"
 #include "widgets/support/qt_text.h"
@@ -133,7 +134,7 @@ TimelineState timelineFrom(const QJsonValue& json)
     return state;
 }
 
-SavedView viewFrom(const QJsonValue& json, const QDir& folder)
+SavedView viewFrom(const QJsonValue& json, const QString& path, const QDir& folder)
 {
     if (json["format"] != formatName || json["version"].toInt() < 1)
         throw BadView("it is not a saved view");
@@ -165,6 +166,8 @@ SavedView viewFrom(const QJsonValue& json, const QDir& folder)
         view.flame.focus = stringFrom(flame["focus"]);
     view.flameZoom = stringsFrom(flame["zoom"]);
     view.frontPanel = json["front_panel"].toString();
+    if (!json["rules"].isUndefined())
+        view.rules = parseRules(QJsonDocument(json["rules"].toObject()).toJson().toStdString(), path.toStdString());
     return view;
 }
 
@@ -222,7 +225,7 @@ SavedView readSavedView(const QString& path)
         const QJsonDocument document = QJsonDocument::fromJson(file.readAll(), &error);
         if (document.isNull())
             throw BadView(QString("%1 at byte %2").arg(error.errorString()).arg(error.offset));
-        return viewFrom(document.object(), folderOf(path));
+        return viewFrom(document.object(), path, folderOf(path));
     } catch (const BadView& bad) {
         throw std::runtime_error(path.toStdString() + ": Could not be read: " + bad.what() + ".");
     }
@@ -259,6 +262,8 @@ QByteArray encodeSavedView(const SavedView& view, const QString& path)
         current["name"] = toQt(slice->name);
         json["current"] = current;
     }
+    if (!view.rules.empty())
+        json["rules"] = QJsonDocument::fromJson(QByteArray::fromStdString(encodeRules(view.rules))).object();
     // Qt sorts the keys, and the format's name has to come first to be recognised.
     return QJsonDocument(json).toJson().insert(1, QByteArray("\n    \"format\": \"") + formatName + "\",");
 }

@@ -2,6 +2,7 @@
 
 #include "core/analysis/flame_graph.h"
 #include "core/analysis/kernel_breakdown.h"
+#include "core/model/work_rules.h"
 #include "widgets/selection/selection.h"
 #include "widgets/timeline/timeline_state.h"
 
@@ -23,7 +24,7 @@ struct SliceAddress {
 SliceAddress addressOf(const Job& job, SliceRef slice);
 std::optional<SliceRef> findSlice(const Job& job, const SliceAddress& address);
 
-// All that it takes to show the same picture again. docs/saved-views.md describes the file.
+// All that it takes to show the same picture again. docs/stored-files.md describes the file.
 struct SavedView {
     QStringList inputs; // absolute here, relative to the file in the file
     Scope scope;
@@ -34,6 +35,7 @@ struct SavedView {
     FlameOptions flame;
     FramePath flameZoom;
     QString frontPanel;
+    WorkRules rules;
 };
 
 constexpr int savedViewVersion = 1;

@@ -1,5 +1,7 @@
 #include "app/storage/settings.h"
 
+#include <QDir>
+
 namespace traceloom {
 namespace {
 
@@ -41,6 +43,11 @@ void Settings::addRecentJob(const QStringList& paths)
 void Settings::clearRecentJobs()
 {
     m_store.remove("recent");
+}
+
+QString Settings::rulesFile() const
+{
+    return QFileInfo(m_store.fileName()).dir().filePath("rules.json");
 }
 
 ThemeChoice Settings::theme() const

@@ -6,7 +6,7 @@
 
 namespace traceloom {
 
-// What the window remembers between runs. docs/saved-views.md lists the keys.
+// What the window remembers between runs. docs/stored-files.md lists the keys.
 class Settings {
 public:
     static constexpr int version = 1;
@@ -17,6 +17,8 @@ public:
     QList<QStringList> recentJobs() const;
     void addRecentJob(const QStringList& paths);
     void clearRecentJobs();
+
+    QString rulesFile() const;
 
     ThemeChoice theme() const;
     void setTheme(ThemeChoice theme);

@@ -15,7 +15,7 @@ public:
     explicit JobOpener(QObject* parent = nullptr);
     ~JobOpener() override;
 
-    void open(const QStringList& paths);
+    void open(const QStringList& paths, const WorkRules& rules);
     // Ends the load with the ranks that are complete.
     void cancel();
     void abandon();

@@ -2,10 +2,13 @@
 
 #include "app/build_info.h"
 #include "app/window/menus.h"
+#include "app/window/questions.h"
 #include "app/window/status_area.h"
 #include "app/window/view_history.h"
 #include "app/window/welcome_page.h"
 #include "app/window/workspace.h"
+#include "core/index/reclassify.h"
+#include "core/model/rules_file.h"
 #include "widgets/flame/flame_scene.h"
 #include "widgets/support/output_file.h"
 #include "widgets/support/qt_text.h"
@@ -15,9 +18,7 @@
 #include <QApplication>
 #include <QDragEnterEvent>
 #include <QFileDialog>
-#include <QMessageBox>
 #include <QMimeData>
-#include <QPushButton>
 #include <QScreen>
 #include <QStackedWidget>
 
@@ -47,17 +48,6 @@ QString whyNothingLoaded(const Job& job)
     return lines.join('\n');
 }
 
-// Each input by its name in the folder, or the folder itself if they are not all there.
-QStringList inputsMovedTo(const QString& folder, const QStringList& inputs)
-{
-    QStringList moved;
-    for (const QString& input : inputs)
-        moved << QDir(folder).filePath(QFileInfo(input).fileName());
-    return std::ranges::all_of(moved, [](const QString& path) { return QFileInfo::exists(path); })
-               ? moved
-               : QStringList{folder};
-}
-
 } // namespace
 
 MainWindow::MainWindow()
@@ -80,6 +70,8 @@ MainWindow::MainWindow()
         resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(16, 48)));
     m_workspace->restoreLayout(m_settings.dockLayout());
     showWelcome({});
+    if (!m_rules.problem().isEmpty())
+        QTimer::singleShot(0, this, [this] { showProblem(this, m_rules.problem()); });
     m_workspace->grab({0, 0, 1, 1}); // styles and lays out the views now, and not in a job's first frame
 }
 
@@ -110,6 +102,8 @@ void MainWindow::connectParts()
         setWindowTitle(job.ranks.empty() ? "Traceloom"
                                          : printableText(job.title).replace("[*]", "[*][*]") + " – Traceloom");
     });
+    connect(&m_selection, &Selection::classRequested, this, &MainWindow::chooseClass);
+    connect(&m_reclassifier, &LatestJob::failed, this, [this](const QString& problem) { showProblem(this, problem); });
     connect(&m_pathCheck, &LatestJob::failed, this, [this](const QString& problem) {
         const QString text = printableText(problem.toStdString());
         hasJob() ? showProblem(this, text) : showWelcome(text);
@@ -128,7 +122,7 @@ void MainWindow::open(const QStringList& paths)
             if (absolute.size() == 1 && isSavedView(absolute.front())) {
                 found = {readSavedView(absolute.front()), {}};
                 std::ranges::copy_if(found.first->inputs, std::back_inserter(found.second),
-                                     [](const QString& path) { return !QFileInfo::exists(path); });
+                                     [](const QString& path) { return !isPresent(toPaths({path}).front()); });
             }
             return found;
         },
@@ -147,23 +141,8 @@ void MainWindow::openView(SavedView view, const QStringList& missingInputs, cons
         startLoading(inputs, {viewPath}, std::move(view));
         return;
     }
-    auto* question = new QMessageBox(
-        QMessageBox::Question, tr("Where Are the Traces?"),
-        tr("The traces of this view are no longer at\n%1").arg(printableText(missingInputs.front().toStdString())),
-        QMessageBox::Cancel, this);
-    question->setTextFormat(Qt::PlainText);
-    question->setAttribute(Qt::WA_DeleteOnClose);
-    question->setDefaultButton(question->addButton(tr("&Choose Their Folder…"), QMessageBox::AcceptRole));
-    connect(
-        question->defaultButton(), &QPushButton::clicked, this,
-        [this, view = std::move(view), viewPath] {
-            const QString folder =
-                QFileDialog::getExistingDirectory(this, tr("Folder of the Traces"), QFileInfo(viewPath).path());
-            if (!folder.isEmpty())
-                startLoading(inputsMovedTo(folder, view.inputs), {viewPath}, view);
-        },
-        Qt::QueuedConnection);
-    question->open();
+    askWhereTheTracesAre(this, viewPath, view.inputs, missingInputs.front(),
+                         [this, view, viewPath](const QStringList& inputs) { startLoading(inputs, {viewPath}, view); });
 }
 
 void MainWindow::openSample()
@@ -177,6 +156,8 @@ void MainWindow::startLoading(const QStringList& inputs, const QStringList& rece
 {
     m_inputs = inputs;
     m_recentEntry = recentEntry;
+    m_rules.setFromView(view ? view->rules : WorkRules());
+    m_reclassifier.cancel();
     m_viewToApply = std::move(view);
     m_isReloading = false;
     m_selection.reset();
@@ -184,14 +165,15 @@ void MainWindow::startLoading(const QStringList& inputs, const QStringList& rece
     m_history->restart();
     m_pages->setCurrentWidget(m_workspace);
     m_workspace->timeline().setFocus();
-    m_opener.open(inputs);
+    m_opener.open(inputs, m_loadedWith = m_rules.all());
     emit hasJobChanged(true);
 }
 
 void MainWindow::reload()
 {
     m_isReloading = m_isReloading || !m_opener.isLoading();
-    m_opener.open(m_inputs);
+    m_reclassifier.cancel();
+    m_opener.open(m_inputs, m_loadedWith = m_rules.all());
 }
 
 void MainWindow::finishLoading(const JobPtr& job)
@@ -210,6 +192,10 @@ void MainWindow::finishLoading(const JobPtr& job)
     if (wasReloading)
         m_viewToApply = m_workspace->captureView();
     m_selection.updateJob(job);
+    if (!job->runs.empty() && !m_viewToApply)
+        askWhichRun(this, job->runs, [this](const QStringList& paths) { open(paths); });
+    if (m_rules.all() != m_loadedWith)
+        applyRules();
     TimelineModel& timeline = m_workspace->timeline().model();
     if (const auto view = std::exchange(m_viewToApply, std::nullopt)) {
         m_workspace->applyView(*view);
@@ -223,6 +209,34 @@ void MainWindow::finishLoading(const JobPtr& job)
         m_settings.addRecentJob(m_recentEntry);
 }
 
+void MainWindow::chooseClass(const std::string& name, std::optional<WorkClass> workClass)
+{
+    m_rules.choose(name, workClass);
+    m_rules.save([this](const QString& problem) { showProblem(this, problem); });
+    if (!m_opener.isLoading())
+        applyRules();
+}
+
+void MainWindow::applyRules()
+{
+    m_reclassifier.start(
+        [job = m_selection.job(), rules = m_rules.all()](const Execution& execution) {
+            return freedInBackground(reclassified(*job, rules, execution));
+        },
+        [this](const JobPtr& job) {
+            const auto current = m_selection.current(); // slices keep their indexes
+            m_selection.updateJob(job);
+            m_selection.setCurrent(current);
+        });
+}
+
+void MainWindow::askToSaveRules()
+{
+    const QString path = QFileDialog::getSaveFileName(this, tr("Save Rules"), "rules.json", tr("Rules (*.json)"));
+    if (!path.isEmpty())
+        writeInBackground(this, path, [json = encodeRules(m_rules.all())] { return QByteArray::fromStdString(json); });
+}
+
 void MainWindow::closeJob()
 {
     m_pathCheck.cancel();
@@ -232,6 +246,7 @@ void MainWindow::closeJob()
 void MainWindow::showWelcome(const QString& problem)
 {
     m_opener.abandon();
+    m_reclassifier.cancel();
     m_inputs.clear();
     m_selection.reset();
     m_welcome->setProblem(problem);
@@ -244,6 +259,7 @@ void MainWindow::saveView(const QString& path)
 {
     SavedView view = m_workspace->captureView();
     view.inputs = m_inputs;
+    view.rules = m_rules.all();
     writeInBackground(this, path, [view, path] { return encodeSavedView(view, path); });
 }
 
@@ -263,7 +279,8 @@ void MainWindow::askForFolder()
 void MainWindow::askForFiles()
 {
     const QStringList files = QFileDialog::getOpenFileNames(
-        this, tr("Open Files"), startFolder(), tr("Traces and saved views (*.json *.gz *.traceloom);;All files (*)"));
+        this, tr("Open Files"), startFolder(),
+        tr("Traces and saved views (*.json *.gz *.zst *.zip *.tar *.tgz *.traceloom);;All files (*)"));
     if (!files.isEmpty())
         open(files);
 }

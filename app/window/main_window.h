@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/storage/rule_book.h"
 #include "app/storage/saved_view.h"
 #include "app/storage/settings.h"
 #include "app/window/job_opener.h"
@@ -34,6 +35,7 @@ public:
     void askForFolder();
     void askForFiles();
     void askToSaveView();
+    void askToSaveRules();
     void askToExport();
     void copyActiveView();
 
@@ -42,6 +44,7 @@ public:
     JobOpener& opener() { return m_opener; }
     ViewHistory& history() { return *m_history; }
     Settings& settings() { return m_settings; }
+    RuleBook& rules() { return m_rules; }
     bool hasJob() const { return !m_inputs.isEmpty(); }
 
 signals:
@@ -58,13 +61,17 @@ private:
     void openView(SavedView view, const QStringList& missingInputs, const QString& viewPath);
     void startLoading(const QStringList& inputs, const QStringList& recentEntry, std::optional<SavedView> view);
     void finishLoading(const JobPtr& job);
+    void chooseClass(const std::string& name, std::optional<WorkClass> workClass);
+    void applyRules();
     void showWelcome(const QString& problem);
     QString startFolder() const;
 
     Settings m_settings;
+    RuleBook m_rules{m_settings.rulesFile()};
     Selection m_selection;
     JobOpener m_opener;
     LatestJob m_pathCheck;
+    LatestJob m_reclassifier;
     QStackedWidget* m_pages;
     WelcomePage* m_welcome;
     Workspace* m_workspace;
@@ -73,6 +80,7 @@ private:
     QStringList m_inputs;
     QStringList m_recentEntry; // remembered once it has loaded
     std::optional<SavedView> m_viewToApply;
+    WorkRules m_loadedWith;
     bool m_isReloading = false;
 };
 

@@ -116,6 +116,8 @@ void MenuBuilder::addFileMenu()
     QObject::connect(&window.opener(), &JobOpener::loadingChanged, cancel, &QAction::setEnabled);
     m_menu->addSeparator();
     add(tr("&Save View…"), "Ctrl+S", [&window] { window.askToSaveView(); });
+    add(
+        tr("Save Classification R&ules…"), "", [&window] { window.askToSaveRules(); }, false);
     QAction* exportView = add(tr("&Export…"), "Ctrl+E", [&window] { window.askToExport(); });
     exportView->setIcon(themedIcon("export"));
     exportView->setIconText(tr("Export"));
@@ -279,7 +281,8 @@ void MenuBuilder::addHelpMenu()
         QMessageBox::about(
             &window, tr("About Traceloom"),
             tr("<h3>Traceloom %1</h3><p>A desktop explorer for multi-rank profiler traces.</p><p>Free software under "
-               "the GNU General Public License, version 3. Built with Qt, simdjson, ISA-L and Boost.</p>")
+               "the GNU General Public License, version 3. Built with Qt, simdjson, ISA-L, zstd, libarchive and "
+               "Boost.</p>")
                 .arg(programVersion));
     };
     add(tr("&About Traceloom"), "", showAbout, false)->setMenuRole(QAction::AboutRole);

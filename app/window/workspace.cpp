@@ -1,14 +1,13 @@
 #include "app/window/workspace.h"
 
 #include "app/window/selection_bar.h"
-#include "core/analysis/registry.h"
 #include "widgets/details/details_panel.h"
+#include "widgets/diagnostics/diagnostics_panel.h"
 #include "widgets/flame/flame_panel.h"
 #include "widgets/kernels/kernel_panel.h"
 #include "widgets/overlap/overlap_panel.h"
 #include "widgets/selection/query_recipe.h"
 #include "widgets/support/controls.h"
-#include "widgets/tables/table_panel.h"
 #include "widgets/timeline/timeline_panel.h"
 #include "widgets/timeline/timeline_view.h"
 
@@ -44,7 +43,7 @@ Workspace::Workspace(Selection& selection)
     addPanel("overlap", m_overlap);
     addPanel("flame", m_flame);
     addPanel("details", new DetailsPanel(selection));
-    addPanel("diagnostics", new TablePanel(selection, *findAnalysis("diagnostics")));
+    addPanel("diagnostics", new DiagnosticsPanel(selection));
     resetLayout();
 
     connect(m_bar, &SelectionBar::searchLeft, m_timeline, qOverload<>(&QWidget::setFocus));

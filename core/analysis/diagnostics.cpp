@@ -9,7 +9,9 @@ std::vector<Row> diagnosticsOf(std::vector<std::any>&, const Job& job)
     for (const Diagnostic& entry : job.diagnostics) {
         rows.push_back({std::string(severityName(entry.severity)), entry.message, entry.code,
                         entry.rank ? Cell(*entry.rank) : Cell(), entry.file.empty() ? Cell() : Cell(entry.file),
-                        entry.count});
+                        entry.count, entry.first.byte ? Cell(std::int64_t(*entry.first.byte)) : Cell(),
+                        entry.first.time ? Cell(entry.first.time->start - job.extent.start) : Cell(),
+                        entry.first.excerpt.empty() ? Cell() : Cell(entry.first.excerpt)});
     }
     return rows;
 }
@@ -20,14 +22,17 @@ Analysis diagnosticsAnalysis()
 {
     return {.name = "diagnostics",
             .title = "Diagnostics",
-            .explanation = "What could not be read or was left out, whatever the scope.",
+            .explanation = "What was repaired, left out or doubted, whatever the scope.",
             .whenEmpty = "Every file was read whole, and nothing was left out.",
             .columns = {{"severity", "Severity", Unit::Text},
                         {"message", "Message", Unit::Text},
                         {"code", "Code", Unit::Text},
                         {"rank", "Rank", Unit::Id},
                         {"file", "File", Unit::Name},
-                        {"count", "Count", Unit::Count}},
+                        {"count", "Count", Unit::Count},
+                        {"first_byte", "Byte", Unit::Count},
+                        {"first_at_us", "Time", Unit::Time},
+                        {"excerpt", "There", Unit::Name}},
             .merge = diagnosticsOf};
 }
 

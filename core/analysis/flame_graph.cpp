@@ -12,6 +12,8 @@ namespace {
 constexpr std::string_view noLaunchName = "(launch not recorded)";
 constexpr FrameIndex noFrame = ~FrameIndex(0);
 
+constexpr int mostCallersShown = 512; // each frame lists all its callers, which grows with the square of the depth
+
 struct StackTime {
     std::int64_t calls = 0;
     Nanos self = 0;
@@ -164,7 +166,8 @@ FrameTree callersOf(const std::vector<Frame>& frames, const std::vector<FrameInd
             continue;
         throwIfStopped(stop);
         FrameIndex at = 0;
-        for (FrameIndex frame = i; frame != 0; frame = frames[frame].parent) {
+        int depth = 0;
+        for (FrameIndex frame = i; frame != 0 && depth++ < mostCallersShown; frame = frames[frame].parent) {
             at = tree.child(at, frames[frame]);
             tree.add(at, {times[i].calls});
         }

@@ -69,26 +69,6 @@ std::string csvText(std::string_view raw, char separator)
     return quoted + '"';
 }
 
-std::string jsonString(std::string_view raw)
-{
-    constexpr std::string_view hex = "0123456789abcdef";
-    const std::string text = validUtf8(raw);
-    std::string out = "\"";
-    for (std::size_t i = 0; i < text.size(); ++i) {
-        // A terminal obeys the controls U+0080 to U+009F too.
-        const bool isHighControl = text[i] == '\xC2' && static_cast<unsigned char>(text[i + 1]) < 0xA0;
-        i += isHighControl ? 1 : 0;
-        const auto byte = static_cast<unsigned char>(text[i]);
-        if (isHighControl || byte < 0x20 || byte == 0x7F)
-            out += {'\\', 'u', '0', '0', hex[byte >> 4], hex[byte & 15]};
-        else if (byte == '"' || byte == '\\')
-            out += {'\\', text[i]};
-        else
-            out += text[i];
-    }
-    return out + '"';
-}
-
 template <class Write>
 std::string joinCells(std::size_t count, std::string_view separator, Write write)
 {

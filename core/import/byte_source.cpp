@@ -1,6 +1,8 @@
 #include "core/import/byte_source.h"
 
 #include "core/import/gzip_source.h"
+#include "core/import/utf16_source.h"
+#include "core/import/zstd_source.h"
 
 #include <array>
 #include <cerrno>
@@ -17,22 +19,9 @@ public:
         m_file.open(path, std::ios::binary);
         if (!m_file)
             throw ReadError(lastError());
-        m_unreadMagic = {m_magic.data(), readFromDisk(m_magic)};
     }
-
-    std::string_view magic() const { return m_unreadMagic; }
 
     std::size_t read(std::span<char> into) override
-    {
-        const std::size_t copied = m_unreadMagic.copy(into.data(), into.size());
-        m_unreadMagic.remove_prefix(copied);
-        return copied + readFromDisk(into.subspan(copied));
-    }
-
-private:
-    static std::string lastError() { return errno != 0 ? std::generic_category().message(errno) : "input error"; }
-
-    std::size_t readFromDisk(std::span<char> into)
     {
         m_file.read(into.data(), std::streamsize(into.size()));
         if (m_file.bad())
@@ -41,20 +30,63 @@ private:
         return std::size_t(m_file.gcount());
     }
 
+private:
+    static std::string lastError() { return errno != 0 ? std::generic_category().message(errno) : "input error"; }
+
     std::ifstream m_file;
     std::function<void(std::size_t)> m_onRead;
-    std::array<char, 2> m_magic{}; // read ahead and not sought back to, so that pipes work
-    std::string_view m_unreadMagic;
+};
+
+// Reads the first bytes ahead and does not seek back, so that pipes and archive members work.
+class PeekedSource final : public ByteSource {
+public:
+    explicit PeekedSource(ByteSourcePtr source) : m_source(std::move(source))
+    {
+        std::size_t size = 0;
+        for (std::size_t count = 1; count > 0 && size < m_magic.size(); size += count)
+            count = m_source->read(std::span(m_magic).subspan(size));
+        m_unread = {m_magic.data(), size};
+    }
+
+    std::string_view magic() const { return m_unread; }
+
+    std::size_t read(std::span<char> into) override
+    {
+        if (m_unread.empty())
+            return m_source->read(into);
+        const std::size_t copied = m_unread.copy(into.data(), into.size());
+        m_unread.remove_prefix(copied);
+        return copied;
+    }
+
+private:
+    ByteSourcePtr m_source;
+    std::array<char, 4> m_magic{};
+    std::string_view m_unread;
 };
 
 } // namespace
 
-std::unique_ptr<ByteSource> openFile(const std::filesystem::path& path, std::function<void(std::size_t)> onRead)
+ByteSourcePtr openFile(const std::filesystem::path& path, std::function<void(std::size_t)> onRead)
 {
-    auto file = std::make_unique<FileSource>(path, std::move(onRead));
-    if (file->magic() == gzipMagic)
-        return inflateGzip(std::move(file));
-    return file;
+    return std::make_unique<FileSource>(path, std::move(onRead));
+}
+
+ByteSourcePtr decoded(ByteSourcePtr source)
+{
+    // Files do get compressed twice. The bound stops one that unpacks to itself.
+    for (int layers = 0;; ++layers) {
+        auto peeked = std::make_unique<PeekedSource>(std::move(source));
+        const std::string_view magic = peeked->magic();
+        if (layers < 3 && magic.starts_with(gzipMagic))
+            source = inflateGzip(std::move(peeked));
+        else if (layers < 3 && isZstdMagic(magic))
+            source = inflateZstd(std::move(peeked));
+        else if (const auto order = utf16OrderOf(magic))
+            return utf8FromUtf16(std::move(peeked), *order);
+        else
+            return peeked;
+    }
 }
 
 } // namespace traceloom

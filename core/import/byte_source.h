@@ -20,7 +20,13 @@ public:
     virtual std::size_t read(std::span<char> into) = 0;
 };
 
-// The content of a file, inflated if it is gzip. `onRead` hears of the bytes taken from the disk.
-std::unique_ptr<ByteSource> openFile(const std::filesystem::path& path, std::function<void(std::size_t)> onRead);
+using ByteSourcePtr = std::unique_ptr<ByteSource>;
+
+// The bytes of a file as they are. `onRead` hears of those taken from the disk.
+ByteSourcePtr openFile(
+    const std::filesystem::path& path, std::function<void(std::size_t)> onRead = [](std::size_t) {});
+
+// Undoes gzip, zstd and UTF-16, each recognised by its first bytes. Anything else passes through.
+ByteSourcePtr decoded(ByteSourcePtr source);
 
 } // namespace traceloom

@@ -12,6 +12,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::optional<fs::path> fileAround(const fs::path& path)
+{
+    std::error_code error;
+    for (fs::path outer = path.parent_path(); outer.has_relative_path(); outer = outer.parent_path()) {
+        if (fs::is_regular_file(outer, error))
+            return outer;
+    }
+    return std::nullopt;
+}
+
 class FolderWalker {
 public:
     explicit FolderWalker(std::stop_token stop) : m_stop(std::move(stop)) {}
@@ -20,9 +30,12 @@ public:
     {
         throwIfStopped(m_stop);
         std::error_code error;
+        std::error_code linkError;
         const fs::file_status status = fs::status(path, error);
         if (error) {
-            report(path, error);
+            // A link that leads nowhere, or in a circle, hides no trace.
+            if (!wasNamed || !visitInsideFile(path))
+                report(path, error, wasNamed || !fs::is_symlink(path, linkError) ? Severity::Error : Severity::Info);
             return;
         }
         const fs::path identity = fs::canonical(path, error);
@@ -33,7 +46,7 @@ public:
         } else if (fs::is_regular_file(status) || wasNamed) {
             // A pipe is read only if the user names it: one lying in a folder would block for ever.
             const std::uintmax_t bytes = fs::file_size(path, error);
-            m_found.files.push_back({path, error ? 0 : bytes});
+            m_found.files.push_back({path, error ? 0 : bytes, wasNamed});
         }
     }
 
@@ -47,15 +60,25 @@ private:
         for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error))
             entries.push_back(entry->path());
         if (error)
-            report(folder, error);
+            report(folder, error, Severity::Error);
         std::sort(entries.begin(), entries.end());
         for (const fs::path& entry : entries)
             visit(entry, false);
     }
 
-    void report(const fs::path& path, const std::error_code& error)
+    bool visitInsideFile(const fs::path& path)
+    {
+        std::error_code error;
+        const std::optional<fs::path> outer = fileAround(path);
+        if (outer)
+            m_found.files.push_back({*outer, fs::file_size(*outer, error), true, path.lexically_relative(*outer)});
+        return outer.has_value();
+    }
+
+    void report(const fs::path& path, const std::error_code& error, Severity severity)
     {
         m_found.diagnostics.push_back(unreadableFile(error.message()));
+        m_found.diagnostics.back().severity = severity;
         m_found.diagnostics.back().file = pathText(path);
     }
 
@@ -65,6 +88,12 @@ private:
 };
 
 } // namespace
+
+bool isPresent(const fs::path& path)
+{
+    std::error_code error;
+    return fs::exists(path, error) || fileAround(path);
+}
 
 Discovery discoverFiles(const std::vector<fs::path>& paths, const std::stop_token& stop)
 {

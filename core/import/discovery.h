@@ -11,12 +11,18 @@ namespace traceloom {
 struct InputFile {
     std::filesystem::path path;
     std::uint64_t bytes = 0;
+    bool wasNamed = false; // by the user, and not found in a folder
+    // If the user's path went on into the file, as in "traces.zip/run1": that rest.
+    std::filesystem::path inside;
 };
 
 struct Discovery {
     std::vector<InputFile> files; // each once, in natural order of their paths
     std::vector<Diagnostic> diagnostics;
 };
+
+// Whether the path exists, or goes on into a file that may be an archive.
+bool isPresent(const std::filesystem::path& path);
 
 // Lists the files at and below `paths`. Links are followed, but no folder is entered twice.
 Discovery discoverFiles(const std::vector<std::filesystem::path>& paths, const std::stop_token& stop = {});

@@ -1,14 +1,16 @@
 #include "core/import/importer.h"
 
+#include "core/import/archive_reader.h"
+#include "core/import/json/trace_reader.h"
 #include "core/import/kineto/kineto_importer.h"
+#include "core/import/trace_checks.h"
 #include "core/support/format.h"
+#include "core/support/text.h"
 
 #include <array>
 
 namespace traceloom {
 namespace {
-
-constexpr std::size_t sniffBytes = 16 * 1024;
 
 const Importer* bestImporter(std::string_view firstBytes)
 {
@@ -26,29 +28,45 @@ const Importer* bestImporter(std::string_view firstBytes)
     return best;
 }
 
-void importInto(ImportedTrace& result, InputWindow& input, const std::string& fileName, const ImportLimits& limits,
+// The content decides what is read. The name only decides whether a file that cannot be is a loss or a bystander.
+bool isNamedLikeJson(const std::string& fileName)
+{
+    const std::string name = toLower(pathText(pathFromText(fileName).filename()));
+    return !name.starts_with("._") &&
+           (name.ends_with(".json") || name.ends_with(".json.gz") || name.ends_with(".json.zst"));
+}
+
+void importInto(ImportedTrace& result, InputWindow& input, const std::string& fileName, const ImportOptions& options,
                 const std::stop_token& stop)
 {
-    input.fill(sniffBytes);
+    input.fill(options.limits.sniffBytes);
+    result.isArchive = isArchive(input.view());
+    if (result.isArchive)
+        throw NotATrace("it is an archive, and those are read only when opened by themselves");
     const Importer* importer = bestImporter(input.view());
     if (importer == nullptr) {
         if (!input.fault().empty())
             throw ReadError(input.fault());
+        const bool isJson = json::withoutPreamble(input.view()).starts_with('[');
+        if (isNamedLikeJson(fileName) && !isJson)
+            throw ReadError(input.view().empty() ? "the file is empty" : "it is not JSON");
         if (input.view().empty())
-            throw ReadError("the file is empty");
+            throw NotATrace("the file is empty");
         throw NotATrace("it is not a profiler trace in a format that Traceloom reads");
     }
-    RankBuilder builder;
+    RankBuilder builder(options.userRules);
     builder.info().files = {fileName};
-    importer->read(input, limits, builder, result.diagnostics);
-    if (const auto untimed = std::int64_t(builder.dropUntimedSlices()); untimed > 0) {
+    importer->read(input, options.limits, builder, result.diagnostics);
+    if (const Tally untimed = builder.dropUntimedSlices(); untimed.count > 0) {
         result.diagnostics.push_back(
             {Severity::Warning, "untimed-events",
-             "Left out " + counted(untimed, "event") + " with no recorded time. Totals lack that time.", untimed});
+             "Left out " + counted(untimed.count, "event") + " with no recorded time. Totals lack that time.",
+             untimed.count, untimed.first});
     }
     auto rank = std::move(builder).finish(stop);
     if (!rank->extent.isValid())
         throw ReadError("it holds no events with a start and a duration");
+    std::ranges::move(checkCapture(*rank), std::back_inserter(result.diagnostics));
     result.rank = std::move(rank);
 }
 
@@ -59,19 +77,20 @@ Diagnostic unreadableFile(std::string_view cause)
     return {Severity::Error, "unreadable-file", "Could not be read: " + std::string(cause) + "."};
 }
 
-ImportedTrace importTrace(ByteSource& source, const std::string& fileName, const ImportLimits& limits,
+ImportedTrace importTrace(ByteSourcePtr source, const std::string& fileName, const ImportOptions& options,
                           const std::stop_token& stop)
 {
     ImportedTrace result;
     try {
-        InputWindow input(source, stop);
-        importInto(result, input, fileName, limits, stop);
+        source = decoded(std::move(source));
+        InputWindow input(*source, stop);
+        importInto(result, input, fileName, options, stop);
     } catch (const NotATrace& other) {
         result.diagnostics = {{Severity::Info, "not-a-trace", "Passed over: " + std::string(other.what()) + "."}};
     } catch (const ReadError& error) {
         result.diagnostics.push_back(unreadableFile(error.what()));
     } catch (const std::bad_alloc&) {
-        result.diagnostics.push_back(unreadableFile("there is not enough memory for it"));
+        result.diagnostics.push_back(unreadableFile("it is over the limit of the memory that is available"));
     }
     return result;
 }

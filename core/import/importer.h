@@ -14,8 +14,9 @@ struct NotATrace : std::runtime_error {
 enum class Confidence : std::uint8_t { No, Possible, Certain };
 
 struct ImportLimits {
-    std::size_t chunkBytes = 256 * 1024;       // stays in the second-level cache along with its index
-    std::size_t valueBytes = 64 * 1024 * 1024; // one event, or all that precedes the events
+    std::size_t chunkBytes = 256 * 1024; // stays in the second-level cache along with its index
+    std::size_t valueBytes = 64'000'000; // one event, or all that precedes the events
+    std::size_t sniffBytes = 16 * 1024;
 };
 
 // Turns the bytes of one format into slices.
@@ -28,13 +29,20 @@ public:
                       std::vector<Diagnostic>& diagnostics) const = 0;
 };
 
+struct ImportOptions {
+    ImportLimits limits;
+    WorkRules userRules;
+};
+
 struct ImportedTrace {
     std::shared_ptr<const Rank> rank; // null if the source gave no slices
     std::vector<Diagnostic> diagnostics;
+    bool isArchive = false;
 };
 
-// Reads a source with the importer that recognises it. Faults become diagnostics; only Cancelled is thrown.
-ImportedTrace importTrace(ByteSource& source, const std::string& fileName, const ImportLimits& limits = {},
+// Decodes a source and reads it with the importer that recognises it. Faults become diagnostics; only Cancelled is
+// thrown.
+ImportedTrace importTrace(ByteSourcePtr source, const std::string& fileName, const ImportOptions& options = {},
                           const std::stop_token& stop = {});
 
 Diagnostic unreadableFile(std::string_view cause);

@@ -1,6 +1,8 @@
 #include "core/import/job_assembly.h"
 
+#include "core/import/clock_check.h"
 #include "core/import/rank_numbering.h"
+#include "core/import/run_detection.h"
 #include "core/index/rank_index.h"
 #include "core/model/capture_merge.h"
 #include "core/support/format.h"
@@ -18,6 +20,12 @@ void reportForFile(Job& job, Diagnostic diagnostic, const LoadedFile& file, std:
 {
     diagnostic.file = file.path;
     diagnostic.rank = rank;
+    // An event that was left out may have any time at all.
+    std::optional<TimeRange>& time = diagnostic.first.time;
+    if (time && rank && time->start <= file.rank->extent.end && time->end >= file.rank->extent.start)
+        time = time->clipped(file.rank->extent).shifted(file.rank->info.baseTime);
+    else
+        time.reset();
     diagnostic.message = file.path + ": " + diagnostic.message;
     job.diagnostics.push_back(std::move(diagnostic));
 }
@@ -76,6 +84,21 @@ void reportSeveralCaptures(const FilesByRank& byRank, Job& job)
     }
 }
 
+void reportRuns(Job& job)
+{
+    std::string names;
+    for (const Run& run : job.runs)
+        names.append(names.empty() ? "“" : ", “")
+            .append(run.name)
+            .append("” (")
+            .append(counted(run.traceCount, "trace"))
+            .append(")");
+    job.diagnostics.push_back(
+        {Severity::Warning, "several-runs",
+         "These folders hold different runs: " + names + ". Totals add them all up; open one folder to see it alone.",
+         std::ssize(job.runs)});
+}
+
 void reportMissingRanks(Job& job)
 {
     int worldSize = job.ranks.back().number + 1;
@@ -123,8 +146,14 @@ Job assembleJob(std::string title, std::span<const LoadedFile> files, const Asse
         rank.index = options.withIndexes ? buildRankIndex(*rank.data, options.execution.stop) : nullptr;
     });
     if (options.isFinal && !job.ranks.empty()) {
-        reportSeveralCaptures(byRank, job);
+        job.runs = findRuns(files);
+        if (job.runs.empty())
+            reportSeveralCaptures(byRank, job);
+        else
+            reportRuns(job);
         reportMissingRanks(job);
+        if (auto skew = job.runs.empty() ? checkClocks(job) : std::nullopt)
+            job.diagnostics.push_back(std::move(*skew));
     }
     job.summarise();
     return job;

@@ -1,6 +1,6 @@
 #include "core/import/job_loader.h"
 
-#include "core/import/discovery.h"
+#include "core/import/archive_reader.h"
 #include "core/import/rank_numbering.h"
 #include "core/index/rank_index.h"
 #include "core/support/format.h"
@@ -9,7 +9,7 @@
 namespace traceloom {
 
 JobLoader::JobLoader(std::vector<std::filesystem::path> paths, LoadOptions options)
-    : m_paths(std::move(paths)), m_options(options)
+    : m_paths(std::move(paths)), m_options(std::move(options))
 {
 }
 
@@ -22,9 +22,7 @@ JobPtr JobLoader::run()
         found = discoverFiles(m_paths, stop);
         for (const InputFile& file : found.files)
             m_bytesInAll += file.bytes;
-        m_files.resize(found.files.size());
-        parallelFor(found.files.size(), {m_options.threads, stop},
-                    [&](std::size_t i) { publish(i, loadFile(found.files[i].path, found.files[i].bytes)); });
+        parallelFor(found.files.size(), {m_options.threads, stop}, [&](std::size_t i) { loadInput(found.files[i]); });
     } catch (const Cancelled&) {
         wasCancelled = true;
     }
@@ -37,7 +35,8 @@ JobPtr JobLoader::run()
         const auto unread = std::int64_t(found.files.size() - m_finishedCount);
         job.diagnostics.push_back({Severity::Warning, "load-cancelled",
                                    "Loading was cancelled with " + counted(unread, "file") + " unread.", unread});
-    } else if (job.ranks.empty() && found.diagnostics.empty()) {
+    } else if (job.ranks.empty() &&
+               std::ranges::count(found.diagnostics, Severity::Error, &Diagnostic::severity) == 0) {
         job.diagnostics.push_back({Severity::Error, "no-traces",
                                    "Found no readable profiler trace in " +
                                        (m_paths.size() == 1 ? pathText(m_paths.front()) : "these paths") + "."});
@@ -51,39 +50,61 @@ JobPtr JobLoader::snapshot() const
     return m_snapshot;
 }
 
-LoadedFile JobLoader::loadFile(const std::filesystem::path& path, std::uint64_t bytes)
+void JobLoader::loadInput(const InputFile& input)
 {
-    const std::stop_token stop = m_stop.get_token();
-    LoadedFile file{.path = pathText(path)};
-    std::uint64_t unreported = bytes; // a file may be passed over, or grow while it is read
+    std::uint64_t unreported = input.bytes; // a file may be passed over, or grow while it is read
     const auto report = [&](std::uint64_t count) {
         count = std::min(count, unreported);
         unreported -= count;
         m_bytesRead += count;
     };
+    const auto fail = [&](std::string_view cause) { publish(input.path, {.diagnostics = {unreadableFile(cause)}}); };
     try {
-        ImportedTrace trace = importTrace(*openFile(path, report), file.path, m_options.limits, stop);
-        file.diagnostics = std::move(trace.diagnostics);
-        if (trace.rank) {
-            file.claimedRank = trace.rank->info.declaredRank ? trace.rank->info.declaredRank : rankFromPath(path);
-            file.index = m_options.withIndexes ? buildRankIndex(*trace.rank, stop) : nullptr;
-            file.rank = std::move(trace.rank);
-        }
+        ImportedTrace trace =
+            importTrace(openFile(input.path, report), pathText(input.path), m_options.import, m_stop.get_token());
+        // Checkpoints are zip files too, and an archive in a folder is often a copy of that folder.
+        if (trace.isArchive && input.wasNamed)
+            loadArchive(input, report);
+        else if (!input.inside.empty())
+            fail("it is no archive, so there is no “" + pathText(input.inside) + "” in it");
+        else
+            publish(input.path, std::move(trace));
     } catch (const ReadError& error) {
-        file.diagnostics.push_back(unreadableFile(error.what()));
+        fail(error.what());
     } catch (const std::bad_alloc&) {
-        file.diagnostics.push_back(unreadableFile("there is not enough memory for it"));
+        fail("it is over the limit of the memory that is available");
     }
     report(unreported);
-    return file;
+    ++m_finishedCount;
 }
 
-void JobLoader::publish(std::size_t position, LoadedFile file)
+void JobLoader::loadArchive(const InputFile& input, const std::function<void(std::size_t)>& onRead)
 {
+    const std::stop_token stop = m_stop.get_token();
+    const std::filesystem::path wanted = input.inside.has_filename() ? input.inside : input.inside.parent_path();
+    forEachArchiveMember(input.path, onRead, [&](const std::string& name, ByteSourcePtr content) {
+        throwIfStopped(stop);
+        const std::filesystem::path member = pathFromText(name).lexically_normal().relative_path();
+        if (std::mismatch(wanted.begin(), wanted.end(), member.begin(), member.end()).first == wanted.end())
+            publish(input.path / member,
+                    importTrace(std::move(content), pathText(input.path / member), m_options.import, stop));
+    });
+}
+
+void JobLoader::publish(const std::filesystem::path& path, ImportedTrace trace)
+{
+    LoadedFile file{.path = pathText(path), .rank = std::move(trace.rank), .diagnostics = std::move(trace.diagnostics)};
+    if (file.rank) {
+        file.claimedRank = file.rank->info.declaredRank ? file.rank->info.declaredRank : rankFromPath(path);
+        file.index = m_options.withIndexes ? buildRankIndex(*file.rank, m_stop.get_token()) : nullptr;
+    }
     const std::lock_guard lock(m_filesMutex);
-    ++m_finishedCount;
     m_traceCount += file.rank ? 1 : 0;
-    m_files[position] = std::move(file);
+    const auto precedes = [](const std::string& a, const std::string& b) {
+        return naturalLess(a, b) || (!naturalLess(b, a) && a < b);
+    };
+    const auto position = std::ranges::upper_bound(m_files, file.path, precedes, &LoadedFile::path);
+    m_files.insert(position, std::move(file));
     // Snapshots thin out as the job grows, so that their total cost stays linear in the number of files.
     if (m_traceCount <= m_traceCountInSnapshot + m_traceCountInSnapshot / 16)
         return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/import/discovery.h"
 #include "core/import/importer.h"
 #include "core/import/job_assembly.h"
 
@@ -11,7 +12,7 @@ namespace traceloom {
 struct LoadOptions {
     unsigned threads = 0;
     bool withIndexes = false; // for drawing; reports do without
-    ImportLimits limits;
+    ImportOptions import;
 };
 
 struct LoadProgress {
@@ -34,8 +35,9 @@ public:
     JobPtr snapshot() const;
 
 private:
-    LoadedFile loadFile(const std::filesystem::path& path, std::uint64_t bytes);
-    void publish(std::size_t position, LoadedFile file);
+    void loadInput(const InputFile& input);
+    void loadArchive(const InputFile& input, const std::function<void(std::size_t)>& onRead);
+    void publish(const std::filesystem::path& path, ImportedTrace trace);
     std::string title() const;
 
     const std::vector<std::filesystem::path> m_paths;
@@ -43,10 +45,10 @@ private:
     std::stop_source m_stop;
     std::atomic<std::uint64_t> m_bytesRead = 0;
     std::atomic<std::uint64_t> m_bytesInAll = 0;
+    std::atomic<std::size_t> m_finishedCount = 0;
 
     std::mutex m_filesMutex;
-    std::vector<LoadedFile> m_files;
-    std::size_t m_finishedCount = 0;
+    std::vector<LoadedFile> m_files; // in natural order of their paths
     std::size_t m_traceCount = 0;
     std::size_t m_traceCountInSnapshot = 0;
     mutable std::mutex m_snapshotMutex; // held only to copy the pointer

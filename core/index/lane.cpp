@@ -77,7 +77,9 @@ Lane::Lane(const Rank& rank, std::vector<SliceIndex> byStart) : m_slices(std::mo
 void Lane::find(const Rank& rank, TimeRange range, Nanos resolution, Found& found) const
 {
     constexpr std::size_t lookahead = 6;
-    const auto touches = [range](TimeRange other) { return std::size_t((other.end >= range.start) & (other.start <= range.end)); };
+    const auto touches = [range](TimeRange other) {
+        return std::size_t((other.end >= range.start) & (other.start <= range.end));
+    };
     found.clusterCount = found.sliceCount = 0;
     if (m_levels.empty())
         return;

@@ -181,11 +181,15 @@ std::array<std::vector<SliceIndex>, 2> deviceSummary(const Rank& rank)
 
 } // namespace
 
+std::array<Lane, 2> summaryLanes(const Rank& rank)
+{
+    auto summary = rank.work.empty() ? hostSummary(rank) : deviceSummary(rank);
+    return {Lane(rank, std::move(summary[0])), Lane(rank, std::move(summary[1]))};
+}
+
 LaneLayout layOutLanes(const Rank& rank)
 {
-    LaneLayout layout;
-    auto summary = rank.work.empty() ? hostSummary(rank) : deviceSummary(rank);
-    layout.summary = {Lane(rank, std::move(summary[0])), Lane(rank, std::move(summary[1]))};
+    LaneLayout layout{summaryLanes(rank)};
     for (TrackIndex index = 0; index < rank.tracks.size(); ++index)
         layout.groups.push_back({{index}, lanesOfTrack(rank, rank.tracks[index])});
     packReplayStreams(rank, layout.groups);

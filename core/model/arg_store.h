@@ -40,6 +40,7 @@ public:
         return ref;
     }
 
+    std::size_t idCount() const { return m_ids.size(); }
     std::size_t setCount() const { return m_setStarts.size() - 1; }
     std::span<const Arg> set(ArgSetId id) const
     {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <stdexcept>
 
 namespace traceloom {
 namespace {
@@ -31,7 +32,7 @@ MergeSource adoptDictionaries(const Rank& capture, Rank& merged)
     MergeSource source{&capture, capture.info.baseTime - merged.info.baseTime, TypeId(merged.types.size())};
     const auto adopt = [&](StringId& id) { id = merged.strings.intern(capture.strings[id]); };
     for (SliceType type : capture.types) {
-        for (StringId* id : {&type.name, &type.frame, &type.category})
+        for (StringId* id : {&type.name, &type.frame, &type.category, &type.classReason})
             adopt(*id);
         merged.types.push_back(type);
     }
@@ -130,6 +131,12 @@ std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank
     std::stable_sort(captures.begin(), captures.end(), [](const auto& a, const auto& b) {
         return a->extent.start + a->info.baseTime < b->extent.start + b->info.baseTime;
     });
+    std::size_t rows = 0;
+    for (const auto& capture : captures)
+        rows += std::max<std::size_t>(capture->size(), capture->argStore.idCount());
+    if (rows > mostRowsOfARank)
+        throw std::length_error(captures.front()->info.files.front() +
+                                ": With its rank's other captures it is over the limit on slices.");
     Rank merged;
     merged.info = captures.front()->info;
     merged.info.files.clear();

@@ -27,11 +27,19 @@ struct SliceRef {
     bool operator==(const SliceRef&) const = default;
 };
 
+// One of several runs that were opened together.
+struct Run {
+    std::string name;               // of its folder
+    std::vector<std::string> paths; // that open it alone
+    int traceCount = 0;
+};
+
 // An immutable picture of what has loaded. Copies share the ranks.
 struct Job {
     std::string title;
     std::vector<JobRank> ranks; // by number
     std::vector<Diagnostic> diagnostics;
+    std::vector<Run> runs; // none if it is one run
     TimeRange extent;
     std::vector<Step> steps; // by number, in job time; `marked` is that of the lowest rank with the step
 

@@ -15,6 +15,23 @@ SliceIndex Rank::firstFrom(const Track& track, Nanos time) const
     return SliceIndex(std::lower_bound(start.begin() + track.begin, start.begin() + track.end, time) - start.begin());
 }
 
+SliceIndex Rank::sliceClosestTo(TimeRange place) const
+{
+    SliceIndex closest = noSlice;
+    const auto distance = [&](SliceIndex slice) {
+        return std::pair(std::abs(start[slice] - place.start), end(slice) != place.end);
+    };
+    for (const Track& track : tracks) {
+        for (SliceIndex slice = std::max(firstFrom(track, place.start), track.begin + 1) - 1; slice < track.end;
+             ++slice) {
+            closest = closest == noSlice || distance(slice) < distance(closest) ? slice : closest;
+            if (start[slice] > place.start)
+                break;
+        }
+    }
+    return closest;
+}
+
 std::vector<std::pair<std::string_view, std::string>> Rank::argsOf(SliceIndex slice) const
 {
     std::vector<std::pair<std::string_view, std::string>> all;

@@ -12,6 +12,7 @@ using SliceIndex = std::uint32_t;
 using TrackIndex = std::uint32_t;
 using StepIndex = std::uint32_t;
 constexpr SliceIndex noSlice = ~SliceIndex(0);
+constexpr std::size_t mostRowsOfARank = 4'000'000'000; // leaves room for one more chunk in 32 bits
 constexpr StepIndex noStep = ~StepIndex(0);
 
 // A host thread or a device stream.
@@ -106,6 +107,8 @@ struct Rank {
     TrackIndex trackOf(SliceIndex slice) const;
     // The first slice of the track that starts at `time` or later, or the track's end.
     SliceIndex firstFrom(const Track& track, Nanos time) const;
+    // The slice that has this very range, else the one that starts nearest to it.
+    SliceIndex sliceClosestTo(TimeRange place) const;
     std::vector<std::pair<std::string_view, std::string>> argsOf(SliceIndex slice) const;
     std::optional<std::string> arg(SliceIndex slice, std::string_view key) const;
 };

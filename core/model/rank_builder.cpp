@@ -1,6 +1,7 @@
 #include "core/model/rank_builder.h"
 
 #include "core/support/parallel.h"
+#include "core/support/text.h"
 
 #include <algorithm>
 #include <numeric>
@@ -43,7 +44,7 @@ void mergeSortedRuns(Iterator first, Iterator last, Less less)
 
 TypeId RankBuilder::addType(const SliceType& type)
 {
-    m_rank.types.push_back(type);
+    assignClass(m_rank.types.emplace_back(type), m_rank.strings, m_userRules);
     return TypeId(m_rank.types.size() - 1);
 }
 
@@ -68,7 +69,7 @@ void RankBuilder::addSlice(TrackIndex track, TypeId type, Nanos start, Nanos dur
     m_rank.args.push_back(args);
 }
 
-std::size_t RankBuilder::dropUntimedSlices()
+Tally RankBuilder::dropUntimedSlices()
 {
     std::vector<SliceIndex> untimed;
     Nanos earliestOther = TimeRange::nothing().start;
@@ -78,11 +79,11 @@ std::size_t RankBuilder::dropUntimedSlices()
         else
             earliestOther = std::min(earliestOther, m_rank.start[row]);
     }
-    if (earliestOther <= 1'000'000'000 || untimed.size() == m_rank.size())
-        return 0;
+    if (untimed.empty() || earliestOther <= 1'000'000'000 || untimed.size() == m_rank.size())
+        return {};
     for (const SliceIndex row : untimed)
         m_track[row] = droppedRow;
-    return untimed.size();
+    return {std::ssize(untimed), {.excerpt = printable(m_rank.name(untimed.front()))}};
 }
 
 // Puts the tracks in their final order, without the empty ones, and returns the rows in theirs.

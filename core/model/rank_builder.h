@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/model/diagnostic.h"
 #include "core/model/rank.h"
 #include "core/model/rank_links.h"
+#include "core/model/work_rules.h"
 
 #include <memory>
 #include <stop_token>
@@ -12,10 +14,13 @@ namespace traceloom {
 // the same way for every format.
 class RankBuilder {
 public:
+    explicit RankBuilder(WorkRules userRules = {}) : m_userRules(std::move(userRules)) {}
+
     StringPool& strings() { return m_rank.strings; }
     ArgStore& argStore() { return m_rank.argStore; }
     RankInfo& info() { return m_rank.info; }
 
+    // Work gets its class here.
     TypeId addType(const SliceType& type);
     TrackIndex addTrack(std::string process, std::string thread);
     std::vector<Track>& tracks() { return m_rank.tracks; }
@@ -28,14 +33,15 @@ public:
     std::size_t sliceCount() const { return m_track.size(); }
 
     // Drops the slices with a start and a duration of 0 if all others start over a second later,
-    // since they were never timed. Returns their number.
-    std::size_t dropUntimedSlices();
+    // since they were never timed.
+    Tally dropUntimedSlices();
 
     std::shared_ptr<const Rank> finish(const std::stop_token& stop = {}) &&;
 
 private:
     std::vector<SliceIndex> sortedRows(std::vector<TrackIndex>& newTrackIndex);
 
+    WorkRules m_userRules;
     Rank m_rank;
     std::vector<TrackIndex> m_track;
     std::vector<Correlated> m_apiCalls;

@@ -55,7 +55,11 @@ struct SliceType {
     StringId category = 0;
     Role role = Role::OtherHost;
     WorkClass workClass = WorkClass::None; // None unless the role is Work
+    bool namesCollective = false;
+    StringId classReason = 0; // which rule gave the class
     bool isHostCollective = false;
+    bool launchesKernels = false; // an API call that always has kernels
+    bool capturesGraph = false;
     std::optional<std::int64_t> step; // set if such a slice marks a step
 
     bool isKernel() const { return workClass == WorkClass::Computation || workClass == WorkClass::Communication; }

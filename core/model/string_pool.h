@@ -15,6 +15,12 @@ using StringId = std::uint32_t;
 class StringPool {
 public:
     StringPool();
+    // A copy shares the bytes that are there, and stores new ones elsewhere.
+    StringPool(const StringPool& other) : m_slots(other.m_slots), m_strings(other.m_strings), m_blocks(other.m_blocks)
+    {
+    }
+    StringPool(StringPool&&) noexcept = default;
+    StringPool& operator=(StringPool&&) noexcept = default;
 
     StringId intern(std::string_view text);
     std::optional<StringId> find(std::string_view text) const;
@@ -33,7 +39,7 @@ private:
 
     std::vector<Slot> m_slots;
     std::vector<std::string_view> m_strings;
-    std::vector<std::unique_ptr<char[]>> m_blocks;
+    std::vector<std::shared_ptr<char[]>> m_blocks;
     char* m_free = nullptr;
     std::size_t m_freeBytes = 0;
 };

@@ -1,5 +1,6 @@
 #include "core/model/work_rules.h"
 
+#include "core/model/rules_file.h"
 #include "core/support/text.h"
 
 #include <algorithm>
@@ -7,71 +8,60 @@
 namespace traceloom {
 namespace {
 
-// The loose tests see the name in lower case and without a leading "void ".
-enum class RuleTest { Always, NamesCollective, StartsWith, LooselyStartsWith, LooselyContains };
+// Made by the build from resources/built-in-rules.json.
+constexpr std::string_view builtInRulesText =
+#include "core/model/built_in_rules.inc"
+    ;
 
-struct WorkRule {
-    WorkClass result;
-    std::string_view category; // empty for any
-    RuleTest test;
-    std::vector<std::string_view> texts;
-};
-
-const std::vector<WorkRule>& workRules()
+// What matched, if the rule does.
+std::optional<std::string> matchOf(const WorkRule& rule, const WorkTraits& work, std::string_view looseName)
 {
-    using enum WorkClass;
-    static const std::vector<WorkRule> rules{
-        {Memory, "gpu_memcpy", RuleTest::Always},
-        {Memory, "gpu_memset", RuleTest::Always},
-        {Memory, "", RuleTest::StartsWith, {"__amd_rocclr_copy", "__amd_rocclr_fill"}},
-        {Memory, "mtia_ccp_events", RuleTest::StartsWith, {"dma"}},
-        {Other,
-         "mtia_ccp_events",
-         RuleTest::StartsWith,
-         {"runFunction", "job_exe", "packet", "pe_exe", "cpum_exe_subgraph", "collective_subgraph_execution"}},
-        {Communication, "", RuleTest::NamesCollective},
-        // Fused kernels are named after their neighbours, collectives among them.
-        {Computation, "", RuleTest::StartsWith, {"triton_"}},
-        {Communication, "", RuleTest::LooselyStartsWith, {"nccl", "rccl", "msccl", "hccl"}},
-        {Communication,
-         "",
-         RuleTest::LooselyContains,
-         {"ncclkernel", "nccldevkernel", "nvshmem", "barrier_on_stream_kernel",
-          "deep_ep::", "dpsk::ep::", "cross_device_reduce", "allreduce_fusion", "one_shot_all_reduce",
-          "two_shot_all_reduce", "multimem_all_reduce", "multimem_all_gather"}},
+    std::string matched;
+    const auto add = [&](const std::string& phrase) { matched += (matched.empty() ? "" : " and ") + phrase; };
+    const auto holds = [&](const std::vector<std::string>& texts, const char* phrase, const auto& test) {
+        const auto found = std::ranges::find_if(
+            texts, [&](const std::string& text) { return test(rule.isLoose ? toLower(text) : text); });
+        if (found != texts.end())
+            add(&texts == &rule.names ? phrase : std::string(phrase) + " “" + *found + "”");
+        return texts.empty() || found != texts.end();
     };
-    return rules;
-}
-
-bool matchesRule(const WorkRule& rule, const WorkTraits& work, std::string_view looseName)
-{
-    if (!rule.category.empty() && rule.category != work.category)
-        return false;
-    const auto anyText = [&](auto test) { return std::any_of(rule.texts.begin(), rule.texts.end(), test); };
-    switch (rule.test) {
-    case RuleTest::Always: return true;
-    case RuleTest::NamesCollective: return work.namesCollective;
-    case RuleTest::StartsWith: return anyText([&](std::string_view text) { return work.name.starts_with(text); });
-    case RuleTest::LooselyStartsWith:
-        return anyText([&](std::string_view text) { return looseName.starts_with(text); });
-    case RuleTest::LooselyContains:
-        return anyText([&](std::string_view text) { return looseName.find(text) != std::string_view::npos; });
-    }
-    return false;
+    const std::string_view name = rule.isLoose ? looseName : work.name;
+    if (rule.needsCollectiveName)
+        add("its args name a collective");
+    const bool matches =
+        (!rule.needsCollectiveName || work.namesCollective) &&
+        holds(rule.categories, "its category is", [&](const std::string& text) { return work.category == text; }) &&
+        holds(rule.names, "it has this name", [&](const std::string& text) { return name == text; }) &&
+        holds(rule.prefixes, "its name starts with", [&](const std::string& text) { return name.starts_with(text); }) &&
+        holds(rule.parts, "its name contains",
+              [&](const std::string& text) { return name.find(text) != std::string_view::npos; });
+    return matches ? std::optional(matched) : std::nullopt;
 }
 
 } // namespace
 
-WorkClass classifyWork(const WorkTraits& work)
+Classification classifyWork(const WorkTraits& work, const WorkRules& userRules)
 {
+    static const WorkRules builtIn = parseRules(builtInRulesText, "built-in");
     std::string looseName = toLower(work.name);
     if (looseName.starts_with("void "))
         looseName.erase(0, 5);
-    for (const WorkRule& rule : workRules()) {
-        if (matchesRule(rule, work, looseName))
-            return rule.result;
+    for (const WorkRules* rules : {&userRules, &builtIn}) {
+        for (const WorkRule& rule : *rules) {
+            if (const auto matched = matchOf(rule, work, looseName))
+                return {rule.result, *matched + " (" + rule.origin + ")"};
+        }
     }
-    return WorkClass::Computation;
+    return {WorkClass::Computation, "no rule matches"};
+}
+
+void assignClass(SliceType& type, StringPool& strings, const WorkRules& userRules)
+{
+    if (type.role != Role::Work)
+        return;
+    const Classification found = classifyWork(traitsOf(type, strings), userRules);
+    type.workClass = found.workClass;
+    type.classReason = strings.intern(found.reason);
 }
 
 } // namespace traceloom

@@ -2,6 +2,8 @@
 
 #include "core/model/slice_type.h"
 
+#include <string>
+
 namespace traceloom {
 
 struct WorkTraits {
@@ -10,7 +12,36 @@ struct WorkTraits {
     bool namesCollective = false; // its args say which collective it carries out
 };
 
-// The class given by the first rule that matches, else computation.
-WorkClass classifyWork(const WorkTraits& work);
+// Matches where all of its conditions that are set hold. A list holds if any of its texts does.
+struct WorkRule {
+    WorkClass result = WorkClass::Computation;
+    std::vector<std::string> categories;
+    std::vector<std::string> names;
+    std::vector<std::string> prefixes;
+    std::vector<std::string> parts;
+    bool needsCollectiveName = false;
+    bool isLoose = false; // names are compared in lower case, and without a leading "void "
+    std::string origin;   // for the user: "built-in", or the file
+
+    bool operator==(const WorkRule&) const = default;
+};
+
+struct Classification {
+    WorkClass workClass = WorkClass::Computation;
+    std::string reason; // which rule matched, as a phrase
+};
+
+using WorkRules = std::vector<WorkRule>;
+
+// By the first of the user's rules that matches, else by the first built-in one; else it is computation.
+Classification classifyWork(const WorkTraits& work, const WorkRules& userRules = {});
+
+inline WorkTraits traitsOf(const SliceType& type, const StringPool& strings)
+{
+    return {strings[type.name], strings[type.category], type.namesCollective};
+}
+
+// Does nothing unless the type is work.
+void assignClass(SliceType& type, StringPool& strings, const WorkRules& userRules);
 
 } // namespace traceloom

@@ -134,6 +134,40 @@ std::string printable(std::string_view text)
     return out;
 }
 
+std::string jsonString(std::string_view raw)
+{
+    constexpr std::string_view hex = "0123456789abcdef";
+    const std::string text = validUtf8(raw);
+    std::string out = "\"";
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        // A terminal obeys the controls U+0080 to U+009F too.
+        const bool isHighControl = text[i] == '\xC2' && static_cast<unsigned char>(text[i + 1]) < 0xA0;
+        i += isHighControl ? 1 : 0;
+        const auto byte = static_cast<unsigned char>(text[i]);
+        if (isHighControl || byte < 0x20 || byte == 0x7F)
+            out += {'\\', 'u', '0', '0', hex[byte >> 4], hex[byte & 15]};
+        else if (byte == '"' || byte == '\\')
+            out += {'\\', text[i]};
+        else
+            out += text[i];
+    }
+    return out + '"';
+}
+
+void appendUtf8(std::string& out, char32_t code)
+{
+    if (code >= 0xD800 && code <= 0xDFFF)
+        code = 0xFFFD;
+    if (code < 0x80) {
+        out += char(code);
+        return;
+    }
+    const int tail = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    out += char((0xFF80U >> tail) | code >> (6 * tail));
+    for (int i = tail - 1; i >= 0; --i)
+        out += char(0x80U | (code >> (6 * i) & 0x3FU));
+}
+
 std::string shortName(std::string_view name)
 {
     if (name.find_first_of("<(") == std::string_view::npos || name.starts_with("Memcpy") || name.starts_with("Memset"))

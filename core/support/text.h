@@ -27,6 +27,9 @@ bool naturalLess(std::string_view a, std::string_view b);
 // The length of the UTF-8 sequence at the front of `text`, or 0 if it is not one.
 std::size_t utf8Length(std::string_view text);
 std::string validUtf8(std::string_view text);
+void appendUtf8(std::string& out, char32_t code);
+// Quoted, and with nothing left raw that a terminal would obey.
+std::string jsonString(std::string_view raw);
 
 // Valid UTF-8 on one line, with control characters spelt out, so that it is safe for a terminal and for XML.
 std::string printable(std::string_view text);

@@ -13,6 +13,9 @@ using Nanos = std::int64_t;
 // Times stay within about 126 years of zero, so the difference of any two fits.
 constexpr Nanos maxTime = 4'000'000'000'000'000'000;
 
+// 100 days. A longer one is an end time written as a duration, and sums of such would overflow.
+constexpr Nanos maxDuration = 100 * 86'400 * Nanos(1'000'000'000);
+
 // Half-open: [start, end).
 struct TimeRange {
     Nanos start = 0;

@@ -57,6 +57,8 @@ private slots:
     void describesItself();
     void exportsEveryViewAsTextAndVectors();
     void drawsASavedView();
+    void takesRules();
+    void aFullDiskLeavesTheOldFile();
 };
 
 TRACELOOM_TEST(CommandLineTest)
@@ -155,6 +157,33 @@ void CommandLineTest::drawsASavedView()
     for (const char* text :
          {"ranks 4-5 · step 11", "highlighted: aten::mm", "Rank 4 · GPU 0 · stream 20", "Rank 5 is late"})
         QVERIFY2(texts.contains(text), text);
+}
+
+void CommandLineTest::takesRules()
+{
+    const QStringList call{"report", "kernel_stats", m_job.path(), "--format=csv", "--rules"};
+    QVERIFY(run(call + QStringList{dataPath("rules-v1.json")}).out.contains("0,MEMORY,gemm,2"));
+    const Outcome refused = run(call + QStringList{m_job.path("rank0.json")});
+    QCOMPARE(refused.status, 1);
+    QVERIFY(refused.err.contains("rank0.json: The rules could not be read"));
+}
+
+void CommandLineTest::aFullDiskLeavesTheOldFile()
+{
+#ifdef Q_OS_UNIX
+    const QString path = m_out.write("kept.svg", "the old picture");
+    QProcess shell;
+    // A limit on the size of files fails a write as a full disk does.
+    shell.start("sh", {"-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "sh", TRACELOOM_PROGRAM, "export", "flame",
+                       m_job.path(), "-o", path});
+    QVERIFY(shell.waitForFinished(120000));
+    QCOMPARE(shell.exitCode(), 1);
+    QVERIFY(shell.readAllStandardError().contains("kept.svg: Could not be written"));
+    QCOMPARE(QFileInfo(path).size(), 15);
+    QCOMPARE(QDir(m_out.path()).entryList({"kept*"}).size(), 1);
+#else
+    QSKIP("It needs a POSIX shell.");
+#endif
 }
 
 } // namespace traceloom::test

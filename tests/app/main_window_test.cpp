@@ -6,6 +6,8 @@
 #include <QClipboard>
 #include <QDockWidget>
 #include <QFileDialog>
+#include <QInputDialog>
+#include <QListView>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QMimeData>
@@ -61,6 +63,9 @@ private slots:
     void fitsASmallScreenAndNamesItsControls();
     void theSheetListsTheKeysAndNoneIsTakenTwice();
     void panelsWithoutDataSayWhatToRecord();
+    void aDiagnosticLeadsToItsPlace();
+    void offersTheChoiceOfRuns();
+    void aKernelCanBeReclassifiedWithoutReloading();
 };
 
 TRACELOOM_TEST(MainWindowTest)
@@ -120,7 +125,7 @@ void MainWindowTest::theBadgeLeadsToTheDiagnostics()
     folder.write("empty.json", "");
     Window window(folder.path());
     window.clickButton("1 error");
-    QVERIFY(cellText(window.named<TableView>("Diagnostics table"), 0, 1).contains("empty.json"));
+    QVERIFY(cellText(window.named<TableView>("Diagnostics table"), 0, 2).contains("empty.json"));
 }
 
 void MainWindowTest::aLoadCanBeCancelledReplacedOrClosed()
@@ -323,6 +328,50 @@ void MainWindowTest::panelsWithoutDataSayWhatToRecord()
     QCOMPARE(window.flame().graph()->frames.front().total, 1000);
     click(window.timeline(), window.pointOn("<img src=x>&amp;"));
     QVERIFY(window.details().contains("<img src=x>&amp;"));
+}
+
+void MainWindowTest::aDiagnosticLeadsToItsPlace()
+{
+    const Folder folder;
+    Window window(folder.write("t.json", Trace().op("fine", 1000, 9 * ms).op("a\"b", 5 * ms, 700).json()));
+    window.clickButton("1 warning");
+    window.clickRow(window.named<TableView>("Diagnostics table"), 0);
+    QCOMPARE(window.currentName(), "a\"b");
+    QVERIFY(window.model().viewport().span < ms);
+    QVERIFY(window.named<QLabel>("Explanation")
+                .text()
+                .contains("t.json: Read unescaped quotes as text in 1 place, at byte"));
+}
+
+void MainWindowTest::offersTheChoiceOfRuns()
+{
+    const Folder folder;
+    folder.write("base/t.json", Trace().kernel("old", 1, 1).json());
+    folder.write("tuned/t.json", Trace().kernel("new", 1, 1).json());
+    Window window(folder.path());
+    QTest::keyClick(window.findChild<QInputDialog*>()->findChild<QListView*>(), Qt::Key_Down);
+    window.clickButton("Open This Run");
+    QCOMPARE(window.selection().job()->title, "tuned");
+    QCOMPARE(window.rank().size(), 1U);
+}
+
+void MainWindowTest::aKernelCanBeReclassifiedWithoutReloading()
+{
+    const Folder folder;
+    writeSmallJob(folder);
+    Window window(folder.path());
+    QVERIFY(QDir(folder.path()).removeRecursively());
+    window.chooseFromMenu(window.timeline(), window.pointOn("gemm"), "Count As > Communication");
+    QVERIFY(window.details().contains("communication: it has this name (your rules)"));
+    QCOMPARE(colorAt(window.timeline(), window.pointOn("gemm") + QPoint(0, -5)),
+             currentTheme().rgb(Swatch::Communication));
+    window.showPanel("overlap");
+    QCOMPARE(window.chart("Overlap by rank").data().rows.front().note, "0.0 %");
+
+    Window later(m_job.path());
+    QCOMPARE(later.rank().typeOf(sliceNamed(later.rank(), "gemm")).workClass, WorkClass::Communication);
+    later.chooseFromMenu(later.kernelTable(), {30, 8}, "Count As > Forget My Choice");
+    QCOMPARE(later.rank().typeOf(sliceNamed(later.rank(), "gemm")).workClass, WorkClass::Computation);
 }
 
 } // namespace traceloom::test

@@ -152,11 +152,16 @@ void Window::chooseFromMenu(QAbstractScrollArea& view, QPoint point, const QStri
     QCoreApplication::sendEvent(view.viewport(), &event);
     auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
     require(menu != nullptr, "no menu opened");
-    const QList<QAction*> entries = menu->actions();
-    const auto found =
-        std::ranges::find_if(entries, [&](const QAction* action) { return action->text().remove('&') == entry; });
-    require(found != entries.end(), "the menu lacks " + entry);
-    QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(*found).center());
+    for (const QString& step : entry.split(" > ")) {
+        const QList<QAction*> entries = menu->actions();
+        const auto found =
+            std::ranges::find_if(entries, [&](const QAction* action) { return action->text().remove('&') == step; });
+        require(found != entries.end(), "the menu lacks " + entry);
+        menu->setActiveAction(*found);
+        if ((*found)->menu() == nullptr)
+            QTest::keyClick(menu, Qt::Key_Return);
+        menu = (*found)->menu();
+    }
     activateWindow();
     settle();
 }

@@ -42,7 +42,7 @@ ProgramRun runReportOnce(const QString& program, const QString& path)
 
 std::string contentOf(const std::string& file)
 {
-    const auto source = openFile(pathFromText(file), [](std::size_t) {});
+    const auto source = decoded(openFile(pathFromText(file)));
     std::string content;
     std::vector<char> buffer(1 << 20);
     while (const std::size_t count = source->read(buffer))

@@ -119,8 +119,7 @@ std::size_t TextSource::read(std::span<char> into)
 
 ImportedTrace importText(std::string text, const ImportLimits& limits)
 {
-    TextSource source(std::move(text));
-    return importTrace(source, "trace.json", limits);
+    return importTrace(std::make_unique<TextSource>(std::move(text)), "trace.json", {limits});
 }
 
 JobPtr jobOf(const std::vector<Trace>& traces)
@@ -166,7 +165,7 @@ QString Folder::write(const QString& name, std::string_view content) const
 
 JobPtr Folder::load(LoadOptions options) const
 {
-    return loadPath(path(), options);
+    return loadPath(path(), std::move(options));
 }
 
 QString samplePath()
@@ -181,7 +180,7 @@ QString dataPath(const QString& name)
 
 JobPtr loadPath(const QString& path, LoadOptions options)
 {
-    return JobLoader({pathFromText(path.toStdString())}, options).run();
+    return JobLoader({pathFromText(path.toStdString())}, std::move(options)).run();
 }
 
 SliceIndex sliceNamed(const Rank& rank, std::string_view name)

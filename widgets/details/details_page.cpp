@@ -216,6 +216,9 @@ QString slicePage(const Job& job, SliceRef ref, const SliceFacts& facts, const T
                    page.link(copyNameUrl, words("Copy name")));
     addTimes(page, job, entry, ref.slice, facts);
     addOrigin(page, entry, facts);
+    if (type.role == Role::Work)
+        page.fact(words("Counts as"),
+                  swatchName(swatch).toLower() + ": " + htmlText(rank.strings[type.classReason], 300));
     addLaunchedWork(page, entry, facts);
     addCallDistribution(page, ref, facts);
 

@@ -3,6 +3,7 @@
 #include "core/analysis/analysis.h"
 #include "core/analysis/highlight_queries.h"
 #include "widgets/charts/bar_chart_view.h"
+#include "widgets/selection/classify_menu.h"
 #include "widgets/support/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/table_view.h"
@@ -64,6 +65,10 @@ KernelPanel::KernelPanel(Selection& selection)
     connect(m_table, &TableView::rowChosen, this, [this](std::size_t row) {
         if (isTableCurrent())
             chooseRow(row, false);
+    });
+    connect(m_table, &TableView::menuOpening, this, [this, &selection](QMenu& menu, std::size_t row) {
+        if (isTableCurrent() && m_breakdown->options.grouping == KernelGrouping::Name)
+            addClassifyMenu(menu, selection, m_breakdown->rows[row].group.name, m_breakdown->rows[row].group.workClass);
     });
     connect(m_table, &TableView::rowActivated, this, [&selection] { selection.visitMatch(true); });
     connect(&m_table->table(), &TableModel::modelReset, this, [this] {

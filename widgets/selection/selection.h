@@ -78,6 +78,8 @@ signals:
     void inputsChanged();
     void currentChanged();
     void gapChanged();
+    // All work of this name is to count as that class; or, with none, as the other rules say.
+    void classRequested(const std::string& name, std::optional<traceloom::WorkClass> workClass);
     void rangeRevealRequested(traceloom::TimeRange range);
     void revealRequested(traceloom::SliceRef slice);
 

@@ -11,7 +11,8 @@ namespace traceloom {
 QString writeWholeFile(const QString& path, const QByteArray& content)
 {
     QSaveFile file(path);
-    if (file.open(QIODevice::WriteOnly) && file.write(content) == content.size() && file.commit())
+    // Qt 6.4's commit() does not notice if the last, buffered bytes cannot be written.
+    if (file.open(QIODevice::WriteOnly) && file.write(content) == content.size() && file.flush() && file.commit())
         return {};
     return QObject::tr("%1: Could not be written: %2.").arg(QDir::toNativeSeparators(path), file.errorString());
 }

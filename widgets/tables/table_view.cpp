@@ -133,6 +133,9 @@ void TableView::contextMenuEvent(QContextMenuEvent* event)
     menu->addAction(tr("&Copy") + '\t' + QKeySequence(QKeySequence::Copy).toString(QKeySequence::NativeText), this,
                     &TableView::copySelection);
     menu->addAction(tr("&Save as CSV…"), this, &TableView::askToSaveCsv);
+    if (const QModelIndex row = event->reason() == QContextMenuEvent::Mouse ? indexAt(event->pos()) : currentIndex();
+        row.isValid())
+        emit menuOpening(*menu, m_model.sourceRow(row.row()));
     menu->popup(event->globalPos());
 }
 

@@ -5,6 +5,7 @@
 #include <QTableView>
 
 class QLineEdit;
+class QMenu;
 class QToolButton;
 
 namespace traceloom {
@@ -32,6 +33,8 @@ public:
 
 signals:
     void rowChosen(std::size_t sourceRow);
+    // More entries may be added to the context menu of this row.
+    void menuOpening(QMenu& menu, std::size_t sourceRow);
     void rowActivated(std::size_t sourceRow);
 
 protected:

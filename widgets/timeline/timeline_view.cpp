@@ -1,6 +1,7 @@
 #include "widgets/timeline/timeline_view.h"
 
 #include "core/analysis/highlight_queries.h"
+#include "widgets/selection/classify_menu.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/picture_text.h"
 #include "widgets/timeline/timeline_painter.h"
@@ -369,6 +370,8 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
                             m_model.selection().setHighlight(nameQuery(name, label));
                         });
         menu->addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
+        if (const SliceType& type = rank.data->typeOf(hit.slice->slice); type.role == Role::Work)
+            addClassifyMenu(*menu, m_model.selection(), name, type.workClass);
         menu->addSeparator();
     }
     if (const TimelineRow* row = !isByMouse ? activeRow() : hit.placed != nullptr ? hit.placed->row : nullptr) {

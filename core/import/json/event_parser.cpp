@@ -71,10 +71,8 @@ bool parseId(std::string_view token, std::int64_t& id)
 std::string_view* fieldFor(RawEvent& event, const char* key)
 {
     switch (key[0]) {
-    case 'c': return isKey(key, "cat\"") ? &event.category : nullptr;
     case 'd': return isKey(key, "dur\"") ? &event.duration : nullptr;
     case 'i': return isKey(key, "id\"") ? &event.id : nullptr;
-    case 'n': return isKey(key, "name\"") ? &event.name : nullptr;
     case 'p': return isKey(key, "pid\"") ? &event.process : nullptr;
     case 's': return isKey(key, "s\"") ? &event.scope : nullptr;
     case 't': return isKey(key, "ts\"") ? &event.time : isKey(key, "tid\"") ? &event.thread : nullptr;
@@ -82,25 +80,51 @@ std::string_view* fieldFor(RawEvent& event, const char* key)
     }
 }
 
+[[noreturn]] void refuseChunk()
+{
+    throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+}
+
 } // namespace
 
 struct EventParser::State {
     ondemand::parser parser;
     EventBatch batch;
-    std::uint32_t argTextSize = 0;
+    std::vector<char> isSoundText{1}; // by id; On-Demand lets much pass, so each distinct text is checked once
+    std::vector<char> argText;
+    std::string_view chunk;
 
-    void appendArgText(const char* from, const char* to)
+    StringId internSound(std::string_view text)
     {
-        std::memcpy(batch.argText.data() + argTextSize, from, std::size_t(to - from));
-        argTextSize += std::uint32_t(to - from);
+        const StringId id = batch.texts.intern(text);
+        if (id == isSoundText.size()) {
+            const Verdict verdict = checkValue("[" + std::string(text) + "]", true);
+            isSoundText.push_back(verdict.isSound() && verdict.end == text.size() + 2 ? 1 : 0);
+        }
+        if (isSoundText[id] == 0)
+            refuseChunk();
+        return id;
+    }
+
+    // A scalar's token; empty for an object or a list.
+    [[gnu::always_inline]] std::string_view soundToken(ondemand::value& value) const
+    {
+        const std::string_view token = tokenOf(value);
+        if (token.front() == '"' || (token.front() >= '0' && token.front() <= '9' && token.back() <= '9'))
+            return token;
+        if (!checkValue(chunk.substr(std::size_t(token.data() - chunk.data()))).isSound())
+            refuseChunk();
+        return token.front() == '{' || token.front() == '[' ? std::string_view() : token;
     }
 
     void readArgs(ondemand::document& document, ondemand::value& args, RawEvent& event)
     {
         const char* copiedUpTo = args.raw_json_token().data();
-        if (*copiedUpTo != '{')
+        if (*copiedUpTo != '{') {
+            soundToken(args);
             return;
-        event.argsBegin = argTextSize;
+        }
+        char* out = argText.data();
         event.idsBegin = std::uint32_t(batch.argIds.size());
         for (ondemand::field field : args.get_object()) {
             const char* key = field.key().raw();
@@ -110,15 +134,15 @@ struct EventParser::State {
             std::int64_t id = 0;
             if (!parseId(token, id))
                 continue;
-            appendArgText(copiedUpTo, token.data());
-            batch.argText[argTextSize++] = idPlaceholder.front();
+            out = std::copy(copiedUpTo, token.data(), out);
+            *out++ = idPlaceholder.front();
             copiedUpTo = token.data() + token.size();
             batch.argIds.push_back(id);
             if (key[0] == 'c')
                 event.correlation = id;
         }
-        appendArgText(copiedUpTo, document.current_location().value());
-        event.argsEnd = argTextSize;
+        out = std::copy(copiedUpTo, document.current_location().value(), out);
+        event.args = internSound({argText.data(), std::size_t(out - argText.data())});
         event.idsEnd = std::uint32_t(batch.argIds.size());
     }
 
@@ -127,14 +151,20 @@ struct EventParser::State {
         RawEvent& event = batch.events.emplace_back();
         for (ondemand::field field : object) {
             const char* key = field.key().raw();
-            if (std::string_view* token = fieldFor(event, key)) {
-                *token = tokenOf(field.value());
-            } else if (isKey(key, "ph\"")) {
-                const std::string_view phase = tokenOf(field.value());
-                event.phase = phase.size() == 3 ? phase[1] : '\0';
-            } else if (isKey(key, "args\"")) {
+            event.offset = event.offset != 0 ? event.offset : std::uint32_t(key - chunk.data());
+            if (isKey(key, "args\"")) {
                 readArgs(document, field.value(), event);
+                continue;
             }
+            const std::string_view token = soundToken(field.value());
+            if (std::string_view* target = fieldFor(event, key))
+                *target = token;
+            else if (isKey(key, "ph\""))
+                event.phase = token.size() == 3 ? token[1] : '\0';
+            else if (isKey(key, "name\""))
+                event.name = internSound(token);
+            else if (isKey(key, "cat\""))
+                event.category = internSound(token);
         }
     }
 
@@ -142,8 +172,8 @@ struct EventParser::State {
     {
         batch.events.clear();
         batch.argIds.clear();
-        batch.argText.resize(std::max(batch.argText.size(), size)); // cutting out ids only shortens the text
-        argTextSize = 0;
+        argText.resize(std::max(argText.size(), size)); // cutting out ids only shortens the text
+        chunk = {text, size};
         try {
             ondemand::document document = parser.iterate(text, size, size + simdjson::SIMDJSON_PADDING);
             for (ondemand::object event : document.get_array())
@@ -162,8 +192,12 @@ EventParser::EventParser() : m_state(std::make_unique<State>()) {}
 
 EventParser::~EventParser() = default;
 
-const EventBatch* EventParser::parse(std::span<char> text)
+const EventBatch* EventParser::parse(std::span<char> text, std::uint64_t offset)
 {
+    // A raw placeholder would pass for an id.
+    if (std::memchr(text.data(), idPlaceholder.front(), text.size()) != nullptr)
+        return nullptr;
+    m_state->batch.offset = offset;
     char* const before = text.data() - 1;
     char* const after = text.data() + text.size();
     const std::array saved{*before, after[0], after[1]};

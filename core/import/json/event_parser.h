@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/import/json/json_check.h"
+#include "core/model/string_pool.h"
 #include "core/support/time.h"
 
 #include <memory>
@@ -12,33 +14,29 @@ namespace traceloom::json {
 // One event of Chrome's trace format, as tokens of the chunk that it came from. Strings keep their
 // quotes and escapes, so that the common case, a token seen before, costs one hash. Absent ones are empty.
 struct RawEvent {
-    char phase = 0;
-    std::string_view name, category, process, thread, time, duration, id, scope;
-    std::uint32_t argsBegin = 0, argsEnd = 0;
+    std::string_view process, thread, time, duration, id, scope;
+    StringId name = 0, category = 0, args = 0; // among the batch's texts
     std::uint32_t idsBegin = 0, idsEnd = 0;
+    std::uint32_t offset = 0; // in the chunk
     std::int64_t correlation = 0;
+    char phase = 0;
 };
 
-// The events of one chunk. The next chunk reuses the storage.
+// The events of one chunk. The next chunk reuses the storage, but the ids of texts last for the whole file.
 struct EventBatch {
+    std::uint64_t offset = 0; // in the file
     std::vector<RawEvent> events;
-    std::vector<char> argText;
+    // Tokens, and args objects with each id's value replaced by `idPlaceholder`. Those of events are valid JSON.
+    StringPool texts;
     std::vector<std::int64_t> argIds;
 
-    // The args object with each id's value replaced by `idPlaceholder`, and those values.
-    std::string_view argsOf(const RawEvent& event) const
-    {
-        return {argText.data() + event.argsBegin, event.argsEnd - event.argsBegin};
-    }
     std::span<const std::int64_t> idsOf(const RawEvent& event) const
     {
         return {argIds.data() + event.idsBegin, event.idsEnd - event.idsBegin};
     }
 };
 
-constexpr std::string_view idPlaceholder = "\x01";
-
-// The only user of simdjson.
+// The fast path, through simdjson On-Demand.
 class EventParser {
 public:
     EventParser();
@@ -46,7 +44,7 @@ public:
 
     // Parses events that are separated by commas; null if the text is anything else. It brackets the text
     // in place for a moment, and so needs InputWindow's margins around it.
-    const EventBatch* parse(std::span<char> text);
+    const EventBatch* parse(std::span<char> text, std::uint64_t offset);
 
 private:
     struct State;

@@ -1,5 +1,7 @@
 #include "core/import/json/json_scan.h"
 
+#include "core/support/text.h"
+
 #include <charconv>
 #include <optional>
 
@@ -24,20 +26,6 @@ std::optional<char32_t> unicodeEscapeAt(std::string_view text, std::size_t at)
     unsigned code = 0;
     const char* end = text.data() + at + 6;
     return std::from_chars(end - 4, end, code, 16).ptr == end ? std::optional<char32_t>(code) : std::nullopt;
-}
-
-void appendUtf8(std::string& out, char32_t code)
-{
-    if (code >= 0xD800 && code <= 0xDFFF)
-        code = 0xFFFD;
-    if (code < 0x80) {
-        out += char(code);
-        return;
-    }
-    const int tail = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    out += char((0xFF80U >> tail) | code >> (6 * tail));
-    for (int i = tail - 1; i >= 0; --i)
-        out += char(0x80U | (code >> (6 * i) & 0x3FU));
 }
 
 // Returns the length of the escape.
@@ -114,6 +102,19 @@ std::string textOf(std::string_view token)
         at = escape + appendUnescaped(out, text, escape);
     }
     return out.append(text.substr(at));
+}
+
+std::string compactText(std::string_view token)
+{
+    if (!token.starts_with('[') && !token.starts_with('{'))
+        return textOf(token);
+    std::string out;
+    for (std::size_t at = 0; at < token.size(); at = skipSpace(token, at)) {
+        const std::size_t end = token[at] == '"' ? std::min(endOfString(token, at), token.size()) : at + 1;
+        out.append(token.substr(at, end - at)).append(token[at] == ',' || token[at] == ':' ? " " : "");
+        at = end;
+    }
+    return out;
 }
 
 bool forEachMember(std::string_view object, const std::function<void(std::string_view, std::string_view)>& visit)

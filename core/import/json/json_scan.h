@@ -27,6 +27,9 @@ std::size_t guessLastObjectEnd(std::string_view text);
 // The content of a string token without quotes and escapes; any other token as it is.
 std::string textOf(std::string_view token);
 
+// The same, but with a list or an object on one line, spaced alike however the file is laid out.
+std::string compactText(std::string_view token);
+
 inline std::string_view withoutQuotes(std::string_view token)
 {
     return token.size() >= 2 && token.front() == '"' ? token.substr(1, token.size() - 2) : token;

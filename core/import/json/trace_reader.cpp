@@ -1,18 +1,36 @@
 #include "core/import/json/trace_reader.h"
 
+#include "core/import/json/event_borders.h"
 #include "core/import/json/json_scan.h"
+#include "core/import/json/repair_log.h"
 #include "core/support/format.h"
 
 namespace traceloom::json {
 namespace {
 
 constexpr const char* noEventsCause = "it is JSON without the “traceEvents” of a profiler trace";
+constexpr std::string_view eventsKey = "\"traceEvents\"";
 
 // Ends the reading of a file at the window's offset.
 struct BrokenText : ReadError {
     BrokenText(const char* diagnosticCode, const std::string& cause) : ReadError(cause), code(diagnosticCode) {}
     const char* code;
 };
+
+std::optional<TimeRange> timeOfEvent(const RawEvent& event)
+{
+    const auto start = parseDecimal(withoutQuotes(event.time), 3);
+    const Nanos duration =
+        std::clamp<Nanos>(parseDecimal(withoutQuotes(event.duration), 3).value_or(0), 0, maxDuration);
+    return start ? std::optional(TimeRange{*start, *start + duration}) : std::nullopt;
+}
+
+// Where a skip of the text should stop so as to leave the comma before the next event, if there is one.
+std::size_t commaAtEnd(std::string_view text)
+{
+    const std::size_t last = text.find_last_not_of(" \t\r\n");
+    return last != std::string_view::npos && text[last] == ',' ? last : text.size();
+}
 
 class TraceReader {
 public:
@@ -27,168 +45,315 @@ public:
             readDocument();
             reportWhatFollows(diagnostics);
         } catch (const BrokenText& broken) {
-            const std::string where = std::string(broken.what()) + " at byte " + formatCount(offset());
-            if (!m_hasFoundEvents && broken.code == std::string_view("damaged-json") && !mentionsEvents())
-                throw NotATrace(noEventsCause);
+            const std::string where =
+                std::string(broken.what()) + " at byte " + formatCount(std::int64_t(m_input.offset()));
             if (m_eventCount == 0)
                 throw ReadError(where);
-            diagnostics.push_back({Severity::Warning, broken.code,
-                                   "Read only in part: " + where + ". The " + counted(m_eventCount, "event") +
-                                       " before it are kept; totals lack whatever followed."});
+            const bool isCut = broken.code == std::string_view("truncated-file");
+            diagnostics.push_back({isCut ? Severity::Warning : Severity::Error, broken.code,
+                                   "Incomplete: " + where + ". Kept the " + counted(m_eventCount, "event") +
+                                       " before that; totals lack whatever followed.",
+                                   1, here(m_lastTime)});
         }
-        if (m_refusedCount > 0) {
-            diagnostics.push_back({Severity::Warning, "damaged-events",
-                                   "Left out " + counted(m_refusedCount, "event") +
-                                       " that are not valid JSON, the first at byte " + formatCount(m_firstRefused) +
-                                       ". Totals lack them.",
-                                   m_refusedCount});
-        }
+        m_repairs.report(diagnostics);
     }
 
 private:
-    std::int64_t offset() const { return std::int64_t(m_input.offset()); }
-    bool mentionsEvents() const { return m_input.view().find("\"traceEvents\"") != std::string_view::npos; }
+    Place here(std::optional<TimeRange> time = {}) const
+    {
+        return {m_input.offset(), time, excerptAround(m_input.view(), 0)};
+    }
 
     [[noreturn]] void failAtEnd() const
     {
         throw BrokenText("truncated-file", m_input.fault().empty() ? "the file ends early" : m_input.fault());
     }
 
-    // Moves to the next token and returns its first character, or nothing at the end.
-    std::optional<char> tryPeek()
+    [[noreturn]] void failAtLimit() const
     {
-        for (;;) {
-            m_input.consume(skipSpace(m_input.view(), 0));
-            if (!m_input.view().empty())
-                return m_input.view().front();
+        if (!m_hasFoundEvents)
+            throw NotATrace("it has no “traceEvents” within the limit of " + formatBytes(double(m_limits.valueBytes)));
+        throw BrokenText("value-too-large",
+                         "an event or a value is over the limit of " + formatBytes(double(m_limits.valueBytes)));
+    }
+
+    // Moves past white space, and past commas if asked to. Returns the next character, or nothing at the end.
+    std::optional<char> tryPeek(std::size_t* commas = nullptr)
+    {
+        for (const std::uint64_t from = m_input.offset();; m_input.fill(m_limits.chunkBytes)) {
+            const std::string_view text = m_input.view();
+            std::size_t at = skipSpace(text, 0);
+            for (; commas != nullptr && at < text.size() && text[at] == ','; at = skipSpace(text, at + 1))
+                ++*commas;
+            m_input.consume(at);
+            if (at < text.size())
+                return text[at];
             if (m_input.holdsTheRest())
                 return std::nullopt;
-            m_input.fill(m_limits.chunkBytes);
+            if (m_input.offset() - from > m_limits.valueBytes)
+                failAtLimit();
         }
     }
 
-    char peek()
+    char peek(std::size_t* commas = nullptr)
     {
-        if (const auto next = tryPeek())
+        if (const auto next = tryPeek(commas))
             return *next;
         failAtEnd();
     }
 
-    bool take(char token)
+    // Widens the window until look(text, isAll) gives an answer. At the limit it has to do with what there is.
+    template <class Look>
+    auto lookAhead(Look look)
     {
-        const bool isNext = peek() == token;
-        m_input.consume(isNext ? 1 : 0);
-        return isNext;
-    }
-
-    static void require(bool isWellFormed)
-    {
-        if (!isWellFormed)
-            throw BrokenText("damaged-json", "the JSON is damaged");
-    }
-
-    // Widens the window until it holds the next value whole, and returns that value's length.
-    std::size_t holdValue()
-    {
-        peek();
-        for (;;) {
-            if (const std::size_t end = endOfValue(m_input.view(), 0); end != incomplete)
-                return end;
-            if (m_input.holdsTheRest())
-                failAtEnd();
-            if (m_input.view().size() >= m_limits.valueBytes) {
-                if (!m_hasFoundEvents)
-                    throw NotATrace(noEventsCause);
-                throw BrokenText("value-too-large",
-                                 "a value is over the limit of " + formatBytes(double(m_limits.valueBytes)));
-            }
-            m_input.fill(std::min(m_limits.valueBytes, m_input.view().size() * 2));
+        for (;; m_input.fill(std::min(m_limits.valueBytes, m_input.view().size() * 2 + 1))) {
+            if (const auto answer = look(m_input.view(), m_input.holdsTheRest() || isAtLimit()))
+                return *answer;
         }
+    }
+
+    bool isAtLimit() const { return m_input.view().size() >= m_limits.valueBytes; }
+
+    void noteHere(Fault fault)
+    {
+        Repair repair;
+        repair.firstFault[std::size_t(fault)] = 0;
+        m_repairs.add(repair, m_input.view(), m_input.offset(), m_lastTime);
+    }
+
+    // Moves to the next item of a container or to its closer, and returns its first character.
+    char nextItem(bool isFirst)
+    {
+        std::size_t commas = 0;
+        const char next = peek(&commas);
+        const std::size_t expected = isFirst || next == ']' || next == '}' ? 0 : 1;
+        if (commas > expected)
+            noteHere(Fault::StrayComma);
+        else if (commas < expected && (next == '{' || next == '"'))
+            noteHere(Fault::BrokenStructure);
+        return next;
     }
 
     void readDocument()
     {
         m_input.consume(m_input.view().size() - withoutPreamble(m_input.view()).size());
-        if (take('[')) {
+        const char opener = peek();
+        m_input.consume(1);
+        if (opener == '[') {
             readEvents();
             return;
         }
-        require(take('{'));
-        while (!take('}')) {
-            readMember();
-            take(',');
+        for (bool isFirst = true; nextItem(isFirst) != '}'; isFirst = false) {
             if (!m_hasFoundEvents && m_input.offset() > m_limits.valueBytes)
-                break;
+                failAtLimit();
+            if (readSoundMember())
+                continue;
+            if (m_hasFoundEvents) {
+                readDamagedFooter();
+                return;
+            }
+            readDamagedHeader();
         }
+        m_input.consume(1);
         if (!m_hasFoundEvents)
             throw NotATrace(noEventsCause);
     }
 
-    void readMember()
+    struct Member {
+        std::string key;
+        std::size_t value = 0;
+        Verdict verdict; // of the value; the events are not checked here, and end at their bracket
+    };
+
+    static std::optional<Member> memberAtFront(std::string_view text, bool isAll)
     {
-        require(peek() == '"');
-        const std::size_t keyLength = holdValue();
-        const std::string key = textOf(m_input.view().substr(0, keyLength));
-        m_input.consume(keyLength);
-        require(take(':'));
-        if (key == "traceEvents" && take('[')) {
+        const auto unfinished = isAll ? std::optional(Member{.verdict = {Verdict::Incomplete}}) : std::nullopt;
+        const Verdict key = text.starts_with('"') ? checkValue(text) : Verdict();
+        if (!key.isSound())
+            return key.kind == Verdict::Incomplete ? unfinished : Member();
+        const std::size_t colon = skipSpace(text, key.end);
+        Member member{textOf(text.substr(0, key.end)), skipSpace(text, colon + 1)};
+        if (member.value >= text.size())
+            return unfinished;
+        if (text[colon] != ':')
+            return Member();
+        const bool isEvents = member.key == "traceEvents" && text[member.value] == '[';
+        member.verdict = isEvents ? Verdict{Verdict::Sound, 1} : checkValue(text.substr(member.value));
+        if (!member.verdict.isSound() || isEvents)
+            return member.verdict.kind == Verdict::Incomplete ? unfinished : member;
+        const std::size_t after = skipSpace(text, member.value + member.verdict.end);
+        if (after == text.size())
+            return isAll ? std::optional(member) : std::nullopt;
+        return text[after] == ',' || text[after] == '}' ? member : Member();
+    }
+
+    bool readSoundMember()
+    {
+        const Member member = lookAhead(memberAtFront);
+        const bool isUnfinished = member.verdict.kind == Verdict::Incomplete && !m_hasFoundEvents;
+        if (isUnfinished && m_input.view().find(eventsKey, 1) == std::string_view::npos)
+            isAtLimit() ? failAtLimit() : failAtEnd();
+        if (!member.verdict.isSound())
+            return false;
+        const std::string_view value = m_input.view().substr(member.value, member.verdict.end);
+        const bool isEvents = value == "[";
+        if (!isEvents)
+            m_listener.onMember(member.key, value);
+        m_input.consume(member.value + member.verdict.end);
+        if (isEvents)
             readEvents();
-            return;
-        }
-        const std::size_t length = holdValue();
-        m_listener.onMember(key, m_input.view().substr(0, length));
-        m_input.consume(length);
+        return true;
+    }
+
+    void deliverMembers(const Repair& repair)
+    {
+        if (!repair.has(Fault::TooDeep))
+            forEachMember(repair.json, [&](std::string_view key, std::string_view value) {
+                m_listener.onMember(textOf(key), value);
+            });
+    }
+
+    void readDamagedHeader()
+    {
+        const auto [keyStart, bracket] = lookAhead([&](std::string_view text, bool isAll) {
+            for (std::size_t at = text.find(eventsKey); at != std::string_view::npos;
+                 at = text.find(eventsKey, at + 1)) {
+                const std::size_t colon = skipSpace(text, at + eventsKey.size());
+                const std::size_t opener =
+                    colon < text.size() && text[colon] == ':' ? skipSpace(text, colon + 1) : colon;
+                if (opener < text.size() && text[opener] == '[')
+                    return std::optional(std::pair(at, opener));
+            }
+            if (isAll)
+                throw NotATrace(noEventsCause);
+            return std::optional<std::pair<std::size_t, std::size_t>>();
+        });
+        // The key, with a value and a closer, makes the header an object of its own.
+        const std::string header = "{" + std::string(m_input.view().substr(0, keyStart)) + "\"traceEvents\":0}";
+        Repair repair = repairObject(header, RepairTarget::Header);
+        if (std::ranges::none_of(repair.firstFault, [](const auto& at) { return at.has_value(); }))
+            repair.firstFault[std::size_t(Fault::BrokenStructure)] = std::min(repair.end, keyStart + 1);
+        m_repairs.add(repair, header, m_input.offset() - 1, std::nullopt);
+        deliverMembers(repair);
+        m_input.consume(bracket + 1);
+        readEvents();
+    }
+
+    void readDamagedFooter()
+    {
+        lookAhead([](std::string_view, bool isAll) { return isAll ? std::optional(true) : std::nullopt; });
+        const std::string footer = "{" + std::string(m_input.view());
+        const Repair repair = repairObject(footer, RepairTarget::Header);
+        // A member that the end of the file cuts short, such as half a rank's number, must not be believed.
+        if (!repair.isClosed && !repair.has(Fault::TooDeep) &&
+            (isAtLimit() || memberAtFront(m_input.view(), true)->verdict.kind == Verdict::Incomplete))
+            isAtLimit() ? failAtLimit() : failAtEnd();
+        m_repairs.add(repair, footer, m_input.offset() - 1, std::nullopt);
+        deliverMembers(repair);
+        m_input.consume(repair.end - 1);
     }
 
     void readEvents()
     {
         m_hasFoundEvents = true;
-        while (!take(']')) {
-            require(peek() == '{');
-            m_input.fill(m_limits.chunkBytes);
-            // A guess that simdjson accepts was right. One that it refuses costs an exact scan of this chunk.
-            const std::size_t guess = guessLastObjectEnd(m_input.view().substr(0, m_limits.chunkBytes));
-            if (guess == incomplete || !deliver(guess))
-                readScannedEvents();
-            take(',');
+        std::uint64_t carefulUntil = 0;
+        for (bool isFirst = true;; isFirst = false) {
+            const char next = nextItem(isFirst);
+            if (next == ']' && !isFollowedByEvent()) {
+                m_input.consume(1);
+                return;
+            }
+            if (next == '{' && m_input.offset() >= carefulUntil) {
+                m_input.fill(m_limits.chunkBytes);
+                // A guess that simdjson accepts was right. Only a chunk that it refuses is read event by event.
+                const std::string_view chunk = m_input.view().substr(0, m_limits.chunkBytes);
+                const std::size_t guess = guessLastObjectEnd(chunk);
+                carefulUntil = m_input.offset() + std::min(guess, chunk.size());
+                if (guess != incomplete && deliver({m_input.data(), guess})) {
+                    m_input.consume(guess);
+                    continue;
+                }
+            }
+            if (!readOneEvent())
+                return;
         }
     }
 
-    void readScannedEvents()
+    bool isFollowedByEvent()
     {
-        std::vector<std::size_t> ends{holdValue()};
-        const std::string_view text = m_input.view().substr(0, std::max(ends.back(), m_limits.chunkBytes));
-        for (;;) {
-            const std::size_t comma = skipSpace(text, ends.back());
-            const std::size_t next = skipSpace(text, comma + 1);
-            const bool isAnother = next < text.size() && text[comma] == ',' && text[next] == '{';
-            const std::size_t end = isAnother ? endOfValue(text, next) : incomplete;
-            if (end == incomplete)
-                break;
-            ends.push_back(end);
-        }
-        if (deliver(ends.back()))
-            return;
-        const std::uint64_t base = m_input.offset();
-        for (const std::size_t end : ends) {
-            take(',');
-            peek();
-            const std::size_t length = base + end - m_input.offset();
-            if (deliver(length))
-                continue;
-            m_firstRefused = m_refusedCount++ == 0 ? offset() : m_firstRefused;
-            m_input.consume(length);
-        }
+        m_input.fill(4096);
+        const std::string_view text = m_input.view().substr(0, 4096);
+        const std::size_t brace = text.find_first_not_of(", \t\r\n", 1);
+        const bool opensObject = brace != std::string_view::npos && text[brace] == '{';
+        const auto key = keyAt(text, opensObject ? skipSpace(text, brace + 1) : brace);
+        return key ? isEventKey(*key) && (opensObject || *key == "ph") : opensObject;
     }
 
-    bool deliver(std::size_t length)
+    // Returns false if the events turn out to have ended without their bracket.
+    bool readOneEvent()
     {
-        const EventBatch* batch = m_parser.parse({m_input.data(), length});
+        const Verdict verdict = lookAhead([](std::string_view text, bool isAll) {
+            const Verdict found = checkEvent(text, isAll);
+            return found.kind != Verdict::Incomplete || isAll ? std::optional(found) : std::nullopt;
+        });
+        if (verdict.isSound() && deliver({m_input.data(), verdict.end})) {
+            m_input.consume(verdict.end);
+            return true;
+        }
+        const std::size_t border = lookAhead(nextEventStart);
+        const std::string_view text = m_input.view().substr(0, border);
+        const bool isLast = text.size() == m_input.view().size();
+        if (isLast && isAtLimit())
+            failAtLimit();
+        const auto key = keyAt(text, 0);
+        if (text.front() == '{' || (key && isEventKey(*key))) {
+            readDamagedEvent(text, isLast, verdict.kind == Verdict::Incomplete);
+            return true;
+        }
+        if (isLast && (key || text.front() == '}')) {
+            noteHere(Fault::BrokenStructure);
+            return false;
+        }
+        noteHere(Fault::StrayBytes);
+        m_input.consume(std::min(isLast ? text.find(']', 1) : commaAtEnd(text), text.size()));
+        return true;
+    }
+
+    void readDamagedEvent(std::string_view text, bool isLast, bool isSoundSoFar)
+    {
+        Repair repair = repairObject(text, RepairTarget::Event);
+        const bool isTooDeep = repair.has(Fault::TooDeep);
+        if (isLast && !isTooDeep && !repair.isClosed && (isSoundSoFar || repair.end == text.size()))
+            failAtEnd();
+        std::optional<TimeRange> time = m_lastTime;
+        if (!isTooDeep) {
+            const std::size_t size = repair.json.size();
+            repair.json.insert(0, InputWindow::margin, ' ').append(InputWindow::margin, ' ');
+            if (deliver({repair.json.data() + InputWindow::margin, size}))
+                time = m_lastTime;
+            else
+                repair.firstFault[std::size_t(Fault::StrayBytes)] = 0;
+        }
+        // What is left before the next event is this one's too, unless it begins another or ends them all.
+        const std::string_view rest =
+            text.substr(std::min(text.find_first_not_of(", \t\r\n", repair.end), text.size()));
+        if (!isLast && !rest.empty() && rest.front() != '{' && !endsAllEvents(rest)) {
+            repair.firstFault[std::size_t(Fault::StrayBytes)] = repair.end;
+            repair.end = text.size();
+        }
+        m_repairs.add(repair, text, m_input.offset(), time);
+        m_input.consume(std::max<std::size_t>(commaAtEnd(text.substr(0, repair.end)), 1));
+    }
+
+    bool deliver(std::span<char> text)
+    {
+        const EventBatch* batch = m_parser.parse(text, m_input.offset());
         if (batch == nullptr)
             return false;
         m_listener.onEvents(*batch);
         m_eventCount += std::ssize(batch->events);
-        m_input.consume(length);
+        if (const auto time = batch->events.empty() ? std::nullopt : timeOfEvent(batch->events.back()))
+            m_lastTime = time;
         return true;
     }
 
@@ -196,11 +361,14 @@ private:
     {
         if (tryPeek()) {
             diagnostics.push_back({Severity::Warning, "trailing-bytes",
-                                   "Ignored what follows the end of the trace at byte " + formatCount(offset()) +
-                                       ". Two processes may have written to this file."});
+                                   "Ignored what follows the end of the trace at byte " +
+                                       formatCount(std::int64_t(m_input.offset())) +
+                                       ". Two processes may have written to this file; totals lack the other one.",
+                                   1, here()});
         } else if (!m_input.fault().empty()) {
             diagnostics.push_back({Severity::Warning, "damaged-compression",
-                                   "The trace is complete, but " + m_input.fault() + ". Values may be wrong."});
+                                   "The trace is complete, but " + m_input.fault() + ". Values may be wrong.", 1,
+                                   here()});
         }
     }
 
@@ -208,10 +376,10 @@ private:
     const ImportLimits& m_limits;
     TraceListener& m_listener;
     EventParser m_parser;
+    RepairLog m_repairs;
     bool m_hasFoundEvents = false;
     std::int64_t m_eventCount = 0;
-    std::int64_t m_refusedCount = 0;
-    std::int64_t m_firstRefused = 0;
+    std::optional<TimeRange> m_lastTime; // of the last event that was read
 };
 
 } // namespace

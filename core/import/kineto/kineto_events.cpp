@@ -1,5 +1,6 @@
 #include "core/import/kineto/kineto_events.h"
 
+#include "core/import/byte_source.h"
 #include "core/import/json/json_scan.h"
 #include "core/support/format.h"
 #include "core/support/text.h"
@@ -10,9 +11,6 @@
 namespace traceloom {
 namespace {
 
-// 100 days. Longer ones are an end time written as a duration, and their sums would overflow.
-constexpr Nanos maxDuration = 100 * 86'400 * Nanos(1'000'000'000);
-
 std::optional<Nanos> parseMicros(std::string_view token)
 {
     return parseDecimal(json::withoutQuotes(token), 3);
@@ -20,67 +18,74 @@ std::optional<Nanos> parseMicros(std::string_view token)
 
 } // namespace
 
-KinetoEvents::KinetoEvents(RankBuilder& out) : m_out(out), m_tracks(out), m_categories(1), m_types(1), m_args(1) {}
+KinetoEvents::KinetoEvents(RankBuilder& out) : m_out(out), m_tracks(out) {}
 
 void KinetoEvents::add(const json::EventBatch& batch)
 {
+    if (std::max(m_out.sliceCount(), m_out.argStore().idCount()) > mostRowsOfARank)
+        throw ReadError("it is over the limit of " + formatCount(mostRowsOfARank) + " slices, or ids among their args");
+    m_batch = &batch;
+    m_known.resize(batch.texts.size());
     for (const json::RawEvent& event : batch.events) {
         switch (event.phase) {
-        case 'X': addSlice(event, batch, false); break;
+        case 'X': addSlice(event, false); break;
         case 'i':
-        case 'I': addSlice(event, batch, true); break;
+        case 'I': addSlice(event, true); break;
         case 's':
         case 'f': addFlowEnd(event); break;
-        case 'M': addMetadata(event, batch.argsOf(event)); break;
-        case 'C': addCounterSamples(event, batch); break;
+        case 'M': addMetadata(event); break;
+        case 'C': addCounterSamples(event); break;
         default:
             // Some writers end the array with an empty object.
-            if (event.phase != 0 || !event.name.empty() || !event.time.empty())
-                ++m_unreadPhases[event.phase];
+            if (event.phase != 0 || event.name != 0 || !event.time.empty())
+                leaveOut(m_unreadPhases[event.phase], event);
         }
     }
+}
+
+void KinetoEvents::leaveOut(Tally& tally, const json::RawEvent& event)
+{
+    tally.add([&] {
+        const auto time = parseMicros(event.time);
+        return Place{m_batch->offset + std::max(event.offset, 2U) - 2,
+                     time ? std::optional(TimeRange{*time, *time}) : std::nullopt,
+                     printable(json::textOf(textOf(event.name)).substr(0, 200))};
+    });
 }
 
 std::optional<Nanos> KinetoEvents::timeOf(const json::RawEvent& event)
 {
     const auto time = parseMicros(event.time);
-    m_invalidTimes += time ? 0 : 1;
+    if (!time)
+        leaveOut(m_invalidTimes, event);
     return time;
 }
 
-void KinetoEvents::addSlice(const json::RawEvent& event, const json::EventBatch& batch, bool isInstant)
+void KinetoEvents::addSlice(const json::RawEvent& event, bool isInstant)
 {
-    const StringId category = categoryOf(event.category);
-    if (m_categories[category].isProfilerSpan)
+    if (categoryOf(event.category).isProfilerSpan)
         return;
     const auto start = timeOf(event);
     const auto duration = isInstant ? std::optional<Nanos>(0) : parseMicros(event.duration);
     if (!start)
         return;
     if (!duration || *duration < 0 || *duration > maxDuration) {
-        ++(duration && *duration < 0 ? m_negativeDurations : m_invalidTimes);
+        leaveOut(duration && *duration < 0 ? m_negativeDurations : m_invalidTimes, event);
         return;
     }
-    const KnownArgs& known = argsOf(batch.argsOf(event));
-    const auto ids = batch.idsOf(event);
-    // The counts differ only if the text holds a raw placeholder, which no valid JSON does.
-    const bool hasSoundArgs = ids.size() == known.idCount;
-    m_damagedArgs += hasSoundArgs ? 0 : 1;
-    const ArgsRef args = hasSoundArgs ? m_out.argStore().add(known.set, ids) : ArgsRef();
-
+    const KnownArgs known = argsOf(event.args);
+    const ArgsRef args = m_out.argStore().add(known.set, m_batch->idsOf(event));
     const bool isMarker = isInstant && event.scope == "\"g\"";
     const TrackIndex track = isMarker ? m_tracks.markerTrack() : m_tracks.trackFor(event.process, event.thread);
-    m_out.addSlice(track, typeOf(event.name, category, isInstant, known.namesCollective), *start, *duration, args,
-                   event.correlation);
+    m_out.addSlice(track, typeOf(event, isInstant, known.namesCollective), *start, *duration, args, event.correlation);
     m_latestTime = std::max(m_latestTime, *start);
-    if (isInstant && event.name == "\"[memory]\"")
+    if (isInstant && textOf(event.name) == "\"[memory]\"")
         addMemorySamples(*start, args);
 }
 
 void KinetoEvents::addFlowEnd(const json::RawEvent& event)
 {
-    const StringId category = categoryOf(event.category);
-    if (m_categories[category].isLaunchFlow)
+    if (categoryOf(event.category).isLaunchFlow)
         return;
     const auto time = timeOf(event);
     if (!time)
@@ -88,13 +93,13 @@ void KinetoEvents::addFlowEnd(const json::RawEvent& event)
     const std::string_view idText = json::withoutQuotes(event.id);
     const auto number = parseInteger(idText);
     const std::int64_t id = number && *number >= 0 ? *number : -1 - std::int64_t(m_flowIds.intern(idText));
-    m_out.addFlowEnd({category, id, m_tracks.trackFor(event.process, event.thread), *time, event.phase == 's'});
+    m_out.addFlowEnd({event.category, id, m_tracks.trackFor(event.process, event.thread), *time, event.phase == 's'});
 }
 
-void KinetoEvents::addMetadata(const json::RawEvent& event, std::string_view args)
+void KinetoEvents::addMetadata(const json::RawEvent& event)
 {
-    const auto text = [&](std::string_view key) { return json::textOf(json::member(args, key)); };
-    const std::string_view kind = json::withoutQuotes(event.name);
+    const auto text = [&](std::string_view key) { return json::textOf(json::member(textOf(event.args), key)); };
+    const std::string_view kind = json::withoutQuotes(textOf(event.name));
     if (kind == "process_name")
         m_tracks.nameProcess(event.process, text("name"));
     else if (kind == "process_labels")
@@ -103,14 +108,15 @@ void KinetoEvents::addMetadata(const json::RawEvent& event, std::string_view arg
         m_tracks.nameThread(event.process, event.thread, text("name"));
 }
 
-void KinetoEvents::addCounterSamples(const json::RawEvent& event, const json::EventBatch& batch)
+void KinetoEvents::addCounterSamples(const json::RawEvent& event)
 {
     const auto time = timeOf(event);
     if (!time)
         return;
-    const std::string name = json::textOf(event.name);
-    std::span<const std::int64_t> ids = batch.idsOf(event);
-    json::forEachMember(batch.argsOf(event), [&](std::string_view key, std::string_view token) {
+    m_latestTime = std::max(m_latestTime, *time);
+    const std::string name = json::textOf(textOf(event.name));
+    std::span<const std::int64_t> ids = m_batch->idsOf(event);
+    json::forEachMember(textOf(event.args), [&](std::string_view key, std::string_view token) {
         const std::string_view text = json::withoutQuotes(token);
         double value = std::nan("");
         if (token == json::idPlaceholder && !ids.empty()) {
@@ -122,7 +128,7 @@ void KinetoEvents::addCounterSamples(const json::RawEvent& event, const json::Ev
         if (std::isfinite(value))
             addSample(std::string(trimmed(name + " " + json::textOf(key))), false, *time, value);
         else
-            ++m_damagedArgs;
+            leaveOut(m_invalidSamples, event);
     });
 }
 
@@ -157,62 +163,68 @@ void KinetoEvents::addSample(const std::string& counter, bool isBytes, Nanos tim
     m_out.counters()[index].values.push_back(value);
 }
 
-StringId KinetoEvents::categoryOf(std::string_view token)
+const KinetoCategory& KinetoEvents::categoryOf(StringId token)
 {
-    const StringId id = m_categoryTokens.intern(token);
-    if (id == m_categories.size())
-        m_categories.push_back(kinetoCategory(json::textOf(token)));
-    return id;
+    std::optional<std::uint32_t>& known = m_known[token].category;
+    if (!known) {
+        known = std::uint32_t(m_categories.size());
+        m_categories.push_back(kinetoCategory(json::textOf(textOf(token))));
+    }
+    return m_categories[*known];
 }
 
-const KinetoEvents::KnownArgs& KinetoEvents::argsOf(std::string_view text)
+KinetoEvents::KnownArgs KinetoEvents::argsOf(StringId text)
 {
-    const StringId id = m_argTexts.intern(text);
-    if (id < m_args.size())
-        return m_args[id];
-
-    KnownArgs& known = m_args.emplace_back();
+    std::optional<KnownArgs>& known = m_known[text].args;
+    if (known)
+        return *known;
+    known = KnownArgs();
     boost::container::small_vector<Arg, 32> set;
-    json::forEachMember(text, [&](std::string_view keyToken, std::string_view token) {
+    json::forEachMember(textOf(text), [&](std::string_view keyToken, std::string_view token) {
         const std::string key = json::textOf(keyToken);
         const bool isId = token == json::idPlaceholder;
-        const std::string value = isId ? std::string() : json::textOf(token);
+        const std::string value = isId ? std::string() : json::compactText(token);
         set.push_back({m_out.strings().intern(key), m_out.strings().intern(value), isId});
-        known.idCount += isId ? 1 : 0;
-        known.namesCollective |= key == "Collective name" && !value.empty() && token != "null";
+        known->namesCollective |= key == "Collective name" && !value.empty() && token != "null";
     });
-    known.set = m_out.argStore().addSet({set.data(), set.size()});
-    return known;
+    known->set = m_out.argStore().addSet({set.data(), set.size()});
+    return *known;
 }
 
-TypeId KinetoEvents::typeOf(std::string_view nameToken, StringId category, bool isInstant, bool namesCollective)
+TypeId KinetoEvents::typeOf(const json::RawEvent& event, bool isInstant, bool namesCollective)
 {
-    const StringId name = m_nameTokens.intern(nameToken);
-    if (name == m_types.size())
-        m_types.emplace_back();
-    for (const KnownType& known : m_types[name]) {
-        if (known.category == category && known.isInstant == isInstant && known.namesCollective == namesCollective)
+    auto& types = m_known[event.name].types;
+    for (const KnownType& known : types) {
+        if (known.category == event.category && known.isInstant == isInstant &&
+            known.namesCollective == namesCollective)
             return known.type;
     }
-    const TypeId type = m_out.addType(
-        kinetoSliceType(json::textOf(nameToken), m_categories[category], isInstant, namesCollective, m_out.strings()));
-    m_types[name].push_back({category, isInstant, namesCollective, type});
+    const TypeId type = m_out.addType(kinetoSliceType(json::textOf(textOf(event.name)), categoryOf(event.category),
+                                                      isInstant, namesCollective, m_out.strings()));
+    types.push_back({event.category, isInstant, namesCollective, type});
     return type;
 }
 
 void KinetoEvents::finish(std::vector<Diagnostic>& diagnostics)
 {
     m_tracks.assignTitles();
-    const auto warn = [&](std::int64_t count, const char* code, const char* noun, const std::string& why) {
-        if (count > 0)
-            diagnostics.push_back({Severity::Warning, code, "Left out " + counted(count, noun) + " " + why, count});
+    const auto warn = [&](const Tally& tally, const char* code, const char* noun, const std::string& why) {
+        if (tally.count > 0) {
+            diagnostics.push_back({Severity::Warning, code,
+                                   "Left out " + counted(tally.count, noun) + " " + why +
+                                       (tally.count > 1 ? ", first" : ",") + " at byte " +
+                                       formatCount(std::int64_t(*tally.first.byte)) + ". Totals lack " +
+                                       (tally.count > 1 ? "them." : "it."),
+                                   tally.count, tally.first});
+        }
     };
-    warn(m_invalidTimes, "invalid-time", "event", "with a missing or impossible “ts” or “dur”. Totals lack them.");
-    warn(m_negativeDurations, "negative-duration", "event", "with a negative duration. Totals lack them.");
-    warn(m_damagedArgs, "damaged-args", "arg value", "that could not be read. Times are not affected.");
-    for (const auto& [phase, count] : m_unreadPhases) {
-        const std::string which = phase != 0 ? "of phase “" + printable(std::string(1, phase)) + "”" : "with no phase";
-        warn(count, "unread-phase", "event", which + ", which PyTorch does not write. Totals lack them.");
+    warn(m_invalidTimes, "invalid-time", "event", "with a missing or impossible “ts” or “dur”");
+    warn(m_negativeDurations, "negative-duration", "event", "with a negative duration");
+    warn(m_invalidSamples, "invalid-sample", "counter sample", "with no number");
+    for (const auto& [phase, tally] : m_unreadPhases) {
+        warn(tally, "unread-phase", "event",
+             phase != 0 ? "of phase “" + printable(std::string(1, phase)) + "”, which PyTorch does not write"
+                        : "with no phase");
     }
 }
 

@@ -24,7 +24,6 @@ private:
     struct KnownArgs {
         ArgSetId set = 0;
         bool namesCollective = false;
-        std::uint32_t idCount = 0;
     };
     struct KnownType {
         StringId category;
@@ -33,35 +32,40 @@ private:
         TypeId type;
     };
 
-    void addSlice(const json::RawEvent& event, const json::EventBatch& batch, bool isInstant);
+    // What a text of the parser's means, as far as it has been used so.
+    struct KnownText {
+        std::optional<std::uint32_t> category; // among m_categories
+        std::optional<KnownArgs> args;
+        boost::container::small_vector<KnownType, 1> types;
+    };
+
+    void addSlice(const json::RawEvent& event, bool isInstant);
     void addFlowEnd(const json::RawEvent& event);
-    void addMetadata(const json::RawEvent& event, std::string_view args);
-    void addCounterSamples(const json::RawEvent& event, const json::EventBatch& batch);
+    void addMetadata(const json::RawEvent& event);
+    void addCounterSamples(const json::RawEvent& event);
     void addMemorySamples(Nanos time, ArgsRef args);
     void addSample(const std::string& counter, bool isBytes, Nanos time, double value);
 
+    void leaveOut(Tally& tally, const json::RawEvent& event);
     std::optional<Nanos> timeOf(const json::RawEvent& event);
-    StringId categoryOf(std::string_view token);
-    const KnownArgs& argsOf(std::string_view text);
-    TypeId typeOf(std::string_view nameToken, StringId category, bool isInstant, bool namesCollective);
+    std::string_view textOf(StringId id) const { return m_batch->texts[id]; }
+    const KinetoCategory& categoryOf(StringId token);
+    KnownArgs argsOf(StringId text);
+    TypeId typeOf(const json::RawEvent& event, bool isInstant, bool namesCollective);
 
     RankBuilder& m_out;
     KinetoTracks m_tracks;
-    // Each pool's ids index the vector after it.
-    StringPool m_categoryTokens;
+    const json::EventBatch* m_batch = nullptr;
+    std::vector<KnownText> m_known; // by the text's id
     std::vector<KinetoCategory> m_categories;
-    StringPool m_nameTokens;
-    std::vector<boost::container::small_vector<KnownType, 1>> m_types;
-    StringPool m_argTexts;
-    std::vector<KnownArgs> m_args;
     StringPool m_counterNames;
     StringPool m_flowIds;
 
     Nanos m_latestTime = -maxTime;
-    std::int64_t m_invalidTimes = 0;
-    std::int64_t m_negativeDurations = 0;
-    std::int64_t m_damagedArgs = 0;
-    boost::container::flat_map<char, std::int64_t> m_unreadPhases;
+    Tally m_invalidTimes;
+    Tally m_negativeDurations;
+    Tally m_invalidSamples;
+    boost::container::flat_map<char, Tally> m_unreadPhases;
 };
 
 } // namespace traceloom

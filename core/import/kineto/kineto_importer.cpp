@@ -15,7 +15,7 @@ bool mentions(std::string_view text, std::string_view part)
 
 std::optional<int> countIn(std::string_view object, std::string_view key)
 {
-    const auto value = parseInteger(json::withoutQuotes(json::member(object, key)));
+    const auto value = parseDecimal(json::withoutQuotes(json::member(object, key)), 0);
     return value && *value >= 0 && *value < 1'000'000'000 ? std::optional(int(*value)) : std::nullopt;
 }
 

@@ -1,6 +1,5 @@
 #include "core/import/kineto/kineto_types.h"
 
-#include "core/model/work_rules.h"
 #include "core/support/text.h"
 
 #include <array>
@@ -66,7 +65,11 @@ SliceType kinetoSliceType(std::string_view name, const KinetoCategory& category,
         type.role = Role::DeviceMarker;
 
     if (type.role == Role::Work) {
-        type.workClass = classifyWork({name, category.name, namesCollective});
+        type.namesCollective = namesCollective;
+    } else if (type.role == Role::ApiCall) {
+        const auto mentions = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+        type.launchesKernels = mentions("GraphLaunch") || (mentions("Launch") && mentions("Kernel"));
+        type.capturesGraph = mentions("BeginCapture");
     } else if (type.role == Role::PythonFrame) {
         type.frame = strings.intern(withoutAddress(name));
     } else if (isHostSlice(type.role)) {

@@ -37,7 +37,7 @@ private slots:
     void cancellingKeepsOnlyWholeRanks();
     void cancellingFirstLoadsNothing();
     void analysesCanBeCancelled();
-    void theSampleIsSimulatedAndClean();
+    void theSampleIsSimulatedAndItsClocksDiffer();
 };
 
 } // namespace traceloom::test
@@ -51,7 +51,7 @@ void JobLoaderTest::searchesFoldersAndGoesByContent()
     const Folder folder;
     folder.write("a/b/gzip without an ending", gzipped(Trace(1).kernel("k", 1, 1).json()));
     folder.write("plain.json.gz", Trace(0).kernel("k", 1, 1).json());
-    folder.write("notes.json", "just words");
+    folder.write("notes.txt", "just words");
     QVERIFY(QFile::link(folder.path(), folder.path("a/loop")));
     const JobPtr job = folder.load();
     QCOMPARE(numbersOf(*job), (std::vector{0, 1}));
@@ -146,7 +146,7 @@ void JobLoaderTest::cancellingKeepsOnlyWholeRanks()
     const JobPtr whole = folder.load();
     for (int round = 0; round < 8; ++round) {
         JobLoader loader({pathFromText(folder.path().toStdString())},
-                         {.threads = 4, .withIndexes = true, .limits = {.chunkBytes = 2000}});
+                         {.threads = 4, .withIndexes = true, .import = {{.chunkBytes = 2000}}});
         auto result = std::async(std::launch::async, [&] { return loader.run(); });
         while (loader.progress().bytesRead <= std::uint64_t(round) * 90'000)
             std::this_thread::yield();
@@ -175,13 +175,14 @@ void JobLoaderTest::analysesCanBeCancelled()
                              runAnalysis("slice_stats", *jobOf({randomTrace(1)}), {}, {2, source.get_token()}));
 }
 
-void JobLoaderTest::theSampleIsSimulatedAndClean()
+void JobLoaderTest::theSampleIsSimulatedAndItsClocksDiffer()
 {
     const JobPtr job = loadPath(samplePath());
     QCOMPARE(job->ranks.size(), 8U);
     QVERIFY(job->isSimulated());
     QCOMPARE(job->steps.size(), 4U);
-    QCOMPARE(codesOf(job->diagnostics), "");
+    QCOMPARE(codesOf(job->diagnostics), "clock-skew");
+    QVERIFY(job->diagnostics.front().message.starts_with("The clock of ranks 4-7 is up to 1.80"));
 }
 
 } // namespace traceloom::test

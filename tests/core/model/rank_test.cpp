@@ -89,17 +89,17 @@ void RankTest::stepsFollowTheLaunch()
 void RankTest::classifiesWork()
 {
     using enum WorkClass;
-    QCOMPARE(classifyWork({"ncclDevKernel_AllReduce", "kernel"}), Communication);
-    QCOMPARE(classifyWork({"void rcclGenericKernel<1>", "kernel"}), Communication);
-    QCOMPARE(classifyWork({"void deep_ep::internode::dispatch", "kernel"}), Communication);
-    QCOMPARE(classifyWork({"anything", "kernel", true}), Communication);
-    QCOMPARE(classifyWork({"triton_poi_fused_one_shot_all_reduce", "kernel"}), Computation);
-    QCOMPARE(classifyWork({"reduce_kernel", "kernel"}), Computation);
-    QCOMPARE(classifyWork({"__amd_rocclr_copyBuffer", "kernel"}), Memory);
-    QCOMPARE(classifyWork({"nccl", "gpu_memcpy", true}), Memory);
-    QCOMPARE(classifyWork({"dma_request", "mtia_ccp_events"}), Memory);
-    QCOMPARE(classifyWork({"dma_request", "kernel"}), Computation);
-    QCOMPARE(classifyWork({"pe_exe", "mtia_ccp_events"}), Other);
+    QCOMPARE(classifyWork({"ncclDevKernel_AllReduce", "kernel"}).workClass, Communication);
+    QCOMPARE(classifyWork({"void rcclGenericKernel<1>", "kernel"}).workClass, Communication);
+    QCOMPARE(classifyWork({"void deep_ep::internode::dispatch", "kernel"}).workClass, Communication);
+    QCOMPARE(classifyWork({"anything", "kernel", true}).workClass, Communication);
+    QCOMPARE(classifyWork({"triton_poi_fused_one_shot_all_reduce", "kernel"}).workClass, Computation);
+    QCOMPARE(classifyWork({"reduce_kernel", "kernel"}).workClass, Computation);
+    QCOMPARE(classifyWork({"__amd_rocclr_copyBuffer", "kernel"}).workClass, Memory);
+    QCOMPARE(classifyWork({"nccl", "gpu_memcpy", true}).workClass, Memory);
+    QCOMPARE(classifyWork({"dma_request", "mtia_ccp_events"}).workClass, Memory);
+    QCOMPARE(classifyWork({"dma_request", "kernel"}).workClass, Computation);
+    QCOMPARE(classifyWork({"pe_exe", "mtia_ccp_events"}).workClass, Other);
 }
 
 void RankTest::capturesKeepTheirLinksAndShareTracks()

@@ -1,0 +1,72 @@
+#include "core/index/rank_index.h"
+#include "core/index/reclassify.h"
+#include "core/model/rules_file.h"
+#include "tests/support/test_registry.h"
+#include "tests/support/traces.h"
+
+namespace traceloom::test {
+
+class RulesTest : public QObject {
+    Q_OBJECT
+
+    static WorkRules versionOne() { return readRulesFile(dataPath("rules-v1.json").toStdString()); }
+
+private slots:
+    void readsVersionOneAndSaysWhichRuleMatched();
+    void namesWhatIsWrongWithRules();
+    void reclassifyingEqualsLoadingWithTheRules();
+};
+
+TRACELOOM_TEST(RulesTest)
+
+void RulesTest::readsVersionOneAndSaysWhichRuleMatched()
+{
+    const WorkRules rules = versionOne();
+    QCOMPARE(classifyWork({"void my_ring<2>()", "kernel"}, rules).workClass, WorkClass::Communication);
+    QVERIFY(classifyWork({"void my_ring<2>()", "kernel"}, rules).reason.starts_with("its name contains “MY_RING” ("));
+    QCOMPARE(classifyWork({"gemm", "kernel"}, rules).workClass, WorkClass::Memory);
+    QCOMPARE(classifyWork({"gemm2", "kernel"}, rules).reason, "no rule matches");
+    QCOMPARE(classifyWork({"ncclLocalCopy", "kernel", true}, rules).workClass, WorkClass::Computation);
+    QCOMPARE(classifyWork({"ncclLocalCopy", "kernel"}, rules).reason, "its name starts with “nccl” (built-in)");
+    QVERIFY(parseRules(encodeRules(rules), rules.front().origin) == rules);
+}
+
+void RulesTest::namesWhatIsWrongWithRules()
+{
+    const std::string head = "{\"format\": \"traceloom-rules\", \"version\": 1, \"rules\": [";
+    const std::pair<std::string, const char*> cases[] = {
+        {head, "not valid JSON"},
+        {"{\"format\": \"traceloom-rules\", \"version\": 2}", "newer Traceloom"},
+        {head + "7]}", "rule 1 needs a “class”"},
+        {head + "{\"class\": \"memory\"}]}", "rule 1 has no condition"},
+        {head + "{\"class\": \"memory\", \"name\": \"x\"}]}", "unknown key “name”"},
+        {head + "{\"class\": \"memory\", \"name_is\": [1]}]}", "list of texts"}};
+    for (const auto& [json, cause] : cases) {
+        std::string message;
+        try {
+            parseRules(json, "mine.json");
+        } catch (const std::runtime_error& error) {
+            message = error.what();
+        }
+        QVERIFY2(message.starts_with("mine.json: ") && message.find(cause) != std::string::npos, cause);
+    }
+}
+
+void RulesTest::reclassifyingEqualsLoadingWithTheRules()
+{
+    const Folder folder;
+    folder.write("0.json", randomTrace(1, 0).json());
+    folder.write("1.json", Trace(1).kernel("other", 1, 1).json());
+    const JobPtr before = loadPath(folder.path());
+    const JobPtr after = reclassified(*before, versionOne());
+    const JobPtr loaded = folder.load({.withIndexes = true, .import = {.userRules = versionOne()}});
+    QVERIFY(dump(*after->ranks[0].data) != dump(*before->ranks[0].data));
+    QCOMPARE(dump(*after->ranks[0].data), dump(*loaded->ranks[0].data));
+    QVERIFY(std::ranges::equal(after->ranks[0].index->layout.summary[1].slices(),
+                               loaded->ranks[0].index->layout.summary[1].slices()));
+    QCOMPARE(after->ranks[1].data, before->ranks[1].data);
+}
+
+} // namespace traceloom::test
+
+#include "rules_test.moc"

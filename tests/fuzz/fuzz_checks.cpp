@@ -1,0 +1,92 @@
+#include "tests/fuzz/fuzz_checks.h"
+
+#include "core/analysis/flame_graph.h"
+#include "core/analysis/registry.h"
+#include "core/analysis/table_writer.h"
+#include "core/import/archive_reader.h"
+#include "core/import/json/json_check.h"
+#include "core/index/rank_index.h"
+#include "tests/support/traces.h"
+
+#include <QTemporaryFile>
+
+namespace traceloom::fuzz {
+namespace {
+
+constexpr std::size_t mostDecodedBytes = 1 << 20;
+
+void demand(bool holds, const char* claim)
+{
+    if (!holds)
+        throw std::logic_error(claim);
+}
+
+// What the source gives, and whether it ended as it should.
+std::pair<std::string, bool> drain(ByteSourcePtr source, std::size_t piece)
+{
+    std::string content;
+    try {
+        source = decoded(std::move(source));
+        std::vector<char> buffer(piece);
+        for (std::size_t count = 1; count > 0 && content.size() < mostDecodedBytes;) {
+            count = source->read(buffer);
+            content.append(buffer.data(), count);
+        }
+    } catch (const ReadError&) {
+        return {content, false};
+    }
+    return {content, content.size() < mostDecodedBytes};
+}
+
+} // namespace
+
+void checkJsonReader(std::string_view bytes)
+{
+    if (bytes.starts_with('\x1f') || bytes.find("\xB5\x2F\xFD") < 4)
+        return; // compressed input is the other fuzzer's
+    const ImportedTrace whole = test::importText(std::string(bytes));
+    const ImportedTrace pieces =
+        test::importText(std::string(bytes), {.chunkBytes = 16 + bytes.size() % 301, .sniffBytes = 64});
+    if (whole.rank && pieces.rank)
+        demand(test::dump(*whole.rank) == test::dump(*pieces.rank), "the chunk size changed the slices");
+    else if (bytes.find_first_not_of(" \t\r\n") == 0 && bytes.starts_with('{') &&
+             bytes.find("schema") == std::string_view::npos)
+        demand(!whole.rank && !pieces.rank, "the chunk size decided whether it loads");
+    if (!whole.rank) {
+        demand(!whole.diagnostics.empty(), "nothing loaded, and nothing was said");
+        return;
+    }
+    const LoadedFile file{"a.json", 0, whole.rank, buildRankIndex(*whole.rank), whole.diagnostics};
+    const Job job = assembleJob("fuzz", std::array{file, file}, {.withIndexes = true, .execution = {1}});
+    std::vector<Table> tables;
+    for (const Analysis& analysis : analyses())
+        tables.push_back(runAnalysis(analysis.name, job, {}, {1}));
+    demand(json::checkValue(tablesAsJson(tables)).isSound(), "the report is not valid JSON");
+    buildFlameGraph(job, {}, {.metric = FlameMetric(bytes.size() % 2), .isBottomUp = true}, nullptr, {1});
+}
+
+void checkByteSources(std::string_view bytes)
+{
+    const auto [whole, isSound] = drain(std::make_unique<test::TextSource>(std::string(bytes)), 1 << 16);
+    const auto [pieces, isSoundInPieces] =
+        drain(std::make_unique<test::TextSource>(std::string(bytes), 1 + bytes.size() % 37), 211);
+    demand(!isSound || !isSoundInPieces || whole == pieces, "the size of the reads changed the content");
+    if (!isArchive(whole))
+        return;
+    QTemporaryFile file;
+    demand(file.open() && file.write(bytes.data(), qint64(bytes.size())) >= 0 && file.flush(), "no temporary file");
+    try {
+        int members = 0;
+        forEachArchiveMember(
+            file.fileName().toStdString(), [](std::size_t) {},
+            [&](const std::string&, ByteSourcePtr member) {
+                drain(std::move(member), 4096);
+                if (++members == 100)
+                    throw ReadError("enough");
+            });
+    } catch (const ReadError& refusal) {
+        demand(*refusal.what() != '\0', "an archive was refused without a cause");
+    }
+}
+
+} // namespace traceloom::fuzz

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+// What must hold for any bytes at all. A violation throws std::logic_error.
+// The fuzzers call these, and so does a test, on every input that once broke them.
+namespace traceloom::fuzz {
+
+// The slices do not depend on the chunk size, and everything that is built on them runs.
+void checkJsonReader(std::string_view bytes);
+// The decoded bytes do not depend on how the reads are cut, and archives are read or refused.
+void checkByteSources(std::string_view bytes);
+
+} // namespace traceloom::fuzz

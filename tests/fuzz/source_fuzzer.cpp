@@ -1,0 +1,8 @@
+#include "tests/fuzz/fuzz_checks.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
+                                      std::size_t size) // NOLINT(readability-identifier-naming)
+{
+    traceloom::fuzz::checkByteSources({reinterpret_cast<const char*>(data), size});
+    return 0;
+}

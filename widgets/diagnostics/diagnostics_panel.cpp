@@ -1,0 +1,101 @@
+#include "widgets/diagnostics/diagnostics_panel.h"
+
+#include "core/analysis/registry.h"
+#include "core/support/text.h"
+#include "widgets/support/controls.h"
+#include "widgets/support/qt_text.h"
+#include "widgets/tables/table_view.h"
+
+#include <QBoxLayout>
+
+namespace traceloom {
+namespace {
+
+std::string_view messageWithoutFile(const Diagnostic& diagnostic)
+{
+    const std::string_view message = diagnostic.message;
+    return message.starts_with(diagnostic.file + ": ") ? message.substr(diagnostic.file.size() + 2) : message;
+}
+
+TableContentPtr diagnosticsContent(const Job& job)
+{
+    auto content = std::make_shared<TableContent>();
+    content->table = {"diagnostics",
+                      {{"severity", "Severity"},
+                       {"message", "What happened"},
+                       {"file", "File", Unit::Name},
+                       {"rank", "Rank", Unit::Id},
+                       {"count", "Count", Unit::Count},
+                       {"code", "Code"}}};
+    for (const Diagnostic& entry : job.diagnostics) {
+        content->table.rows.push_back({std::string(severityName(entry.severity)),
+                                       std::string(messageWithoutFile(entry)), entry.file,
+                                       entry.rank ? Cell(*entry.rank) : Cell(), entry.count, entry.code});
+        content->styles.push_back({pathText(pathFromText(entry.file).filename())});
+    }
+    return content;
+}
+
+} // namespace
+
+DiagnosticsPanel::DiagnosticsPanel(Selection& selection)
+    : Panel(selection, tr("Diagnostics")), m_table(new TableView(tr("Diagnostics table"))), m_explanation(plainLabel())
+{
+    QLabel* hint =
+        plainLabel(tr("What was repaired, left out or doubted. Click a row to go to its first place."), true);
+    hint->setMinimumWidth(1);
+    addControl(hint);
+    addTrailingControl(m_table->createFilterField());
+    addTrailingControl(m_table->createSaveButton());
+    m_explanation->setObjectName("footnote");
+    m_explanation->setAccessibleName(tr("Explanation"));
+    m_explanation->setWordWrap(true);
+    m_explanation->setMinimumWidth(1);
+    m_explanation->setTextInteractionFlags(Qt::TextSelectableByMouse);
+
+    auto* content = new QWidget;
+    auto* layout = new QVBoxLayout(content);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_table, 1);
+    layout->addWidget(m_explanation);
+    setContent(content);
+    setFocusProxy(m_table);
+    connect(m_table, &TableView::rowChosen, this, &DiagnosticsPanel::choose);
+}
+
+void DiagnosticsPanel::refresh()
+{
+    if (m_shownJob == selection().job())
+        return;
+    job().start([shown = selection().job()](const Execution&) { return diagnosticsContent(*shown); },
+                [this, shown = selection().job()](TableContentPtr content) {
+                    m_shownJob = shown;
+                    m_explanation->hide();
+                    setNotice(shown->diagnostics.empty() ? toQt(findAnalysis("diagnostics")->whenEmpty) : QString());
+                    m_table->table().setContent(std::move(content));
+                });
+}
+
+void DiagnosticsPanel::choose(std::size_t row)
+{
+    if (m_shownJob != selection().job() || row >= m_shownJob->diagnostics.size())
+        return;
+    const Diagnostic& diagnostic = m_shownJob->diagnostics[row];
+    QString text = printableText(std::string_view(diagnostic.message).substr(0, 1000));
+    if (!diagnostic.first.excerpt.empty())
+        text += tr("\nThere: ") + printableText(std::string_view(diagnostic.first.excerpt).substr(0, 300));
+    m_explanation->setText(text);
+    m_explanation->show();
+
+    const JobRank* rank = diagnostic.rank ? m_shownJob->findRank(*diagnostic.rank) : nullptr;
+    if (rank == nullptr)
+        return;
+    // With no time known, the place is the rank's beginning.
+    const TimeRange place = diagnostic.first.time ? diagnostic.first.time->shifted(-rank->clockShift)
+                                                  : TimeRange{rank->data->extent.start, rank->data->extent.start};
+    if (const SliceIndex slice = rank->data->sliceClosestTo(place); slice != noSlice)
+        selection().reveal({rank->number, slice});
+}
+
+} // namespace traceloom
