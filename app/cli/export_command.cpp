@@ -56,7 +56,8 @@ Figure drawKernels(const Drawing& drawing)
         drawing.requested.view ? drawing.requested.view->kernels : KernelBreakdownOptions();
     options.grouping = KernelGrouping(drawing.choices.grouping.value_or(int(options.grouping)));
     return kernelFigure(drawing.inputs,
-                        kernelBreakdown(*job, scope, options, highlight.get(), drawing.requested.execution));
+                        kernelBreakdown(*job, scope, options, highlight.get(), drawing.requested.execution),
+                        drawing.requested.view ? drawing.requested.view->kernelFilter : QString());
 }
 
 Figure drawOverlap(const Drawing& drawing)

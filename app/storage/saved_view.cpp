@@ -113,9 +113,13 @@ int choiceFrom(const QJsonValue& json, const QStringList& names, int fallback)
     return position;
 }
 
+RowKey keyFrom(const QJsonValue& key)
+{
+    return {key["rank"].toInt(), stringFrom(key["row"])};
+}
+
 TimelineState timelineFrom(const QJsonValue& json)
 {
-    const auto keyFrom = [](const QJsonValue& key) { return RowKey{key["rank"].toInt(), stringFrom(key["row"])}; };
     TimelineState state{.scroll = std::max(json["scroll"].toInt(), 0),
                         .arrangement = {.filter = json["filter"].toString(),
                                         .showsGpuOnly = json["gpu_only"].toBool(),
@@ -165,6 +169,9 @@ SavedView viewFrom(const QJsonValue& json, const QString& path, const QDir& fold
     if (flame["focus"].isString())
         view.flame.focus = stringFrom(flame["focus"]);
     view.flameZoom = stringsFrom(flame["zoom"]);
+    view.kernelFilter = json["kernel_filter"].toString();
+    for (const auto& key : json["range_tracks"].toArray())
+        view.rangeTracks.insert(keyFrom(key));
     view.frontPanel = json["front_panel"].toString();
     if (!json["rules"].isUndefined())
         view.rules = parseRules(QJsonDocument(json["rules"].toObject()).toJson().toStdString(), path.toStdString());
@@ -262,6 +269,10 @@ QByteArray encodeSavedView(const SavedView& view, const QString& path)
         current["name"] = toQt(slice->name);
         json["current"] = current;
     }
+    if (!view.kernelFilter.isEmpty())
+        json["kernel_filter"] = view.kernelFilter;
+    if (!view.rangeTracks.empty())
+        json["range_tracks"] = arrayOf(view.rangeTracks, keyJson);
     if (!view.rules.empty())
         json["rules"] = QJsonDocument::fromJson(QByteArray::fromStdString(encodeRules(view.rules))).object();
     // Qt sorts the keys, and the format's name has to come first to be recognised.

@@ -36,6 +36,8 @@ struct SavedView {
     FramePath flameZoom;
     QString frontPanel;
     WorkRules rules;
+    std::set<RowKey> rangeTracks; // that the drag went over; none means all
+    QString kernelFilter;
 };
 
 constexpr int savedViewVersion = 1;

@@ -183,6 +183,7 @@ void MainWindow::finishLoading(const JobPtr& job)
     if (wasReloading && (wasCancelled || job->ranks.empty())) {
         if (!wasCancelled)
             showProblem(this, whyNothingLoaded(*job));
+        applyRules();
         return; // what is on screen is better than that
     }
     if (job->ranks.empty()) {
@@ -224,8 +225,11 @@ void MainWindow::applyRules()
             return freedInBackground(reclassified(*job, rules, execution));
         },
         [this](const JobPtr& job) {
-            const auto current = m_selection.current(); // slices keep their indexes
+            const auto current = m_selection.current(); // slices and tracks keep their indexes
+            const TrackChoice tracks = m_selection.rangeTracks();
             m_selection.updateJob(job);
+            if (!tracks.empty())
+                m_selection.setRange(m_selection.scope().range, tracks);
             m_selection.setCurrent(current);
         });
 }
@@ -257,7 +261,7 @@ void MainWindow::showWelcome(const QString& problem)
 
 void MainWindow::saveView(const QString& path)
 {
-    SavedView view = m_workspace->captureView();
+    SavedView view = m_viewToApply ? *m_viewToApply : m_workspace->captureView();
     view.inputs = m_inputs;
     view.rules = m_rules.all();
     writeInBackground(this, path, [view, path] { return encodeSavedView(view, path); });

@@ -26,6 +26,28 @@ ExportableView exportablePanel(PanelType* panel, const QString& fileName)
             }};
 }
 
+std::set<RowKey> keysOfTracks(const Job& job, const TrackChoice& choice)
+{
+    std::set<RowKey> keys;
+    for (const auto& [number, tracks] : choice) {
+        for (const TrackIndex track : tracks)
+            keys.insert(keyOfTrack(number, job.findRank(number)->data->tracks[track]));
+    }
+    return keys;
+}
+
+TrackChoice tracksOfKeys(const Job& job, const std::set<RowKey>& keys)
+{
+    TrackChoice choice;
+    for (const JobRank& rank : job.ranks) {
+        for (TrackIndex track = 0; track < rank.data->tracks.size(); ++track) {
+            if (keys.contains(keyOfTrack(rank.number, rank.data->tracks[track])))
+                choice[rank.number].insert(track);
+        }
+    }
+    return choice;
+}
+
 } // namespace
 
 Workspace::Workspace(Selection& selection)
@@ -213,12 +235,17 @@ SavedView Workspace::captureView() const
             .kernels = m_kernels->options(),
             .flame = m_flame->options(),
             .flameZoom = m_flame->zoomPath(),
-            .frontPanel = m_frontPanel};
+            .frontPanel = m_frontPanel,
+            .rangeTracks = keysOfTracks(*m_selection.job(), m_selection.rangeTracks()),
+            .kernelFilter = m_kernels->filter()};
 }
 
 void Workspace::applyView(const SavedView& view)
 {
     m_selection.setScope(view.scope);
+    if (!view.rangeTracks.empty())
+        m_selection.setRange(view.scope.range, tracksOfKeys(*m_selection.job(), view.rangeTracks));
+    m_kernels->setFilter(view.kernelFilter);
     m_selection.setHighlight(queryFromRecipe(view.highlight));
     m_selection.setCurrent(view.current ? findSlice(*m_selection.job(), *view.current) : std::nullopt);
     m_timeline->model().restore(view.timeline);

@@ -99,11 +99,16 @@ CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& 
         return std::pair(&scoped.entry(), std::move(calls));
     });
     CallDistribution distribution;
+    Nanos longestWithLaunch = -1;
     for (const auto& [entry, calls] : ofRanks) {
         for (const SliceIndex slice : calls) {
             const Nanos duration = entry->data->duration[slice];
             if (distribution.stats.count == 0 || duration > distribution.stats.max)
                 distribution.slowest = {entry->number, slice};
+            if (entry->data->launch[slice] != noSlice && duration > longestWithLaunch) {
+                longestWithLaunch = duration;
+                distribution.slowestWithLaunch = {entry->number, slice};
+            }
             distribution.stats.add(duration);
             distribution.longerCalls += duration > own.duration[asked] ? 1 : 0;
         }

@@ -16,6 +16,7 @@ struct CallDistribution {
     bool isLogarithmic = false;
     std::int64_t longerCalls = 0; // than the slice that was asked about
     SliceRef slowest;
+    SliceRef slowestWithLaunch; // work from before the recording began has none
 
     std::size_t binOf(Nanos duration) const;
 };

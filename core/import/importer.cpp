@@ -1,7 +1,6 @@
 #include "core/import/importer.h"
 
 #include "core/import/archive_reader.h"
-#include "core/import/json/trace_reader.h"
 #include "core/import/kineto/kineto_importer.h"
 #include "core/import/trace_checks.h"
 #include "core/support/format.h"
@@ -47,8 +46,10 @@ void importInto(ImportedTrace& result, InputWindow& input, const std::string& fi
     if (importer == nullptr) {
         if (!input.fault().empty())
             throw ReadError(input.fault());
-        const bool isJson = json::withoutPreamble(input.view()).starts_with('[');
-        if (isNamedLikeJson(fileName) && !isJson)
+        const bool isText = !input.view().empty() && std::ranges::none_of(input.view(), [](unsigned char c) {
+            return c < ' ' && (c < '\t' || c > '\r');
+        });
+        if (isNamedLikeJson(fileName) && (!isText || input.view().find("\"traceEvents\"") != std::string_view::npos))
             throw ReadError(input.view().empty() ? "the file is empty" : "it is not JSON");
         if (input.view().empty())
             throw NotATrace("the file is empty");

@@ -7,6 +7,7 @@
 #include "core/model/capture_merge.h"
 #include "core/support/format.h"
 #include "core/support/number_set.h"
+#include "core/support/text.h"
 
 #include <algorithm>
 #include <map>
@@ -30,12 +31,44 @@ void reportForFile(Job& job, Diagnostic diagnostic, const LoadedFile& file, std:
     job.diagnostics.push_back(std::move(diagnostic));
 }
 
+std::filesystem::path folderOfFile(const LoadedFile& file)
+{
+    return pathFromText(file.path).parent_path();
+}
+
+// Such as "lora_rank16": files that were recorded at the same time are not captures of one rank.
+bool owesItsRankToASharedFolder(const LoadedFile& file, std::span<const LoadedFile> files)
+{
+    const auto isByFolder = [](const LoadedFile& other) {
+        return other.rank && other.claimedRank && !other.rank->info.declaredRank &&
+               !rankFromPath("/" / pathFromText(other.path).filename());
+    };
+    const auto extentOfFile = [](const LoadedFile& other) {
+        return other.rank->extent.shifted(other.rank->info.baseTime);
+    };
+    return isByFolder(file) && std::ranges::any_of(files, [&](const LoadedFile& other) {
+               return &other != &file && other.rank && other.claimedRank == file.claimedRank &&
+                      extentOfFile(other).isReachedBy(extentOfFile(file)) &&
+                      folderOfFile(other) == folderOfFile(file) && isByFolder(other);
+           });
+}
+
+// As "gunzip --keep" leaves it.
+bool isCopyOf(const LoadedFile& file, const LoadedFile& other)
+{
+    const Rank& a = *file.rank;
+    const Rank& b = *other.rank;
+    return a.info.baseTime == b.info.baseTime && a.extent == b.extent && a.start == b.start &&
+           a.duration == b.duration && folderOfFile(file) == folderOfFile(other);
+}
+
 FilesByRank groupByRank(std::span<const LoadedFile> files, Job& job)
 {
     std::vector<RankClaim> claims;
     for (const LoadedFile& file : files) {
         if (file.rank)
-            claims.push_back({file.claimedRank, !file.rank->work.empty()});
+            claims.push_back(
+                {owesItsRankToASharedFolder(file, files) ? std::nullopt : file.claimedRank, !file.rank->work.empty()});
     }
     const bool someClaim = std::any_of(claims.begin(), claims.end(), [](const RankClaim& c) { return c.number; });
     const std::vector<std::optional<int>> numbers = numberRanks(claims);
@@ -46,9 +79,19 @@ FilesByRank groupByRank(std::span<const LoadedFile> files, Job& job)
         const std::optional<int> number = file.rank ? *nextNumber++ : std::nullopt;
         for (const Diagnostic& diagnostic : file.diagnostics)
             reportForFile(job, diagnostic, file, number);
-        if (number)
-            byRank[*number].push_back(&file);
-        if (!file.rank || file.claimedRank || claims.size() == 1)
+        if (number) {
+            std::vector<const LoadedFile*>& captures = byRank[*number];
+            const auto original =
+                std::ranges::find_if(captures, [&](const LoadedFile* other) { return isCopyOf(file, *other); });
+            if (original == captures.end())
+                captures.push_back(&file);
+            else
+                reportForFile(job,
+                              {Severity::Warning, "duplicate-capture",
+                               "Left out: it repeats " + (*original)->path + ". Totals count it once."},
+                              file, number);
+        }
+        if (!file.rank || claims[std::size_t(nextNumber - numbers.begin()) - 1].number || claims.size() == 1)
             continue;
         if (number) {
             reportForFile(job,

@@ -15,14 +15,25 @@ Place placeOfSlice(const Rank& rank, SliceIndex slice)
     return {std::nullopt, rank.range(slice), printable(shortName(rank.name(slice)))};
 }
 
+bool isFarOutside(Nanos time, TimeRange window)
+{
+    return window.isValid() && double(std::max(window.start - time, time - window.end)) >
+                                   10.0 * oneSecond + 100.0 * double(window.length());
+}
+
 // When the profiler was running, judged by what a wrong time of a kernel cannot stretch.
 TimeRange recordingWindow(const Rank& rank)
 {
-    TimeRange window = TimeRange::nothing();
-    for (SliceIndex slice = 0; slice < rank.size(); ++slice) {
-        if (const Role role = rank.role(slice); isHostSlice(role))
-            window = window.united(rank.range(slice));
-        else if (role == Role::Work && rank.start[slice] != 0)
+    TimeRange host = TimeRange::nothing();
+    for (const Track& track : rank.tracks) {
+        for (SliceIndex slice = track.begin; !track.isOnDevice && slice < track.end; ++slice) {
+            if (isHostSlice(rank.role(slice)) && (rank.start[slice] != 0 || rank.extent.end < oneSecond))
+                host = host.united(rank.range(slice));
+        }
+    }
+    TimeRange window = host;
+    for (const SliceIndex slice : rank.work) {
+        if (rank.start[slice] != 0 && !isFarOutside(rank.start[slice], host))
             window = window.united({rank.start[slice], rank.start[slice]});
     }
     return window;
@@ -32,6 +43,7 @@ void checkWorkTimes(const Rank& rank, std::vector<Diagnostic>& diagnostics)
 {
     const TimeRange window = recordingWindow(rank);
     Tally atZero;
+    Tally outside;
     Tally tooLong;
     for (const SliceIndex slice : rank.work) {
         const auto place = [&] { return placeOfSlice(rank, slice); };
@@ -40,18 +52,22 @@ void checkWorkTimes(const Rank& rank, std::vector<Diagnostic>& diagnostics)
             slice + 1 < rank.size() && rank.parent[slice + 1] == slice && rank.role(slice + 1) == Role::Work;
         if (rank.start[slice] == 0 && window.isValid() && window.start > oneSecond)
             atZero.add(place);
+        else if (isFarOutside(rank.start[slice], window))
+            outside.add(place);
         else if (window.length() > 0 &&
                  (outlastsLaterWork ? duration / 4 > window.length() && duration > oneSecond / 1000
                                     : duration / 10 > window.length() && duration > oneSecond))
             tooLong.add(place);
     }
-    if (atZero.count > 0) {
-        diagnostics.push_back({Severity::Warning, "kernel-at-zero",
-                               "Found " + counted(atZero.count, "kernel") +
-                                   " at time zero, long before the recording. Kept as "
-                                   "recorded, so the span and the idle time are far too long unless a range or steps "
-                                   "leave that time out.",
-                               atZero.count, atZero.first});
+    for (const auto& [tally, code, where] : {std::tuple(atZero, "kernel-at-zero", " at time zero, long before"),
+                                             {outside, "kernel-outside-recording", " far outside"}}) {
+        if (tally.count == 0)
+            continue;
+        diagnostics.push_back({Severity::Warning, code,
+                               "Found " + counted(tally.count, "kernel") + where +
+                                   " the recording. Kept as recorded, so the span and the idle "
+                                   "time are far too long unless a range leaves that time out.",
+                               tally.count, tally.first});
     }
     if (tooLong.count > 0) {
         diagnostics.push_back({Severity::Warning, "impossibly-long-kernel",

@@ -66,6 +66,7 @@ private slots:
     void pickersSetTheScope();
     void kernelsGroupSplitSortAndFilter();
     void chartsAndFlameWorkFromTheKeyboard();
+    void enterAndEscapeInAFilterStayThere();
 };
 
 TRACELOOM_TEST(LinkedViewsTest)
@@ -261,6 +262,19 @@ void LinkedViewsTest::chartsAndFlameWorkFromTheKeyboard()
     QCOMPARE(window.flame().graph()->nameOf(window.flame().zoom()), "nccl:all_reduce");
     window.press(Qt::Key_Backspace);
     QCOMPARE(window.flame().zoom(), 0U);
+}
+
+void LinkedViewsTest::enterAndEscapeInAFilterStayThere()
+{
+    Window window(m_job.path());
+    window.selection().setSteps(NumberSet{1});
+    window.press(Qt::Key_F, Qt::ControlModifier | Qt::ShiftModifier);
+    window.type("stream");
+    window.press(Qt::Key_Escape);
+    QCOMPARE(window.model().arrangement().filter, "");
+    QCOMPARE(window.selection().scope().steps, NumberSet{1});
+    window.press(Qt::Key_Return);
+    QVERIFY(window.timeline().hasFocus());
 }
 
 } // namespace traceloom::test

@@ -199,7 +199,8 @@ void MainWindowTest::aSavedViewShowsTheSamePictureFromAnotherFolder()
     Window window(place.path("here/traces"));
     window.clickButton("Expand all");
     drag(window.timeline(), window.pointAt(11 * ms, "Rank 0"), window.pointAt(19 * ms, "Rank 0"), Qt::ControlModifier);
-    window.selection().setRange(TimeRange{12 * ms, 18 * ms});
+    drag(window.timeline(), window.pointAt(12 * ms, "GPU 0 · stream 7"), window.pointAt(17 * ms, "GPU 0 · stream 20"));
+    QTest::keyClicks(&window.named<QLineEdit>("Filter rows"), "gemm");
     window.clickRow(window.kernelTable(), 0);
     click(window.timeline(), window.pointOn("gemm"));
     window.press(Qt::Key_M);

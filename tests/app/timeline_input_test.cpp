@@ -161,6 +161,13 @@ void TimelineInputTest::hoverAndClickExplainASlice()
     window.clickLink("aten::mm");
     QCOMPARE(window.currentName(), "aten::mm");
     QVERIFY(window.model().arrangement().expandedRanks.contains(1));
+
+    window.selection().setCurrent(SliceRef{0, sliceNamed(window.rank(), "ProfilerStep#1")});
+    settle();
+    window.clickLink("Scope");
+    QCOMPARE(window.selection().scope().range, (TimeRange{11 * ms, 19 * ms}));
+    window.press(Qt::Key_B);
+    QVERIFY(window.model().arrangement().colorsByName);
 }
 
 void TimelineInputTest::aClickOnAGapSaysWhatWasAwaited()

@@ -44,7 +44,8 @@ void checkJsonReader(std::string_view bytes)
 {
     if (bytes.starts_with('\x1f') || bytes.find("\xB5\x2F\xFD") < 4)
         return; // compressed input is the other fuzzer's
-    const ImportedTrace whole = test::importText(std::string(bytes));
+    const ImportedTrace whole =
+        test::importText(std::string(bytes), {.chunkBytes = bytes.size() + 1, .sniffBytes = bytes.size() + 1});
     const ImportedTrace pieces =
         test::importText(std::string(bytes), {.chunkBytes = 16 + bytes.size() % 301, .sniffBytes = 64});
     if (whole.rank && pieces.rank)
@@ -56,8 +57,12 @@ void checkJsonReader(std::string_view bytes)
         demand(!whole.diagnostics.empty(), "nothing loaded, and nothing was said");
         return;
     }
+    if (whole.rank->size() > 12)
+        return; // small traces reach the same code, at many times the speed
     const LoadedFile file{"a.json", 0, whole.rank, buildRankIndex(*whole.rank), whole.diagnostics};
-    const Job job = assembleJob("fuzz", std::array{file, file}, {.withIndexes = true, .execution = {1}});
+    LoadedFile second = file;
+    second.path = "other/a.json";
+    const Job job = assembleJob("fuzz", std::array{file, second}, {.withIndexes = true, .execution = {1}});
     std::vector<Table> tables;
     for (const Analysis& analysis : analyses())
         tables.push_back(runAnalysis(analysis.name, job, {}, {1}));

@@ -42,7 +42,8 @@ public:
     }
     QString link(const JobRank& rank, SliceIndex slice) const
     {
-        return link(sliceUrl({rank.number, slice}), htmlText(rank.index->labels[rank.data->type[slice]], 140));
+        return link(sliceUrl({rank.number, slice}), htmlText(rank.index->labels[rank.data->type[slice]],
+                                                             rank.data->role(slice) == Role::Work ? 30 : 140));
     }
     QString finish()
     {
@@ -146,11 +147,8 @@ void addLaunchedWork(Page& page, const JobRank& entry, const SliceFacts& facts)
 void addChain(Page& page, const JobRank& entry, SliceIndex slice, const SliceFacts& facts)
 {
     const Rank& rank = *entry.data;
-    if (facts.callers.empty()) {
-        if (rank.role(slice) == Role::Work)
-            page.note(words("Its launch was not recorded."));
+    if (facts.callers.empty())
         return;
-    }
     page.heading(isOnDevice(rank.role(slice)) ? words("Launched from, innermost first")
                                               : words("Called from, innermost first"));
     for (std::size_t i = 0; i < std::min(facts.callers.size(), mostCallersListed); ++i) {
@@ -219,6 +217,13 @@ QString slicePage(const Job& job, SliceRef ref, const SliceFacts& facts, const T
     if (type.role == Role::Work)
         page.fact(words("Counts as"),
                   swatchName(swatch).toLower() + ": " + htmlText(rank.strings[type.classReason], 300));
+    if (const SliceRef other = facts.calls.slowestWithLaunch; type.role == Role::Work && facts.callers.empty()) {
+        page.fact(words("Launch"),
+                  words("not recorded") +
+                      (other.slice != noSlice
+                           ? "; " + page.link(sliceUrl(other), words("see the slowest call that has one"))
+                           : ""));
+    }
     addLaunchedWork(page, entry, facts);
     addCallDistribution(page, ref, facts);
 

@@ -156,9 +156,14 @@ void DetailsPanel::showRange()
 {
     const TrackChoice& tracks = selection().rangeTracks();
     const Scope& scope = selection().scope();
+    // Left to itself the focus would go to the filter, and the keys of the timeline would be typed there.
+    const bool hadFocus = m_text->hasFocus();
     m_pages->setCurrentIndex(1);
+    if (hadFocus)
+        m_rangeTable->setFocus();
     if (std::tie(selection().job(), scope, tracks) == std::tie(m_rangeInputs.job, m_rangeInputs.scope, m_rangeTracks))
         return; // only the highlight changed, perhaps through a row of this very table
+    m_rangeInputs = {};
     std::int64_t trackCount = 0;
     for (const auto& entry : tracks)
         trackCount += std::ssize(entry.second);

@@ -47,6 +47,9 @@ QByteArray tidySvg(const QByteArray& written, QSize size)
     svg.replace(QRegularExpression(R"re((<text [^>]*font-family="[^"]*)")re"), R"(\1, Helvetica, Arial, sans-serif")");
     svg.replace(QRegularExpression(R"(<svg width="[^"]*" height="[^"]*")"),
                 QString(R"(<svg width="%1" height="%2")").arg(size.width()).arg(size.height()));
+    // Some fonts would turn the x of a kernel's "128x64" into a times sign.
+    svg.replace("<defs>",
+                "<defs><style>text { font-feature-settings: \"calt\" 0; font-variant-ligatures: none; }</style>");
     return svg.toUtf8();
 }
 

@@ -162,7 +162,14 @@ QString FlameView::hoverAt(std::optional<QPointF> position)
     return frame ? frameTooltip(*m_graph, *frame, m_hasHighlight) : QString();
 }
 
-void FlameView::mouseReleaseEvent(QMouseEvent* event)
+// The first click has moved another frame under the pointer.
+void FlameView::mouseDoubleClickEvent(QMouseEvent* event)
+{
+    if (event->button() != Qt::LeftButton)
+        mousePressEvent(event);
+}
+
+void FlameView::mousePressEvent(QMouseEvent* event)
 {
     if (event->button() == Qt::BackButton)
         goBack();

@@ -37,7 +37,8 @@ protected:
     void paintPicture(QImage& image, const Theme& theme) override;
     void paintOverlay(QPainter& painter, const Theme& theme) override;
     QString hoverAt(std::optional<QPointF> position) override;
-    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
     void contextMenuEvent(QContextMenuEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;

@@ -76,6 +76,10 @@ KernelPanel::KernelPanel(Selection& selection)
         showChoice();
         markCurrentSlice();
     });
+    connect(&selection, &Selection::jobChanged, this, [this, &selection] {
+        if (selection.job()->ranks.empty())
+            m_filter->clear();
+    });
     connect(&selection, &Selection::queryChanged, this, &KernelPanel::showChoice);
     connect(&selection, &Selection::currentChanged, this, &KernelPanel::markCurrentSlice);
 }
@@ -88,6 +92,16 @@ Figure KernelPanel::figure() const
 KernelBreakdownOptions KernelPanel::options() const
 {
     return {KernelGrouping(m_grouping->currentIndex()), m_perRank->isChecked()};
+}
+
+QString KernelPanel::filter() const
+{
+    return m_filter->text();
+}
+
+void KernelPanel::setFilter(const QString& text)
+{
+    m_filter->setText(text);
 }
 
 void KernelPanel::setOptions(const KernelBreakdownOptions& options)

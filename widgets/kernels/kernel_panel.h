@@ -20,6 +20,8 @@ public:
 
     Figure figure() const;
     KernelBreakdownOptions options() const;
+    QString filter() const;
+    void setFilter(const QString& text);
     void setOptions(const KernelBreakdownOptions& options);
 
 protected:

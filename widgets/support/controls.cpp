@@ -3,9 +3,33 @@
 #include "widgets/theme/icons.h"
 
 #include <QAction>
+#include <QKeyEvent>
 #include <QStyle>
 
 namespace traceloom {
+namespace {
+
+// Enter and Esc are the window's shortcuts too, but here they belong to the text.
+class FilterField final : public QLineEdit {
+protected:
+    bool event(QEvent* event) override
+    {
+        const bool isKey = event->type() == QEvent::ShortcutOverride || event->type() == QEvent::KeyPress;
+        const int key = isKey ? static_cast<QKeyEvent*>(event)->key() : 0;
+        const bool clears = key == Qt::Key_Escape && !text().isEmpty();
+        if (event->type() == QEvent::ShortcutOverride && (clears || key == Qt::Key_Return || key == Qt::Key_Enter)) {
+            event->accept();
+            return true;
+        }
+        if (!clears)
+            return QLineEdit::event(event);
+        selectAll();
+        del(); // as an edit, which clear() is not
+        return true;
+    }
+};
+
+} // namespace
 
 QLabel* plainLabel(const QString& text, bool isMuted)
 {
@@ -53,7 +77,7 @@ QComboBox* choiceBox(const QString& name, const QStringList& choices)
 
 QLineEdit* filterField(const QString& placeholder)
 {
-    auto* field = new QLineEdit;
+    auto* field = new FilterField;
     field->setPlaceholderText(placeholder);
     field->setAccessibleName(placeholder);
     field->setClearButtonEnabled(true);

@@ -56,6 +56,7 @@ QLineEdit* TableView::createFilterField()
 {
     QLineEdit* field = filterField(tr("Filter rows"));
     connect(field, &QLineEdit::textChanged, &m_model, &TableModel::setFilter);
+    connect(field, &QLineEdit::returnPressed, this, qOverload<>(&QWidget::setFocus));
     return field;
 }
 

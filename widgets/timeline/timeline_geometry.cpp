@@ -14,7 +14,8 @@ TimelineGeometry::TimelineGeometry(std::shared_ptr<const TimelineRows> rows, con
 {
     const QPoint corner(gutterWidthFor(size.width()), headerHeightFor(job()));
     m_plot = {corner, QSize(std::max(size.width() - corner.x(), 1), std::max(size.height() - corner.y(), 0))};
-    m_scrollingTop = m_plot.top() + std::min(m_rows->pinnedHeight, m_plot.height() * 2 / 3);
+    m_scrollingTop = m_plot.top() + std::min(m_rows->pinnedHeight, std::max(m_plot.height() * 2 / 3,
+                                                                            m_plot.height() - m_rows->scrollingHeight));
     placeRows();
 }
 

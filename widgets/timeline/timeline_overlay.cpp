@@ -7,7 +7,7 @@
 namespace traceloom {
 namespace {
 
-constexpr std::size_t mostArrows = 48;
+constexpr std::size_t mostArrows = 12;
 
 QColor withAlpha(QColor color, int alpha)
 {
@@ -157,7 +157,7 @@ void paintFlows(QPainter& painter, const TimelineGeometry& geometry, SliceRef cu
         for (std::size_t i = 0; own && i < others.size(); i += others.size() / mostArrows + 1) {
             if (const std::optional<QPointF> other = anchorOf(others[i]))
                 paintArrow(painter, isOutgoing ? *own : *other, isOutgoing ? *other : *own, geometry.plot(),
-                           withAlpha(theme.text, others.size() > 8 ? 90 : 230));
+                           withAlpha(theme.text, others.size() > 4 ? 130 : 230));
         }
     }
     painter.setRenderHint(QPainter::Antialiasing, false);

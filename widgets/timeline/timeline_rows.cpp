@@ -33,7 +33,7 @@ TimelineRow trackRow(const JobRank& rank, std::size_t index, const Arrangement& 
     const LaneGroup& group = rank.index->layout.groups[index];
     const Track& track = rank.data->tracks[group.tracks.front()];
     TimelineRow row{TimelineRow::Kind::Track, &rank, index};
-    row.key = {rank.number, group.isPack ? "replays " + track.process : "track " + track.process + "/" + track.thread};
+    row.key = group.isPack ? RowKey{rank.number, "replays " + track.process} : keyOfTrack(rank.number, track);
     row.title = printableText(track.title);
     if (group.isPack)
         row.title = row.title.section(" · ", 0, 0) + QObject::tr(" · %1 graph streams").arg(group.tracks.size());
@@ -118,6 +118,11 @@ int stackRows(std::vector<TimelineRow>& rows)
 }
 
 } // namespace
+
+RowKey keyOfTrack(int rank, const Track& track)
+{
+    return {rank, "track " + track.process + "/" + track.thread};
+}
 
 std::span<const Lane> TimelineRow::lanesIn(const LaneLayout& layout) const
 {

@@ -50,6 +50,8 @@ struct TimelineRows {
     std::vector<LanePlace> placesOf(SliceRef slice) const;
 };
 
+RowKey keyOfTrack(int rank, const Track& track);
+
 std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement);
 
 } // namespace traceloom

@@ -46,8 +46,10 @@ TimelineView::TimelineView(TimelineModel& model) : PictureView(tr("Timeline")), 
         updateScrollRange();
         invalidatePicture();
     });
-    connect(&model, &TimelineModel::scrollChanged, this,
-            [this] { verticalScrollBar()->setValue(m_model.state().scroll); });
+    connect(&model, &TimelineModel::scrollChanged, this, [this] {
+        verticalScrollBar()->setValue(m_model.state().scroll);
+        m_model.setScroll(verticalScrollBar()->value());
+    });
     connect(verticalScrollBar(), &QScrollBar::valueChanged, &model, &TimelineModel::setScroll);
     connect(&model, &TimelineModel::laneWanted, this, &TimelineView::scrollToLane);
     connect(&model, &TimelineModel::marksChanged, this, repaintOverlay);
@@ -94,6 +96,7 @@ void TimelineView::updateScrollRange()
     verticalScrollBar()->setRange(0, std::max(m_model.rows()->scrollingHeight - room, 0));
     verticalScrollBar()->setPageStep(room);
     verticalScrollBar()->setValue(wanted);
+    m_model.setScroll(verticalScrollBar()->value());
 }
 
 void TimelineView::scrollToLane(const LanePlace& place)

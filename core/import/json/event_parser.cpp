@@ -5,7 +5,9 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 namespace traceloom::json {
@@ -44,9 +46,23 @@ bool isIdKey(const char* key)
 {
     const std::string_view token = value.raw_json_token();
     std::size_t size = token.size();
-    while (size > 1 && static_cast<unsigned char>(token[size - 1]) <= ' ')
+    while (size > 1 && static_cast<unsigned char>(token[size - 1]) <= ' ' && isSpace(token[size - 1]))
         --size;
     return {token.data(), size};
+}
+
+// Eight bytes at a time, which may read into the padding after the token.
+[[gnu::always_inline]] inline bool isDigitsAndPoints(std::string_view token)
+{
+    constexpr std::uint64_t eachByte = 0x0101010101010101;
+    std::uint64_t outside = std::endian::native == std::endian::little ? 0 : ~0ULL;
+    for (std::size_t at = 0; at < token.size(); at += 8) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, token.data() + at, sizeof word);
+        const std::uint64_t own = ~0ULL >> (64 - 8 * std::min<std::size_t>(token.size() - at, 8));
+        outside |= (word | ~(word + eachByte * (0x80 - '.')) | (word + eachByte * (0x7F - '9'))) & own;
+    }
+    return (outside & eachByte * 0x80) == 0;
 }
 
 bool parseId(std::string_view token, std::int64_t& id)
@@ -85,6 +101,14 @@ std::string_view* fieldFor(RawEvent& event, const char* key)
     throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
 }
 
+// A copy of the field would stall on its own fresh stores, which costs a sixth of the whole load.
+[[gnu::always_inline]] inline ondemand::field&& fieldOf(simdjson::simdjson_result<ondemand::field>& member)
+{
+    if (member.error() != simdjson::SUCCESS)
+        refuseChunk();
+    return std::move(member).value_unsafe();
+}
+
 } // namespace
 
 struct EventParser::State {
@@ -106,11 +130,15 @@ struct EventParser::State {
         return id;
     }
 
-    // A scalar's token; empty for an object or a list.
-    [[gnu::always_inline]] std::string_view soundToken(ondemand::value& value) const
+    // A scalar's token; empty for an object or a list. Names and categories are checked when they are interned.
+    [[gnu::always_inline]] std::string_view soundToken(ondemand::value& value, bool isInterned = false) const
     {
         const std::string_view token = tokenOf(value);
-        if (token.front() == '"' || (token.front() >= '0' && token.front() <= '9' && token.back() <= '9'))
+        const std::string_view spaced = value.raw_json_token();
+        if (spaced.data()[spaced.size()] == ':')
+            refuseChunk(); // On-Demand would skip such a value as if it began an object
+        if (token.front() == '"' ? isInterned || std::find(token.begin(), token.end(), '\\') == token.end()
+                                 : isDigitsAndPoints(token))
             return token;
         if (!checkValue(chunk.substr(std::size_t(token.data() - chunk.data()))).isSound())
             refuseChunk();
@@ -126,7 +154,8 @@ struct EventParser::State {
         }
         char* out = argText.data();
         event.idsBegin = std::uint32_t(batch.argIds.size());
-        for (ondemand::field field : args.get_object()) {
+        for (auto&& member : args.get_object()) {
+            ondemand::field&& field = fieldOf(member);
             const char* key = field.key().raw();
             if (!isIdKey(key))
                 continue;
@@ -149,22 +178,21 @@ struct EventParser::State {
     void readEvent(ondemand::document& document, ondemand::object object)
     {
         RawEvent& event = batch.events.emplace_back();
-        for (ondemand::field field : object) {
+        for (auto&& member : object) {
+            ondemand::field&& field = fieldOf(member);
             const char* key = field.key().raw();
             event.offset = event.offset != 0 ? event.offset : std::uint32_t(key - chunk.data());
-            if (isKey(key, "args\"")) {
+            if (std::string_view* target = fieldFor(event, key)) {
+                *target = soundToken(field.value());
+            } else if (isKey(key, "name\"")) {
+                event.name = internSound(soundToken(field.value(), true));
+            } else if (isKey(key, "cat\"")) {
+                event.category = internSound(soundToken(field.value(), true));
+            } else if (isKey(key, "args\"")) {
                 readArgs(document, field.value(), event);
-                continue;
-            }
-            const std::string_view token = soundToken(field.value());
-            if (std::string_view* target = fieldFor(event, key))
-                *target = token;
-            else if (isKey(key, "ph\""))
+            } else if (const std::string_view token = soundToken(field.value()); isKey(key, "ph\"")) {
                 event.phase = token.size() == 3 ? token[1] : '\0';
-            else if (isKey(key, "name\""))
-                event.name = internSound(token);
-            else if (isKey(key, "cat\""))
-                event.category = internSound(token);
+            }
         }
     }
 

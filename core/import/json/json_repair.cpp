@@ -47,7 +47,7 @@ private:
     }
 
     // Whether a value could end before `at`, with `depth` containers open.
-    bool canContinue(std::size_t at, std::size_t depth, bool needsEventKey = false) const
+    bool canContinue(std::size_t at, std::size_t depth, bool needsEventKey = false, bool mustEndAll = false) const
     {
         for (;; --depth, needsEventKey = false) {
             at = skipSpace(m_text, at);
@@ -58,7 +58,8 @@ private:
             if (at >= m_text.size())
                 return true;
             if (depth == 0)
-                return !m_isEvent || c == '{' || c == ']' || keyAt(m_text, at);
+                return mustEndAll ? m_isEvent && endsAllEvents(m_text.substr(at))
+                                  : !m_isEvent || c == '{' || c == ']' || keyAt(m_text, at);
             const bool isObject = m_open[depth - 1] == '{';
             if (c == (isObject ? '}' : ']')) {
                 ++at;
@@ -194,6 +195,18 @@ private:
                isEventKey(trimmed(rest.substr(0, colon).substr(0, rest.substr(0, colon).rfind('"'))));
     }
 
+    std::size_t damagedStringEnd(std::size_t at, bool mustEndAll) const
+    {
+        for (; at < m_text.size(); ++at) {
+            if (m_text[at] == '"' && canContinue(at + 1, m_open.size(), isAtEventLevel(), mustEndAll))
+                break;
+            const auto following = m_text[at] == ',' ? keyAt(m_text, skipSpace(m_text, at + 1)) : std::nullopt;
+            if (following && isAtEventLevel() && isEventKey(*following))
+                break;
+        }
+        return at;
+    }
+
     void string()
     {
         const std::size_t from = m_at + 1;
@@ -204,13 +217,11 @@ private:
             return;
         }
         // The string is damaged, so it may hold anything, even text that looks like further members.
-        for (end = from; end < m_text.size(); ++end) {
-            if (m_text[end] == '"' && canContinue(end + 1, m_open.size(), isAtEventLevel()))
-                break;
-            const auto following = m_text[end] == ',' ? keyAt(m_text, skipSpace(m_text, end + 1)) : std::nullopt;
-            if (following && isAtEventLevel() && isEventKey(*following))
-                break;
-        }
+        // An end that would close the object early is the last resort.
+        end = m_needsLastResort ? m_text.size() : damagedStringEnd(from, true);
+        m_needsLastResort = end == m_text.size();
+        if (m_needsLastResort)
+            end = damagedStringEnd(from, false);
         if (charAt(end) != '"')
             note(Fault::BrokenStructure, end);
         m_at = end + (charAt(end) == '"' ? 1 : 0);
@@ -277,6 +288,7 @@ private:
 
     std::string_view m_text;
     bool m_isEvent;
+    bool m_needsLastResort = false; // stays set, or each string would search all the rest again
     std::size_t m_at = 0;
     std::string m_open; // the openers of the containers around m_at
     Repair m_result;

@@ -32,6 +32,24 @@ std::size_t commaAtEnd(std::string_view text)
     return last != std::string_view::npos && text[last] == ',' ? last : text.size();
 }
 
+bool mentionsTraceKey(std::string_view text)
+{
+    return std::ranges::any_of(std::array{"\"traceEvents\"", "\"deviceProperties\"", "\"distributedInfo\""},
+                               [&](const char* key) { return text.find(key) != std::string_view::npos; });
+}
+
+// Where the key of the events begins, and the place after their opening bracket.
+std::optional<std::pair<std::size_t, std::size_t>> eventsKeyIn(std::string_view text)
+{
+    for (std::size_t at = text.find(eventsKey); at != std::string_view::npos; at = text.find(eventsKey, at + 1)) {
+        const std::size_t colon = skipSpace(text, at + eventsKey.size());
+        const std::size_t opener = colon < text.size() && text[colon] == ':' ? skipSpace(text, colon + 1) : colon;
+        if (opener < text.size() && text[opener] == '[')
+            return std::pair(at, opener + 1);
+    }
+    return std::nullopt;
+}
+
 class TraceReader {
 public:
     TraceReader(InputWindow& input, const ImportLimits& limits, TraceListener& listener)
@@ -49,7 +67,7 @@ public:
                 std::string(broken.what()) + " at byte " + formatCount(std::int64_t(m_input.offset()));
             if (m_eventCount == 0)
                 throw ReadError(where);
-            const bool isCut = broken.code == std::string_view("truncated-file");
+            const bool isCut = broken.code != std::string_view("value-too-large");
             diagnostics.push_back({isCut ? Severity::Warning : Severity::Error, broken.code,
                                    "Incomplete: " + where + ". Kept the " + counted(m_eventCount, "event") +
                                        " before that; totals lack whatever followed.",
@@ -156,7 +174,14 @@ private:
         }
         m_input.consume(1);
         if (!m_hasFoundEvents)
-            throw NotATrace(noEventsCause);
+            failWithoutEvents();
+    }
+
+    [[noreturn]] void failWithoutEvents() const
+    {
+        if (m_seemsATrace || mentionsTraceKey(m_input.view()))
+            throw ReadError("it has the header of a trace, but no “traceEvents” can be made out");
+        throw NotATrace(noEventsCause);
     }
 
     struct Member {
@@ -175,7 +200,7 @@ private:
         Member member{textOf(text.substr(0, key.end)), skipSpace(text, colon + 1)};
         if (member.value >= text.size())
             return unfinished;
-        if (text[colon] != ':')
+        if (text[colon] != ':' || (member.key == "traceEvents" && text[member.value] == '{'))
             return Member();
         const bool isEvents = member.key == "traceEvents" && text[member.value] == '[';
         member.verdict = isEvents ? Verdict{Verdict::Sound, 1} : checkValue(text.substr(member.value));
@@ -191,12 +216,17 @@ private:
     {
         const Member member = lookAhead(memberAtFront);
         const bool isUnfinished = member.verdict.kind == Verdict::Incomplete && !m_hasFoundEvents;
-        if (isUnfinished && m_input.view().find(eventsKey, 1) == std::string_view::npos)
-            isAtLimit() ? failAtLimit() : failAtEnd();
+        if (isUnfinished && m_input.view().find(eventsKey, 1) == std::string_view::npos) {
+            // Other JSON that is cut short is no loss. So little of a file that nothing tells might be.
+            const bool isOther = !m_seemsATrace && !mentionsTraceKey(m_input.view()) && m_input.fault().empty() &&
+                                 m_input.offset() + m_input.view().size() > 64;
+            isAtLimit() ? failAtLimit() : isOther ? failWithoutEvents() : failAtEnd();
+        }
         if (!member.verdict.isSound())
             return false;
         const std::string_view value = m_input.view().substr(member.value, member.verdict.end);
         const bool isEvents = value == "[";
+        m_seemsATrace = m_seemsATrace || mentionsTraceKey(m_input.view().substr(0, member.value));
         if (!isEvents)
             m_listener.onMember(member.key, value);
         m_input.consume(member.value + member.verdict.end);
@@ -215,27 +245,26 @@ private:
 
     void readDamagedHeader()
     {
-        const auto [keyStart, bracket] = lookAhead([&](std::string_view text, bool isAll) {
-            for (std::size_t at = text.find(eventsKey); at != std::string_view::npos;
-                 at = text.find(eventsKey, at + 1)) {
-                const std::size_t colon = skipSpace(text, at + eventsKey.size());
-                const std::size_t opener =
-                    colon < text.size() && text[colon] == ':' ? skipSpace(text, colon + 1) : colon;
-                if (opener < text.size() && text[opener] == '[')
-                    return std::optional(std::pair(at, opener));
-            }
-            if (isAll)
-                throw NotATrace(noEventsCause);
-            return std::optional<std::pair<std::size_t, std::size_t>>();
-        });
+        // Where the header ends, and where the events begin.
+        const auto [keyStart, events] =
+            lookAhead([&](std::string_view text, bool isAll) -> std::optional<std::pair<std::size_t, std::size_t>> {
+                const auto found = eventsKeyIn(text);
+                if (found || !isAll)
+                    return found;
+                const std::size_t first = *nextEventStart(text, true);
+                if (first == text.size() || !(m_seemsATrace || mentionsTraceKey(text)))
+                    failWithoutEvents();
+                return std::pair(std::min(text.find(eventsKey), first), first);
+            });
         // The key, with a value and a closer, makes the header an object of its own.
         const std::string header = "{" + std::string(m_input.view().substr(0, keyStart)) + "\"traceEvents\":0}";
         Repair repair = repairObject(header, RepairTarget::Header);
-        if (std::ranges::none_of(repair.firstFault, [](const auto& at) { return at.has_value(); }))
+        if (repair.end < header.size() ||
+            std::ranges::none_of(repair.firstFault, [](const auto& at) { return at.has_value(); }))
             repair.firstFault[std::size_t(Fault::BrokenStructure)] = std::min(repair.end, keyStart + 1);
         m_repairs.add(repair, header, m_input.offset() - 1, std::nullopt);
         deliverMembers(repair);
-        m_input.consume(bracket + 1);
+        m_input.consume(events);
         readEvents();
     }
 
@@ -305,6 +334,8 @@ private:
         const bool isLast = text.size() == m_input.view().size();
         if (isLast && isAtLimit())
             failAtLimit();
+        if (eventsKeyIn(text))
+            throw BrokenText("second-trace", "the trace breaks off and another begins, which is ignored,");
         const auto key = keyAt(text, 0);
         if (text.front() == '{' || (key && isEventKey(*key))) {
             readDamagedEvent(text, isLast, verdict.kind == Verdict::Incomplete);
@@ -377,6 +408,7 @@ private:
     TraceListener& m_listener;
     EventParser m_parser;
     RepairLog m_repairs;
+    bool m_seemsATrace = false;
     bool m_hasFoundEvents = false;
     std::int64_t m_eventCount = 0;
     std::optional<TimeRange> m_lastTime; // of the last event that was read

@@ -31,6 +31,8 @@ private slots:
     void inputPastALimitIsRefusedByName();
     void aHugeFileThatIsNoTraceIsNotReadThrough();
     void whatTheFuzzersStartFromAndFoundStillHolds();
+    void aDamagedHeaderCostsNeitherTheRankNorTheEvents();
+    void aRestartedWriterIsNotCountedTwice();
 };
 
 } // namespace traceloom::test
@@ -61,17 +63,18 @@ std::multiset<std::string> DamageTest::slicesOf(const Rank& rank)
 
 void DamageTest::mendsNames()
 {
-    const std::vector<std::array<std::string, 3>> cases{{R"("say "hi" twice")", R"(say "hi" twice)", "unescaped-quote"},
-                                                        {R"x("d["a", "b"] = f({"k": "v", "w": "x"})")x",
-                                                         R"x(d["a", "b"] = f({"k": "v", "w": "x"}))x",
-                                                         "unescaped-quote"},
-                                                        {R"("5" disk")", R"(5" disk)", "unescaped-quote"},
-                                                        {R"("C:\users\me\")", R"(C:\users\me\)", "invalid-escape"},
-                                                        {"\"a\nb\x01\"", "a\nb\x01", "control-character"},
-                                                        {"\"a\xFF\xE2\"", "a\uFFFD\uFFFD", "invalid-utf8"},
-                                                        {"plain words", "plain words", "bare-word"},
-                                                        {"\"no closing quote", "no closing quote", "damaged-json"},
-                                                        {"no opening quote\"", "no opening quote", "damaged-json"}};
+    const std::vector<std::array<std::string, 3>> cases{
+        {R"("say "hi" twice")", R"(say "hi" twice)", "unescaped-quote"},
+        {R"x("d["a", "b"] = f({"k": "v", "w": "x"})")x", R"x(d["a", "b"] = f({"k": "v", "w": "x"}))x",
+         "unescaped-quote"},
+        {R"("[{"a": "b"}, {"c": "d"}]")", R"([{"a": "b"}, {"c": "d"}])", "unescaped-quote"},
+        {R"("5" disk")", R"(5" disk)", "unescaped-quote"},
+        {R"("C:\users\me\")", R"(C:\users\me\)", "invalid-escape"},
+        {"\"a\nb\x01\"", "a\nb\x01", "control-character"},
+        {"\"a\xFF\xE2\"", "a\uFFFD\uFFFD", "invalid-utf8"},
+        {"plain words", "plain words", "bare-word"},
+        {"\"no closing quote", "no closing quote", "damaged-json"},
+        {"no opening quote\"", "no opening quote", "damaged-json"}};
     for (const auto& [token, name, code] : cases) {
         const auto [rank, diagnostics, isArchive] = withEvent(kernelText(token, ""));
         QCOMPARE(rank->size(), 3U);
@@ -235,6 +238,27 @@ void DamageTest::whatTheFuzzersStartFromAndFoundStillHolds()
                                                                                : fuzz::checkByteSources(bytes));
     }
     QVERIFY(inputs >= 9);
+}
+
+void DamageTest::aDamagedHeaderCostsNeitherTheRankNorTheEvents()
+{
+    const std::string json = Trace(3).kernel("a", 1, 1).kernel("b", 5, 1).json();
+    for (const std::string& damaged :
+         {R"({"cfg": "{"k": "v"}", )" + json.substr(1), std::string(json).erase(json.find('['), 1)}) {
+        const ImportedTrace trace = importText(damaged);
+        QCOMPARE(trace.rank->info.declaredRank, 3);
+        QCOMPARE(trace.rank->size(), 2U);
+        QCOMPARE(trace.diagnostics.at(0).severity, Severity::Warning);
+    }
+    QCOMPARE(codesOf(importText(std::string(json).insert(json.find("Events"), "x")).diagnostics), "unreadable-file");
+}
+
+void DamageTest::aRestartedWriterIsNotCountedTwice()
+{
+    const std::string json = Trace().kernel("a", 1, 1).kernel("b", 5, 1).json();
+    const ImportedTrace trace = importText(json.substr(0, json.rfind("\"ts\"")) + json);
+    QCOMPARE(trace.rank->size(), 1U);
+    QCOMPARE(codesOf(trace.diagnostics), "second-trace");
 }
 
 } // namespace traceloom::test

@@ -167,10 +167,10 @@ void KinetoTest::zeroIsATimeBesideItsNeighbours()
 
 void KinetoTest::tellsOtherFilesFromBrokenOnes()
 {
-    for (const char* text :
-         {R"({"rank": 1})", "[[-1, 1, 512, 7]]", R"({"schema": "1.0.1", "nodes": [{"id": 1}]})", "{{ template }}"})
+    for (const char* text : {"hello", R"({"rank": 1})", "[[-1, 1, 512, 7]]",
+                             R"({"schema": "1.0.1", "nodes": [{"id": 1}]})", "{{ template }}"})
         QCOMPARE(codesOf(importText(text).diagnostics), "not-a-trace");
-    for (const char* text : {"", "hello", R"({"traceEvents": []})", "{\"traceEvents\": [{\"ph\": \"X\", \"na"})
+    for (const char* text : {"", R"({"traceEvents": []})", "{\"traceEvents\": [{\"ph\": \"X\", \"na"})
         QCOMPARE(codesOf(importText(text).diagnostics), "unreadable-file");
 }
 

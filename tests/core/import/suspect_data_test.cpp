@@ -47,6 +47,8 @@ void SuspectDataTest::aKernelAtTimeZeroIsNamed()
 {
     QCOMPARE(codesOf(importText(Trace().op("op", 9000 * ms, ms).kernel("k", 0, 5).json()).diagnostics),
              "kernel-at-zero");
+    QCOMPARE(codesOf(importText(Trace().op("op", 90000 * ms, ms).kernel("k", 12500, 5).json()).diagnostics),
+             "kernel-outside-recording");
     QCOMPARE(codesOf(importText(Trace().op("op", 1, ms).kernel("k", 0, 5).json()).diagnostics), "");
 }
 

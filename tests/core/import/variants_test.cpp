@@ -58,6 +58,8 @@ private slots:
     void differentRunsAreNamedAndCanBeOpenedAlone();
     void unnumberedRunsAreToldByTheirTime();
     void bystandersInAFolderRaiseNoWarning();
+    void aCopyBesideItsOriginalCountsOnce();
+    void aFolderNamedLikeARankDoesNotMergeRanks();
 };
 
 } // namespace traceloom::test
@@ -168,12 +170,31 @@ void VariantsTest::bystandersInAFolderRaiseNoWarning()
     const Folder folder;
     folder.write("trace.json", Trace().kernel("k", 1, 1).json());
     folder.write(".lock", "");
+    folder.write("config.json", "// a comment\n{}");
     folder.write("metrics.jsonl", "{\"loss\": 1}\n{\"loss\": 2}\n");
     folder.write("model.pt", archiveOf({{"data.pkl", "weights"}}, true));
     QVERIFY(QFile::link(folder.path("loop"), folder.path("loop")));
     const JobPtr job = folder.load();
     QCOMPARE(job->ranks.size(), 1U);
     QCOMPARE(std::ranges::count(job->diagnostics, Severity::Info, &Diagnostic::severity), std::ssize(job->diagnostics));
+}
+
+void VariantsTest::aCopyBesideItsOriginalCountsOnce()
+{
+    const Folder folder;
+    const std::string json = Trace().kernel("k", 1, 1).json();
+    folder.write("t.json", json);
+    folder.write("t.json.gz", gzipped(json));
+    QCOMPARE(folder.load()->sliceCount(), 1);
+    QCOMPARE(codesOf(folder.load()->diagnostics), "duplicate-capture");
+}
+
+void VariantsTest::aFolderNamedLikeARankDoesNotMergeRanks()
+{
+    const Folder folder;
+    folder.write("lora_rank16/a.json", Trace(std::nullopt).kernel("k", 1, 9).json());
+    folder.write("lora_rank16/b.json", Trace(std::nullopt).kernel("k", 2, 9).json());
+    QCOMPARE(folder.load()->ranks.back().number, 1);
 }
 
 } // namespace traceloom::test
