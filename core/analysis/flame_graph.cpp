@@ -120,7 +120,7 @@ void addRank(FrameTree& tree, FlameGraph& graph, const JobRank& entry, const std
         std::optional<StringId>& name = nameOfType[stacks[i].type];
         if (!name)
             name = graph.names.intern(rank.strings[type.frame]);
-        frameOfStack[i] = tree.child(parent, {*name, 0, type.role, type.workClass});
+        frameOfStack[i] = tree.child(parent, {*name, 0, type.role, type.shownClass()});
         tree.add(frameOfStack[i], times[i]);
     }
 }

@@ -42,7 +42,7 @@ std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::functio
         const SliceType& type = rank.types[id];
         if (const TypeSum& sum = byType[id]; sum.count > 0)
             totals.push_back(
-                {rank.strings[type.name], type.role, type.workClass, sum.count, sum.total, sum.total - sum.covered});
+                {rank.strings[type.name], type.role, type.shownClass(), sum.count, sum.total, sum.total - sum.covered});
     }
     return mergeSliceTotals({&totals, 1});
 }

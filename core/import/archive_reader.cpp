@@ -67,10 +67,12 @@ private:
 
 bool isArchive(std::string_view firstBytes)
 {
-    constexpr std::size_t tarMagicAt = 257;
-    const std::string_view tarMagic = firstBytes.substr(std::min(tarMagicAt, firstBytes.size()), 8);
-    return firstBytes.starts_with("PK\3\4") || tarMagic.starts_with({"ustar\0", 6}) ||
-           tarMagic == std::string_view("ustar  \0", 8);
+    constexpr std::size_t checksumAt = 148;
+    constexpr std::size_t magicAt = 257;
+    const bool isTar =
+        firstBytes.size() > magicAt && firstBytes.substr(magicAt).starts_with("ustar") &&
+        firstBytes.substr(checksumAt, 8).find_first_not_of({"01234567 \0", 10}) == std::string_view::npos;
+    return isTar || firstBytes.starts_with("PK\3\4");
 }
 
 void forEachArchiveMember(const std::filesystem::path& path, const std::function<void(std::size_t)>& onRead,

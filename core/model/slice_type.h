@@ -62,6 +62,8 @@ struct SliceType {
     bool capturesGraph = false;
     std::optional<std::int64_t> step; // set if such a slice marks a step
 
+    // For colours, where a collective on the host is communication too.
+    WorkClass shownClass() const { return isHostCollective ? WorkClass::Communication : workClass; }
     bool isKernel() const { return workClass == WorkClass::Computation || workClass == WorkClass::Communication; }
 };
 

@@ -1,7 +1,6 @@
 #include "tests/fuzz/fuzz_checks.h"
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data,
-                                      std::size_t size) // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size)
 {
     traceloom::fuzz::checkByteSources({reinterpret_cast<const char*>(data), size});
     return 0;

@@ -30,9 +30,9 @@ public:
     void sliceRow(const JobRank& rank, SliceIndex slice, Nanos time)
     {
         const SliceType& type = rank.data->typeOf(slice);
-        row("<td width='16'>" + dot(swatchOf(type.role, type.workClass, type.isHostCollective)) + "</td><td>" +
-            link(rank, slice) + "</td><td align='right' style='white-space:pre;padding-left:6px'>" +
-            muted(durationText(double(time))) + "</td>");
+        row("<td width='16'>" + dot(swatchOf(type)) + "</td><td>" + link(rank, slice) +
+            "</td><td align='right' style='white-space:pre;padding-left:6px'>" + muted(durationText(double(time))) +
+            "</td>");
     }
 
     QString link(const QUrl& url, const QString& html) const
@@ -201,7 +201,7 @@ QString slicePage(const Job& job, SliceRef ref, const SliceFacts& facts, const T
     const JobRank& entry = *job.findRank(ref.rank);
     const Rank& rank = *entry.data;
     const SliceType& type = rank.typeOf(ref.slice);
-    const Swatch swatch = swatchOf(type.role, type.workClass, type.isHostCollective);
+    const Swatch swatch = swatchOf(type);
     const std::string& label = entry.index->labels[rank.type[ref.slice]];
     Page page(theme);
     page.title(htmlText(label, 70), swatch);

@@ -16,18 +16,18 @@ std::uint32_t stableHash(std::string_view name)
 
 } // namespace
 
-Swatch swatchOf(Role role, WorkClass workClass, bool isHostCollective)
+Swatch swatchOf(Role role, WorkClass shownClass)
 {
-    if (isHostCollective)
-        return Swatch::Communication;
+    if (shownClass != WorkClass::None)
+        return Swatch(shownClass); // the two begin alike
     switch (role) {
-    case Role::Work: return Swatch(workClass); // the two begin alike
     case Role::Operator: return Swatch::Operator;
     case Role::Annotation:
     case Role::DeviceAnnotation: return Swatch::Annotation;
     case Role::PythonFrame: return Swatch::Python;
     case Role::ApiCall: return Swatch::ApiCall;
     case Role::Instant: return Swatch::Instant;
+    case Role::Work:
     case Role::OtherHost:
     case Role::DeviceMarker: break;
     }

@@ -29,7 +29,11 @@ enum class Swatch : std::uint8_t {
     Counter,
 };
 
-Swatch swatchOf(Role role, WorkClass workClass, bool isHostCollective = false);
+Swatch swatchOf(Role role, WorkClass shownClass);
+inline Swatch swatchOf(const SliceType& type)
+{
+    return swatchOf(type.role, type.shownClass());
+}
 QString swatchName(Swatch swatch);
 
 struct Theme {

@@ -18,7 +18,7 @@ std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
             const bool isSummarised = rank.work.empty() ? type.role == Role::Operator || type.isHostCollective
                                                         : type.workClass < WorkClass::Other;
             if (isSummarised || (row.isOpen && type.role != Role::Instant))
-                present.insert(swatchOf(type.role, type.workClass, type.isHostCollective));
+                present.insert(swatchOf(type));
         }
     }
     std::vector<LegendEntry> legend;

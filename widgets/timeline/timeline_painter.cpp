@@ -70,7 +70,7 @@ const TimelinePainter::RankColors& TimelinePainter::colorsOf(const JobRank& rank
     colors = {rank.data, isByName};
     for (const SliceType& type : rank.data->types) {
         const std::string_view name = rank.data->strings[type.frame];
-        const Swatch swatch = swatchOf(type.role, type.workClass, type.isHostCollective);
+        const Swatch swatch = swatchOf(type);
         colors.usual.push_back(isByName && type.role != Role::Instant ? m_theme.colorForName(name)
                                                                       : m_theme.shadeFor(swatch, name));
         colors.dimmed.push_back(m_theme.dimmed(colors.usual.back()));

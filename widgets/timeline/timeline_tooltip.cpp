@@ -15,7 +15,7 @@ QString sliceTooltip(const Job& job, const JobRank& entry, SliceIndex slice)
     if (type.role != Role::Instant)
         facts.emplace_back(QObject::tr("Duration"), durationText(double(rank.duration[slice])));
     facts.emplace_back(QObject::tr("Start"), toQt(formatExactDuration(entry.range(slice).start - job.extent.start)));
-    facts.emplace_back(QObject::tr("Kind"), swatchName(swatchOf(type.role, type.workClass, type.isHostCollective)));
+    facts.emplace_back(QObject::tr("Kind"), swatchName(swatchOf(type)));
     facts.emplace_back(QObject::tr("Where"), QObject::tr("Rank %1 · ").arg(entry.number) +
                                                  printableText(rank.tracks[rank.trackOf(slice)].title));
     const QString label = toQt(entry.index->labels[rank.type[slice]]);

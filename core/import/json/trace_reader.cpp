@@ -192,7 +192,7 @@ private:
 
     static std::optional<Member> memberAtFront(std::string_view text, bool isAll)
     {
-        const auto unfinished = isAll ? std::optional(Member{.verdict = {Verdict::Incomplete}}) : std::nullopt;
+        auto unfinished = isAll ? std::optional(Member{.verdict = {Verdict::Incomplete}}) : std::nullopt;
         const Verdict key = text.starts_with('"') ? checkValue(text) : Verdict();
         if (!key.isSound())
             return key.kind == Verdict::Incomplete ? unfinished : Member();

@@ -91,9 +91,11 @@ void SuspectDataTest::onlyASteadyOffsetOfEndsIsClockSkew()
 void SuspectDataTest::idsBeyond32BitsStayApart()
 {
     Trace trace;
-    for (const std::string id : {"7", "4294967303", "-7"}) {
+    for (const char* id : {"7", "4294967303", "-7"}) {
         const std::string rest =
-            ", \"tid\": " + id + ", \"ts\": 1, \"dur\": 1, \"name\": \"n\", \"args\": {\"correlation\": " + id + "}}";
+            QString(", \"tid\": %1, \"ts\": 1, \"dur\": 1, \"name\": \"n\", \"args\": {\"correlation\": %1}}")
+                .arg(id)
+                .toStdString();
         trace.event("{\"ph\": \"X\", \"cat\": \"kernel\", \"pid\": 0" + rest)
             .event("{\"ph\": \"X\", \"cat\": \"cuda_runtime\", \"pid\": 1" + rest);
     }
