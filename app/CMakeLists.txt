@@ -5,6 +5,7 @@ add_library(traceloom_app STATIC
     cli/job_request.cpp
     cli/program.cpp
     cli/report_command.cpp
+    cli/stacks_command.cpp
     cli/terminal.cpp
     storage/rule_book.cpp
     storage/saved_view.cpp
@@ -15,6 +16,7 @@ add_library(traceloom_app STATIC
     window/menus.cpp
     window/number_picker.cpp
     window/questions.cpp
+    window/run_comparison.cpp
     window/selection_bar.cpp
     window/status_area.cpp
     window/view_history.cpp

@@ -1,34 +1,81 @@
 add_library(traceloom_core STATIC
     analysis/activity.cpp
     analysis/analysis.cpp
+    analysis/chart.cpp
     analysis/class_times.cpp
     analysis/comm_comp_overlap.cpp
+    analysis/compare/breakdown_diff.cpp
+    analysis/compare/trace_diff.cpp
     analysis/diagnostics.cpp
     analysis/flame_graph.cpp
+    analysis/folded_stacks.cpp
+    analysis/hardware/cupti_kernels.cpp
     analysis/highlight.cpp
     analysis/highlight_queries.cpp
+    analysis/idle/aten_op_delay.cpp
+    analysis/idle/idle_time_breakdown.cpp
+    analysis/idle/kernel_sequences.cpp
+    analysis/idle/launch_stats.cpp
+    analysis/idle/launches.cpp
+    analysis/idle/name_sequences.cpp
+    analysis/idle/queue_length_levels.cpp
     analysis/idle_gap.cpp
     analysis/kernel_breakdown.cpp
     analysis/kernel_groups.cpp
     analysis/kernel_stats.cpp
     analysis/kernel_type_breakdown.cpp
+    analysis/memory/memory_bandwidth_levels.cpp
+    analysis/memory/memory_timeline.cpp
     analysis/overlap_breakdown.cpp
     analysis/overview.cpp
+    analysis/parameters.cpp
+    analysis/path/critical_path.cpp
+    analysis/path/device_edges.cpp
+    analysis/path/host_edges.cpp
+    analysis/path/path_graph.cpp
+    analysis/ranks/blame.cpp
+    analysis/ranks/collective_charts.cpp
+    analysis/ranks/collectives.cpp
+    analysis/ranks/culprits.cpp
+    analysis/ranks/finding.cpp
+    analysis/ranks/findings.cpp
+    analysis/ranks/job_wide_losses.cpp
+    analysis/ranks/late_arrival.cpp
+    analysis/ranks/rank_blame.cpp
+    analysis/ranks/rank_order.cpp
+    analysis/ranks/slow_links.cpp
+    analysis/ranks/stragglers.cpp
     analysis/registry.cpp
+    analysis/row_filter.cpp
     analysis/slice_facts.cpp
     analysis/slice_stats.cpp
     analysis/slice_totals.cpp
+    analysis/summary.cpp
+    analysis/table.cpp
     analysis/table_writer.cpp
     analysis/temporal_breakdown.cpp
+    analysis/time/annotation_breakdown.cpp
+    analysis/time/execution_trace_links.cpp
+    analysis/time/kernels_by_annotation.cpp
+    analysis/time/step_times.cpp
+    crossrank/calls.cpp
+    crossrank/channels.cpp
+    crossrank/clock_fit.cpp
+    crossrank/clock_offsets.cpp
+    crossrank/collectives.cpp
+    crossrank/matching.cpp
+    crossrank/rank_digest.cpp
+    crossrank/rank_relations.cpp
+    crossrank/stalls.cpp
     import/archive_reader.cpp
     import/byte_source.cpp
-    import/clock_check.cpp
     import/discovery.cpp
     import/gzip_source.cpp
     import/importer.cpp
     import/input_window.cpp
     import/job_assembly.cpp
     import/job_loader.cpp
+    import/json/array_stream.cpp
     import/json/event_borders.cpp
     import/json/event_parser.cpp
     import/json/json_check.cpp
@@ -40,8 +87,12 @@ add_library(traceloom_core STATIC
     import/kineto/kineto_importer.cpp
     import/kineto/kineto_tracks.cpp
     import/kineto/kineto_types.cpp
+    import/pytorch/execution_trace_importer.cpp
+    import/pytorch/memory_timeline_importer.cpp
+    import/pytorch/operator_links.cpp
     import/rank_numbering.cpp
     import/run_detection.cpp
+    import/side_file_pairing.cpp
     import/trace_checks.cpp
     import/utf16_source.cpp
     import/zstd_source.cpp
@@ -49,20 +100,25 @@ add_library(traceloom_core STATIC
     index/counter_index.cpp
     index/lane.cpp
     index/lane_layout.cpp
+    index/levels.cpp
     index/rank_index.cpp
     index/reclassify.cpp
     model/capture_merge.cpp
+    model/execution_trace.cpp
     model/job.cpp
     model/rank.cpp
     model/rank_builder.cpp
     model/rank_links.cpp
     model/rules_file.cpp
     model/scope.cpp
+    model/streams.cpp
     model/string_pool.cpp
     model/work_rules.cpp
     support/format.cpp
+    support/intervals.cpp
     support/number_set.cpp
     support/parallel.cpp
+    support/sequence_match.cpp
     support/text.cpp
     support/time.cpp
 )

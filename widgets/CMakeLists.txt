@@ -1,17 +1,36 @@
 add_library(traceloom_widgets STATIC
+    analysis/analysis_page.cpp
+    analysis/analysis_panel.cpp
+    analysis/parameter_fields.cpp
+    analysis/summary_panel.cpp
+    charts/areas_picture.cpp
     charts/bar_chart.cpp
     charts/bar_chart_view.cpp
+    charts/bars_picture.cpp
+    charts/board.cpp
+    charts/board_view.cpp
+    charts/chart_picture.cpp
+    charts/dots_picture.cpp
+    charts/heat_picture.cpp
+    charts/text_pictures.cpp
+    details/collective_section.cpp
     details/details_page.cpp
     details/details_panel.cpp
     details/histogram.cpp
+    details/operator_section.cpp
     diagnostics/diagnostics_panel.cpp
     export/export_dialog.cpp
     export/figure.cpp
+    export/html_report.cpp
+    export/views.cpp
     flame/flame_panel.cpp
     flame/flame_scene.cpp
+    flame/flame_svg.cpp
     flame/flame_view.cpp
     kernels/kernel_charts.cpp
     kernels/kernel_panel.cpp
+    operators/operator_model.cpp
+    operators/operator_panel.cpp
     overlap/overlap_charts.cpp
     overlap/overlap_panel.cpp
     selection/classify_menu.cpp
@@ -36,10 +55,12 @@ add_library(traceloom_widgets STATIC
     timeline/overview_strip.cpp
     timeline/timeline_figure.cpp
     timeline/timeline_geometry.cpp
+    timeline/timeline_links.cpp
     timeline/timeline_model.cpp
     timeline/timeline_overlay.cpp
     timeline/timeline_painter.cpp
     timeline/timeline_panel.cpp
+    timeline/timeline_reveal.cpp
     timeline/timeline_rows.cpp
     timeline/timeline_ruler.cpp
     timeline/timeline_tooltip.cpp

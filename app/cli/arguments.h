@@ -25,6 +25,7 @@ public:
     QStringList positional() const { return m_parser.positionalArguments(); }
     bool has(const QString& option) const { return m_parser.isSet(option); }
     std::optional<QString> value(const QString& option) const;
+    QStringList values(const QString& option) const { return m_parser.values(option); }
     // The position of the option's value among `choices`.
     std::optional<int> choice(const QString& option, const QStringList& choices) const;
     // `expected` ends the sentence "It takes …".

@@ -2,12 +2,15 @@
 #include "app/cli/help.h"
 #include "app/cli/job_request.h"
 #include "app/cli/terminal.h"
+#include "core/analysis/compare/trace_diff.h"
+#include "core/analysis/registry.h"
+#include "widgets/export/html_report.h"
+#include "widgets/export/views.h"
 #include "widgets/flame/flame_scene.h"
 #include "widgets/kernels/kernel_charts.h"
-#include "widgets/overlap/overlap_charts.h"
 #include "widgets/selection/query_recipe.h"
 #include "widgets/selection/text_search.h"
-#include "widgets/support/output_file.h"
+#include "widgets/support/qt_text.h"
 #include "widgets/timeline/timeline_figure.h"
 
 #include <QApplication>
@@ -22,6 +25,7 @@ struct ViewChoices {
     std::optional<int> metric;
     std::optional<int> grouping;
     bool expands = false;
+    std::optional<QString> rankOrder;
 };
 
 struct Drawing {
@@ -36,11 +40,20 @@ Figure drawTimeline(const Drawing& drawing)
     const Inputs& inputs = drawing.inputs;
     TimelineState state =
         view ? view->timeline : TimelineState{.arrangement = defaultArrangement(*inputs.job, inputs.scope)};
-    for (const JobRank& rank : drawing.choices.expands ? std::span(inputs.job->ranks) : std::span<const JobRank>())
-        state.arrangement.expandedRanks.insert(rank.number);
+    for (const JobRank* rank : drawing.choices.expands ? drawnRanksIn({}, *inputs.job) : std::vector<const JobRank*>())
+        state.arrangement.expandedRanks.insert(rank->number);
+    if (const std::optional<QString>& order = drawing.choices.rankOrder) {
+        QStringList keys;
+        for (const RankOrdering& ordering : rankOrderings(*inputs.job))
+            keys << (ordering.key.empty() ? "number" : printableText(ordering.key));
+        if (!keys.contains(*order))
+            throw WrongCall(
+                QString("--order cannot be “%1”. For this job it takes one of “%2”.").arg(*order, keys.join("”, “")));
+        state.arrangement.rankOrder = order->toStdString();
+    }
     TimelineOverlay overlay{.marks = state.marks};
     if (view && view->scope.steps == inputs.scope.steps && view->scope.range == inputs.scope.range) {
-        state.viewport = state.viewport.value_or(wholeViewport(inputs.job->extent));
+        state.viewport = state.viewport.value_or(wholeViewport(inputs.job->drawnExtent()));
         overlay.scope = veiledOutside(inputs.scope, *inputs.job);
         overlay.current = view->current ? findSlice(*inputs.job, *view->current) : std::nullopt;
     } else {
@@ -51,7 +64,7 @@ Figure drawTimeline(const Drawing& drawing)
 
 Figure drawKernels(const Drawing& drawing)
 {
-    const auto& [job, scope, highlight] = drawing.inputs;
+    const auto& [job, scope, highlight, parameters] = drawing.inputs;
     KernelBreakdownOptions options =
         drawing.requested.view ? drawing.requested.view->kernels : KernelBreakdownOptions();
     options.grouping = KernelGrouping(drawing.choices.grouping.value_or(int(options.grouping)));
@@ -60,34 +73,38 @@ Figure drawKernels(const Drawing& drawing)
                         drawing.requested.view ? drawing.requested.view->kernelFilter : QString());
 }
 
-Figure drawOverlap(const Drawing& drawing)
+Figure drawFlame(const Drawing& drawing, FlameBaseline baseline)
 {
-    const auto& [job, scope, highlight] = drawing.inputs;
-    return overlapFigure(drawing.inputs, overlapBreakdown(*job, scope, highlight.get(), drawing.requested.execution));
-}
-
-Figure drawFlame(const Drawing& drawing)
-{
-    const auto& [job, scope, highlight] = drawing.inputs;
+    const auto& [job, scope, highlight, parameters] = drawing.inputs;
     const std::optional<SavedView>& view = drawing.requested.view;
     FlameOptions options = view ? view->flame : FlameOptions{defaultFlameMetric(*job)};
     options.metric = FlameMetric(drawing.choices.metric.value_or(int(options.metric)));
+    options.baseline = baseline;
+    options.rank = comparedRankIn(parameters);
     const auto graph = std::make_shared<const FlameGraph>(
         buildFlameGraph(*job, scope, options, highlight.get(), drawing.requested.execution));
     return flameFigure(drawing.inputs, graph, view ? graph->deepestOn(view->flameZoom) : 0);
 }
 
-using Draw = Figure (*)(const Drawing&);
+using Draw = std::function<Figure(const Drawing&)>;
 
 Draw drawerNamed(const QString& name)
 {
-    const std::map<QString, Draw> drawers{
-        {"timeline", drawTimeline}, {"kernels", drawKernels}, {"overlap", drawOverlap}, {"flame", drawFlame}};
-    const auto found = drawers.find(name);
-    if (found == drawers.end())
-        throw WrongCall(
-            QString("There is no view “%1”. The views are timeline, kernels, overlap and flame.").arg(name));
-    return found->second;
+    const auto flameAgainst = [](FlameBaseline baseline) {
+        return [baseline](const Drawing& drawing) { return drawFlame(drawing, baseline); };
+    };
+    const std::map<QString, Draw> drawers{{"timeline", drawTimeline},
+                                          {"kernels", drawKernels},
+                                          {"flame", flameAgainst(FlameBaseline::None)},
+                                          {"flame_diff", flameAgainst(FlameBaseline::Control)},
+                                          {"flame_peers", flameAgainst(FlameBaseline::Peers)}};
+    if (const auto found = drawers.find(name); found != drawers.end())
+        return found->second;
+    if (const PlainView* view = findPlainView(name))
+        return [view](const Drawing& drawing) { return view->compute(drawing.inputs, drawing.requested.execution); };
+    throw WrongCall(QString("There is no view “%1”. The views are timeline, kernels, overlap, flame and those that "
+                            "“traceloom export --list” names.")
+                        .arg(name));
 }
 
 FigureFormat formatOption(const Arguments& arguments)
@@ -114,21 +131,18 @@ FigureFormat formatOption(const Arguments& arguments)
 
 HighlightPtr highlightFor(const Arguments& arguments, const RequestedJob& requested)
 {
+    if (const std::optional<QString> name = arguments.value("mark")) {
+        const Analysis* analysis = findAnalysis(name->toStdString());
+        if (analysis == nullptr || !analysis->view.slicesOf)
+            arguments.reject("mark", "a table that has a panel, such as critical_path or kernel_sequences");
+        return resolveHighlight(rowQuery(*analysis, requested.parameters, {}, analysis->title), *requested.job,
+                                requested.scope, requested.execution);
+    }
     const std::optional<QString> text = arguments.value("highlight");
     const std::optional<HighlightQuery> query = text             ? queryForText(*text, {.includesArgs = false})
                                                 : requested.view ? queryFromRecipe(requested.view->highlight)
                                                                  : std::nullopt;
     return query ? resolveHighlight(*query, *requested.job, requested.scope, requested.execution) : nullptr;
-}
-
-void refuseToOverwriteInput(const QString& output, const Job& job)
-{
-    for (const JobRank& rank : job.ranks) {
-        for (const std::string& file : rank.data->info.files) {
-            if (QFileInfo::exists(output) && QFileInfo(QString::fromStdString(file)) == QFileInfo(output))
-                throw Failure(output + ": This is one of the traces, and is not overwritten.");
-        }
-    }
 }
 
 QByteArray renderFile(const Figure& figure, const FigureFormat& format, bool isSvg)
@@ -145,28 +159,32 @@ QByteArray renderFile(const Figure& figure, const FigureFormat& format, bool isS
 
 void runExport(const QStringList& words, char* programName)
 {
-    const Arguments arguments(
-        words, jobOptions + QStringList{"output", "size", "scale", "theme", "metric", "group-by", "highlight"},
-        {"list", "expand"});
+    const Arguments arguments(words,
+                              jobOptions + QStringList{"output", "size", "scale", "theme", "metric", "group-by",
+                                                       "highlight", "order", "mark"},
+                              {"list", "expand"});
     if (arguments.has("list")) {
         printResult(viewList());
         return;
     }
     if (arguments.positional().isEmpty())
         throw WrongCall("Name a view and a path, as in “traceloom export timeline traces/ -o timeline.svg”.");
-    const Draw draw = drawerNamed(arguments.positional().front());
+    const bool isReport = arguments.positional().front() == "report";
+    const Draw draw = isReport ? Draw() : drawerNamed(arguments.positional().front());
     const FigureFormat format = formatOption(arguments);
     const ViewChoices choices{arguments.choice("metric", flameMetricNames),
-                              arguments.choice("group-by", kernelGroupingNames), arguments.has("expand")};
+                              arguments.choice("group-by", kernelGroupingNames), arguments.has("expand"),
+                              arguments.value("order")};
     const QString output = arguments.value("output").value_or("");
     const bool isSvg = output.endsWith(".svg", Qt::CaseInsensitive);
-    if (!isSvg && !output.endsWith(".png", Qt::CaseInsensitive))
+    if (isReport && !output.endsWith(".html", Qt::CaseInsensitive) && !output.endsWith(".htm", Qt::CaseInsensitive))
+        throw WrongCall("Name the file to write with -o FILE.html.");
+    if (!isReport && !isSvg && !output.endsWith(".png", Qt::CaseInsensitive))
         throw WrongCall("Name the file to write with -o FILE.svg or -o FILE.png.");
 
     const RequestedJob requested = loadRequestedJob(arguments, arguments.positional().mid(1), true);
-    if (requested.job->ranks.empty())
+    if (requested.job->isEmpty())
         throw Failure("Nothing could be read.");
-    refuseToOverwriteInput(output, *requested.job);
 
     // Drawing text and charts takes an application, but no display and nothing of the desktop's.
     qputenv("QT_QPA_PLATFORM", "offscreen");
@@ -178,10 +196,12 @@ void runExport(const QStringList& words, char* programName)
     int count = 1;
     const QApplication application(count, &programName);
     applyTheme(ThemeChoice::Light);
-    const Figure figure =
-        draw({requested, choices, {requested.job, requested.scope, highlightFor(arguments, requested)}});
-    if (const QString problem = writeWholeFile(output, renderFile(figure, format, isSvg)); !problem.isEmpty())
-        throw Failure(problem);
+    const Inputs inputs{requested.job, requested.scope, highlightFor(arguments, requested), requested.parameters};
+    QByteArray content = isReport ? QByteArray() : renderFile(draw({requested, choices, inputs}), format, isSvg);
+    for (const ReportPiece& piece :
+         isReport ? composeReport(inputs, *format.theme, requested.execution) : std::vector<ReportPiece>())
+        content += renderPiece(piece, *format.theme);
+    writeOutput(output, content, *requested.job);
 }
 
 } // namespace traceloom

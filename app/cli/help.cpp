@@ -1,6 +1,7 @@
 #include "app/cli/help.h"
 
 #include "core/analysis/registry.h"
+#include "widgets/export/views.h"
 
 #include <sstream>
 
@@ -14,10 +15,11 @@ Usage:
   traceloom --sample                              open it on a simulated job
   traceloom report NAME[,NAME...] PATH...         print tables
   traceloom export VIEW PATH... -o FILE.svg|.png  draw a view
+  traceloom export report PATH... -o FILE.html    write a page with everything
+  traceloom stacks PATH...                        print folded stacks
   traceloom --help | --version
 
-Only the window needs a display. “traceloom report --help” and “traceloom export --help”
-list the options.
+Only the window needs a display. “traceloom COMMAND --help” lists a command's options.
 
 Examples:
   traceloom traces/
@@ -39,6 +41,7 @@ Options:
 )";
 
 constexpr const char* exportHelp = R"(Usage: traceloom export VIEW PATH... -o FILE.svg|FILE.png [OPTION...]
+       traceloom export report PATH... -o FILE.html [OPTION...]
 
 Examples:
   traceloom export overlap traces/ -o overlap.svg
@@ -52,14 +55,33 @@ Options:
   --theme THEME       light (the default) or dark
   --highlight TEXT    make the slices with TEXT in their name stand out
   --expand            timeline: show every rank's streams and threads
+  --order WHAT        timeline: number (the default), host, step, blame or "group KIND"
+  --mark TABLE        make the slices of a table stand out, as with critical_path
   --group-by WHAT     kernels: name (the default), operator, shape, annotation or module
   --metric TIME       flame: gpu (the default where there is GPU work) or cpu
   --list              name the views
 )";
 
+constexpr const char* stacksHelp = R"(Usage: traceloom stacks PATH... [OPTION...]
+
+Prints one line for each call path: its frames from the root, and its own time in whole
+microseconds. flamegraph.pl and speedscope read that.
+
+Example:
+  traceloom stacks traces/ --metric self_gpu --ranks 0 > gpu.folded
+
+Options:
+  --metric TIME       self_cpu (the default) or self_gpu; PyTorch's self_cpu_time_total and
+                      self_cuda_time_total mean the same
+  -o, --output FILE   write to a file
+)";
+
 constexpr const char* scopeHelp = R"(  --ranks 0,4-7       only these ranks
   --steps 3-5         only these profiler steps, with the GPU work that they launched
   --range 10ms:25ms   only this time, from the job's start; in ns, us, ms or s
+  --set KEY=VALUE     change a setting of the analyses; may be repeated
+  --against PATH      compare with this run, the test; the first is the control
+  --align-step N[:M]  let step N of the control and step M of the test begin together
   --rules FILE        your own rules on which kernels are communication, memory or computation
   --threads N         use at most N threads; by default one for each core
 )";
@@ -72,8 +94,16 @@ result, 1 when nothing could be read or written, and 2 for a wrong call.
 
 std::string listLine(std::string name, std::string_view explanation)
 {
-    name.resize(std::max<std::size_t>(name.size() + 2, 24), ' ');
+    name.resize(std::max<std::size_t>(name.size() + 2, 26), ' ');
     return name.append(explanation).append("\n");
+}
+
+std::string settingList()
+{
+    std::string list;
+    for (const Parameter* parameter : allParameters())
+        list += listLine(std::string(parameter->key).append("=").append(parameter->standard), parameter->explanation);
+    return list;
 }
 
 } // namespace
@@ -88,17 +118,25 @@ std::string tableList()
 
 std::string viewList()
 {
-    return listLine("timeline", "All ranks on one time axis.") +
-           listLine("kernels", "GPU time by kernel type, and the top kernels.") +
-           listLine("overlap", "Computation, hidden and exposed communication, copies and idle, by rank and step.") +
-           listLine("flame", "GPU or CPU time by call stack.");
+    std::string list =
+        listLine("report", "One HTML page with the summary, every chart, the tables' first rows and the diagnostics.") +
+        listLine("timeline", "All ranks on one time axis.") +
+        listLine("kernels", "GPU time by kernel type, and the top kernels.") +
+        listLine("flame", "GPU or CPU time by call stack.") +
+        listLine("flame_diff", "The same, coloured by its change in the run of --against.") +
+        listLine("flame_peers", "The same, for one rank against the median of its peers.");
+    for (const PlainView& view : plainViews())
+        list += listLine(view.name.toStdString(), view.explanation.toStdString());
+    return list;
 }
 
 std::string helpText(const QString& command)
 {
     std::ostringstream text;
     if (command == "report")
-        text << reportHelp << scopeHelp << "\nTables:\n" << tableList();
+        text << reportHelp << scopeHelp << "\nSettings:\n" << settingList() << "\nTables:\n" << tableList();
+    else if (command == "stacks")
+        text << stacksHelp << scopeHelp;
     else if (command == "export")
         text << exportHelp << scopeHelp << "\nViews:\n" << viewList();
     else

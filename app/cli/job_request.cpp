@@ -1,9 +1,13 @@
 #include "app/cli/job_request.h"
 
 #include "app/cli/terminal.h"
+#include "core/analysis/registry.h"
 #include "core/model/rules_file.h"
 #include "core/support/text.h"
+#include "widgets/support/output_file.h"
 #include "widgets/support/qt_text.h"
+
+#include <QFileInfo>
 
 namespace traceloom {
 namespace {
@@ -39,6 +43,45 @@ unsigned threadsOption(const Arguments& arguments)
     if (text && threads == 0)
         arguments.reject("threads", "a number from 1");
     return threads;
+}
+
+void applySettings(const Arguments& arguments, Parameters& parameters)
+{
+    for (const QString& setting : arguments.values("set")) {
+        const QString key = setting.section('=', 0, 0);
+        const QString value = setting.section('=', 1);
+        const Parameter* parameter = findParameter(key.toStdString());
+        if (parameter == nullptr || !setting.contains('=')) {
+            QStringList keys;
+            for (const Parameter* known : allParameters())
+                keys << toQt(known->key);
+            throw WrongCall(QString("--set cannot be “%1”. It takes KEY=VALUE, and the keys are %2.")
+                                .arg(setting, keys.join(", ")));
+        }
+        if (!parameters.set(*parameter, value.toStdString()))
+            throw WrongCall(
+                QString("The setting %1 cannot be “%2”. It takes %3.").arg(key, value, toQt(parameter->expectation())));
+    }
+}
+
+std::optional<StepPair> alignStepOption(const Arguments& arguments)
+{
+    const std::optional<QString> text = arguments.value("align-step");
+    if (!text)
+        return std::nullopt;
+    const auto own = parseInteger(text->section(':', 0, 0).toStdString());
+    const auto other = text->contains(':') ? parseInteger(text->section(':', 1).toStdString()) : own;
+    if (!own || !other)
+        arguments.reject("align-step", "a step of both runs, or one of each as in 12:40");
+    return StepPair(*own, *other);
+}
+
+JobPtr loadAndReport(const QStringList& paths, const LoadOptions& options)
+{
+    JobLoader loader(toPaths(paths), options);
+    JobPtr job = loadWithProgress(loader);
+    printDiagnostics(job->diagnostics);
+    return job;
 }
 
 void warnOfEmptyScope(const Scope& scope, const Job& job)
@@ -82,11 +125,25 @@ RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& pat
     WorkRules rules = rulesOption(arguments);
     if (requested.view)
         rules.insert(rules.end(), requested.view->rules.begin(), requested.view->rules.end());
-    JobLoader loader(toPaths(requested.view ? requested.view->inputs : paths),
-                     {requested.execution.threads, withIndexes, {.userRules = rules}});
-    requested.job = loadWithProgress(loader);
+    requested.parameters = requested.view ? requested.view->parameters : Parameters();
+    applySettings(arguments, requested.parameters);
+    QStringList against = arguments.values("against");
+    std::optional<StepPair> steps = alignStepOption(arguments);
+    if (against.isEmpty() && requested.view) {
+        against = requested.view->comparedInputs;
+        steps = steps ? steps : requested.view->comparedSteps;
+    }
+
+    const LoadOptions options{
+        requested.execution.threads, withIndexes, {.userRules = rules}, requested.parameters.flag(alignClocks)};
+    requested.job = loadAndReport(requested.view ? requested.view->inputs : paths, options);
+    if (!against.isEmpty() && !requested.job->ranks.empty()) {
+        JobPtr other = loadAndReport(against, options);
+        if (other->ranks.empty())
+            throw Failure("Nothing of the run to compare with could be read.");
+        requested.job = comparedWith(*requested.job, std::move(other), steps);
+    }
     const Job& job = *requested.job;
-    printDiagnostics(job.diagnostics);
 
     Scope& scope = requested.scope;
     scope = requested.view ? requested.view->scope : Scope();
@@ -95,12 +152,22 @@ RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& pat
         scope.steps = asked.steps;
         scope.range = asked.range ? std::optional(asked.range->shifted(job.extent.start)) : std::nullopt;
         // One nanosecond more, so that a slice of no length at the very end stays in.
-        if (scope.range && scope.range->start <= job.extent.end)
-            scope.range->end = std::min(scope.range->end, job.extent.end + 1);
+        if (scope.range && scope.range->start <= job.drawnExtent().end)
+            scope.range->end = std::min(scope.range->end, job.drawnExtent().end + 1);
     }
     if (!job.ranks.empty())
         warnOfEmptyScope(scope, job);
     return requested;
+}
+
+void writeOutput(const QString& path, const QByteArray& content, const Job& job)
+{
+    for (const std::string& file : QFileInfo::exists(path) ? job.files() : std::vector<std::string>()) {
+        if (QFileInfo(toQt(file)) == QFileInfo(path))
+            throw Failure(path + ": This is one of the traces, and is not overwritten.");
+    }
+    if (const QString problem = writeWholeFile(path, content); !problem.isEmpty())
+        throw Failure(problem);
 }
 
 } // namespace traceloom

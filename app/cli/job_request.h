@@ -2,16 +2,18 @@
 
 #include "app/cli/arguments.h"
 #include "app/storage/saved_view.h"
+#include "core/analysis/parameters.h"
 
 namespace traceloom {
 
-inline const QStringList jobOptions{"ranks", "steps", "range", "threads", "rules"};
+inline const QStringList jobOptions{"ranks", "steps", "range", "threads", "rules", "set", "against", "align-step"};
 
 // The job that a command works on, and the part of it.
 struct RequestedJob {
     JobPtr job; // may have no ranks; its diagnostics have been printed
     Scope scope;
     Execution execution;
+    Parameters parameters;
     std::optional<SavedView> view; // if the path was a saved view
 };
 
@@ -19,5 +21,8 @@ WorkRules rulesOption(const Arguments& arguments);
 
 // Checks the options before it reads any trace.
 RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& paths, bool withIndexes);
+
+// Whole or not at all, and never over one of the job's own files. Throws Failure.
+void writeOutput(const QString& path, const QByteArray& content, const Job& job);
 
 } // namespace traceloom

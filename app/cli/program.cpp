@@ -31,7 +31,7 @@ void runWindow(const QStringList& words, char* programName)
     const WorkRules rules = rulesOption(arguments);
     for (const QString& path : arguments.positional()) {
         if (!isPresent(toPaths({path}).front()))
-            throw Failure(path + ": No such file or folder. The commands are “report” and “export”.");
+            throw Failure(path + ": No such file or folder. The commands are “report”, “export” and “stacks”.");
     }
     if (lacksDisplay())
         throw Failure(
@@ -63,6 +63,8 @@ void dispatch(const QStringList& words, char* programName)
         printResult(QString("traceloom %1\n").arg(programVersion).toStdString());
     else if (command == "report")
         runReport(words.mid(1));
+    else if (command == "stacks")
+        runStacks(words.mid(1));
     else if (command == "export")
         runExport(words.mid(1), programName);
     else

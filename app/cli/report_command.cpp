@@ -54,14 +54,22 @@ void runReport(const QStringList& words)
         throw WrongCall("Name a table and a path, as in “traceloom report overview traces/”.");
     const std::vector<const Analysis*> wanted = analysesNamed(arguments.positional().front());
 
+    if (!arguments.has("against") && !isSavedView(arguments.positional().value(1))) {
+        if (const auto lone = std::ranges::find(wanted, true, &Analysis::comparesRuns);
+            lone != wanted.end() && wanted.size() == 1)
+            throw WrongCall(
+                QString("%1 compares two runs. Name the second with --against PATH.").arg((*lone)->name.c_str()));
+    }
     const RequestedJob requested = loadRequestedJob(arguments, arguments.positional().mid(1), false);
-    const bool hasRanks = !requested.job->ranks.empty();
+    const bool hasRanks = !requested.job->isEmpty();
     // The diagnostics are the one table that is worth most when nothing could be read.
     if (hasRanks || std::ranges::count(wanted, findAnalysis("diagnostics")) > 0) {
-        const std::vector<Table> tables = runAnalyses(wanted, *requested.job, requested.scope, requested.execution);
+        const std::vector<Table> tables =
+            runAnalyses(wanted, *requested.job, requested.scope, requested.execution, requested.parameters);
         printResult(formatTables(tables, format));
-        for (std::size_t i = 0; hasRanks && format == ReportFormat::Text && i < tables.size(); ++i) {
-            if (tables[i].rows.empty())
+        for (std::size_t i = 0; hasRanks && i < tables.size(); ++i) {
+            printDiagnostics(tables[i].notes);
+            if (tables[i].rows.empty() && format == ReportFormat::Text)
                 printProblem("note", tables[i].name + ": " + wanted[i]->whenEmpty);
         }
     }

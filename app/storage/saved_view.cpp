@@ -1,5 +1,6 @@
 #include "app/storage/saved_view.h"
 
+#include "core/analysis/registry.h"
 #include "core/model/rules_file.h"
 #include "core/support/text.h"
 #include "widgets/selection/query_recipe.h"
@@ -57,6 +58,8 @@ QJsonObject timelineJson(const TimelineState& state)
                           entry["note"] = mark.note;
                           return entry;
                       })}};
+    if (!arrangement.rankOrder.empty())
+        json["rank_order"] = toQt(arrangement.rankOrder);
     if (state.viewport)
         json["viewport"] =
             rangeJson({state.viewport->start, state.viewport->start + std::llround(state.viewport->span)});
@@ -124,7 +127,8 @@ TimelineState timelineFrom(const QJsonValue& json)
                         .arrangement = {.filter = json["filter"].toString(),
                                         .showsGpuOnly = json["gpu_only"].toBool(),
                                         .unpacksReplays = json["unpack_replays"].toBool(),
-                                        .colorsByName = json["colour_by_name"].toBool()}};
+                                        .colorsByName = json["colour_by_name"].toBool(),
+                                        .rankOrder = stringFrom(json["rank_order"])}};
     if (!json["viewport"].isUndefined())
         state.viewport = Viewport::showing(rangeFrom(json["viewport"]));
     for (const auto& rank : json["expanded_ranks"].toArray())
@@ -136,6 +140,20 @@ TimelineState timelineFrom(const QJsonValue& json)
     for (const auto& mark : json["marks"].toArray())
         state.marks.push_back({rangeFrom(mark), mark.toObject()["note"].toString()});
     return state;
+}
+
+Parameters parametersFrom(const QJsonValue& json)
+{
+    Parameters parameters;
+    // Version 1 did not align clocks, and its times are those of the traces.
+    if (json["version"].toInt() == 1)
+        parameters.set(alignClocks, "false");
+    for (const QString& key : json["settings"].toObject().keys()) {
+        const Parameter* parameter = findParameter(key.toStdString());
+        if (parameter == nullptr || !parameters.set(*parameter, stringFrom(json["settings"][key])))
+            throw BadView(QString("its setting “%1” is not valid").arg(key));
+    }
+    return parameters;
 }
 
 SavedView viewFrom(const QJsonValue& json, const QString& path, const QDir& folder)
@@ -173,6 +191,12 @@ SavedView viewFrom(const QJsonValue& json, const QString& path, const QDir& fold
     for (const auto& key : json["range_tracks"].toArray())
         view.rangeTracks.insert(keyFrom(key));
     view.frontPanel = json["front_panel"].toString();
+    view.frontPages = json["front_pages"].toVariant().toStringList();
+    view.parameters = parametersFrom(json);
+    for (const auto& input : json["against"]["inputs"].toArray())
+        view.comparedInputs << QDir::cleanPath(folder.absoluteFilePath(input.toString()));
+    if (const QJsonValue steps = json["against"]["steps"]; steps.isArray())
+        view.comparedSteps = StepPair(steps[0].toInteger(), steps[1].toInteger());
     if (!json["rules"].isUndefined())
         view.rules = parseRules(QJsonDocument(json["rules"].toObject()).toJson().toStdString(), path.toStdString());
     return view;
@@ -200,9 +224,9 @@ std::optional<SliceRef> findSlice(const Job& job, const SliceAddress& address)
     if (entry == nullptr)
         return std::nullopt;
     const Rank& rank = *entry->data;
-    const Nanos start = address.range.start - entry->clockShift;
+    const Nanos start = entry->toOwn(address.range.start); // under a drift it may be a nanosecond off
     for (const Track& track : rank.tracks) {
-        for (SliceIndex slice = rank.firstFrom(track, start); slice < track.end && rank.start[slice] == start;
+        for (SliceIndex slice = rank.firstFrom(track, start - 2); slice < track.end && rank.start[slice] <= start + 2;
              ++slice) {
             if (addressOf(job, {address.rank, slice}) == address)
                 return SliceRef{address.rank, slice};
@@ -268,6 +292,17 @@ QByteArray encodeSavedView(const SavedView& view, const QString& path)
         current["tid"] = toQt(slice->thread);
         current["name"] = toQt(slice->name);
         json["current"] = current;
+    }
+    QJsonObject settings;
+    for (const auto& [key, value] : view.parameters.changed())
+        settings[toQt(key)] = toQt(value);
+    json["settings"] = settings;
+    json["front_pages"] = QJsonArray::fromStringList(view.frontPages);
+    if (!view.comparedInputs.isEmpty()) {
+        QJsonObject against{{"inputs", arrayOf(view.comparedInputs, relative)}};
+        if (view.comparedSteps)
+            against["steps"] = QJsonArray{qint64(view.comparedSteps->first), qint64(view.comparedSteps->second)};
+        json["against"] = against;
     }
     if (!view.kernelFilter.isEmpty())
         json["kernel_filter"] = view.kernelFilter;

@@ -2,6 +2,7 @@
 
 #include "core/analysis/flame_graph.h"
 #include "core/analysis/kernel_breakdown.h"
+#include "core/analysis/parameters.h"
 #include "core/model/work_rules.h"
 #include "widgets/selection/selection.h"
 #include "widgets/timeline/timeline_state.h"
@@ -38,9 +39,13 @@ struct SavedView {
     WorkRules rules;
     std::set<RowKey> rangeTracks; // that the drag went over; none means all
     QString kernelFilter;
+    Parameters parameters;
+    QStringList comparedInputs;
+    std::optional<StepPair> comparedSteps;
+    QStringList frontPages; // of the panels that have several
 };
 
-constexpr int savedViewVersion = 1;
+constexpr int savedViewVersion = 2;
 
 // By its content, or by its ending if it is too damaged to tell.
 bool isSavedView(const QString& path);

@@ -21,11 +21,11 @@ JobOpener::~JobOpener()
         m_loader->cancel();
 }
 
-void JobOpener::open(const QStringList& paths, const WorkRules& rules)
+void JobOpener::open(const QStringList& paths, LoadOptions options)
 {
     abandon();
-    m_loader =
-        std::make_shared<JobLoader>(toPaths(paths), LoadOptions{.withIndexes = true, .import = {.userRules = rules}});
+    options.withIndexes = true;
+    m_loader = std::make_shared<JobLoader>(toPaths(paths), std::move(options));
     m_job.start([loader = m_loader](const Execution&) { return freedInBackground(loader->run()); },
                 [this](const JobPtr& job) {
                     abandon();

@@ -15,7 +15,7 @@ public:
     explicit JobOpener(QObject* parent = nullptr);
     ~JobOpener() override;
 
-    void open(const QStringList& paths, const WorkRules& rules);
+    void open(const QStringList& paths, LoadOptions options);
     // Ends the load with the ranks that are complete.
     void cancel();
     void abandon();

@@ -7,8 +7,10 @@
 #include "app/window/view_history.h"
 #include "app/window/welcome_page.h"
 #include "app/window/workspace.h"
+#include "core/crossrank/rank_relations.h"
 #include "core/index/reclassify.h"
 #include "core/model/rules_file.h"
+#include "widgets/export/html_report.h"
 #include "widgets/flame/flame_scene.h"
 #include "widgets/support/output_file.h"
 #include "widgets/support/qt_text.h"
@@ -35,19 +37,6 @@ QStringList localPathsIn(const QMimeData& data)
     return paths;
 }
 
-QString whyNothingLoaded(const Job& job)
-{
-    constexpr qsizetype mostLines = 4;
-    std::vector<Diagnostic> worstFirst = job.diagnostics;
-    std::ranges::stable_sort(worstFirst, std::greater(), &Diagnostic::severity);
-    QStringList lines;
-    for (const Diagnostic& diagnostic : worstFirst)
-        lines << printableText(diagnostic.message);
-    if (lines.size() > mostLines)
-        lines = lines.mid(0, mostLines) << QObject::tr("… and %1 more.").arg(lines.size() - mostLines);
-    return lines.join('\n');
-}
-
 } // namespace
 
 MainWindow::MainWindow()
@@ -55,7 +44,7 @@ MainWindow::MainWindow()
     applyTheme(m_settings.theme());
     m_pages = new QStackedWidget;
     m_welcome = new WelcomePage;
-    m_workspace = new Workspace(m_selection);
+    m_workspace = new Workspace(m_selection, m_comparison.createControls());
     m_status = new StatusArea;
     m_history = new ViewHistory(m_workspace->timeline().model(), m_workspace);
     m_pages->addWidget(m_welcome);
@@ -87,10 +76,18 @@ void MainWindow::connectParts()
     connect(m_welcome, &WelcomePage::filesRequested, this, &MainWindow::askForFiles);
     connect(m_welcome, &WelcomePage::sampleRequested, this, &MainWindow::openSample);
     connect(m_welcome, &WelcomePage::recentJobChosen, this, &MainWindow::open);
-    connect(m_status, &StatusArea::cancelRequested, &m_opener, &JobOpener::cancel);
     connect(m_status, &StatusArea::diagnosticsRequested, this, [this] { m_workspace->showPanel("diagnostics"); });
-    connect(&m_opener, &JobOpener::loadingChanged, m_status, &StatusArea::setLoading);
-    connect(&m_opener, &JobOpener::progressed, m_status, &StatusArea::setProgress);
+    for (JobOpener* opener : {&m_opener, &m_comparison.opener()}) {
+        connect(m_status, &StatusArea::cancelRequested, opener, &JobOpener::cancel);
+        connect(opener, &JobOpener::loadingChanged, m_status, &StatusArea::setLoading);
+        connect(opener, &JobOpener::progressed, m_status, &StatusArea::setProgress);
+    }
+    connect(&m_comparison, &RunComparison::finished, this, &MainWindow::finishComparing);
+    connect(&m_selection, &Selection::parametersChanged, this, [this] {
+        const Job& job = *m_selection.job();
+        if (job.collectives && job.collectives->areClocksAligned != loadOptions().alignsClocks)
+            applyRules();
+    });
     connect(&m_opener, &JobOpener::finished, this, &MainWindow::finishLoading);
     connect(&m_opener, &JobOpener::ranksArrived, this, [this](const JobPtr& job) {
         if (!m_isReloading)
@@ -99,8 +96,8 @@ void MainWindow::connectParts()
     connect(&m_selection, &Selection::jobChanged, this, [this] {
         const Job& job = *m_selection.job();
         m_status->setJob(job);
-        setWindowTitle(job.ranks.empty() ? "Traceloom"
-                                         : printableText(job.title).replace("[*]", "[*][*]") + " – Traceloom");
+        setWindowTitle(job.isEmpty() ? "Traceloom"
+                                     : printableText(job.title).replace("[*]", "[*][*]") + " – Traceloom");
     });
     connect(&m_selection, &Selection::classRequested, this, &MainWindow::chooseClass);
     connect(&m_reclassifier, &LatestJob::failed, this, [this](const QString& problem) { showProblem(this, problem); });
@@ -159,13 +156,17 @@ void MainWindow::startLoading(const QStringList& inputs, const QStringList& rece
     m_rules.setFromView(view ? view->rules : WorkRules());
     m_reclassifier.cancel();
     m_viewToApply = std::move(view);
+    m_comparison.close();
     m_isReloading = false;
     m_selection.reset();
+    m_selection.setParameters(m_viewToApply ? m_viewToApply->parameters : Parameters());
+    m_workspace->raisePanel("summary");
     m_workspace->timeline().model().restore({});
     m_history->restart();
     m_pages->setCurrentWidget(m_workspace);
     m_workspace->timeline().setFocus();
-    m_opener.open(inputs, m_loadedWith = m_rules.all());
+    m_loadedWith = m_rules.all();
+    m_opener.open(inputs, loadOptions());
     emit hasJobChanged(true);
 }
 
@@ -173,38 +174,72 @@ void MainWindow::reload()
 {
     m_isReloading = m_isReloading || !m_opener.isLoading();
     m_reclassifier.cancel();
-    m_opener.open(m_inputs, m_loadedWith = m_rules.all());
+    m_loadedWith = m_rules.all();
+    m_opener.open(m_inputs, loadOptions());
+}
+
+LoadOptions MainWindow::loadOptions() const
+{
+    return {.import = {.userRules = m_rules.all()}, .alignsClocks = m_selection.inputs().parameters.flag(alignClocks)};
+}
+
+void MainWindow::compareWith(const QStringList& paths)
+{
+    QStringList absolute;
+    for (const QString& path : paths)
+        absolute << QFileInfo(path).absoluteFilePath();
+    m_comparison.open(absolute, loadOptions());
+}
+
+void MainWindow::finishComparing(const QString& problem)
+{
+    if (!problem.isEmpty())
+        showProblem(this, problem);
+    else
+        m_workspace->showPanel("compare");
+    applyPendingView();
+}
+
+void MainWindow::applyPendingView()
+{
+    if (const auto view = std::exchange(m_viewToApply, std::nullopt)) {
+        m_workspace->applyView(*view);
+        m_history->restart();
+    }
 }
 
 void MainWindow::finishLoading(const JobPtr& job)
 {
     const bool wasCancelled = std::ranges::count(job->diagnostics, "load-cancelled", &Diagnostic::code) > 0;
     const bool wasReloading = std::exchange(m_isReloading, false);
-    if (wasReloading && (wasCancelled || job->ranks.empty())) {
+    if (wasReloading && (wasCancelled || job->isEmpty())) {
         if (!wasCancelled)
             showProblem(this, whyNothingLoaded(*job));
         applyRules();
         return; // what is on screen is better than that
     }
-    if (job->ranks.empty()) {
+    if (job->isEmpty()) {
         showWelcome(whyNothingLoaded(*job));
         return;
     }
-    if (wasReloading)
+    if (wasReloading) {
         m_viewToApply = m_workspace->captureView();
+        m_viewToApply->comparedInputs = m_comparison.inputs();
+    }
     m_selection.updateJob(job);
     if (!job->runs.empty() && !m_viewToApply)
         askWhichRun(this, job->runs, [this](const QStringList& paths) { open(paths); });
-    if (m_rules.all() != m_loadedWith)
+    if (m_rules.all() != m_loadedWith ||
+        (job->collectives && job->collectives->areClocksAligned != loadOptions().alignsClocks))
         applyRules();
     TimelineModel& timeline = m_workspace->timeline().model();
-    if (const auto view = std::exchange(m_viewToApply, std::nullopt)) {
-        m_workspace->applyView(*view);
-        m_history->restart();
+    m_workspace->offerPanelsFor(*job);
+    if (m_viewToApply && !m_viewToApply->comparedInputs.isEmpty()) {
+        m_comparison.open(m_viewToApply->comparedInputs, loadOptions(), m_viewToApply->comparedSteps);
+    } else if (m_viewToApply) {
+        applyPendingView();
     } else if (timeline.arrangement() == Arrangement()) {
         timeline.rearrange([&](Arrangement& arrangement) { arrangement = defaultArrangement(*job, {}); });
-        if (defaultFlameMetric(*job) == FlameMetric::CpuTime)
-            m_workspace->raisePanel("flame"); // the only one with something to show
     }
     if (!m_recentEntry.isEmpty())
         m_settings.addRecentJob(m_recentEntry);
@@ -221,8 +256,9 @@ void MainWindow::chooseClass(const std::string& name, std::optional<WorkClass> w
 void MainWindow::applyRules()
 {
     m_reclassifier.start(
-        [job = m_selection.job(), rules = m_rules.all()](const Execution& execution) {
-            return freedInBackground(reclassified(*job, rules, execution));
+        [job = m_selection.job(), options = loadOptions()](const Execution& execution) {
+            return freedInBackground(
+                withClocksAligned(*reclassified(*job, options.import.userRules, execution), options.alignsClocks));
         },
         [this](const JobPtr& job) {
             const auto current = m_selection.current(); // slices and tracks keep their indexes
@@ -252,6 +288,7 @@ void MainWindow::showWelcome(const QString& problem)
     m_opener.abandon();
     m_reclassifier.cancel();
     m_inputs.clear();
+    m_comparison.close();
     m_selection.reset();
     m_welcome->setProblem(problem);
     m_welcome->setRecentJobs(m_settings.recentJobs());
@@ -263,6 +300,7 @@ void MainWindow::saveView(const QString& path)
 {
     SavedView view = m_viewToApply ? *m_viewToApply : m_workspace->captureView();
     view.inputs = m_inputs;
+    view.comparedInputs = m_comparison.inputs();
     view.rules = m_rules.all();
     writeInBackground(this, path, [view, path] { return encodeSavedView(view, path); });
 }
@@ -298,6 +336,27 @@ void MainWindow::askToSaveView()
     dialog.setDefaultSuffix("traceloom");
     if (dialog.exec() == QDialog::Accepted)
         saveView(dialog.selectedFiles().front());
+}
+
+void MainWindow::askToCompare(bool isFolder)
+{
+    QStringList paths =
+        isFolder ? QStringList(QFileDialog::getExistingDirectory(this, tr("Compare With a Folder"), startFolder()))
+                 : QFileDialog::getOpenFileNames(this, tr("Compare With Files"), startFolder());
+    paths.removeAll(QString());
+    if (!paths.isEmpty())
+        compareWith(paths);
+}
+
+void MainWindow::askToWriteReport()
+{
+    QFileDialog dialog(this, tr("Export Report"),
+                       QDir(startFolder()).filePath(toQt(m_selection.job()->title) + ".html"),
+                       tr("Web pages (*.html)"));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("html");
+    if (!m_selection.job()->isEmpty() && dialog.exec() == QDialog::Accepted)
+        writeReportInBackground(this, dialog.selectedFiles().front(), m_selection.inputs());
 }
 
 void MainWindow::askToExport()
@@ -337,6 +396,7 @@ void MainWindow::dropEvent(QDropEvent* event)
 void MainWindow::closeEvent(QCloseEvent* event)
 {
     m_opener.abandon();
+    m_comparison.opener().abandon();
     m_settings.setWindowState(saveGeometry(), m_workspace->saveLayout());
     QMainWindow::closeEvent(event);
 }

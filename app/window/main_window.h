@@ -4,6 +4,7 @@
 #include "app/storage/saved_view.h"
 #include "app/storage/settings.h"
 #include "app/window/job_opener.h"
+#include "app/window/run_comparison.h"
 
 #include <QMainWindow>
 
@@ -31,12 +32,15 @@ public:
     void reload();
     void closeJob();
     void saveView(const QString& path);
+    void compareWith(const QStringList& paths);
 
     void askForFolder();
     void askForFiles();
     void askToSaveView();
     void askToSaveRules();
     void askToExport();
+    void askToCompare(bool isFolder);
+    void askToWriteReport();
     void copyActiveView();
 
     Selection& selection() { return m_selection; }
@@ -44,6 +48,7 @@ public:
     JobOpener& opener() { return m_opener; }
     ViewHistory& history() { return *m_history; }
     Settings& settings() { return m_settings; }
+    RunComparison& comparison() { return m_comparison; }
     RuleBook& rules() { return m_rules; }
     bool hasJob() const { return !m_inputs.isEmpty(); }
 
@@ -62,7 +67,11 @@ private:
     void startLoading(const QStringList& inputs, const QStringList& recentEntry, std::optional<SavedView> view);
     void finishLoading(const JobPtr& job);
     void chooseClass(const std::string& name, std::optional<WorkClass> workClass);
+    // Brings the job in line with the rules and with the setting of its clocks.
     void applyRules();
+    void finishComparing(const QString& problem);
+    void applyPendingView();
+    LoadOptions loadOptions() const;
     void showWelcome(const QString& problem);
     QString startFolder() const;
 
@@ -70,6 +79,7 @@ private:
     RuleBook m_rules{m_settings.rulesFile()};
     Selection m_selection;
     JobOpener m_opener;
+    RunComparison m_comparison{m_selection};
     LatestJob m_pathCheck;
     LatestJob m_reclassifier;
     QStackedWidget* m_pages;

@@ -109,7 +109,12 @@ void MenuBuilder::addFileMenu()
     open->menu()->addActions(m_menu->actions());
     m_bar.addLeading(open);
 
-    add(tr("Re&load"), "F5; Ctrl+R", [&window] { window.reload(); });
+    for (QAction* compare : {add(tr("Compare &With…"), "Ctrl+D", [&window] { window.askToCompare(true); }),
+                             add(tr("Compare With Fi&les…"), "", [&window] { window.askToCompare(false); })}) {
+        QObject::connect(&window.opener(), &JobOpener::loadingChanged, compare, &QAction::setDisabled);
+        QObject::connect(&window, &MainWindow::hasJobChanged, compare, [compare] { compare->setEnabled(false); });
+    }
+    add(tr("Reloa&d"), "F5; Ctrl+R", [&window] { window.reload(); });
     QAction* cancel = add(
         tr("Ca&ncel Loading"), "Ctrl+.", [&window] { window.opener().cancel(); }, false);
     cancel->setEnabled(false);
@@ -126,6 +131,7 @@ void MenuBuilder::addFileMenu()
     QToolButton* exportButton = actionButton(exportView);
     exportButton->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     m_bar.addWidget(exportButton);
+    add(tr("Export Repor&t…"), "Ctrl+Shift+E", [&window] { window.askToWriteReport(); });
     add(tr("Copy View as &Image"), "Ctrl+Shift+C", [&window] { window.copyActiveView(); });
     m_menu->addSeparator();
     add(tr("&Close Job"), "Ctrl+W", [&window] { window.closeJob(); });
@@ -149,6 +155,14 @@ void MenuBuilder::addSelectMenu()
     add(tr("Next Slice on the Track"), ".", [&model] { model.selectNeighbour(true); });
     add(tr("Follow the Flow &Back"), "[", [&model] { model.followFlow(false); });
     add(tr("Follow the Flow &Forward"), "]", [&model] { model.followFlow(true); });
+    add(tr("Go to the &Late Rank"), "L", [&selection, &workspace = m_workspace] {
+        workspace.showPanel("details");
+        selection.goToLateRank();
+    });
+    add(tr("Compare This Rank &with Peers"), "Ctrl+Shift+D", [&selection, &view] {
+        if (const TimelineRow* row = view.activeRow())
+            emit selection.peerComparisonRequested(row->key.rank % comparedRankBase);
+    });
     add(tr("Longest &Idle Gap"), "I", [&model, &workspace = m_workspace] {
         workspace.showPanel("details");
         model.selectLongestGap();
@@ -237,12 +251,23 @@ void MenuBuilder::addViewMenu()
     add(rows.colorByName, "B");
     add(rows.unpackReplays, "U", false);
     m_menu->addSeparator();
-    int number = 0;
+    Selection& selection = m_window.selection();
+    QAction* align = add(tr("&Align Clocks"), "", [&selection] {
+        selection.setParameter(alignClocks, selection.inputs().parameters.flag(alignClocks) ? "false" : "true");
+    });
+    align->setCheckable(true);
+    align->setChecked(true);
+    QObject::connect(&selection, &Selection::parametersChanged, align,
+                     [align, &selection] { align->setChecked(selection.inputs().parameters.flag(alignClocks)); });
+    m_menu->addSeparator();
+    const QStringList byKey{"summary",     "kernels",     "overlap",  "flame",   "details",
+                            "diagnostics", "collectives", "analyses", "compare", "operators"};
     for (QDockWidget* dock : workspace.docks()) {
-        add(dock->windowTitle(), qPrintable(QString("Ctrl+%1").arg(++number)), [&workspace, dock] {
-            workspace.showPanel(dock->objectName());
-            dock->widget()->setFocus();
-        });
+        add(dock->windowTitle(), qPrintable(QString("Ctrl+%1").arg(byKey.indexOf(dock->objectName()))),
+            [&workspace, dock] {
+                workspace.showPanel(dock->objectName());
+                dock->widget()->setFocus();
+            });
     }
     add(tr("Hide or Show the Pane&ls"), "Q", [&workspace] { workspace.togglePanels(); });
     add(tr("Reset the La&yout"), "", [&workspace] { workspace.resetLayout(); });

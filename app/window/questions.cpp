@@ -66,4 +66,17 @@ void askWhereTheTracesAre(QWidget* window, const QString& viewPath, const QStrin
     question->open();
 }
 
+QString whyNothingLoaded(const Job& job)
+{
+    constexpr qsizetype mostLines = 4;
+    std::vector<Diagnostic> worstFirst = job.diagnostics;
+    std::ranges::stable_sort(worstFirst, std::greater(), &Diagnostic::severity);
+    QStringList lines;
+    for (const Diagnostic& diagnostic : worstFirst)
+        lines << printableText(diagnostic.message);
+    if (lines.size() > mostLines)
+        lines = lines.mid(0, mostLines) << QObject::tr("… and %1 more.").arg(lines.size() - mostLines);
+    return lines.join('\n');
+}
+
 } // namespace traceloom

@@ -17,4 +17,7 @@ void askWhichRun(QWidget* window, const std::vector<Run>& runs, const OpenPaths&
 void askWhereTheTracesAre(QWidget* window, const QString& viewPath, const QStringList& inputs,
                           const QString& missingInput, const OpenPaths& open);
 
+// The worst of its diagnostics, as a few lines of plain text.
+QString whyNothingLoaded(const Job& job);
+
 } // namespace traceloom

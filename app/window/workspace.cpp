@@ -1,10 +1,15 @@
 #include "app/window/workspace.h"
 
 #include "app/window/selection_bar.h"
+#include "core/analysis/compare/trace_diff.h"
+#include "widgets/analysis/analysis_panel.h"
+#include "widgets/analysis/summary_panel.h"
 #include "widgets/details/details_panel.h"
 #include "widgets/diagnostics/diagnostics_panel.h"
+#include "widgets/export/views.h"
 #include "widgets/flame/flame_panel.h"
 #include "widgets/kernels/kernel_panel.h"
+#include "widgets/operators/operator_panel.h"
 #include "widgets/overlap/overlap_panel.h"
 #include "widgets/selection/query_recipe.h"
 #include "widgets/support/controls.h"
@@ -12,6 +17,7 @@
 #include "widgets/timeline/timeline_view.h"
 
 #include <QApplication>
+#include <QDataStream>
 #include <QDockWidget>
 #include <QTabBar>
 
@@ -23,6 +29,19 @@ ExportableView exportablePanel(PanelType* panel, const QString& fileName)
 {
     return {panel->windowTitle(), fileName, [panel](QObject* context, const std::function<void(Figure)>& deliver) {
                 panel->whenUpToDate(context, [panel, deliver] { deliver(panel->figure()); });
+            }};
+}
+
+ExportableView exportableView(const PlainView& view, const Selection& selection)
+{
+    return {view.title, view.name, [&view, &selection](QObject* context, const std::function<void(Figure)>& deliver) {
+                auto* job = new LatestJob(context);
+                job->start([&view, inputs = selection.inputs()](
+                               const Execution& execution) { return view.compute(inputs, execution); },
+                           [job, deliver](Figure figure) {
+                               job->deleteLater();
+                               deliver(std::move(figure));
+                           });
             }};
 }
 
@@ -39,7 +58,8 @@ std::set<RowKey> keysOfTracks(const Job& job, const TrackChoice& choice)
 TrackChoice tracksOfKeys(const Job& job, const std::set<RowKey>& keys)
 {
     TrackChoice choice;
-    for (const JobRank& rank : job.ranks) {
+    for (const JobRank* drawn : drawnRanksIn({}, job)) {
+        const JobRank& rank = *drawn;
         for (TrackIndex track = 0; track < rank.data->tracks.size(); ++track) {
             if (keys.contains(keyOfTrack(rank.number, rank.data->tracks[track])))
                 choice[rank.number].insert(track);
@@ -50,7 +70,7 @@ TrackChoice tracksOfKeys(const Job& job, const std::set<RowKey>& keys)
 
 } // namespace
 
-Workspace::Workspace(Selection& selection)
+Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
     : m_selection(selection), m_bar(new SelectionBar(selection)), m_timeline(new TimelinePanel(selection)),
       m_kernels(new KernelPanel(selection)), m_overlap(new OverlapPanel(selection)), m_flame(new FlamePanel(selection)),
       m_activeView(m_timeline)
@@ -61,9 +81,24 @@ Workspace::Workspace(Selection& selection)
     setDocumentMode(true);
     addToolBar(m_bar);
     setCentralWidget(m_timeline);
+    auto* collectives = new AnalysisPanel(selection, tr("Collectives"), {Topic::Ranks});
+    auto* questions =
+        new AnalysisPanel(selection, tr("Analyses"),
+                          {Topic::Time, Topic::Idle, Topic::Fusion, Topic::Path, Topic::Memory, Topic::Hardware});
+    auto* comparison = new AnalysisPanel(selection, tr("Compare"), {Topic::Comparison});
+    comparison->addControl(comparisonControls);
+    m_analysisPanels = {collectives, questions, comparison};
+    m_differentialFlames = {
+        {"flame_diff", comparison->addFlamePage(tr("Flame graph"), "trace_diff", FlameBaseline::Control)},
+        {"flame_peers", collectives->addFlamePage({}, "peer_diff", FlameBaseline::Peers)}};
+    addPanel("summary", new SummaryPanel(selection));
     addPanel("kernels", m_kernels);
     addPanel("overlap", m_overlap);
     addPanel("flame", m_flame);
+    addPanel("collectives", collectives);
+    addPanel("analyses", questions);
+    addPanel("compare", comparison);
+    addPanel("operators", new OperatorPanel(selection));
     addPanel("details", new DetailsPanel(selection));
     addPanel("diagnostics", new DiagnosticsPanel(selection));
     resetLayout();
@@ -72,11 +107,18 @@ Workspace::Workspace(Selection& selection)
     connect(this, &QMainWindow::tabifiedDockWidgetActivated, this,
             [this](QDockWidget* dock) { m_activeView = dock->widget(); });
     connect(qApp, &QApplication::focusChanged, this, [this](QWidget*, QWidget* focused) {
-        for (QWidget* view : views()) {
-            // A panel's bar lies in its dock, not in the panel.
-            if (const QWidget* whole = view == m_timeline ? view : view->parentWidget(); whole->isAncestorOf(focused))
-                m_activeView = view;
+        if (m_timeline->isAncestorOf(focused))
+            m_activeView = m_timeline;
+        // A panel's bar lies in its dock, not in the panel.
+        for (const QDockWidget* dock : m_docks) {
+            if (dock->isAncestorOf(focused) && dock->objectName() != "details")
+                m_activeView = dock->widget();
         }
+    });
+    connect(&selection, &Selection::peerComparisonRequested, this, [this, collectives](int rank) {
+        m_selection.setParameter(comparedRank, std::to_string(rank));
+        collectives->showPage("peer_diff");
+        showPanel("collectives");
     });
 }
 
@@ -134,7 +176,7 @@ void Workspace::showPanel(const QString& name)
     if (QDockWidget* dock = dockNamed(name)) {
         dock->show();
         dock->raise();
-        if (std::ranges::count(views(), dock->widget()) > 0)
+        if (name != "details")
             m_activeView = dock->widget();
     }
 }
@@ -143,6 +185,19 @@ void Workspace::raisePanel(const QString& name)
 {
     if (QDockWidget* dock = dockNamed(name); dock != nullptr && !dock->isHidden())
         dock->raise();
+}
+
+void Workspace::offerPanelsFor(const Job& job)
+{
+    if (!m_layoutBeforeHiding.isEmpty())
+        return;
+    const QString front = m_frontPanel;
+    dockNamed("compare")->hide();
+    dockNamed("operators")->setVisible(!job.executionFiles.empty());
+    raisePanel(job.ranks.empty() && job.memoryFiles.empty() ? "operators" : front);
+    // With no timeline to show, the panels get its room.
+    if (job.ranks.empty() != std::exchange(m_hasNoTimeline, job.ranks.empty()))
+        giveDocksTheirShare();
 }
 
 void Workspace::togglePanels()
@@ -163,21 +218,31 @@ void Workspace::resetLayout()
         dock->setFloating(false);
         removeDockWidget(dock);
     }
-    for (QDockWidget* dock : m_docks) {
-        const bool isDetails = dock->objectName() == "details";
-        addDockWidget(isDetails ? Qt::RightDockWidgetArea : Qt::BottomDockWidgetArea, dock);
-        if (!isDetails && dock != m_docks.front())
-            tabifyDockWidget(m_docks.front(), dock);
-        dock->setVisible(dock->objectName() != "diagnostics");
-    }
+    for (QDockWidget* dock : m_docks)
+        placeDock(dock);
     m_docks.front()->raise();
     m_needsDefaultSizes = !isVisible();
     giveDocksTheirShare();
 }
 
+void Workspace::placeDock(QDockWidget* dock)
+{
+    const QString name = dock->objectName();
+    const auto isBelow = [&](QDockWidget* other) {
+        return other != dock && dockWidgetArea(other) == Qt::BottomDockWidgetArea;
+    };
+    const auto neighbour = std::ranges::find_if(m_docks, isBelow);
+    addDockWidget(name == "details" ? Qt::RightDockWidgetArea : Qt::BottomDockWidgetArea, dock);
+    if (name != "details" && neighbour != m_docks.end())
+        tabifyDockWidget(*neighbour, dock);
+    const Job& job = *m_selection.job();
+    dock->setVisible(name != "diagnostics" && (name != "compare" || job.comparison) &&
+                     (name != "operators" || !job.executionFiles.empty()));
+}
+
 void Workspace::giveDocksTheirShare()
 {
-    resizeDocks({m_docks.front()}, {height() * 2 / 5}, Qt::Vertical);
+    resizeDocks({m_docks.front()}, {height() * (m_hasNoTimeline ? 72 : 44) / 100}, Qt::Vertical);
     resizeDocks({dockNamed("details")}, {std::clamp(width() / 4, 300, 420)}, Qt::Horizontal);
 }
 
@@ -195,39 +260,70 @@ QByteArray Workspace::saveLayout() const
 
 void Workspace::restoreLayout(const QByteArray& layout)
 {
-    if (restoreState(layout))
-        m_needsDefaultSizes = false;
-}
-
-std::array<QWidget*, 4> Workspace::views() const
-{
-    return {m_timeline, m_kernels, m_overlap, m_flame};
+    if (!restoreState(layout))
+        return;
+    m_needsDefaultSizes = false;
+    // A layout from before a panel existed has no place for it. Qt writes the names as QDataStream does.
+    std::vector<QDockWidget*> newer;
+    for (QDockWidget* dock : m_docks) {
+        QByteArray name;
+        QDataStream stream(&name, QIODevice::WriteOnly);
+        stream << dock->objectName();
+        if (!layout.contains(name))
+            removeDockWidget(newer.emplace_back(dock));
+    }
+    for (QDockWidget* dock : newer)
+        placeDock(dock);
 }
 
 std::vector<ExportableView> Workspace::exportableViews()
 {
-    return {{m_timeline->windowTitle(), "timeline",
-             [this](QObject*, const std::function<void(Figure)>& deliver) { deliver(m_timeline->figure()); }},
-            exportablePanel(m_kernels, "kernels"),
-            exportablePanel(m_overlap, "overlap"),
-            exportablePanel(m_flame, "flame")};
+    std::vector<ExportableView> views{
+        {m_timeline->windowTitle(), "timeline",
+         [this](QObject*, const std::function<void(Figure)>& deliver) { deliver(m_timeline->figure()); }},
+        exportablePanel(m_kernels, "kernels"),
+        exportablePanel(m_overlap, "overlap"),
+        exportablePanel(m_flame, "flame")};
+    for (const PlainView& view : plainViews()) {
+        if (view.name != "overlap")
+            views.push_back(exportableView(view, m_selection));
+    }
+    for (const auto& [name, panel] : m_differentialFlames)
+        views.push_back(exportablePanel(panel, name));
+    return views;
 }
 
-int Workspace::activeView() const
+QString Workspace::activeViewName() const
 {
-    const auto all = views();
-    const auto position = std::size_t(std::ranges::find(all, m_activeView) - all.begin());
-    return position < all.size() && m_activeView->isVisible() ? int(position) : 0;
+    if (m_activeView == m_timeline || !m_activeView->isVisible())
+        return "timeline";
+    for (const auto& [name, panel] : m_differentialFlames) {
+        if (m_activeView->isAncestorOf(panel) && panel->isVisible())
+            return name;
+    }
+    const auto* panel = qobject_cast<const AnalysisPanel*>(m_activeView);
+    return panel != nullptr ? panel->pageName().section('+', 0, 0) : m_activeView->parentWidget()->objectName();
+}
+
+int Workspace::activeView()
+{
+    const std::vector<ExportableView> views = exportableViews();
+    const auto found = std::ranges::find(views, activeViewName(), &ExportableView::fileName);
+    return found != views.end() ? int(found - views.begin()) : 0;
 }
 
 int Workspace::activeViewWidth() const
 {
-    return std::max(views()[std::size_t(activeView())]->width() / 10 * 10 + 30, 900);
+    return std::max((activeViewName() == "timeline" ? m_timeline : m_activeView)->width() / 10 * 10 + 30, 900);
 }
 
 SavedView Workspace::captureView() const
 {
     const auto current = m_selection.current();
+    const std::optional<Comparison>& comparison = m_selection.job()->comparison;
+    QStringList pages;
+    for (const AnalysisPanel* panel : m_analysisPanels)
+        pages << panel->pageName();
     return {.scope = m_selection.scope(),
             .timeline = m_timeline->model().state(),
             .current = current ? std::optional(addressOf(*m_selection.job(), *current)) : std::nullopt,
@@ -237,7 +333,10 @@ SavedView Workspace::captureView() const
             .flameZoom = m_flame->zoomPath(),
             .frontPanel = m_frontPanel,
             .rangeTracks = keysOfTracks(*m_selection.job(), m_selection.rangeTracks()),
-            .kernelFilter = m_kernels->filter()};
+            .kernelFilter = m_kernels->filter(),
+            .parameters = m_selection.inputs().parameters,
+            .comparedSteps = comparison ? comparison->steps : std::nullopt,
+            .frontPages = pages};
 }
 
 void Workspace::applyView(const SavedView& view)
@@ -251,6 +350,10 @@ void Workspace::applyView(const SavedView& view)
     m_timeline->model().restore(view.timeline);
     m_kernels->setOptions(view.kernels);
     m_flame->restore(view.flame, view.flameZoom);
+    for (const QString& page : view.frontPages) {
+        for (AnalysisPanel* panel : m_analysisPanels)
+            panel->showPage(page);
+    }
     raisePanel(view.frontPanel);
 }
 

@@ -7,6 +7,7 @@
 
 namespace traceloom {
 
+class AnalysisPanel;
 class FlamePanel;
 class KernelPanel;
 class OverlapPanel;
@@ -19,16 +20,18 @@ class Workspace : public QMainWindow {
     Q_OBJECT
 
 public:
-    explicit Workspace(Selection& selection);
+    Workspace(Selection& selection, QWidget* comparisonControls);
     ~Workspace() override;
 
     TimelinePanel& timeline() const { return *m_timeline; }
     SelectionBar& selectionBar() const { return *m_bar; }
     const std::vector<QDockWidget*>& docks() const { return m_docks; }
-    // By the name of its dock: "kernels", "overlap", "flame", "details" or "diagnostics".
+    // By the name of its dock, such as "kernels".
     void showPanel(const QString& name);
     // The same, unless the user has closed it.
     void raisePanel(const QString& name);
+    // Shows those that only some jobs have anything for, and hides them otherwise.
+    void offerPanelsFor(const Job& job);
     void togglePanels();
     void resetLayout();
     QByteArray saveLayout() const;
@@ -36,7 +39,7 @@ public:
 
     std::vector<ExportableView> exportableViews();
     // Among those, the one that was last clicked or brought to the front.
-    int activeView() const;
+    int activeView();
     // That view's width in an export that shows it as it stands.
     int activeViewWidth() const;
 
@@ -50,7 +53,8 @@ protected:
 private:
     void addPanel(const QString& name, Panel* panel);
     QDockWidget* dockNamed(const QString& name) const;
-    std::array<QWidget*, 4> views() const;
+    void placeDock(QDockWidget* dock);
+    QString activeViewName() const;
     void showTitlesWithoutTabs();
     void giveDocksTheirShare();
 
@@ -60,10 +64,13 @@ private:
     KernelPanel* m_kernels;
     OverlapPanel* m_overlap;
     FlamePanel* m_flame;
+    std::vector<AnalysisPanel*> m_analysisPanels;
+    std::vector<std::pair<QString, FlamePanel*>> m_differentialFlames;
     std::vector<QDockWidget*> m_docks;
     QWidget* m_activeView;
     QString m_frontPanel;
     QByteArray m_layoutBeforeHiding;
+    bool m_hasNoTimeline = false;
     bool m_needsDefaultSizes = false;
 };
 

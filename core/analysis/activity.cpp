@@ -9,7 +9,7 @@ std::vector<float> busyShares(const JobRank& entry, const Lane& lane, TimeRange 
 {
     std::vector<float> shares(Activity::bucketCount);
     const double bucket = double(std::max<Nanos>(extent.length(), 1)) / Activity::bucketCount;
-    const TimeRange local = extent.shifted(-entry.clockShift);
+    const TimeRange local = entry.toOwn(extent);
     const auto spread = [&](TimeRange range, double busy, TypeId type) {
         if (!countsCopies && entry.data->types[type].workClass == WorkClass::Memory)
             return;
@@ -37,12 +37,13 @@ Activity activityOf(const Job& job, const Scope& scope, const Highlight* highlig
     for (const JobRank* entry : ranks) {
         throwIfStopped(execution.stop);
         for (std::size_t lane = 0; lane < activity.busy.size(); ++lane) {
-            const std::vector<float> shares = busyShares(*entry, entry->index->layout.summary[lane], job.extent, false);
+            const std::vector<float> shares =
+                busyShares(*entry, entry->index->layout.summary[lane], job.drawnExtent(), false);
             for (std::size_t i = 0; i < shares.size(); ++i)
                 activity.busy[lane][i] += std::min(shares[i], 1.0F) / float(ranks.size());
         }
         if (const RankHighlight* own = highlight != nullptr ? highlight->of(entry->number, *entry->data) : nullptr) {
-            const std::vector<float> shares = busyShares(*entry, own->matchLane, job.extent, true);
+            const std::vector<float> shares = busyShares(*entry, own->matchLane, job.drawnExtent(), true);
             for (std::size_t i = 0; i < shares.size(); ++i)
                 activity.hasMatch[i] = activity.hasMatch[i] != 0 || shares[i] > 0 ? 1 : 0;
         }

@@ -4,7 +4,7 @@
 namespace traceloom {
 namespace {
 
-std::vector<Row> commCompOverlapOf(const ScopedRank& scoped)
+std::vector<Row> commCompOverlapOf(const ScopedRank& scoped, const Parameters&)
 {
     const ClassTimes times = classTimes(scoped);
     const Nanos communication = times.where({.with = communicationBit});

@@ -3,10 +3,13 @@
 namespace traceloom {
 namespace {
 
-std::vector<Row> diagnosticsOf(std::vector<std::any>&, const Job& job)
+std::vector<Row> diagnosticsOf(std::vector<std::any>&, AnalysisContext& context)
 {
+    const Job& job = context.job;
+    std::vector<Diagnostic> all = job.diagnostics;
+    all.insert(all.end(), context.notes.begin(), context.notes.end());
     std::vector<Row> rows;
-    for (const Diagnostic& entry : job.diagnostics) {
+    for (const Diagnostic& entry : all) {
         rows.push_back({std::string(severityName(entry.severity)), entry.message, entry.code,
                         entry.rank ? Cell(*entry.rank) : Cell(), entry.file.empty() ? Cell() : Cell(entry.file),
                         entry.count, entry.first.byte ? Cell(std::int64_t(*entry.first.byte)) : Cell(),

@@ -1,6 +1,8 @@
 #include "core/analysis/flame_graph.h"
 
+#include "core/analysis/ranks/blame.h"
 #include "core/index/rank_index.h"
+#include "core/support/statistics.h"
 
 #include <algorithm>
 #include <numeric>
@@ -18,6 +20,7 @@ struct StackTime {
     std::int64_t calls = 0;
     Nanos self = 0;
     Nanos lit = 0;
+    Nanos baseline = 0;
 };
 
 bool isHidden(Role role, const FlameOptions& options)
@@ -67,6 +70,7 @@ public:
         frames[to].calls += time.calls;
         frames[to].self += time.self;
         frames[to].lit += time.lit;
+        frames[to].baseline += time.baseline;
     }
 
     std::vector<Frame> finish(const StringPool& names)
@@ -77,6 +81,7 @@ public:
             Frame& parent = frames[frame.parent];
             parent.total += frame.total;
             parent.lit += frame.lit;
+            parent.baseline += frame.baseline;
             if (frame.total > 0)
                 parent.children.push_back(i);
         }
@@ -93,8 +98,11 @@ private:
     std::unordered_map<std::uint64_t, FrameIndex> m_known;
 };
 
-void addRank(FrameTree& tree, FlameGraph& graph, const JobRank& entry, const std::vector<StackTime>& times)
+// The rank's times by frame. The tree gets the frames that it lacks, and none of the time.
+std::vector<std::pair<FrameIndex, StackTime>> placeRank(FrameTree& tree, FlameGraph& graph, const JobRank& entry,
+                                                        const std::vector<StackTime>& times)
 {
+    std::vector<std::pair<FrameIndex, StackTime>> placed;
     const Rank& rank = *entry.data;
     const std::vector<Stack>& stacks = entry.index->stacks.stacks;
     std::vector<bool> isUsed(stacks.size());
@@ -112,7 +120,7 @@ void addRank(FrameTree& tree, FlameGraph& graph, const JobRank& entry, const std
         if (isHidden(type.role, graph.options)) {
             // Its own time falls to the frame above it, so that this keeps its length.
             frameOfStack[i] = parent;
-            tree.add(parent, parent != 0 ? StackTime{0, times[i].self, times[i].lit} : StackTime());
+            placed.emplace_back(parent, parent != 0 ? StackTime{0, times[i].self, times[i].lit} : StackTime());
             continue;
         }
         if (type.role == Role::Work && stacks[i].parent == 0)
@@ -121,8 +129,37 @@ void addRank(FrameTree& tree, FlameGraph& graph, const JobRank& entry, const std
         if (!name)
             name = graph.names.intern(rank.strings[type.frame]);
         frameOfStack[i] = tree.child(parent, {*name, 0, type.role, type.shownClass()});
-        tree.add(frameOfStack[i], times[i]);
+        placed.emplace_back(frameOfStack[i], times[i]);
     }
+    return placed;
+}
+
+void addMedians(FrameTree& tree, const std::vector<std::vector<std::pair<FrameIndex, StackTime>>>& peers)
+{
+    std::vector<std::vector<Nanos>> times(tree.frames.size());
+    for (std::size_t peer = 0; peer < peers.size(); ++peer) {
+        for (const auto& [frame, time] : peers[peer]) {
+            times[frame].resize(peers.size());
+            times[frame][peer] += time.self;
+        }
+    }
+    for (FrameIndex frame = 1; frame < times.size(); ++frame) {
+        const Nanos median = medianOf(std::move(times[frame]));
+        tree.add(frame, {0, median, 0, median});
+    }
+}
+
+// For a comparison with peers, the rank comes first.
+std::vector<const JobRank*> ranksOfFlame(const Job& job, const Scope& scope, FlameOptions& options)
+{
+    if (options.baseline == FlameBaseline::None)
+        return ranksIn(scope, job);
+    if (options.baseline == FlameBaseline::Control)
+        return job.comparison ? drawnRanksIn(scope, job) : std::vector<const JobRank*>();
+    PeerChoice choice = choosePeers(job, scope, options.rank);
+    if (!choice.peers.empty())
+        options.rank = (*choice.peers.insert(choice.peers.begin(), choice.rank))->number;
+    return choice.peers;
 }
 
 // For each frame, the outermost frame named `focus` at or above it. Counting only those keeps recursion single.
@@ -144,7 +181,7 @@ FrameTree calleesOf(const std::vector<Frame>& frames, const std::vector<FrameInd
         if (above[i] == noFrame)
             continue;
         moved[i] = tree.child(above[i] == i ? 0 : moved[frames[i].parent], frames[i]);
-        tree.add(moved[i], {frames[i].calls, frames[i].self, frames[i].lit});
+        tree.add(moved[i], {frames[i].calls, frames[i].self, frames[i].lit, frames[i].baseline});
     }
     return tree;
 }
@@ -158,7 +195,8 @@ FrameTree callersOf(const std::vector<Frame>& frames, const std::vector<FrameInd
         if (startOf[i] == noFrame)
             continue;
         StackTime& time = times[startOf[i]];
-        time = {frames[startOf[i]].calls, time.self + frames[i].self, time.lit + frames[i].lit};
+        time = {frames[startOf[i]].calls, time.self + frames[i].self, time.lit + frames[i].lit,
+                time.baseline + frames[i].baseline};
     }
     FrameTree tree;
     for (FrameIndex i = 1; i < frames.size(); ++i) {
@@ -171,7 +209,7 @@ FrameTree callersOf(const std::vector<Frame>& frames, const std::vector<FrameInd
             at = tree.child(at, frames[frame]);
             tree.add(at, {times[i].calls});
         }
-        tree.add(at, {0, times[i].self, times[i].lit});
+        tree.add(at, {0, times[i].self, times[i].lit, times[i].baseline});
     }
     return tree;
 }
@@ -284,16 +322,26 @@ std::optional<FrameIndex> FlameGraph::frameOf(const JobRank& rank, SliceIndex sl
 FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOptions& options, const Highlight* highlight,
                            const Execution& execution)
 {
-    const auto times = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
+    FlameGraph graph{options};
+    const std::vector<const JobRank*> ranks = ranksOfFlame(job, scope, graph.options);
+    const auto times = mapRanks(ranks, scope, execution, [&](const ScopedRank& scoped) {
         return timeByStack(scoped, options.metric, highlightOf(highlight, scoped));
     });
-    FlameGraph graph{options};
     FrameTree tree;
-    const std::vector<const JobRank*> ranks = ranksIn(scope, job);
+    std::vector<std::vector<std::pair<FrameIndex, StackTime>>> peers;
     for (std::size_t i = 0; i < ranks.size(); ++i) {
         throwIfStopped(execution.stop);
-        addRank(tree, graph, *ranks[i], times[i]);
+        auto placed = placeRank(tree, graph, *ranks[i], times[i]);
+        if (options.baseline == FlameBaseline::Peers && i > 0) {
+            peers.push_back(std::move(placed));
+            continue;
+        }
+        const bool isControl = options.baseline == FlameBaseline::Control && ranks[i]->number < comparedRankBase;
+        for (const auto& [frame, time] : placed)
+            tree.add(frame, isControl ? StackTime{0, time.self, time.lit, time.self} : time);
     }
+    if (!peers.empty())
+        addMedians(tree, peers);
     if (options.focus) {
         const auto above = focusAbove(tree.frames, graph.names.find(*options.focus));
         tree = options.isBottomUp ? callersOf(tree.frames, above, execution.stop) : calleesOf(tree.frames, above);

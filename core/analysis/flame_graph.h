@@ -8,6 +8,9 @@ namespace traceloom {
 
 enum class FlameMetric : std::uint8_t { CpuTime, GpuTime };
 
+// What a differential graph compares with: the job's ranks for the other run's, or its peers for one rank.
+enum class FlameBaseline : std::uint8_t { None, Control, Peers };
+
 struct FlameOptions {
     FlameMetric metric = FlameMetric::GpuTime;
     // Top-down, a frame's children are what it calls; bottom-up, they are its callers.
@@ -15,6 +18,8 @@ struct FlameOptions {
     bool hidesPython = false;
     // If set, all calls of this frame become one root: with its callees, or bottom-up its callers.
     std::optional<std::string> focus;
+    FlameBaseline baseline = FlameBaseline::None;
+    std::optional<int> rank; // to compare with its peers; by default the one with the most excess
 
     bool operator==(const FlameOptions&) const = default;
 };
@@ -31,6 +36,7 @@ struct Frame {
     Nanos self = 0;
     Nanos total = 0;
     Nanos lit = 0;                                          // the highlighted part of the total
+    Nanos baseline = 0;                                     // the baseline's part of the total, which holds both sides
     boost::container::small_vector<FrameIndex, 2> children; // the largest first
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 using WalkKey = std::tuple<Nanos, int, SliceIndex>;
 
-std::vector<std::uint8_t> flagsFor(const Rank& rank, const std::vector<SliceIndex>& matches)
+std::vector<std::uint8_t> flagsFor(const Rank& rank, const std::vector<SliceIndex>& matches, bool spreads)
 {
     std::vector<std::uint8_t> flags(rank.size());
     bool hasHostMatch = false;
@@ -17,7 +17,7 @@ std::vector<std::uint8_t> flagsFor(const Rank& rank, const std::vector<SliceInde
         flags[slice] = RankHighlight::Lit;
         hasHostMatch |= isHostSlice(rank.role(slice));
     }
-    if (hasHostMatch) {
+    if (hasHostMatch && spreads) {
         for (const Track& track : rank.tracks) {
             for (SliceIndex slice = track.begin; !track.isOnDevice && slice < track.end; ++slice) {
                 if (rank.parent[slice] != noSlice && flags[rank.parent[slice]] != 0)
@@ -40,7 +40,8 @@ std::vector<std::uint8_t> flagsFor(const Rank& rank, const std::vector<SliceInde
 template <class Visit>
 void forEachRankAround(const Highlight& highlight, const Job& job, const WalkKey& key, Visit visit)
 {
-    for (const JobRank& entry : job.ranks) {
+    for (const JobRank* drawn : drawnRanksIn({}, job)) {
+        const JobRank& entry = *drawn;
         const RankHighlight* own = highlight.of(entry.number, *entry.data);
         if (own == nullptr || own->matches.empty())
             continue;
@@ -103,15 +104,20 @@ std::optional<std::int64_t> Highlight::ordinalOf(const Job& job, SliceRef match)
 HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const Scope& scope,
                               const Execution& execution)
 {
-    auto found = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
+    const std::function<Matches(const ScopedRank&)> find =
+        query.prepare ? query.prepare(job, scope, execution) : query.find;
+    auto found = mapRanks(drawnRanksIn(scope, job), scope, execution, [&](const ScopedRank& scoped) {
         const Rank& rank = scoped.rank();
-        RankHighlight own{job.findRank(scoped.number())->data, query.find(scoped)};
+        Matches matches = find(scoped);
+        RankHighlight own{
+            .rank = scoped.entry().data, .matches = std::move(matches.slices), .path = std::move(matches.path)};
         if (own.matches.empty())
             return std::pair(scoped.number(), std::move(own));
         std::stable_sort(own.matches.begin(), own.matches.end(), [&](SliceIndex a, SliceIndex b) {
             return std::pair(rank.start[a], a) < std::pair(rank.start[b], b);
         });
-        own.flags = flagsFor(rank, own.matches);
+        own.matches.erase(std::unique(own.matches.begin(), own.matches.end()), own.matches.end());
+        own.flags = flagsFor(rank, own.matches, own.path.empty());
         own.lanes = scoped.index().layout.filtered(rank, own.flags, RankHighlight::Lit);
         own.matchLane = Lane(rank, own.matches);
         return std::pair(scoped.number(), std::move(own));
@@ -119,6 +125,11 @@ HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const
     auto highlight = std::make_shared<Highlight>(Highlight{query.label});
     for (auto& [number, own] : found) {
         highlight->count += std::ssize(own.matches);
+        TimeRange extent = TimeRange::nothing();
+        for (const SliceIndex slice : own.matches)
+            extent = extent.united(own.rank->range(slice));
+        if (extent.isValid())
+            highlight->extent = highlight->extent.united(job.findRank(number)->toJob(extent));
         highlight->ranks.emplace(number, std::move(own));
     }
     return highlight;

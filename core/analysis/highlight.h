@@ -10,11 +10,29 @@ namespace traceloom {
 // A kind of query and its arguments, as words. Saved views store these, so a recipe's meaning never changes.
 using QueryRecipe = std::vector<std::string>;
 
+// A stretch of a path through a rank, on the track of `slice`. Times are on the rank's clock.
+struct PathLeg {
+    SliceIndex slice = noSlice;
+    TimeRange range;
+};
+
+struct Matches {
+    std::vector<SliceIndex> slices;
+    std::vector<PathLeg> path; // in time order; with one, nothing but the slices themselves is lit
+
+    Matches(std::vector<SliceIndex> found = {}, std::vector<PathLeg> legs = {})
+        : slices(std::move(found)), path(std::move(legs))
+    {
+    }
+};
+
 // Says which slices are to stand out. It is asked again whenever the job or the scope changes.
 struct HighlightQuery {
     std::string label;  // for the user
     QueryRecipe recipe; // equal recipes ask for the same slices
     std::function<std::vector<SliceIndex>(const ScopedRank&)> find;
+    // In place of `find`, where the answer for one rank depends on the others.
+    std::function<std::function<Matches(const ScopedRank&)>(const Job&, const Scope&, const Execution&)> prepare;
 };
 
 struct RankHighlight {
@@ -28,6 +46,7 @@ struct RankHighlight {
     std::vector<std::uint8_t> flags; // by slice; empty without matches
     LaneLayout lanes;                // the rank's lanes with only the lit slices; empty without matches
     Lane matchLane;
+    std::vector<PathLeg> path;
 
     bool isLit(SliceIndex slice) const { return !flags.empty() && (flags[slice] & Lit) != 0; }
     bool isLitOrRelated(SliceIndex slice) const { return !flags.empty() && flags[slice] != 0; }
@@ -38,6 +57,7 @@ struct Highlight {
     std::string label;
     std::map<int, RankHighlight> ranks;
     std::int64_t count = 0;
+    TimeRange extent = TimeRange::nothing(); // of the matches, in job time
 
     // Null also if the highlight was made for other data under this number, as happens in mid-load.
     const RankHighlight* of(int number, const Rank& rank) const;

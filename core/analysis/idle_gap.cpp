@@ -32,7 +32,7 @@ void findHostActivity(const JobRank& entry, IdleGap& gap)
     const Rank& rank = *entry.data;
     const SliceIndex launch = rank.launch[gap.next];
     const TimeRange waited{gap.range.start, std::min(gap.range.end, rank.end(launch))};
-    const ScopedRank scoped(entry, {.range = waited.shifted(entry.clockShift)});
+    const ScopedRank scoped(entry, {.range = entry.toJob(waited)});
     auto& activity = gap.hostActivity;
     scoped.sumSelfTimes(
         rank.tracks[rank.trackOf(launch)],

@@ -4,7 +4,7 @@
 namespace traceloom {
 namespace {
 
-std::vector<Row> kernelStatsOf(const ScopedRank& scoped)
+std::vector<Row> kernelStatsOf(const ScopedRank& scoped, const Parameters&)
 {
     std::vector<Row> rows;
     for (const KernelGroup& group : kernelGroups(scoped)) {
@@ -24,8 +24,8 @@ Analysis kernelStatsAnalysis()
             .explanation = "The count and the durations of each kernel and copy, by rank and full name.",
             .whenEmpty = noDeviceWork,
             .columns = {{"rank", "Rank", Unit::Id},
-                        {"kernel_type", "Type", Unit::Text},
-                        {"name", "Kernel", Unit::Name},
+                        {"kernel_type", "Type", Unit::Text, wordsOfCode},
+                        {"name", "Kernel", Unit::Name, kernelLabel},
                         {"count", "Count", Unit::Count},
                         {"total_us", "Total", Unit::Time},
                         {"min_us", "Min", Unit::Time},

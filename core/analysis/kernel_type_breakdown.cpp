@@ -6,7 +6,7 @@
 namespace traceloom {
 namespace {
 
-std::vector<Row> mergeKernelTypes(std::vector<std::any>& parts, const Job&)
+std::vector<Row> mergeKernelTypes(std::vector<std::any>& parts, AnalysisContext&)
 {
     ClassTimes times;
     for (const std::any& part : parts)
@@ -17,7 +17,7 @@ std::vector<Row> mergeKernelTypes(std::vector<std::any>& parts, const Job&)
         if (const Nanos time = times.where(ClassCondition::exactly(named)); time > 0)
             rows.push_back({combinationName(named), time, percentOf(time, busy)});
     }
-    std::stable_sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) { return a[1] > b[1]; });
+    sortByColumn(rows, 1);
     return rows;
 }
 
@@ -32,7 +32,7 @@ Analysis kernelTypeBreakdownAnalysis()
             .columns = {{"kernel_type", "Type", Unit::Text},
                         {"total_us", "Total", Unit::Time},
                         {"total_pct", "Share", Unit::Percent}},
-            .ofRank = [](const ScopedRank& scoped) { return classTimes(scoped); },
+            .ofRank = [](const ScopedRank& scoped, const Parameters&) { return classTimes(scoped); },
             .merge = mergeKernelTypes};
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/analysis/class_times.h"
 #include "core/analysis/highlight.h"
+#include "core/analysis/swatch.h"
 
 namespace traceloom {
 
@@ -10,6 +11,19 @@ enum class OverlapPart : std::uint8_t { Computation, HiddenCommunication, Expose
 
 inline constexpr std::array overlapParts{OverlapPart::Computation, OverlapPart::HiddenCommunication,
                                          OverlapPart::ExposedCommunication, OverlapPart::Copies, OverlapPart::Idle};
+
+inline constexpr std::array<std::string_view, 5> overlapPartNames{"computation", "hidden_communication",
+                                                                  "exposed_communication", "copies", "idle"};
+inline constexpr std::array overlapSwatches{Swatch::Computation, Swatch::ComputationAndCommunication,
+                                            Swatch::Communication, Swatch::Memory, Swatch::Idle};
+
+// The work that stands for a part.
+constexpr ClassSet classesShownBy(OverlapPart part)
+{
+    return part == OverlapPart::Computation ? computationBit
+           : part == OverlapPart::Copies    ? memoryBit | otherBit
+                                            : communicationBit;
+}
 
 constexpr ClassCondition conditionOf(OverlapPart part)
 {

@@ -5,7 +5,7 @@
 namespace traceloom {
 namespace {
 
-std::vector<Row> overviewOf(const ScopedRank& scoped)
+std::vector<Row> overviewOf(const ScopedRank& scoped, const Parameters&)
 {
     const Rank& rank = scoped.rank();
     std::int64_t slices = 0;

@@ -14,11 +14,11 @@ constexpr std::size_t longestNameInText = 72;
 std::string exactNumber(const Cell& cell, Unit unit)
 {
     if (const auto* whole = std::get_if<std::int64_t>(&cell))
-        return formatScaled(*whole, unit == Unit::Time ? 3 : 0);
+        return formatScaled(*whole, isTime(unit) ? 3 : 0);
     const auto* real = std::get_if<double>(&cell);
     if (real == nullptr || !std::isfinite(*real))
         return {};
-    std::string text = formatFixed(unit == Unit::Time ? *real / 1000 : *real, 6);
+    std::string text = formatFixed(isTime(unit) ? *real / 1000 : *real, 6);
     text.erase(text.find_last_not_of('0') + 1);
     return text.back() == '.' ? text.substr(0, text.size() - 1) : text;
 }
@@ -43,11 +43,11 @@ std::string textCell(const Cell& cell, Unit unit)
     if (const auto* text = std::get_if<std::string>(&cell))
         return unit == Unit::Name ? cutToLength(printable(*text), longestNameInText) : printable(*text);
     if (const auto* real = std::get_if<double>(&cell))
-        return unit == Unit::Time ? formatFixed(*real / 1000, 3) : formatFixed(*real, 2);
+        return isTime(unit) ? formatFixed(*real / 1000, 3) : formatFixed(*real, 2);
     std::string number = exactNumber(cell, unit);
     if (number.empty())
         return "-";
-    if (unit == Unit::Time) {
+    if (isTime(unit)) {
         number += number.find('.') == std::string::npos ? "." : "";
         number.resize(number.find('.') + 4, '0');
     }

@@ -4,7 +4,7 @@
 namespace traceloom {
 namespace {
 
-std::vector<Row> temporalBreakdownOf(const ScopedRank& scoped)
+std::vector<Row> temporalBreakdownOf(const ScopedRank& scoped, const Parameters&)
 {
     const ClassTimes times = classTimes(scoped);
     if (times.workCount == 0)

@@ -2,6 +2,8 @@
 
 #include "core/import/archive_reader.h"
 #include "core/import/kineto/kineto_importer.h"
+#include "core/import/pytorch/execution_trace_importer.h"
+#include "core/import/pytorch/memory_timeline_importer.h"
 #include "core/import/trace_checks.h"
 #include "core/support/format.h"
 #include "core/support/text.h"
@@ -14,7 +16,9 @@ namespace {
 const Importer* bestImporter(std::string_view firstBytes)
 {
     static const KinetoImporter kineto;
-    static const std::array<const Importer*, 1> importers{&kineto};
+    static const ExecutionTraceImporter executionTrace;
+    static const MemoryTimelineImporter memoryTimeline;
+    static const std::array<const Importer*, 3> importers{&executionTrace, &memoryTimeline, &kineto};
 
     const Importer* best = nullptr;
     Confidence highest = Confidence::No;
@@ -35,7 +39,7 @@ bool isNamedLikeJson(const std::string& fileName)
            (name.ends_with(".json") || name.ends_with(".json.gz") || name.ends_with(".json.zst"));
 }
 
-void importInto(ImportedTrace& result, InputWindow& input, const std::string& fileName, const ImportOptions& options,
+void importInto(ImportedTrace& result, InputWindow& input, ImportOutput& out, const ImportOptions& options,
                 const std::stop_token& stop)
 {
     input.fill(options.limits.sniffBytes);
@@ -49,17 +53,19 @@ void importInto(ImportedTrace& result, InputWindow& input, const std::string& fi
         const bool isText = !input.view().empty() && std::ranges::none_of(input.view(), [](unsigned char c) {
             return c < ' ' && (c < '\t' || c > '\r');
         });
-        if (isNamedLikeJson(fileName) && (!isText || input.view().find("\"traceEvents\"") != std::string_view::npos))
+        if (isNamedLikeJson(out.file()) && (!isText || input.view().find("\"traceEvents\"") != std::string_view::npos))
             throw ReadError(input.view().empty() ? "the file is empty" : "it is not JSON");
         if (input.view().empty())
             throw NotATrace("the file is empty");
         throw NotATrace("it is not a profiler trace in a format that Traceloom reads");
     }
-    RankBuilder builder(options.userRules);
-    builder.info().files = {fileName};
-    importer->read(input, options.limits, builder, result.diagnostics);
+    importer->read(input, options.limits, out);
+    result.side = std::move(out.side);
+    if (out.ranks().empty())
+        return;
+    RankBuilder& builder = out.ranks().front();
     if (const Tally untimed = builder.dropUntimedSlices(); untimed.count > 0) {
-        result.diagnostics.push_back(
+        out.diagnostics.push_back(
             {Severity::Warning, "untimed-events",
              "Left out " + counted(untimed.count, "event") + " with no recorded time. Totals lack that time.",
              untimed.count, untimed.first});
@@ -67,11 +73,18 @@ void importInto(ImportedTrace& result, InputWindow& input, const std::string& fi
     auto rank = std::move(builder).finish(stop);
     if (!rank->extent.isValid())
         throw ReadError("it holds no events with a start and a duration");
-    std::ranges::move(checkCapture(*rank), std::back_inserter(result.diagnostics));
+    std::ranges::move(checkCapture(*rank), std::back_inserter(out.diagnostics));
     result.rank = std::move(rank);
 }
 
 } // namespace
+
+RankBuilder& ImportOutput::addRank()
+{
+    RankBuilder& builder = m_ranks.emplace_back(m_userRules);
+    builder.info().files = {m_file};
+    return builder;
+}
 
 Diagnostic unreadableFile(std::string_view cause)
 {
@@ -82,17 +95,19 @@ ImportedTrace importTrace(ByteSourcePtr source, const std::string& fileName, con
                           const std::stop_token& stop)
 {
     ImportedTrace result;
+    ImportOutput out(fileName, options.userRules);
     try {
         source = decoded(std::move(source));
         InputWindow input(*source, stop);
-        importInto(result, input, fileName, options, stop);
+        importInto(result, input, out, options, stop);
     } catch (const NotATrace& other) {
-        result.diagnostics = {{Severity::Info, "not-a-trace", "Passed over: " + std::string(other.what()) + "."}};
+        out.diagnostics = {{Severity::Info, "not-a-trace", "Passed over: " + std::string(other.what()) + "."}};
     } catch (const ReadError& error) {
-        result.diagnostics.push_back(unreadableFile(error.what()));
+        out.diagnostics.push_back(unreadableFile(error.what()));
     } catch (const std::bad_alloc&) {
-        result.diagnostics.push_back(unreadableFile("it is over the limit of the memory that is available"));
+        out.diagnostics.push_back(unreadableFile("it is over the limit of the memory that is available"));
     }
+    result.diagnostics = std::move(out.diagnostics);
     return result;
 }
 

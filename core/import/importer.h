@@ -3,6 +3,9 @@
 #include "core/import/input_window.h"
 #include "core/model/diagnostic.h"
 #include "core/model/rank_builder.h"
+#include "core/model/side_files.h"
+
+#include <deque>
 
 namespace traceloom {
 
@@ -19,14 +22,32 @@ struct ImportLimits {
     std::size_t sniffBytes = 16 * 1024;
 };
 
-// Turns the bytes of one format into slices.
+// Where an importer puts what it reads.
+class ImportOutput {
+public:
+    ImportOutput(std::string file, const WorkRules& userRules) : m_file(std::move(file)), m_userRules(userRules) {}
+
+    const std::string& file() const { return m_file; }
+    // The reference stays valid.
+    RankBuilder& addRank();
+    std::deque<RankBuilder>& ranks() { return m_ranks; }
+
+    std::vector<Diagnostic> diagnostics;
+    SideFile side;
+
+private:
+    std::string m_file;
+    const WorkRules& m_userRules;
+    std::deque<RankBuilder> m_ranks;
+};
+
+// Turns the bytes of one format into slices, or into a file that stands beside them.
 class Importer {
 public:
     virtual ~Importer() = default;
     virtual Confidence sniff(std::string_view firstBytes) const = 0;
-    // Keeps what it can read and reports the rest in `diagnostics`. May throw NotATrace and ReadError.
-    virtual void read(InputWindow& input, const ImportLimits& limits, RankBuilder& out,
-                      std::vector<Diagnostic>& diagnostics) const = 0;
+    // Keeps what it can read and reports the rest in the diagnostics. May throw NotATrace and ReadError.
+    virtual void read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const = 0;
 };
 
 struct ImportOptions {
@@ -38,6 +59,7 @@ struct ImportedTrace {
     std::shared_ptr<const Rank> rank; // null if the source gave no slices
     std::vector<Diagnostic> diagnostics;
     bool isArchive = false;
+    SideFile side;
 };
 
 // Decodes a source and reads it with the importer that recognises it. Faults become diagnostics; only Cancelled is

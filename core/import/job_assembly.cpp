@@ -1,8 +1,10 @@
 #include "core/import/job_assembly.h"
 
-#include "core/import/clock_check.h"
+#include "core/crossrank/rank_digest.h"
+#include "core/crossrank/rank_relations.h"
 #include "core/import/rank_numbering.h"
 #include "core/import/run_detection.h"
+#include "core/import/side_file_pairing.h"
 #include "core/index/rank_index.h"
 #include "core/model/capture_merge.h"
 #include "core/support/format.h"
@@ -175,7 +177,10 @@ Job assembleJob(std::string title, std::span<const LoadedFile> files, const Asse
     std::vector<JobRank*> toMerge;
     job.ranks.reserve(byRank.size());
     for (const auto& [number, own] : byRank) {
-        job.ranks.push_back({number, own.front()->rank->info.baseTime, own.front()->rank, own.front()->index});
+        job.ranks.push_back(
+            {number, own.front()->rank->info.baseTime, own.front()->rank, own.front()->index, own.front()->digest});
+        if (!own.front()->digest)
+            job.ranks.back().digest = digestOf(*own.front()->rank);
         if (options.isFinal && own.size() > 1)
             toMerge.push_back(&job.ranks.back());
     }
@@ -186,6 +191,7 @@ Job assembleJob(std::string title, std::span<const LoadedFile> files, const Asse
             captures.push_back(file->rank);
         rank.data = mergeCaptures(std::move(captures));
         rank.clockShift = rank.data->info.baseTime;
+        rank.digest = digestOf(*rank.data);
         rank.index = options.withIndexes ? buildRankIndex(*rank.data, options.execution.stop) : nullptr;
     });
     if (options.isFinal && !job.ranks.empty()) {
@@ -195,9 +201,10 @@ Job assembleJob(std::string title, std::span<const LoadedFile> files, const Asse
         else
             reportRuns(job);
         reportMissingRanks(job);
-        if (auto skew = job.runs.empty() ? checkClocks(job) : std::nullopt)
-            job.diagnostics.push_back(std::move(*skew));
+        relateRanks(job, options.alignsClocks);
     }
+    if (options.isFinal)
+        attachSideFiles(job, files, options.execution);
     job.summarise();
     return job;
 }

@@ -12,6 +12,8 @@ struct LoadedFile {
     std::shared_ptr<const Rank> rank; // null if it is no trace, failed or is still to come
     std::shared_ptr<const RankIndex> index;
     std::vector<Diagnostic> diagnostics;
+    std::shared_ptr<const RankDigest> digest;
+    SideFile side;
 };
 
 struct AssemblyOptions {
@@ -19,6 +21,7 @@ struct AssemblyOptions {
     bool isFinal = true;
     bool withIndexes = false;
     Execution execution;
+    bool alignsClocks = true;
 };
 
 // Numbers the ranks, joins the captures of each, and gathers the diagnostics under their files' names.

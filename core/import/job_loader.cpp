@@ -1,5 +1,6 @@
 #include "core/import/job_loader.h"
 
+#include "core/crossrank/rank_digest.h"
 #include "core/import/archive_reader.h"
 #include "core/import/rank_numbering.h"
 #include "core/index/rank_index.h"
@@ -29,14 +30,13 @@ JobPtr JobLoader::run()
     for (const Diagnostic& diagnostic : found.diagnostics)
         m_files.push_back({.path = diagnostic.file, .diagnostics = {diagnostic}});
 
-    Job job = assembleJob(title(), m_files, {true, m_options.withIndexes, {m_options.threads}});
+    Job job = assembleJob(title(), m_files, {true, m_options.withIndexes, {m_options.threads}, m_options.alignsClocks});
     m_files.clear();
     if (wasCancelled) {
         const auto unread = std::int64_t(found.files.size() - m_finishedCount);
         job.diagnostics.push_back({Severity::Warning, "load-cancelled",
                                    "Loading was cancelled with " + counted(unread, "file") + " unread.", unread});
-    } else if (job.ranks.empty() &&
-               std::ranges::count(found.diagnostics, Severity::Error, &Diagnostic::severity) == 0) {
+    } else if (job.isEmpty() && std::ranges::count(found.diagnostics, Severity::Error, &Diagnostic::severity) == 0) {
         job.diagnostics.push_back({Severity::Error, "no-traces",
                                    "Found no readable profiler trace in " +
                                        (m_paths.size() == 1 ? pathText(m_paths.front()) : "these paths") + "."});
@@ -93,9 +93,13 @@ void JobLoader::loadArchive(const InputFile& input, const std::function<void(std
 
 void JobLoader::publish(const std::filesystem::path& path, ImportedTrace trace)
 {
-    LoadedFile file{.path = pathText(path), .rank = std::move(trace.rank), .diagnostics = std::move(trace.diagnostics)};
+    LoadedFile file{.path = pathText(path),
+                    .rank = std::move(trace.rank),
+                    .diagnostics = std::move(trace.diagnostics),
+                    .side = std::move(trace.side)};
     if (file.rank) {
         file.claimedRank = file.rank->info.declaredRank ? file.rank->info.declaredRank : rankFromPath(path);
+        file.digest = digestOf(*file.rank);
         file.index = m_options.withIndexes ? buildRankIndex(*file.rank, m_stop.get_token()) : nullptr;
     }
     const std::lock_guard lock(m_filesMutex);

@@ -13,6 +13,7 @@ struct LoadOptions {
     unsigned threads = 0;
     bool withIndexes = false; // for drawing; reports do without
     ImportOptions import;
+    bool alignsClocks = true;
 };
 
 struct LoadProgress {

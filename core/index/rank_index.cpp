@@ -1,5 +1,6 @@
 #include "core/index/rank_index.h"
 
+#include "core/index/levels.h"
 #include "core/support/parallel.h"
 #include "core/support/text.h"
 
@@ -17,6 +18,14 @@ std::string displayName(std::string_view name, Role role)
     return shown.empty() ? "(unnamed)" : shown;
 }
 
+void indexCounters(const Rank& rank, RankIndex& index)
+{
+    index.levels = levelCounters(rank);
+    index.counters.clear();
+    for (std::size_t i = 0; i < rank.counters.size() + index.levels.size(); ++i)
+        index.counters.emplace_back(index.counter(rank, i));
+}
+
 std::shared_ptr<const RankIndex> buildRankIndex(const Rank& rank, const std::stop_token& stop)
 {
     auto index = std::make_shared<RankIndex>();
@@ -24,8 +33,7 @@ std::shared_ptr<const RankIndex> buildRankIndex(const Rank& rank, const std::sto
     throwIfStopped(stop);
     index->stacks = internCallStacks(rank);
     throwIfStopped(stop);
-    for (const Counter& counter : rank.counters)
-        index->counters.emplace_back(counter);
+    indexCounters(rank, *index);
     for (const SliceType& type : rank.types)
         index->labels.push_back(displayName(rank.strings[type.name], type.role));
 

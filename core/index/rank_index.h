@@ -13,12 +13,17 @@ namespace traceloom {
 struct RankIndex {
     LaneLayout layout;
     CallStacks stacks;
-    std::vector<CounterIndex> counters;
-    std::vector<std::string> labels;  // by type: the name as shown, short for kernels
-    std::vector<SliceIndex> launched; // device slices that have a launch, by launch and then by start
+    std::vector<Counter> levels;        // queue lengths and copy bandwidths, which follow from the slices
+    std::vector<CounterIndex> counters; // of the rank's counters, then of those
+    std::vector<std::string> labels;    // by type: the name as shown, short for kernels
+    std::vector<SliceIndex> launched;   // device slices that have a launch, by launch and then by start
     std::vector<Flow> flowsByStart;
     std::vector<Flow> flowsByFinish;
 
+    const Counter& counter(const Rank& rank, std::size_t index) const
+    {
+        return index < rank.counters.size() ? rank.counters[index] : levels[index - rank.counters.size()];
+    }
     std::span<const SliceIndex> launchedBy(const Rank& rank, SliceIndex launch) const;
     // The slices that an arrow leads to from this one, and those from which one leads here.
     std::vector<SliceIndex> successors(const Rank& rank, SliceIndex slice) const;
@@ -26,6 +31,9 @@ struct RankIndex {
 };
 
 std::shared_ptr<const RankIndex> buildRankIndex(const Rank& rank, const std::stop_token& stop = {});
+
+// Fills `levels` and `counters`.
+void indexCounters(const Rank& rank, RankIndex& index);
 
 // A name as the views show it: safe to print, and short if it is a kernel's.
 std::string displayName(std::string_view name, Role role);

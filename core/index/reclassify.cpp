@@ -1,5 +1,6 @@
 #include "core/index/reclassify.h"
 
+#include "core/crossrank/rank_relations.h"
 #include "core/index/rank_index.h"
 
 namespace traceloom {
@@ -24,10 +25,16 @@ JobPtr reclassified(const Job& job, const WorkRules& userRules, const Execution&
         if (entry.index) {
             auto index = std::make_shared<RankIndex>(*entry.index);
             index->layout.summary = summaryLanes(*rank);
+            indexCounters(*rank, *index);
             entry.index = std::move(index);
         }
+        entry.digest = digestOf(*rank);
         entry.data = std::move(rank);
     });
+    if (job.collectives)
+        relateRanks(*result, job.collectives->areClocksAligned);
+    if (const std::optional<Comparison>& comparison = job.comparison)
+        return comparedWith(*result, reclassified(*comparison->run, userRules, execution), comparison->steps);
     return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <stdexcept>
 
 namespace traceloom {
 
@@ -10,7 +11,7 @@ std::vector<Step> stepsOf(std::span<const JobRank* const> ranks)
     std::map<std::int64_t, Step> byNumber;
     for (const JobRank* rank : ranks) {
         for (const Step& own : rank->data->steps) {
-            const Step step{own.number, own.marked.shifted(rank->clockShift), own.extent.shifted(rank->clockShift)};
+            const Step step{own.number, rank->toJob(own.marked), rank->toJob(own.extent)};
             Step& merged = byNumber.try_emplace(step.number, step).first->second;
             merged.extent = merged.extent.united(step.extent);
         }
@@ -27,7 +28,7 @@ void Job::summarise()
     extent = TimeRange::nothing();
     std::vector<const JobRank*> all;
     for (const JobRank& rank : ranks) {
-        extent = extent.united(rank.data->extent.shifted(rank.clockShift));
+        extent = extent.united(rank.toJob(rank.data->extent));
         all.push_back(&rank);
     }
     if (!extent.isValid())
@@ -35,11 +36,19 @@ void Job::summarise()
     steps = stepsOf(all);
 }
 
+TimeRange Job::drawnExtent() const
+{
+    TimeRange drawn = extent;
+    for (const JobRank& rank : comparison ? std::span(comparison->ranks) : std::span<const JobRank>())
+        drawn = drawn.united(rank.toJob(rank.data->extent));
+    return drawn;
+}
+
 const JobRank* Job::findRank(int number) const
 {
-    const auto found =
-        std::partition_point(ranks.begin(), ranks.end(), [&](const JobRank& rank) { return rank.number < number; });
-    return found != ranks.end() && found->number == number ? &*found : nullptr;
+    const std::vector<JobRank>& among = number >= comparedRankBase && comparison ? comparison->ranks : ranks;
+    const auto found = std::ranges::lower_bound(among, number, {}, &JobRank::number);
+    return found != among.end() && found->number == number ? &*found : nullptr;
 }
 
 std::int64_t Job::sliceCount() const
@@ -50,9 +59,45 @@ std::int64_t Job::sliceCount() const
     return count;
 }
 
+std::vector<std::string> Job::files() const
+{
+    std::vector<std::string> all = comparison ? comparison->run->files() : std::vector<std::string>();
+    for (const JobRank& rank : ranks)
+        all.insert(all.end(), rank.data->info.files.begin(), rank.data->info.files.end());
+    std::ranges::transform(memoryFiles, std::back_inserter(all), &MemoryFile::path);
+    std::ranges::transform(executionFiles, std::back_inserter(all), &ExecutionFile::path);
+    return all;
+}
+
 bool Job::isSimulated() const
 {
     return std::any_of(ranks.begin(), ranks.end(), [](const JobRank& rank) { return rank.data->info.isSimulated; });
+}
+
+std::string rankTitle(int number)
+{
+    return "Rank " + std::to_string(number % comparedRankBase) + (number >= comparedRankBase ? " (test)" : "");
+}
+
+JobPtr comparedWith(const Job& job, JobPtr run, std::optional<StepPair> steps)
+{
+    const auto startOf = [](const Job& own, std::int64_t number) {
+        const auto step = std::ranges::find(own.steps, number, &Step::number);
+        if (step == own.steps.end())
+            throw std::invalid_argument(own.title + " has no step " + std::to_string(number) + ".");
+        return step->marked.start;
+    };
+    const Nanos shift =
+        steps ? startOf(job, steps->first) - startOf(*run, steps->second) : job.extent.start - run->extent.start;
+    std::vector<JobRank> ranks = run->ranks;
+    for (JobRank& rank : ranks) {
+        rank.number += comparedRankBase;
+        rank.clockShift += shift;
+        rank.stepShift = steps ? steps->first - steps->second : 0;
+    }
+    auto compared = std::make_shared<Job>(job);
+    compared->comparison = {std::move(run), steps, std::move(ranks)};
+    return compared;
 }
 
 } // namespace traceloom

@@ -2,22 +2,43 @@
 
 #include "core/model/diagnostic.h"
 #include "core/model/rank.h"
+#include "core/model/side_files.h"
 
 #include <memory>
 
 namespace traceloom {
 
+struct Collectives;
+struct RankDigest;
 struct RankIndex;
 
-// A rank's place in a job. Its columns keep their own clock; adding `clockShift` gives *job time*,
-// which is what scopes, viewports and everything else that spans ranks use.
+// The ranks of a run that the job is compared with have this added to their numbers.
+constexpr int comparedRankBase = 1 << 30;
+
+// "Rank 5", or "Rank 5 (test)" in the run that the job is compared with.
+std::string rankTitle(int number);
+
+// A rank's place in a job. Its columns keep their own clock. Scopes, viewports and everything else that spans
+// ranks use *job time*.
 struct JobRank {
     int number = 0;
-    Nanos clockShift = 0;
+    Nanos clockShift = 0; // from its own clock to job time, at `driftPivot`
     std::shared_ptr<const Rank> data;
     std::shared_ptr<const RankIndex> index; // only if the job was loaded to be drawn
+    std::shared_ptr<const RankDigest> digest;
+    double drift = 0; // the share of its own time that its clock gains
+    Nanos driftPivot = 0;
+    std::int64_t stepShift = 0; // from its step numbers to the job's
 
-    TimeRange range(SliceIndex slice) const { return data->range(slice).shifted(clockShift); }
+    Nanos toJob(Nanos own) const { return own + clockShift - Nanos(drift * double(own - driftPivot)); }
+    Nanos toOwn(Nanos time) const
+    {
+        return time - clockShift + Nanos(drift / (1 - drift) * double(time - clockShift - driftPivot));
+    }
+    TimeRange toJob(TimeRange own) const { return {toJob(own.start), toJob(own.end)}; }
+    TimeRange toOwn(TimeRange range) const { return {toOwn(range.start), toOwn(range.end)}; }
+    // Where the slice lies. Under a drift this is not quite as long as its duration.
+    TimeRange range(SliceIndex slice) const { return toJob(data->range(slice)); }
 };
 
 struct SliceRef {
@@ -34,6 +55,17 @@ struct Run {
     int traceCount = 0;
 };
 
+struct Job;
+
+using StepPair = std::pair<std::int64_t, std::int64_t>;
+
+// A second run, laid over the job.
+struct Comparison {
+    std::shared_ptr<const Job> run;
+    std::optional<StepPair> steps; // the job's and the run's, which begin together
+    std::vector<JobRank> ranks;    // the run's, in the job's time and steps
+};
+
 // An immutable picture of what has loaded. Copies share the ranks.
 struct Job {
     std::string title;
@@ -43,15 +75,30 @@ struct Job {
     TimeRange extent;
     std::vector<Step> steps; // by number, in job time; `marked` is that of the lowest rank with the step
 
+    std::shared_ptr<const Collectives> collectives; // null in mid-load, and for several runs
+    std::vector<MemoryFile> memoryFiles;
+    std::vector<ExecutionFile> executionFiles;
+    std::optional<Comparison> comparison;
+
+    bool isEmpty() const { return ranks.empty() && memoryFiles.empty() && executionFiles.empty(); }
+    // With the run that it is compared with.
+    TimeRange drawnExtent() const;
     // Derives `extent` and `steps` from the ranks.
     void summarise();
+    // Also among those of the comparison.
     const JobRank* findRank(int number) const;
     std::int64_t sliceCount() const;
+    // All that it was read from.
+    std::vector<std::string> files() const;
     bool isSimulated() const;
 };
 
 std::vector<Step> stepsOf(std::span<const JobRank* const> ranks);
 
 using JobPtr = std::shared_ptr<const Job>;
+
+// The job with `run` laid over it, so that two steps begin together, or else the two runs. A step that is
+// missing throws std::invalid_argument.
+JobPtr comparedWith(const Job& job, JobPtr run, std::optional<StepPair> steps = {});
 
 } // namespace traceloom

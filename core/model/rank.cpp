@@ -1,5 +1,7 @@
 #include "core/model/rank.h"
 
+#include "core/support/text.h"
+
 #include <algorithm>
 
 namespace traceloom {
@@ -47,6 +49,26 @@ std::optional<std::string> Rank::arg(SliceIndex slice, std::string_view key) con
     for (const Arg& entry : argStore.set(args[slice].set)) {
         if (strings[entry.key] == key)
             return entry.isId ? std::to_string(argStore.ids(args[slice])[idsBefore]) : std::string(strings[entry.text]);
+        idsBefore += entry.isId ? 1 : 0;
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string_view> Rank::textArg(ArgSetId set, std::optional<StringId> key) const
+{
+    for (const Arg& entry : key ? argStore.set(set) : std::span<const Arg>()) {
+        if (entry.key == *key && !entry.isId)
+            return strings[entry.text];
+    }
+    return std::nullopt;
+}
+
+std::optional<std::int64_t> Rank::integerArg(SliceIndex slice, std::optional<StringId> key) const
+{
+    std::size_t idsBefore = 0;
+    for (const Arg& entry : key ? argStore.set(args[slice].set) : std::span<const Arg>()) {
+        if (entry.key == *key)
+            return entry.isId ? argStore.ids(args[slice])[idsBefore] : parseInteger(strings[entry.text]);
         idsBefore += entry.isId ? 1 : 0;
     }
     return std::nullopt;

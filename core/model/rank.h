@@ -49,12 +49,20 @@ struct Counter {
     std::vector<double> values;
 };
 
+struct ProcessGroup {
+    std::string name;
+    std::string description;
+    int size = 0;             // 0 if it is not known
+    std::vector<int> members; // empty if they are not all known
+};
+
 // What a trace says about itself.
 struct RankInfo {
     std::optional<int> declaredRank;
     std::optional<int> worldSize;
     std::string host;
     std::string device;
+    std::vector<ProcessGroup> groups;
     Nanos baseTime = 0; // the Unix time of the columns' zero
     bool isSimulated = false;
     std::vector<std::string> files; // one for each capture
@@ -111,6 +119,27 @@ struct Rank {
     SliceIndex sliceClosestTo(TimeRange place) const;
     std::vector<std::pair<std::string_view, std::string>> argsOf(SliceIndex slice) const;
     std::optional<std::string> arg(SliceIndex slice, std::string_view key) const;
+    // Quicker, for many slices: `key` is what `strings.find` gave. The first passes over ids.
+    std::optional<std::string_view> textArg(ArgSetId set, std::optional<StringId> key) const;
+    std::optional<std::int64_t> integerArg(SliceIndex slice, std::optional<StringId> key) const;
+
+    // test(type, its name) for each type, so that a walk over the slices needs only a look-up.
+    template <class Test>
+    std::vector<char> typesWhere(Test test) const
+    {
+        std::vector<char> holds;
+        holds.reserve(types.size());
+        for (const SliceType& entry : types)
+            holds.push_back(test(entry, strings[entry.name]) ? 1 : 0);
+        return holds;
+    }
+    // The slice itself or the innermost above it whose type is marked, or noSlice.
+    SliceIndex innermostOf(SliceIndex slice, const std::vector<char>& markedTypes) const
+    {
+        while (slice != noSlice && markedTypes[type[slice]] == 0)
+            slice = parent[slice];
+        return slice;
+    }
 };
 
 } // namespace traceloom

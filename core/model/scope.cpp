@@ -32,10 +32,10 @@ TimeRange extentOf(const Scope& scope, const Job& job)
     for (const JobRank* rank : scope.steps ? ranksIn(scope, job) : std::vector<const JobRank*>()) {
         for (const Step& step : rank->data->steps) {
             if (scope.steps->contains(step.number))
-                extent = extent.united(step.extent.shifted(rank->clockShift));
+                extent = extent.united(rank->toJob(step.extent));
         }
     }
-    return extent.isValid() ? extent : job.extent;
+    return extent.isValid() ? extent : job.drawnExtent();
 }
 
 std::vector<const JobRank*> ranksIn(const Scope& scope, const Job& job)
@@ -48,13 +48,31 @@ std::vector<const JobRank*> ranksIn(const Scope& scope, const Job& job)
     return ranks;
 }
 
+std::vector<const JobRank*> comparedRanksIn(const Scope& scope, const Job& job)
+{
+    std::vector<const JobRank*> ranks;
+    for (const JobRank& rank : job.comparison ? std::span(job.comparison->ranks) : std::span<const JobRank>()) {
+        if (scope.hasRank(rank.number))
+            ranks.push_back(&rank);
+    }
+    return ranks;
+}
+
+std::vector<const JobRank*> drawnRanksIn(const Scope& scope, const Job& job)
+{
+    std::vector<const JobRank*> ranks;
+    std::ranges::merge(
+        ranksIn(scope, job), comparedRanksIn(scope, job), std::back_inserter(ranks),
+        [](const JobRank* a, const JobRank* b) { return a->number % comparedRankBase < b->number % comparedRankBase; });
+    return ranks;
+}
+
 ScopedRank::ScopedRank(const JobRank& rank, const Scope& scope, std::stop_token stop)
-    : m_entry(rank), m_rank(*rank.data),
-      m_range(scope.range ? scope.range->shifted(-rank.clockShift) : TimeRange::everything()),
+    : m_entry(rank), m_rank(*rank.data), m_range(scope.range ? rank.toOwn(*scope.range) : TimeRange::everything()),
       m_hasAllSteps(!scope.steps), m_stop(std::move(stop))
 {
     for (const Step& step : m_rank.steps)
-        m_steps.push_back(scope.steps && scope.steps->contains(step.number) ? 1 : 0);
+        m_steps.push_back(scope.steps && scope.steps->contains(step.number + rank.stepShift) ? 1 : 0);
 }
 
 std::span<const SliceIndex> ScopedRank::workNearRange() const

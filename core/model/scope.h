@@ -13,7 +13,7 @@ struct Scope {
     std::optional<TimeRange> range; // in job time
 
     bool isEverything() const { return !ranks && !steps && !range; }
-    bool hasRank(int number) const { return !ranks || ranks->contains(number); }
+    bool hasRank(int number) const { return !ranks || ranks->contains(number % comparedRankBase); }
     bool operator==(const Scope&) const = default;
 };
 
@@ -22,6 +22,10 @@ std::string describe(const Scope& scope, const Job& job);
 // The stretch of job time that the scope covers.
 TimeRange extentOf(const Scope& scope, const Job& job);
 std::vector<const JobRank*> ranksIn(const Scope& scope, const Job& job);
+// Those of the run that the job is compared with.
+std::vector<const JobRank*> comparedRanksIn(const Scope& scope, const Job& job);
+// Both, with each compared rank after the job's of the same number.
+std::vector<const JobRank*> drawnRanksIn(const Scope& scope, const Job& job);
 
 // One rank as a scope sees it: steps keep their slices whole, and a range clips them.
 // Times are on the rank's own clock. The walks throw Cancelled.
@@ -33,6 +37,9 @@ public:
     const JobRank& entry() const { return m_entry; }
     const Rank& rank() const { return m_rank; }
     const RankIndex& index() const { return *m_entry.index; }
+
+    TimeRange range() const { return m_range; }
+    const std::stop_token& stop() const { return m_stop; }
 
     bool hasStep(StepIndex step) const { return m_hasAllSteps || (step != noStep && m_steps[step] != 0); }
     bool contains(SliceIndex slice) const
@@ -130,15 +137,20 @@ private:
     std::stop_token m_stop;
 };
 
-// The results of compute(ScopedRank) for the ranks in scope, in their order, computed in parallel.
+// The results of compute(ScopedRank) for some ranks, in their order, computed in parallel.
 template <class Compute>
-auto mapRanks(const Job& job, const Scope& scope, const Execution& execution, Compute compute)
+auto mapRanks(std::span<const JobRank* const> ranks, const Scope& scope, const Execution& execution, Compute compute)
 {
-    const std::vector<const JobRank*> ranks = ranksIn(scope, job);
     std::vector<std::invoke_result_t<Compute, const ScopedRank&>> results(ranks.size());
     parallelFor(ranks.size(), execution,
                 [&](std::size_t i) { results[i] = compute(ScopedRank(*ranks[i], scope, execution.stop)); });
     return results;
+}
+
+template <class Compute>
+auto mapRanks(const Job& job, const Scope& scope, const Execution& execution, Compute compute)
+{
+    return mapRanks(ranksIn(scope, job), scope, execution, std::move(compute));
 }
 
 } // namespace traceloom

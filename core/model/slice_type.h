@@ -60,6 +60,7 @@ struct SliceType {
     bool isHostCollective = false;
     bool launchesKernels = false; // an API call that always has kernels
     bool capturesGraph = false;
+    bool holdsCounters = false;       // a marker whose args are the hardware counters of one kernel
     std::optional<std::int64_t> step; // set if such a slice marks a step
 
     // For colours, where a collective on the host is communication too.

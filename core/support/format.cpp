@@ -96,4 +96,17 @@ Nanos roundStep(double minimum)
     return power;
 }
 
+std::string formatQuantity(double value)
+{
+    constexpr std::array<std::string_view, 6> prefixes{"", " k", " M", " G", " T", " P"};
+    if (std::abs(value) < 1e5 && value == std::round(value))
+        return formatCount(std::int64_t(value));
+    std::size_t prefix = 0;
+    for (const bool isLarge = std::abs(value) >= 1e5;
+         isLarge && prefix + 1 < prefixes.size() && std::abs(value) >= 999.5; ++prefix)
+        value /= 1000;
+    const double size = std::abs(value);
+    return formatFixed(value, size >= 99.95 ? 0 : size >= 9.995 ? 1 : size >= 0.9995 ? 2 : 3).append(prefixes[prefix]);
+}
+
 } // namespace traceloom

@@ -26,6 +26,7 @@ std::string formatPercent(double percent);    // "41.7 %"
 std::string formatCount(std::int64_t count);  // "1,204"
 std::string formatBytes(double bytes);        // "955 MB"
 
+std::string formatQuantity(double value); // "48.0 G", "0.125"
 // "1 rank", "1,024 ranks".
 std::string counted(std::int64_t count, std::string_view singular, std::string_view plural = {});
 

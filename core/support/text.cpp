@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 namespace traceloom {
 namespace {
@@ -197,6 +198,27 @@ std::string pathText(const std::filesystem::path& path)
 std::filesystem::path pathFromText(std::string_view utf8)
 {
     return std::u8string(utf8.begin(), utf8.end());
+}
+
+std::optional<double> parseReal(std::string_view text)
+{
+    double value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    const bool isWhole = error == std::errc() && end == text.data() + text.size();
+    return isWhole && std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+std::vector<std::int64_t> integersIn(std::string_view text)
+{
+    std::vector<std::int64_t> integers;
+    for (const char *at = text.data(), *end = at + text.size(); at < end;) {
+        std::int64_t value = 0;
+        const auto result = std::from_chars(at, end, value);
+        if (result.ec == std::errc())
+            integers.push_back(value);
+        at = std::max(result.ptr, at + 1);
+    }
+    return integers;
 }
 
 } // namespace traceloom

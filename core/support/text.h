@@ -14,6 +14,11 @@ constexpr bool isDigit(char c)
     return c >= '0' && c <= '9';
 }
 
+constexpr bool mentions(std::string_view text, std::string_view part)
+{
+    return text.find(part) != std::string_view::npos;
+}
+
 std::string toLower(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
@@ -21,6 +26,10 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 // The whole text as a decimal integer.
 std::optional<std::int64_t> parseInteger(std::string_view text);
 
+// The whole text as a finite number.
+std::optional<double> parseReal(std::string_view text);
+// The integers in a text such as "[0, 1]", whatever stands between them.
+std::vector<std::int64_t> integersIn(std::string_view text);
 // Orders runs of digits by value: "w2" comes before "w10".
 bool naturalLess(std::string_view a, std::string_view b);
 

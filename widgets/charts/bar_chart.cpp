@@ -1,5 +1,6 @@
 #include "widgets/charts/bar_chart.h"
 
+#include "widgets/charts/chart_picture.h"
 #include "widgets/support/qt_text.h"
 
 #include <QBarSet>
@@ -27,15 +28,14 @@ double sumOf(const BarRow& row)
     return std::accumulate(row.values.begin(), row.values.end(), 0.0);
 }
 
-std::vector<QRectF> legendBoxes(const BarChartData& data, const QRectF& area)
+ChartHead headOf(const BarChartData& data, const QRectF& area)
 {
-    const qreal indent = QFontMetricsF(pictureFont(12, QFont::DemiBold)).horizontalAdvance(data.title) + 20;
-    return data.hasLegend ? layOutLegend(data.series, area.adjusted(indent, 1, 0, 0)) : std::vector<QRectF>();
+    return {data.title.toStdString(), data.hasLegend ? data.series : std::vector<LegendEntry>(), area};
 }
 
-qreal headHeight(const std::vector<QRectF>& legend, const QRectF& area)
+qreal headHeight(const BarChartData& data, const QRectF& area)
 {
-    return legend.empty() ? titleHeight : legend.back().bottom() - area.top() + 1;
+    return std::max(headOf(data, area).bottom() - area.top(), titleHeight);
 }
 
 QCategoryAxis* timeAxis(double end, qreal width, const Theme& theme)
@@ -58,9 +58,9 @@ QCategoryAxis* timeAxis(double end, qreal width, const Theme& theme)
 } // namespace
 
 BarChart::BarChart(const BarChartData& data, const QRectF& area, std::size_t firstRow, bool squeezes)
-    : m_data(data), m_area(area), m_legend(legendBoxes(data, area))
+    : m_data(data), m_area(area), m_legend(headOf(data, area).legendBoxes())
 {
-    const qreal top = area.top() + headHeight(m_legend, area);
+    const qreal top = area.top() + headHeight(data, area);
     const qreal room = std::max(area.bottom() - top - (data.hasAxis ? axisHeight : 0), 1.0);
     const auto fitting = std::max<std::size_t>(std::size_t(room / leastRowHeight), 1);
     m_visibleRows = squeezes ? data.rows.size() : std::min(fitting, data.rows.size());
@@ -86,7 +86,7 @@ BarChart::BarChart(const BarChartData& data, const QRectF& area, std::size_t fir
 qreal BarChart::heightFor(const BarChartData& data, qreal width, std::size_t rows)
 {
     const QRectF area(0, 0, width, 0);
-    return headHeight(legendBoxes(data, area), area) + usualRowHeight * qreal(rows) + (data.hasAxis ? axisHeight : 0);
+    return headHeight(data, area) + usualRowHeight * qreal(rows) + (data.hasAxis ? axisHeight : 0);
 }
 
 QRectF BarChart::rowBox(std::size_t row) const
@@ -131,16 +131,13 @@ BarHit BarChart::hitAt(QPointF point) const
 void BarChart::paint(QPainter& painter, const Theme& theme) const
 {
     const QRectF head(m_area.topLeft(), QSizeF(m_area.width(), titleHeight));
-    painter.setFont(pictureFont(12, QFont::DemiBold));
-    drawLine(painter, head, m_data.title, theme.text);
+    headOf(m_data, m_area).paint(painter, theme);
     if (m_data.rows.empty()) {
         paintNotice(painter, m_area.adjusted(0, titleHeight, 0, 0), m_data.whenEmpty, theme);
         return;
     }
     painter.setFont(pictureFont());
     drawLine(painter, head, m_data.noteTitle, theme.mutedText, Qt::AlignRight);
-    if (m_data.hasLegend)
-        paintLegend(painter, m_data.series, m_legend, theme);
     paintBars(painter, theme);
     paintRowTexts(painter, theme);
 }
@@ -178,7 +175,7 @@ void BarChart::paintBars(QPainter& painter, const Theme& theme) const
     chart->setMargins({30, 30, 30, 30}); // room for the outermost tick labels
     chart->layout()->setContentsMargins(0, 0, 0, 0);
     chart->addSeries(bars);
-    QCategoryAxis* times = timeAxis(m_axisEnd, m_plot.width(), theme);
+    QCategoryAxis* times = timeAxis(m_axisEnd, m_data.hasAxis ? m_plot.width() : 0, theme);
     auto* rows = new QValueAxis;
     chart->addAxis(times, Qt::AlignBottom);
     chart->addAxis(rows, Qt::AlignLeft);
@@ -217,6 +214,25 @@ void BarChart::paintRowTexts(QPainter& painter, const Theme& theme) const
                  color);
         drawLine(painter, box, row.note, color, Qt::AlignRight);
     }
+}
+
+QString barTooltip(const BarChartData& data, std::size_t index)
+{
+    const BarRow& row = data.rows[index];
+    const double sum = std::accumulate(row.values.begin(), row.values.end(), 0.0);
+    TooltipFacts facts;
+    for (std::size_t series = 0; series < data.series.size(); ++series) {
+        const double value = row.values[series];
+        if (value > 0)
+            facts.emplace_back(data.series[series].text,
+                               toQt(numberText(value, data.unit)) +
+                                   (value < sum ? " · " + toQt(formatPercent(100 * value / sum)) : ""));
+    }
+    if (data.hasHighlight)
+        facts.emplace_back(QObject::tr("Highlighted"),
+                           durationText(std::accumulate(row.lit.begin(), row.lit.end(), 0.0)));
+    return tooltipHtml(row.label.isEmpty() ? data.title : row.label, facts,
+                       row.fullName != row.label ? row.fullName : QString());
 }
 
 } // namespace traceloom

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/table.h"
 #include "widgets/theme/picture_text.h"
 
 namespace traceloom {
@@ -7,12 +8,12 @@ namespace traceloom {
 struct BarRow {
     QString label;
     QString note;               // at the right edge
-    std::vector<double> values; // nanoseconds, one for each series
+    std::vector<double> values; // one for each series
     std::vector<double> lit;    // the highlighted part of each
     QString fullName;           // for the tooltip
 };
 
-// Horizontal stacked bars of time. All text is plain.
+// Horizontal stacked bars. All text is plain.
 struct BarChartData {
     QString title;
     QString noteTitle;
@@ -22,7 +23,10 @@ struct BarChartData {
     bool hasLegend = false;
     bool hasAxis = true;
     bool hasHighlight = false;
+    Unit unit = Unit::Time; // only time has an axis
 };
+
+QString barTooltip(const BarChartData& data, std::size_t index);
 
 struct BarHit {
     std::optional<std::size_t> row;
@@ -57,7 +61,7 @@ private:
     std::size_t m_firstRow = 0;
     std::size_t m_visibleRows = 0;
     qreal m_rowHeight = 0;
-    double m_axisEnd = 1;
+    double m_axisEnd = 1e-9;
 };
 
 } // namespace traceloom

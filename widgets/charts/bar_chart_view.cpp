@@ -12,25 +12,6 @@ namespace {
 
 constexpr QMargins chartMargins(12, 4, 12, 2);
 
-QString barTooltip(const BarChartData& data, std::size_t index)
-{
-    const BarRow& row = data.rows[index];
-    const double sum = std::accumulate(row.values.begin(), row.values.end(), 0.0);
-    TooltipFacts facts;
-    for (std::size_t series = 0; series < data.series.size(); ++series) {
-        const double value = row.values[series];
-        if (value > 0)
-            facts.emplace_back(data.series[series].text,
-                               durationText(value) +
-                                   (value < sum ? " · " + toQt(formatPercent(100 * value / sum)) : ""));
-    }
-    if (data.hasHighlight)
-        facts.emplace_back(QObject::tr("Highlighted"),
-                           durationText(std::accumulate(row.lit.begin(), row.lit.end(), 0.0)));
-    return tooltipHtml(row.label.isEmpty() ? data.title : row.label, facts,
-                       row.fullName != row.label ? row.fullName : QString());
-}
-
 } // namespace
 
 BarChartView::BarChartView(const QString& name, bool fitsRows) : PictureView(name), m_fitsRows(fitsRows)

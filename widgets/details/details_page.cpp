@@ -1,6 +1,9 @@
 #include "widgets/details/details_page.h"
 
 #include "core/index/rank_index.h"
+#include "core/support/text.h"
+#include "widgets/details/collective_section.h"
+#include "widgets/details/page.h"
 #include "widgets/support/qt_text.h"
 
 #include <QCoreApplication>
@@ -10,87 +13,13 @@ namespace {
 
 constexpr std::size_t mostCallersListed = 200;
 
-// Takes HTML throughout.
-class Page {
-public:
-    explicit Page(const Theme& theme) : m_theme(theme) {}
-
-    void title(const QString& html, std::optional<Swatch> swatch = std::nullopt)
-    {
-        add("<p style='margin:0;font-size:large;font-weight:600'>" + (swatch ? dot(*swatch) + "&nbsp;" : "") + html +
-            "</p>");
-    }
-    void heading(const QString& html) { add("<p style='margin:12px 0 2px 0;font-weight:600'>" + html + "</p>"); }
-    void paragraph(const QString& html) { add("<p style='margin:3px 0'>" + html + "</p>"); }
-    void note(const QString& html) { paragraph(muted(html)); }
-    void fact(const QString& name, const QString& value)
-    {
-        row("<td width='38%' style='padding-right:6px'>" + muted(name) + "</td><td>" + value + "</td>");
-    }
-    void sliceRow(const JobRank& rank, SliceIndex slice, Nanos time)
-    {
-        const SliceType& type = rank.data->typeOf(slice);
-        row("<td width='16'>" + dot(swatchOf(type)) + "</td><td>" + link(rank, slice) +
-            "</td><td align='right' style='white-space:pre;padding-left:6px'>" + muted(durationText(double(time))) +
-            "</td>");
-    }
-
-    QString link(const QUrl& url, const QString& html) const
-    {
-        return "<a href='" + url.toString() + "' style='text-decoration:none;color:" + m_theme.accent.name() + "'>" +
-               html + "</a>";
-    }
-    QString link(const JobRank& rank, SliceIndex slice) const
-    {
-        return link(sliceUrl({rank.number, slice}), htmlText(rank.index->labels[rank.data->type[slice]],
-                                                             rank.data->role(slice) == Role::Work ? 30 : 140));
-    }
-    QString finish()
-    {
-        add({});
-        return m_html;
-    }
-
-private:
-    QString muted(const QString& html) const
-    {
-        return "<span style='color:" + m_theme.mutedText.name() + "'>" + html + "</span>";
-    }
-    QString dot(Swatch swatch) const
-    {
-        return "<span style='color:" + QColor(m_theme.rgb(swatch)).name() + "'>■</span>";
-    }
-    void add(const QString& html) { m_html += (std::exchange(m_isInTable, false) ? "</table>" : "") + html; }
-    void row(const QString& cells)
-    {
-        m_html += (std::exchange(m_isInTable, true)
-                       ? ""
-                       : "<table width='100%' cellspacing='0' cellpadding='1' style='margin-top:3px'>") +
-                  ("<tr>" + cells + "</tr>");
-    }
-
-    const Theme& m_theme;
-    QString m_html;
-    bool m_isInTable = false;
-};
-
-QString words(const char* text)
-{
-    return QCoreApplication::translate("Details", text);
-}
-
-QString exactText(Nanos time)
-{
-    return toQt(formatExactDuration(time));
-}
-
 void addTimes(Page& page, const Job& job, const JobRank& entry, SliceIndex slice, const SliceFacts& facts)
 {
     const Rank& rank = *entry.data;
     const TimeRange range = entry.range(slice).shifted(-job.extent.start);
     if (rank.role(slice) != Role::Instant)
-        page.fact(words("Duration"), "<b>" + exactText(range.length()) + "</b>");
-    if (rank.role(slice) != Role::Instant && (rank.role(slice) != Role::Work || facts.selfTime != range.length()))
+        page.fact(words("Duration"), "<b>" + exactText(rank.duration[slice]) + "</b>");
+    if (rank.role(slice) != Role::Instant && (rank.role(slice) != Role::Work || facts.selfTime != rank.duration[slice]))
         page.fact(words("Self time"), exactText(facts.selfTime));
     page.fact(words("Start"), exactText(range.start));
     if (rank.role(slice) != Role::Instant)
@@ -196,8 +125,24 @@ std::optional<SliceRef> sliceOfUrl(const QUrl& url)
     return SliceRef{url.path().section('/', 0, 0).toInt(), url.path().section('/', 1, 1).toUInt()};
 }
 
-QString slicePage(const Job& job, SliceRef ref, const SliceFacts& facts, const Theme& theme)
+SliceStory storyOf(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution)
 {
+    SliceStory story{sliceFacts(job, scope, ref, execution), {}, collectiveOf(job, ref), nextInChain(job, ref)};
+    if (story.collective != nullptr)
+        story.lateness = explainLateness(job, *story.collective, execution);
+    const bool isOperator = job.findRank(ref.rank)->data->role(ref.slice) <= Role::Annotation;
+    for (const ExecutionFile& file : job.executionFiles) {
+        if (const auto node = file.rank == ref.rank
+                                  ? file.links->nodeOf(isOperator ? ref.slice : story.facts.callingOperator)
+                                  : std::nullopt)
+            story.node = operatorStory(file, *node);
+    }
+    return story;
+}
+
+QString slicePage(const Job& job, SliceRef ref, const SliceStory& story, const Theme& theme)
+{
+    const SliceFacts& facts = story.facts;
     const JobRank& entry = *job.findRank(ref.rank);
     const Rank& rank = *entry.data;
     const SliceType& type = rank.typeOf(ref.slice);
@@ -205,13 +150,15 @@ QString slicePage(const Job& job, SliceRef ref, const SliceFacts& facts, const T
     const std::string& label = entry.index->labels[rank.type[ref.slice]];
     Page page(theme);
     page.title(htmlText(label, 70), swatch);
-    QString place = swatchName(swatch) + words(" · rank %1 · ").arg(ref.rank) +
+    QString place = swatchName(swatch) + " · " + toQt(toLower(rankTitle(ref.rank))) + " · " +
                     htmlText(rank.tracks[rank.trackOf(ref.slice)].title, 80);
     if (rank.step[ref.slice] != noStep)
         place += words(" · step %1").arg(rank.steps[rank.step[ref.slice]].number);
     page.note(place);
     page.paragraph(page.link(highlightNameUrl, words("Highlight all")) + " &nbsp;·&nbsp; " +
                    page.link(copyNameUrl, words("Copy name")));
+    if (story.collective != nullptr && story.collective->memberCount > 1)
+        addCollective(page, job, ref, story);
     addTimes(page, job, entry, ref.slice, facts);
     addOrigin(page, entry, facts);
     if (type.role == Role::Work)
@@ -224,6 +171,8 @@ QString slicePage(const Job& job, SliceRef ref, const SliceFacts& facts, const T
                            ? "; " + page.link(sliceUrl(other), words("see the slowest call that has one"))
                            : ""));
     }
+    if (story.node)
+        addOperatorSection(page, job, *story.node, false);
     addLaunchedWork(page, entry, facts);
     addCallDistribution(page, ref, facts);
 
@@ -245,8 +194,9 @@ QString gapPage(const Job& job, const IdleGap& gap, const Theme& theme)
     const Rank& rank = *entry.data;
     Page page(theme);
     page.title(words("Idle for %1").arg(durationText(double(gap.range.length()))), Swatch::Idle);
-    page.note(
-        words("Rank %1 · from %2").arg(gap.rank).arg(exactText(gap.range.start + entry.clockShift - job.extent.start)));
+    page.note(words("%1 · from %2")
+                  .arg(toQt(rankTitle(gap.rank)))
+                  .arg(exactText(entry.toJob(gap.range.start) - job.extent.start)));
     page.paragraph(causeOf(page, entry, gap));
     if (!gap.hostActivity.empty())
         page.heading(words("Meanwhile the launching thread was in"));

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/analysis/idle_gap.h"
+#include "core/analysis/ranks/late_arrival.h"
 #include "core/analysis/slice_facts.h"
+#include "widgets/details/operator_section.h"
 #include "widgets/theme/theme.h"
 
 #include <QUrl>
@@ -15,10 +17,21 @@ inline const QUrl highlightNameUrl("action:highlight-name");
 inline const QUrl scopeToWorkUrl("action:scope-to-work");
 inline const QUrl copyNameUrl("action:copy-name");
 
-QUrl sliceUrl(SliceRef slice);
+inline const QUrl lateRankUrl("action:late-rank");
 std::optional<SliceRef> sliceOfUrl(const QUrl& url);
 
-QString slicePage(const Job& job, SliceRef ref, const SliceFacts& facts, const Theme& theme);
+// All that the page of a slice says, found off the GUI thread.
+struct SliceStory {
+    SliceFacts facts;
+    std::optional<OperatorStory> node;
+    const Collective* collective = nullptr;
+    const Collective* next = nullptr; // in the chain of late ranks
+    LateArrival lateness;
+};
+
+SliceStory storyOf(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution);
+
+QString slicePage(const Job& job, SliceRef ref, const SliceStory& story, const Theme& theme);
 QString gapPage(const Job& job, const IdleGap& gap, const Theme& theme);
 QString jobPage(const Job& job, const Theme& theme);
 

@@ -118,16 +118,16 @@ void DetailsPanel::showSlice(SliceRef slice)
 {
     const JobPtr shown = selection().job();
     job().start([shown, scope = selection().scope(),
-                 slice](const Execution& execution) { return sliceFacts(*shown, scope, slice, execution); },
-                [this, shown, slice](SliceFacts facts) {
-                    m_pageWorkExtent = facts.workExtent;
-                    const auto write = [this, shown, slice, facts = std::move(facts)](const Theme& theme) {
+                 slice](const Execution& execution) { return storyOf(*shown, scope, slice, execution); },
+                [this, shown, slice](SliceStory story) {
+                    m_pageWorkExtent = story.facts.workExtent;
+                    const auto write = [this, shown, slice, story = std::move(story)](const Theme& theme) {
                         const Nanos duration = shown->findRank(slice.rank)->data->duration[slice.slice];
                         const int width = std::clamp(m_text->viewport()->width() - 2 * pageMargin, 64, 480);
                         m_text->document()->addResource(
                             QTextDocument::ImageResource, histogramUrl,
-                            drawHistogram(facts.calls, duration, width, devicePixelRatioF(), theme));
-                        return slicePage(*shown, slice, facts, theme);
+                            drawHistogram(story.facts.calls, duration, width, devicePixelRatioF(), theme));
+                        return slicePage(*shown, slice, story, theme);
                     };
                     showPage(write, std::exchange(m_pageSlice, slice) == slice);
                 });
@@ -139,7 +139,7 @@ void DetailsPanel::showGap(const GapPlace& place)
     job().start(
         [shown, place](const Execution&) {
             const JobRank& rank = *shown->findRank(place.rank);
-            return longestIdleGap(rank, place.tracks, place.within.shifted(-rank.clockShift));
+            return longestIdleGap(rank, place.tracks, rank.toOwn(place.within));
         },
         [this, shown](std::optional<IdleGap> gap) {
             if (!gap) {
@@ -147,7 +147,7 @@ void DetailsPanel::showGap(const GapPlace& place)
                 return;
             }
             m_pageSlice.reset();
-            selection().setGap(gap->range.shifted(shown->findRank(gap->rank)->clockShift));
+            selection().setGap(shown->findRank(gap->rank)->toJob(gap->range));
             showPage([shown, found = std::move(*gap)](const Theme& theme) { return gapPage(*shown, found, theme); });
         });
 }
@@ -215,6 +215,8 @@ void DetailsPanel::followLink(const QUrl& url)
         return;
     if (const auto slice = sliceOfUrl(url)) {
         selection().reveal(*slice);
+    } else if (url == lateRankUrl) {
+        selection().goToLateRank();
     } else if (url == scopeToWorkUrl) {
         selection().revealRange(m_pageWorkExtent);
     } else if (m_pageSlice) {

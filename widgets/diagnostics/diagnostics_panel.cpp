@@ -92,7 +92,7 @@ void DiagnosticsPanel::choose(std::size_t row)
     if (rank == nullptr)
         return;
     // With no time known, the place is the rank's beginning.
-    const TimeRange place = diagnostic.first.time ? diagnostic.first.time->shifted(-rank->clockShift)
+    const TimeRange place = diagnostic.first.time ? rank->toOwn(*diagnostic.first.time)
                                                   : TimeRange{rank->data->extent.start, rank->data->extent.start};
     if (const SliceIndex slice = rank->data->sliceClosestTo(place); slice != noSlice)
         selection().reveal({rank->number, slice});

@@ -18,12 +18,15 @@ std::vector<QRectF> figureLegend(const Figure& figure, int width)
     return layOutLegend(figure.legend, QRectF(figureMargin, captionHeight, width - 2 * figureMargin, 0));
 }
 
-int bodyTop(const std::vector<QRectF>& legend)
+int bodyTop(const Figure& figure, const std::vector<QRectF>& legend)
 {
+    if (figure.title.isEmpty())
+        return 4;
     return (legend.empty() ? captionHeight : qCeil(legend.back().bottom())) + 8;
 }
 
-void paintFigure(QPainter& painter, const Figure& figure, QSize size, const Theme& theme)
+// Returns the room that is left for the body, if there is any.
+QRect paintCaption(QPainter& painter, const Figure& figure, QSize size, const Theme& theme)
 {
     const int width = size.width() - 2 * figureMargin;
     painter.fillRect(QRect({}, size + QSize(1, 1)), theme.surface);
@@ -33,9 +36,9 @@ void paintFigure(QPainter& painter, const Figure& figure, QSize size, const Them
     drawLine(painter, QRectF(figureMargin, 38, width, 20), figure.subtitle, theme.mutedText);
     const std::vector<QRectF> legend = figureLegend(figure, size.width());
     paintLegend(painter, figure.legend, legend, theme);
-    const QRect body(figureMargin, bodyTop(legend), width, size.height() - bodyTop(legend) - figureMargin);
-    if (body.width() > 40 && body.height() > 20)
-        figure.paintBody(painter, body, theme);
+    const QRect body(figureMargin, bodyTop(figure, legend), width,
+                     size.height() - bodyTop(figure, legend) - figureMargin);
+    return body.width() > 40 && body.height() > 20 ? body : QRect();
 }
 
 // Qt opens a group for every change of pen or brush, and names a font that the reader may not have.
@@ -60,7 +63,10 @@ QString subtitleFor(const Inputs& inputs)
     QString text = printableText(inputs.job->title);
     if (inputs.job->isSimulated() && !text.contains("simulated"))
         text += QObject::tr(" (simulated)");
-    text += " · " + toQt(describe(inputs.scope, *inputs.job));
+    if (inputs.job->comparison)
+        text += QObject::tr(" against ") + printableText(inputs.job->comparison->run->title);
+    if (!inputs.job->ranks.empty())
+        text += " · " + toQt(describe(inputs.scope, *inputs.job));
     if (inputs.highlight)
         text += QObject::tr(" · highlighted: ") + printableText(inputs.highlight->label);
     return text;
@@ -79,7 +85,7 @@ QSize sizeOf(const Figure& figure, const FigureFormat& format)
         return format.size;
     const int width = qRound(format.size.width() / format.scale);
     const int body = std::min(figure.bodyHeight(width - 2 * figureMargin), tallestAutomaticBody);
-    const int height = bodyTop(figureLegend(figure, width)) + body + figureMargin;
+    const int height = bodyTop(figure, figureLegend(figure, width)) + body + figureMargin;
     return {format.size.width(), std::min(qCeil(height * format.scale), largestFigureSide)};
 }
 
@@ -90,13 +96,16 @@ QImage renderImage(const Figure& figure, const FigureFormat& format)
         return image;
     image.setDevicePixelRatio(format.scale);
     QPainter painter(&image);
-    paintFigure(painter, figure, image.size() / format.scale, *format.theme);
+    if (const QRect body = paintCaption(painter, figure, image.size() / format.scale, *format.theme); !body.isNull())
+        figure.paintBody(painter, body, *format.theme);
     return image;
 }
 
 QByteArray renderSvg(const Figure& figure, const FigureFormat& format)
 {
-    const QSize size = sizeOf(figure, format);
+    Figure measured = figure;
+    measured.bodyHeight = figure.svgBody ? figure.svgBodyHeight : figure.bodyHeight;
+    const QSize size = sizeOf(measured, format);
     QBuffer buffer;
     QSvgGenerator generator;
     generator.setOutputDevice(&buffer);
@@ -105,9 +114,14 @@ QByteArray renderSvg(const Figure& figure, const FigureFormat& format)
     generator.setTitle(figure.title);
     generator.setDescription("Drawn by Traceloom");
     QPainter painter(&generator);
-    paintFigure(painter, figure, size / format.scale, *format.theme);
+    const QRect body = paintCaption(painter, figure, size / format.scale, *format.theme);
+    if (!body.isNull() && !figure.svgBody)
+        figure.paintBody(painter, body, *format.theme);
     painter.end();
-    return tidySvg(buffer.data(), size);
+    QByteArray svg = tidySvg(buffer.data(), size);
+    if (!body.isNull() && figure.svgBody)
+        svg.insert(svg.lastIndexOf("</svg>"), figure.svgBody(body, *format.theme).toUtf8());
+    return svg;
 }
 
 QByteArray encodePng(const QImage& image)

@@ -7,11 +7,14 @@ namespace traceloom {
 
 // A view as a picture to hand over. It owns what it shows, and lays itself out anew at any size.
 struct Figure {
-    QString title;
+    QString title; // without one it has no caption
     QString subtitle;
     std::vector<LegendEntry> legend;
     std::function<int(int width)> bodyHeight; // that shows it best
     std::function<void(QPainter&, const QRect&, const Theme&)> paintBody;
+    // If set, these stand in for the two above in SVG files, with markup of their own.
+    std::function<int(int width)> svgBodyHeight;
+    std::function<QString(const QRect&, const Theme&)> svgBody;
 };
 
 // The job's name, the scope and the highlight.

@@ -1,5 +1,6 @@
 #include "widgets/flame/flame_panel.h"
 
+#include "core/analysis/compare/trace_diff.h"
 #include "widgets/flame/flame_view.h"
 #include "widgets/selection/text_search.h"
 #include "widgets/support/controls.h"
@@ -8,12 +9,16 @@
 
 #include <QApplication>
 #include <QClipboard>
+#include <QLabel>
 #include <QMenu>
 
 namespace traceloom {
 
-FlamePanel::FlamePanel(Selection& selection)
-    : Panel(selection, tr("Flame graph")), m_metric(choiceBox(tr("Time to sum"), {tr("CPU time"), tr("GPU time")})),
+FlamePanel::FlamePanel(Selection& selection, FlameBaseline baseline)
+    : Panel(selection, baseline == FlameBaseline::None    ? tr("Flame graph")
+                       : baseline == FlameBaseline::Peers ? tr("Flame graph against peers")
+                                                          : tr("Flame graph of two runs")),
+      m_baseline(baseline), m_metric(choiceBox(tr("Time to sum"), {tr("CPU time"), tr("GPU time")})),
       m_direction(choiceBox(tr("Direction"), {tr("Top-down"), tr("Bottom-up")})),
       m_hidePython(textButton(tr("Hide Python"), tr("Leave out Python frames"), true)),
       m_focusChip(iconButton("close", tr("Show all frames again"))),
@@ -29,6 +34,13 @@ FlamePanel::FlamePanel(Selection& selection)
         addControl(control);
     m_focusChip->hide();
     addTrailingControl(m_search);
+    if (baseline != FlameBaseline::None) {
+        // It shares its room with a table.
+        m_view->setAccessibleName(windowTitle());
+        m_hidePython->hide();
+        m_search->hide();
+        addControl(plainLabel(tr("Red takes longer, blue less."), true));
+    }
     setContent(m_view);
     setFocusProxy(m_view);
     connectControls();
@@ -83,8 +95,12 @@ Figure FlamePanel::figure() const
 
 FlameOptions FlamePanel::options() const
 {
-    return {FlameMetric(m_metric->currentIndex()), m_direction->currentIndex() == 1, m_hidePython->isChecked(),
-            m_focus};
+    return {FlameMetric(m_metric->currentIndex()),
+            m_direction->currentIndex() == 1,
+            m_hidePython->isChecked(),
+            m_focus,
+            m_baseline,
+            m_baseline == FlameBaseline::Peers ? comparedRankIn(selection().inputs().parameters) : std::nullopt};
 }
 
 FramePath FlamePanel::zoomPath() const

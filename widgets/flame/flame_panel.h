@@ -15,7 +15,7 @@ class FlamePanel : public Panel {
     Q_OBJECT
 
 public:
-    explicit FlamePanel(Selection& selection);
+    explicit FlamePanel(Selection& selection, FlameBaseline baseline = FlameBaseline::None);
 
     Figure figure() const;
     FlameOptions options() const;
@@ -32,6 +32,7 @@ private:
     void search();
     void markCurrentSlice();
 
+    FlameBaseline m_baseline;
     QComboBox* m_metric;
     QComboBox* m_direction;
     QToolButton* m_hidePython;

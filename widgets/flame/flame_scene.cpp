@@ -2,6 +2,8 @@
 
 #include "core/analysis/analysis.h"
 #include "core/index/rank_index.h"
+#include "core/support/format.h"
+#include "widgets/flame/flame_svg.h"
 #include "widgets/support/qt_text.h"
 
 #include <set>
@@ -21,7 +23,7 @@ void paintFrameLabel(QPainter& painter, const QRectF& rect, const FlameGraph& gr
 {
     const QRectF box = rect.adjusted(4, 0, -3, 0);
     const QString name = frameTitle(graph, index).left(300);
-    const QString time = durationText(double(graph.frames[index].total));
+    const QString time = frameTimeText(graph, index);
     const QFontMetricsF metrics(painter.font());
     const qreal timeWidth = metrics.horizontalAdvance(time) + 10;
     const bool showsTime = box.width() > std::min(metrics.horizontalAdvance(name), 220.0) + timeWidth;
@@ -34,6 +36,10 @@ QString flameTitle(const FlameOptions& options)
 {
     QString title = options.metric == FlameMetric::GpuTime ? QObject::tr("Flame graph of GPU time")
                                                            : QObject::tr("Flame graph of CPU time");
+    if (options.baseline == FlameBaseline::Control)
+        title += QObject::tr(", test against control");
+    else if (options.baseline == FlameBaseline::Peers && options.rank)
+        title += QObject::tr(", rank %1 against its peers").arg(*options.rank);
     if (options.focus)
         return title +
                (options.isBottomUp ? QObject::tr(", callers of one frame") : QObject::tr(", callees of one frame"));
@@ -113,7 +119,7 @@ void paintFlame(QPainter& painter, const FlameGraph& graph, const FlameScene& sc
             continue;
         }
         const Frame& frame = graph.frames[box.frame];
-        const QRgb color = theme.shadeFor(swatchOfFrame(graph, box.frame), graph.nameOf(box.frame));
+        const QRgb color = frameColor(graph, box.frame, theme);
         // The highlighted share of a frame keeps its colour, and the rest fades.
         const qreal litShare = box.isAboveZoom ? 0 : style.hasHighlight ? qreal(frame.lit) / qreal(frame.total) : 1;
         if (litShare < 1)
@@ -135,8 +141,55 @@ QString frameTitle(const FlameGraph& graph, FrameIndex frame)
     return toQt(displayName(graph.nameOf(frame), graph.frames[frame].role));
 }
 
+QRgb frameColor(const FlameGraph& graph, FrameIndex index, const Theme& theme)
+{
+    if (graph.options.baseline == FlameBaseline::None)
+        return theme.shadeFor(swatchOfFrame(graph, index), graph.nameOf(index));
+    // The full colour from a factor of two, and the root makes a few percent visible.
+    const Frame& frame = graph.frames[index];
+    const double change = double(frame.total - 2 * frame.baseline) / double(std::max<Nanos>(frame.total, 1));
+    const double strength = std::sqrt(std::clamp(std::abs(change) * 3 - 0.015, 0.0, 1.0));
+    return mixColors(theme.rgb(theme.isDark ? Swatch::OtherHost : Swatch::Idle),
+                     theme.rgb(change > 0 ? Swatch::Slower : Swatch::Faster), unsigned(strength * 256));
+}
+
+QString frameTimeText(const FlameGraph& graph, FrameIndex index)
+{
+    const Frame& frame = graph.frames[index];
+    return toQt(numberText(double(frame.total - 2 * frame.baseline),
+                           graph.options.baseline == FlameBaseline::None ? Unit::Time : Unit::TimeChange));
+}
+
+TooltipFacts frameFacts(const FlameGraph& graph, FrameIndex index, bool hasHighlight)
+{
+    const Frame& frame = graph.frames[index];
+    if (graph.options.baseline != FlameBaseline::None) {
+        const bool isOfRuns = graph.options.baseline == FlameBaseline::Control;
+        return {{QObject::tr("Change"), frameTimeText(graph, index)},
+                {isOfRuns ? QObject::tr("Control") : QObject::tr("Median of the peers"),
+                 durationText(double(frame.baseline))},
+                {isOfRuns ? QObject::tr("Test") : QObject::tr("This rank"),
+                 durationText(double(frame.total - frame.baseline))}};
+    }
+    const auto timeAndShare = [&](Nanos time) {
+        return durationText(double(time)) + " · " +
+               toQt(formatPercent(100.0 * double(time) / double(graph.frames[0].total)));
+    };
+    TooltipFacts facts{{QObject::tr("Total"), timeAndShare(frame.total)}};
+    if (frame.self > 0 && frame.self < frame.total && !graph.options.isBottomUp)
+        facts.emplace_back(QObject::tr("Self"), timeAndShare(frame.self));
+    if (frame.calls > 0)
+        facts.emplace_back(QObject::tr("Calls"), toQt(formatCount(frame.calls)));
+    if (hasHighlight)
+        facts.emplace_back(QObject::tr("Highlighted"), timeAndShare(frame.lit));
+    return facts;
+}
+
 QString emptyFlameNotice(const FlameOptions& options)
 {
+    if (options.baseline != FlameBaseline::None)
+        return QObject::tr(
+            "There is nothing to compare. This takes such time in scope, and a second run or a rank with peers.");
     if (options.focus)
         return QObject::tr("That frame has no such time in this scope.");
     return options.metric == FlameMetric::GpuTime
@@ -154,10 +207,12 @@ FlameMetric defaultFlameMetric(const Job& job)
 
 Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph, FrameIndex zoom)
 {
-    Figure figure{flameTitle(graph->options),
-                  subtitleFor(inputs) + QObject::tr(" · width is time, summed over the ranks")};
-    std::set<Swatch> present;
-    for (FrameIndex frame = 1; frame < graph->frames.size(); ++frame) {
+    Figure figure{flameTitle(graph->options), subtitleFor(inputs)};
+    const bool isDifferential = graph->options.baseline != FlameBaseline::None;
+    figure.subtitle += isDifferential ? QObject::tr(" · width is the time of both sides together")
+                                      : QObject::tr(" · width is time, summed over the ranks");
+    std::set<Swatch> present = isDifferential ? std::set{Swatch::Slower, Swatch::Faster} : std::set<Swatch>();
+    for (FrameIndex frame = 1; frame < graph->frames.size() && !isDifferential; ++frame) {
         if (graph->frames[frame].total > 0)
             present.insert(swatchOfFrame(*graph, frame));
     }
@@ -166,6 +221,13 @@ Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph
     figure.bodyHeight = [graph, zoom](int width) {
         return std::max(layOutFlame(*graph, zoom, width).rows, 4) * (flameRowHeight + 1);
     };
+    if (graph->frames[zoom].total > 0) {
+        figure.svgBodyHeight = [graph, zoom](int width) { return flameSvgHeight(*graph, zoom, width); };
+        figure.svgBody = [graph, zoom, hasHighlight = inputs.highlight != nullptr](const QRect& area,
+                                                                                   const Theme& theme) {
+            return flameSvg(*graph, zoom, hasHighlight, area, theme);
+        };
+    }
     figure.paintBody = [graph = std::move(graph), zoom, hasHighlight = inputs.highlight != nullptr](
                            QPainter& painter, const QRect& area, const Theme& theme) {
         const FlameScene scene = layOutFlame(*graph, zoom, area.width());

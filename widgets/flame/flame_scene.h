@@ -2,6 +2,7 @@
 
 #include "core/analysis/flame_graph.h"
 #include "widgets/export/figure.h"
+#include "widgets/support/qt_text.h"
 
 namespace traceloom {
 
@@ -41,6 +42,10 @@ void paintFlame(QPainter& painter, const FlameGraph& graph, const FlameScene& sc
                 const Theme& theme);
 
 QString frameTitle(const FlameGraph& graph, FrameIndex frame);
+QRgb frameColor(const FlameGraph& graph, FrameIndex frame, const Theme& theme);
+// Its time, or in a differential graph the change.
+QString frameTimeText(const FlameGraph& graph, FrameIndex frame);
+TooltipFacts frameFacts(const FlameGraph& graph, FrameIndex index, bool hasHighlight);
 QString emptyFlameNotice(const FlameOptions& options);
 
 // GPU time where there is any.

@@ -12,21 +12,9 @@ constexpr int flameMargin = 8;
 
 QString frameTooltip(const FlameGraph& graph, FrameIndex index, bool hasHighlight)
 {
-    const Frame& frame = graph.frames[index];
-    const auto timeAndShare = [&](Nanos time) {
-        return durationText(double(time)) + " · " +
-               toQt(formatPercent(100.0 * double(time) / double(graph.frames[0].total)));
-    };
-    TooltipFacts facts{{QObject::tr("Total"), timeAndShare(frame.total)}};
-    if (frame.self > 0 && frame.self < frame.total && !graph.options.isBottomUp)
-        facts.emplace_back(QObject::tr("Self"), timeAndShare(frame.self));
-    if (frame.calls > 0)
-        facts.emplace_back(QObject::tr("Calls"), toQt(formatCount(frame.calls)));
-    if (hasHighlight)
-        facts.emplace_back(QObject::tr("Highlighted"), timeAndShare(frame.lit));
     const QString title = frameTitle(graph, index);
     const QString fullName = printableText(graph.nameOf(index));
-    return tooltipHtml(title, facts, fullName != title ? fullName : QString());
+    return tooltipHtml(title, frameFacts(graph, index, hasHighlight), fullName != title ? fullName : QString());
 }
 
 } // namespace

@@ -19,13 +19,6 @@ std::optional<std::size_t> entryNumbered(const std::vector<OverlapEntry>& entrie
     return found != entries.end() ? std::optional(std::size_t(found - entries.begin())) : std::nullopt;
 }
 
-ClassSet classesShownBy(OverlapPart part)
-{
-    return part == OverlapPart::Computation ? computationBit
-           : part == OverlapPart::Copies    ? memoryBit | otherBit
-                                            : communicationBit;
-}
-
 } // namespace
 
 OverlapPanel::OverlapPanel(Selection& selection)

@@ -22,9 +22,10 @@ public:
     // A dock takes this as its title bar.
     QWidget* bar() const { return m_bar; }
     void setTitleVisible(bool isVisible);
+    void addControl(QWidget* control);
     void addTrailingControl(QWidget* control);
     // A dock behind another tab counts as visible to Qt, so the dock has to say.
-    void setExposed(bool isExposed);
+    virtual void setExposed(bool isExposed);
     // Recomputes now if anything changed, seen or not, and then calls `then`.
     void whenUpToDate(QObject* context, std::function<void()> then);
 
@@ -33,7 +34,6 @@ protected:
 
     Selection& selection() const { return m_selection; }
     LatestJob& job() { return m_job; }
-    void addControl(QWidget* control);
     void setContent(QWidget* content);
     // An empty text shows the content again.
     void setNotice(const QString& text);

@@ -2,6 +2,7 @@
 
 #include "core/analysis/flame_graph.h"
 #include "core/analysis/highlight_queries.h"
+#include "core/analysis/registry.h"
 #include "core/support/text.h"
 #include "widgets/selection/text_search.h"
 #include "widgets/support/qt_text.h"
@@ -18,6 +19,8 @@ std::optional<HighlightQuery> queryFromRecipe(const QueryRecipe& recipe)
     };
     const auto flag = [&](std::size_t i) { return number(i, 1) == 1; };
 
+    if (is("rows", 3))
+        return rowQueryFromRecipe(recipe);
     if (is("name", 3))
         return nameQuery(recipe[1], recipe[2]);
     if (is("search", 4))

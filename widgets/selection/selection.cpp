@@ -1,5 +1,8 @@
 #include "widgets/selection/selection.h"
 
+#include "core/analysis/ranks/late_arrival.h"
+#include "core/analysis/registry.h"
+
 namespace traceloom {
 
 Selection::Selection(QObject* parent) : QObject(parent), m_inputs{std::make_shared<const Job>()}
@@ -75,8 +78,18 @@ void Selection::setHighlight(std::optional<HighlightQuery> query)
         return;
     m_query = std::move(query);
     m_pendingVisit.reset();
+    m_pendingShowing.reset();
     emit queryChanged();
     resolve();
+}
+
+void Selection::showHighlight(HighlightQuery query, Showing showing)
+{
+    setHighlight(std::move(query));
+    if (m_resolver.isRunning())
+        m_pendingShowing = showing;
+    else
+        emit matchesWanted(showing);
 }
 
 void Selection::toggleHighlight(HighlightQuery query)
@@ -92,6 +105,8 @@ void Selection::resolve()
         if (isChange)
             emit highlightChanged();
         emit inputsChanged();
+        if (const auto showing = std::exchange(m_pendingShowing, std::nullopt))
+            emit matchesWanted(*showing);
         if (const auto forward = std::exchange(m_pendingVisit, std::nullopt))
             visitMatch(*forward);
     };
@@ -146,6 +161,45 @@ void Selection::setGap(TimeRange gap)
 {
     m_gap = gap;
     emit gapChanged();
+}
+
+void Selection::goToLateRank()
+{
+    const Collective* collective = m_current ? nextInChain(*job(), *m_current) : nullptr;
+    if (collective == nullptr)
+        return;
+    const SliceRef late = sliceOf(*job(), collective->last);
+    if (std::optional<NumberSet> ranks = scope().ranks) {
+        ranks->insert(late.rank);
+        setRanks(std::move(ranks));
+    }
+    setCurrent(late);
+    emit latenessWanted({collective->range.start, collective->range.start + collective->wait});
+}
+
+bool Selection::setParameter(const Parameter& parameter, std::string_view value)
+{
+    Parameters changed = m_inputs.parameters;
+    const bool isAccepted = changed.set(parameter, value);
+    setParameters(std::move(changed));
+    return isAccepted;
+}
+
+void Selection::setParameters(Parameters parameters)
+{
+    if (parameters == m_inputs.parameters)
+        return;
+    m_inputs.parameters = std::move(parameters);
+    emit parametersChanged();
+    // The slices of some rows depend on the settings too.
+    if (QueryRecipe recipe = m_query ? m_query->recipe : QueryRecipe(); !recipe.empty() && recipe.front() == "rows") {
+        for (std::size_t i = 3; i + 2 < recipe.size(); i += 3) {
+            if (recipe[i] == "set")
+                recipe[i + 2] = m_inputs.parameters.text(*findParameter(recipe[i + 1]));
+        }
+        m_query = rowQueryFromRecipe(recipe);
+    }
+    resolve();
 }
 
 void Selection::clear()

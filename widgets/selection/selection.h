@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/highlight.h"
+#include "core/analysis/parameters.h"
 #include "widgets/support/latest_job.h"
 
 #include <set>
@@ -12,6 +13,15 @@ struct Inputs {
     JobPtr job;
     Scope scope;
     HighlightPtr highlight; // may be null
+    Parameters parameters;
+
+    bool operator==(const Inputs&) const = default;
+};
+
+// How the timeline brings a highlight into view.
+enum class Showing : std::uint8_t {
+    Matches,    // it expands a rank and zooms, as far as they could not be seen otherwise
+    SideBySide, // it expands the ranks in scope
 };
 
 // The tracks that a drag went over, by rank. Empty means all.
@@ -56,6 +66,7 @@ public:
     void revealRange(TimeRange range);
 
     void setHighlight(std::optional<HighlightQuery> query);
+    void showHighlight(HighlightQuery query, Showing showing);
     void toggleHighlight(HighlightQuery query);
     // Makes the next or previous match current, and shows it. Without a current slice it starts from the view.
     void visitMatch(bool forward);
@@ -65,6 +76,12 @@ public:
     void reveal(SliceRef slice);
     void setGapPlace(std::optional<GapPlace> place);
     void setGap(TimeRange gap);
+
+    // Makes the call of the rank that came last the current slice, and from there that of the one which it waited for.
+    void goToLateRank();
+    // False if the parameter does not accept the value.
+    bool setParameter(const Parameter& parameter, std::string_view value);
+    void setParameters(Parameters parameters);
 
     // Clears the current slice, the highlight and the scope.
     void clear();
@@ -78,6 +95,11 @@ signals:
     void inputsChanged();
     void currentChanged();
     void gapChanged();
+    void parametersChanged();
+    void matchesWanted(traceloom::Showing showing);
+    // The current slice came last at a collective, whose members waited for it in this range.
+    void latenessWanted(traceloom::TimeRange range);
+    void peerComparisonRequested(int rank);
     // All work of this name is to count as that class; or, with none, as the other rules say.
     void classRequested(const std::string& name, std::optional<traceloom::WorkClass> workClass);
     void rangeRevealRequested(traceloom::TimeRange range);
@@ -94,6 +116,7 @@ private:
     std::optional<TimeRange> m_gap;
     TimeRange m_visibleRange;
     std::optional<bool> m_pendingVisit; // asked for while the matches were still being found
+    std::optional<Showing> m_pendingShowing;
     LatestJob m_resolver;
 };
 

@@ -9,20 +9,9 @@
 namespace traceloom {
 namespace {
 
-QString cellText(const Cell& cell, Unit unit, const std::string& label)
+QString cellText(const Cell& cell, const Column& column, const std::string& label)
 {
-    if (const auto* text = std::get_if<std::string>(&cell))
-        return printableText(std::string_view(unit == Unit::Name && !label.empty() ? label : *text).substr(0, 2000));
-    if (std::holds_alternative<std::monostate>(cell))
-        return QStringLiteral("–");
-    const auto* whole = std::get_if<std::int64_t>(&cell);
-    const double value = whole != nullptr ? double(*whole) : std::get<double>(cell);
-    switch (unit) {
-    case Unit::Time: return durationText(value);
-    case Unit::Percent: return toQt(formatPercent(value));
-    case Unit::Count: return toQt(formatCount(std::int64_t(value)));
-    default: return whole != nullptr ? QString::number(*whole) : QString::number(value);
-    }
+    return toQt(column.unit == Unit::Name && !label.empty() ? printable(label) : shownText(cell, column)).left(2000);
 }
 
 QString cellTooltip(const Cell& cell, Unit unit)
@@ -30,7 +19,7 @@ QString cellTooltip(const Cell& cell, Unit unit)
     if (const auto* text = std::get_if<std::string>(&cell))
         return tooltipHtml(printableText(*text), {});
     const auto* whole = std::get_if<std::int64_t>(&cell);
-    return whole != nullptr && unit == Unit::Time ? toQt(formatExactDuration(*whole)) : QString();
+    return whole != nullptr && isTime(unit) ? toQt(formatExactDuration(*whole)) : QString();
 }
 
 bool rowMentions(const Row& row, std::string_view lowerText)
@@ -58,7 +47,8 @@ std::vector<std::uint32_t> arrangeRows(const TableContent& content, const std::s
         keys[row] = table.rows[row][std::size_t(column - table.columns.begin())];
         // Text sorts as it is shown, not by the "void " in front of it.
         if (auto* text = std::get_if<std::string>(&keys[row]))
-            *text = toLower(column->unit == Unit::Name && !content.styles.empty() ? content.styles[row].label : *text);
+            *text = toLower(column->unit == Unit::Name && !content.styles.empty() ? content.styles[row].label
+                                                                                  : shownText(*text, *column));
     }
     std::stable_sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
         return sortOrder == Qt::AscendingOrder ? keys[a] < keys[b] : keys[b] < keys[a];
@@ -161,7 +151,7 @@ QVariant TableModel::data(const QModelIndex& index, int role) const
     const RowStyle& style = m_shown->styles.empty() ? plain : m_shown->styles[row];
     const Theme& theme = currentTheme();
     switch (role) {
-    case Qt::DisplayRole: return cellText(cell, unit, style.label);
+    case Qt::DisplayRole: return cellText(cell, m_shown->table.columns[std::size_t(index.column())], style.label);
     case Qt::ToolTipRole: return cellTooltip(cell, unit);
     case Qt::TextAlignmentRole: return int(alignmentOf(unit));
     case Qt::ForegroundRole: return style.isDimmed && row != m_markedRow ? theme.faintText : theme.text;

@@ -156,15 +156,17 @@ void TableView::fitColumns()
     std::vector<int> widths;
     for (const Column& column : shown.columns) {
         const std::size_t index = widths.size();
-        const char* sample = column.unit == Unit::Time ? "000.0 ms" : column.unit == Unit::Id ? "0000" : "000,000";
+        const char* sample = isTime(column.unit) ? "+000.0 ms" : column.unit == Unit::Id ? "0000" : "00,000";
         int width = std::max(metrics.horizontalAdvance(sample), metrics.horizontalAdvance(toQt(column.title) + " ↓"));
-        for (int row = 0; column.unit != Unit::Time && row < std::min(m_model.rowCount(), 12); ++row) {
+        for (int row = 0; !isTime(column.unit) && row < std::min(m_model.rowCount(), 12); ++row) {
             const QString text = m_model.index(row, int(index)).data().toString().left(200);
             width = std::max(width, metrics.horizontalAdvance(text));
         }
-        widths.push_back(width + 16);
+        widths.push_back(column.isForScripts ? 0 : width + 14);
+        setColumnHidden(int(index), column.isForScripts);
         const auto claim = [&](std::size_t i) { return widths[i] + (shown.columns[i].name == "name" ? 100'000 : 0); };
-        if (column.unit <= Unit::Name && (widest < 0 || claim(index) > claim(std::size_t(widest))))
+        if (column.unit <= Unit::Name && !column.isForScripts &&
+            (widest < 0 || claim(index) > claim(std::size_t(widest))))
             widest = int(index);
     }
     for (int i = 0; i < int(widths.size()); ++i) {
@@ -172,7 +174,7 @@ void TableView::fitColumns()
         used += i == widest ? 0 : columnWidth(i);
     }
     if (widest >= 0)
-        setColumnWidth(widest, std::max(130, viewport()->width() - used));
+        setColumnWidth(widest, std::max(std::min(widths[std::size_t(widest)], 130), viewport()->width() - used));
 }
 
 } // namespace traceloom

@@ -47,24 +47,7 @@ QPalette paletteOf(const Theme& theme)
 QString styleSheetOf(const Theme& theme)
 {
     QFile file(":/style.qss");
-    QString sheet = file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
-    const std::pair<const char*, QColor> colors[] = {
-        {"@surface", theme.surface},
-        {"@chrome", theme.chrome},
-        {"@hover", theme.hover},
-        {"@border", theme.border},
-        {"@grid", theme.grid},
-        {"@text", theme.text},
-        {"@mutedText", theme.mutedText},
-        {"@faintText", theme.faintText},
-        {"@accentFill", theme.accentFill},
-        {"@accent", theme.accent},
-        {"@onAccent", theme.onAccent},
-        {"@warning", theme.warning},
-        {"@scrollHandle", mixColors(theme.border.rgb(), theme.faintText.rgb(), 90)}};
-    for (const auto& [name, color] : colors)
-        sheet.replace(name, color.name());
-    return sheet;
+    return withThemeColors(file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString(), theme);
 }
 
 void prepareApplication()
@@ -115,6 +98,29 @@ QFont pictureFont(int pixels, QFont::Weight weight)
     font.setWeight(weight);
     font.setKerning(false); // so that a label's width is the sum of its characters'
     return font;
+}
+
+QString withThemeColors(QString sheet, const Theme& theme)
+{
+    const std::pair<const char*, QColor> colors[] = {
+        {"@surface", theme.surface},
+        {"@chrome", theme.chrome},
+        {"@hover", theme.hover},
+        {"@border", theme.border},
+        {"@grid", theme.grid},
+        {"@text", theme.text},
+        {"@mutedText", theme.mutedText},
+        {"@faintText", theme.faintText},
+        {"@accentFill", theme.accentFill},
+        {"@accent", theme.accent},
+        {"@onAccent", theme.onAccent},
+        {"@warning", theme.warning},
+        {"@onSlice", theme.onSlice},
+        {"@slower", theme.rgb(Swatch::Slower)},
+        {"@scrollHandle", mixColors(theme.border.rgb(), theme.faintText.rgb(), 90)}};
+    for (const auto& [name, color] : colors)
+        sheet.replace(name, color.name());
+    return sheet;
 }
 
 } // namespace traceloom

@@ -16,24 +16,6 @@ std::uint32_t stableHash(std::string_view name)
 
 } // namespace
 
-Swatch swatchOf(Role role, WorkClass shownClass)
-{
-    if (shownClass != WorkClass::None)
-        return Swatch(shownClass); // the two begin alike
-    switch (role) {
-    case Role::Operator: return Swatch::Operator;
-    case Role::Annotation:
-    case Role::DeviceAnnotation: return Swatch::Annotation;
-    case Role::PythonFrame: return Swatch::Python;
-    case Role::ApiCall: return Swatch::ApiCall;
-    case Role::Instant: return Swatch::Instant;
-    case Role::Work:
-    case Role::OtherHost:
-    case Role::DeviceMarker: break;
-    }
-    return Swatch::OtherHost;
-}
-
 QString swatchName(Swatch swatch)
 {
     constexpr std::array names{"Computation",
@@ -51,7 +33,10 @@ QString swatchName(Swatch swatch)
                                "API call",
                                "Other",
                                "Instant",
-                               "Counter"};
+                               "Counter",
+                               "Waiting for another rank",
+                               "Slower",
+                               "Faster"};
     return QCoreApplication::translate("Swatch", names[std::size_t(swatch)]);
 }
 
@@ -92,7 +77,8 @@ const Theme& Theme::light()
                              .onSlice = 0x141A24,
                              .swatches = {0xFF6AAEF0, 0xFFF2A238, 0xFF3FBF9A, 0xFFB3AFC4, 0xFFF7DA8C, 0xFFA3DDE0,
                                           0xFFB9BE5A, 0xFFD58FB5, 0xFFDDE1E7, 0xFFBBADEB, 0xFFE8AECB, 0xFFB9C7B0,
-                                          0xFFDCC9A3, 0xFFC0C6CF, 0xFF7A63C4, 0xFF8FCDBB},
+                                          0xFFDCC9A3, 0xFFC0C6CF, 0xFF7A63C4, 0xFF8FCDBB, 0xFFF0D9C2, 0xFFEC7F6B,
+                                          0xFF6AAEF0},
                              .isDark = false};
     return theme;
 }
@@ -114,7 +100,8 @@ const Theme& Theme::dark()
                              .onSlice = 0x0E1218,
                              .swatches = {0xFF5FA3E6, 0xFFE89A32, 0xFF38B590, 0xFF9E9AB0, 0xFFE8CD85, 0xFF93CED1,
                                           0xFFABB051, 0xFFC985AA, 0xFF39414E, 0xFFA797DB, 0xFFD399B6, 0xFFA0AF97,
-                                          0xFFC6B38D, 0xFF9FA6B1, 0xFFB6A4F5, 0xFF3F8572},
+                                          0xFFC6B38D, 0xFF9FA6B1, 0xFFB6A4F5, 0xFF3F8572, 0xFFB59C82, 0xFFE47C69,
+                                          0xFF5FA3E6},
                              .isDark = true};
     return theme;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/swatch.h"
 #include "core/model/slice_type.h"
 
 #include <QColor>
@@ -9,31 +10,6 @@
 
 namespace traceloom {
 
-// What a colour in a picture stands for. Each has one colour everywhere.
-enum class Swatch : std::uint8_t {
-    Computation,
-    Communication,
-    Memory,
-    OtherWork,
-    ComputationAndCommunication,
-    ComputationAndMemory,
-    CommunicationAndMemory,
-    AllWork,
-    Idle,
-    Operator,
-    Annotation,
-    Python,
-    ApiCall,
-    OtherHost,
-    Instant,
-    Counter,
-};
-
-Swatch swatchOf(Role role, WorkClass shownClass);
-inline Swatch swatchOf(const SliceType& type)
-{
-    return swatchOf(type.role, type.shownClass());
-}
 QString swatchName(Swatch swatch);
 
 struct Theme {
@@ -41,7 +17,7 @@ struct Theme {
     QColor text, mutedText, faintText;
     QColor accent, accentFill, onAccent, warning;
     QColor onSlice; // slice colours are light in both themes, so that one label colour suits all
-    std::array<QRgb, std::size_t(Swatch::Counter) + 1> swatches;
+    std::array<QRgb, std::size_t(Swatch::Faster) + 1> swatches;
     bool isDark;
 
     QRgb rgb(Swatch swatch) const { return swatches[std::size_t(swatch)]; }
@@ -63,11 +39,20 @@ constexpr QRgb mixColors(QRgb from, QRgb to, unsigned share)
     return 0xFF000000U | (redAndBlue & 0xFF00FFU) | (green & 0xFF00U);
 }
 
+inline QColor withAlpha(QColor color, int alpha)
+{
+    color.setAlpha(alpha);
+    return color;
+}
+
 enum class ThemeChoice : std::uint8_t { System, Light, Dark };
 
 // Styles the whole application. Widgets hear of it through QEvent::PaletteChange or QEvent::StyleChange.
 void applyTheme(ThemeChoice choice);
 const Theme& currentTheme();
+
+// A style sheet with its words such as "@text" replaced.
+QString withThemeColors(QString sheet, const Theme& theme);
 
 // Pictures size their text in pixels, so that screen, PNG and SVG agree.
 QFont pictureFont(int pixels = 12, QFont::Weight weight = QFont::Normal);

@@ -9,7 +9,7 @@ namespace {
 
 ValueRange extremesOf(const TimelineRow& row)
 {
-    const Counter& counter = row.rank->data->counters[row.index];
+    const Counter& counter = row.counter();
     return row.rank->index->counters[row.index].extremes(counter, 0, counter.values.size());
 }
 
@@ -19,7 +19,7 @@ void paintCounter(QPainter& painter, const TimelineGeometry& geometry, const Pla
                   qreal scale)
 {
     const TimelineRow& row = *placed.row;
-    const Counter& counter = row.rank->data->counters[row.index];
+    const Counter& counter = row.counter();
     const CounterIndex& index = row.rank->index->counters[row.index];
     ValueRange all = extremesOf(row);
     if (counter.isBytes)
@@ -42,7 +42,7 @@ void paintCounter(QPainter& painter, const TimelineGeometry& geometry, const Pla
     };
 
     const int width = int(geometry.plot().width() * scale);
-    const auto timeAt = [&](int x) { return geometry.viewport().timeAt(double(x) / width) - row.rank->clockShift; };
+    const auto timeAt = [&](int x) { return row.rank->toOwn(geometry.viewport().timeAt(double(x) / width)); };
     auto next = std::upper_bound(counter.times.begin(), counter.times.end(), timeAt(0));
     for (int x = 0; x < width; ++x) {
         const auto first = std::size_t(std::max<std::ptrdiff_t>(next - counter.times.begin() - 1, 0));
@@ -60,12 +60,12 @@ void paintCounter(QPainter& painter, const TimelineGeometry& geometry, const Pla
 
 QString counterValueText(const Counter& counter, double value)
 {
-    return counter.isBytes ? toQt(formatBytes(value)) : QString::number(value, 'g', 6);
+    return counter.isBytes ? toQt(formatBytes(value)) : toQt(formatQuantity(value));
 }
 
 std::string counterScaleText(const TimelineRow& row)
 {
-    const Counter& counter = row.rank->data->counters[row.index];
+    const Counter& counter = row.counter();
     const ValueRange all = extremesOf(row);
     const QString high = counterValueText(counter, all.high);
     return (all.high > all.low ? QObject::tr("%1 to %2").arg(counterValueText(counter, all.low), high) : high)
@@ -74,8 +74,8 @@ std::string counterScaleText(const TimelineRow& row)
 
 std::optional<double> counterValueAt(const TimelineRow& row, Nanos jobTime)
 {
-    const Counter& counter = row.rank->data->counters[row.index];
-    const auto after = std::upper_bound(counter.times.begin(), counter.times.end(), jobTime - row.rank->clockShift);
+    const Counter& counter = row.counter();
+    const auto after = std::upper_bound(counter.times.begin(), counter.times.end(), row.rank->toOwn(jobTime));
     if (after == counter.times.begin())
         return std::nullopt;
     return counter.values[std::size_t(after - counter.times.begin()) - 1];

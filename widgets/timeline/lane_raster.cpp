@@ -38,7 +38,7 @@ inline void LaneRaster::cover(double left, double right, double busy, TypeId typ
     add(last, density * float(std::clamp(right - std::max(last, first + 1), 0.0, double(last - first > 0))));
 }
 
-void LaneRaster::fillSlice(double left, double right, TypeId type, const LaneInk& ink, qreal scale,
+void LaneRaster::fillSlice(double left, double right, double waitEnd, TypeId type, const LaneInk& ink, qreal scale,
                            std::span<QRgb> pixels)
 {
     // Streams overlap on a summary lane. The earlier slice keeps the place, and its label stays whole.
@@ -47,6 +47,11 @@ void LaneRaster::fillSlice(double left, double right, TypeId type, const LaneInk
     if (to <= from)
         return;
     std::fill(pixels.begin() + from, pixels.begin() + to, ink.colors[type]);
+    // A sliver of transfer stays, however short it is.
+    const int transfer =
+        std::min(int(std::clamp(waitEnd + 0.5, 0.0, double(m_width))), right <= m_width ? to - int(3 * scale) : to);
+    if (transfer > from)
+        std::fill(pixels.begin() + from, pixels.begin() + transfer, ink.waiting);
     if (right <= m_width && to - from > 2)
         pixels[std::size_t(to - 1)] = mixColors(ink.background, ink.colors[type], 96);
     m_filledUpTo = to;
@@ -83,22 +88,25 @@ const std::vector<WideSlice>& LaneRaster::draw(const Rank& rank, const Lane& lan
     const double pixelsPerNano = m_width / viewport.span;
     const auto xOf = [&](Nanos time) { return (double(time - viewport.start) - viewport.fraction) * pixelsPerNano; };
     const bool holdsInstants = rank.role(lane.slices().front()) == Role::Instant;
-    const auto add = [&](TimeRange range, double busy, TypeId type, bool isOneSlice) {
+    const auto add = [&](TimeRange range, double busy, TypeId type, SliceIndex slice) {
         const double left = xOf(range.start);
         const double right = xOf(range.end);
         if (holdsInstants) {
             const double half = instantWidth * scale / 2;
             cover(std::round(left - half), std::round(left - half) + 2 * half, 2 * half, type);
-        } else if (isOneSlice && right - left >= narrowestSolidSlice * scale) {
-            fillSlice(left, right, type, ink, scale, pixels);
+        } else if (slice != noSlice && right - left >= narrowestSolidSlice * scale) {
+            const Arrival* arrival =
+                rank.types[type].shownClass() == WorkClass::Communication ? arrivalIn(ink.arrivals, slice) : nullptr;
+            fillSlice(left, right, arrival != nullptr ? xOf(range.start + arrival->waited) : left, type, ink, scale,
+                      pixels);
         } else {
             cover(left, right, busy * pixelsPerNano, type);
         }
     };
     lane.visit(
         rank, viewport.range(), Nanos(widestCluster * scale / pixelsPerNano),
-        [&](SliceIndex slice) { add(rank.range(slice), double(rank.duration[slice]), rank.type[slice], true); },
-        [&](const Cluster& cluster) { add(cluster.range, cluster.busy, cluster.type, false); });
+        [&](SliceIndex slice) { add(rank.range(slice), double(rank.duration[slice]), rank.type[slice], slice); },
+        [&](const Cluster& cluster) { add(cluster.range, cluster.busy, cluster.type, noSlice); });
     shadeCoveredPixels(ink, pixels);
     return m_wide;
 }

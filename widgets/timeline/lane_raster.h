@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/crossrank/collectives.h"
 #include "core/index/lane.h"
 #include "widgets/theme/theme.h"
 #include "widgets/timeline/viewport.h"
@@ -17,6 +18,8 @@ struct LaneInk {
     std::span<const QRgb> colors; // by type
     QRgb background = 0;
     unsigned faintest = 0; // the strength, of 256, of a pixel that is barely busy
+    std::span<const Arrival> arrivals;
+    QRgb waiting = 0; // for the part of a call before its last member starts
 };
 
 // Turns a lane into one scanline. A pixel takes the colour of what is busiest in it, and is shaded
@@ -35,7 +38,8 @@ private:
     };
 
     void cover(double left, double right, double busy, TypeId type);
-    void fillSlice(double left, double right, TypeId type, const LaneInk& ink, qreal scale, std::span<QRgb> pixels);
+    void fillSlice(double left, double right, double waitEnd, TypeId type, const LaneInk& ink, qreal scale,
+                   std::span<QRgb> pixels);
     void shadeCoveredPixels(const LaneInk& ink, std::span<QRgb> pixels);
 
     std::vector<Coverage> m_coverage; // all zero between draws

@@ -55,12 +55,12 @@ QRectF OverviewStrip::plot() const
 
 qreal OverviewStrip::xOf(Nanos time) const
 {
-    return plot().left() + wholeViewport(m_model.selection().job()->extent).shareOf(time) * plot().width();
+    return plot().left() + wholeViewport(m_model.selection().job()->drawnExtent()).shareOf(time) * plot().width();
 }
 
 Nanos OverviewStrip::timeAt(qreal x) const
 {
-    return wholeViewport(m_model.selection().job()->extent)
+    return wholeViewport(m_model.selection().job()->drawnExtent())
         .timeAt(std::clamp((x - plot().left()) / plot().width(), 0.0, 1.0));
 }
 
@@ -83,8 +83,8 @@ void OverviewStrip::paintPicture(QImage& image, const Theme& theme)
     drawLine(painter, QRectF(10, 0, plot().left() - 18, stripHeight),
              tr("%1 in all").arg(durationText(double(job.extent.length()))), theme.mutedText);
 
-    const int left = qRound(xOf(job.extent.start));
-    const int width = std::max(qRound(xOf(job.extent.end)) - left, 1);
+    const int left = qRound(xOf(job.drawnExtent().start));
+    const int width = std::max(qRound(xOf(job.drawnExtent().end)) - left, 1);
     const qreal middle = std::round((plot().height() + matchBandHeight) / 2);
     const qreal reach = plot().height() - middle - 2;
     for (int x = 0; x < width; ++x) {

@@ -14,6 +14,8 @@ std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
         const Rank& rank = *row.rank->data;
         if (row.kind != TimelineRow::Kind::Rank)
             continue;
+        if (std::ranges::any_of(row.arrivals, [](const Arrival& arrival) { return arrival.waited > 0; }))
+            present.insert(Swatch::Waiting);
         for (const SliceType& type : rank.types) {
             const bool isSummarised = rank.work.empty() ? type.role == Role::Operator || type.isHostCollective
                                                         : type.workClass < WorkClass::Other;
@@ -33,13 +35,14 @@ std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
 Arrangement defaultArrangement(const Job& job, const Scope& scope)
 {
     const std::vector<const JobRank*> ranks = ranksIn(scope, job);
-    return ranks.size() == 1 ? Arrangement{.expandedRanks = {ranks.front()->number}} : Arrangement();
+    return ranks.size() == 1 && !job.comparison ? Arrangement{.expandedRanks = {ranks.front()->number}} : Arrangement();
 }
 
 Figure timelineFigure(const Inputs& inputs, const TimelineState& state, TimelineOverlay overlay)
 {
     constexpr int footnoteHeight = 18;
-    const auto rows = arrangeRows(inputs.job, inputs.scope, state.arrangement);
+    const auto rows = arrangeRows(inputs.job, inputs.scope, state.arrangement,
+                                  orderRanks(*inputs.job, inputs.scope, state.arrangement.rankOrder));
     const Viewport viewport = state.viewport.value_or(wholeViewport(extentOf(inputs.scope, *inputs.job)));
     const bool colorsByName = state.arrangement.colorsByName;
     const int wholeHeight = TimelineGeometry::headerHeightFor(*inputs.job) + rows->pinnedHeight + rows->scrollingHeight;

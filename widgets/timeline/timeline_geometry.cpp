@@ -70,7 +70,7 @@ TimelineHit TimelineGeometry::hitAt(QPointF point) const
         return hit;
     const int lane = (int(point.y()) - found->top - TimelineRow::padding) / row.lanePitch;
     hit.lane = std::size_t(std::clamp(lane, 0, int(lanes.size()) - 1));
-    const SliceIndex slice = lanes[*hit.lane].sliceNear(*row.rank->data, timeAt(point.x()) - row.rank->clockShift,
+    const SliceIndex slice = lanes[*hit.lane].sliceNear(*row.rank->data, row.rank->toOwn(timeAt(point.x())),
                                                         Nanos(clickReach * nanosPerUnit()));
     if (slice != noSlice)
         hit.slice = SliceRef{row.rank->number, slice};
@@ -109,7 +109,7 @@ Nanos TimelineGeometry::snappedTimeAt(QPointF point) const
     Nanos nearest = time;
     Nanos least = reach + 1;
     const auto consider = [&](TimeRange range) {
-        for (const Nanos edge : {range.start + rank.clockShift, range.end + rank.clockShift}) {
+        for (const Nanos edge : {rank.toJob(range.start), rank.toJob(range.end)}) {
             if (std::abs(edge - time) < least) {
                 least = std::abs(edge - time);
                 nearest = edge;
@@ -117,7 +117,7 @@ Nanos TimelineGeometry::snappedTimeAt(QPointF point) const
         }
     };
     hit.placed->row->lanes()[*hit.lane].visit(
-        *rank.data, TimeRange{time - reach, time + reach}.shifted(-rank.clockShift), Nanos(nanosPerUnit()),
+        *rank.data, rank.toOwn(TimeRange{time - reach, time + reach}), Nanos(nanosPerUnit()),
         [&](SliceIndex slice) { consider(rank.data->range(slice)); },
         [&](const Cluster& cluster) { consider(cluster.range); });
     return nearest;

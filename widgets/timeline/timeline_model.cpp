@@ -5,8 +5,6 @@
 namespace traceloom {
 namespace {
 
-constexpr double fitMargin = 0.08;
-
 template <class Value>
 void toggleMember(std::set<Value>& set, const Value& value)
 {
@@ -39,6 +37,8 @@ TimelineModel::TimelineModel(Selection& selection, QObject* parent) : QObject(pa
     connect(&selection, &Selection::scopeChanged, this, &TimelineModel::onScopeChanged);
     connect(&selection, &Selection::revealRequested, this, &TimelineModel::reveal);
     connect(&selection, &Selection::rangeRevealRequested, this, &TimelineModel::zoomTo);
+    connect(&selection, &Selection::matchesWanted, this, &TimelineModel::showMatches);
+    connect(&selection, &Selection::latenessWanted, this, &TimelineModel::showLateness);
     connect(&selection, &Selection::gapChanged, this, [this] {
         if (std::exchange(m_zoomsToNextGap, false))
             setViewport(Viewport::showing(*m_selection.gap(), 1));
@@ -50,14 +50,16 @@ TimelineModel::TimelineModel(Selection& selection, QObject* parent) : QObject(pa
 
 Viewport TimelineModel::viewport() const
 {
-    const Viewport whole = wholeViewport(m_selection.job()->extent);
+    const Viewport whole = wholeViewport(m_selection.job()->drawnExtent());
     return m_state.viewport.value_or(whole).keptWithin(whole);
 }
 
 void TimelineModel::restore(const TimelineState& state)
 {
     m_state = state;
-    m_openedForScope.reset();
+    m_openedForScope.clear();
+    m_hidThreadsForScope = false;
+    reorder();
     rebuildRows();
     setScroll(state.scroll);
     emit viewportChanged();
@@ -66,6 +68,7 @@ void TimelineModel::restore(const TimelineState& state)
 
 void TimelineModel::onJobChanged()
 {
+    reorder();
     rebuildRows();
     emit viewportChanged();
 }
@@ -79,25 +82,47 @@ void TimelineModel::onScopeChanged()
             const auto ranks = ranksIn(scope, *m_selection.job());
             return scope.ranks && ranks.size() == 1 ? std::optional(ranks.front()->number) : std::nullopt;
         };
-        if (const auto opened = std::exchange(m_openedForScope, std::nullopt))
-            m_state.arrangement.expandedRanks.erase(*opened);
-        if (const auto lone = loneRank(m_seenScope); lone && m_state.arrangement.expandedRanks.insert(*lone).second)
-            m_openedForScope = lone;
+        for (const int opened : std::exchange(m_openedForScope, {}))
+            m_state.arrangement.expandedRanks.erase(opened);
+        m_state.arrangement.showsGpuOnly &= !std::exchange(m_hidThreadsForScope, false);
+        if (const auto lone = loneRank(m_seenScope))
+            openForScope(*lone);
         rebuildRows();
     }
+    reorder();
     if (m_seenScope.steps && m_seenScope.steps != before.steps)
         zoomTo(extentOf(m_seenScope, *m_selection.job()));
 }
 
 void TimelineModel::rebuildRows()
 {
-    m_rows = arrangeRows(m_selection.job(), m_selection.scope(), m_state.arrangement);
+    m_rows = arrangeRows(m_selection.job(), m_selection.scope(), m_state.arrangement, m_order);
     emit rowsChanged();
+}
+
+void TimelineModel::reorder()
+{
+    if (m_state.arrangement.rankOrder.empty() && m_order.empty()) {
+        m_orderJob.cancel();
+        return;
+    }
+    m_orderJob.start([inputs = m_selection.inputs(), key = m_state.arrangement.rankOrder](
+                         const Execution&) { return orderRanks(*inputs.job, inputs.scope, key); },
+                     [this](RankOrder order) {
+                         m_order = std::move(order);
+                         rebuildRows();
+                     });
+}
+
+void TimelineModel::openForScope(int rank)
+{
+    if (m_state.arrangement.expandedRanks.insert(rank).second)
+        m_openedForScope.push_back(rank);
 }
 
 void TimelineModel::setViewport(std::optional<Viewport> viewport)
 {
-    const Viewport whole = wholeViewport(m_selection.job()->extent);
+    const Viewport whole = wholeViewport(m_selection.job()->drawnExtent());
     if (viewport)
         viewport = viewport->span < whole.span ? std::optional(viewport->keptWithin(whole)) : std::nullopt;
     if (std::exchange(m_state.viewport, viewport) != viewport)
@@ -107,7 +132,7 @@ void TimelineModel::setViewport(std::optional<Viewport> viewport)
 void TimelineModel::zoom(double factor, double anchorShare)
 {
     const Viewport now = viewport();
-    const double widest = wholeViewport(m_selection.job()->extent).span;
+    const double widest = wholeViewport(m_selection.job()->drawnExtent()).span;
     setViewport(now.withSpan(std::min(now.span / factor, widest), std::clamp(anchorShare, 0.0, 1.0)));
 }
 
@@ -119,12 +144,12 @@ void TimelineModel::pan(double share)
 
 void TimelineModel::zoomTo(TimeRange range)
 {
-    setViewport(Viewport::showing(range, fitMargin));
+    setViewport(Viewport::showing(range, marginOfFit));
 }
 
 void TimelineModel::goTo(TimeRange range)
 {
-    setViewport(range.length() > 0 ? Viewport::showing(range, fitMargin)
+    setViewport(range.length() > 0 ? Viewport::showing(range, marginOfFit)
                                    : Viewport::showing(range).withSpan(viewport().span, 0.5));
 }
 
@@ -138,6 +163,8 @@ void TimelineModel::rearrange(const std::function<void(Arrangement&)>& change)
 {
     const Arrangement before = m_state.arrangement;
     change(m_state.arrangement);
+    if (m_state.arrangement.rankOrder != before.rankOrder)
+        reorder();
     if (m_state.arrangement != before)
         rebuildRows();
 }
@@ -165,38 +192,11 @@ void TimelineModel::setAllExpanded(bool areExpanded)
     rearrange([&](Arrangement& arrangement) {
         arrangement.expandedRanks.clear();
         arrangement.collapsedTracks.clear();
-        for (const JobRank& rank : m_selection.job()->ranks) {
+        for (const JobRank* rank : drawnRanksIn({}, *m_selection.job())) {
             if (areExpanded)
-                arrangement.expandedRanks.insert(rank.number);
+                arrangement.expandedRanks.insert(rank->number);
         }
     });
-}
-
-void TimelineModel::reveal(SliceRef slice)
-{
-    // Undo, step by step, whatever hides it.
-    if (!m_selection.scope().hasRank(slice.rank))
-        m_selection.setRanks(std::nullopt);
-    const auto isHidden = [&] { return m_rows->placesOf(slice).empty(); };
-    if (isHidden())
-        rearrange([&](Arrangement& arrangement) { arrangement.expandedRanks.insert(slice.rank); });
-    if (isHidden())
-        rearrange([](Arrangement& arrangement) { arrangement.showsGpuOnly = false; });
-    if (isHidden())
-        rearrange([](Arrangement& arrangement) { arrangement.filter.clear(); });
-    if (const std::vector<LanePlace> places = m_rows->placesOf(slice); !places.empty())
-        emit laneWanted(places.front());
-
-    const TimeRange range = m_selection.job()->findRank(slice.rank)->range(slice.slice);
-    Viewport wanted = viewport();
-    const double length = double(range.length());
-    if (length > 0 && length < wanted.span / 400)
-        wanted = Viewport::showing(range, 20);
-    else if (length > wanted.span)
-        wanted = Viewport::showing(range, fitMargin);
-    else if (wanted.shareOf(range.start) < 0 || wanted.shareOf(range.end) > 1)
-        wanted = Viewport::showing(range).withSpan(wanted.span, 0.5);
-    setViewport(wanted);
 }
 
 std::optional<TimeRange> TimelineModel::selectedRange() const
@@ -240,7 +240,7 @@ void TimelineModel::selectFirstInView()
 {
     for (const TimelineRow& row : m_rows->scrolling) {
         for (const Lane& lane : row.top >= m_state.scroll ? row.lanes() : std::span<const Lane>()) {
-            const TimeRange shown = viewport().range().shifted(-row.rank->clockShift);
+            const TimeRange shown = row.rank->toOwn(viewport().range());
             if (const SliceIndex slice = lane.firstReaching(*row.rank->data, shown); slice != noSlice) {
                 m_selection.setCurrent(SliceRef{row.key.rank, slice});
                 return;
@@ -272,7 +272,7 @@ void TimelineModel::selectAboveOrBelow(bool below)
             lane = below ? 0 : std::ssize(lanes) - 1;
         for (; lane >= 0 && lane < std::ssize(lanes); lane += direction) {
             const SliceIndex slice =
-                lanes[std::size_t(lane)].sliceNear(*row.rank->data, time - row.rank->clockShift, shown.length() / 20);
+                lanes[std::size_t(lane)].sliceNear(*row.rank->data, row.rank->toOwn(time), shown.length() / 20);
             if (slice != noSlice) {
                 m_selection.setCurrent(SliceRef{row.key.rank, slice});
                 emit laneWanted({&row, std::size_t(lane)});

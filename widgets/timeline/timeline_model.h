@@ -54,9 +54,16 @@ signals:
     void laneWanted(const traceloom::LanePlace& place);
 
 private:
+    static constexpr double marginOfFit = 0.08;
+
     void onJobChanged();
     void onScopeChanged();
     void rebuildRows();
+    void reorder();
+    void openForScope(int rank);
+    void showMatches(Showing showing);
+    void showLateness(TimeRange waited);
+    void scrollTo(SliceRef slice);
     void selectFirstInView();
     void reveal(SliceRef slice);
     std::optional<TimeRange> selectedRange() const;
@@ -65,7 +72,11 @@ private:
     TimelineState m_state;
     std::shared_ptr<const TimelineRows> m_rows;
     Scope m_seenScope;
-    std::optional<int> m_openedForScope;
+    // What was changed for the ranks in scope, and is undone when they change.
+    std::vector<int> m_openedForScope;
+    bool m_hidThreadsForScope = false;
+    RankOrder m_order;
+    LatestJob m_orderJob;
     bool m_zoomsToNextGap = false;
 };
 

@@ -2,18 +2,11 @@
 
 #include "widgets/support/picture_view.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/timeline/timeline_links.h"
 #include "widgets/timeline/timeline_ruler.h"
 
 namespace traceloom {
 namespace {
-
-constexpr std::size_t mostArrows = 12;
-
-QColor withAlpha(QColor color, int alpha)
-{
-    color.setAlpha(alpha);
-    return color;
-}
 
 // The range's columns within the plot.
 QRectF columnsOf(TimeRange range, const TimelineGeometry& geometry)
@@ -109,60 +102,6 @@ void paintGap(QPainter& painter, const TimelineGeometry& geometry, const Timelin
              });
 }
 
-// Drawn as short straight pieces, so that those outside the plot can be left out without clipping.
-void paintArrow(QPainter& painter, QPointF from, QPointF to, const QRectF& plot, const QColor& color)
-{
-    const qreal pull = std::clamp(std::abs(to.x() - from.x()) / 2, 18.0, 120.0);
-    const int pieces = std::clamp(int(QLineF(from, to).length() / 6), 24, 1500);
-    const auto at = [&](qreal t) {
-        const qreal u = 1 - t;
-        return u * u * u * from + 3 * u * u * t * (from + QPointF(pull, 0)) + 3 * u * t * t * (to - QPointF(pull, 0)) +
-               t * t * t * to;
-    };
-    QPolygonF line;
-    painter.setPen(QPen(color, 1.3));
-    painter.setBrush(Qt::NoBrush);
-    for (int i = 0; i <= pieces + 1; ++i) {
-        if (const QPointF point = at(qreal(i) / pieces); i <= pieces && plot.contains(point)) {
-            line << point;
-        } else if (!line.isEmpty()) {
-            painter.drawPolyline(line);
-            line.clear();
-        }
-    }
-    if (plot.adjusted(7, 3, 0, -3).contains(to)) {
-        painter.setPen(Qt::NoPen);
-        painter.setBrush(color);
-        painter.drawPolygon(QPolygonF({to, to + QPointF(-7, -3.5), to + QPointF(-7, 3.5)}));
-    }
-}
-
-void paintFlows(QPainter& painter, const TimelineGeometry& geometry, SliceRef current, const Theme& theme)
-{
-    const JobRank* rank = geometry.job().findRank(current.rank);
-    if (rank == nullptr)
-        return;
-    const auto anchorOf = [&](SliceIndex slice) -> std::optional<QPointF> {
-        const std::vector<LanePlace> places = geometry.rows().placesOf({current.rank, slice});
-        if (places.empty())
-            return std::nullopt;
-        return QPointF(geometry.xOf(rank->range(slice).start), geometry.middleOf(places.front()));
-    };
-    const std::optional<QPointF> own = anchorOf(current.slice);
-    painter.setRenderHint(QPainter::Antialiasing);
-    for (const bool isOutgoing : {false, true}) {
-        std::vector<SliceIndex> others = isOutgoing ? rank->index->successors(*rank->data, current.slice)
-                                                    : rank->index->predecessors(*rank->data, current.slice);
-        // A graph launch owns hundreds of kernels; an even sample of them shows its reach as well.
-        for (std::size_t i = 0; own && i < others.size(); i += others.size() / mostArrows + 1) {
-            if (const std::optional<QPointF> other = anchorOf(others[i]))
-                paintArrow(painter, isOutgoing ? *own : *other, isOutgoing ? *other : *own, geometry.plot(),
-                           withAlpha(theme.text, others.size() > 4 ? 130 : 230));
-        }
-    }
-    painter.setRenderHint(QPainter::Antialiasing, false);
-}
-
 QString flagText(const Mark& mark)
 {
     const QString note = printableText(mark.note.toStdString());
@@ -217,8 +156,10 @@ void paintTimelineOverlay(QPainter& painter, const TimelineGeometry& geometry, c
     };
     outline(overlay.hovered, theme.mutedText, 1);
     outline(overlay.current, theme.text, 2);
-    if (overlay.current)
+    if (overlay.current) {
         paintFlows(painter, geometry, *overlay.current, theme);
+        paintCounterparts(painter, geometry, *overlay.current, theme);
+    }
 }
 
 } // namespace traceloom

@@ -2,6 +2,7 @@
 
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/counter_plot.h"
+#include "widgets/timeline/timeline_links.h"
 #include "widgets/timeline/timeline_ruler.h"
 
 namespace traceloom {
@@ -91,6 +92,9 @@ void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry,
             paintLanes(target, placed, highlight, colorsByName);
         paintGutter(target, placed);
     }
+    paintMessages(painter, geometry, m_theme);
+    if (highlight != nullptr)
+        paintPaths(painter, geometry, *highlight, m_theme);
     painter.fillRect(geometry.plot().left() - 1, 0, 1, geometry.size().height(), m_theme.border);
     paintRuler(painter, geometry, ruler, m_theme, m_mutedLabels);
     if (geometry.placedRows().empty() && !geometry.job().ranks.empty())
@@ -107,20 +111,24 @@ void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, 
     const std::span<const Lane> lanes = row.lanes();
     const std::span<const Lane> litLanes = own != nullptr ? row.lanesIn(own->lanes) : std::span<const Lane>();
     const QRgb background = backgroundOf(row, m_theme);
+    const QRgb waiting = m_theme.rgb(Swatch::Waiting);
     Viewport local = target.geometry.viewport();
-    local.start -= row.rank->clockShift;
+    local.start = row.rank->toOwn(local.start);
+    local.span /= 1 - row.rank->drift;
 
     std::vector<WideSlice> base;
     std::vector<WideSlice> lit;
     for (auto lane = std::size_t(std::max(placed.visibleTop - placed.top - TimelineRow::padding, 0) / row.lanePitch);
          lane < lanes.size() && placed.top + row.laneTop(lane) < placed.visibleBottom; ++lane) {
         m_scanline.assign(std::size_t(target.geometry.plot().width() * m_scale), 0);
-        const LaneInk ink{highlight != nullptr ? colors.dimmed : colors.usual, background, faintestShade};
+        const LaneInk ink{highlight != nullptr ? colors.dimmed : colors.usual, background, faintestShade, row.arrivals,
+                          highlight != nullptr ? m_theme.dimmed(waiting) : waiting};
         base = m_raster.draw(rank, lanes[lane], local, ink, m_scale, m_scanline);
         lit.clear();
         if (lane < litLanes.size())
-            lit = m_raster.draw(rank, litLanes[lane], local, {colors.usual, background, faintestLitShade}, m_scale,
-                                m_scanline);
+            lit =
+                m_raster.draw(rank, litLanes[lane], local,
+                              {colors.usual, background, faintestLitShade, row.arrivals, waiting}, m_scale, m_scanline);
         const int top = placed.top + row.laneTop(lane);
         paintScanline(target, std::max(top, placed.visibleTop), std::min(top + row.laneHeight(), placed.visibleBottom));
         if (row.laneHeight() < 12 || !placed.showsWhole(top, row.laneHeight()))
@@ -206,8 +214,7 @@ void TimelinePainter::paintGutter(const Target& target, const PlacedRow& placed)
     const qreal cut = namesLanes ? laneNameWidth + 4 : 0;
     m_rankTitles.draw(painter, first.adjusted(0, 0, -cut, 0), row.title.toStdString());
     if (hasSecondLine)
-        m_mutedLabels.draw(painter, second.adjusted(0, 0, -cut, 0),
-                           printableText(row.rank->data->info.host).toStdString());
+        m_mutedLabels.draw(painter, second.adjusted(0, 0, -cut, 0), row.note);
     if (namesLanes) {
         const qreal skip = first.width() - laneNameWidth;
         m_mutedLabels.draw(painter, first.adjusted(skip, 0, 4, 0),

@@ -1,6 +1,7 @@
 #include "widgets/timeline/timeline_panel.h"
 
 #include "widgets/support/controls.h"
+#include "widgets/support/qt_text.h"
 #include "widgets/timeline/key_motion.h"
 #include "widgets/timeline/overview_strip.h"
 #include "widgets/timeline/timeline_figure.h"
@@ -8,6 +9,7 @@
 
 #include <QAction>
 #include <QBoxLayout>
+#include <QComboBox>
 
 namespace traceloom {
 namespace {
@@ -98,6 +100,7 @@ QWidget* TimelinePanel::createBar()
     QToolButton* unpack = actionButton(m_actions.unpackReplays);
     layout->addWidget(unpack);
     layout->addStretch(1);
+    layout->addWidget(createOrderBox());
     const auto offerUnpacking = [this, unpack] {
         m_actions.unpackReplays->setEnabled(hasReplays(*m_model->selection().job()));
         unpack->setVisible(m_actions.unpackReplays->isEnabled());
@@ -105,6 +108,29 @@ QWidget* TimelinePanel::createBar()
     connect(&m_model->selection(), &Selection::jobChanged, this, offerUnpacking);
     offerUnpacking();
     return bar;
+}
+
+QComboBox* TimelinePanel::createOrderBox()
+{
+    QComboBox* box = choiceBox(tr("Order of the ranks"), {});
+    box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    const auto showChoice = [this, box] {
+        box->setCurrentIndex(std::max(box->findData(toQt(m_model->arrangement().rankOrder)), 0));
+    };
+    connect(&m_model->selection(), &Selection::jobChanged, box, [this, box, showChoice] {
+        const Job& job = *m_model->selection().job();
+        box->clear();
+        for (const RankOrdering& ordering : rankOrderings(job))
+            box->addItem(toQt(ordering.title).left(40), toQt(ordering.key));
+        box->setVisible(job.ranks.size() > 1);
+        showChoice();
+    });
+    connect(m_model, &TimelineModel::rowsChanged, box, showChoice);
+    connect(box, &QComboBox::activated, this, [this, box] {
+        m_model->rearrange(
+            [&](Arrangement& arrangement) { arrangement.rankOrder = box->currentData().toString().toStdString(); });
+    });
+    return box;
 }
 
 Figure TimelinePanel::figure() const

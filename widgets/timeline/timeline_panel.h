@@ -5,6 +5,7 @@
 
 #include <QWidget>
 
+class QComboBox;
 class QLineEdit;
 
 namespace traceloom {
@@ -38,6 +39,7 @@ private:
     QAction* switchAction(const QString& text, const QString& tip, bool Arrangement::*flag);
     void createActions();
     QWidget* createBar();
+    QComboBox* createOrderBox();
 
     TimelineModel* m_model;
     TimelineView* m_view;

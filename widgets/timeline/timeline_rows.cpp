@@ -1,5 +1,6 @@
 #include "widgets/timeline/timeline_rows.h"
 
+#include "core/support/text.h"
 #include "widgets/support/qt_text.h"
 
 #include <QObject>
@@ -15,10 +16,11 @@ TimelineRow rankRow(const JobRank& rank, const Arrangement& arrangement)
 {
     return {.rank = &rank,
             .key = {rank.number},
-            .title = QObject::tr("Rank %1").arg(rank.number),
+            .title = toQt(rankTitle(rank.number)),
             .height = 2 * usualLanePitch + 2 * TimelineRow::padding,
             .lanePitch = usualLanePitch,
-            .isOpen = arrangement.expandedRanks.contains(rank.number)};
+            .isOpen = arrangement.expandedRanks.contains(rank.number),
+            .note = printable(rank.data->info.host)};
 }
 
 // The profiler's own markers lie before and after everything that can be shown.
@@ -58,14 +60,14 @@ std::vector<TimelineRow> innerRows(const JobRank& rank, const Arrangement& arran
         deviceRows += track.isOnDevice ? 1 : 0;
     }
     // Counters stand between the streams and the threads, where deep stacks cannot push them out of sight.
-    for (std::size_t index = 0; index < rank.data->counters.size(); ++index) {
-        const std::string& name = rank.data->counters[index].name;
+    for (std::size_t index = 0; index < rank.index->counters.size(); ++index) {
+        const std::string& name = rank.index->counter(*rank.data, index).name;
         if (arrangement.showsGpuOnly && !name.starts_with("GPU"))
             continue;
         TimelineRow row{
             TimelineRow::Kind::Counter, &rank, index, {rank.number, "counter " + name}, printableText(name)};
         row.isOpen = !arrangement.collapsedTracks.contains(row.key);
-        row.height = row.isOpen ? counterHeight : leastRowHeight;
+        row.height = row.isOpen && index < rank.data->counters.size() ? counterHeight : leastRowHeight;
         rows.insert(rows.begin() + std::ptrdiff_t(deviceRows++), std::move(row));
     }
     return rows;
@@ -95,7 +97,7 @@ std::optional<TimelineRow> pinnedRow(const JobRank& rank, const RowKey& key, Arr
     arrangement.showsGpuOnly = false;
     std::vector<TimelineRow> rows = innerRows(rank, arrangement);
     for (TimelineRow& row : rows)
-        row.title.prepend(QObject::tr("Rank %1 · ").arg(rank.number));
+        row.title.prepend(toQt(rankTitle(rank.number)) + " · ");
     rows.push_back(rankRow(rank, arrangement));
     const auto found = std::ranges::find(rows, key, &TimelineRow::key);
     if (found == rows.end())
@@ -162,17 +164,32 @@ std::vector<LanePlace> TimelineRows::placesOf(SliceRef slice) const
     return places;
 }
 
-std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement)
+std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement,
+                                                const RankOrder& order)
 {
     auto rows = std::make_shared<TimelineRows>(TimelineRows{std::move(job)});
     const std::vector<const JobRank*> ranks = ranksIn(scope, *rows->job);
     rows->steps = scope.ranks ? stepsOf(ranks) : rows->job->steps;
-    for (const JobRank* rank : ranks)
+    std::vector<const JobRank*> drawn = drawnRanksIn(scope, *rows->job);
+    std::ranges::stable_sort(drawn, {}, [&](const JobRank* rank) {
+        const auto place = order.find(rank->number % comparedRankBase);
+        return place != order.end() ? place->second.position : order.size();
+    });
+    for (const JobRank* rank : drawn)
         appendRankRows(rows->scrolling, *rank, arrangement);
     for (const RowKey& key : arrangement.pinned) {
         const JobRank* rank = rows->job->findRank(key.rank);
         if (auto row = rank != nullptr && scope.hasRank(key.rank) ? pinnedRow(*rank, key, arrangement) : std::nullopt)
             rows->pinned.push_back(std::move(*row));
+    }
+    for (std::vector<TimelineRow>* list : {&rows->pinned, &rows->scrolling}) {
+        for (TimelineRow& row : *list) {
+            row.arrivals = arrivalsOf(*rows->job, row.key.rank);
+            if (const auto place = order.find(row.key.rank); place != order.end())
+                row.note = place->second.note;
+            else if (row.key.rank >= comparedRankBase)
+                row.note = printable(rows->job->comparison->run->title);
+        }
     }
     rows->pinnedHeight = stackRows(rows->pinned);
     rows->scrollingHeight = stackRows(rows->scrolling);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/analysis/ranks/rank_order.h"
+#include "core/crossrank/collectives.h"
 #include "core/index/rank_index.h"
 #include "core/model/scope.h"
 #include "widgets/timeline/timeline_state.h"
@@ -21,10 +23,13 @@ struct TimelineRow {
     int rankBottom = 0; // where the last row of its rank ends
     bool isOpen = false;
     bool isPinnedCopy = false;
+    std::string note; // below a rank's title
+    std::span<const Arrival> arrivals;
 
     // Its lanes in the rank's layout, or in a filtered copy of that.
     std::span<const Lane> lanesIn(const LaneLayout& layout) const;
     std::span<const Lane> lanes() const { return lanesIn(rank->index->layout); }
+    const Counter& counter() const { return rank->index->counter(*rank->data, index); }
     int laneTop(std::size_t lane) const { return padding + int(lane) * lanePitch; }
     int laneHeight() const { return lanePitch > 3 ? lanePitch - 1 : lanePitch; }
     // The tracks whose slices it shows.
@@ -52,6 +57,7 @@ struct TimelineRows {
 
 RowKey keyOfTrack(int rank, const Track& track);
 
-std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement);
+std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement,
+                                                const RankOrder& order = {});
 
 } // namespace traceloom

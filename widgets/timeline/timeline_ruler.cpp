@@ -48,7 +48,8 @@ Ruler layOutRuler(const TimelineGeometry& geometry)
         ruler.base = toQt(formatExactDuration(base)) + " +";
     }
     const TimeUnit unit = unitFor(double(shown.end - base));
-    for (Nanos time = std::max<Nanos>(shown.start, 0) / step * step; time <= shown.end; time += step) {
+    for (Nanos time = std::max(shown.start, geometry.job().drawnExtent().start - origin) / step * step;
+         time <= shown.end; time += step) {
         const int x = qRound(geometry.xOf(origin + time));
         if (x >= geometry.plot().left() && x < geometry.size().width())
             ruler.ticks.push_back({x, toQt(formatScaled(time - base, unit.decimals)) + ' ' + toQt(unit.symbol)});
@@ -77,12 +78,12 @@ void paintStepLines(QPainter& painter, const TimelineGeometry& geometry, const P
 {
     const JobRank& rank = *placed.row->rank;
     const double narrowest = narrowestMarkedStep * geometry.nanosPerUnit();
-    const TimeRange shown = geometry.viewport().range().shifted(-rank.clockShift);
+    const TimeRange shown = rank.toOwn(geometry.viewport().range());
     const QColor color(mixColors(theme.border.rgb(), theme.faintText.rgb(), 128));
     for (const Step& step : rank.data->steps) {
         if (!shown.contains(step.marked.start) || double(step.marked.length()) < narrowest)
             continue;
-        const int x = qRound(geometry.xOf(step.marked.start + rank.clockShift));
+        const int x = qRound(geometry.xOf(rank.toJob(step.marked.start)));
         if (x >= geometry.plot().left())
             painter.fillRect(x, placed.visibleTop, 1, placed.visibleBottom - placed.visibleTop, color);
     }

@@ -14,10 +14,13 @@ QString sliceTooltip(const Job& job, const JobRank& entry, SliceIndex slice)
     TooltipFacts facts;
     if (type.role != Role::Instant)
         facts.emplace_back(QObject::tr("Duration"), durationText(double(rank.duration[slice])));
+    if (const Arrival* arrival = arrivalIn(arrivalsOf(job, entry.number), slice);
+        arrival != nullptr && arrival->waited > 0)
+        facts.emplace_back(QObject::tr("Of that, waiting"), durationText(double(arrival->waited)));
     facts.emplace_back(QObject::tr("Start"), toQt(formatExactDuration(entry.range(slice).start - job.extent.start)));
     facts.emplace_back(QObject::tr("Kind"), swatchName(swatchOf(type)));
-    facts.emplace_back(QObject::tr("Where"), QObject::tr("Rank %1 · ").arg(entry.number) +
-                                                 printableText(rank.tracks[rank.trackOf(slice)].title));
+    facts.emplace_back(QObject::tr("Where"),
+                       toQt(rankTitle(entry.number)) + " · " + printableText(rank.tracks[rank.trackOf(slice)].title));
     const QString label = toQt(entry.index->labels[rank.type[slice]]);
     const QString fullName = printableText(rank.name(slice));
     return tooltipHtml(label, facts, fullName != label ? fullName : QString());
@@ -57,8 +60,8 @@ QString timelineTooltip(const TimelineGeometry& geometry, const TimelineHit& hit
         return {};
     const TimelineRow& row = *hit.placed->row;
     const std::optional<double> value = counterValueAt(row, time);
-    return value ? tooltipHtml(row.title,
-                               {{QObject::tr("Value"), counterValueText(row.rank->data->counters[row.index], *value)}})
+    return value ? tooltipHtml(row.title, {{QObject::tr("Value"), counterValueText(row.counter(), *value)},
+                                           {QObject::tr("In all"), toQt(counterScaleText(row))}})
                  : QString();
 }
 

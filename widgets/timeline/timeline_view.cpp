@@ -1,6 +1,7 @@
 #include "widgets/timeline/timeline_view.h"
 
 #include "core/analysis/highlight_queries.h"
+#include "core/analysis/ranks/late_arrival.h"
 #include "widgets/selection/classify_menu.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/picture_text.h"
@@ -120,7 +121,11 @@ void TimelineView::paintPicture(QImage& image, const Theme& theme)
     m_painter->paint(painter, geometry, m_model.selection().highlight().get(), m_model.arrangement().colorsByName,
                      &image);
     if (geometry.job().ranks.empty())
-        paintNotice(painter, geometry.plot(), tr("Ranks appear here as they load."), theme);
+        paintNotice(painter, geometry.plot(),
+                    geometry.job().isEmpty() ? tr("Ranks appear here as they load.")
+                                             : tr("These files have no slices. Open them with the profiler's trace of "
+                                                  "the same run to get a timeline."),
+                    theme);
 }
 
 void TimelineView::paintOverlay(QPainter& painter, const Theme& theme)
@@ -234,7 +239,7 @@ TimeRange TimelineView::draggedRange() const
 {
     const Nanos toTime = currentGeometry().snappedTimeAt(m_drag->to);
     return TimeRange{std::min(m_drag->fromTime, toTime), std::max(m_drag->fromTime, toTime)}.clipped(
-        currentGeometry().job().extent);
+        currentGeometry().job().drawnExtent());
 }
 
 TrackChoice TimelineView::draggedTracks() const
@@ -372,6 +377,8 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
                         [this, name, label = rank.index->labels[rank.data->type[hit.slice->slice]]] {
                             m_model.selection().setHighlight(nameQuery(name, label));
                         });
+        if (nextInChain(geometry.job(), *hit.slice) != nullptr)
+            menu->addAction(tr("Go to the &Late Rank") + "\tL", &m_model.selection(), &Selection::goToLateRank);
         menu->addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
         if (const SliceType& type = rank.data->typeOf(hit.slice->slice); type.role == Role::Work)
             addClassifyMenu(*menu, m_model.selection(), name, type.workClass);
@@ -383,8 +390,12 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
         menu->addAction(row->isOpen ? tr("C&ollapse") : tr("E&xpand"), this, [this, key] { m_model.toggleOpen(key); });
         menu->addAction(isPinned ? tr("Un&pin") : tr("&Pin to the Top"), this,
                         [this, key] { m_model.togglePinned(key); });
-        menu->addAction(tr("&Scope to Rank %1").arg(key.rank), this,
-                        [this, key] { m_model.selection().setRanks(NumberSet{key.rank}); });
+        const int number = key.rank % comparedRankBase;
+        menu->addAction(tr("&Scope to Rank %1").arg(number), this,
+                        [this, number] { m_model.selection().setRanks(NumberSet{number}); });
+        if (key.rank == number && geometry.job().ranks.size() > 1)
+            menu->addAction(tr("Compare Rank %1 &with Peers").arg(number), this,
+                            [this, number] { emit m_model.selection().peerComparisonRequested(number); });
     }
     if (menu->isEmpty())
         menu->deleteLater();

@@ -149,4 +149,18 @@ std::string_view member(std::string_view object, std::string_view key)
     return found;
 }
 
+std::vector<std::string_view> elementsOf(std::string_view array)
+{
+    std::vector<std::string_view> elements;
+    for (std::size_t at = 0; at < array.size() && array[at] == (at == 0 ? '[' : ',');) {
+        const std::size_t start = skipSpace(array, at + 1);
+        const std::size_t end = endOfValue(array, start);
+        if (end == incomplete || end == start)
+            break;
+        elements.push_back(array.substr(start, end - start));
+        at = skipSpace(array, end);
+    }
+    return elements;
+}
+
 } // namespace traceloom::json

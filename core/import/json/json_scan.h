@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Finding the edges of JSON values, where the text may be incomplete and simdjson cannot be asked yet.
 namespace traceloom::json {
@@ -38,6 +39,8 @@ inline std::string_view withoutQuotes(std::string_view token)
 // visit(key token, value token) for each member of an object. False if it is malformed.
 bool forEachMember(std::string_view object, const std::function<void(std::string_view, std::string_view)>& visit);
 
+// The tokens of an array, as far as it is well-formed.
+std::vector<std::string_view> elementsOf(std::string_view array);
 // The token of an object's member, or empty.
 std::string_view member(std::string_view object, std::string_view key);
 

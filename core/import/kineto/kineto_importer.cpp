@@ -8,15 +8,22 @@
 namespace traceloom {
 namespace {
 
-bool mentions(std::string_view text, std::string_view part)
-{
-    return text.find(part) != std::string_view::npos;
-}
-
 std::optional<int> countIn(std::string_view object, std::string_view key)
 {
     const auto value = parseDecimal(json::withoutQuotes(json::member(object, key)), 0);
     return value && *value >= 0 && *value < 1'000'000'000 ? std::optional(int(*value)) : std::nullopt;
+}
+
+ProcessGroup processGroupIn(std::string_view object)
+{
+    ProcessGroup group{json::textOf(json::member(object, "pg_name")), json::textOf(json::member(object, "pg_desc")),
+                       countIn(object, "pg_size").value_or(0)};
+    for (const std::int64_t member : integersIn(json::member(object, "ranks")))
+        group.members.push_back(int(member));
+    if (group.size > 0 && group.size != std::ssize(group.members))
+        group.members.clear();
+    group.size = std::max(group.size, int(group.members.size()));
+    return group;
 }
 
 class KinetoListener final : public json::TraceListener {
@@ -33,6 +40,8 @@ public:
         if (key == "distributedInfo") {
             m_info.declaredRank = countIn(value, "rank");
             m_info.worldSize = countIn(value, "world_size");
+            for (const std::string_view group : json::elementsOf(json::member(value, "pg_config")))
+                m_info.groups.push_back(processGroupIn(group));
         } else if (key == "baseTimeNanoseconds") {
             m_info.baseTime = parseDecimal(json::withoutQuotes(value), 0).value_or(-1);
         } else if (key == "host_name") {
@@ -75,14 +84,10 @@ Confidence KinetoImporter::sniff(std::string_view firstBytes) const
     return mentions(text, "\"traceEvents\"") ? Confidence::Certain : Confidence::Possible;
 }
 
-void KinetoImporter::read(InputWindow& input, const ImportLimits& limits, RankBuilder& out,
-                          std::vector<Diagnostic>& diagnostics) const
+void KinetoImporter::read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const
 {
-    if (!json::member(json::withoutPreamble(input.view()), "schema").empty() && mentions(input.view(), "\"nodes\"") &&
-        !mentions(input.view(), "\"traceEvents\""))
-        throw NotATrace("it is a PyTorch execution trace, which has no times");
-    KinetoListener listener(out, diagnostics);
-    json::readTrace(input, limits, listener, diagnostics);
+    KinetoListener listener(out.addRank(), out.diagnostics);
+    json::readTrace(input, limits, listener, out.diagnostics);
     listener.finish();
 }
 

@@ -8,8 +8,7 @@ namespace traceloom {
 class KinetoImporter final : public Importer {
 public:
     Confidence sniff(std::string_view firstBytes) const override;
-    void read(InputWindow& input, const ImportLimits& limits, RankBuilder& out,
-              std::vector<Diagnostic>& diagnostics) const override;
+    void read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const override;
 };
 
 } // namespace traceloom

@@ -66,10 +66,11 @@ SliceType kinetoSliceType(std::string_view name, const KinetoCategory& category,
 
     if (type.role == Role::Work) {
         type.namesCollective = namesCollective;
+    } else if (type.role == Role::DeviceMarker) {
+        type.holdsCounters = category.name == "cuda_profiler_range";
     } else if (type.role == Role::ApiCall) {
-        const auto mentions = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-        type.launchesKernels = mentions("GraphLaunch") || (mentions("Launch") && mentions("Kernel"));
-        type.capturesGraph = mentions("BeginCapture");
+        type.launchesKernels = mentions(name, "GraphLaunch") || (mentions(name, "Launch") && mentions(name, "Kernel"));
+        type.capturesGraph = mentions(name, "BeginCapture");
     } else if (type.role == Role::PythonFrame) {
         type.frame = strings.intern(withoutAddress(name));
     } else if (isHostSlice(type.role)) {

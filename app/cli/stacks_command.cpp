@@ -1,0 +1,32 @@
+#include "app/cli/commands.h"
+#include "app/cli/job_request.h"
+#include "app/cli/terminal.h"
+#include "core/analysis/folded_stacks.h"
+#include "widgets/flame/flame_scene.h"
+
+namespace traceloom {
+
+void runStacks(const QStringList& words)
+{
+    const Arguments arguments(words, jobOptions + QStringList{"metric", "output"}, {});
+    const QStringList metrics{"self_cpu", "self_gpu", "self_cpu_time_total", "self_cuda_time_total"};
+    const auto metric = FlameMetric(arguments.choice("metric", metrics).value_or(0) % 2);
+    const RequestedJob requested = loadRequestedJob(arguments, arguments.positional(), true);
+    const Job& job = *requested.job;
+    if (job.ranks.empty())
+        throw Failure(job.isEmpty() ? "Nothing could be read." : "These files have no slices, and so no stacks.");
+
+    const FlameGraph graph = buildFlameGraph(job, requested.scope, {metric}, nullptr, requested.execution);
+    const std::string stacks = foldedStacks(graph);
+    if (const std::optional<QString> output = arguments.value("output"))
+        writeOutput(*output, QByteArray::fromStdString(stacks), job);
+    else
+        printResult(stacks);
+
+    if (graph.frames.front().total == 0)
+        printProblem("note", emptyFlameNotice(graph.options).toStdString());
+    else if (std::ranges::count(graph.frames, Role::PythonFrame, &Frame::role) == 0)
+        printProblem("note", "These are stacks of operators. For Python frames too, record with with_stack=True.");
+}
+
+} // namespace traceloom

@@ -1,0 +1,177 @@
+#include "core/analysis/registry.h"
+#include "core/support/text.h"
+
+namespace traceloom {
+namespace {
+
+const std::string noHardwareCounters =
+    "There are no hardware counters in this scope. To record them, pass experimental_config=_ExperimentalConfig("
+    "profiler_metrics=[\"kineto__cuda_core_flops\"], profiler_measure_per_kernel=True) to the profiler.";
+
+struct MeasuredKernel {
+    SliceIndex slice = noSlice;
+    std::int64_t position = 0;
+    SliceIndex launch = noSlice;
+    SliceIndex outerOperator = noSlice;
+    SliceIndex innerOperator = noSlice;
+};
+
+// The ranges carry no correlation, so only their order ties them to launches, over the whole trace.
+std::vector<MeasuredKernel> measuredKernels(const ScopedRank& scoped)
+{
+    const Rank& rank = scoped.rank();
+    const auto byStart = [&, whole = ScopedRank(scoped.entry(), {})](auto isWanted) {
+        std::vector<SliceIndex> slices = slicesOfTypes(whole, isWanted);
+        std::ranges::stable_sort(slices, {}, [&](SliceIndex slice) { return rank.start[slice]; });
+        return slices;
+    };
+    const std::vector<SliceIndex> ranges = byStart([](const SliceType& type, auto) { return type.holdsCounters; });
+    const std::vector<SliceIndex> launches = byStart([&](const SliceType& type, std::string_view name) {
+        return !ranges.empty() && type.role == Role::ApiCall && name.starts_with("cudaLaunchKernel");
+    });
+    std::vector<MeasuredKernel> kernels;
+    for (std::size_t i = 0; i < ranges.size(); ++i) {
+        MeasuredKernel kernel{ranges[i], std::int64_t(i), launches.size() == ranges.size() ? launches[i] : noSlice};
+        for (SliceIndex above = kernel.launch; above != noSlice; above = rank.parent[above]) {
+            if (rank.role(above) != Role::Operator)
+                continue;
+            kernel.outerOperator = above;
+            kernel.innerOperator = kernel.innerOperator != noSlice ? kernel.innerOperator : above;
+        }
+        if (scoped.range().isReachedBy(rank.range(kernel.slice)) &&
+            scoped.hasStep(rank.step[kernel.launch != noSlice ? kernel.launch : kernel.slice]))
+            kernels.push_back(kernel);
+    }
+    return kernels;
+}
+
+// Whole while every part is, so that large counts stay exact.
+class CounterSum {
+public:
+    void add(std::string_view text, int times = 1)
+    {
+        const std::optional<std::int64_t> whole = parseInteger(text);
+        if (whole && std::abs(double(m_whole) + double(*whole) * times) < 9e18)
+            m_whole += *whole * times;
+        else
+            m_rest += parseReal(text).value_or(0) * times;
+    }
+    Cell cell() const { return m_rest == 0 ? Cell(m_whole) : Cell(double(m_whole) + m_rest); }
+
+private:
+    std::int64_t m_whole = 0;
+    double m_rest = 0;
+};
+
+int flopsPerCount(std::string_view counter)
+{
+    constexpr std::string_view prefix = "smsp__sass_thread_inst_executed_op_";
+    constexpr std::string_view suffix = "_pred_on.sum";
+    if (counter.size() != prefix.size() + 4 + suffix.size() || !counter.starts_with(prefix) ||
+        !counter.ends_with(suffix) || !mentions("fhd", counter.substr(prefix.size(), 1)))
+        return 0;
+    const std::string_view operation = counter.substr(prefix.size() + 1, 3);
+    return operation == "fma" ? 2 : operation == "add" || operation == "mul" ? 1 : 0;
+}
+
+std::vector<Row> cuptiKernelsOf(const ScopedRank& scoped, const Parameters&)
+{
+    const Rank& rank = scoped.rank();
+    const auto nameOf = [&](SliceIndex slice) {
+        return slice != noSlice ? Cell(std::string(rank.name(slice))) : Cell();
+    };
+    std::vector<Row> rows;
+    for (const MeasuredKernel& kernel : measuredKernels(scoped)) {
+        CounterSum flops;
+        for (const auto& [key, value] : rank.argsOf(kernel.slice))
+            flops.add(value, flopsPerCount(key));
+        rows.push_back({scoped.number(), kernel.position, nameOf(kernel.slice), nameOf(kernel.outerOperator),
+                        nameOf(kernel.innerOperator), flops.cell()});
+    }
+    return rows;
+}
+
+std::vector<Row> cuptiTotalsOf(const ScopedRank& scoped, const Parameters&)
+{
+    std::map<std::string_view, CounterSum> totals;
+    for (const MeasuredKernel& kernel : measuredKernels(scoped)) {
+        for (const auto& [key, value] : scoped.rank().argsOf(kernel.slice)) {
+            if (mentions(key, "__"))
+                totals[key].add(value);
+        }
+    }
+    std::vector<Row> rows;
+    for (const auto& [counter, total] : totals)
+        rows.push_back({scoped.number(), std::string(counter), total.cell()});
+    return rows;
+}
+
+Matches measuredSlices(const ScopedRank& scoped, const RowRequest& request)
+{
+    const Rank& rank = scoped.rank();
+    const std::optional<std::string_view> counter = request.filter.text("counter");
+    Matches found;
+    for (const MeasuredKernel& kernel : measuredKernels(scoped)) {
+        if (request.filter.wants("position", kernel.position) &&
+            request.filter.wants("name", rank.name(kernel.slice)) &&
+            request.filter.wants("top_op", kernel.outerOperator != noSlice ? rank.name(kernel.outerOperator) : "") &&
+            (!counter || parseReal(rank.arg(kernel.slice, *counter).value_or("")).value_or(0) != 0))
+            found.slices.push_back(kernel.slice);
+    }
+    return found;
+}
+
+std::string counterLabel(std::string_view counter)
+{
+    constexpr std::string_view usualPrefix = "smsp__sass_thread_inst_executed_";
+    return counter.starts_with(usualPrefix) ? "…" + std::string(counter.substr(usualPrefix.size()))
+                                            : std::string(counter);
+}
+
+} // namespace
+
+Analysis cuptiKernelsAnalysis()
+{
+    return {
+        .name = "cupti_kernels",
+        .title = "FLOPs by kernel",
+        .explanation = "Each kernel that CUPTI measured, with its operators and its floating-point operations.",
+        .whenEmpty = noHardwareCounters,
+        .columns = {rankColumn,
+                    {"position", "Position", Unit::Id},
+                    {"name", "Kernel", Unit::Name, kernelLabel},
+                    {"top_op", "Outer operator"},
+                    {"bottom_op", "Inner operator"},
+                    {"flops", "FLOPs", Unit::Quantity}},
+        .ofRank = cuptiKernelsOf,
+        .view = {
+            .topic = Topic::Hardware,
+            .tab = "FLOPs",
+            .howToRead =
+                "These are the CUDA cores' operations, without the tensor cores'; Details lists a kernel's counters.",
+            .keys = {"rank", "position"},
+            .charts = barCharts(
+                {{.title = "FLOPs by operator", .by = {"top_op"}, .values = {"flops"}, .swatches = {Swatch::Operator}},
+                 {.title = "FLOPs by kernel", .by = {"name"}, .values = {"flops"}, .swatches = {Swatch::Computation}}}),
+            .slicesOf = measuredSlices}};
+}
+
+Analysis cuptiTotalsAnalysis()
+{
+    return {
+        .name = "cupti_totals",
+        .title = "Hardware counters",
+        .explanation = "Each CUPTI counter, summed over the kernels.",
+        .whenEmpty = noHardwareCounters,
+        .columns = {rankColumn, {"counter", "Counter", Unit::Name, counterLabel}, {"total", "Total", Unit::Quantity}},
+        .ofRank = cuptiTotalsOf,
+        .view = {.topic = Topic::Hardware,
+                 .tab = "Counters",
+                 .howToRead = "A row leads to the kernels in which that counter is not zero.",
+                 .keys = {"rank", "counter"},
+                 .charts = barCharts(
+                     {{.title = "Total", .by = {"counter"}, .values = {"total"}, .swatches = {Swatch::Counter}}}),
+                 .slicesOf = measuredSlices}};
+}
+
+} // namespace traceloom

@@ -1,0 +1,104 @@
+#include "core/analysis/idle/launches.h"
+#include "core/analysis/idle/name_sequences.h"
+#include "core/analysis/registry.h"
+
+namespace traceloom {
+namespace {
+
+constexpr std::string_view sequenceArrow = " -> ";
+
+struct OperatorDelays {
+    std::vector<SliceIndex> calls;
+    Nanos beforeLaunch = 0;
+    Nanos afterLaunch = 0;
+};
+
+// By the operator's name, followed by those of its kernels.
+std::map<NameSequence, OperatorDelays> operatorDelays(const ScopedRank& scoped)
+{
+    const Rank& rank = scoped.rank();
+    const std::vector<char> isAten =
+        rank.typesWhere([](const SliceType&, auto name) { return name.starts_with("aten::"); });
+    std::vector<std::pair<SliceIndex, SliceIndex>> kernels; // under their operators
+    for (const Launch& launch : Launches(scoped)) {
+        const SliceIndex call = rank.innermostOf(rank.parent[launch.call], isAten);
+        for (const SliceIndex work : launch.work) {
+            if (call != noSlice && rank.typeOf(work).isKernel())
+                kernels.emplace_back(call, work);
+        }
+    }
+    std::ranges::stable_sort(kernels, {}, &std::pair<SliceIndex, SliceIndex>::first);
+
+    std::map<NameSequence, OperatorDelays> groups;
+    NameSequence names;
+    for (std::size_t next = 0; next < kernels.size();) {
+        const auto [call, first] = kernels[next];
+        names.assign(1, rank.typeOf(call).name);
+        for (; next < kernels.size() && kernels[next].first == call; ++next)
+            names.push_back(rank.typeOf(kernels[next].second).name);
+        OperatorDelays& group = groups[names];
+        group.calls.push_back(call);
+        group.beforeLaunch += rank.start[rank.launch[first]] - rank.start[call];
+        group.afterLaunch += rank.start[first] - rank.start[rank.launch[first]];
+    }
+    return groups;
+}
+
+std::vector<Row> operatorDelayOf(const ScopedRank& scoped, const Parameters&)
+{
+    const Rank& rank = scoped.rank();
+    std::vector<Row> rows;
+    for (const auto& [names, group] : operatorDelays(scoped)) {
+        const auto count = std::ssize(group.calls);
+        rows.push_back({scoped.number(), std::string(rank.strings[names.front()]),
+                        joinNames(rank, std::span(names).subspan(1), sequenceArrow), count,
+                        double(group.beforeLaunch) / double(count), double(group.afterLaunch) / double(count),
+                        group.beforeLaunch});
+    }
+    sortByColumn(rows, 6);
+    return rows;
+}
+
+Matches delayedOperators(const ScopedRank& scoped, const RowRequest& request)
+{
+    const Rank& rank = scoped.rank();
+    Matches found;
+    for (const auto& [names, group] : operatorDelays(scoped)) {
+        if (request.filter.wants("operator", rank.strings[names.front()]) &&
+            request.filter.wants("kernel_sequence", joinNames(rank, std::span(names).subspan(1), sequenceArrow)))
+            found.slices.insert(found.slices.end(), group.calls.begin(), group.calls.end());
+    }
+    return found;
+}
+
+} // namespace
+
+Analysis atenOpDelayAnalysis()
+{
+    return {.name = "aten_op_delay",
+            .title = "Operator launch delay",
+            .explanation = "How long each ATen operator takes to launch its first kernel, and that kernel to start.",
+            .whenEmpty = "No ATen operator launches a kernel in this scope. To record both, pass ProfilerActivity.CPU "
+                         "and ProfilerActivity.CUDA in the profiler's activities.",
+            .columns = {rankColumn,
+                        {"operator", "Operator"},
+                        {"kernel_sequence", "Kernels", Unit::Name,
+                         [](std::string_view text) { return sequenceLabel(text, sequenceArrow); }},
+                        {"count", "Count", Unit::Count},
+                        {"mean_op_delay_us", "To launch", Unit::Time},
+                        {"mean_runtime_delay_us", "To start", Unit::Time},
+                        {"op_delay_us", "To launch, total", Unit::Time}},
+            .ofRank = operatorDelayOf,
+            .view = {.topic = Topic::Idle,
+                     .tab = "Operator delay",
+                     .howToRead = "The mean time to launch is the operator's own work on the host; the time to start "
+                                  "is mostly spent in the queue.",
+                     .keys = {"rank", "operator", "kernel_sequence"},
+                     .charts = barCharts({{.title = "Time before the first launch",
+                                           .by = {"operator"},
+                                           .values = {"op_delay_us"},
+                                           .swatches = {Swatch::Operator}}}),
+                     .slicesOf = delayedOperators}};
+}
+
+} // namespace traceloom

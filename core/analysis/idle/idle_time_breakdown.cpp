@@ -1,0 +1,99 @@
+#include "core/analysis/idle/stream_columns.h"
+#include "core/analysis/registry.h"
+
+namespace traceloom {
+namespace {
+
+constexpr Parameter kernelWait{"kernel_wait_us", "Usual gap", Parameter::Kind::Micros, "30",
+                               "A shorter gap before queued work is the usual one between kernels"};
+const std::vector<std::string> idleCategories{"host_wait", "kernel_wait", "other"};
+
+// visit(stream, the work after the gap, the gap's length, its position among the categories)
+template <class Visit>
+void forEachStreamGap(const ScopedRank& scoped, const Streams& streams, const Parameters& parameters, Visit visit)
+{
+    const Rank& rank = scoped.rank();
+    const Nanos usualGap = parameters.time(kernelWait);
+    const std::size_t captures = std::max<std::size_t>(rank.info.files.size(), 1);
+    std::vector<std::optional<Nanos>> latestEnds(streams.size() * captures);
+    scoped.forEachWork([&](SliceIndex work, TimeRange range) {
+        std::optional<Nanos>& latest = latestEnds[streams.of(work) * captures + rank.captureOf(work)];
+        if (latest && range.start > *latest) {
+            const SliceIndex launch = rank.launch[work];
+            const Nanos gap = range.start - *latest;
+            visit(streams.of(work), work, gap,
+                  launch != noSlice && rank.start[launch] > *latest ? 0
+                  : gap < usualGap                                  ? 1
+                                                                    : 2);
+        }
+        latest = std::max(latest.value_or(range.end), range.end);
+    });
+}
+
+std::vector<Row> idleTimeOf(const ScopedRank& scoped, const Parameters& parameters)
+{
+    const Streams streams(scoped.rank());
+    std::vector<std::array<Nanos, 3>> sums(streams.size());
+    forEachStreamGap(scoped, streams, parameters,
+                     [&](StreamId stream, SliceIndex, Nanos gap, int category) { sums[stream][category] += gap; });
+    std::vector<Row> rows;
+    for (StreamId stream = 0; stream < streams.size(); ++stream) {
+        const auto& own = sums[stream];
+        for (std::size_t category = 0; category < own.size(); ++category) {
+            if (own[category] > 0)
+                rows.push_back(streamCellsAnd(
+                    scoped, streams[stream],
+                    {idleCategories[category], own[category], ratioOf(own[category], own[0] + own[1] + own[2])}));
+        }
+    }
+    return rows;
+}
+
+Matches workAfterGaps(const ScopedRank& scoped, const RowRequest& request)
+{
+    const Streams streams(scoped.rank());
+    const std::vector<bool> isWanted = wantedStreams(streams, request.filter);
+    Matches found;
+    forEachStreamGap(scoped, streams, request.parameters, [&](StreamId stream, SliceIndex work, Nanos, int category) {
+        if (isWanted[stream] && request.filter.wants("idle_category", idleCategories[category]))
+            found.slices.push_back(work);
+    });
+    return found;
+}
+
+std::string idleCategoryLabel(std::string_view category)
+{
+    return category == "host_wait"     ? "Waiting for the host"
+           : category == "kernel_wait" ? "Between kernels"
+                                       : "Other waits";
+}
+
+} // namespace
+
+Analysis idleTimeBreakdownAnalysis()
+{
+    return {.name = "idle_time_breakdown",
+            .title = "Idle time by cause",
+            .explanation = "The gaps on each stream: waits for the host, the usual ones between kernels, and others.",
+            .whenEmpty = "No stream has a gap in this scope. To record GPU work, pass ProfilerActivity.CUDA in the "
+                         "profiler's activities.",
+            .columns = streamColumnsAnd({{"idle_category", "Cause", Unit::Text, idleCategoryLabel},
+                                         {"idle_us", "Idle", Unit::Time},
+                                         {"idle_ratio", "Share", Unit::Ratio}}),
+            .parameters = {&kernelWait},
+            .ofRank = idleTimeOf,
+            .view = {.topic = Topic::Idle,
+                     .tab = "Causes",
+                     .howToRead = "A stream that waits for the host needs fewer or earlier launches; other waits are "
+                                  "for events, such as another stream's.",
+                     .keys = {"rank", "device", "stream", "idle_category"},
+                     .charts = barCharts({{.title = "By stream, over the ranks",
+                                           .by = {"stream"},
+                                           .values = {"idle_us"},
+                                           .stack = "idle_category",
+                                           .stackOrder = idleCategories,
+                                           .swatches = {Swatch::Operator, Swatch::Counter, Swatch::OtherHost}}}),
+                     .slicesOf = workAfterGaps}};
+}
+
+} // namespace traceloom

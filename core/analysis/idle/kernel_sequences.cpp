@@ -1,0 +1,190 @@
+#include "core/analysis/idle/name_sequences.h"
+#include "core/analysis/registry.h"
+#include "core/support/text.h"
+
+namespace traceloom {
+namespace {
+
+constexpr Parameter sequenceQuery{"query", "Operators with", Parameter::Kind::Text,
+                                  "aten::", "The outermost host slices with this in their name are looked at"};
+constexpr Parameter fewestKernels{"min_kernels", "Fewest kernels", Parameter::Kind::Count, "3",
+                                  "Shorter sequences are left out"};
+
+std::vector<const Track*> tracksWith(const Rank& rank, const std::vector<char>& marked)
+{
+    std::vector<const Track*> found;
+    for (const Track& track : rank.tracks) {
+        if (!track.isOnDevice && std::any_of(rank.type.begin() + track.begin, rank.type.begin() + track.end,
+                                             [&](TypeId type) { return marked[type] != 0; }))
+            found.push_back(&track);
+    }
+    return found;
+}
+
+// The call tree, with the backward pass below the main thread if there is one of each.
+class JoinedTree {
+public:
+    explicit JoinedTree(const Rank& rank) : m_rank(rank)
+    {
+        const std::vector<char> isStep =
+            rank.typesWhere([](const SliceType& type, auto) { return type.step.has_value(); });
+        const std::vector<const Track*> mains = tracksWith(rank, isStep);
+        std::vector<const Track*> backwards =
+            tracksWith(rank, rank.typesWhere([](const SliceType&, auto name) { return mentions(name, "autograd::"); }));
+        std::erase_if(backwards, [&](const Track* track) { return std::ranges::count(mains, track) > 0; });
+        if (mains.size() != 1 || backwards.size() != 1)
+            return;
+        m_backward = backwards.front();
+        for (const auto& marked :
+             {rank.typesWhere([](const SliceType&, auto name) { return name == "## backward ##"; }), isStep}) {
+            for (SliceIndex slice = mains.front()->begin; slice < mains.front()->end; ++slice) {
+                if (marked[rank.type[slice]] != 0)
+                    m_holders.push_back(slice);
+            }
+            if (!m_holders.empty())
+                break;
+        }
+    }
+
+    // visit(slice, parent) for the host's slices, parents first.
+    template <class Visit>
+    void forEachSlice(Visit visit) const
+    {
+        for (const bool isBackward : {false, true}) {
+            for (const Track& track : m_rank.tracks) {
+                if (track.isOnDevice || (&track == m_backward) != isBackward)
+                    continue;
+                for (SliceIndex slice = track.begin; slice < track.end; ++slice)
+                    visit(slice,
+                          isBackward && m_rank.parent[slice] == noSlice ? holderOf(slice) : m_rank.parent[slice]);
+            }
+        }
+    }
+
+private:
+    SliceIndex holderOf(SliceIndex root) const
+    {
+        const auto after = std::ranges::upper_bound(m_holders, m_rank.start[root], {},
+                                                    [&](SliceIndex slice) { return m_rank.start[slice]; });
+        return after != m_holders.begin() && m_rank.end(after[-1]) >= m_rank.end(root) ? after[-1] : noSlice;
+    }
+
+    const Rank& m_rank;
+    const Track* m_backward = nullptr;
+    std::vector<SliceIndex> m_holders;
+};
+
+// For each host slice, the one at or above it that has the text in its name and is as shallow as any such.
+std::vector<SliceIndex> patternOwners(const ScopedRank& scoped, std::string_view text)
+{
+    const Rank& rank = scoped.rank();
+    const std::vector<char> isAsked = rank.typesWhere(
+        [&](const SliceType& type, auto name) { return isHostSlice(type.role) && mentions(name, text); });
+    const JoinedTree tree(rank);
+    std::vector<std::uint32_t> depths(rank.size());
+    std::uint32_t least = ~0U;
+    tree.forEachSlice([&](SliceIndex slice, SliceIndex parent) {
+        depths[slice] = parent == noSlice ? 0 : depths[parent] + 1;
+        if (isAsked[rank.type[slice]] != 0 && depths[slice] < least && scoped.contains(slice))
+            least = depths[slice];
+    });
+    std::vector<SliceIndex> owners(rank.size(), noSlice);
+    tree.forEachSlice([&](SliceIndex slice, SliceIndex parent) {
+        if (depths[slice] > least)
+            owners[slice] = owners[parent];
+        else if (depths[slice] == least && isAsked[rank.type[slice]] != 0 && scoped.contains(slice))
+            owners[slice] = slice;
+    });
+    return owners;
+}
+
+struct PatternUses {
+    std::vector<SliceIndex> slices;
+    Nanos gpu = 0;
+    Nanos cpu = 0;
+};
+
+std::map<NameSequence, PatternUses> patternsOf(const ScopedRank& scoped, const Parameters& parameters)
+{
+    const Rank& rank = scoped.rank();
+    std::map<NameSequence, PatternUses> patterns;
+    if (rank.work.empty())
+        return patterns;
+    const std::vector<SliceIndex> owners = patternOwners(scoped, parameters.text(sequenceQuery));
+    std::vector<std::pair<SliceIndex, SliceIndex>> owned;
+    scoped.forEachWork([&](SliceIndex work, TimeRange) {
+        if (rank.launch[work] != noSlice && owners[rank.launch[work]] != noSlice)
+            owned.emplace_back(owners[rank.launch[work]], work);
+    });
+    std::ranges::stable_sort(owned, {}, &std::pair<SliceIndex, SliceIndex>::first);
+
+    const std::int64_t fewest = parameters.count(fewestKernels);
+    NameSequence names;
+    for (std::size_t next = 0; next < owned.size();) {
+        const SliceIndex owner = owned[next].first;
+        Nanos gpu = 0;
+        names.assign(1, rank.typeOf(owner).name);
+        for (; next < owned.size() && owned[next].first == owner; ++next) {
+            names.push_back(rank.typeOf(owned[next].second).name);
+            gpu += scoped.clipped(owned[next].second).length();
+        }
+        if (std::ssize(names) <= fewest)
+            continue;
+        PatternUses& uses = patterns[names];
+        uses.slices.push_back(owner);
+        uses.gpu += gpu;
+        uses.cpu += scoped.clipped(owner).length();
+    }
+    return patterns;
+}
+
+std::vector<Row> kernelSequencesOf(const ScopedRank& scoped, const Parameters& parameters)
+{
+    std::vector<Row> rows;
+    for (const auto& [names, uses] : patternsOf(scoped, parameters))
+        rows.push_back(
+            {scoped.number(), joinNames(scoped.rank(), names, "|"), std::ssize(uses.slices), uses.gpu, uses.cpu});
+    sortByColumn(rows, 2);
+    return rows;
+}
+
+Matches usesOfPattern(const ScopedRank& scoped, const RowRequest& request)
+{
+    Matches found;
+    for (const auto& [names, uses] : patternsOf(scoped, request.parameters)) {
+        if (request.filter.wants("pattern", joinNames(scoped.rank(), names, "|")))
+            found.slices.insert(found.slices.end(), uses.slices.begin(), uses.slices.end());
+    }
+    return found;
+}
+
+} // namespace
+
+Analysis kernelSequencesAnalysis()
+{
+    return {.name = "kernel_sequences",
+            .title = "Frequent kernel sequences",
+            .explanation = "The sequences of kernels that operators launch again and again.",
+            .whenEmpty =
+                "No outermost operator with that name launches so many kernels in this scope. Try a lower "
+                "min_kernels or another query, on a trace with ProfilerActivity.CPU and ProfilerActivity.CUDA.",
+            .columns = {rankColumn,
+                        {"pattern", "Operator and its kernels", Unit::Name,
+                         [](std::string_view text) { return sequenceLabel(text, "|"); }},
+                        {"count", "Count", Unit::Count},
+                        {"gpu_us", "GPU time", Unit::Time},
+                        {"cpu_us", "CPU time", Unit::Time}},
+            .parameters = {&sequenceQuery, &fewestKernels},
+            .ofRank = kernelSequencesOf,
+            .view = {.topic = Topic::Fusion,
+                     .tab = "Sequences",
+                     .howToRead = "A frequent sequence with more CPU time than GPU time gains most from being fused.",
+                     .keys = {"rank", "pattern"},
+                     .charts = barCharts({{.title = "Most frequent",
+                                           .by = {"pattern"},
+                                           .values = {"count"},
+                                           .swatches = {Swatch::Computation}}}),
+                     .slicesOf = usesOfPattern}};
+}
+
+} // namespace traceloom

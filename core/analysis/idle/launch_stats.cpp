@@ -1,0 +1,204 @@
+#include "core/analysis/idle/launches.h"
+#include "core/analysis/registry.h"
+#include "core/support/format.h"
+
+namespace traceloom {
+namespace {
+
+constexpr Parameter runtimeCutoff{"runtime_cutoff_us", "Slow launch", Parameter::Kind::Micros, "50",
+                                  "A launch call that takes longer is an outlier"};
+constexpr Parameter delayCutoff{"delay_cutoff_us", "Long delay", Parameter::Kind::Micros, "100",
+                                "Work that starts later than this after its launch is an outlier"};
+const std::vector<std::string> outlierKinds{"short_kernels", "runtime_outliers", "delay_outliers"};
+const std::vector<std::string> launchMeasures{"cpu_us", "gpu_us", "delay_us"};
+
+using LaunchTimes = std::array<Nanos, 3>; // in the order of the measures
+
+LaunchTimes timesOf(const ScopedRank& scoped, const Launch& launch)
+{
+    const Rank& rank = scoped.rank();
+    Nanos gpu = 0;
+    for (const SliceIndex work : launch.work)
+        gpu += scoped.clipped(work).length();
+    return {rank.duration[launch.call], gpu,
+            TimeRange{rank.end(launch.call), rank.start[launch.work.front()]}.length()};
+}
+
+class OutlierTest {
+public:
+    explicit OutlierTest(const Parameters& parameters)
+        : m_runtime(parameters.time(runtimeCutoff)), m_delay(parameters.time(delayCutoff))
+    {
+    }
+
+    // In the order of the kinds.
+    std::array<bool, 3> operator()(const LaunchTimes& times) const
+    {
+        const auto [cpu, gpu, delay] = times;
+        return {gpu < cpu && cpu <= m_runtime, cpu > m_runtime, delay > m_delay};
+    }
+
+private:
+    Nanos m_runtime;
+    Nanos m_delay;
+};
+
+// Bin 0 is below 1 µs, and each further one is ten times as wide. The last is open.
+constexpr std::int64_t decadeCount = 7;
+
+std::int64_t decadeOf(Nanos time)
+{
+    std::int64_t decade = 0;
+    for (Nanos limit = 1000; time >= limit && decade + 1 < decadeCount; limit *= 10)
+        ++decade;
+    return decade;
+}
+
+std::vector<Row> launchStatsOf(const ScopedRank& scoped, const Parameters&)
+{
+    const Rank& rank = scoped.rank();
+    const std::optional<StringId> key = rank.strings.find("correlation");
+    const Launches launches(scoped);
+    std::vector<Row> rows;
+    rows.reserve(launches.size());
+    for (const Launch& launch : launches) {
+        const auto [cpu, gpu, delay] = timesOf(scoped, launch);
+        rows.push_back({scoped.number(), cellOf(rank.integerArg(launch.call, key)), cpu, gpu, delay});
+    }
+    return rows;
+}
+
+std::vector<Row> launchSummaryOf(const ScopedRank& scoped, const Parameters& parameters)
+{
+    const OutlierTest outliersOf(parameters);
+    const Launches launches(scoped);
+    LaunchTimes sums{};
+    std::array<std::int64_t, 3> counts{};
+    for (const Launch& launch : launches) {
+        const LaunchTimes times = timesOf(scoped, launch);
+        const std::array<bool, 3> isOutlier = outliersOf(times);
+        for (std::size_t i = 0; i < sums.size(); ++i) {
+            sums[i] += times[i];
+            counts[i] += isOutlier[i] ? 1 : 0;
+        }
+    }
+    return {
+        {scoped.number(), std::int64_t(launches.size()), sums[0], sums[1], sums[2], counts[0], counts[1], counts[2]}};
+}
+
+Matches launchesWanted(const ScopedRank& scoped, const RowRequest& request)
+{
+    const OutlierTest outliersOf(request.parameters);
+    const std::optional<StringId> key = scoped.rank().strings.find("correlation");
+    const auto positionIn = [&](const std::vector<std::string>& names, const char* column) {
+        return std::size_t(std::ranges::find(names, request.filter.text(column).value_or("")) - names.begin());
+    };
+    const std::size_t kind = positionIn(outlierKinds, "outliers");
+    const std::size_t measure = positionIn(launchMeasures, "measure");
+    const std::optional<std::int64_t> correlation = request.filter.number("correlation");
+    const std::optional<std::int64_t> decade = request.filter.number("decade");
+    Matches found;
+    for (const Launch& launch : Launches(scoped)) {
+        const LaunchTimes times = timesOf(scoped, launch);
+        if ((kind == outlierKinds.size() || outliersOf(times)[kind]) &&
+            (measure == launchMeasures.size() || decadeOf(times[measure]) == decade) &&
+            (!correlation || scoped.rank().integerArg(launch.call, key) == correlation))
+            found.slices.insert(found.slices.end(), launch.work.begin(), launch.work.end());
+    }
+    return found;
+}
+
+std::vector<Chart> launchHistograms(const Table& table, const AnalysisContext&)
+{
+    constexpr std::array labels{"Under 1 µs", "1 to 10 µs",   "10 to 100 µs",  "0.1 to 1 ms",
+                                "1 to 10 ms", "10 to 100 ms", "100 ms or more"};
+    constexpr std::array titles{"Launches by the call's duration", "By GPU time", "By delay"};
+    constexpr std::array swatches{Swatch::ApiCall, Swatch::Computation, Swatch::Counter};
+    std::vector<Chart> charts;
+    for (std::size_t i = 0; i < launchMeasures.size(); ++i) {
+        std::array<double, decadeCount> counts{};
+        for (const Row& row : table.rows)
+            ++counts[std::size_t(decadeOf(std::get<Nanos>(row[2 + i])))];
+        Bars chart{titles[i], Unit::Count, {{"Launches", swatches[i]}}};
+        for (std::size_t decade = 0; decade < counts.size(); ++decade) {
+            if (counts[decade] > 0)
+                chart.bars.push_back({labels[decade],
+                                      {counts[decade]},
+                                      {{"measure", launchMeasures[i]}, {"decade", std::int64_t(decade)}}});
+        }
+        charts.emplace_back(std::move(chart));
+    }
+    return charts;
+}
+
+std::vector<Chart> outlierCharts(const Table& table, const AnalysisContext&)
+{
+    const Bars launches = barsOf(table, {.values = {"launches"}});
+    const double all = launches.bars.front().values.front();
+    if (all == 0)
+        return {Statements{"No launches", {{.text = noLaunches}}}};
+    Bars chart{"Of " + counted(std::int64_t(all), "launch", "launches"), Unit::Count, {{"Launches", Swatch::ApiCall}}};
+    constexpr std::array labels{"Shorter than their launch", "Slow launch calls", "Long delays"};
+    for (std::size_t kind = 0; kind < outlierKinds.size(); ++kind) {
+        const double count = barsOf(table, {.values = {outlierKinds[kind]}}).bars.front().values.front();
+        chart.bars.push_back({labels[kind],
+                              {count},
+                              {{"outliers", outlierKinds[kind]}},
+                              formatCount(std::int64_t(count)) + " · " + formatPercent(100 * count / all)});
+    }
+    return {std::move(chart)};
+}
+
+} // namespace
+
+Analysis launchStatsAnalysis()
+{
+    return {
+        .name = "launch_stats",
+        .title = "Launches",
+        .explanation = "For each launch: the time of the call, of its GPU work, and between the two.",
+        .whenEmpty = noLaunches,
+        .columns = {rankColumn,
+                    {"correlation", "Correlation", Unit::Id},
+                    {"cpu_us", "Call", Unit::Time},
+                    {"gpu_us", "GPU work", Unit::Time},
+                    {"delay_us", "Delay", Unit::Time}},
+        .ofRank = launchStatsOf,
+        .view = {
+            .topic = Topic::Idle,
+            .tab = "Launches",
+            .howToRead =
+                "A long delay means that the host is ahead, which is good; one near zero, that the GPU was waiting.",
+            .keys = {"rank", "correlation"},
+            .charts = launchHistograms,
+            .slicesOf = launchesWanted}};
+}
+
+Analysis launchSummaryAnalysis()
+{
+    return {
+        .name = "launch_summary",
+        .title = "Launch outliers",
+        .explanation = "Each rank's launches in sum, with the counts of short kernels, slow calls and long delays.",
+        .whenEmpty = noLaunches,
+        .columns = {rankColumn,
+                    {"launches", "Launches", Unit::Count},
+                    {"cpu_us", "Calls", Unit::Time},
+                    {"gpu_us", "GPU work", Unit::Time},
+                    {"delay_us", "Delays", Unit::Time},
+                    {"short_kernels", "Short", Unit::Count},
+                    {"runtime_outliers", "Slow calls", Unit::Count},
+                    {"delay_outliers", "Delayed", Unit::Count}},
+        .parameters = {&runtimeCutoff, &delayCutoff},
+        .ofRank = launchSummaryOf,
+        .view = {
+            .topic = Topic::Idle,
+            .tab = "Outliers",
+            .howToRead =
+                "Kernels that are shorter than their launch cannot keep the GPU busy; fuse them, or capture a graph.",
+            .keys = {"rank"},
+            .charts = outlierCharts,
+            .slicesOf = launchesWanted}};
+}
+
+} // namespace traceloom

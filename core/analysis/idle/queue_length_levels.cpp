@@ -1,0 +1,151 @@
+#include "core/analysis/idle/level_stats.h"
+#include "core/analysis/idle/stream_columns.h"
+#include "core/analysis/registry.h"
+#include "core/support/intervals.h"
+
+namespace traceloom {
+namespace {
+
+constexpr Parameter queueLimit{"queue_limit", "Queue limit", Parameter::Kind::Count, "1024",
+                               "The length at which a stream's queue is full, and launches block"};
+
+// visit(work, the part of its time in the queue that is in scope). A range holds the queue, not the work.
+template <class Visit>
+void forEachQueued(const ScopedRank& scoped, Visit visit)
+{
+    const Rank& rank = scoped.rank();
+    for (const SliceIndex work : rank.work) {
+        if (const TimeRange range = queuedRange(rank, work).clipped(scoped.range());
+            range.length() > 0 && scoped.hasStep(rank.step[work]))
+            visit(work, range);
+    }
+}
+
+std::vector<Level> queuesOf(const ScopedRank& scoped, const Streams& streams)
+{
+    std::vector<Level> queues(streams.size());
+    forEachQueued(scoped, [&](SliceIndex work, TimeRange range) { queues[streams.of(work)].add(range, 1); });
+    return queues;
+}
+
+Intervals timeAtLeast(Level& queue, double length)
+{
+    std::vector<TimeRange> ranges;
+    queue.forEachStretch([&](TimeRange range, double sum) {
+        if (sum >= length)
+            ranges.push_back(range);
+    });
+    return Intervals(std::move(ranges));
+}
+
+std::vector<Row> queueLevelsOf(const ScopedRank& scoped, const Parameters&)
+{
+    const Streams streams(scoped.rank());
+    std::vector<Level> queues = queuesOf(scoped, streams);
+    std::vector<Row> rows;
+    for (StreamId stream = 0; stream < streams.size(); ++stream) {
+        if (const LevelStats stats = statsOf(queues[stream]); stats.active > 0)
+            rows.push_back(
+                streamCellsAnd(scoped, streams[stream], {stats.active, stats.mean, std::int64_t(stats.peak)}));
+    }
+    return rows;
+}
+
+Nanos spanOfStarts(const ScopedRank& scoped)
+{
+    TimeRange starts = TimeRange::nothing();
+    scoped.forEachSlice([&](SliceIndex slice, TimeRange range) {
+        if (scoped.rank().role(slice) != Role::Instant)
+            starts = starts.united({range.start, range.start});
+    });
+    return starts.length();
+}
+
+std::vector<Row> blockedTimeOf(const ScopedRank& scoped, const Parameters& parameters)
+{
+    const Streams streams(scoped.rank());
+    std::vector<Level> queues = queuesOf(scoped, streams);
+    std::vector<Row> rows;
+    std::optional<Nanos> span;
+    for (StreamId stream = 0; stream < streams.size(); ++stream) {
+        const Nanos blocked =
+            timeAtLeast(queues[stream], double(parameters.count(queueLimit))).lengthWithin(TimeRange::everything());
+        if (blocked == 0)
+            continue;
+        span = span ? span : spanOfStarts(scoped);
+        rows.push_back(streamCellsAnd(scoped, streams[stream], {blocked, ratioOf(blocked, *span)}));
+    }
+    return rows;
+}
+
+// The work that stands in its queue while that has some length; with none given, its greatest.
+Matches workInLongQueue(const ScopedRank& scoped, const RowFilter& filter, std::optional<double> length)
+{
+    const Streams streams(scoped.rank());
+    const std::vector<bool> isWanted = wantedStreams(streams, filter);
+    std::vector<Level> queues = queuesOf(scoped, streams);
+    std::vector<Intervals> times(streams.size());
+    for (StreamId stream = 0; stream < streams.size(); ++stream) {
+        if (isWanted[stream])
+            times[stream] = timeAtLeast(queues[stream], length ? *length : statsOf(queues[stream]).peak);
+    }
+    Matches found;
+    forEachQueued(scoped, [&](SliceIndex work, TimeRange range) {
+        if (times[streams.of(work)].lengthWithin(range) > 0)
+            found.slices.push_back(work);
+    });
+    return found;
+}
+
+} // namespace
+
+Analysis queueLengthLevelsAnalysis()
+{
+    return {.name = "queue_length_levels",
+            .title = "Queue length",
+            .explanation = "How much work waits on each stream between its launch and its start.",
+            .whenEmpty = noLaunches,
+            .columns = streamColumnsAnd({{"active_us", "Not empty", Unit::Time},
+                                         {"mean_length", "Mean", Unit::Quantity},
+                                         {"peak_length", "Peak", Unit::Count}}),
+            .ofRank = queueLevelsOf,
+            .view = {.topic = Topic::Idle,
+                     .tab = "Queues",
+                     .howToRead =
+                         "A queue near zero means that the host barely keeps up; expand a rank to see it over time.",
+                     .keys = {"rank", "device", "stream"},
+                     .charts = barCharts({{.title = "Longest queue",
+                                           .by = {"stream"},
+                                           .values = {"peak_length"},
+                                           .swatches = {Swatch::Counter},
+                                           .combine = BarRecipe::Combine::Highest}}),
+                     .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
+                         return workInLongQueue(scoped, request.filter, std::nullopt);
+                     }}};
+}
+
+Analysis blockedOnFullQueueAnalysis()
+{
+    return {.name = "blocked_on_full_queue",
+            .title = "Time on a full queue",
+            .explanation = "How long each stream's queue is so long that further launches block the host.",
+            .whenEmpty = "No stream's queue reaches the limit in this scope. Queues are known where the trace has both "
+                         "ProfilerActivity.CPU and ProfilerActivity.CUDA.",
+            .columns = streamColumnsAnd(
+                {{"blocked_us", "Blocked", Unit::Time}, {"blocked_ratio", "Share of the trace", Unit::Ratio}}),
+            .parameters = {&queueLimit},
+            .ofRank = blockedTimeOf,
+            .view = {.topic = Topic::Idle,
+                     .tab = "Full queues",
+                     .howToRead = "While a queue is full the host stands still, and cannot feed the other streams.",
+                     .keys = {"rank", "device", "stream"},
+                     .charts = barCharts({{.title = "Blocked",
+                                           .by = {"rank", "stream"},
+                                           .values = {"blocked_us"},
+                                           .swatches = {Swatch::Counter}}}),
+                     .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
+                         return workInLongQueue(scoped, request.filter, double(request.parameters.count(queueLimit)));
+                     }}};
+}
+
+} // namespace traceloom

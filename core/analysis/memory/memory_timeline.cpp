@@ -1,0 +1,200 @@
+#include "core/analysis/registry.h"
+
+#include <numeric>
+
+namespace traceloom {
+namespace {
+
+constexpr std::size_t mostPointsDrawn = 1500;
+constexpr std::size_t mostFilesDrawn = 8;
+
+const std::string noMemoryTimeline =
+    "No memory timeline is open. To record one, profile with profile_memory, record_shapes and with_stack, call "
+    "export_memory_timeline(\"rank0.raw.json.gz\"), and keep that file beside the trace.";
+
+struct ScopedMemory {
+    const MemoryFile* file = nullptr;
+    std::span<const MemoryPoint> points; // never empty
+    Nanos origin = 0;
+};
+
+std::int64_t totalBytes(const MemoryPoint& point)
+{
+    return std::accumulate(point.bytes.begin(), point.bytes.end(), std::int64_t(0));
+}
+
+// Within a range or steps, the points begin with the one that holds at their start.
+std::vector<ScopedMemory> memoryInScope(const Job& job, const Scope& scope)
+{
+    std::vector<ScopedMemory> found;
+    for (const MemoryFile& file : job.memoryFiles) {
+        ScopedMemory own{&file, *file.points, std::ranges::min(*file.points, {}, &MemoryPoint::time).time};
+        if (const JobRank* rank = file.rank && (scope.range || scope.steps) ? job.findRank(*file.rank) : nullptr) {
+            const TimeRange range = rank->toOwn(extentOf(scope, job)).shifted(rank->data->info.baseTime);
+            const auto first =
+                std::ranges::find_if(own.points, [&](const MemoryPoint& point) { return point.time > range.start; });
+            const auto end =
+                std::ranges::find_if(own.points, [&](const MemoryPoint& point) { return point.time >= range.end; });
+            own.points = {std::min(first == own.points.begin() ? first : first - 1, end), end};
+        }
+        if (!own.points.empty() && (!file.rank || scope.hasRank(*file.rank)))
+            found.push_back(own);
+    }
+    return found;
+}
+
+std::vector<Row> memoryTimelineOf(std::vector<std::any>&, AnalysisContext& context)
+{
+    std::vector<Row> rows;
+    for (const auto& [file, points, origin] : memoryInScope(context.job, context.scope)) {
+        const auto [earliest, latest] = std::ranges::minmax(points, {}, &MemoryPoint::time);
+        const MemoryPoint peak = std::ranges::max(points, {}, totalBytes);
+        rows.push_back({std::ssize(points), latest.time - earliest.time, totalBytes(peak), peak.time - origin,
+                        totalBytes(points.back()), cellOf(file->rank), file->path});
+    }
+    return rows;
+}
+
+std::vector<Row> memoryCategoriesOf(std::vector<std::any>&, AnalysisContext& context)
+{
+    std::vector<Row> rows;
+    for (const auto& [file, points, origin] : memoryInScope(context.job, context.scope)) {
+        const MemoryPoint peak = std::ranges::max(points, {}, totalBytes);
+        for (std::size_t i = 0; i < memoryCategories.size(); ++i) {
+            const auto bytesOf = [i](const MemoryPoint& point) { return point.bytes[i]; };
+            rows.push_back({std::string(memoryCategories[i]), bytesOf(points.front()),
+                            bytesOf(std::ranges::max(points, {}, bytesOf)), bytesOf(points.back()), bytesOf(peak),
+                            cellOf(file->rank), file->path});
+        }
+    }
+    return rows;
+}
+
+Areas memoryAreas(const ScopedMemory& memory, bool isNamed)
+{
+    Areas chart{isNamed ? fileLabel(memory.file->path) : "Memory in use"};
+    const RowFilter ofFile{{"file", memory.file->path}};
+    for (std::size_t i = 0; i < memoryCategories.size(); ++i) {
+        chart.series.push_back({wordsOfCode(memoryCategories[i]), nthSwatch(i), ofFile});
+        chart.series.back().filter.set("category", std::string(memoryCategories[i]));
+    }
+    chart.peakFilter = ofFile;
+    // Of the points that fall into one sliver of time, the highest and the last are kept: the peak and the level after
+    // it.
+    const auto [earliest, latest] = std::ranges::minmax(memory.points, {}, &MemoryPoint::time);
+    const Nanos sliver = (latest.time - earliest.time) / Nanos(mostPointsDrawn) + 1;
+    std::int64_t highest = 0;
+    for (auto first = memory.points.begin(); first != memory.points.end();) {
+        const auto end = std::find_if(first + 1, memory.points.end(),
+                                      [&](const MemoryPoint& point) { return point.time >= first->time + sliver; });
+        for (const MemoryPoint& point : {*std::ranges::max_element(first, end, {}, totalBytes), end[-1]}) {
+            if (totalBytes(point) > highest) {
+                highest = totalBytes(point);
+                chart.peak = chart.times.size();
+            }
+            chart.times.push_back(std::max(point.time - memory.origin, chart.times.empty() ? 0 : chart.times.back()));
+            chart.values.emplace_back(point.bytes.begin(), point.bytes.end());
+        }
+        first = end;
+    }
+    return chart;
+}
+
+std::vector<Chart> memoryCharts(const Table& table, const AnalysisContext& context)
+{
+    const std::vector<ScopedMemory> files = memoryInScope(context.job, context.scope);
+    std::vector<Chart> charts;
+    if (files.size() > 1)
+        charts.emplace_back(
+            barsOf(table, {.title = "Peak", .by = {"file"}, .values = {"peak_bytes"}, .swatches = {Swatch::Memory}}));
+    for (const ScopedMemory& memory : std::span(files).first(std::min(files.size(), mostFilesDrawn)))
+        charts.emplace_back(memoryAreas(memory, files.size() > 1));
+    return charts;
+}
+
+// The innermost host slices that run when the total, or one category, is at its peak.
+Matches slicesAtPeak(const ScopedRank& scoped, const RowRequest& request)
+{
+    const Rank& rank = scoped.rank();
+    const auto category = std::size_t(
+        std::ranges::find(memoryCategories, request.filter.text("category").value_or("")) - memoryCategories.begin());
+    Matches found;
+    for (const MemoryFile& file : request.job.memoryFiles) {
+        if (file.rank != scoped.number() || !request.filter.wants("file", file.path))
+            continue;
+        const Nanos time =
+            std::ranges::max(*file.points, {},
+                             [&](const MemoryPoint& point) {
+                                 return std::pair(scoped.range().contains(point.time - rank.info.baseTime),
+                                                  category < point.bytes.size() ? point.bytes[category]
+                                                                                : totalBytes(point));
+                             })
+                .time -
+            rank.info.baseTime;
+        for (const Track& track : rank.tracks) {
+            const SliceIndex after = track.isOnDevice ? track.begin : rank.firstFrom(track, time + 1);
+            SliceIndex slice = after > track.begin ? after - 1 : noSlice;
+            while (slice != noSlice && (rank.end(slice) < time || rank.role(slice) == Role::Instant))
+                slice = rank.parent[slice];
+            if (slice != noSlice)
+                found.slices.push_back(slice);
+        }
+    }
+    return found;
+}
+
+} // namespace
+
+Analysis memoryTimelineAnalysis()
+{
+    return {
+        .name = "memory_timeline",
+        .title = "Memory timeline",
+        .explanation = "The memory that tensors hold over time, and its peak.",
+        .whenEmpty = noMemoryTimeline,
+        .columns = {{"points", "Points", Unit::Count},
+                    {"span_us", "Span", Unit::Time},
+                    {"peak_bytes", "Peak", Unit::Bytes},
+                    {"peak_at_us", "Peak at", Unit::Time},
+                    {"final_bytes", "At the end", Unit::Bytes},
+                    rankColumn,
+                    {"file", "File", Unit::Name, fileLabel}},
+        .merge = memoryTimelineOf,
+        .view = {.topic = Topic::Memory,
+                 .tab = "Timeline",
+                 .howToRead =
+                     "The categories are stacked; what is thickest under the peak decides the batch size that fits.",
+                 .keys = {"file"},
+                 .charts = memoryCharts,
+                 .slicesOf = slicesAtPeak}};
+}
+
+Analysis memoryCategoriesAnalysis()
+{
+    return {
+        .name = "memory_categories",
+        .title = "Memory by category",
+        .explanation =
+            "What parameters, activations, gradients and the rest hold at the start, at most and at the end.",
+        .whenEmpty = noMemoryTimeline,
+        .columns = {{"category", "Category", Unit::Text, wordsOfCode},
+                    {"initial_bytes", "At the start", Unit::Bytes},
+                    {"peak_bytes", "Own peak", Unit::Bytes},
+                    {"final_bytes", "At the end", Unit::Bytes},
+                    {"at_peak_bytes", "At the total's peak", Unit::Bytes},
+                    rankColumn,
+                    {"file", "File", Unit::Name, fileLabel}},
+        .merge = memoryCategoriesOf,
+        .view = {.topic = Topic::Memory,
+                 .tab = "Categories",
+                 .howToRead = "Each category peaks at its own time, so their peaks add up to more than the total's.",
+                 .keys = {"file", "category"},
+                 .charts = barCharts({{.title = "Own peak",
+                                       .by = {"category"},
+                                       .values = {"peak_bytes"},
+                                       .swatches = {Swatch::Memory},
+                                       .combine = BarRecipe::Combine::Highest}}),
+                 .slicesOf = slicesAtPeak}};
+}
+
+} // namespace traceloom

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/support/time.h"
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace traceloom {
+
+// A setting of one or more analyses.
+struct Parameter {
+    enum class Kind : std::uint8_t { Count, Micros, Text, Flag, Run, Rank };
+
+    std::string_view key; // for --set and saved views
+    std::string_view title;
+    Kind kind = Kind::Text;
+    std::string_view standard;
+    std::string_view explanation;
+
+    bool accepts(std::string_view value) const;
+    // Ends the sentence "It takes …".
+    std::string_view expectation() const;
+};
+
+// The values that differ from the standard, as the user wrote them.
+class Parameters {
+public:
+    // False, and no change, if the parameter does not accept the value.
+    bool set(const Parameter& parameter, std::string_view value);
+    const std::map<std::string, std::string, std::less<>>& changed() const { return m_values; }
+
+    std::string_view text(const Parameter& parameter) const;
+    std::int64_t count(const Parameter& parameter) const;
+    Nanos time(const Parameter& parameter) const;
+    bool flag(const Parameter& parameter) const { return text(parameter) == "true"; }
+    // The first and the last of "0-2".
+    std::pair<std::int64_t, std::int64_t> run(const Parameter& parameter) const;
+
+    bool operator==(const Parameters&) const = default;
+
+private:
+    std::map<std::string, std::string, std::less<>> m_values;
+};
+
+inline constexpr Parameter alignClocks{"align_clocks", "Align clocks", Parameter::Kind::Flag, "true",
+                                       "Shift the ranks' times so that their collectives end together"};
+
+} // namespace traceloom

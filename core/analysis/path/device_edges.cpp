@@ -1,0 +1,210 @@
+#include "core/analysis/path/device_edges.h"
+
+#include "core/model/streams.h"
+
+#include <unordered_map>
+#include <utility>
+
+namespace traceloom {
+namespace {
+
+enum class Sync : std::uint8_t { None, Stream, Context, Event, StreamWaitsForEvent };
+
+Sync syncOf(const SliceType& type, std::string_view name)
+{
+    if (type.role != Role::DeviceMarker)
+        return Sync::None;
+    return name == "Stream Sync"         ? Sync::Stream
+           : name == "Context Sync"      ? Sync::Context
+           : name == "Event Sync"        ? Sync::Event
+           : name == "Stream Wait Event" ? Sync::StreamWaitsForEvent
+                                         : Sync::None;
+}
+
+// The launched work of one stream, over the whole trace.
+class StreamQueue {
+public:
+    explicit StreamQueue(const Rank& rank) : m_rank(rank) {}
+
+    // In start order.
+    void add(SliceIndex work) { m_byStart.push_back(work); }
+
+    void finish()
+    {
+        m_byLaunch = m_byStart;
+        std::ranges::stable_sort(m_byLaunch, {}, [&](SliceIndex work) { return launchTime(work); });
+        m_earliestFrom.assign(m_byStart.size() + 1, {noSlice, noSlice});
+        for (std::size_t i = m_byStart.size(); i-- > 0;) {
+            auto& [first, second] = m_earliestFrom[i] = m_earliestFrom[i + 1];
+            const SliceIndex launch = m_rank.launch[m_byStart[i]];
+            const auto precedes = [&](SliceIndex other) {
+                return other == noSlice || m_rank.start[launch] < m_rank.start[other];
+            };
+            if (precedes(first))
+                second = std::exchange(first, launch);
+            else if (launch != first && precedes(second))
+                second = launch;
+        }
+    }
+
+    SliceIndex lastLaunchedBy(Nanos time) const
+    {
+        const auto after =
+            std::ranges::upper_bound(m_byLaunch, time, {}, [&](SliceIndex work) { return launchTime(work); });
+        return after != m_byLaunch.begin() ? after[-1] : noSlice;
+    }
+
+    SliceIndex nextLaunchedAfter(SliceIndex call) const
+    {
+        const Track& thread = m_rank.tracks[m_rank.trackOf(call)];
+        const auto from = std::ranges::lower_bound(m_byLaunch, m_rank.start[call], {},
+                                                   [&](SliceIndex work) { return launchTime(work); });
+        const auto found = std::find_if(from, m_byLaunch.end(), [&](SliceIndex work) {
+            return m_rank.launch[work] > call && m_rank.launch[work] < thread.end;
+        });
+        return found != m_byLaunch.end() ? *found : noSlice;
+    }
+
+    // Whether no work of another launch was in the queue between this work's launch and its start.
+    bool isAlone(SliceIndex work) const
+    {
+        const auto from = std::ranges::lower_bound(m_byStart, launchTime(work), {},
+                                                   [&](SliceIndex other) { return m_rank.start[other]; });
+        const auto [first, second] = m_earliestFrom[std::size_t(from - m_byStart.begin())];
+        const SliceIndex other = first != m_rank.launch[work] ? first : second;
+        return other == noSlice || m_rank.start[other] > m_rank.start[work];
+    }
+
+private:
+    Nanos launchTime(SliceIndex work) const { return m_rank.start[m_rank.launch[work]]; }
+
+    const Rank& m_rank;
+    std::vector<SliceIndex> m_byStart;
+    std::vector<SliceIndex> m_byLaunch;
+    std::vector<std::pair<SliceIndex, SliceIndex>>
+        m_earliestFrom; // the two earliest launches of the work from there on
+};
+
+class DeviceEdges {
+public:
+    DeviceEdges(PathGraph& graph, const Rank& rank, Nanos longestGap)
+        : m_graph(graph), m_rank(rank), m_longestGap(longestGap), m_streams(rank),
+          m_queues(m_streams.size(), StreamQueue(rank)), m_lastWork(m_streams.size(), noSlice),
+          m_recordKey(rank.strings.find("wait_on_cuda_event_record_corr_id"))
+    {
+        for (const SliceIndex work : rank.work) {
+            if (rank.launch[work] != noSlice)
+                m_queues[m_streams.of(work)].add(work);
+        }
+        for (StreamQueue& queue : m_queues)
+            queue.finish();
+        const std::optional<StringId> key = m_recordKey ? rank.strings.find("correlation") : std::nullopt;
+        for (SliceIndex slice = 0; key && slice < rank.size(); ++slice) {
+            if (const auto correlation = rank.role(slice) == Role::ApiCall ? rank.integerArg(slice, key) : std::nullopt)
+                m_calls.try_emplace(*correlation, slice);
+        }
+    }
+
+    void add()
+    {
+        std::vector<std::tuple<Nanos, bool, SliceIndex>> visits;
+        for (const Track& track : m_rank.tracks) {
+            for (SliceIndex slice = track.begin; track.isOnDevice && slice < track.end; ++slice) {
+                const Sync sync = syncOf(m_rank.typeOf(slice), m_rank.name(slice));
+                if (m_graph.hasNodes(slice))
+                    visits.emplace_back(m_rank.start[slice], true, slice);
+                else if (sync == Sync::StreamWaitsForEvent && m_rank.launch[slice] != noSlice)
+                    noteAwaited(slice);
+                else if (sync != Sync::None && m_graph.hasNodes(m_rank.launch[slice]))
+                    visits.emplace_back(m_rank.end(slice), false, slice);
+            }
+        }
+        std::ranges::sort(visits);
+        for (const auto& [time, isWork, slice] : visits)
+            isWork ? visitWork(slice) : visitMarker(slice);
+    }
+
+private:
+    SliceIndex sourceOf(SliceIndex marker) const
+    {
+        const auto record = m_calls.find(m_rank.integerArg(marker, m_recordKey).value_or(-1));
+        const auto stream =
+            m_streams.find(m_streams[m_streams.of(marker)].device, m_rank.arg(marker, "wait_on_stream").value_or(""));
+        return record != m_calls.end() && stream ? m_queues[*stream].lastLaunchedBy(m_rank.start[record->second])
+                                                 : noSlice;
+    }
+
+    void noteAwaited(SliceIndex marker)
+    {
+        const SliceIndex source = sourceOf(marker);
+        if (source != noSlice)
+            m_awaited[m_queues[m_streams.of(marker)].nextLaunchedAfter(m_rank.launch[marker])] = source;
+    }
+
+    void waitFor(SliceIndex work, PathNode waiting)
+    {
+        if (m_graph.hasNodes(work))
+            m_graph.addEdge({work, true}, waiting);
+    }
+
+    void visitMarker(SliceIndex marker)
+    {
+        const PathNode callEnd{m_rank.launch[marker], true};
+        const Sync sync = syncOf(m_rank.typeOf(marker), m_rank.name(marker));
+        if (sync == Sync::Event)
+            waitFor(sourceOf(marker), callEnd);
+        else if (sync == Sync::Stream)
+            waitFor(m_lastWork[m_streams.of(marker)], callEnd);
+        for (StreamId stream = 0; sync == Sync::Context && stream < m_streams.size(); ++stream) {
+            if (m_streams[stream].device == m_streams[m_streams.of(marker)].device)
+                waitFor(m_lastWork[stream], callEnd);
+        }
+    }
+
+    void visitWork(SliceIndex work)
+    {
+        const SliceIndex launch = m_rank.launch[work];
+        const SliceIndex previous = std::exchange(m_lastWork[m_streams.of(work)], work);
+        const auto awaited = m_awaited.find(work);
+        const SliceIndex source =
+            awaited != m_awaited.end() && m_graph.hasNodes(awaited->second) ? awaited->second : noSlice;
+        const auto endsBefore = [&](SliceIndex other, Nanos time) {
+            return other == noSlice || m_rank.end(other) < time;
+        };
+
+        const bool communicates = m_rank.typeOf(work).workClass == WorkClass::Communication;
+        m_graph.addEdge({work}, {work, true}, communicates ? Bucket::GpuCommunication : Bucket::GpuCompute, work);
+        waitFor(source, {work});
+        if (endsBefore(previous, m_rank.start[launch]) && endsBefore(source, m_rank.start[launch]) &&
+            m_queues[m_streams.of(work)].isAlone(work))
+            m_graph.addEdge({launch}, {work}, Bucket::LaunchOverhead, work);
+        else if (previous != noSlice && m_rank.start[work] - m_rank.end(previous) < m_longestGap &&
+                 endsBefore(source, m_rank.end(previous)))
+            m_graph.addEdge({previous, true}, {work}, Bucket::KernelGap, work);
+    }
+
+    PathGraph& m_graph;
+    const Rank& m_rank;
+    Nanos m_longestGap;
+    Streams m_streams;
+    std::vector<StreamQueue> m_queues;
+    std::vector<SliceIndex> m_lastWork;
+    std::optional<StringId> m_recordKey;
+    std::unordered_map<std::int64_t, SliceIndex> m_calls; // by correlation
+    std::unordered_map<SliceIndex, SliceIndex> m_awaited;
+};
+
+} // namespace
+
+void addDeviceEdges(PathGraph& graph, const Rank& rank, Nanos longestGap)
+{
+    DeviceEdges(graph, rank, longestGap).add();
+}
+
+bool hasSyncMarkers(const Rank& rank)
+{
+    return std::ranges::any_of(
+        rank.types, [&](const SliceType& type) { return syncOf(type, rank.strings[type.name]) != Sync::None; });
+}
+
+} // namespace traceloom

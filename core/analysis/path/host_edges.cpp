@@ -1,0 +1,137 @@
+#include "core/analysis/path/host_edges.h"
+
+#include "core/crossrank/stalls.h"
+#include "core/support/text.h"
+
+#include <map>
+#include <set>
+#include <utility>
+
+namespace traceloom {
+namespace {
+
+class HostEdges {
+public:
+    HostEdges(PathGraph& graph, const Rank& rank, const std::vector<char>& isDataLoading)
+        : m_graph(graph), m_rank(rank), m_isDataLoading(isDataLoading),
+          m_takesLock(rank.typesWhere([](const SliceType&, std::string_view name) {
+              return name == "cudaLaunchKernel" || name == "cudaMemcpyAsync" || name == "cudaHostAlloc";
+          })),
+          m_blocks(rank.typesWhere([](const SliceType&, auto name) { return isBlockingCall(name); }))
+    {
+    }
+
+    void addLockEdges(const std::vector<SliceIndex>& calls)
+    {
+        // Correlations rise in the order in which the profiler wrote the calls.
+        const std::optional<StringId> key = m_rank.strings.find("correlation");
+        std::vector<std::tuple<Nanos, std::int64_t, SliceIndex, bool>> nodes;
+        for (const SliceIndex call : calls) {
+            if (!takesLock(call))
+                continue;
+            for (const bool isEnd : {false, true})
+                nodes.emplace_back(m_graph.timeOf({call, isEnd}), m_rank.integerArg(call, key).value_or(0), call,
+                                   isEnd);
+        }
+        std::ranges::sort(nodes);
+        std::vector<SliceIndex> started;
+        PathNode previous;
+        for (const auto& [time, order, call, isEnd] : nodes) {
+            const PathNode node{call, isEnd};
+            if (!isEnd)
+                started.push_back(call);
+            for (const SliceIndex other : isEnd ? std::exchange(started, {}) : std::vector<SliceIndex>())
+                m_graph.addEdge({other}, node, other == call ? bucketOf(call) : Bucket::Free, call);
+            if (isEnd && previous.isEnd)
+                m_graph.addEdge(previous, node);
+            previous = node;
+        }
+    }
+
+    // Takes the calls by start, the longer first.
+    void addThreadEdges(const std::vector<SliceIndex>& calls)
+    {
+        m_previous.reset();
+        for (const SliceIndex call : calls) {
+            while (!m_open.empty() && m_rank.end(m_open.back()) < m_rank.end(call))
+                leave();
+            reach({call});
+            m_open.push_back(call);
+        }
+        while (!m_open.empty())
+            leave();
+    }
+
+private:
+    bool takesLock(SliceIndex call) const { return m_takesLock[m_rank.type[call]] != 0; }
+    Bucket bucketOf(SliceIndex call) const
+    {
+        return m_isDataLoading[m_rank.type[call]] != 0 ? Bucket::DataLoading : Bucket::Cpu;
+    }
+
+    void leave()
+    {
+        reach({m_open.back(), true});
+        m_open.pop_back();
+    }
+
+    void reach(PathNode node)
+    {
+        const std::optional<PathNode> from = std::exchange(m_previous, node);
+        if (!from || (takesLock(from->slice) && takesLock(node.slice) && !(from->isEnd && !node.isEnd)))
+            return;
+        if (m_open.empty() || (node.isEnd && m_blocks[m_rank.type[node.slice]] != 0))
+            m_graph.addEdge(*from, node);
+        else
+            m_graph.addEdge(*from, node, bucketOf(m_open.back()), m_open.back());
+    }
+
+    PathGraph& m_graph;
+    const Rank& m_rank;
+    const std::vector<char>& m_isDataLoading;
+    std::vector<char> m_takesLock;
+    std::vector<char> m_blocks;
+    std::vector<SliceIndex> m_open;
+    std::optional<PathNode> m_previous;
+};
+
+std::optional<TrackIndex> onlyThreadNaming(const Rank& rank, TimeRange window, std::string_view part)
+{
+    const std::vector<char> marked = rank.typesWhere([&](const SliceType& type, auto name) {
+        return (type.role == Role::Operator || type.role == Role::Annotation) && mentions(name, part);
+    });
+    std::vector<TrackIndex> found;
+    for (TrackIndex index = 0; index < rank.tracks.size(); ++index) {
+        const Track& track = rank.tracks[index];
+        if (std::any_of(rank.type.begin() + rank.firstFrom(track, window.start),
+                        rank.type.begin() + rank.firstFrom(track, window.end + 1),
+                        [&](TypeId type) { return marked[type] != 0; }))
+            found.push_back(index);
+    }
+    return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
+}
+
+} // namespace
+
+void addHostEdges(PathGraph& graph, const Rank& rank, TimeRange window, const std::vector<SliceIndex>& calls,
+                  const std::vector<char>& isDataLoading)
+{
+    HostEdges edges(graph, rank, isDataLoading);
+    edges.addLockEdges(calls);
+
+    const std::optional<TrackIndex> forward = onlyThreadNaming(rank, window, "forward");
+    const std::optional<TrackIndex> backward = onlyThreadNaming(rank, window, "autograd");
+    std::map<TrackIndex, std::vector<SliceIndex>> threads;
+    for (const SliceIndex call : calls) {
+        const TrackIndex track = rank.trackOf(call);
+        threads[forward && track == backward ? *forward : track].push_back(call);
+    }
+    for (auto& [track, own] : threads) {
+        if (track == forward)
+            std::ranges::stable_sort(
+                own, {}, [&](SliceIndex call) { return std::pair(rank.start[call], -rank.duration[call]); });
+        edges.addThreadEdges(own);
+    }
+}
+
+} // namespace traceloom

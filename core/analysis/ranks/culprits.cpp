@@ -1,0 +1,289 @@
+#include "core/analysis/ranks/finding.h"
+#include "core/index/rank_index.h"
+#include "core/support/format.h"
+#include "core/support/statistics.h"
+#include "core/support/text.h"
+
+#include <map>
+#include <numeric>
+
+namespace traceloom {
+namespace {
+
+constexpr double steadyShare = 0.03;
+constexpr double pauseShare = 0.15;
+constexpr double heavyStageFactor = 1.2;
+constexpr std::size_t mostPeersAsked = 31;
+constexpr std::size_t mostCallersNamed = 4;
+
+struct NameExcess {
+    double own = 0;
+    double peers = 0;
+
+    double extra() const { return own - peers; }
+};
+using NameExcesses = std::map<std::string_view, NameExcess>;
+
+// A rank's time by name in one step, beside the median of the others'.
+void addExcesses(NameExcesses& sums, const RankStep& own, const std::vector<RankStep>& others,
+                 std::vector<NameSum> StepDigest::*list)
+{
+    for (const NameSum& sum : own.step->*list) {
+        const std::string_view name = own.rank->digest->names[sum.name];
+        std::vector<Nanos> times;
+        for (const RankStep& other : others) {
+            const std::optional<StringId> id = other.rank->digest->names.find(name);
+            const auto found = std::ranges::lower_bound(other.step->*list, id.value_or(0), {}, &NameSum::name);
+            times.push_back(found != (other.step->*list).end() && found->name == id ? found->time : 0);
+        }
+        sums[name].own += double(sum.time);
+        sums[name].peers += double(medianOf(std::move(times)));
+    }
+}
+
+NameExcess totalOf(const NameExcesses& sums)
+{
+    NameExcess total;
+    for (const auto& [name, sum] : sums)
+        total = {total.own + sum.own, total.peers + sum.peers};
+    return total;
+}
+
+std::pair<std::string_view, NameExcess> worstOf(const NameExcesses& sums)
+{
+    const auto worst = std::ranges::max_element(sums, {}, [](const auto& entry) { return entry.second.extra(); });
+    return worst != sums.end() ? std::pair<std::string_view, NameExcess>(*worst)
+                               : std::pair<std::string_view, NameExcess>();
+}
+
+bool isSlowerThroughout(const NameExcesses& kernels)
+{
+    double slower = 0;
+    for (const auto& [name, sum] : kernels)
+        slower += sum.own > 1.03 * sum.peers && sum.peers > 0 ? sum.own : 0;
+    return slower > 0 && slower >= 0.8 * totalOf(kernels).own;
+}
+
+std::string slowerBy(const NameExcess& sum)
+{
+    return formatFixed(100 * sum.extra() / std::max(sum.peers, 1.0), 0) + " % slower";
+}
+
+std::string placeInCode(const JobRank& rank, std::string_view name)
+{
+    const RankDigest& digest = *rank.digest;
+    const auto callers = digest.callers.find(digest.names.find(name).value_or(0));
+    std::string text = "“" + printable(name) + "”";
+    for (std::size_t i = 0; callers != digest.callers.end() && i < std::min(callers->second.size(), mostCallersNamed);
+         ++i) {
+        if (const std::string_view caller = digest.names[callers->second[i]]; caller != "ProfilerStep")
+            text += (i == 0 ? ", called from " : " ← ") + printable(caller);
+    }
+    return text;
+}
+
+// Some steps of one rank in which it was slow, and where the time went.
+class Suspicion {
+public:
+    Suspicion(const Blame& blame, const std::vector<RankStep>& steps)
+        : m_rank(*steps.front().rank), m_stepCount(double(steps.size()))
+    {
+        for (const RankStep& step : steps) {
+            const std::vector<RankStep> peers = blame.peersOf(step, mostPeersAsked);
+            addExcesses(m_kernels, step, peers, &StepDigest::kernels);
+            addExcesses(m_host, step, peers, &StepDigest::host);
+            m_excess += double(step.excess);
+        }
+        const RankStep typical = [&] {
+            std::vector<RankStep> sorted = steps;
+            std::ranges::sort(sorted, {}, &RankStep::excess);
+            return sorted[sorted.size() / 2];
+        }();
+        m_finding = {.rank = m_rank.number,
+                     .peer = blame.peersOf(typical, 1).front().rank->number,
+                     .shownStep = typical.step->number};
+    }
+
+    Finding steady(std::size_t allSteps) const
+    {
+        const std::string who = rankTitle(m_rank.number);
+        const auto [name, sum] = worstOf(isOnDevice() ? m_kernels : m_host);
+        if (!isOnDevice()) {
+            return concluded("slow_host", name, allSteps,
+                             who + "'s host spends " + roughDuration(sum.extra() / m_stepCount) +
+                                 " a step more than its peers' in " + placeInCode(m_rank, name) + ".",
+                             "Look at what that code does differently there, such as its data or its CPU cores.");
+        }
+        if (isSlowerThroughout(m_kernels)) {
+            return concluded("slow_device", std::nullopt, allSteps,
+                             who + "'s kernels run " + slowerBy(totalOf(m_kernels)) + " than its peers'.",
+                             "Check that GPU's clocks, temperature and power limit.");
+        }
+        return concluded("slow_kernel", name, allSteps,
+                         who + " spends " + roughDuration(sum.extra() / m_stepCount) +
+                             " a step more than its peers in the kernel “" + displayName(name, Role::Work) + "”.",
+                         "Check whether its inputs are larger there, as with longer sequences.");
+    }
+
+    Finding pause(std::size_t allSteps) const
+    {
+        const std::string_view name = worstOf(isOnDevice() ? m_kernels : m_host).first;
+        Finding finding = concluded(
+            "pause", name, allSteps,
+            rankTitle(m_rank.number) + " lost " + roughDuration(m_excess) + " once, in step " +
+                std::to_string(*m_finding.shownStep) + ", in " +
+                (isOnDevice() ? "the kernel “" + displayName(name, Role::Work) + "”" : placeInCode(m_rank, name)) + ".",
+            "If it recurs, make all ranks do it in the same step.");
+        finding.step = finding.shownStep;
+        return finding;
+    }
+
+private:
+    bool isOnDevice() const { return totalOf(m_kernels).extra() >= m_excess / 2; }
+
+    Finding concluded(const char* kind, std::optional<std::string_view> name, std::size_t allSteps,
+                      const std::string& evidence, const char* advice) const
+    {
+        Finding finding = m_finding;
+        finding.kind = kind;
+        finding.name = name;
+        finding.saving = m_excess / double(allSteps);
+        finding.message = evidence + " " + savingSentence(*finding.saving) + " " + advice;
+        return finding;
+    }
+
+    const JobRank& m_rank;
+    double m_stepCount;
+    double m_excess = 0;
+    NameExcesses m_kernels;
+    NameExcesses m_host;
+    Finding m_finding;
+};
+
+// Among peers that differ widely anyway, a rank has to stand out from them too.
+bool exceeds(const Blame& blame, const RankStep& step, double threshold)
+{
+    const PeerSet& peers = blame.peerSets[*step.peerSet];
+    return double(step.excess) > threshold && (peers.members.size() < 4 || step.excess > 4 * peers.deviation);
+}
+
+void judgeRank(const Blame& blame, const std::vector<RankStep>& all, std::vector<Finding>& culprits)
+{
+    std::vector<RankStep> judged;
+    std::vector<RankStep> slow;
+    std::vector<Nanos> lengths;
+    for (const RankStep& step : all) {
+        if (!step.peerSet)
+            continue;
+        judged.push_back(step);
+        lengths.push_back(step.step->window.length());
+        if (exceeds(blame, step, steadyShare * double(lengths.back())))
+            slow.push_back(step);
+    }
+    if (all.size() < 2 || judged.empty())
+        return;
+    if (slow.size() >= 2 && slow.size() * 2 > judged.size()) {
+        culprits.push_back(Suspicion(blame, slow).steady(judged.size()));
+        return;
+    }
+    std::ranges::sort(lengths);
+    for (const RankStep& step : judged.size() > 1 ? slow : std::vector<RankStep>()) {
+        if (exceeds(blame, step, pauseShare * double(lengths[(lengths.size() - 1) / 2])))
+            culprits.push_back(Suspicion(blame, {step}).pause(all.size()));
+    }
+}
+
+struct Stage {
+    std::vector<RankStep> steps; // by own time
+
+    const RankStep& typical() const { return steps[steps.size() / 2]; }
+    double ownTime() const { return double(typical().step->ownTime()); }
+};
+
+// Whole steps only, and no rank that is slow by itself.
+std::map<int, Stage> stagesOf(const Blame& blame, const std::vector<Finding>& culprits)
+{
+    std::map<int, Stage> stages;
+    for (std::size_t rank = 0; rank < blame.steps.size(); ++rank) {
+        const std::vector<RankStep>& steps = blame.steps[rank];
+        if (!blame.stages[rank] || steps.size() < 2 ||
+            std::ranges::count(culprits, steps.front().rank->number, &Finding::rank) > 0)
+            continue;
+        std::vector<RankStep> whole = steps;
+        const std::int64_t most =
+            std::ranges::max(steps, {}, [](const RankStep& step) { return step.step->kernelCount; }).step->kernelCount;
+        std::erase_if(whole, [&](const RankStep& step) { return step.step->kernelCount * 20 < most * 19; });
+        std::ranges::sort(whole, {}, [](const RankStep& step) { return step.step->ownTime(); });
+        stages[*blame.stages[rank]].steps.push_back(whole[(whole.size() - 1) / 2]);
+    }
+    for (auto& [number, stage] : stages)
+        std::ranges::sort(stage.steps, {}, [](const RankStep& step) { return step.step->ownTime(); });
+    return stages;
+}
+
+void judgeStages(const Blame& blame, std::vector<Finding>& culprits)
+{
+    const std::map<int, Stage> stages = stagesOf(blame, culprits);
+    for (const auto& [number, stage] : stages) {
+        std::vector<RankStep> others;
+        for (const auto& entry : stages) {
+            if (entry.first != number)
+                others.push_back(entry.second.typical());
+        }
+        std::vector<double> times;
+        for (const RankStep& other : others)
+            times.push_back(double(other.step->ownTime()));
+        const double usual = medianOf(times);
+        if (others.empty() || stage.ownTime() <= heavyStageFactor * usual)
+            continue;
+        // A stage of one rank that runs no more kernels than the others may as well have a slow GPU or host.
+        const auto mostKernels = std::ranges::max(others, {}, [](const RankStep& other) {
+                                     return other.step->kernelCount;
+                                 }).step->kernelCount;
+        const bool isPlain = stage.steps.size() > 1 || stage.typical().step->kernelCount * 10 > mostKernels * 11;
+        const int lowest =
+            std::ranges::min(stage.steps, {}, [](const RankStep& step) { return step.rank->number; }).rank->number;
+        const double saving = stage.ownTime() - usual;
+        culprits.push_back(
+            {.kind = "heavy_stage",
+             .rank = lowest,
+             .saving = saving,
+             .message = "Pipeline stage " + std::to_string(number) + ", from rank " + std::to_string(lowest) +
+                        ", needs " + roughDuration(stage.ownTime()) + " a step where the others need " +
+                        roughDuration(usual) + ". " + savingSentence(saving) +
+                        (isPlain ? " Move layers from it to the other stages."
+                                 : " It has no peer, so the traces cannot tell more work from a slower GPU or host."),
+             .peer = others.front().rank->number,
+             .shownStep = stage.typical().step->number});
+    }
+}
+
+} // namespace
+
+std::vector<Finding> findCulprits(const Job& job, const Scope& scope)
+{
+    // One step cannot decide. What the whole job says of it stays in view while the user looks at it.
+    const auto hasOneStep = [](const Blame& blame) {
+        return std::ranges::all_of(blame.steps, [](const auto& own) { return own.size() < 2; });
+    };
+    const Blame scoped = blameOf(job, scope);
+    const Scope judged = hasOneStep(scoped) ? Scope() : Scope{std::nullopt, scope.steps, scope.range};
+    const Blame blame = hasOneStep(scoped) ? blameOf(job, judged) : scoped;
+
+    std::vector<Finding> culprits;
+    for (const std::vector<RankStep>& steps : blame.steps)
+        judgeRank(blame, steps, culprits);
+    judgeStages(blame, culprits);
+    std::ranges::copy_if(hasOneStep(blame) ? std::vector<Finding>() : findSlowLinks(job, judged, blame),
+                         std::back_inserter(culprits), [](const Finding& finding) { return finding.rank.has_value(); });
+    std::erase_if(culprits, [&](const Finding& culprit) {
+        const std::vector<RankStep>& steps = scoped.steps[std::size_t(job.findRank(*culprit.rank) - job.ranks.data())];
+        return !scope.hasRank(*culprit.rank) || std::ranges::none_of(steps, [&](const RankStep& step) {
+            return !culprit.step || step.step->number == culprit.step;
+        });
+    });
+    std::ranges::stable_sort(culprits, std::greater(), &Finding::saving);
+    return culprits;
+}
+
+} // namespace traceloom

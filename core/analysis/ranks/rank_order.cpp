@@ -1,0 +1,96 @@
+#include "core/analysis/ranks/rank_order.h"
+
+#include "core/analysis/ranks/collective_charts.h"
+#include "core/support/text.h"
+
+#include <numeric>
+#include <set>
+
+namespace traceloom {
+namespace {
+
+constexpr std::string_view groupKeyPrefix = "group ";
+
+struct SortedRank {
+    double value = 0;
+    std::string note;
+    int number = 0;
+};
+
+// Groups that split the job in the same way are of one kind.
+std::string kindOfGroup(const Job& job, const CollectiveGroup& group)
+{
+    if (group.ranks.size() < 2 || group.ranks.size() == job.ranks.size())
+        return {};
+    if (!group.description.empty() && group.description != "undefined")
+        return group.description;
+    return "size " + std::to_string(group.ranks.size()) + ", stride " +
+           std::to_string(std::abs(job.ranks[group.ranks[1]].number - job.ranks[group.ranks[0]].number));
+}
+
+void placeByGroup(const Job& job, std::string_view kind, std::vector<SortedRank>& ranks)
+{
+    for (SortedRank& rank : ranks)
+        rank.value = double(ranks.size());
+    for (GroupIndex index = 0; index < job.collectives->groups.size(); ++index) {
+        const CollectiveGroup& group = job.collectives->groups[index];
+        if (kindOfGroup(job, group) != kind)
+            continue;
+        const std::string note = (group.name.empty() ? "" : "group ") + groupLabel(job, index);
+        const std::uint32_t lowest = std::ranges::min(group.ranks);
+        for (const std::uint32_t member : group.ranks)
+            ranks[member] = {double(lowest), note, ranks[member].number};
+    }
+}
+
+void placeByTimes(const Job& job, const Scope& scope, bool isByBlame, std::vector<SortedRank>& ranks)
+{
+    const Blame blame = blameOf(job, scope);
+    for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+        std::optional<double> time = isByBlame ? blame.meanExcess(rank) : std::nullopt;
+        for (const RankStep& step : isByBlame ? std::vector<RankStep>() : blame.steps[rank])
+            time = time.value_or(0) + double(step.step->window.length()) / double(blame.steps[rank].size());
+        ranks[rank].value = -time.value_or(-double(maxTime));
+        ranks[rank].note = time        ? numberText(*time, isByBlame ? Unit::TimeChange : Unit::Time)
+                           : isByBlame ? "no peers"
+                                       : "";
+    }
+}
+
+} // namespace
+
+std::vector<RankOrdering> rankOrderings(const Job& job)
+{
+    std::vector<RankOrdering> orderings{
+        {"", "By number"}, {"host", "By host"}, {"step", "By step time"}, {"blame", "By blame"}};
+    std::set<std::string> kinds;
+    for (const CollectiveGroup& group :
+         job.collectives ? std::span(job.collectives->groups) : std::span<const CollectiveGroup>())
+        kinds.insert(kindOfGroup(job, group));
+    kinds.erase("");
+    for (const std::string& kind : kinds)
+        orderings.push_back({std::string(groupKeyPrefix) + kind, "By group: " + printable(kind)});
+    return orderings;
+}
+
+RankOrder orderRanks(const Job& job, const Scope& scope, const std::string& key)
+{
+    std::vector<SortedRank> ranks;
+    for (const JobRank& rank : job.ranks)
+        ranks.push_back({0, rank.data->info.host, rank.number});
+    if (key == "host")
+        std::ranges::stable_sort(ranks, naturalLess, &SortedRank::note);
+    else if (key == "step" || key == "blame")
+        placeByTimes(job, scope, key == "blame", ranks);
+    else if (key.starts_with(groupKeyPrefix) && job.collectives)
+        placeByGroup(job, std::string_view(key).substr(groupKeyPrefix.size()), ranks);
+    else
+        return {};
+    std::ranges::stable_sort(ranks, {}, &SortedRank::value);
+    RankOrder order;
+    for (const SortedRank& rank : ranks)
+        order.emplace(rank.number, RankPlace{order.size(), printable(rank.note)});
+    return order;
+}
+
+} // namespace traceloom

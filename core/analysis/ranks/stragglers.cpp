@@ -1,0 +1,141 @@
+#include "core/analysis/duration_stats.h"
+#include "core/analysis/registry.h"
+#include "core/model/streams.h"
+
+#include <set>
+#include <utility>
+
+namespace traceloom {
+namespace {
+
+constexpr Parameter voteCandidates{"candidates", "Votes a round", Parameter::Kind::Count, "2",
+                                   "How many of the ranks that start latest get a vote"};
+
+struct VotingKernel {
+    std::string stream;
+    std::string_view name;
+    std::int64_t step = 0;
+    TimeRange range; // in job time
+};
+
+struct Ballot {
+    int rank = 0;
+    TimeRange stepped = TimeRange::nothing();
+    std::set<std::int64_t> steps;
+    std::vector<VotingKernel> kernels;
+};
+
+Ballot ballotOf(const ScopedRank& scoped, const Parameters&)
+{
+    const Rank& rank = scoped.rank();
+    Ballot ballot{scoped.number()};
+    StepIndex last = noStep;
+    scoped.forEachSlice([&](SliceIndex slice, TimeRange range) {
+        if (rank.step[slice] == noStep || rank.role(slice) == Role::Instant)
+            return;
+        ballot.stepped = ballot.stepped.united(range);
+        if (std::exchange(last, rank.step[slice]) != rank.step[slice])
+            ballot.steps.insert(rank.steps[last].number);
+    });
+    if (ballot.stepped.isValid())
+        ballot.stepped = scoped.entry().toJob(ballot.stepped);
+    const Streams streams(rank);
+    scoped.forEachWork([&](SliceIndex work, TimeRange range) {
+        if (rank.typeOf(work).workClass == WorkClass::Communication && rank.step[work] != noStep)
+            ballot.kernels.push_back({streams[streams.of(work)].name, rank.name(work),
+                                      rank.steps[rank.step[work]].number,
+                                      range.shifted(scoped.entry().toJob(range.start) - range.start)});
+    });
+    return ballot;
+}
+
+using Round = std::map<int, TimeRange>;       // by rank
+using Rounds = std::map<std::int64_t, Round>; // by step
+
+std::map<std::pair<std::string, std::string_view>, Rounds> roundsOf(const std::vector<std::any>& parts)
+{
+    TimeRange stepped = TimeRange::nothing();
+    std::set<std::int64_t> steps;
+    for (const std::any& part : parts) {
+        const auto& ballot = std::any_cast<const Ballot&>(part);
+        stepped = stepped.united(ballot.stepped);
+        steps.insert(ballot.steps.begin(), ballot.steps.end());
+    }
+    std::map<std::pair<std::string, std::string_view>, Rounds> rounds;
+    for (const std::any& part : parts) {
+        const auto& ballot = std::any_cast<const Ballot&>(part);
+        for (const VotingKernel& kernel : ballot.kernels) {
+            if (double(kernel.range.length()) >= 0.01 * double(stepped.length()) / double(steps.size()))
+                rounds[{kernel.stream, kernel.name}][kernel.step][ballot.rank] = kernel.range;
+        }
+    }
+    for (auto& entry : rounds)
+        std::erase_if(entry.second, [](const auto& round) { return round.second.size() < 2; });
+    std::erase_if(rounds, [](const auto& entry) { return entry.second.empty(); });
+    return rounds;
+}
+
+double meanDeviationOf(const Rounds& rounds)
+{
+    double sum = 0;
+    for (const auto& [step, round] : rounds) {
+        DurationStats stats;
+        for (const auto& [rank, range] : round)
+            stats.add(range.length());
+        sum += stats.deviation();
+    }
+    return sum / double(rounds.size());
+}
+
+std::vector<Row> countVotes(std::vector<std::any>& parts, AnalysisContext& context)
+{
+    const auto all = roundsOf(parts);
+    if (all.empty())
+        return {};
+    const auto chosen =
+        std::ranges::max_element(all, {}, [](const auto& entry) { return meanDeviationOf(entry.second); });
+    std::map<int, std::int64_t> votes;
+    for (const auto& [step, round] : chosen->second) {
+        std::vector<std::pair<int, TimeRange>> latestFirst(round.begin(), round.end());
+        std::ranges::stable_sort(latestFirst, std::greater(), [](const auto& entry) { return entry.second.start; });
+        for (std::int64_t i = 0;
+             i < std::min(context.parameters.count(voteCandidates), std::int64_t(latestFirst.size())); ++i)
+            ++votes[latestFirst[std::size_t(i)].first];
+    }
+    std::vector<Row> rows;
+    for (const std::any& part : parts) {
+        const int rank = std::any_cast<const Ballot&>(part).rank;
+        rows.push_back({rank, votes[rank], std::string(chosen->first.second)});
+    }
+    return rows;
+}
+
+} // namespace
+
+Analysis stragglersAnalysis()
+{
+    return {
+        .name = "stragglers",
+        .title = "Stragglers by HTA's vote",
+        .explanation = "How often each rank is among the last to start the communication kernel that varies most.",
+        .whenEmpty = "The vote needs communication kernels in marked steps, on two or more ranks. Record every rank, "
+                     "with ProfilerActivity.CUDA and a schedule.",
+        .columns = {rankColumn, {"votes", "Votes", Unit::Count}, {"kernel", "Kernel", Unit::Name, kernelLabel}},
+        .parameters = {&voteCandidates},
+        .ofRank = ballotOf,
+        .merge = countVotes,
+        .view = {.topic = Topic::Ranks,
+                 .tab = "HTA's vote",
+                 .howToRead = "Some rank always gets votes, also one that only waited for another; the culprits are "
+                              "the better answer.",
+                 .keys = {"rank", "kernel"},
+                 .charts = barCharts(
+                     {{.title = "Votes", .by = {"rank"}, .values = {"votes"}, .swatches = {Swatch::Communication}}}),
+                 .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
+                     return slicesOfTypes(scoped, [&](const SliceType& type, std::string_view name) {
+                         return type.workClass == WorkClass::Communication && request.filter.wants("kernel", name);
+                     });
+                 }}};
+}
+
+} // namespace traceloom

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "core/model/slice_type.h"
+
+namespace traceloom {
+
+// What a colour in a picture stands for. Each has one colour everywhere.
+enum class Swatch : std::uint8_t {
+    Computation,
+    Communication,
+    Memory,
+    OtherWork,
+    ComputationAndCommunication,
+    ComputationAndMemory,
+    CommunicationAndMemory,
+    AllWork,
+    Idle,
+    Operator,
+    Annotation,
+    Python,
+    ApiCall,
+    OtherHost,
+    Instant,
+    Counter,
+    Waiting,
+    Slower,
+    Faster,
+};
+
+constexpr Swatch swatchOf(Role role, WorkClass shownClass)
+{
+    if (shownClass != WorkClass::None)
+        return Swatch(shownClass); // the two begin alike
+    switch (role) {
+    case Role::Operator: return Swatch::Operator;
+    case Role::Annotation:
+    case Role::DeviceAnnotation: return Swatch::Annotation;
+    case Role::PythonFrame: return Swatch::Python;
+    case Role::ApiCall: return Swatch::ApiCall;
+    case Role::Instant: return Swatch::Instant;
+    case Role::Work:
+    case Role::OtherHost:
+    case Role::DeviceMarker: break;
+    }
+    return Swatch::OtherHost;
+}
+
+inline Swatch swatchOf(const SliceType& type)
+{
+    return swatchOf(type.role, type.shownClass());
+}
+
+} // namespace traceloom

@@ -1,0 +1,85 @@
+#include "core/analysis/registry.h"
+
+namespace traceloom {
+namespace {
+
+// visit(work, its clipped range, the name of the shortest annotation on its track that overlaps it)
+template <class Visit>
+void forEachAnnotatedWork(const ScopedRank& scoped, Visit visit)
+{
+    const Rank& rank = scoped.rank();
+    for (const Track& track : rank.tracks) {
+        std::vector<SliceIndex> open;
+        SliceIndex next = track.begin;
+        const auto visitWork = [&](SliceIndex work, TimeRange range) {
+            if (rank.role(work) != Role::Work)
+                return;
+            for (; next < track.end && rank.start[next] < std::max(rank.end(work), rank.start[work] + 1); ++next) {
+                if (rank.role(next) == Role::DeviceAnnotation)
+                    open.push_back(next);
+            }
+            std::erase_if(open, [&](SliceIndex annotation) { return rank.end(annotation) <= rank.start[work]; });
+            SliceIndex shortest = noSlice;
+            for (const SliceIndex annotation : open) {
+                if (rank.range(annotation).isReachedBy(rank.range(work)) &&
+                    (shortest == noSlice || rank.duration[annotation] < rank.duration[shortest]))
+                    shortest = annotation;
+            }
+            visit(work, range, shortest != noSlice ? rank.typeOf(shortest).name : 0);
+        };
+        if (track.isOnDevice)
+            scoped.forEachSlice(track, visitWork);
+    }
+}
+
+std::vector<Row> kernelsByAnnotationOf(const ScopedRank& scoped, const Parameters&)
+{
+    std::map<StringId, std::pair<std::int64_t, Nanos>> sums;
+    forEachAnnotatedWork(scoped, [&](SliceIndex, TimeRange range, StringId annotation) {
+        auto& [count, total] = sums[annotation];
+        ++count;
+        total += range.length();
+    });
+    std::vector<Row> rows;
+    for (const auto& [annotation, sum] : sums)
+        rows.push_back({scoped.number(), std::string(scoped.rank().strings[annotation]), sum.first, sum.second});
+    sortByColumn(rows, 3);
+    return rows;
+}
+
+Matches workOfAnnotation(const ScopedRank& scoped, const RowRequest& request)
+{
+    Matches found;
+    forEachAnnotatedWork(scoped, [&](SliceIndex work, TimeRange, StringId annotation) {
+        if (request.filter.wants("annotation", scoped.rank().strings[annotation]))
+            found.slices.push_back(work);
+    });
+    return found;
+}
+
+} // namespace
+
+Analysis kernelsByAnnotationAnalysis()
+{
+    const auto shown = [](std::string_view name) { return std::string(name.empty() ? "(no annotation)" : name); };
+    return {.name = "kernels_by_annotation",
+            .title = "Kernels by annotation",
+            .explanation = "GPU work by the innermost annotation on its stream.",
+            .whenEmpty = noDeviceWork,
+            .columns = {rankColumn,
+                        {"annotation", "Annotation", Unit::Name, shown},
+                        {"kernels", "Kernels", Unit::Count},
+                        {"total_us", "Total", Unit::Time}},
+            .ofRank = kernelsByAnnotationOf,
+            .view = {.topic = Topic::Time,
+                     .tab = "Kernels by annotation",
+                     .howToRead = "Each kernel and copy counts once, for the shortest annotation that it runs in.",
+                     .keys = {"rank", "annotation"},
+                     .charts = barCharts({{.title = "GPU time over the ranks",
+                                           .by = {"annotation"},
+                                           .values = {"total_us"},
+                                           .swatches = {Swatch::Computation}}}),
+                     .slicesOf = workOfAnnotation}};
+}
+
+} // namespace traceloom

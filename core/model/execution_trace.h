@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/model/string_pool.h"
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace traceloom {
+
+using NodeIndex = std::uint32_t;
+constexpr NodeIndex noNode = ~NodeIndex(0);
+
+// One input or output of an operator.
+struct OperatorValue {
+    StringId type = 0;
+    StringId shape = 0;
+    StringId value = 0; // for tensors, their device
+};
+
+struct OperatorNode {
+    std::int64_t id = 0;
+    std::int64_t parentId = 0;
+    std::int64_t recordId = 0; // 0 for the nodes that stand for the process and its threads
+    std::int64_t thread = 0;
+    StringId name = 0;
+    StringId schema = 0;
+    std::uint32_t firstValue = 0; // the inputs, then the outputs
+    std::uint32_t inputCount = 0;
+    std::uint32_t outputCount = 0;
+    NodeIndex parent = noNode;
+};
+
+struct TensorUse {
+    std::pair<std::int64_t, std::int64_t> tensor; // its id and its storage's; an id alone is soon used again
+    NodeIndex node = 0;
+    std::uint32_t position = 0; // among the node's values
+
+    auto operator<=>(const TensorUse&) const = default;
+};
+
+// PyTorch's record of which operator ran with what. It has no times.
+struct ExecutionTrace {
+    std::string schema;
+    std::optional<std::int64_t> process;
+    StringPool strings;
+    std::vector<OperatorNode> nodes; // by id, which is the order in which they began
+    std::vector<OperatorValue> values;
+    std::vector<TensorUse> uses;     // ascending
+    std::vector<NodeIndex> byParent; // then by id
+
+    // Sorts what an importer has appended, and derives the tree.
+    void finish();
+
+    std::string_view name(NodeIndex node) const { return strings[nodes[node].name]; }
+    // Those of noNode are the roots.
+    std::span<const NodeIndex> childrenOf(NodeIndex parent) const;
+    // For each of the node's values: the operators that made it if it is an input, or else those that use it.
+    // Of nested operators that pass a tensor on, only the outermost is given.
+    std::vector<std::vector<NodeIndex>> dataFlowOf(NodeIndex node) const;
+};
+
+} // namespace traceloom

@@ -1,0 +1,91 @@
+#include "widgets/analysis/analysis_page.h"
+
+#include "core/analysis/registry.h"
+#include "widgets/support/qt_text.h"
+
+#include <QtMath>
+
+namespace traceloom {
+namespace {
+
+constexpr std::size_t rowsInFigure = 15;
+
+} // namespace
+
+AnalysisPage pageOf(const Analysis& analysis, const Inputs& inputs, const Execution& execution)
+{
+    return pageOf(analysis, inputs, runAnalysis(analysis.name, *inputs.job, inputs.scope, execution, inputs.parameters),
+                  execution);
+}
+
+AnalysisPage pageOf(const Analysis& analysis, const Inputs& inputs, Table table, const Execution& execution)
+{
+    AnalysisPage page{&analysis, inputs,
+                      freedInBackground(std::make_shared<const TableContent>(TableContent{std::move(table)}))};
+    page.inputs.highlight.reset();
+    page.board.add(chartsOf(analysis, page.table(), {*inputs.job, inputs.scope, inputs.parameters, execution}));
+    return page;
+}
+
+Figure analysisFigure(const AnalysisPage& page)
+{
+    const Analysis& analysis = *page.analysis;
+    Statements remarks{{}, {{.text = page.table().rows.empty() ? analysis.whenEmpty : analysis.view.howToRead}}};
+    for (const Diagnostic& note : page.table().notes)
+        remarks.lines.push_back({.text = note.message});
+    Board board;
+    board.add(pictureOf(std::move(remarks)));
+    for (const Board::Entry& entry : page.board.entries())
+        board.add(entry.picture);
+    if (!page.table().rows.empty() && !page.isProse())
+        board.add(pictureOfRows(page.table(), rowsInFigure));
+
+    QString subtitle = subtitleFor(page.inputs);
+    for (const Parameter* parameter : analysis.parameters) {
+        if (const std::string_view value = page.inputs.parameters.text(*parameter); value != parameter->standard)
+            subtitle += " · " + toQt(parameter->key) + '=' + printableText(value);
+    }
+    return boardFigure(toQt(analysis.title), subtitle, std::move(board));
+}
+
+Board summaryBoard(const Inputs& inputs, const Execution& execution)
+{
+    Board board;
+    board.add(summaryOf(*inputs.job, inputs.scope, inputs.parameters, execution));
+    return board;
+}
+
+Figure boardFigure(QString title, QString subtitle, Board board)
+{
+    const auto shared = std::make_shared<const Board>(std::move(board));
+    return {.title = std::move(title),
+            .subtitle = std::move(subtitle),
+            .bodyHeight = [shared](int width) { return qCeil(shared->heightFor(width)); },
+            .paintBody = [shared](QPainter& painter, const QRect& area,
+                                  const Theme& theme) { shared->paintInto(painter, area, theme); }};
+}
+
+void followRows(Selection& selection, const Analysis& analysis, const RowFilter& filter, const std::string& label)
+{
+    const std::optional<std::int64_t> rank = analysis.view.setsScope ? filter.number("rank") : std::nullopt;
+    if (rank) {
+        const std::optional<std::int64_t> step = filter.number("shown_step");
+        selection.setScope({NumberSet{*rank, filter.number("peer").value_or(*rank)},
+                            step ? std::optional(NumberSet{*step}) : std::nullopt});
+    }
+    selection.showHighlight(rowQuery(analysis, selection.inputs().parameters, filter, label),
+                            rank ? Showing::SideBySide : Showing::Matches);
+}
+
+std::pair<const Analysis*, RowFilter> followedRows(const Selection& selection)
+{
+    const QueryRecipe recipe = selection.query() ? selection.query()->recipe : QueryRecipe();
+    if (recipe.size() < 3 || recipe.front() != "rows")
+        return {};
+    RowFilter filter;
+    for (std::size_t i = 3; i + 2 < recipe.size() && recipe[i] == "where"; i += 3)
+        filter.set(recipe[i + 1], recipe[i + 2]);
+    return {findAnalysis(recipe[1]), std::move(filter)};
+}
+
+} // namespace traceloom

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "widgets/charts/board.h"
+#include "widgets/export/figure.h"
+#include "widgets/tables/table_model.h"
+
+namespace traceloom {
+
+// All that one analysis has to show for some inputs.
+struct AnalysisPage {
+    const Analysis* analysis = nullptr;
+    Inputs inputs;
+    TableContentPtr content;
+    Board board;
+
+    const Table& table() const { return content->table; }
+    // Its rows are sentences, and its chart says them better than a table.
+    bool isProse() const { return analysis->view.setsScope; }
+};
+
+AnalysisPage pageOf(const Analysis& analysis, const Inputs& inputs, const Execution& execution);
+AnalysisPage pageOf(const Analysis& analysis, const Inputs& inputs, Table table, const Execution& execution);
+
+// Its charts, and the first rows of its table.
+Figure analysisFigure(const AnalysisPage& page);
+
+Board summaryBoard(const Inputs& inputs, const Execution& execution);
+Figure boardFigure(QString title, QString subtitle, Board board);
+
+// Highlights the slices behind some rows, and brings them into view.
+void followRows(Selection& selection, const Analysis& analysis, const RowFilter& filter, const std::string& label);
+// The analysis and the filter of the highlight, if it is such a one.
+std::pair<const Analysis*, RowFilter> followedRows(const Selection& selection);
+
+} // namespace traceloom

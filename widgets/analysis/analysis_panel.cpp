@@ -1,0 +1,256 @@
+#include "widgets/analysis/analysis_panel.h"
+
+#include "core/analysis/registry.h"
+#include "widgets/analysis/parameter_fields.h"
+#include "widgets/charts/board_view.h"
+#include "widgets/flame/flame_panel.h"
+#include "widgets/support/controls.h"
+#include "widgets/support/qt_text.h"
+#include "widgets/tables/table_view.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QSplitter>
+#include <QTabBar>
+#include <QToolButton>
+
+namespace traceloom {
+namespace {
+
+// "Rank 3 · gemm"
+std::string labelOfRow(const Table& table, const Row& row, const Analysis& analysis)
+{
+    std::string label;
+    for (const std::string& key : analysis.view.keys) {
+        const Column& column = table.columns[table.columnIndex(key)];
+        if (const Cell& cell = row[table.columnIndex(key)]; !column.isForScripts && cell != Cell())
+            label += (label.empty() ? "" : " · ") + (column.unit == Unit::Id ? column.title + " " : "") +
+                     shownText(cell, column);
+    }
+    return label;
+}
+
+} // namespace
+
+AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::vector<Topic> topics)
+    : Panel(selection, title), m_topics(std::move(topics)), m_questions(new QListWidget), m_tabs(new QTabBar),
+      m_hint(plainLabel({}, true)), m_fields(new ParameterFields(selection)), m_emptyNotice(plainLabel({}, true)),
+      m_notes(plainLabel()), m_splitter(new QSplitter), m_board(new BoardView(tr("%1 charts").arg(title))),
+      m_table(new TableView(tr("%1 table").arg(title))), m_filter(m_table->createFilterField()),
+      m_showsTable(textButton(tr("Table"), tr("Show or hide the table"), true)),
+      m_markAll(textButton(tr("Mark all"), tr("Highlight the slices of all rows on the timeline")))
+{
+    for (const Analysis& analysis : analyses()) {
+        if (std::ranges::count(m_topics, analysis.view.topic) > 0)
+            m_pages.push_back({&analysis, toQt(analysis.view.tab), toQt(analysis.name)});
+    }
+    for (const Topic topic : m_topics)
+        m_questions->addItem(toQt(questionOf(topic)));
+    m_questions->setObjectName("questions");
+    m_questions->setAccessibleName(tr("%1 questions").arg(title));
+    m_questions->setFixedWidth(m_questions->sizeHintForColumn(0) + 22);
+    m_questions->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_questions->setCurrentRow(0);
+    m_tabs->setObjectName("pages");
+    m_tabs->setAccessibleName(tr("%1 pages").arg(title));
+    m_tabs->setExpanding(false);
+    m_filter->setMaximumWidth(130);
+    addControl(m_tabs);
+    for (QWidget* control :
+         std::initializer_list<QWidget*>{m_markAll, m_showsTable, m_filter, m_table->createSaveButton()})
+        addTrailingControl(control);
+    setContent(createBody());
+    m_questions->setVisible(m_topics.size() > 1);
+    setFocusProxy(m_tabs);
+
+    connect(m_questions, &QListWidget::currentRowChanged, this, &AnalysisPanel::showTopic);
+    connect(m_tabs, &QTabBar::currentChanged, this, [this](int tab) { turnTo(m_tabs->tabData(tab).toUInt()); });
+    connect(m_showsTable, &QToolButton::clicked, this, &AnalysisPanel::arrangeBody);
+    connect(m_markAll, &QToolButton::clicked, this,
+            [this, &selection] { followRows(selection, *page().analysis, {}, page().analysis->title); });
+    connect(m_table, &TableView::rowChosen, this, &AnalysisPanel::chooseRow);
+    connect(m_table, &TableView::rowActivated, this, [&selection] { selection.visitMatch(true); });
+    connect(m_board, &BoardView::chosen, this,
+            [&selection](const Analysis& analysis, const RowFilter& filter, const std::string& label) {
+                followRows(selection, analysis, filter, label);
+            });
+    connect(&selection, &Selection::queryChanged, this, [this, &selection] {
+        const auto [analysis, filter] = followedRows(selection);
+        m_board->setChosen(analysis, filter);
+        if (analysis != page().analysis)
+            m_table->showChosenRow(std::nullopt);
+    });
+    showTopic(0);
+}
+
+QWidget* AnalysisPanel::createBody()
+{
+    m_hint->setWordWrap(true);
+    m_hint->setMinimumWidth(120);
+    m_hint->setAccessibleName(tr("How to read it"));
+    m_emptyNotice->setAlignment(Qt::AlignCenter);
+    m_emptyNotice->setWordWrap(true);
+    m_emptyNotice->setContentsMargins(60, 8, 60, 8);
+    m_emptyNotice->setAccessibleName(tr("Why it is empty"));
+    m_emptyNotice->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_notes->setObjectName("footnote");
+    m_notes->setWordWrap(true);
+    m_splitter->setHandleWidth(1);
+    m_splitter->addWidget(m_board);
+    m_splitter->addWidget(m_table);
+
+    auto* head = new QHBoxLayout;
+    head->setContentsMargins(12, 4, 8, 2);
+    head->addWidget(m_hint, 1);
+    head->addWidget(m_fields);
+    auto* column = new QVBoxLayout;
+    column->addLayout(head);
+    column->addWidget(m_splitter, 1);
+    column->addWidget(m_emptyNotice, 1);
+    column->addWidget(m_notes);
+    auto* body = new QWidget;
+    auto* layout = new QHBoxLayout(body);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(m_questions);
+    layout->addLayout(column, 1);
+    m_emptyNotice->hide();
+    m_notes->hide();
+    return body;
+}
+
+FlamePanel* AnalysisPanel::addFlamePage(const QString& tab, std::string_view analysisName, FlameBaseline baseline)
+{
+    auto* flame = new FlamePanel(selection(), baseline);
+    flame->setTitleVisible(false);
+    m_splitter->insertWidget(0, flame);
+    flame->hide();
+    if (tab.isEmpty())
+        std::ranges::find(m_pages, findAnalysis(analysisName), &Page::analysis)->flame = flame;
+    else
+        m_pages.push_back({findAnalysis(analysisName), tab, toQt(analysisName) + "+flame", flame});
+    showTopic(m_questions->currentRow());
+    return flame;
+}
+
+QString AnalysisPanel::pageName() const
+{
+    return page().name;
+}
+
+bool AnalysisPanel::showPage(const QString& name)
+{
+    const auto found = std::ranges::find(m_pages, name, &Page::name);
+    if (found == m_pages.end())
+        return false;
+    m_questions->setCurrentRow(int(std::ranges::find(m_topics, found->analysis->view.topic) - m_topics.begin()));
+    for (int tab = 0; tab < m_tabs->count(); ++tab) {
+        if (m_tabs->tabData(tab).toInt() == found - m_pages.begin())
+            m_tabs->setCurrentIndex(tab);
+    }
+    return true;
+}
+
+void AnalysisPanel::setExposed(bool isExposed)
+{
+    Panel::setExposed(isExposed);
+    for (const Page& own : m_pages) {
+        if (own.flame != nullptr)
+            own.flame->setExposed(isExposed);
+    }
+}
+
+void AnalysisPanel::showTopic(int position)
+{
+    const QSignalBlocker blocker(m_tabs);
+    while (m_tabs->count() > 0)
+        m_tabs->removeTab(0);
+    for (std::size_t i = 0; i < m_pages.size(); ++i) {
+        if (m_pages[i].analysis->view.topic != m_topics[std::size_t(std::max(position, 0))])
+            continue;
+        const int tab = m_tabs->addTab(m_pages[i].tab);
+        m_tabs->setTabData(tab, uint(i));
+        m_tabs->setTabToolTip(tab, toQt(m_pages[i].analysis->explanation));
+    }
+    turnTo(m_tabs->tabData(0).toUInt());
+}
+
+void AnalysisPanel::turnTo(std::size_t page)
+{
+    m_page = page;
+    m_shown = {};
+    m_filter->clear();
+    m_fields->setParameters(m_pages[page].analysis->parameters);
+    m_hint->setText(toQt(m_pages[page].analysis->view.howToRead));
+    m_board->setBoard({});
+    m_table->table().setContent(std::make_shared<const TableContent>());
+    invalidate();
+}
+
+void AnalysisPanel::refresh()
+{
+    Inputs inputs = selection().inputs();
+    inputs.highlight.reset();
+    if (m_shown.analysis != nullptr && inputs == m_shown.inputs) {
+        job().cancel();
+        return;
+    }
+    job().start([inputs, analysis = page().analysis](
+                    const Execution& execution) { return pageOf(*analysis, inputs, execution); },
+                [this](AnalysisPage computed) { present(std::move(computed)); });
+}
+
+void AnalysisPanel::present(AnalysisPage page)
+{
+    const bool isNew = m_shown.analysis == nullptr || m_shown.table().rows.empty();
+    m_shown = std::move(page);
+    QStringList notes;
+    for (const Diagnostic& note : m_shown.table().notes)
+        notes << printableText(note.message);
+    m_notes->setText(notes.join(' '));
+    m_notes->setVisible(!notes.isEmpty());
+    m_emptyNotice->setText(m_shown.inputs.job->isEmpty() ? QString() : toQt(m_shown.analysis->whenEmpty));
+    m_board->setBoard(m_shown.board);
+    m_table->table().setContent(m_shown.content);
+    if (isNew)
+        m_showsTable->setChecked(!m_shown.isProse() && m_shown.board.entries().size() < 3);
+    arrangeBody();
+    if (!isNew)
+        return;
+    QList<int> sizes(m_splitter->count(), m_shown.table().columns.size() > 7 ? 3800 : 5000);
+    sizes.back() = 10'000 - sizes.front();
+    m_splitter->setSizes(sizes);
+}
+
+void AnalysisPanel::arrangeBody()
+{
+    const bool isEmpty = m_shown.analysis == nullptr || m_shown.table().rows.empty();
+    const bool hasPicture = page().flame != nullptr || !m_shown.board.entries().empty();
+    for (const Page& own : m_pages) {
+        if (own.flame != nullptr)
+            own.flame->setVisible(&own == &page());
+    }
+    m_board->setVisible(hasPicture && page().flame == nullptr);
+    m_table->setVisible(m_showsTable->isChecked() || !hasPicture);
+    m_splitter->setVisible(!isEmpty);
+    m_emptyNotice->setVisible(isEmpty);
+    m_hint->setText(isEmpty ? QString() : toQt(page().analysis->view.howToRead));
+    m_showsTable->setEnabled(!isEmpty && hasPicture);
+    m_markAll->setEnabled(!isEmpty && !m_shown.isProse());
+    m_filter->setEnabled(!isEmpty && !m_table->isHidden());
+}
+
+void AnalysisPanel::chooseRow(std::size_t row)
+{
+    // The table sorts in the background, and so shows the previous content for a moment.
+    if (m_table->table().content().get() != m_shown.content.get())
+        return;
+    const Analysis& analysis = *m_shown.analysis;
+    const Row& cells = m_shown.table().rows[row];
+    followRows(selection(), analysis, filterOfRow(m_shown.table(), cells, analysis.view.keys),
+               labelOfRow(m_shown.table(), cells, analysis));
+}
+
+} // namespace traceloom

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/analysis/flame_graph.h"
+#include "widgets/analysis/analysis_page.h"
+#include "widgets/selection/panel.h"
+
+class QLineEdit;
+class QListWidget;
+class QSplitter;
+class QTabBar;
+class QToolButton;
+
+namespace traceloom {
+
+class BoardView;
+class FlamePanel;
+class ParameterFields;
+class TableView;
+
+// The registry's analyses for one or more of the user's questions, one at a time: its charts beside its table.
+class AnalysisPanel : public Panel {
+    Q_OBJECT
+
+public:
+    AnalysisPanel(Selection& selection, const QString& title, std::vector<Topic> topics);
+
+    // One more page, with a differential flame graph beside the table of that analysis. Without a tab's text
+    // it is that analysis's own page.
+    FlamePanel* addFlamePage(const QString& tab, std::string_view analysisName, FlameBaseline baseline);
+
+    // The analysis's name, with "+flame" after it on a page that was added.
+    QString pageName() const;
+    // False if there is no such page here.
+    bool showPage(const QString& name);
+    void setExposed(bool isExposed) override;
+
+protected:
+    void refresh() override;
+
+private:
+    struct Page {
+        const Analysis* analysis = nullptr;
+        QString tab;
+        QString name;
+        FlamePanel* flame = nullptr;
+    };
+
+    QWidget* createBody();
+    void showTopic(int position);
+    void turnTo(std::size_t page);
+    void present(AnalysisPage page);
+    void arrangeBody();
+    void chooseRow(std::size_t row);
+    const Page& page() const { return m_pages[m_page]; }
+
+    std::vector<Topic> m_topics;
+    std::vector<Page> m_pages;
+    std::size_t m_page = 0;
+    AnalysisPage m_shown;
+
+    QListWidget* m_questions;
+    QTabBar* m_tabs;
+    QLabel* m_hint;
+    ParameterFields* m_fields;
+    QLabel* m_emptyNotice;
+    QLabel* m_notes;
+    QSplitter* m_splitter;
+    BoardView* m_board;
+    TableView* m_table;
+    QLineEdit* m_filter;
+    QToolButton* m_showsTable;
+    QToolButton* m_markAll;
+};
+
+} // namespace traceloom

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "widgets/analysis/analysis_page.h"
+#include "widgets/selection/panel.h"
+
+namespace traceloom {
+
+class BoardView;
+
+// The page that opens first.
+class SummaryPanel : public Panel {
+    Q_OBJECT
+
+public:
+    explicit SummaryPanel(Selection& selection);
+
+protected:
+    void refresh() override;
+
+private:
+    BoardView* m_view;
+    Inputs m_shownInputs;
+};
+
+} // namespace traceloom

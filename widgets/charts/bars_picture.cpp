@@ -1,0 +1,107 @@
+#include "widgets/charts/bar_chart.h"
+#include "widgets/charts/chart_picture.h"
+#include "widgets/support/qt_text.h"
+
+#include <numeric>
+
+namespace traceloom {
+namespace {
+
+constexpr std::size_t mostRowsAtFullHeight = 32;
+
+class BarsPicture final : public ChartPicture {
+public:
+    explicit BarsPicture(Bars chart) : m_chart(std::move(chart))
+    {
+        m_data = {.title = toQt(m_chart.title),
+                  .series = legendOf(m_chart.series),
+                  .hasLegend = m_chart.series.size() > 1 && !m_chart.series.front().name.empty(),
+                  .hasAxis = false,
+                  .unit = m_chart.unit};
+        for (const Bar& bar : m_chart.bars) {
+            const double sum = std::accumulate(bar.values.begin(), bar.values.end(), 0.0);
+            m_data.rows.push_back({toQt(bar.label),
+                                   toQt(bar.note.empty() ? numberText(sum, m_chart.unit) : bar.note),
+                                   bar.values,
+                                   {},
+                                   toQt(bar.fullName)});
+        }
+    }
+
+    qreal weight() const override
+    {
+        return m_chart.series.size() > 1 || !m_chart.bars.front().fullName.empty() ? 1.3 : 1;
+    }
+
+    qreal heightFor(qreal width) const override
+    {
+        const std::size_t rows = std::min(m_data.rows.size(), mostRowsAtFullHeight);
+        return BarChart::heightFor(m_data, width, 0) + qreal(rows) * (rows > 5 ? 20 : 26) + 1;
+    }
+
+    void paint(QPainter& painter, const QRectF& area, const Theme& theme, const RowFilter& chosen) const override
+    {
+        BarChartData data = m_data;
+        for (std::size_t row = 0; row < data.rows.size(); ++row) {
+            for (std::size_t series = 0; series < data.series.size(); ++series) {
+                const bool isLit =
+                    chosen.agreesWith(m_chart.bars[row].filter) && chosen.agreesWith(m_chart.series[series].filter);
+                data.rows[row].lit.push_back(isLit ? data.rows[row].values[series] : 0);
+                data.hasHighlight |= !isLit;
+            }
+        }
+        BarChart(data, fitted(area), 0, true).paint(painter, theme);
+    }
+
+    std::vector<ChartTarget> targets(const QRectF& area) const override
+    {
+        const BarChart chart(m_data, fitted(area), 0, true);
+        std::vector<ChartTarget> found;
+        for (std::size_t series = 0; m_data.hasLegend && series < m_data.series.size(); ++series) {
+            if (hasOwnRows(series))
+                found.push_back({chart.boxOf({std::nullopt, series}), m_data.rows.size(), series});
+        }
+        for (std::size_t row = 0; row < m_data.rows.size(); ++row) {
+            found.push_back({chart.boxOf({row}), row});
+            for (std::size_t series = 0; series < m_data.series.size(); ++series) {
+                if (hasOwnRows(series) && m_data.rows[row].values[series] > 0)
+                    found.push_back({chart.boxOf({row, series}), row, series});
+            }
+        }
+        return found;
+    }
+
+    ChartPart partOf(const ChartTarget& target) const override
+    {
+        ChartPart part{.filter = RowFilter()};
+        if (target.major < m_chart.bars.size())
+            part = {m_chart.bars[target.major].label, barTooltip(m_data, target.major),
+                    m_chart.bars[target.major].filter};
+        if (target.minor) {
+            part.label += (part.label.empty() ? "" : " · ") + m_chart.series[*target.minor].name;
+            part.filter->include(m_chart.series[*target.minor].filter);
+        }
+        return part;
+    }
+
+private:
+    bool hasOwnRows(std::size_t series) const { return m_chart.series[series].filter != RowFilter(); }
+    QRectF fitted(const QRectF& area) const
+    {
+        return {area.topLeft(), QSizeF(area.width(), std::min(area.height(), heightFor(area.width()) * 1.2))};
+    }
+
+    Bars m_chart;
+    BarChartData m_data;
+};
+
+} // namespace
+
+ChartPicturePtr pictureOf(Bars chart)
+{
+    if (chart.bars.empty())
+        return pictureOf(Statements{std::move(chart.title), {{.text = "There is none in this scope."}}});
+    return std::make_shared<BarsPicture>(std::move(chart));
+}
+
+} // namespace traceloom

@@ -1,0 +1,69 @@
+#include "widgets/charts/board.h"
+
+#include <QPainter>
+
+namespace traceloom {
+namespace {
+
+constexpr qreal widthOfUnitWeight = 238;
+constexpr qreal columnGap = 26;
+constexpr qreal rowGap = 10;
+
+} // namespace
+
+void Board::add(std::vector<LinkedChart> charts)
+{
+    for (LinkedChart& own : charts)
+        m_entries.push_back(
+            {std::visit([](auto& chart) { return pictureOf(std::move(chart)); }, own.chart), own.analysis});
+}
+
+std::vector<QRectF> Board::layOut(const QRectF& area) const
+{
+    std::vector<QRectF> boxes;
+    qreal top = area.top();
+    while (boxes.size() < m_entries.size()) {
+        const std::size_t first = boxes.size();
+        std::size_t end = first + 1;
+        qreal weight = m_entries[first].picture->weight();
+        for (; weight > 0 && end < m_entries.size(); weight += m_entries[end++].picture->weight()) {
+            const qreal next = m_entries[end].picture->weight();
+            if (next == 0 || (weight + next) * widthOfUnitWeight + qreal(end - first) * columnGap > area.width())
+                break;
+        }
+        const qreal room = area.width() - qreal(end - first - 1) * columnGap;
+        qreal left = area.left();
+        qreal height = end == m_entries.size() ? area.bottom() - top : 0;
+        for (std::size_t i = first; i < end; ++i) {
+            const qreal width = std::floor(weight > 0 ? room * m_entries[i].picture->weight() / weight : room);
+            boxes.emplace_back(left, top, width, 0);
+            height = std::max(height, std::ceil(m_entries[i].picture->heightFor(width)));
+            left += width + columnGap;
+        }
+        for (QRectF& box : std::span(boxes).subspan(first))
+            box.setHeight(height);
+        top += height + rowGap;
+    }
+    return boxes;
+}
+
+qreal Board::heightFor(qreal width) const
+{
+    return m_entries.empty() ? 0 : layOut({0, 0, width, 0}).back().bottom();
+}
+
+void Board::paintInto(QPainter& painter, const QRectF& area, const Theme& theme) const
+{
+    qreal scale = 1;
+    while (scale > 0.2 && heightFor(area.width() / scale) * scale > area.height() + 1)
+        scale *= 0.95;
+    painter.save();
+    painter.translate(area.topLeft());
+    painter.scale(scale, scale);
+    const std::vector<QRectF> boxes = layOut({QPointF(), area.size() / scale});
+    for (std::size_t i = 0; i < boxes.size(); ++i)
+        m_entries[i].picture->paint(painter, boxes[i], theme, {});
+    painter.restore();
+}
+
+} // namespace traceloom

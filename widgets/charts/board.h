@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/analysis/summary.h"
+#include "widgets/charts/chart_picture.h"
+
+namespace traceloom {
+
+// Several charts, in as many rows as a width needs.
+class Board {
+public:
+    struct Entry {
+        ChartPicturePtr picture;
+        const Analysis* analysis = nullptr; // whose rows its parts name
+    };
+
+    void add(std::vector<LinkedChart> charts);
+    void add(ChartPicturePtr picture) { m_entries.push_back({std::move(picture)}); }
+    const std::vector<Entry>& entries() const { return m_entries; }
+
+    // The area of each. The last row takes up what is left of `area`, and may reach beyond it.
+    std::vector<QRectF> layOut(const QRectF& area) const;
+    qreal heightFor(qreal width) const;
+    // Shrinks the rows to fit, where they are too high.
+    void paintInto(QPainter& painter, const QRectF& area, const Theme& theme) const;
+
+private:
+    std::vector<Entry> m_entries;
+};
+
+} // namespace traceloom

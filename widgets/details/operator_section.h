@@ -1,0 +1,22 @@
+#pragma once
+
+#include "widgets/details/page.h"
+
+namespace traceloom {
+
+// One node of an execution trace, with the operators that it shares tensors with.
+struct OperatorStory {
+    ExecutionFile file;
+    NodeIndex node = 0;
+    std::vector<std::vector<NodeIndex>> flow;
+};
+
+OperatorStory operatorStory(const ExecutionFile& file, NodeIndex node);
+
+// Its schema, inputs and outputs. The other operators lead to their slices, or with `linksNodes` to "node:INDEX".
+void addOperatorSection(Page& page, const Job& job, const OperatorStory& story, bool linksNodes);
+
+// "float [64, 128]"
+QString valueSummary(const ExecutionTrace& trace, const OperatorValue& value);
+
+} // namespace traceloom

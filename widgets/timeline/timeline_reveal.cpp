@@ -1,0 +1,97 @@
+#include "widgets/timeline/timeline_model.h"
+
+namespace traceloom {
+
+// TimelineModel's commands that bring something into view.
+
+void TimelineModel::scrollTo(SliceRef slice)
+{
+    // Undo, step by step, whatever hides it.
+    if (!m_selection.scope().hasRank(slice.rank))
+        m_selection.setRanks(std::nullopt);
+    const auto isHidden = [&] { return m_rows->placesOf(slice).empty(); };
+    if (isHidden())
+        rearrange([&](Arrangement& arrangement) { arrangement.expandedRanks.insert(slice.rank); });
+    if (isHidden())
+        rearrange([](Arrangement& arrangement) { arrangement.showsGpuOnly = false; });
+    if (isHidden())
+        rearrange([](Arrangement& arrangement) { arrangement.filter.clear(); });
+    if (const std::vector<LanePlace> places = m_rows->placesOf(slice); !places.empty())
+        emit laneWanted(places.front());
+}
+
+void TimelineModel::reveal(SliceRef slice)
+{
+    scrollTo(slice);
+    const TimeRange range = m_selection.job()->findRank(slice.rank)->range(slice.slice);
+    Viewport wanted = viewport();
+    const double length = double(range.length());
+    if (length > 0 && length < wanted.span / 400)
+        wanted = Viewport::showing(range, 20);
+    else if (length > wanted.span)
+        wanted = Viewport::showing(range, marginOfFit);
+    else if (wanted.shareOf(range.start) < 0 || wanted.shareOf(range.end) > 1)
+        wanted = Viewport::showing(range).withSpan(wanted.span, 0.5);
+    setViewport(wanted);
+}
+
+void TimelineModel::showMatches(Showing showing)
+{
+    const HighlightPtr highlight = m_selection.highlight();
+    const JobPtr job = m_selection.job();
+    const std::optional<SliceRef> first =
+        highlight ? highlight->neighbour(*job, std::nullopt, highlight->extent.start, true) : std::nullopt;
+    if (!first)
+        return;
+    const RankHighlight& own = highlight->ranks.at(first->rank);
+    if (showing == Showing::SideBySide) {
+        for (const JobRank* rank : ranksIn(m_selection.scope(), *job))
+            openForScope(rank->number);
+        // Without their threads, two ranks fit on the screen together.
+        const bool isOnDevices = isOnDevice(own.rank->role(first->slice));
+        m_hidThreadsForScope = isOnDevices && (m_hidThreadsForScope || !m_state.arrangement.showsGpuOnly);
+        m_state.arrangement.showsGpuOnly = isOnDevices;
+        rebuildRows();
+        setScroll(0);
+        // A host's culprit is the longest of its name.
+        const auto longestOf = [](const auto& entry) {
+            const auto& [number, matched] = entry;
+            const auto found = std::ranges::max_element(
+                matched.matches, {}, [&rank = *matched.rank](SliceIndex slice) { return rank.duration[slice]; });
+            return found != matched.matches.end() ? std::tuple(matched.rank->duration[*found], number, *found)
+                                                  : std::tuple(Nanos(-1), number, noSlice);
+        };
+        if (const auto [length, rank, slice] = longestOf(*std::ranges::max_element(highlight->ranks, {}, longestOf));
+            !isOnDevices) {
+            m_selection.setCurrent(SliceRef{rank, slice});
+            scrollTo({rank, slice});
+        }
+        return;
+    }
+
+    if (!own.path.empty() ||
+        std::ranges::all_of(own.lanes.summary, [](const Lane& lane) { return lane.slices().empty(); }))
+        rearrange([&](Arrangement& arrangement) { arrangement.expandedRanks.insert(first->rank); });
+    if (own.path.empty())
+        scrollTo(*first);
+    if (std::ranges::all_of(highlight->ranks, [](const auto& entry) { return entry.second.matches.size() <= 1; }))
+        m_selection.setCurrent(first);
+    const TimeRange shown = viewport().range();
+    const TimeRange extent = highlight->extent;
+    if (!own.path.empty() || extent.length() > shown.length() * 4)
+        zoomTo(extent);
+    else if (!shown.isReachedBy(extent) || extent.length() < shown.length() / 20)
+        setViewport(Viewport::showing(extent, 1));
+}
+
+void TimelineModel::showLateness(TimeRange waited)
+{
+    const SliceRef late = *m_selection.current();
+    rearrange([&](Arrangement& arrangement) { arrangement.expandedRanks.insert(late.rank); });
+    scrollTo(late);
+    // Its lateness arose before the others began to wait, so as much again is shown.
+    const TimeRange call = m_selection.job()->findRank(late.rank)->range(late.slice);
+    zoomTo({waited.start - waited.length(), std::min(call.end, waited.end + waited.length() + 1000)});
+}
+
+} // namespace traceloom
