@@ -1,4 +1,11 @@
-add_library(traceloom_test_support STATIC support/test_registry.cpp support/traces.cpp fuzz/fuzz_checks.cpp)
+add_library(traceloom_test_support STATIC
+    fuzz/fuzz_checks.cpp
+    support/browser.cpp
+    support/side_files.cpp
+    support/simulated_job.cpp
+    support/test_registry.cpp
+    support/traces.cpp
+)
 traceloom_target(traceloom_test_support)
 target_link_libraries(traceloom_test_support PUBLIC traceloom_core Qt6::Test PRIVATE isal::isal)
 target_compile_definitions(traceloom_test_support PUBLIC TRACELOOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -32,11 +39,14 @@ function(traceloom_tests target)
 endfunction()
 
 add_executable(core-tests
+    core/analysis/cross_rank_test.cpp
+    core/analysis/hta_tables_test.cpp
     core/analysis/stacks_test.cpp
     core/analysis/tables_test.cpp
     core/import/damage_test.cpp
     core/import/job_loader_test.cpp
     core/import/kineto_test.cpp
+    core/import/side_files_test.cpp
     core/import/suspect_data_test.cpp
     core/import/variants_test.cpp
     core/index/lane_test.cpp
@@ -54,6 +64,8 @@ if(NOT TRACELOOM_BUILD_GUI)
 endif()
 
 add_executable(gui-tests
+    app/analysis_panels_test.cpp
+    app/browser_test.cpp
     app/command_line_test.cpp
     app/linked_views_test.cpp
     app/main_window_test.cpp
@@ -70,6 +82,7 @@ target_compile_definitions(gui-tests PRIVATE TRACELOOM_PROGRAM="$<TARGET_FILE:tr
 add_dependencies(gui-tests traceloom)
 
 add_executable(traceloom-bench
+    benchmarks/analyses_benchmark.cpp
     benchmarks/frames_benchmark.cpp
     benchmarks/job_generator.cpp
     benchmarks/load_benchmark.cpp

@@ -123,8 +123,8 @@ HeatMap heatMapOf(std::string title, Unit unit,
 Swatch nthSwatch(std::size_t n)
 {
     using enum Swatch;
-    constexpr std::array swatches{Operator, Counter,  Annotation, ApiCall, Instant, CommunicationAndMemory,
-                                  Slower,   OtherHost};
+    constexpr std::array swatches{Instant, Counter,  Annotation, ApiCall, Operator, CommunicationAndMemory,
+                                  Slower,  OtherHost};
     return swatches[n % swatches.size()];
 }
 

@@ -27,6 +27,7 @@ const std::vector<Analysis>& analyses()
         blockedOnFullQueueAnalysis(),
         kernelSequencesAnalysis(),
         criticalPathBoundByAnalysis(),
+        criticalPathSlicesAnalysis(),
         criticalPathAnalysis(),
         memoryTimelineAnalysis(),
         memoryCategoriesAnalysis(),

@@ -45,6 +45,7 @@ Analysis queueLengthLevelsAnalysis();
 Analysis blockedOnFullQueueAnalysis();
 Analysis kernelSequencesAnalysis();
 Analysis criticalPathBoundByAnalysis();
+Analysis criticalPathSlicesAnalysis();
 Analysis criticalPathAnalysis();
 
 Analysis memoryTimelineAnalysis();

@@ -68,12 +68,11 @@ Facts jobFacts(const Job& job)
     }
     if (!job.executionFiles.empty())
         facts.lines.emplace_back(
-            "Execution traces",
-            formatCount(std::ssize(job.executionFiles)) + ", " +
-                (linked > 0 ? formatPercent(100 * double(linked) / double(operators)) + " of operators linked"
-                            : "none linked"));
+            "Files", counted(std::ssize(job.executionFiles), "execution trace") + ", " +
+                         (linked > 0 ? formatPercent(100 * double(linked) / double(operators)) + " of operators linked"
+                                     : "none linked"));
     if (!job.memoryFiles.empty())
-        facts.lines.emplace_back("Memory timelines", formatCount(std::ssize(job.memoryFiles)));
+        facts.lines.emplace_back("Files", counted(std::ssize(job.memoryFiles), "memory timeline"));
     return facts;
 }
 
@@ -131,7 +130,8 @@ std::vector<LinkedChart> summaryOf(const Job& job, const Scope& scope, const Par
             return line.isAlarming || line.filter->text("kind") == "undecided";
         };
         if (job.collectives && job.ranks.size() > 1 && std::ranges::none_of(findings.lines, isVerdict))
-            findings.lines.push_back({.text = "No rank in scope stands out from its peers."});
+            findings.lines.push_back({.text = "No rank in scope stands out from its peers." +
+                                              (canJudgeLinks(job) ? "" : " " + linksNotJudged)});
         if (findings.lines.empty())
             findings.lines.push_back({.text = findAnalysis("findings")->whenEmpty});
         page.push_back({std::move(findings), findAnalysis("findings")});

@@ -39,7 +39,7 @@ bool isNamedLikeJson(const std::string& fileName)
            (name.ends_with(".json") || name.ends_with(".json.gz") || name.ends_with(".json.zst"));
 }
 
-void importInto(ImportedTrace& result, InputWindow& input, ImportOutput& out, const ImportOptions& options,
+void importInto(ImportedFile& result, InputWindow& input, ImportOutput& out, const ImportOptions& options,
                 const std::stop_token& stop)
 {
     input.fill(options.limits.sniffBytes);
@@ -61,20 +61,21 @@ void importInto(ImportedTrace& result, InputWindow& input, ImportOutput& out, co
     }
     importer->read(input, options.limits, out);
     result.side = std::move(out.side);
-    if (out.ranks().empty())
-        return;
-    RankBuilder& builder = out.ranks().front();
-    if (const Tally untimed = builder.dropUntimedSlices(); untimed.count > 0) {
-        out.diagnostics.push_back(
-            {Severity::Warning, "untimed-events",
-             "Left out " + counted(untimed.count, "event") + " with no recorded time. Totals lack that time.",
-             untimed.count, untimed.first});
+    for (RankBuilder& builder : out.ranks()) {
+        if (const Tally untimed = builder.dropUntimedSlices(); untimed.count > 0) {
+            out.diagnostics.push_back(
+                {Severity::Warning, "untimed-events",
+                 "Left out " + counted(untimed.count, "event") + " with no recorded time. Totals lack that time.",
+                 untimed.count, untimed.first});
+        }
+        auto rank = std::move(builder).finish(stop);
+        if (!rank->extent.isValid())
+            continue;
+        std::ranges::move(checkCapture(*rank), std::back_inserter(out.diagnostics));
+        result.ranks.push_back(std::move(rank));
     }
-    auto rank = std::move(builder).finish(stop);
-    if (!rank->extent.isValid())
+    if (result.ranks.empty() && result.side.index() == 0)
         throw ReadError("it holds no events with a start and a duration");
-    std::ranges::move(checkCapture(*rank), std::back_inserter(out.diagnostics));
-    result.rank = std::move(rank);
 }
 
 } // namespace
@@ -91,10 +92,10 @@ Diagnostic unreadableFile(std::string_view cause)
     return {Severity::Error, "unreadable-file", "Could not be read: " + std::string(cause) + "."};
 }
 
-ImportedTrace importTrace(ByteSourcePtr source, const std::string& fileName, const ImportOptions& options,
-                          const std::stop_token& stop)
+ImportedFile importFile(ByteSourcePtr source, const std::string& fileName, const ImportOptions& options,
+                        const std::stop_token& stop)
 {
-    ImportedTrace result;
+    ImportedFile result;
     ImportOutput out(fileName, options.userRules);
     try {
         source = decoded(std::move(source));
@@ -109,6 +110,13 @@ ImportedTrace importTrace(ByteSourcePtr source, const std::string& fileName, con
     }
     result.diagnostics = std::move(out.diagnostics);
     return result;
+}
+
+ImportedTrace importTrace(ByteSourcePtr source, const std::string& fileName, const ImportOptions& options,
+                          const std::stop_token& stop)
+{
+    ImportedFile file = importFile(std::move(source), fileName, options, stop);
+    return {file.ranks.empty() ? nullptr : file.ranks.front(), std::move(file.diagnostics), file.isArchive};
 }
 
 } // namespace traceloom

@@ -7,6 +7,8 @@
 #include "core/support/format.h"
 #include "core/support/text.h"
 
+#include <utility>
+
 namespace traceloom {
 
 JobLoader::JobLoader(std::vector<std::filesystem::path> paths, LoadOptions options)
@@ -60,8 +62,8 @@ void JobLoader::loadInput(const InputFile& input)
     };
     const auto fail = [&](std::string_view cause) { publish(input.path, {.diagnostics = {unreadableFile(cause)}}); };
     try {
-        ImportedTrace trace =
-            importTrace(openFile(input.path, report), pathText(input.path), m_options.import, m_stop.get_token());
+        ImportedFile trace =
+            importFile(openFile(input.path, report), pathText(input.path), m_options.import, m_stop.get_token());
         // Checkpoints are zip files too, and an archive in a folder is often a copy of that folder.
         if (trace.isArchive && input.wasNamed)
             loadArchive(input, report);
@@ -87,21 +89,31 @@ void JobLoader::loadArchive(const InputFile& input, const std::function<void(std
         const std::filesystem::path member = pathFromText(name).lexically_normal().relative_path();
         if (std::mismatch(wanted.begin(), wanted.end(), member.begin(), member.end()).first == wanted.end())
             publish(input.path / member,
-                    importTrace(std::move(content), pathText(input.path / member), m_options.import, stop));
+                    importFile(std::move(content), pathText(input.path / member), m_options.import, stop));
     });
 }
 
-void JobLoader::publish(const std::filesystem::path& path, ImportedTrace trace)
+void JobLoader::publish(const std::filesystem::path& path, ImportedFile trace)
 {
-    LoadedFile file{.path = pathText(path),
-                    .rank = std::move(trace.rank),
-                    .diagnostics = std::move(trace.diagnostics),
-                    .side = std::move(trace.side)};
-    if (file.rank) {
-        file.claimedRank = file.rank->info.declaredRank ? file.rank->info.declaredRank : rankFromPath(path);
-        file.digest = digestOf(*file.rank);
-        file.index = m_options.withIndexes ? buildRankIndex(*file.rank, m_stop.get_token()) : nullptr;
+    trace.ranks.resize(std::max<std::size_t>(trace.ranks.size(), 1));
+    for (std::shared_ptr<const Rank>& rank : trace.ranks) {
+        LoadedFile file{.path = pathText(path),
+                        .rank = std::move(rank),
+                        .diagnostics = std::exchange(trace.diagnostics, {}),
+                        .side = std::exchange(trace.side, {})};
+        if (file.rank) {
+            file.claimedRank = file.rank->info.declaredRank ? file.rank->info.declaredRank
+                               : trace.ranks.size() == 1    ? rankFromPath(path)
+                                                            : std::nullopt;
+            file.digest = digestOf(*file.rank);
+            file.index = m_options.withIndexes ? buildRankIndex(*file.rank, m_stop.get_token()) : nullptr;
+        }
+        keep(std::move(file));
     }
+}
+
+void JobLoader::keep(LoadedFile file)
+{
     const std::lock_guard lock(m_filesMutex);
     m_traceCount += file.rank ? 1 : 0;
     const auto precedes = [](const std::string& a, const std::string& b) {

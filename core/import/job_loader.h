@@ -38,7 +38,8 @@ public:
 private:
     void loadInput(const InputFile& input);
     void loadArchive(const InputFile& input, const std::function<void(std::size_t)>& onRead);
-    void publish(const std::filesystem::path& path, ImportedTrace trace);
+    void publish(const std::filesystem::path& path, ImportedFile trace);
+    void keep(LoadedFile file);
     std::string title() const;
 
     const std::vector<std::filesystem::path> m_paths;

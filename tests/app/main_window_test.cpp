@@ -124,7 +124,7 @@ void MainWindowTest::theBadgeLeadsToTheDiagnostics()
     writeSmallJob(folder);
     folder.write("empty.json", "");
     Window window(folder.path());
-    window.clickButton("1 error");
+    window.clickButton("1 error, 1 note");
     QVERIFY(cellText(window.named<TableView>("Diagnostics table"), 0, 2).contains("empty.json"));
 }
 

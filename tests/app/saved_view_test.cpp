@@ -1,5 +1,7 @@
 #include "app/storage/saved_view.h"
 #include "core/analysis/highlight_queries.h"
+#include "core/import/job_loader.h"
+#include "core/support/text.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 #include "widgets/selection/query_recipe.h"
@@ -24,6 +26,7 @@ class SavedViewTest : public QObject {
 
 private slots:
     void readsVersionOneWhole();
+    void readsVersionTwoWhole();
     void everyKindOfHighlightCanBeSaved();
     void namesWhatIsWrongWithAFile();
 };
@@ -34,7 +37,10 @@ void SavedViewTest::readsVersionOneWhole()
 {
     const QString path = dataPath("view-v1.traceloom");
     const SavedView view = readSavedView(path);
-    const JobPtr job = loadPath(view.inputs.front());
+    QVERIFY(!view.parameters.flag(alignClocks));
+    const JobPtr job =
+        JobLoader({pathFromText(view.inputs.front().toStdString())}, {.withIndexes = true, .alignsClocks = false})
+            .run();
     QCOMPARE(view.scope, (Scope{NumberSet{4, 5}, NumberSet{11}}));
     QCOMPARE(view.timeline.arrangement.expandedRanks, std::set{5});
     QCOMPARE(view.timeline.arrangement.pinned, (std::vector<RowKey>{{4, "track 0/20"}}));
@@ -45,9 +51,20 @@ void SavedViewTest::readsVersionOneWhole()
     QCOMPARE(view.kernels.grouping, KernelGrouping::Operator);
     QCOMPARE(view.flameZoom, FramePath{"ProfilerStep"});
 
-    QFile file(path);
+    // The file of version 2 is this view, saved again.
+    QFile file(dataPath("view-v2.traceloom"));
     QVERIFY(file.open(QIODevice::ReadOnly));
     QCOMPARE(QJsonDocument::fromJson(encodeSavedView(view, path)), QJsonDocument::fromJson(file.readAll()));
+}
+
+void SavedViewTest::readsVersionTwoWhole()
+{
+    for (const char* name : {"view-v2.traceloom", "view-v2-comparison.traceloom"}) {
+        QFile file(dataPath(name));
+        QVERIFY(file.open(QIODevice::ReadOnly));
+        QCOMPARE(QJsonDocument::fromJson(encodeSavedView(readSavedView(dataPath(name)), dataPath(name))),
+                 QJsonDocument::fromJson(file.readAll()));
+    }
 }
 
 void SavedViewTest::everyKindOfHighlightCanBeSaved()
@@ -72,7 +89,7 @@ void SavedViewTest::namesWhatIsWrongWithAFile()
 {
     const Folder folder;
     const std::pair<const char*, const char*> cases[] = {
-        {R"({"format": "traceloom-view", "version": 2})", "takes a newer Traceloom"},
+        {R"({"format": "traceloom-view", "version": 3})", "takes a newer Traceloom"},
         {"{\"format\": \"traceloom-view\", \"version\": 1, \"inpu", "at byte"},
         {R"({"format": "traceloom-view", "version": 1, "inputs": []})", "names no traces"},
         {R"({"format": "traceloom-view", "version": 1, "inputs": ["."], "scope": {"range": {"start_ns": "x"}}})",

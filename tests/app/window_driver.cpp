@@ -36,7 +36,7 @@ void settle()
     QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
 }
 
-Window::Window(const QString& path)
+Window::Window(const QString& path, bool staysOnSummary)
 {
     resize(1366, 768);
     show();
@@ -45,6 +45,8 @@ Window::Window(const QString& path)
     if (!path.isEmpty())
         open({path});
     settle();
+    if (!path.isEmpty() && !staysOnSummary)
+        showPanel("kernels");
 }
 
 TimelineModel& Window::model()
@@ -114,7 +116,9 @@ void Window::showPanel(const QString& name)
 void Window::clickButton(const QString& text)
 {
     for (QAbstractButton* button : findChildren<QAbstractButton*>()) {
-        if (button->isVisible() && (button->text().remove('&') == text || button->accessibleName() == text)) {
+        // Panels behind another tab count as visible, but lie outside the window.
+        if (!button->visibleRegion().isEmpty() &&
+            (button->text().remove('&') == text || button->accessibleName() == text)) {
             QTest::mouseClick(button, Qt::LeftButton);
             settle();
             return;

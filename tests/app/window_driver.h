@@ -25,7 +25,7 @@ void settle();
 class Window : public MainWindow {
 public:
     // Without a path it stays on the welcome page.
-    explicit Window(const QString& path = {});
+    explicit Window(const QString& path = {}, bool staysOnSummary = false);
 
     template <class Widget>
     Widget& named(const QString& accessibleName)

@@ -14,6 +14,7 @@ void generateJob(const QString& folder, int ranks, std::int64_t slices, bool com
 double parseFloorSeconds(const std::string& json);
 
 QJsonObject measureLoad(const QString& path, const QString& program);
+QJsonObject measureAnalyses(const QString& path);
 QJsonObject measureFrames(const QString& path);
 
 inline double rounded(double value)

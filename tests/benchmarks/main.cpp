@@ -12,8 +12,8 @@
 namespace traceloom::bench {
 namespace {
 
-constexpr const char* usage =
-    "Usage: traceloom-bench generate FOLDER [--ranks N] [--slices N] [--gzip] | load PATH | frames PATH";
+constexpr const char* usage = "Usage: traceloom-bench generate FOLDER [--ranks N] [--slices N] [--gzip] | load PATH | "
+                              "analyses PATH | frames PATH";
 
 void runBenchmark(const QStringList& words)
 {
@@ -29,6 +29,8 @@ void runBenchmark(const QStringList& words)
         printResult(QJsonDocument(measureLoad(path, QCoreApplication::applicationDirPath() + "/traceloom"))
                         .toJson()
                         .toStdString());
+    } else if (command == "analyses") {
+        printResult(QJsonDocument(measureAnalyses(path)).toJson().toStdString());
     } else if (command == "frames") {
         printResult(QJsonDocument(measureFrames(path)).toJson().toStdString());
     } else {

@@ -67,7 +67,8 @@ Figure boardFigure(QString title, QString subtitle, Board board)
 
 void followRows(Selection& selection, const Analysis& analysis, const RowFilter& filter, const std::string& label)
 {
-    const std::optional<std::int64_t> rank = analysis.view.setsScope ? filter.number("rank") : std::nullopt;
+    const std::optional<std::int64_t> rank =
+        analysis.view.setsScope && filter.text("kind") ? filter.number("rank") : std::nullopt;
     if (rank) {
         const std::optional<std::int64_t> step = filter.number("shown_step");
         selection.setScope({NumberSet{*rank, filter.number("peer").value_or(*rank)},

@@ -210,8 +210,10 @@ void BarChart::paintRowTexts(QPainter& painter, const Theme& theme) const
         const QRectF box = rowBox(index);
         const bool isDimmed = m_data.hasHighlight && std::accumulate(row.lit.begin(), row.lit.end(), 0.0) <= 0;
         const QColor color = isDimmed ? theme.faintText : theme.text;
-        drawLine(painter, {box.left(), box.top(), m_plot.left() - box.left() - 10, box.height()}, row.label.left(400),
-                 color);
+        // Kernels of one family differ at the end of their names.
+        const qreal room = m_plot.left() - box.left() - 10;
+        drawLine(painter, {box.left(), box.top(), room, box.height()},
+                 QFontMetricsF(painter.font()).elidedText(row.label.left(400), Qt::ElideMiddle, room + 0.5), color);
         drawLine(painter, box, row.note, color, Qt::AlignRight);
     }
 }

@@ -36,6 +36,9 @@ void addCollective(Page& page, const Job& job, SliceRef ref, const SliceStory& s
         page.note(words("A rank without a trace may have come later still."));
 
     if (isLate && collective.wait > 0) {
+        if (const Nanos unseen = late.toJob(late.data->extent.start) - collective.range.start;
+            unseen * 10 > collective.wait)
+            page.paragraph(words("Its recording began only %1 into that time.").arg(durationText(double(unseen))));
         addActivity(page, late, words("Meanwhile the GPU of rank %1 ran"), story.lateness.work);
         if (story.lateness.idle * 10 > collective.wait)
             page.paragraph(

@@ -72,8 +72,10 @@ public:
                 analysis.name == "diagnostics")
                 wanted.push_back(&analysis);
         }
-        for (Table& table : runAnalyses(wanted, job(), m_inputs.scope, execution, m_inputs.parameters))
-            m_pages.push_back(pageOf(*findAnalysis(table.name), m_inputs, std::move(table), execution));
+        for (Table& table : runAnalyses(wanted, job(), m_inputs.scope, execution, m_inputs.parameters)) {
+            const Analysis& analysis = *findAnalysis(table.name);
+            m_pages.push_back(pageOf(analysis, m_inputs, std::move(table), execution));
+        }
     }
 
     std::vector<ReportPiece> compose(const Theme& theme) &&

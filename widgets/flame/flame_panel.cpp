@@ -126,7 +126,7 @@ void FlamePanel::refresh()
         },
         [this](auto result) {
             m_shownInputs = result.first;
-            const bool isEmpty = result.second->frames.front().total == 0 && !m_shownInputs.job->ranks.empty();
+            const bool isEmpty = result.second->frames.front().total == 0 && !m_shownInputs.job->isEmpty();
             setNotice(isEmpty ? emptyFlameNotice(result.second->options) : QString());
             m_view->setGraph(result.second, m_shownInputs.highlight != nullptr);
             if (const auto zoom = std::exchange(m_zoomToRestore, std::nullopt))

@@ -122,7 +122,7 @@ void KernelPanel::refresh()
         [this](auto result) {
             std::tie(m_shownInputs, m_breakdown, m_content) = std::move(result);
             const bool hasHighlight = m_shownInputs.highlight != nullptr;
-            setNotice(m_breakdown->rows.empty() && !m_shownInputs.job->ranks.empty() ? toQt(noDeviceWork) : QString());
+            setNotice(m_breakdown->rows.empty() && !m_shownInputs.job->isEmpty() ? toQt(noDeviceWork) : QString());
             m_types->setData(typeChart(*m_breakdown, hasHighlight));
             m_table->table().setContent(m_content);
         });

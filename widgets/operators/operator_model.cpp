@@ -55,6 +55,8 @@ QVariant OperatorModel::data(const QModelIndex& index, int role) const
         if (value.shape != 0 && tensors.size() < 8)
             tensors << valueSummary(*m_trace, value);
     }
+    if (tensors.isEmpty() && isInput && !m_trace->childrenOf(nodeAt(index)).empty())
+        return "(" + toQt(counted(std::ssize(m_trace->childrenOf(nodeAt(index))), "operator")) + tr(" within)");
     return tensors.join(",  ");
 }
 

@@ -25,7 +25,8 @@ OperatorPanel::OperatorPanel(Selection& selection)
     m_tree->setModel(&m_model);
     m_tree->setUniformRowHeights(true);
     m_tree->setIndentation(14);
-    m_tree->header()->setSectionResizeMode(QHeaderView::Stretch);
+    m_tree->header()->resizeSection(0, 460);
+    m_tree->header()->resizeSection(1, 320);
     m_text->setAccessibleName(tr("Operator text"));
     m_text->setOpenLinks(false);
     m_text->setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);

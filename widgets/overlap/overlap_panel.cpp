@@ -68,7 +68,7 @@ void OverlapPanel::refresh()
         [this](auto result) {
             std::tie(m_shownInputs, m_breakdown) = std::move(result);
             const bool hasHighlight = m_shownInputs.highlight != nullptr;
-            setNotice(m_breakdown.ranks.empty() && !m_shownInputs.job->ranks.empty() ? toQt(noDeviceWork) : QString());
+            setNotice(m_breakdown.ranks.empty() && !m_shownInputs.job->isEmpty() ? toQt(noDeviceWork) : QString());
             m_total->setData(overlapTotalChart(m_breakdown, hasHighlight));
             m_ranks->setData(overlapByRankChart(m_breakdown, hasHighlight));
             m_steps->setData(overlapByStepChart(m_breakdown, hasHighlight));

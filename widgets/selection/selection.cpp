@@ -173,6 +173,7 @@ void Selection::goToLateRank()
         ranks->insert(late.rank);
         setRanks(std::move(ranks));
     }
+    setHighlight(std::nullopt); // it would dim what that rank did
     setCurrent(late);
     emit latenessWanted({collective->range.start, collective->range.start + collective->wait});
 }

@@ -162,7 +162,7 @@ void TableView::fitColumns()
             const QString text = m_model.index(row, int(index)).data().toString().left(200);
             width = std::max(width, metrics.horizontalAdvance(text));
         }
-        widths.push_back(column.isForScripts ? 0 : width + 14);
+        widths.push_back(column.isForScripts ? 0 : width + 18);
         setColumnHidden(int(index), column.isForScripts);
         const auto claim = [&](std::size_t i) { return widths[i] + (shown.columns[i].name == "name" ? 100'000 : 0); };
         if (column.unit <= Unit::Name && !column.isForScripts &&
@@ -173,6 +173,8 @@ void TableView::fitColumns()
         setColumnWidth(i, std::min(widths[std::size_t(i)], 220));
         used += i == widest ? 0 : columnWidth(i);
     }
+    for (int i = 0; widest < 0 && i < int(widths.size()); ++i)
+        setColumnWidth(i, columnWidth(i) + std::clamp((viewport()->width() - used) / int(widths.size()), 0, 60));
     if (widest >= 0)
         setColumnWidth(widest, std::max(std::min(widths[std::size_t(widest)], 130), viewport()->width() - used));
 }

@@ -7,6 +7,7 @@
 #include "widgets/timeline/timeline_figure.h"
 #include "widgets/timeline/timeline_view.h"
 
+#include <QAbstractItemView>
 #include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
@@ -113,7 +114,8 @@ QWidget* TimelinePanel::createBar()
 QComboBox* TimelinePanel::createOrderBox()
 {
     QComboBox* box = choiceBox(tr("Order of the ranks"), {});
-    box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    box->setMinimumContentsLength(10);
     const auto showChoice = [this, box] {
         box->setCurrentIndex(std::max(box->findData(toQt(m_model->arrangement().rankOrder)), 0));
     };
@@ -121,7 +123,8 @@ QComboBox* TimelinePanel::createOrderBox()
         const Job& job = *m_model->selection().job();
         box->clear();
         for (const RankOrdering& ordering : rankOrderings(job))
-            box->addItem(toQt(ordering.title).left(40), toQt(ordering.key));
+            box->addItem(toQt(ordering.title).left(60), toQt(ordering.key));
+        box->view()->setMinimumWidth(box->view()->sizeHintForColumn(0) + 30);
         box->setVisible(job.ranks.size() > 1);
         showChoice();
     });

@@ -88,9 +88,14 @@ void TimelineModel::showLateness(TimeRange waited)
 {
     const SliceRef late = *m_selection.current();
     rearrange([&](Arrangement& arrangement) { arrangement.expandedRanks.insert(late.rank); });
-    scrollTo(late);
+    // A rank that launched the call late was held up on its host.
+    const JobRank& rank = *m_selection.job()->findRank(late.rank);
+    const SliceIndex launch = rank.data->launch[late.slice];
+    scrollTo({late.rank, launch != noSlice && rank.range(launch).start > waited.start + waited.length() / 2
+                             ? launch
+                             : late.slice});
     // Its lateness arose before the others began to wait, so as much again is shown.
-    const TimeRange call = m_selection.job()->findRank(late.rank)->range(late.slice);
+    const TimeRange call = rank.range(late.slice);
     zoomTo({waited.start - waited.length(), std::min(call.end, waited.end + waited.length() + 1000)});
 }
 

@@ -66,8 +66,9 @@ std::vector<TimelineRow> innerRows(const JobRank& rank, const Arrangement& arran
             continue;
         TimelineRow row{
             TimelineRow::Kind::Counter, &rank, index, {rank.number, "counter " + name}, printableText(name)};
-        row.isOpen = !arrangement.collapsedTracks.contains(row.key);
-        row.height = row.isOpen && index < rank.data->counters.size() ? counterHeight : leastRowHeight;
+        // Queues and bandwidths are many, so they begin folded, and their key in the set unfolds them.
+        row.isOpen = arrangement.collapsedTracks.contains(row.key) == (index >= rank.data->counters.size());
+        row.height = row.isOpen ? counterHeight : leastRowHeight;
         rows.insert(rows.begin() + std::ptrdiff_t(deviceRows++), std::move(row));
     }
     return rows;

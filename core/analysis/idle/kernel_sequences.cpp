@@ -165,9 +165,9 @@ Analysis kernelSequencesAnalysis()
     return {.name = "kernel_sequences",
             .title = "Frequent kernel sequences",
             .explanation = "The sequences of kernels that operators launch again and again.",
-            .whenEmpty =
-                "No outermost operator with that name launches so many kernels in this scope. Try a lower "
-                "min_kernels or another query, on a trace with ProfilerActivity.CPU and ProfilerActivity.CUDA.",
+            .whenEmpty = "No outermost operator with that name launches so many kernels in this scope. Lower the "
+                         "fewest kernels (min_kernels) or name other operators (query). It takes ProfilerActivity.CPU "
+                         "and ProfilerActivity.CUDA.",
             .columns = {rankColumn,
                         {"pattern", "Operator and its kernels", Unit::Name,
                          [](std::string_view text) { return sequenceLabel(text, "|"); }},

@@ -26,6 +26,8 @@ const std::vector<std::string> bucketNames{"cpu_bound",
                                            "gpu_communication_bound",
                                            "gpu_kernel_launch_overhead",
                                            "gpu_kernel_kernel_overhead"};
+const std::vector bucketSwatches{Swatch::Operator,      Swatch::Annotation, Swatch::Computation,
+                                 Swatch::Communication, Swatch::ApiCall,    Swatch::Counter};
 const std::string noCriticalPath =
     "No operator or API call starts in that window. Check the settings annotation and instance, "
     "and record with ProfilerActivity.CPU.";
@@ -96,6 +98,7 @@ struct PathTimes {
     bool hasPath = false;
     bool hasCycle = false;
     bool lacksWaits = false;
+    std::map<std::pair<std::string_view, Bucket>, Nanos> byName;
 
     Nanos length() const { return std::accumulate(byBucket.begin(), byBucket.end(), Nanos(0)); }
 };
@@ -108,8 +111,11 @@ PathTimes pathTimesOf(const ScopedRank& scoped, const Parameters& parameters)
                     .hasPath = path.hasCalls && path.edges,
                     .hasCycle = !path.edges,
                     .lacksWaits = path.hasCalls && !scoped.rank().work.empty() && !hasSyncMarkers(scoped.rank())};
-    for (const PathEdge& edge : path.edges.value_or(std::vector<PathEdge>()))
+    for (const PathEdge& edge : path.edges.value_or(std::vector<PathEdge>())) {
         times.byBucket[std::size_t(edge.bucket)] += edge.weight;
+        if (edge.weight > 0)
+            times.byName[{scoped.rank().name(edge.owner), edge.bucket}] += edge.weight;
+    }
     return times;
 }
 
@@ -160,6 +166,18 @@ std::vector<Row> pathBucketRows(std::vector<std::any>& parts, AnalysisContext& c
     return rows;
 }
 
+std::vector<Row> pathNameRows(std::vector<std::any>& parts, AnalysisContext& context)
+{
+    std::vector<Row> rows;
+    for (const PathTimes& path : pathsAmong(parts, context)) {
+        for (const auto& [key, time] : path.byName)
+            rows.push_back({path.rank, std::string(key.first), bucketNames[std::size_t(key.second)], time,
+                            percentOf(time, path.length())});
+    }
+    sortByColumn(rows, 3);
+    return rows;
+}
+
 // The whole path is drawn, and the slices of the bucket that was asked for are lit.
 Matches slicesOnPath(const ScopedRank& scoped, const RowRequest& request)
 {
@@ -169,7 +187,8 @@ Matches slicesOnPath(const ScopedRank& scoped, const RowRequest& request)
     for (const PathEdge& edge : criticalPathOf(scoped, request.parameters).edges.value_or(std::vector<PathEdge>())) {
         if (edge.bucket == Bucket::Free)
             continue;
-        if (request.filter.wants("bound_by", bucketNames[std::size_t(edge.bucket)]))
+        if (request.filter.wants("bound_by", bucketNames[std::size_t(edge.bucket)]) &&
+            request.filter.wants("name", rank.name(edge.owner)))
             found.slices.push_back(edge.owner);
         const TimeRange range{timeOf(edge.from), timeOf(edge.to)};
         if (edge.bucket == Bucket::LaunchOverhead || range.length() == 0)
@@ -194,7 +213,6 @@ std::string bucketLabel(std::string_view name)
 
 Analysis criticalPathBoundByAnalysis()
 {
-    using enum Swatch;
     return {.name = "critical_path_bound_by",
             .title = "Critical path by cause",
             .explanation = "What the time on the critical path is spent on.",
@@ -211,13 +229,39 @@ Analysis criticalPathBoundByAnalysis()
                      .howToRead = "Only what is on this chain of dependencies can shorten the step; click a part to "
                                   "draw the path on the timeline.",
                      .keys = {"rank", "bound_by"},
-                     .charts = barCharts(
-                         {{.title = "Critical path",
-                           .by = {"rank"},
-                           .values = {"total_us"},
-                           .stack = "bound_by",
-                           .stackOrder = bucketNames,
-                           .swatches = {Operator, Annotation, Computation, Communication, ApiCall, Counter}}}),
+                     .charts = barCharts({{.title = "Critical path",
+                                           .by = {"rank"},
+                                           .values = {"total_us"},
+                                           .stack = "bound_by",
+                                           .stackOrder = bucketNames,
+                                           .swatches = bucketSwatches}}),
+                     .slicesOf = slicesOnPath}};
+}
+
+Analysis criticalPathSlicesAnalysis()
+{
+    return {.name = "critical_path_slices",
+            .title = "Critical path by name",
+            .explanation = "The operators, calls and kernels that the critical path runs through.",
+            .whenEmpty = noCriticalPath,
+            .columns = {rankColumn,
+                        {"name", "Name", Unit::Name, anyNameLabel},
+                        {"bound_by", "Bound by", Unit::Text, bucketLabel},
+                        {"total_us", "Total", Unit::Time},
+                        {"total_pct", "Share", Unit::Percent}},
+            .parameters = pathParameters,
+            .ofRank = pathTimesOf,
+            .merge = pathNameRows,
+            .view = {.topic = Topic::Path,
+                     .tab = "Slices",
+                     .howToRead = "A launch's overhead and the gap before a kernel count for that kernel.",
+                     .keys = {"rank", "name", "bound_by"},
+                     .charts = barCharts({{.title = "Most time on the path",
+                                           .by = {"name"},
+                                           .values = {"total_us"},
+                                           .stack = "bound_by",
+                                           .stackOrder = bucketNames,
+                                           .swatches = bucketSwatches}}),
                      .slicesOf = slicesOnPath}};
 }
 

@@ -57,7 +57,7 @@ Bars waitAgainstTransfer(const AnalysisContext& context)
         const std::string label = groupLabel(context.job, index);
         const std::string members =
             ranks.toString().size() <= 14 ? "ranks " + ranks.toString() : std::to_string(group.ranks.size()) + " ranks";
-        chart.bars.push_back({printable(group.name.empty() ? label : label + " · " + members),
+        chart.bars.push_back({printable(group.name.empty() ? label : "Group " + label + " · " + members),
                               {sum[0], sum[1]},
                               {{"group", label}},
                               {},
@@ -78,7 +78,12 @@ std::vector<Chart> bandwidthAgainstSize(const AnalysisContext& context)
     }
     if (rates.empty())
         return {};
-    Dots chart{"Bus bandwidth", {"Message size", Unit::Bytes}, {"Median bandwidth", Unit::Bandwidth}};
+    // A few bytes only measure latency, and would squeeze the rest into a corner.
+    const auto isTiny = [](const auto& entry) { return std::get<2>(entry.first) < 1000; };
+    const bool omitsTiny = !std::ranges::all_of(rates, isTiny) && std::erase_if(rates, isTiny) > 0;
+    Dots chart{"Bus bandwidth",
+               {omitsTiny ? "Message size, from 1 kB" : "Message size", Unit::Bytes},
+               {"Median bandwidth", Unit::Bandwidth}};
     for (auto& [key, each] : rates) {
         const auto& [operation, group, bytes] = key;
         const std::string name(all.operations[operation]);

@@ -24,6 +24,13 @@ struct NameExcess {
 };
 using NameExcesses = std::map<std::string_view, NameExcess>;
 
+const NameSum* sumNamed(const RankStep& step, std::string_view name, std::vector<NameSum> StepDigest::*list)
+{
+    const std::optional<StringId> id = step.rank->digest->names.find(name);
+    const auto found = std::ranges::lower_bound(step.step->*list, id.value_or(0), {}, &NameSum::name);
+    return found != (step.step->*list).end() && found->name == id ? &*found : nullptr;
+}
+
 // A rank's time by name in one step, beside the median of the others'.
 void addExcesses(NameExcesses& sums, const RankStep& own, const std::vector<RankStep>& others,
                  std::vector<NameSum> StepDigest::*list)
@@ -32,13 +39,29 @@ void addExcesses(NameExcesses& sums, const RankStep& own, const std::vector<Rank
         const std::string_view name = own.rank->digest->names[sum.name];
         std::vector<Nanos> times;
         for (const RankStep& other : others) {
-            const std::optional<StringId> id = other.rank->digest->names.find(name);
-            const auto found = std::ranges::lower_bound(other.step->*list, id.value_or(0), {}, &NameSum::name);
-            times.push_back(found != (other.step->*list).end() && found->name == id ? found->time : 0);
+            const NameSum* found = sumNamed(other, name, list);
+            times.push_back(found != nullptr ? found->time : 0);
         }
         sums[name].own += double(sum.time);
         sums[name].peers += double(medianOf(std::move(times)));
     }
+}
+
+// For ranks that make different numbers of calls: the others' time for as many calls, where they make any.
+NameExcesses excessesPerCall(const RankStep& own, const std::vector<RankStep>& others)
+{
+    NameExcesses sums;
+    for (const NameSum& sum : own.step->kernels) {
+        const std::string_view name = own.rank->digest->names[sum.name];
+        std::vector<double> times;
+        for (const RankStep& other : others) {
+            if (const NameSum* found = sumNamed(other, name, &StepDigest::kernels))
+                times.push_back(double(found->time) * sum.count / found->count);
+        }
+        if (!times.empty())
+            sums[name] = {double(sum.time), medianOf(std::move(times))};
+    }
+    return sums;
 }
 
 NameExcess totalOf(const NameExcesses& sums)
@@ -58,10 +81,13 @@ std::pair<std::string_view, NameExcess> worstOf(const NameExcesses& sums)
 
 bool isSlowerThroughout(const NameExcesses& kernels)
 {
+    // A device that is barely slower has kernels on both sides of any fixed factor, so half its own is the mark.
+    const NameExcess total = totalOf(kernels);
+    const double factor = 1 + std::clamp(total.extra() / std::max(total.peers, 1.0) / 2, 0.015, 0.03);
     double slower = 0;
     for (const auto& [name, sum] : kernels)
-        slower += sum.own > 1.03 * sum.peers && sum.peers > 0 ? sum.own : 0;
-    return slower > 0 && slower >= 0.8 * totalOf(kernels).own;
+        slower += sum.own > factor * sum.peers && sum.peers > 0 ? sum.own : 0;
+    return slower > 0 && slower >= 0.8 * total.own;
 }
 
 std::string slowerBy(const NameExcess& sum)
@@ -221,6 +247,35 @@ std::map<int, Stage> stagesOf(const Blame& blame, const std::vector<Finding>& cu
     return stages;
 }
 
+// A stage of one rank has no peer, but it can still be seen to compute no more than the others, or to be slower
+// in every kernel that they share.
+void tellFromMoreWork(Finding& finding, const RankStep& own, const std::vector<RankStep>& others)
+{
+    const auto kernelTime = [](const RankStep& step) {
+        return std::accumulate(step.step->kernels.begin(), step.step->kernels.end(), 0.0,
+                               [](double sum, const NameSum& name) { return sum + double(name.time); });
+    };
+    std::vector<double> times(others.size());
+    std::ranges::transform(others, times.begin(), kernelTime);
+    const NameExcesses kernels = excessesPerCall(own, others);
+    NameExcesses host;
+    addExcesses(host, own, others, &StepDigest::host);
+    const auto [name, sum] = worstOf(host);
+    if (isSlowerThroughout(kernels) && totalOf(kernels).extra() >= *finding.saving / 2) {
+        finding.kind = "slow_device";
+        finding.message = rankTitle(own.rank->number) + "'s kernels run " + slowerBy(totalOf(kernels)) +
+                          " than the same ones on the other stages. " + savingSentence(*finding.saving) +
+                          " Check that GPU's clocks, temperature and power limit.";
+    } else if (own.rank->digest->hasWork && kernelTime(own) - medianOf(times) < *finding.saving / 2 &&
+               sum.extra() >= *finding.saving / 2) {
+        finding.kind = "slow_host";
+        finding.name = name;
+        finding.message = rankTitle(own.rank->number) + "'s host spends " + roughDuration(sum.extra()) +
+                          " a step more than those of the other stages in " + placeInCode(*own.rank, name) + ". " +
+                          savingSentence(*finding.saving);
+    }
+}
+
 void judgeStages(const Blame& blame, std::vector<Finding>& culprits)
 {
     const std::map<int, Stage> stages = stagesOf(blame, culprits);
@@ -255,6 +310,8 @@ void judgeStages(const Blame& blame, std::vector<Finding>& culprits)
                                  : " It has no peer, so the traces cannot tell more work from a slower GPU or host."),
              .peer = others.front().rank->number,
              .shownStep = stage.typical().step->number});
+        if (stage.steps.size() == 1)
+            tellFromMoreWork(culprits.back(), stage.typical(), others);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "core/analysis/ranks/finding.h"
 
+#include "core/analysis/ranks/collective_charts.h"
 #include "core/crossrank/stalls.h"
 #include "core/support/format.h"
 #include "core/support/number_set.h"
@@ -45,7 +46,9 @@ std::string savingSentence(double saving)
 Matches slicesOfFinding(const ScopedRank& scoped, const RowRequest& request)
 {
     const Rank& rank = scoped.rank();
-    const std::string_view kind = request.filter.text("kind").value_or("");
+    if (!request.filter.text("kind"))
+        return slicesOfRankStep(scoped, request);
+    const std::string_view kind = *request.filter.text("kind");
     const std::optional<std::string_view> name = request.filter.text("name");
     constexpr std::array<std::string_view, stallCount> stallKinds{"data_loader", "blocking_calls", "tiny_kernels",
                                                                   "host_bound"};

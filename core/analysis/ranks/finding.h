@@ -24,8 +24,14 @@ std::vector<Finding> findCulprits(const Job& job, const Scope& scope);
 // What the transfers say of the links: a "slow_link" if one rank explains the slow ones, else a "slow_group".
 std::vector<Finding> findSlowLinks(const Job& job, const Scope& scope, const Blame& blame);
 
+// False where no two sets of ranks make equal transfers of a known size.
+bool canJudgeLinks(const Job& job);
+
 // What holds for the job as a whole, or for a lone rank.
 std::vector<Finding> findJobWideLosses(const Job& job, const Scope& scope, const Blame& blame);
+
+inline const std::string linksNotJudged = "A slow link cannot be ruled out, since no two groups make equal transfers "
+                                          "of a known size; a bandwidth test such as nccl-tests can.";
 
 // "Mending that saves up to 4.0 ms of each step."
 std::string savingSentence(double saving);

@@ -1,3 +1,4 @@
+#include "core/analysis/ranks/collective_charts.h"
 #include "core/analysis/ranks/finding.h"
 #include "core/analysis/registry.h"
 #include "core/support/format.h"
@@ -79,6 +80,8 @@ std::vector<Row> culpritRows(std::vector<std::any>&, AnalysisContext& context)
                         cellOf(own.peer), cellOf(own.shownStep)});
     if (const std::optional<std::string> doubt = doubtOf(context.job, context.scope))
         context.notes.push_back({Severity::Info, "undecided", *doubt});
+    else if (rows.empty() && context.job.ranks.size() > 1 && !canJudgeLinks(context.job))
+        context.notes.push_back({Severity::Info, "undecided", linksNotJudged});
     return rows;
 }
 
@@ -97,9 +100,11 @@ std::vector<Row> findingRows(std::vector<std::any>&, AnalysisContext& context)
     return rows;
 }
 
-std::vector<Chart> findingCharts(const Table& table, const AnalysisContext&)
+std::vector<Chart> findingCharts(const Table& table, const AnalysisContext& context)
 {
-    return {statementsOf(table)};
+    std::vector<Chart> charts = table.name == "culprits" ? excessHeatMap(context) : std::vector<Chart>();
+    charts.insert(charts.begin(), statementsOf(table));
+    return charts;
 }
 
 } // namespace

@@ -62,8 +62,9 @@ std::optional<Finding> lowBandwidthOf(const Job& job, const Scope& scope, const 
     const Collectives& all = *job.collectives;
     std::map<GroupIndex, std::map<std::pair<StringId, std::int64_t>, std::vector<const Collective*>>> kinds;
     for (const Collective& collective : all.list) {
-        if (!all.groups[collective.group].mayHideRanks && all.busBandwidth(collective) > 0.0 &&
-            isInScope(job, collective, scope))
+        // On the host, a call's time is mostly that of getting a turn on a core.
+        if (!all.groups[collective.group].mayHideRanks && !job.ranks[collective.last.rank].digest->calls.areOnHost &&
+            all.busBandwidth(collective) > 0.0 && isInScope(job, collective, scope))
             kinds[collective.group][{collective.operation, *collective.bytes}].push_back(&collective);
     }
     std::optional<Finding> worst;

@@ -65,7 +65,9 @@ LateArrival explainLateness(const Job& job, const Collective& collective, const 
                 [&](SliceIndex slice, Nanos covered) { host[slice] -= covered; });
     }
     return {heaviestNames(rank, work), heaviestNames(rank, host),
-            rank.work.empty() ? 0 : scoped.range().length() - Intervals(std::move(busy)).lengthWithin(scoped.range())};
+            rank.work.empty() ? 0
+                              : scoped.range().clipped(rank.extent).length() -
+                                    Intervals(std::move(busy)).lengthWithin(scoped.range())};
 }
 
 } // namespace traceloom

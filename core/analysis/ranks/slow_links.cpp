@@ -143,4 +143,10 @@ std::vector<Finding> findSlowLinks(const Job& job, const Scope& scope, const Bla
              .shownStep = sum.step}};
 }
 
+bool canJudgeLinks(const Job& job)
+{
+    return job.collectives &&
+           std::ranges::any_of(transfersByKind(job, {}), [](const auto& entry) { return entry.second.size() > 1; });
+}
+
 } // namespace traceloom

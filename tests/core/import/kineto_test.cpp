@@ -167,7 +167,7 @@ void KinetoTest::zeroIsATimeBesideItsNeighbours()
 
 void KinetoTest::tellsOtherFilesFromBrokenOnes()
 {
-    for (const char* text : {"hello", R"({"rank": 1})", "[[-1, 1, 512, 7]]",
+    for (const char* text : {"hello", R"({"rank": 1})", "[[1, 1, 512, 7]]",
                              R"({"schema": "1.0.1", "nodes": [{"id": 1}]})", "{{ template }}"})
         QCOMPARE(codesOf(importText(text).diagnostics), "not-a-trace");
     for (const char* text : {"", R"({"traceEvents": []})", "{\"traceEvents\": [{\"ph\": \"X\", \"na"})

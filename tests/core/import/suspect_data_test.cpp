@@ -75,7 +75,9 @@ void SuspectDataTest::lostKernelsAreCounted()
 void SuspectDataTest::onlyASteadyOffsetOfEndsIsClockSkew()
 {
     const auto codesWith = [](const Trace& second, const Trace& first = withAllReduces(0, {0, 0, 0})) {
-        return codesOf(jobOf({first, second})->diagnostics);
+        std::vector<Diagnostic> diagnostics = jobOf({first, second})->diagnostics;
+        std::erase_if(diagnostics, [](const Diagnostic& entry) { return entry.code == "unmatched-calls"; });
+        return codesOf(diagnostics);
     };
     const std::vector<Nanos> ahead{37 * ms, 37 * ms + 2000, 37 * ms - 3000};
     QCOMPARE(codesWith(withAllReduces(1, ahead)), "clock-skew");

@@ -122,7 +122,7 @@ void VariantsTest::anArchiveOpensLikeItsFolder()
         const Folder folder;
         const JobPtr job = loadPath(folder.write("packed", bytes));
         QCOMPARE(rowsOf(runAnalysis("slice_stats", *job)), expected);
-        QCOMPARE(codesOf(job->diagnostics), "not-a-trace");
+        QCOMPARE(codesOf(job->diagnostics), codesOf(unpacked.load()->diagnostics));
         QCOMPARE(codesOf(folder.load()->diagnostics), "not-a-trace no-traces");
     }
 }

@@ -1,0 +1,60 @@
+#include "core/analysis/registry.h"
+#include "core/analysis/table_writer.h"
+#include "core/crossrank/rank_relations.h"
+#include "core/import/job_loader.h"
+#include "core/support/text.h"
+#include "tests/benchmarks/benchmarks.h"
+
+#include <QElapsedTimer>
+
+namespace traceloom::bench {
+namespace {
+
+double bestSeconds(const std::function<void()>& work)
+{
+    double best = 1e9;
+    for (int run = 0; run < 3; ++run) {
+        QElapsedTimer clock;
+        clock.start();
+        work();
+        best = std::min(best, double(clock.nsecsElapsed()) / 1e9);
+    }
+    return best;
+}
+
+} // namespace
+
+QJsonObject measureAnalyses(const QString& path)
+{
+    JobPtr job;
+    const double load = bestSeconds([&] {
+        job.reset();
+        job = JobLoader({pathFromText(path.toStdString())}, {}).run();
+    });
+    job = comparedWith(*job, job);
+
+    QJsonObject each;
+    std::vector<const Analysis*> all;
+    std::vector<const Analysis*> acrossRanks;
+    for (const Analysis& analysis : analyses()) {
+        each[analysis.name.c_str()] = rounded(1000 * bestSeconds([&] { runAnalysis(analysis.name, *job); }));
+        if (analysis.view.topic != Topic::Path)
+            all.push_back(&analysis);
+        if (std::ranges::count(analysis.parameters, &alignClocks) > 0)
+            acrossRanks.push_back(&analysis);
+    }
+    const double together = bestSeconds([&] { tablesAsJson(runAnalyses(all, *job, {})); });
+    const double ranks = bestSeconds([&] {
+        Job matched = *job;
+        relateRanks(matched, true);
+        tablesAsJson(runAnalyses(acrossRanks, matched, {}));
+    });
+    return {{"slices", qint64(job->sliceCount())},
+            {"calls_matched", qint64(job->collectives ? job->collectives->members.size() : 0)},
+            {"load_s", rounded(load)},
+            {"all_but_critical_path_over_load", rounded(together / load)},
+            {"across_ranks_with_matching_ms", rounded(1000 * ranks)},
+            {"each_ms", each}};
+}
+
+} // namespace traceloom::bench
