@@ -63,7 +63,7 @@ std::optional<std::string> doubtOf(const Job& job, const Scope& scope)
     if (!lone.isEmpty())
         return whoCameLast(job, scope) + "No other rank does the same work as " +
                (lone.isSingle() ? "rank " : "ranks ") + lone.toString() +
-               " in two whole steps, so a fault there cannot be told. Record more steps, or a run with two "
+               " in two whole steps, so a fault there may go unnoticed. Record more steps, or a run with two "
                "data-parallel replicas.";
     if (std::ranges::any_of(job.collectives->groups, &CollectiveGroup::mayHideRanks))
         return "The traces name no process groups and the ranks' calls do not end together, so the late rank may not "
