@@ -16,6 +16,15 @@ endfunction()
 traceloom_find_plain(isal isa-l/igzip_lib.h isa-l)
 traceloom_find_plain(zstd zstd.h)
 
+find_package(SQLite3 3.31 REQUIRED)
+find_path(protozero_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+
+# Optional: without it, an OTF2 archive gets a message.
+find_path(otf2_INCLUDE_DIR otf2/otf2.h)
+if(otf2_INCLUDE_DIR)
+    traceloom_find_plain(otf2 otf2/otf2.h open-trace-format2)
+endif()
+
 set(qt_modules Core)
 if(TRACELOOM_BUILD_GUI)
     list(APPEND qt_modules Widgets Charts Svg Concurrent)

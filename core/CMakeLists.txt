@@ -9,6 +9,7 @@ add_library(traceloom_core STATIC
     analysis/diagnostics.cpp
     analysis/flame_graph.cpp
     analysis/folded_stacks.cpp
+    analysis/hardware/counter_stats.cpp
     analysis/hardware/cupti_kernels.cpp
     analysis/highlight.cpp
     analysis/highlight_queries.cpp
@@ -33,6 +34,8 @@ add_library(traceloom_core STATIC
     analysis/path/device_edges.cpp
     analysis/path/host_edges.cpp
     analysis/path/path_graph.cpp
+    analysis/programs/dcn_collective_stats.cpp
+    analysis/programs/hlo_stats.cpp
     analysis/ranks/blame.cpp
     analysis/ranks/collective_charts.cpp
     analysis/ranks/collectives.cpp
@@ -69,7 +72,18 @@ add_library(traceloom_core STATIC
     crossrank/stalls.cpp
     import/archive_reader.cpp
     import/byte_source.cpp
+    import/chrome/chrome_events.cpp
+    import/chrome/chrome_importer.cpp
+    import/companion_files.cpp
     import/discovery.cpp
+    import/draft/arg_writer.cpp
+    import/draft/host_work.cpp
+    import/draft/omissions.cpp
+    import/draft/phase_events.cpp
+    import/draft/rank_splitting.cpp
+    import/draft/slice_classes.cpp
+    import/draft/track_table.cpp
+    import/folded/folded_importer.cpp
     import/gzip_source.cpp
     import/importer.cpp
     import/input_window.cpp
@@ -87,6 +101,14 @@ add_library(traceloom_core STATIC
     import/kineto/kineto_importer.cpp
     import/kineto/kineto_tracks.cpp
     import/kineto/kineto_types.cpp
+    import/nsight/database.cpp
+    import/nsight/nsight_importer.cpp
+    import/otf2/otf2_importer.cpp
+    import/perfetto/perfetto_clocks.cpp
+    import/perfetto/perfetto_events.cpp
+    import/perfetto/perfetto_importer.cpp
+    import/perfetto/perfetto_sequence.cpp
+    import/perfetto/perfetto_tracks.cpp
     import/pytorch/execution_trace_importer.cpp
     import/pytorch/memory_timeline_importer.cpp
     import/pytorch/operator_links.cpp
@@ -95,6 +117,11 @@ add_library(traceloom_core STATIC
     import/side_file_pairing.cpp
     import/trace_checks.cpp
     import/utf16_source.cpp
+    import/xplane/hlo_programs.cpp
+    import/xplane/op_recorder.cpp
+    import/xplane/plane_writer.cpp
+    import/xplane/xplane_importer.cpp
+    import/xplane/xplane_space.cpp
     import/zstd_source.cpp
     index/call_stacks.cpp
     index/counter_index.cpp
@@ -109,6 +136,7 @@ add_library(traceloom_core STATIC
     model/rank.cpp
     model/rank_builder.cpp
     model/rank_links.cpp
+    model/rank_split.cpp
     model/rules_file.cpp
     model/scope.cpp
     model/streams.cpp
@@ -125,12 +153,23 @@ add_library(traceloom_core STATIC
 traceloom_target(traceloom_core)
 target_link_libraries(traceloom_core
     PUBLIC Boost::headers Threads::Threads
-    PRIVATE simdjson::simdjson isal::isal zstd::zstd LibArchive::LibArchive)
+    PRIVATE simdjson::simdjson isal::isal zstd::zstd LibArchive::LibArchive SQLite::SQLite3)
 target_precompile_headers(traceloom_core PRIVATE ${TRACELOOM_STANDARD_HEADERS} <boost/container/flat_map.hpp>)
 
-set(rules_file ${PROJECT_SOURCE_DIR}/resources/built-in-rules.json)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rules_file})
-file(READ ${rules_file} rules_text)
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/core/model/built_in_rules.inc
-    CONTENT "R\"rules(@rules_text@)rules\"" @ONLY)
+target_include_directories(traceloom_core SYSTEM PUBLIC ${protozero_INCLUDE_DIR})
+if(TARGET otf2::otf2)
+    target_sources(traceloom_core PRIVATE import/otf2/otf2_definitions.cpp import/otf2/otf2_events.cpp)
+    target_link_libraries(traceloom_core PUBLIC otf2::otf2)
+    target_compile_definitions(traceloom_core PUBLIC TRACELOOM_HAS_OTF2)
+endif()
+
+# Makes a string literal of a file under resources.
+function(traceloom_embed resource include)
+    set(file ${PROJECT_SOURCE_DIR}/resources/${resource})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/core/model/${include} CONTENT "R\"data(@text@)data\"" @ONLY)
+endfunction()
+traceloom_embed(built-in-rules.json built_in_rules.inc)
+traceloom_embed(producers.json producers.inc)
 target_include_directories(traceloom_core PRIVATE ${PROJECT_BINARY_DIR}/generated)

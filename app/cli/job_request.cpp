@@ -134,8 +134,9 @@ RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& pat
         steps = steps ? steps : requested.view->comparedSteps;
     }
 
-    const LoadOptions options{
-        requested.execution.threads, withIndexes, {.userRules = rules}, requested.parameters.flag(alignClocks)};
+    LoadOptions options = loadOptionsFor(requested.parameters, rules);
+    options.threads = requested.execution.threads;
+    options.withIndexes = withIndexes;
     requested.job = loadAndReport(requested.view ? requested.view->inputs : paths, options);
     if (!against.isEmpty() && !requested.job->ranks.empty()) {
         JobPtr other = loadAndReport(against, options);

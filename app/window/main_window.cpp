@@ -85,7 +85,11 @@ void MainWindow::connectParts()
     connect(&m_comparison, &RunComparison::finished, this, &MainWindow::finishComparing);
     connect(&m_selection, &Selection::parametersChanged, this, [this] {
         const Job& job = *m_selection.job();
-        if (job.collectives && job.collectives->areClocksAligned != loadOptions().alignsClocks)
+        const ImportOptions wanted = loadOptions().import;
+        if (!job.isEmpty() && (wanted.hasRankPerProcess != m_loadedWith.hasRankPerProcess ||
+                               wanted.isLeafFirst != m_loadedWith.isLeafFirst))
+            reload();
+        else if (job.collectives && job.collectives->areClocksAligned != loadOptions().alignsClocks)
             applyRules();
     });
     connect(&m_opener, &JobOpener::finished, this, &MainWindow::finishLoading);
@@ -165,7 +169,7 @@ void MainWindow::startLoading(const QStringList& inputs, const QStringList& rece
     m_history->restart();
     m_pages->setCurrentWidget(m_workspace);
     m_workspace->timeline().setFocus();
-    m_loadedWith = m_rules.all();
+    m_loadedWith = loadOptions().import;
     m_opener.open(inputs, loadOptions());
     emit hasJobChanged(true);
 }
@@ -174,13 +178,13 @@ void MainWindow::reload()
 {
     m_isReloading = m_isReloading || !m_opener.isLoading();
     m_reclassifier.cancel();
-    m_loadedWith = m_rules.all();
+    m_loadedWith = loadOptions().import;
     m_opener.open(m_inputs, loadOptions());
 }
 
 LoadOptions MainWindow::loadOptions() const
 {
-    return {.import = {.userRules = m_rules.all()}, .alignsClocks = m_selection.inputs().parameters.flag(alignClocks)};
+    return loadOptionsFor(m_selection.inputs().parameters, m_rules.all());
 }
 
 void MainWindow::compareWith(const QStringList& paths)
@@ -229,7 +233,7 @@ void MainWindow::finishLoading(const JobPtr& job)
     m_selection.updateJob(job);
     if (!job->runs.empty() && !m_viewToApply)
         askWhichRun(this, job->runs, [this](const QStringList& paths) { open(paths); });
-    if (m_rules.all() != m_loadedWith ||
+    if (m_rules.all() != m_loadedWith.userRules ||
         (job->collectives && job->collectives->areClocksAligned != loadOptions().alignsClocks))
         applyRules();
     TimelineModel& timeline = m_workspace->timeline().model();
@@ -255,6 +259,11 @@ void MainWindow::chooseClass(const std::string& name, std::optional<WorkClass> w
 
 void MainWindow::applyRules()
 {
+    const auto needsItsFile = [](const JobRank& rank) { return rank.data->info.isClassedOnImport; };
+    if (m_rules.all() != m_loadedWith.userRules && std::ranges::any_of(m_selection.job()->ranks, needsItsFile)) {
+        reload();
+        return;
+    }
     m_reclassifier.start(
         [job = m_selection.job(), options = loadOptions()](const Execution& execution) {
             return freedInBackground(

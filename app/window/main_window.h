@@ -90,7 +90,7 @@ private:
     QStringList m_inputs;
     QStringList m_recentEntry; // remembered once it has loaded
     std::optional<SavedView> m_viewToApply;
-    WorkRules m_loadedWith;
+    ImportOptions m_loadedWith;
     bool m_isReloading = false;
 };
 

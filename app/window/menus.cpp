@@ -252,13 +252,19 @@ void MenuBuilder::addViewMenu()
     add(rows.unpackReplays, "U", false);
     m_menu->addSeparator();
     Selection& selection = m_window.selection();
-    QAction* align = add(tr("&Align Clocks"), "", [&selection] {
-        selection.setParameter(alignClocks, selection.inputs().parameters.flag(alignClocks) ? "false" : "true");
-    });
-    align->setCheckable(true);
-    align->setChecked(true);
-    QObject::connect(&selection, &Selection::parametersChanged, align,
-                     [align, &selection] { align->setChecked(selection.inputs().parameters.flag(alignClocks)); });
+    const auto addSwitch = [&](const QString& title, const Parameter& parameter, const char* on, const char* off) {
+        const auto isOn = [&selection, &parameter, on] { return selection.inputs().parameters.text(parameter) == on; };
+        QAction* action =
+            add(title, "", [=, &selection, &parameter] { selection.setParameter(parameter, isOn() ? off : on); });
+        action->setCheckable(true);
+        action->setChecked(isOn());
+        QObject::connect(&selection, &Selection::parametersChanged, action,
+                         [action, isOn] { action->setChecked(isOn()); });
+    };
+    addSwitch(tr("&Align Clocks"), alignClocks, "true", "false");
+    addSwitch(tr("A Rank for Each Process"), ranksBy, "process", "file");
+    addSwitch(tr("Folded Stacks Begin at the Root"), stackOrder, "root_first", "auto");
+    addSwitch(tr("Folded Stacks Begin at the Leaf"), stackOrder, "leaf_first", "auto");
     m_menu->addSeparator();
     const QStringList byKey{"summary",     "kernels",     "overlap",  "flame",   "details",
                             "diagnostics", "collectives", "analyses", "compare", "operators"};

@@ -82,9 +82,9 @@ Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
     addToolBar(m_bar);
     setCentralWidget(m_timeline);
     auto* collectives = new AnalysisPanel(selection, tr("Collectives"), {Topic::Ranks});
-    auto* questions =
-        new AnalysisPanel(selection, tr("Analyses"),
-                          {Topic::Time, Topic::Idle, Topic::Fusion, Topic::Path, Topic::Memory, Topic::Hardware});
+    auto* questions = new AnalysisPanel(
+        selection, tr("Analyses"),
+        {Topic::Time, Topic::Idle, Topic::Fusion, Topic::Path, Topic::Memory, Topic::Hardware, Topic::Programs});
     auto* comparison = new AnalysisPanel(selection, tr("Compare"), {Topic::Comparison});
     comparison->addControl(comparisonControls);
     m_analysisPanels = {collectives, questions, comparison};
@@ -194,9 +194,13 @@ void Workspace::offerPanelsFor(const Job& job)
     const QString front = m_frontPanel;
     dockNamed("compare")->hide();
     dockNamed("operators")->setVisible(!job.executionFiles.empty());
-    raisePanel(job.ranks.empty() && job.memoryFiles.empty() ? "operators" : front);
+    const bool hasNoTimeline =
+        std::ranges::none_of(job.ranks, [](const JobRank& rank) { return rank.data->info.hasTimeAxis; });
+    raisePanel(job.ranks.empty() && job.memoryFiles.empty() ? "operators"
+               : hasNoTimeline && !job.ranks.empty()        ? "flame"
+                                                            : front);
     // With no timeline to show, the panels get its room.
-    if (job.ranks.empty() != std::exchange(m_hasNoTimeline, job.ranks.empty()))
+    if (hasNoTimeline != std::exchange(m_hasNoTimeline, hasNoTimeline))
         giveDocksTheirShare();
 }
 

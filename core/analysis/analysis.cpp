@@ -26,6 +26,7 @@ std::string_view questionOf(Topic topic)
                                    "What bounds the step?",
                                    "What fills the memory?",
                                    "What does the hardware do?",
+                                   "Which XLA ops cost most?",
                                    "Which rank makes the others wait?",
                                    "What differs?"};
     return questions[std::size_t(topic)];

@@ -13,7 +13,7 @@
 namespace traceloom {
 
 // The user's question that an analysis answers. The window groups them by it, in this order.
-enum class Topic : std::uint8_t { None, Time, Idle, Fusion, Path, Memory, Hardware, Ranks, Comparison };
+enum class Topic : std::uint8_t { None, Time, Idle, Fusion, Path, Memory, Hardware, Programs, Ranks, Comparison };
 
 std::string_view questionOf(Topic topic);
 

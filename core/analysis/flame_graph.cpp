@@ -123,7 +123,7 @@ std::vector<std::pair<FrameIndex, StackTime>> placeRank(FrameTree& tree, FlameGr
             placed.emplace_back(parent, parent != 0 ? StackTime{0, times[i].self, times[i].lit} : StackTime());
             continue;
         }
-        if (type.role == Role::Work && stacks[i].parent == 0)
+        if (type.role == Role::Work && stacks[i].parent == 0 && !rank.info.isClassedOnImport)
             parent = tree.child(0, {graph.names.intern(noLaunchName)});
         std::optional<StringId>& name = nameOfType[stacks[i].type];
         if (!name)
@@ -227,7 +227,7 @@ std::vector<std::string_view> shownPath(const JobRank& entry, StackId stack, con
         const SliceType& type = rank.types[stacks[stack].type];
         if (!isHidden(type.role, options))
             path.push_back(rank.strings[type.frame]);
-        if (type.role == Role::Work && stacks[stack].parent == 0)
+        if (type.role == Role::Work && stacks[stack].parent == 0 && !rank.info.isClassedOnImport)
             path.push_back(noLaunchName);
     }
     if (options.focus) {

@@ -17,7 +17,7 @@ std::vector<Row> overviewOf(const ScopedRank& scoped, const Parameters&)
         const SliceType& type = rank.typeOf(slice);
         if (type.role == Role::Instant)
             return;
-        ++slices;
+        slices += rank.originOf(slice) == noSlice ? 1 : 0;
         kernels += type.isKernel() ? 1 : 0;
         kernelTime += type.isKernel() ? range.length() : 0;
         communicationTime += type.workClass == WorkClass::Communication ? range.length() : 0;

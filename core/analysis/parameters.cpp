@@ -24,6 +24,10 @@ bool Parameter::accepts(std::string_view value) const
     case Kind::Flag: return value == "true" || value == "false";
     case Kind::Run: return runIn(value).has_value();
     case Kind::Rank: return value.empty() || (parseInteger(value) >= 0 && parseInteger(value) < 1'000'000'000);
+    case Kind::Choice:
+        return std::ranges::any_of(split(choices, ' '), [&](std::string_view word) {
+            return word != "or" && word.substr(0, word.find(',')) == value;
+        });
     case Kind::Text: break;
     }
     return true;
@@ -37,7 +41,7 @@ std::string_view Parameter::expectation() const
                                "true or false",
                                "a number from 0, or a run such as 0-2",
                                "the number of a rank"};
-    return texts[std::size_t(kind)];
+    return kind == Kind::Choice ? choices : texts[std::size_t(kind)];
 }
 
 bool Parameters::set(const Parameter& parameter, std::string_view value)
@@ -70,6 +74,15 @@ Nanos Parameters::time(const Parameter& parameter) const
 std::pair<std::int64_t, std::int64_t> Parameters::run(const Parameter& parameter) const
 {
     return runIn(text(parameter)).value_or(std::pair(0, 0));
+}
+
+LoadOptions loadOptionsFor(const Parameters& parameters, WorkRules rules)
+{
+    const std::string_view order = parameters.text(stackOrder);
+    return {.import = {.userRules = std::move(rules),
+                       .hasRankPerProcess = parameters.text(ranksBy) == "process",
+                       .isLeafFirst = order == "auto" ? std::nullopt : std::optional(order == "leaf_first")},
+            .alignsClocks = parameters.flag(alignClocks)};
 }
 
 } // namespace traceloom

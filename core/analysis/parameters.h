@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/import/job_loader.h"
 #include "core/support/time.h"
 
 #include <map>
@@ -10,13 +11,14 @@ namespace traceloom {
 
 // A setting of one or more analyses.
 struct Parameter {
-    enum class Kind : std::uint8_t { Count, Micros, Text, Flag, Run, Rank };
+    enum class Kind : std::uint8_t { Count, Micros, Text, Flag, Run, Rank, Choice };
 
     std::string_view key; // for --set and saved views
     std::string_view title;
     Kind kind = Kind::Text;
     std::string_view standard;
     std::string_view explanation;
+    std::string_view choices; // as in "a, b or c"
 
     bool accepts(std::string_view value) const;
     // Ends the sentence "It takes …".
@@ -45,5 +47,21 @@ private:
 
 inline constexpr Parameter alignClocks{"align_clocks", "Align clocks", Parameter::Kind::Flag, "true",
                                        "Shift the ranks' times so that their collectives end together"};
+
+inline constexpr Parameter ranksBy{"ranks_by",
+                                   "Ranks",
+                                   Parameter::Kind::Choice,
+                                   "file",
+                                   "Whether a file is one rank, or each of its processes is",
+                                   "file or process"};
+inline constexpr Parameter stackOrder{"stack_order",
+                                      "Stack order",
+                                      Parameter::Kind::Choice,
+                                      "auto",
+                                      "Which end of a stack comes first in a file of folded stacks",
+                                      "auto, root_first or leaf_first"};
+
+// How to read the files under these settings.
+LoadOptions loadOptionsFor(const Parameters& parameters, WorkRules rules);
 
 } // namespace traceloom

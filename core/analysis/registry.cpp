@@ -34,6 +34,9 @@ const std::vector<Analysis>& analyses()
         memoryBandwidthLevelsAnalysis(),
         cuptiKernelsAnalysis(),
         cuptiTotalsAnalysis(),
+        counterStatsAnalysis(),
+        hloStatsAnalysis(),
+        dcnCollectiveStatsAnalysis(),
         collectiveSummaryAnalysis(),
         collectivesAnalysis(),
         rankBlameAnalysis(),
@@ -59,7 +62,7 @@ const Analysis* findAnalysis(std::string_view name)
 const std::vector<const Parameter*>& allParameters()
 {
     static const std::vector<const Parameter*> all = [] {
-        std::vector<const Parameter*> found;
+        std::vector<const Parameter*> found{&ranksBy, &stackOrder};
         for (const Analysis& analysis : analyses())
             std::ranges::copy_if(analysis.parameters, std::back_inserter(found),
                                  [&](const Parameter* parameter) { return std::ranges::count(found, parameter) == 0; });

@@ -54,6 +54,9 @@ Analysis memoryBandwidthLevelsAnalysis();
 Analysis cuptiKernelsAnalysis();
 Analysis cuptiTotalsAnalysis();
 
+Analysis counterStatsAnalysis();
+Analysis hloStatsAnalysis();
+Analysis dcnCollectiveStatsAnalysis();
 Analysis findingsAnalysis();
 Analysis culpritsAnalysis();
 Analysis rankBlameAnalysis();

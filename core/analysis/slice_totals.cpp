@@ -25,7 +25,7 @@ std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::functio
     };
     std::vector<TypeSum> byType(rank.types.size());
     for (TrackIndex track = 0; track < rank.tracks.size(); ++track) {
-        if (!isWanted(track))
+        if (!isWanted(track) || rank.tracks[track].isDerived || !rank.info.hasTimeAxis)
             continue;
         scoped.sumSelfTimes(
             rank.tracks[track],
@@ -38,6 +38,8 @@ std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::functio
             });
     }
     std::vector<SliceTotal> totals;
+    for (const StackTotal& sum : rank.stackTotals)
+        totals.push_back({rank.strings[sum.name], Role::OtherHost, WorkClass::None, sum.lines, sum.total, sum.self});
     for (TypeId id = 0; id < byType.size(); ++id) {
         const SliceType& type = rank.types[id];
         if (const TypeSum& sum = byType[id]; sum.count > 0)

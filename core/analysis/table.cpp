@@ -37,6 +37,8 @@ double numberIn(const Cell& cell)
 std::string numberText(double value, Unit unit)
 {
     switch (unit) {
+    case Unit::Flag: return value != 0 ? "Yes" : "No";
+    case Unit::TimeInMillis:
     case Unit::Time: return formatDuration(value);
     case Unit::TimeChange: return (value > 0 ? "+" : value < 0 ? "−" : "") + formatDuration(std::abs(value));
     case Unit::Percent: return formatPercent(value);

@@ -22,6 +22,8 @@ enum class Unit : std::uint8_t {
     Bytes,
     Bandwidth, // in 10^9 bytes a second
     Quantity,
+    TimeInMillis, // a Time that files get in milliseconds
+    Flag,         // the cell holds 0 or 1
 };
 
 constexpr bool isTime(Unit unit)

@@ -13,6 +13,10 @@ constexpr std::size_t longestNameInText = 72;
 
 std::string exactNumber(const Cell& cell, Unit unit)
 {
+    if (unit == Unit::Flag)
+        return numberIn(cell) != 0 ? "true" : "false";
+    if (unit == Unit::TimeInMillis)
+        return exactNumber(numberIn(cell) / 1000, Unit::Time);
     if (const auto* whole = std::get_if<std::int64_t>(&cell))
         return formatScaled(*whole, isTime(unit) ? 3 : 0);
     const auto* real = std::get_if<double>(&cell);
@@ -42,6 +46,8 @@ std::string textCell(const Cell& cell, Unit unit)
 {
     if (const auto* text = std::get_if<std::string>(&cell))
         return unit == Unit::Name ? cutToLength(printable(*text), longestNameInText) : printable(*text);
+    if (unit == Unit::TimeInMillis)
+        return formatFixed(numberIn(cell) / 1e6, 3);
     if (const auto* real = std::get_if<double>(&cell))
         return isTime(unit) ? formatFixed(*real / 1000, 3) : formatFixed(*real, 2);
     std::string number = exactNumber(cell, unit);

@@ -3,6 +3,7 @@
 #include "core/support/text.h"
 
 #include <map>
+#include <unordered_map>
 
 namespace traceloom {
 namespace {
@@ -12,7 +13,7 @@ constexpr std::int64_t highestRank = 1'000'000'000;
 std::string lettersOf(std::string_view operation)
 {
     std::string letters = toLower(operation);
-    std::erase(letters, '_');
+    std::erase_if(letters, [](char c) { return c == '_' || c == '-'; });
     return letters;
 }
 
@@ -78,7 +79,8 @@ public:
                       label != noSlice ? m_rank.type[label] : 0);
         const auto [entry, isNew] = m_known.try_emplace(key);
         if (isNew)
-            entry->second = m_out.areOnHost ? describeHostCall(slice) : describeKernel(slice, record, label);
+            entry->second =
+                m_rank.role(slice) != Role::Work ? describeHostCall(slice) : describeKernel(slice, record, label);
         Call& call = m_out.calls.emplace_back(entry->second);
         call.range = m_rank.range(slice);
         call.slice = slice;
@@ -168,14 +170,43 @@ private:
     std::map<Key, Call> m_known;
 };
 
-} // namespace
+// Without a record of its peer, a message cannot be told from any other.
+bool isMpiMessage(std::string_view name)
+{
+    const std::string letters = lettersOf(name);
+    return name.starts_with("MPI_") &&
+           std::ranges::none_of(std::array{"reduce", "gather", "scatter", "alltoall", "bcast", "barrier", "scan"},
+                                [&](const char* part) { return mentions(letters, part); });
+}
 
-RankCalls callsOf(const Rank& rank)
+RankCalls statedCalls(const Rank& rank)
+{
+    std::unordered_map<SliceIndex, SliceIndex> workOfOrigin;
+    for (const SliceIndex work : rank.work) {
+        if (rank.originOf(work) != noSlice && rank.typeOf(work).workClass == WorkClass::Communication)
+            workOfOrigin[rank.origin[work]] = work;
+    }
+    RankCalls out{.groups = rank.info.groups, .areCertain = true};
+    for (const Exchange& exchange : rank.exchanges) {
+        const auto work = workOfOrigin.find(exchange.slice);
+        const SliceIndex slice = work != workOfOrigin.end() ? work->second : exchange.slice;
+        const TrackIndex track = rank.trackOf(slice);
+        out.calls.push_back({rank.range(slice), slice, rank.step[slice], track,
+                             out.operations.intern(
+                                 exchange.kind == CallKind::Collective ? rank.strings[exchange.operation] : "sendrecv"),
+                             exchange.group, exchange.kind, exchange.peer, exchange.sequence, exchange.bytes});
+        out.areOnHost |= rank.tracks[track].isDerived || !rank.tracks[track].isOnDevice;
+        out.areCertain &= exchange.sequence.has_value();
+    }
+    return out;
+}
+
+RankCalls inferredCalls(const Rank& rank)
 {
     RankCalls calls;
     CallReader reader(rank, calls);
     for (const SliceIndex work : rank.work) {
-        if (rank.typeOf(work).workClass == WorkClass::Communication)
+        if (rank.typeOf(work).workClass == WorkClass::Communication && !isMpiMessage(rank.name(work)))
             reader.add(work);
     }
     calls.areOnHost = calls.calls.empty() && std::ranges::any_of(rank.types, &SliceType::isHostCollective);
@@ -183,6 +214,15 @@ RankCalls callsOf(const Rank& rank)
         if (rank.typeOf(slice).isHostCollective)
             reader.add(slice);
     }
+    calls.areOnHost |= !calls.calls.empty() && rank.originOf(calls.calls.front().slice) != noSlice;
+    return calls;
+}
+
+} // namespace
+
+RankCalls callsOf(const Rank& rank)
+{
+    RankCalls calls = rank.exchanges.empty() ? inferredCalls(rank) : statedCalls(rank);
     std::ranges::stable_sort(calls.calls, {}, [](const Call& call) { return call.range.start; });
     return calls;
 }

@@ -7,8 +7,6 @@ namespace traceloom {
 using GroupIndex = std::uint32_t;
 constexpr GroupIndex noGroup = ~GroupIndex(0);
 
-enum class CallKind : std::uint8_t { Collective, Send, Receive };
-
 // One rank's part in a collective or a message.
 struct Call {
     TimeRange range; // on the rank's clock
@@ -29,6 +27,7 @@ struct RankCalls {
     std::vector<ProcessGroup> groups;
     std::vector<Call> calls; // by start
     bool areOnHost = false;
+    bool areCertain = false; // their sequence numbers pair them, whatever their times
 };
 
 RankCalls callsOf(const Rank& rank);

@@ -279,7 +279,8 @@ void forEachCounterpart(const Job& job, const Channel& channel,
     for (const CallSeries& own : channel.series)
         series.push_back(&own);
     // A sequence number counts a rank's calls in the group, and the two ends of a message have made different ones.
-    forEachCounterpart(job, series, !channel.isMessage, visit);
+    forEachCounterpart(job, series, !channel.isMessage || job.ranks[series.front()->rank].digest->calls.areCertain,
+                       visit);
 }
 
 } // namespace traceloom

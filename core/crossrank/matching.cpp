@@ -36,7 +36,8 @@ class ChannelMatcher {
 public:
     ChannelMatcher(const Job& job, const Channel& channel, Collectives& out, std::vector<std::vector<bool>>& isMatched)
         : m_job(job), m_channel(channel), m_out(out), m_isMatched(isMatched),
-          m_isOnHost(job.ranks[channel.series.front().rank].digest->calls.areOnHost)
+          m_isOnHost(job.ranks[channel.series.front().rank].digest->calls.areOnHost),
+          m_isCertain(job.ranks[channel.series.front().rank].digest->calls.areCertain)
     {
     }
 
@@ -48,7 +49,7 @@ public:
             // Kernels follow each other closely, so a sliver of overlap may be one with a neighbour.
             const Meeting meeting = meetingOf(m_job, members);
             proposed += members.size();
-            if (meeting.spreadOfEnds <= toleranceOfEnds ||
+            if (m_isCertain || meeting.spreadOfEnds <= toleranceOfEnds ||
                 meeting.overlap >= (m_isOnHost ? 0 : std::min(toleranceOfEnds, meeting.shortest / 2)))
                 accepted.insert(accepted.end(), members.begin(), members.end());
         });
@@ -61,6 +62,8 @@ public:
 
     void matchByEnd()
     {
+        if (m_isCertain)
+            return;
         std::vector<std::vector<CallRef>> waiting; // the earliest end last
         for (const CallSeries& series : m_channel.series) {
             std::vector<CallRef>& own = waiting.emplace_back();
@@ -115,6 +118,7 @@ private:
     Collectives& m_out;
     std::vector<std::vector<bool>>& m_isMatched;
     bool m_isOnHost;
+    bool m_isCertain;
 };
 
 } // namespace

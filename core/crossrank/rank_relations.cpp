@@ -64,8 +64,13 @@ void timeCollectives(const Job& job, Collectives& all)
             all.arrivals[member.rank].push_back({call.slice, index, std::min(waited, call.range.length())});
         }
     }
-    for (std::vector<Arrival>& arrivals : all.arrivals)
-        std::ranges::sort(arrivals, {}, &Arrival::slice);
+    for (std::vector<Arrival>& arrivals : all.arrivals) {
+        std::ranges::sort(arrivals, {},
+                          [](const Arrival& own) { return std::tuple(own.slice, -own.waited, own.collective); });
+        // A call that completes several messages waited once, for the latest.
+        for (std::size_t i = 1; i < arrivals.size(); ++i)
+            arrivals[i].waited = arrivals[i].slice == arrivals[i - 1].slice ? 0 : arrivals[i].waited;
+    }
 }
 
 void pointAt(Diagnostic& diagnostic, const JobRank& rank, const Call& call)

@@ -89,4 +89,22 @@ ByteSourcePtr decoded(ByteSourcePtr source)
     }
 }
 
+ByteSourcePtr openBytes(std::string_view bytes)
+{
+    class ViewSource final : public ByteSource {
+    public:
+        explicit ViewSource(std::string_view rest) : m_rest(rest) {}
+        std::size_t read(std::span<char> into) override
+        {
+            const std::size_t count = m_rest.copy(into.data(), into.size());
+            m_rest.remove_prefix(count);
+            return count;
+        }
+
+    private:
+        std::string_view m_rest;
+    };
+    return std::make_unique<ViewSource>(bytes);
+}
+
 } // namespace traceloom

@@ -29,4 +29,7 @@ ByteSourcePtr openFile(
 // Undoes gzip, zstd and UTF-16, each recognised by its first bytes. Anything else passes through.
 ByteSourcePtr decoded(ByteSourcePtr source);
 
+// The bytes must outlive the source.
+ByteSourcePtr openBytes(std::string_view bytes);
+
 } // namespace traceloom

@@ -1,5 +1,6 @@
 #include "core/import/discovery.h"
 
+#include "core/import/companion_files.h"
 #include "core/import/importer.h"
 #include "core/support/parallel.h"
 #include "core/support/text.h"
@@ -99,11 +100,12 @@ Discovery discoverFiles(const std::vector<fs::path>& paths, const std::stop_toke
 {
     FolderWalker walker(stop);
     for (const fs::path& path : paths)
-        walker.visit(path, true);
+        walker.visit(anchorOrSelf(path), true);
     Discovery found = walker.take();
     std::stable_sort(found.files.begin(), found.files.end(), [](const InputFile& a, const InputFile& b) {
         return naturalLess(pathText(a.path), pathText(b.path));
     });
+    dropCompanions(found);
     return found;
 }
 

@@ -10,10 +10,10 @@ namespace {
 
 class GzipSource final : public ByteSource {
 public:
-    explicit GzipSource(std::unique_ptr<ByteSource> compressed) : m_compressed(std::move(compressed))
+    GzipSource(std::unique_ptr<ByteSource> compressed, std::uint32_t wrapper) : m_compressed(std::move(compressed))
     {
         isal_inflate_init(&m_state);
-        m_state.crc_flag = ISAL_GZIP;
+        m_state.crc_flag = wrapper;
     }
 
     std::size_t read(std::span<char> into) override
@@ -75,7 +75,12 @@ private:
 
 std::unique_ptr<ByteSource> inflateGzip(std::unique_ptr<ByteSource> compressed)
 {
-    return std::make_unique<GzipSource>(std::move(compressed));
+    return std::make_unique<GzipSource>(std::move(compressed), ISAL_GZIP);
+}
+
+ByteSourcePtr inflateZlib(ByteSourcePtr compressed)
+{
+    return std::make_unique<GzipSource>(std::move(compressed), ISAL_ZLIB);
 }
 
 } // namespace traceloom

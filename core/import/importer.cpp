@@ -1,10 +1,18 @@
 #include "core/import/importer.h"
 
 #include "core/import/archive_reader.h"
-#include "core/import/kineto/kineto_importer.h"
+#include "core/import/chrome/chrome_importer.h"
+#include "core/import/draft/rank_splitting.h"
+#include "core/import/draft/slice_classes.h"
+#include "core/import/draft/track_table.h"
+#include "core/import/folded/folded_importer.h"
+#include "core/import/nsight/nsight_importer.h"
+#include "core/import/otf2/otf2_importer.h"
+#include "core/import/perfetto/perfetto_importer.h"
 #include "core/import/pytorch/execution_trace_importer.h"
 #include "core/import/pytorch/memory_timeline_importer.h"
 #include "core/import/trace_checks.h"
+#include "core/import/xplane/xplane_importer.h"
 #include "core/support/format.h"
 #include "core/support/text.h"
 
@@ -15,10 +23,16 @@ namespace {
 
 const Importer* bestImporter(std::string_view firstBytes)
 {
-    static const KinetoImporter kineto;
+    static const ChromeImporter chrome;
+    static const XPlaneImporter xplane;
+    static const PerfettoImporter perfetto;
+    static const NsightImporter nsight;
+    static const Otf2Importer otf2;
+    static const FoldedImporter folded;
     static const ExecutionTraceImporter executionTrace;
     static const MemoryTimelineImporter memoryTimeline;
-    static const std::array<const Importer*, 3> importers{&executionTrace, &memoryTimeline, &kineto};
+    static const std::array<const Importer*, 8> importers{&executionTrace, &memoryTimeline, &chrome, &xplane,
+                                                          &perfetto,       &nsight,         &otf2,   &folded};
 
     const Importer* best = nullptr;
     Confidence highest = Confidence::No;
@@ -39,13 +53,55 @@ bool isNamedLikeJson(const std::string& fileName)
            (name.ends_with(".json") || name.ends_with(".json.gz") || name.ends_with(".json.zst"));
 }
 
-void importInto(ImportedFile& result, InputWindow& input, ImportOutput& out, const ImportOptions& options,
-                const std::stop_token& stop)
+const char* binaryFormatByName(const std::string& fileName)
 {
+    const std::string name = toLower(pathText(pathFromText(fileName).filename()));
+    if (name.starts_with("._"))
+        return nullptr;
+    return name.ends_with(".xplane.pb")                                      ? "an XPlane profile"
+           : name.ends_with(".pftrace") || name.ends_with(".perfetto-trace") ? "a Perfetto trace"
+           : name.ends_with(".otf2")                                         ? "the anchor of an OTF2 archive"
+                                                                             : nullptr;
+}
+
+std::vector<std::shared_ptr<const Rank>> finishRanks(ImportOutput& out)
+{
+    const bool isPlain = !out.ranks().empty() && out.ranks().front().info().isClassedOnImport;
+    const Producer* producer =
+        isPlain && !out.ranks().front().info().isNumberedByOrder ? producerOf(out.ranks().front()) : nullptr;
+    splitRanks(out, producer, out.options().hasRankPerProcess);
+    std::vector<std::shared_ptr<const Rank>> ranks;
+    for (RankBuilder& builder : out.ranks()) {
+        if (isPlain) {
+            classifySlices(builder, producer);
+            titleTracks(builder);
+        } else if (const Tally untimed = builder.dropUntimedSlices(); untimed.count > 0) {
+            out.diagnostics.push_back(
+                {Severity::Warning, "untimed-events",
+                 "Left out " + counted(untimed.count, "event") + " with no recorded time. Totals lack that time.",
+                 untimed.count, untimed.first});
+        }
+        auto rank = std::move(builder).finish(out.stop());
+        if (!rank->extent.isValid())
+            continue;
+        if (isPlain)
+            out.omissions.add(Severity::Info, "loose-flows", "event",
+                              "of a flow with no slice there, or with no start in the same rank", rank->looseFlowEnds);
+        if (!isPlain || std::ranges::any_of(rank->types, &SliceType::launchesKernels))
+            std::ranges::move(checkCapture(*rank), std::back_inserter(out.diagnostics));
+        ranks.push_back(std::move(rank));
+    }
+    return ranks;
+}
+
+void importInto(ImportedFile& result, InputWindow& input, ImportOutput& out)
+{
+    const ImportOptions& options = out.options();
     input.fill(options.limits.sniffBytes);
     result.isArchive = isArchive(input.view());
     if (result.isArchive)
         throw NotATrace("it is an archive, and those are read only when opened by themselves");
+    refuseNsightReport(out.file(), input.view());
     const Importer* importer = bestImporter(input.view());
     if (importer == nullptr) {
         if (!input.fault().empty())
@@ -53,6 +109,9 @@ void importInto(ImportedFile& result, InputWindow& input, ImportOutput& out, con
         const bool isText = !input.view().empty() && std::ranges::none_of(input.view(), [](unsigned char c) {
             return c < ' ' && (c < '\t' || c > '\r');
         });
+        if (const char* format = binaryFormatByName(out.file()))
+            throw ReadError(input.view().empty() ? "the file is empty"
+                                                 : std::string("it does not begin like ") + format);
         if (isNamedLikeJson(out.file()) && (!isText || input.view().find("\"traceEvents\"") != std::string_view::npos))
             throw ReadError(input.view().empty() ? "the file is empty" : "it is not JSON");
         if (input.view().empty())
@@ -61,19 +120,8 @@ void importInto(ImportedFile& result, InputWindow& input, ImportOutput& out, con
     }
     importer->read(input, options.limits, out);
     result.side = std::move(out.side);
-    for (RankBuilder& builder : out.ranks()) {
-        if (const Tally untimed = builder.dropUntimedSlices(); untimed.count > 0) {
-            out.diagnostics.push_back(
-                {Severity::Warning, "untimed-events",
-                 "Left out " + counted(untimed.count, "event") + " with no recorded time. Totals lack that time.",
-                 untimed.count, untimed.first});
-        }
-        auto rank = std::move(builder).finish(stop);
-        if (!rank->extent.isValid())
-            continue;
-        std::ranges::move(checkCapture(*rank), std::back_inserter(out.diagnostics));
-        result.ranks.push_back(std::move(rank));
-    }
+    result.ranks = finishRanks(out);
+    out.omissions.report(out.diagnostics);
     if (result.ranks.empty() && result.side.index() == 0)
         throw ReadError("it holds no events with a start and a duration");
 }
@@ -82,9 +130,32 @@ void importInto(ImportedFile& result, InputWindow& input, ImportOutput& out, con
 
 RankBuilder& ImportOutput::addRank()
 {
-    RankBuilder& builder = m_ranks.emplace_back(m_userRules);
+    RankBuilder& builder = m_ranks.emplace_back(m_options.userRules);
     builder.info().files = {m_file};
     return builder;
+}
+
+RankBuilder& ImportOutput::addPlainRank()
+{
+    RankBuilder& builder = addRank();
+    builder.info().isClassedOnImport = true;
+    return builder;
+}
+
+void ImportOutput::reportCut(const std::string& cause, std::optional<std::uint64_t> byte)
+{
+    diagnostics.push_back({Severity::Warning,
+                           "truncated-file",
+                           "Incomplete: " + cause + (byte ? " at byte " + formatCount(std::int64_t(*byte)) : "") +
+                               ". Kept what could be read; totals lack the rest.",
+                           1,
+                           {byte}});
+}
+
+void checkRowLimit(RankBuilder& rank)
+{
+    if (std::max(rank.sliceCount(), rank.argStore().idCount()) > mostRowsOfARank)
+        throw ReadError("it is over the limit of " + formatCount(mostRowsOfARank) + " slices, or ids among their args");
 }
 
 Diagnostic unreadableFile(std::string_view cause)
@@ -96,11 +167,11 @@ ImportedFile importFile(ByteSourcePtr source, const std::string& fileName, const
                         const std::stop_token& stop)
 {
     ImportedFile result;
-    ImportOutput out(fileName, options.userRules);
+    ImportOutput out(fileName, options, stop);
     try {
         source = decoded(std::move(source));
         InputWindow input(*source, stop);
-        importInto(result, input, out, options, stop);
+        importInto(result, input, out);
     } catch (const NotATrace& other) {
         out.diagnostics = {{Severity::Info, "not-a-trace", "Passed over: " + std::string(other.what()) + "."}};
     } catch (const ReadError& error) {

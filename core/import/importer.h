@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/import/draft/omissions.h"
 #include "core/import/input_window.h"
 #include "core/model/diagnostic.h"
 #include "core/model/rank_builder.h"
@@ -22,24 +23,45 @@ struct ImportLimits {
     std::size_t sniffBytes = 16 * 1024;
 };
 
+struct ImportOptions {
+    ImportLimits limits;
+    WorkRules userRules;
+    bool hasRankPerProcess = false;
+    std::optional<bool> isLeafFirst; // for folded stacks; unset leaves it to their content
+};
+
 // Where an importer puts what it reads.
 class ImportOutput {
 public:
-    ImportOutput(std::string file, const WorkRules& userRules) : m_file(std::move(file)), m_userRules(userRules) {}
+    ImportOutput(std::string file, const ImportOptions& options, std::stop_token stop)
+        : m_file(std::move(file)), m_options(options), m_stop(std::move(stop))
+    {
+    }
 
     const std::string& file() const { return m_file; }
+    const ImportOptions& options() const { return m_options; }
+    const std::stop_token& stop() const { return m_stop; }
     // The reference stays valid.
     RankBuilder& addRank();
+    // One whose slices get their classes, and its tracks their titles, once the importer is done.
+    RankBuilder& addPlainRank();
     std::deque<RankBuilder>& ranks() { return m_ranks; }
+    // Says that the file could be read only up to a place.
+    void reportCut(const std::string& cause, std::optional<std::uint64_t> byte = {});
 
     std::vector<Diagnostic> diagnostics;
+    Omissions omissions;
     SideFile side;
 
 private:
     std::string m_file;
-    const WorkRules& m_userRules;
+    const ImportOptions& m_options;
+    std::stop_token m_stop;
     std::deque<RankBuilder> m_ranks;
 };
+
+// Throws ReadError before the rank outgrows its 32-bit indexes.
+void checkRowLimit(RankBuilder& rank);
 
 // Turns the bytes of one format into slices, or into a file that stands beside them.
 class Importer {
@@ -48,11 +70,6 @@ public:
     virtual Confidence sniff(std::string_view firstBytes) const = 0;
     // Keeps what it can read and reports the rest in the diagnostics. May throw NotATrace and ReadError.
     virtual void read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const = 0;
-};
-
-struct ImportOptions {
-    ImportLimits limits;
-    WorkRules userRules;
 };
 
 struct ImportedFile {

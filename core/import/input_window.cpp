@@ -31,6 +31,12 @@ void InputWindow::fill(std::size_t bytes)
     }
 }
 
+void InputWindow::fillWhole()
+{
+    while (!m_hasEnded)
+        fill(std::max<std::size_t>(2 * view().size(), 1 << 16));
+}
+
 void InputWindow::consume(std::size_t bytes)
 {
     m_begin += bytes;

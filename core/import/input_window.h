@@ -18,6 +18,8 @@ public:
 
     // Reads until the view holds `bytes` or the source ends. Moves the view. Throws Cancelled.
     void fill(std::size_t bytes);
+    // Reads all that is left, for a format that cannot be streamed.
+    void fillWhole();
     void consume(std::size_t bytes);
 
     std::string_view view() const { return {m_buffer.data() + m_begin, m_end - m_begin}; }

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace traceloom {
 namespace {
@@ -64,6 +65,43 @@ bool isCopyOf(const LoadedFile& file, const LoadedFile& other)
            a.duration == b.duration && folderOfFile(file) == folderOfFile(other);
 }
 
+// Empty if there are none.
+std::vector<LoadedFile> withoutStacksBesideTraces(std::span<const LoadedFile> files)
+{
+    const auto isStacks = [](const LoadedFile& file) { return file.rank && !file.rank->info.hasTimeAxis; };
+    if (std::ranges::none_of(files, isStacks))
+        return {};
+    std::set<std::filesystem::path> folders;
+    for (const LoadedFile& file : files) {
+        if (file.rank && !isStacks(file))
+            folders.insert(folderOfFile(file));
+    }
+    std::vector<LoadedFile> kept(files.begin(), files.end());
+    for (LoadedFile& file : kept) {
+        if (isStacks(file) && folders.contains(folderOfFile(file)))
+            file = {.path = file.path,
+                    .diagnostics = {{Severity::Info, "stacks-beside-trace",
+                                     "Left out: these stacks repeat time of the traces beside them. Open the file by "
+                                     "itself to see it."}}};
+    }
+    return kept;
+}
+
+void reportDisjointSteps(Job& job)
+{
+    std::map<std::int64_t, std::size_t> ranksOfStep;
+    for (const JobRank& rank : job.ranks) {
+        if (rank.data->steps.empty() || !rank.data->info.isNumberedByOrder)
+            return;
+        for (const Step& step : rank.data->steps)
+            ++ranksOfStep[step.number];
+    }
+    if (std::ranges::none_of(ranksOfStep, [&](const auto& entry) { return entry.second == job.ranks.size(); }))
+        job.diagnostics.push_back({Severity::Warning, "no-common-steps",
+                                   "The ranks have no step in common, so their step times are not of the same steps. "
+                                   "Profile all hosts at once, and for longer."});
+}
+
 FilesByRank groupByRank(std::span<const LoadedFile> files, Job& job)
 {
     std::vector<RankClaim> claims;
@@ -93,7 +131,8 @@ FilesByRank groupByRank(std::span<const LoadedFile> files, Job& job)
                                "Left out: it repeats " + (*original)->path + ". Totals count it once."},
                               file, number);
         }
-        if (!file.rank || claims[std::size_t(nextNumber - numbers.begin()) - 1].number || claims.size() == 1)
+        if (!file.rank || claims[std::size_t(nextNumber - numbers.begin()) - 1].number || claims.size() == 1 ||
+            (number && !someClaim && file.rank->info.isNumberedByOrder))
             continue;
         if (number) {
             reportForFile(job,
@@ -173,6 +212,8 @@ void reportMissingRanks(Job& job)
 Job assembleJob(std::string title, std::span<const LoadedFile> files, const AssemblyOptions& options)
 {
     Job job{.title = std::move(title)};
+    const std::vector<LoadedFile> kept = withoutStacksBesideTraces(files);
+    files = kept.empty() ? files : kept;
     const FilesByRank byRank = groupByRank(files, job);
     std::vector<JobRank*> toMerge;
     job.ranks.reserve(byRank.size());
@@ -201,6 +242,7 @@ Job assembleJob(std::string title, std::span<const LoadedFile> files, const Asse
         else
             reportRuns(job);
         reportMissingRanks(job);
+        reportDisjointSteps(job);
         relateRanks(job, options.alignsClocks);
     }
     if (options.isFinal)

@@ -103,8 +103,8 @@ void JobLoader::publish(const std::filesystem::path& path, ImportedFile trace)
                         .side = std::exchange(trace.side, {})};
         if (file.rank) {
             file.claimedRank = file.rank->info.declaredRank ? file.rank->info.declaredRank
-                               : trace.ranks.size() == 1    ? rankFromPath(path)
-                                                            : std::nullopt;
+                               : trace.ranks.size() == 1 && !file.rank->info.isNumberedByOrder ? rankFromPath(path)
+                                                                                               : std::nullopt;
             file.digest = digestOf(*file.rank);
             file.index = m_options.withIndexes ? buildRankIndex(*file.rank, m_stop.get_token()) : nullptr;
         }

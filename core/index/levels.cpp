@@ -56,7 +56,9 @@ std::optional<Transfer> TransferReader::operator()(SliceIndex work) const
     const SliceType& type = m_rank.typeOf(work);
     if (type.workClass != WorkClass::Memory)
         return std::nullopt;
-    const double rate = parseReal(m_rank.textArg(m_rank.args[work].set, m_key).value_or("")).value_or(0);
+    const auto bytes = m_rank.info.isClassedOnImport ? parseReal(m_rank.arg(work, "bytes").value_or("")) : std::nullopt;
+    const double rate = bytes ? *bytes / double(std::max<Nanos>(m_rank.duration[work], 1))
+                              : parseReal(m_rank.textArg(m_rank.args[work].set, m_key).value_or("")).value_or(0);
     if (rate <= 0)
         return std::nullopt;
     const std::string_view name = m_rank.name(work);

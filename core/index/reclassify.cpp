@@ -17,7 +17,7 @@ JobPtr reclassified(const Job& job, const WorkRules& userRules, const Execution&
             const Classification now = classifyWork(traitsOf(type, before.strings), userRules);
             return now.workClass == type.workClass && now.reason == before.strings[type.classReason];
         };
-        if (std::ranges::all_of(before.types, isAsItWas))
+        if (before.info.isClassedOnImport || std::ranges::all_of(before.types, isAsItWas))
             return;
         auto rank = std::make_shared<Rank>(before);
         for (SliceType& type : rank->types)

@@ -111,6 +111,14 @@ void appendLinksAndCounters(const MergeSource& source, Rank& merged)
     const Rank& rank = *source.rank;
     for (SliceIndex slice = 0; slice < rank.size(); ++slice)
         merged.launch[source.rows[slice]] = source.rowOf(rank.launch[slice]);
+    for (SliceIndex slice = 0; slice < rank.origin.size(); ++slice) {
+        merged.origin.resize(merged.size(), noSlice);
+        merged.origin[source.rows[slice]] = source.rowOf(rank.origin[slice]);
+    }
+    for (StackTotal total : rank.stackTotals) {
+        total.name = merged.strings.intern(rank.strings[total.name]);
+        merged.stackTotals.push_back(total);
+    }
     for (const Flow& flow : rank.flows)
         merged.flows.push_back({source.rows[flow.from], source.rows[flow.to]});
     for (const Counter& counter : rank.counters) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/arg_store.h"
+#include "core/model/program_profile.h"
 #include "core/model/slice_type.h"
 #include "core/support/time.h"
 
@@ -23,6 +24,10 @@ struct Track {
     bool isOnDevice = false;
     SliceIndex begin = 0;
     SliceIndex end = 0;
+    std::string processName;
+    std::pair<std::int64_t, std::int64_t> order; // of its process and itself, where the trace gives one
+    bool isTitled = false;                       // its title is whole, and not just the name of a thread
+    bool isDerived = false;                      // it repeats time of other tracks, so lists of slices leave it out
 };
 
 struct Step {
@@ -47,6 +52,30 @@ struct Counter {
     bool isBytes = false;
     std::vector<Nanos> times; // ascending
     std::vector<double> values;
+    std::string process;
+    std::string owner;          // goes in front of its name on the timeline
+    bool isAccumulated = false; // and so drawn as a rate
+};
+
+enum class CallKind : std::uint8_t { Collective, Send, Receive };
+
+// A slice's part in a collective or a message, from a format that states it. A slice may have several.
+struct Exchange {
+    SliceIndex slice = noSlice;
+    CallKind kind = CallKind::Collective;
+    StringId operation = 0;
+    std::uint32_t group = 0; // among those of the rank's info
+    std::optional<int> peer;
+    std::optional<std::int64_t> sequence; // if set, all parts have the same, and it pairs them for certain
+    std::optional<std::int64_t> bytes;
+};
+
+// A name's totals in a file of stacks, where they cannot be taken from the slices.
+struct StackTotal {
+    StringId name = 0;
+    std::int64_t lines = 0;
+    Nanos total = 0;
+    Nanos self = 0;
 };
 
 struct ProcessGroup {
@@ -65,6 +94,11 @@ struct RankInfo {
     std::vector<ProcessGroup> groups;
     Nanos baseTime = 0; // the Unix time of the columns' zero
     bool isSimulated = false;
+    // Its classes depend on more than its types, so other rules need another load. Its work may lack launches.
+    bool isClassedOnImport = false;
+    bool isNumberedByOrder = false; // and never by its file's name
+    bool hasTimeAxis = true;        // else its slices are merged stacks, side by side
+    bool countsSamples = false;     // as one microsecond each
     std::vector<std::string> files; // one for each capture
 };
 
@@ -81,6 +115,7 @@ struct Rank {
     std::vector<SliceIndex> launch; // for a device slice, the API call that caused it
     std::vector<StepIndex> step;
     std::vector<ArgsRef> args;
+    std::vector<SliceIndex> origin;     // for derived work, the host slice that it repeats; empty if there is none
     std::vector<std::uint32_t> capture; // empty if there is only one
 
     StringPool strings;
@@ -90,11 +125,15 @@ struct Rank {
     std::vector<Step> steps;   // by number
     std::vector<Flow> flows;   // other than launches
     std::vector<Counter> counters;
+    std::vector<Exchange> exchanges;
+    std::vector<StackTotal> stackTotals;
+    ProgramProfile programs;
     std::vector<SiblingOverlap> overlaps;    // by slice
     std::vector<SliceIndex> work;            // device work of all tracks, by start
     std::vector<Nanos> blockEnd;             // the latest end in each block of rows, to skip what lies before a range
     TimeRange extent = TimeRange::nothing(); // of the slices; instants do not count
     SliceIndex instantCount = 0;
+    std::int64_t looseFlowEnds = 0; // that lie on no slice, or follow no start
     RankInfo info;
 
     SliceIndex size() const { return SliceIndex(start.size()); }
@@ -103,12 +142,15 @@ struct Rank {
     const SliceType& typeOf(SliceIndex slice) const { return types[type[slice]]; }
     Role role(SliceIndex slice) const { return typeOf(slice).role; }
     std::string_view name(SliceIndex slice) const { return strings[typeOf(slice).name]; }
+    SliceIndex originOf(SliceIndex slice) const { return origin.empty() ? noSlice : origin[slice]; }
     std::uint32_t captureOf(SliceIndex slice) const { return capture.empty() ? 0 : capture[slice]; }
     // The slice above it in the call tree, where a device slice hangs below its launch.
     SliceIndex caller(SliceIndex slice) const
     {
-        if (isOnDevice(role(slice)))
+        if (isOnDevice(role(slice)) && originOf(slice) == noSlice)
             return launch[slice];
+        // Self time is named after its slice, so both kinds of derived work hang where that does.
+        slice = isOnDevice(role(slice)) ? origin[slice] : slice;
         return parent[slice] != noSlice && isHostSlice(role(parent[slice])) ? parent[slice] : noSlice;
     }
 

@@ -44,7 +44,9 @@ void mergeSortedRuns(Iterator first, Iterator last, Less less)
 
 TypeId RankBuilder::addType(const SliceType& type)
 {
-    assignClass(m_rank.types.emplace_back(type), m_rank.strings, m_userRules);
+    m_rank.types.push_back(type);
+    if (type.workClass == WorkClass::None)
+        assignClass(m_rank.types.back(), m_rank.strings, m_userRules);
     return TypeId(m_rank.types.size() - 1);
 }
 
@@ -54,19 +56,20 @@ TrackIndex RankBuilder::addTrack(std::string process, std::string thread)
     return TrackIndex(m_rank.tracks.size() - 1);
 }
 
-void RankBuilder::addSlice(TrackIndex track, TypeId type, Nanos start, Nanos duration, ArgsRef args,
-                           std::int64_t correlation)
+SliceIndex RankBuilder::addSlice(TrackIndex track, TypeId type, Nanos start, Nanos duration, ArgsRef args,
+                                 std::int64_t correlation)
 {
     const Role role = m_rank.types[type].role;
     if (isOnDevice(role))
         m_rank.tracks[track].isOnDevice = true;
-    if (correlation != 0 && (role == Role::ApiCall || isOnDevice(role)))
-        (role == Role::ApiCall ? m_apiCalls : m_deviceSlices).push_back({correlation, m_rank.size()});
+    if (correlation != 0)
+        addCorrelation(m_rank.size(), correlation);
     m_track.push_back(track);
     m_rank.start.push_back(start);
     m_rank.duration.push_back(duration);
     m_rank.type.push_back(type);
     m_rank.args.push_back(args);
+    return m_rank.size() - 1;
 }
 
 Tally RankBuilder::dropUntimedSlices()
@@ -125,6 +128,25 @@ std::vector<SliceIndex> RankBuilder::sortedRows(std::vector<TrackIndex>& newTrac
     return rows;
 }
 
+void RankBuilder::renumber(const std::vector<SliceIndex>& newRow, const std::vector<TrackIndex>& newTrack)
+{
+    const auto move = [&](SliceIndex& row) { row = row != noSlice ? newRow[row] : noSlice; };
+    for (Correlated& entry : m_correlated)
+        move(entry.slice);
+    for (FlowEnd& end : m_flowEnds) {
+        move(end.slice);
+        end.track = newTrack[end.track];
+    }
+    for (SliceIndex& row : m_rank.origin)
+        move(row);
+    for (Exchange& exchange : m_rank.exchanges)
+        move(exchange.slice);
+    for (OpRun& run : m_rank.programs.runs)
+        move(run.slice);
+    for (NetworkTransfer& transfer : m_rank.programs.transfers)
+        move(transfer.slice);
+}
+
 std::shared_ptr<const Rank> RankBuilder::finish(const std::stop_token& stop) &&
 {
     std::vector<TrackIndex> newTrackIndex;
@@ -135,27 +157,29 @@ std::shared_ptr<const Rank> RankBuilder::finish(const std::stop_token& stop) &&
     std::fill(newRow.begin(), newRow.end(), noSlice);
     for (SliceIndex i = 0; i < rows.size(); ++i)
         newRow[rows[i]] = i;
-    for (std::vector<Correlated>* list : {&m_apiCalls, &m_deviceSlices}) {
-        for (Correlated& entry : *list)
-            entry.slice = newRow[entry.slice];
-        std::erase_if(*list, [](const Correlated& entry) { return entry.slice == noSlice; });
-    }
-    for (FlowEnd& end : m_flowEnds)
-        end.track = newTrackIndex[end.track];
-    std::erase_if(m_flowEnds, [](const FlowEnd& end) { return end.track == droppedRow; });
+    renumber(newRow, newTrackIndex);
 
     reorderColumn(m_rank.start, rows);
     reorderColumn(m_rank.duration, rows);
     reorderColumn(m_rank.type, rows);
     reorderColumn(m_rank.args, rows);
+    if (!m_rank.origin.empty())
+        reorderColumn(m_rank.origin, rows);
     m_rank.argStore.shrink();
     throwIfStopped(stop);
 
     nestSlices(m_rank);
-    linkLaunches(m_rank, m_apiCalls, m_deviceSlices);
+    std::vector<Correlated> deviceSlices;
+    std::erase_if(m_correlated, [&](const Correlated& entry) {
+        const Role role = entry.slice != noSlice ? m_rank.role(entry.slice) : Role::Instant;
+        if (isOnDevice(role))
+            deviceSlices.push_back(entry);
+        return role != Role::ApiCall;
+    });
+    linkLaunches(m_rank, m_correlated, deviceSlices);
     linkFlows(m_rank, std::move(m_flowEnds));
     throwIfStopped(stop);
-    assignSteps(m_rank);
+    assignSteps(m_rank, std::move(m_steps));
     orderByTime(m_rank);
     return std::make_shared<const Rank>(std::move(m_rank));
 }

@@ -20,15 +20,22 @@ public:
     ArgStore& argStore() { return m_rank.argStore; }
     RankInfo& info() { return m_rank.info; }
 
-    // Work gets its class here.
+    // The rows so far, in the order in which they were added, and the track of each.
+    Rank& draft() { return m_rank; }
+    std::vector<TrackIndex>& trackOfRow() { return m_track; }
+    const WorkRules& userRules() const { return m_userRules; }
+
+    // Work without a class gets one here.
     TypeId addType(const SliceType& type);
     TrackIndex addTrack(std::string process, std::string thread);
     std::vector<Track>& tracks() { return m_rank.tracks; }
     std::vector<Counter>& counters() { return m_rank.counters; }
 
     // An API call and the device slices it caused share a non-zero `correlation`.
-    void addSlice(TrackIndex track, TypeId type, Nanos start, Nanos duration, ArgsRef args = {},
-                  std::int64_t correlation = 0);
+    SliceIndex addSlice(TrackIndex track, TypeId type, Nanos start, Nanos duration, ArgsRef args = {},
+                        std::int64_t correlation = 0);
+    void addCorrelation(SliceIndex row, std::int64_t correlation) { m_correlated.push_back({correlation, row}); }
+    void addStep(std::int64_t number, TimeRange range) { m_steps.push_back({number, range}); }
     void addFlowEnd(const FlowEnd& end) { m_flowEnds.push_back(end); }
     std::size_t sliceCount() const { return m_track.size(); }
 
@@ -36,16 +43,23 @@ public:
     // since they were never timed.
     Tally dropUntimedSlices();
 
+    // Hands each track to another builder. Counters follow their process, or go to the first.
+    void splitInto(std::span<RankBuilder* const> builderOfTrack, RankBuilder& first) &&;
+    // The track of the launch of each track's first correlated device slice, else the track itself.
+    std::vector<TrackIndex> launchingTracks() const;
+
     std::shared_ptr<const Rank> finish(const std::stop_token& stop = {}) &&;
 
 private:
     std::vector<SliceIndex> sortedRows(std::vector<TrackIndex>& newTrackIndex);
 
+    void renumber(const std::vector<SliceIndex>& newRow, const std::vector<TrackIndex>& newTrack);
+
     WorkRules m_userRules;
     Rank m_rank;
     std::vector<TrackIndex> m_track;
-    std::vector<Correlated> m_apiCalls;
-    std::vector<Correlated> m_deviceSlices;
+    std::vector<Correlated> m_correlated;
+    std::vector<Step> m_steps;
     std::vector<FlowEnd> m_flowEnds;
 };
 

@@ -16,41 +16,38 @@ struct StepStretch {
 };
 
 // The markers as a function of time: where several cover an instant, the one that started last counts.
-std::vector<StepStretch> stepStretches(Rank& rank)
+std::vector<StepStretch> stepStretches(Rank& rank, std::vector<Step> markers)
 {
-    std::vector<SliceIndex> markers;
-    std::map<std::int64_t, TimeRange> marked;
     for (SliceIndex slice = 0; slice < rank.size(); ++slice) {
-        const SliceType& type = rank.typeOf(slice);
-        if (!type.step)
-            continue;
-        markers.push_back(slice);
-        TimeRange& range = marked.try_emplace(*type.step, TimeRange::nothing()).first->second;
-        range = range.united(rank.range(slice));
+        if (const SliceType& type = rank.typeOf(slice); type.step)
+            markers.push_back({*type.step, rank.range(slice)});
+    }
+    std::map<std::int64_t, TimeRange> marked;
+    for (const Step& marker : markers) {
+        TimeRange& range = marked.try_emplace(marker.number, TimeRange::nothing()).first->second;
+        range = range.united(marker.marked);
     }
     for (const auto& [number, range] : marked)
         rank.steps.push_back({number, range, range});
-    std::stable_sort(markers.begin(), markers.end(),
-                     [&](SliceIndex a, SliceIndex b) { return rank.start[a] < rank.start[b]; });
+    std::ranges::stable_sort(markers, {}, [](const Step& marker) { return marker.marked.start; });
 
-    const auto stepOf = [&](SliceIndex marker) {
-        const auto isBefore = [&](const Step& step) { return step.number < *rank.typeOf(marker).step; };
-        return StepIndex(std::partition_point(rank.steps.begin(), rank.steps.end(), isBefore) - rank.steps.begin());
+    const auto stepOf = [&](const Step& marker) {
+        return StepIndex(std::ranges::lower_bound(rank.steps, marker.number, {}, &Step::number) - rank.steps.begin());
     };
     std::vector<StepStretch> stretches{{TimeRange::everything().start, noStep}};
-    std::vector<SliceIndex> open;
+    std::vector<Step> open;
     const auto closeUpTo = [&](Nanos time) {
-        while (!open.empty() && rank.end(open.back()) <= time) {
-            const Nanos end = rank.end(open.back());
-            while (!open.empty() && rank.end(open.back()) <= end)
+        while (!open.empty() && open.back().marked.end <= time) {
+            const Nanos end = open.back().marked.end;
+            while (!open.empty() && open.back().marked.end <= end)
                 open.pop_back();
             stretches.push_back({end, open.empty() ? noStep : stepOf(open.back())});
         }
     };
-    for (const SliceIndex marker : markers) {
-        closeUpTo(rank.start[marker]);
+    for (const Step& marker : markers) {
+        closeUpTo(marker.marked.start);
         open.push_back(marker);
-        stretches.push_back({rank.start[marker], stepOf(marker)});
+        stretches.push_back({marker.marked.start, stepOf(marker)});
     }
     closeUpTo(TimeRange::everything().end);
     return stretches;
@@ -83,6 +80,26 @@ SliceIndex innermostAt(const Rank& rank, const Track& track, Nanos time)
     return slice;
 }
 
+SliceIndex sliceOfFlowEnd(const Rank& rank, const FlowEnd& end)
+{
+    if (end.slice != noSlice || end.track >= rank.tracks.size())
+        return end.slice;
+    const Track& track = rank.tracks[end.track];
+    if (end.phase != FlowPhase::FinishAtNext)
+        return innermostAt(rank, track, end.time);
+    const SliceIndex next = rank.firstFrom(track, end.time);
+    return next < track.end ? next : noSlice;
+}
+
+void addFlow(Rank& rank, SliceIndex from, SliceIndex to)
+{
+    if (rank.role(from) == Role::ApiCall && rank.role(to) == Role::Work && rank.launch[to] == noSlice &&
+        rank.info.isClassedOnImport)
+        rank.launch[to] = from;
+    else if (from != to)
+        rank.flows.push_back({from, to});
+}
+
 void sortSamples(Counter& counter)
 {
     if (std::is_sorted(counter.times.begin(), counter.times.end()))
@@ -101,6 +118,8 @@ bool trackPrecedes(const Track& a, const Track& b)
 {
     if (a.isOnDevice != b.isOnDevice)
         return a.isOnDevice;
+    if (a.order != b.order)
+        return a.order < b.order;
     // Negative ids hold no work, only waits on a whole device, and so follow the real streams.
     const auto placeOf = [](const std::string& id) { return id.empty() || id.front() == '-' ? 1 : 0; };
     const auto idLess = [&](const std::string& x, const std::string& y) {
@@ -156,31 +175,38 @@ void linkLaunches(Rank& rank, std::span<const Correlated> apiCalls, std::span<co
 
 void linkFlows(Rank& rank, std::vector<FlowEnd> ends)
 {
-    std::sort(ends.begin(), ends.end(), [](const FlowEnd& a, const FlowEnd& b) {
-        return std::tie(a.kind, a.id, a.time, b.isStart) < std::tie(b.kind, b.id, b.time, a.isStart);
+    std::ranges::stable_sort(ends, {}, [](const FlowEnd& end) {
+        return std::tuple(end.kind, end.id, end.time, end.phase != FlowPhase::Start);
     });
-    for (std::size_t i = 1; i < ends.size(); ++i) {
-        const FlowEnd& from = ends[i - 1];
-        const FlowEnd& to = ends[i];
-        if (!from.isStart || to.isStart || from.kind != to.kind || from.id != to.id)
+    SliceIndex last = noSlice;
+    for (std::size_t i = 0; i < ends.size(); ++i) {
+        const FlowEnd& end = ends[i];
+        if (end.phase == FlowPhase::Start || (i > 0 && (ends[i - 1].kind != end.kind || ends[i - 1].id != end.id)))
+            last = noSlice;
+        const SliceIndex slice = sliceOfFlowEnd(rank, end);
+        if (slice == noSlice || (last == noSlice && end.phase > FlowPhase::Link)) {
+            ++rank.looseFlowEnds;
             continue;
-        const Flow flow{innermostAt(rank, rank.tracks[from.track], from.time),
-                        innermostAt(rank, rank.tracks[to.track], to.time)};
-        if (flow.from != noSlice && flow.to != noSlice && flow.from != flow.to)
-            rank.flows.push_back(flow);
+        }
+        const bool hasNoDirection = end.phase == FlowPhase::Link || end.phase == FlowPhase::Close;
+        if (last != noSlice && hasNoDirection && rank.start[slice] < rank.start[last])
+            addFlow(rank, slice, last);
+        else if (last != noSlice)
+            addFlow(rank, last, slice);
+        last = end.phase <= FlowPhase::Step ? slice : end.phase == FlowPhase::Close ? noSlice : last;
     }
 }
 
-void assignSteps(Rank& rank)
+void assignSteps(Rank& rank, std::vector<Step> marks)
 {
     rank.step.assign(rank.size(), noStep);
-    const std::vector<StepStretch> stretches = stepStretches(rank);
+    const std::vector<StepStretch> stretches = stepStretches(rank, std::move(marks));
     for (const Track& track : rank.tracks) {
         std::size_t at = 0;
         for (SliceIndex slice = track.begin; slice < track.end; ++slice) {
             while (at + 1 < stretches.size() && stretches[at + 1].from <= rank.start[slice])
                 ++at;
-            if (!isOnDevice(rank.role(slice)))
+            if (!isOnDevice(rank.role(slice)) || rank.info.isClassedOnImport)
                 rank.step[slice] = stretches[at].step;
         }
     }
@@ -211,8 +237,12 @@ void orderByTime(Rank& rank)
     std::stable_sort(rank.work.begin(), rank.work.end(),
                      [&](SliceIndex a, SliceIndex b) { return rank.start[a] < rank.start[b]; });
     rank.work.shrink_to_fit();
-    for (Counter& counter : rank.counters)
+    const bool hasSlices = rank.extent.isValid();
+    for (Counter& counter : rank.counters) {
         sortSamples(counter);
+        if (!hasSlices && rank.info.isClassedOnImport)
+            rank.extent = rank.extent.united({counter.times.front(), counter.times.back() + 1});
+    }
 }
 
 } // namespace traceloom

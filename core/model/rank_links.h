@@ -10,13 +10,23 @@ struct Correlated {
     SliceIndex slice;
 };
 
-// The start and the finish of a flow share `kind` and `id`.
+enum class FlowPhase : std::uint8_t {
+    Start,
+    Link, // a step, or a start if the flow is not open
+    Step,
+    Finish,       // one start may have several
+    FinishAtNext, // on the next slice of its track
+    Close,        // a finish that frees the id
+};
+
+// The parts of a flow share `kind` and `id`.
 struct FlowEnd {
     StringId kind;
     std::int64_t id;
     TrackIndex track;
     Nanos time;
-    bool isStart;
+    FlowPhase phase;
+    SliceIndex slice = noSlice; // if unset, the innermost one at that time
 };
 
 bool trackPrecedes(const Track& a, const Track& b);
@@ -25,7 +35,8 @@ void nestSlices(Rank& rank);
 // `apiCalls` is in file order: the first call with a correlation is the launch.
 void linkLaunches(Rank& rank, std::span<const Correlated> apiCalls, std::span<const Correlated> deviceSlices);
 void linkFlows(Rank& rank, std::vector<FlowEnd> ends);
-void assignSteps(Rank& rank);
+// `marks` are steps that no slice marks.
+void assignSteps(Rank& rank, std::vector<Step> marks);
 // Fills `work`, `blockEnd`, `extent` and the steps' extents, and sorts the counters' samples.
 void orderByTime(Rank& rank);
 

@@ -15,11 +15,15 @@ constexpr std::string_view rulesFormat = "traceloom-rules";
 constexpr std::size_t largestRulesBytes = 16'000'000;
 constexpr std::array<std::string_view, 4> classWords{"computation", "communication", "memory", "other"};
 
-constexpr std::array<std::pair<std::string_view, std::vector<std::string> WorkRule::*>, 4> listKeys{
+constexpr std::array<std::pair<std::string_view, std::vector<std::string> WorkRule::*>, 8> listKeys{
     {{"category", &WorkRule::categories},
      {"name_is", &WorkRule::names},
      {"name_starts_with", &WorkRule::prefixes},
-     {"name_contains", &WorkRule::parts}}};
+     {"name_contains", &WorkRule::parts},
+     {"name_like", &WorkRule::namePatterns},
+     {"process", &WorkRule::processes},
+     {"thread", &WorkRule::threads},
+     {"arg", &WorkRule::args}}};
 constexpr std::array<std::pair<std::string_view, bool WorkRule::*>, 2> flagKeys{
     {{"names_collective", &WorkRule::needsCollectiveName}, {"loose", &WorkRule::isLoose}}};
 
@@ -43,12 +47,8 @@ std::vector<std::string> textsOf(simdjson::dom::element value)
 }
 
 // Returns what is wrong with it, or nothing.
-std::string readRule(simdjson::dom::element json, WorkRule& rule)
+std::string readConditions(simdjson::dom::element json, WorkRule& rule)
 {
-    std::string_view word;
-    if (json["class"].get(word) != simdjson::SUCCESS || std::ranges::count(classWords, toLower(word)) == 0)
-        return "needs a “class” of computation, communication, memory or other";
-    rule.result = WorkClass(std::ranges::find(classWords, toLower(word)) - classWords.begin());
     const simdjson::dom::object members = json;
     for (const simdjson::dom::key_value_pair member : members) {
         const auto list = std::ranges::find_if(listKeys, [&](const auto& entry) { return entry.first == member.key; });
@@ -66,7 +66,53 @@ std::string readRule(simdjson::dom::element json, WorkRule& rule)
     return hasList || rule.needsCollectiveName ? "" : "has no condition";
 }
 
+WorkClass classNamed(std::string_view word)
+{
+    return WorkClass(std::ranges::find(classWords, toLower(word)) - classWords.begin());
+}
+
+std::string readRule(simdjson::dom::element json, WorkRule& rule)
+{
+    std::string_view word;
+    if (json["class"].get(word) != simdjson::SUCCESS || classNamed(word) == WorkClass::None)
+        return "needs a “class” of computation, communication, memory or other";
+    rule.result = classNamed(word);
+    return readConditions(json, rule);
+}
+
 } // namespace
+
+std::vector<Producer> parseProducers(std::string_view json)
+{
+    simdjson::dom::parser parser;
+    std::vector<Producer> producers;
+    const simdjson::dom::array list = parser.parse(json.data(), json.size());
+    for (const simdjson::dom::element entry : list) {
+        Producer& producer = producers.emplace_back(Producer{std::string(entry["name"])});
+        const auto conditionsOf = [&](simdjson::dom::element rule) {
+            WorkRule read{.origin = "built-in, for " + producer.name};
+            if (const std::string fault = readConditions(rule, read); !fault.empty())
+                refuseRules(producer.name, "a rule " + fault);
+            return read;
+        };
+        const simdjson::dom::array signs = entry["signs"];
+        for (const simdjson::dom::element sign : signs)
+            producer.signs.push_back(conditionsOf(sign));
+        const simdjson::dom::array rules = entry["rules"];
+        for (const simdjson::dom::element rule : rules) {
+            const std::string_view word = rule["class"];
+            producer.rules.push_back({conditionsOf(rule), word == "api_call" ? Role::ApiCall
+                                                          : word == "marker" ? Role::DeviceMarker
+                                                                             : Role::Work});
+            producer.rules.back().first.result = classNamed(word);
+        }
+        if (simdjson::dom::element labels; entry["ranks_by"].get(labels) == simdjson::SUCCESS)
+            producer.rankLabels = textsOf(labels);
+        if (std::string_view key; entry["step_arg"].get(key) == simdjson::SUCCESS)
+            producer.stepArg = key;
+    }
+    return producers;
+}
 
 WorkRules parseRules(std::string_view json, const std::string& origin)
 {
@@ -110,8 +156,12 @@ WorkRules readRulesFile(const std::filesystem::path& path)
 
 std::string encodeRules(const WorkRules& rules)
 {
+    // Rules that version 1 can hold stay readable for older releases.
+    const bool hasPatterns = std::ranges::any_of(rules, [](const WorkRule& rule) {
+        return !(rule.namePatterns.empty() && rule.processes.empty() && rule.threads.empty() && rule.args.empty());
+    });
     std::string json = "{\n  \"format\": " + jsonString(rulesFormat) +
-                       ",\n  \"version\": " + std::to_string(rulesVersion) + ",\n  \"rules\": [";
+                       ",\n  \"version\": " + std::to_string(hasPatterns ? rulesVersion : 1) + ",\n  \"rules\": [";
     for (const WorkRule& rule : rules) {
         json.append(&rule == rules.data() ? "\n" : ",\n")
             .append("    {\"class\": ")

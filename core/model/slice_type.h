@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/model/string_pool.h"
+#include "core/support/text.h"
 
+#include <algorithm>
 #include <optional>
 
 namespace traceloom {
@@ -58,13 +60,25 @@ struct SliceType {
     bool namesCollective = false;
     StringId classReason = 0; // which rule gave the class
     bool isHostCollective = false;
-    bool launchesKernels = false; // an API call that always has kernels
+    WorkClass hostClass = WorkClass::None; // of a host slice that derived work repeats
+    bool launchesKernels = false;          // an API call that always has kernels
     bool capturesGraph = false;
     bool holdsCounters = false;       // a marker whose args are the hardware counters of one kernel
     std::optional<std::int64_t> step; // set if such a slice marks a step
 
     // For colours, where a collective on the host is communication too.
-    WorkClass shownClass() const { return isHostCollective ? WorkClass::Communication : workClass; }
+    WorkClass shownClass() const
+    {
+        return isHostCollective ? WorkClass::Communication : std::min(workClass, hostClass);
+    }
+
+    // Takes the name of a call of CUDA or HIP.
+    void markAsApiCall(std::string_view call)
+    {
+        role = Role::ApiCall;
+        launchesKernels = mentions(call, "GraphLaunch") || (mentions(call, "Launch") && mentions(call, "Kernel"));
+        capturesGraph = mentions(call, "BeginCapture");
+    }
     bool isKernel() const { return workClass == WorkClass::Computation || workClass == WorkClass::Communication; }
 };
 

@@ -13,14 +13,35 @@ constexpr std::string_view builtInRulesText =
 #include "core/model/built_in_rules.inc"
     ;
 
-// What matched, if the rule does.
-std::optional<std::string> matchOf(const WorkRule& rule, const WorkTraits& work, std::string_view looseName)
+bool fitsPattern(std::string_view text, std::string_view pattern)
 {
+    const std::vector<std::string_view> parts = split(pattern, '*');
+    if (parts.size() == 1 || !text.starts_with(parts.front()))
+        return text == pattern;
+    text.remove_prefix(parts.front().size());
+    for (const std::string_view part : std::span(parts).subspan(1, parts.size() - 2)) {
+        if (!mentions(text, part))
+            return false;
+        text.remove_prefix(text.find(part) + part.size());
+    }
+    return text.ends_with(parts.back());
+}
+
+} // namespace
+
+std::optional<std::string> matchOf(const WorkRule& rule, const WorkTraits& work)
+{
+    std::string looseName = rule.isLoose ? toLower(work.name) : std::string();
+    if (looseName.starts_with("void "))
+        looseName.erase(0, 5);
     std::string matched;
     const auto add = [&](const std::string& phrase) { matched += (matched.empty() ? "" : " and ") + phrase; };
     const auto holds = [&](const std::vector<std::string>& texts, const char* phrase, const auto& test) {
-        const auto found = std::ranges::find_if(
-            texts, [&](const std::string& text) { return test(rule.isLoose ? toLower(text) : text); });
+        const auto found = std::ranges::find_if(texts, [&](const std::string& text) {
+            return test(rule.isLoose && &texts != &rule.processes && &texts != &rule.threads && &texts != &rule.args
+                            ? toLower(text)
+                            : text);
+        });
         if (found != texts.end())
             add(&texts == &rule.names ? phrase : std::string(phrase) + " “" + *found + "”");
         return texts.empty() || found != texts.end();
@@ -33,24 +54,33 @@ std::optional<std::string> matchOf(const WorkRule& rule, const WorkTraits& work,
         holds(rule.categories, "its category is", [&](const std::string& text) { return work.category == text; }) &&
         holds(rule.names, "it has this name", [&](const std::string& text) { return name == text; }) &&
         holds(rule.prefixes, "its name starts with", [&](const std::string& text) { return name.starts_with(text); }) &&
-        holds(rule.parts, "its name contains",
-              [&](const std::string& text) { return name.find(text) != std::string_view::npos; });
+        holds(rule.parts, "its name contains", [&](const std::string& text) { return mentions(name, text); }) &&
+        holds(rule.namePatterns, "its name is like",
+              [&](const std::string& text) { return fitsPattern(name, text); }) &&
+        holds(rule.processes, "its process is",
+              [&](const std::string& text) { return fitsPattern(work.process, text); }) &&
+        holds(rule.threads, "its thread is", [&](const std::string& text) { return fitsPattern(work.thread, text); }) &&
+        holds(rule.args, "it has the arg", [&](const std::string& text) {
+            return std::ranges::any_of(work.args, [&](const std::string& arg) { return fitsPattern(arg, text); });
+        });
     return matches ? std::optional(matched) : std::nullopt;
 }
 
-} // namespace
+std::optional<Classification> classifyBy(const WorkRules& rules, const WorkTraits& work)
+{
+    for (const WorkRule& rule : rules) {
+        if (const auto matched = matchOf(rule, work))
+            return Classification{rule.result, *matched + " (" + rule.origin + ")"};
+    }
+    return std::nullopt;
+}
 
 Classification classifyWork(const WorkTraits& work, const WorkRules& userRules)
 {
     static const WorkRules builtIn = parseRules(builtInRulesText, "built-in");
-    std::string looseName = toLower(work.name);
-    if (looseName.starts_with("void "))
-        looseName.erase(0, 5);
     for (const WorkRules* rules : {&userRules, &builtIn}) {
-        for (const WorkRule& rule : *rules) {
-            if (const auto matched = matchOf(rule, work, looseName))
-                return {rule.result, *matched + " (" + rule.origin + ")"};
-        }
+        if (const auto found = classifyBy(*rules, work))
+            return *found;
     }
     return {WorkClass::Computation, "no rule matches"};
 }

@@ -2,6 +2,7 @@
 
 #include "core/model/slice_type.h"
 
+#include <span>
 #include <string>
 
 namespace traceloom {
@@ -10,6 +11,10 @@ struct WorkTraits {
     std::string_view name;
     std::string_view category;
     bool namesCollective = false; // its args say which collective it carries out
+    // Known only while a file is read, and not for PyTorch's.
+    std::string_view process;
+    std::string_view thread;
+    std::span<const std::string> args; // as "key=value"
 };
 
 // Matches where all of its conditions that are set hold. A list holds if any of its texts does.
@@ -19,6 +24,11 @@ struct WorkRule {
     std::vector<std::string> names;
     std::vector<std::string> prefixes;
     std::vector<std::string> parts;
+    // Patterns, in which * stands for any text.
+    std::vector<std::string> namePatterns;
+    std::vector<std::string> processes;
+    std::vector<std::string> threads;
+    std::vector<std::string> args;
     bool needsCollectiveName = false;
     bool isLoose = false; // names are compared in lower case, and without a leading "void "
     std::string origin;   // for the user: "built-in", or the file
@@ -32,6 +42,11 @@ struct Classification {
 };
 
 using WorkRules = std::vector<WorkRule>;
+
+// What matched, as a phrase, if the rule does.
+std::optional<std::string> matchOf(const WorkRule& rule, const WorkTraits& work);
+// By the first rule that matches.
+std::optional<Classification> classifyBy(const WorkRules& rules, const WorkTraits& work);
 
 // By the first of the user's rules that matches, else by the first built-in one; else it is computation.
 Classification classifyWork(const WorkTraits& work, const WorkRules& userRules = {});

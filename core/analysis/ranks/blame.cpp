@@ -18,7 +18,7 @@ std::optional<int> declaredStage(const JobRank& rank)
         if (call.kind == CallKind::Collective || call.group == noGroup)
             continue;
         const std::vector<int>& members = own.groups[call.group].members;
-        if (const auto place = std::ranges::find(members, rank.number); place != members.end())
+        if (const auto place = std::ranges::find(members, rank.number); place != members.end() && !own.areOnHost)
             return int(place - members.begin());
     }
     return std::nullopt;
@@ -30,7 +30,7 @@ void inferStages(const Job& job, std::vector<std::optional<int>>& stages)
     std::set<std::pair<std::uint32_t, std::uint32_t>> links;
     for (const Collective& collective : job.collectives->list) {
         const std::span<const CallRef> members = job.collectives->membersOf(collective);
-        if (job.collectives->groups[collective.group].mayHideRanks)
+        if (job.collectives->groups[collective.group].mayHideRanks || job.ranks.front().digest->calls.areOnHost)
             return;
         if (collective.isMessage)
             links.insert(std::minmax(members[0].rank, members[1].rank));

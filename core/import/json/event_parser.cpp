@@ -84,6 +84,13 @@ bool parseId(std::string_view token, std::int64_t& id)
     return true;
 }
 
+// One that reads the same when it is written again, if its other characters are digits.
+bool isPlainInteger(std::string_view token)
+{
+    token = withoutQuotes(token);
+    return token == "0" || !(token.starts_with('0') || token.starts_with("-0"));
+}
+
 std::string_view* fieldFor(RawEvent& event, const char* key)
 {
     switch (key[0]) {
@@ -117,6 +124,7 @@ struct EventParser::State {
     std::vector<char> isSoundText{1}; // by id; On-Demand lets much pass, so each distinct text is checked once
     std::vector<char> argText;
     std::string_view chunk;
+    bool isPyTorch = true;
 
     StringId internSound(std::string_view text)
     {
@@ -157,22 +165,35 @@ struct EventParser::State {
         for (auto&& member : args.get_object()) {
             ondemand::field&& field = fieldOf(member);
             const char* key = field.key().raw();
-            if (!isIdKey(key))
+            if (isPyTorch && !isIdKey(key))
                 continue;
             const std::string_view token = tokenOf(field.value());
             std::int64_t id = 0;
-            if (!parseId(token, id))
+            if (!(isPyTorch || isPlainInteger(token)) || !parseId(token, id))
                 continue;
             out = std::copy(copiedUpTo, token.data(), out);
             *out++ = idPlaceholder.front();
             copiedUpTo = token.data() + token.size();
             batch.argIds.push_back(id);
-            if (key[0] == 'c')
+            if (key[0] == 'c' && (isKey(key, "correlation\"") || isKey(key, "correlation_id\"")))
                 event.correlation = id;
         }
         out = std::copy(copiedUpTo, document.current_location().value(), out);
         event.args = internSound({argText.data(), std::size_t(out - argText.data())});
         event.idsEnd = std::uint32_t(batch.argIds.size());
+    }
+
+    void readRareField(const char* key, std::string_view token, const char* value, RawEvent& event) const
+    {
+        event.bindId = isKey(key, "bind_id\"") ? token : event.bindId;
+        event.bindsEnclosing |= isKey(key, "bp\"") && token == "\"e\"";
+        event.hasFlowIn |= isKey(key, "flow_in\"") && token == "true";
+        event.hasFlowOut |= isKey(key, "flow_out\"") && token == "true";
+        if (isKey(key, "id2\"") && event.id.empty()) {
+            const std::string_view object = chunk.substr(std::size_t(value - chunk.data()));
+            event.hasLocalId = !member(object, "local").empty();
+            event.id = member(object, event.hasLocalId ? "local" : "global");
+        }
     }
 
     void readEvent(ondemand::document& document, ondemand::object object)
@@ -191,7 +212,10 @@ struct EventParser::State {
             } else if (isKey(key, "args\"")) {
                 readArgs(document, field.value(), event);
             } else if (const std::string_view token = soundToken(field.value()); isKey(key, "ph\"")) {
-                event.phase = token.size() == 3 ? token[1] : '\0';
+                event.phase =
+                    token.size() == 3 || (!isPyTorch && token.size() > 3 && token[0] == '"') ? token[1] : '\0';
+            } else if (!isPyTorch) {
+                readRareField(key, token, field.value().raw_json_token().data(), event);
             }
         }
     }
@@ -216,7 +240,10 @@ struct EventParser::State {
     }
 };
 
-EventParser::EventParser() : m_state(std::make_unique<State>()) {}
+EventParser::EventParser(Dialect dialect) : m_state(std::make_unique<State>())
+{
+    m_state->isPyTorch = dialect == Dialect::PyTorch;
+}
 
 EventParser::~EventParser() = default;
 

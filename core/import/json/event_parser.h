@@ -14,12 +14,13 @@ namespace traceloom::json {
 // One event of Chrome's trace format, as tokens of the chunk that it came from. Strings keep their
 // quotes and escapes, so that the common case, a token seen before, costs one hash. Absent ones are empty.
 struct RawEvent {
-    std::string_view process, thread, time, duration, id, scope;
+    std::string_view process, thread, time, duration, id, scope, bindId;
     StringId name = 0, category = 0, args = 0; // among the batch's texts
     std::uint32_t idsBegin = 0, idsEnd = 0;
     std::uint32_t offset = 0; // in the chunk
     std::int64_t correlation = 0;
     char phase = 0;
+    bool hasLocalId = false, bindsEnclosing = false, hasFlowIn = false, hasFlowOut = false;
 };
 
 // The events of one chunk. The next chunk reuses the storage, but the ids of texts last for the whole file.
@@ -36,10 +37,13 @@ struct EventBatch {
     }
 };
 
+// PyTorch writes one narrow kind of JSON, in which anything else is damage. Other producers are freer.
+enum class Dialect : std::uint8_t { PyTorch, Any, LinePerEvent };
+
 // The fast path, through simdjson On-Demand.
 class EventParser {
 public:
-    EventParser();
+    explicit EventParser(Dialect dialect = Dialect::PyTorch);
     ~EventParser();
 
     // Parses events that are separated by commas; null if the text is anything else. It brackets the text

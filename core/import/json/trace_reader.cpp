@@ -50,10 +50,20 @@ std::optional<std::pair<std::size_t, std::size_t>> eventsKeyIn(std::string_view 
     return std::nullopt;
 }
 
+// No sound string holds a line break, so one between two braces is where a comma belongs.
+void joinLines(std::span<char> text)
+{
+    const std::string_view view(text.data(), text.size());
+    for (std::size_t at = view.find('\n', 2); at < view.size() - 1; at = view.find('\n', at + 1)) {
+        if (view[at + 1] == '{' && view[view[at - 1] == '\r' ? at - 2 : at - 1] == '}')
+            text[at] = ',';
+    }
+}
+
 class TraceReader {
 public:
-    TraceReader(InputWindow& input, const ImportLimits& limits, TraceListener& listener)
-        : m_input(input), m_limits(limits), m_listener(listener)
+    TraceReader(InputWindow& input, const ImportLimits& limits, TraceListener& listener, Dialect dialect)
+        : m_input(input), m_limits(limits), m_listener(listener), m_dialect(dialect), m_parser(dialect)
     {
     }
 
@@ -145,6 +155,9 @@ private:
         std::size_t commas = 0;
         const char next = peek(&commas);
         const std::size_t expected = isFirst || next == ']' || next == '}' ? 0 : 1;
+        if ((m_dialect != Dialect::PyTorch && commas == 1 && next == ']') ||
+            (m_dialect == Dialect::LinePerEvent && commas == 0))
+            return next;
         if (commas > expected)
             noteHere(Fault::StrayComma);
         else if (commas < expected && (next == '{' || next == '"'))
@@ -156,8 +169,11 @@ private:
     {
         m_input.consume(m_input.view().size() - withoutPreamble(m_input.view()).size());
         const char opener = peek();
-        m_input.consume(1);
-        if (opener == '[') {
+        m_input.fill(4096);
+        m_hasBracket =
+            m_dialect == Dialect::PyTorch || opener == '[' || member(m_input.view().substr(0, 4096), "ph").empty();
+        m_input.consume(m_hasBracket ? 1 : 0);
+        if (opener == '[' || !m_hasBracket) {
             readEvents();
             return;
         }
@@ -287,7 +303,9 @@ private:
         m_hasFoundEvents = true;
         std::uint64_t carefulUntil = 0;
         for (bool isFirst = true;; isFirst = false) {
-            const char next = nextItem(isFirst);
+            if (std::size_t commas = 0; !m_hasBracket && !tryPeek(&commas))
+                return;
+            const char next = m_hasBracket ? nextItem(isFirst) : peek();
             if (next == ']' && !isFollowedByEvent()) {
                 m_input.consume(1);
                 return;
@@ -296,6 +314,8 @@ private:
                 m_input.fill(m_limits.chunkBytes);
                 // A guess that simdjson accepts was right. Only a chunk that it refuses is read event by event.
                 const std::string_view chunk = m_input.view().substr(0, m_limits.chunkBytes);
+                if (m_dialect == Dialect::LinePerEvent)
+                    joinLines({m_input.data(), chunk.size()});
                 const std::size_t guess = guessLastObjectEnd(chunk);
                 carefulUntil = m_input.offset() + std::min(guess, chunk.size());
                 if (guess != incomplete && deliver({m_input.data(), guess})) {
@@ -406,10 +426,12 @@ private:
     InputWindow& m_input;
     const ImportLimits& m_limits;
     TraceListener& m_listener;
+    Dialect m_dialect;
     EventParser m_parser;
     RepairLog m_repairs;
     bool m_seemsATrace = false;
     bool m_hasFoundEvents = false;
+    bool m_hasBracket = true;
     std::int64_t m_eventCount = 0;
     std::optional<TimeRange> m_lastTime; // of the last event that was read
 };
@@ -423,9 +445,9 @@ std::string_view withoutPreamble(std::string_view text)
 }
 
 void readTrace(InputWindow& input, const ImportLimits& limits, TraceListener& listener,
-               std::vector<Diagnostic>& diagnostics)
+               std::vector<Diagnostic>& diagnostics, Dialect dialect)
 {
-    TraceReader(input, limits, listener).read(diagnostics);
+    TraceReader(input, limits, listener, dialect).read(diagnostics);
 }
 
 } // namespace traceloom::json

@@ -16,7 +16,7 @@ public:
 // Streams a trace in Chrome's JSON format, an object with `traceEvents` or the bare array, in chunks of
 // whole events. Where the text is cut or damaged, all before that place is kept and a diagnostic says so.
 void readTrace(InputWindow& input, const ImportLimits& limits, TraceListener& listener,
-               std::vector<Diagnostic>& diagnostics);
+               std::vector<Diagnostic>& diagnostics, Dialect dialect = Dialect::PyTorch);
 
 // The text from its first token on.
 std::string_view withoutPreamble(std::string_view text);

@@ -1,6 +1,7 @@
 #include "core/import/kineto/kineto_events.h"
 
 #include "core/import/byte_source.h"
+#include "core/import/importer.h"
 #include "core/import/json/json_scan.h"
 #include "core/support/format.h"
 #include "core/support/text.h"
@@ -22,8 +23,7 @@ KinetoEvents::KinetoEvents(RankBuilder& out) : m_out(out), m_tracks(out) {}
 
 void KinetoEvents::add(const json::EventBatch& batch)
 {
-    if (std::max(m_out.sliceCount(), m_out.argStore().idCount()) > mostRowsOfARank)
-        throw ReadError("it is over the limit of " + formatCount(mostRowsOfARank) + " slices, or ids among their args");
+    checkRowLimit(m_out);
     m_batch = &batch;
     m_known.resize(batch.texts.size());
     for (const json::RawEvent& event : batch.events) {
@@ -93,7 +93,8 @@ void KinetoEvents::addFlowEnd(const json::RawEvent& event)
     const std::string_view idText = json::withoutQuotes(event.id);
     const auto number = parseInteger(idText);
     const std::int64_t id = number && *number >= 0 ? *number : -1 - std::int64_t(m_flowIds.intern(idText));
-    m_out.addFlowEnd({event.category, id, m_tracks.trackFor(event.process, event.thread), *time, event.phase == 's'});
+    m_out.addFlowEnd({event.category, id, m_tracks.trackFor(event.process, event.thread), *time,
+                      event.phase == 's' ? FlowPhase::Start : FlowPhase::Finish});
 }
 
 void KinetoEvents::addMetadata(const json::RawEvent& event)

@@ -72,19 +72,26 @@ private:
 
 } // namespace
 
-Confidence KinetoImporter::sniff(std::string_view firstBytes) const
+bool isKinetoTrace(std::string_view head)
 {
-    const std::string_view text = json::withoutPreamble(firstBytes);
-    if (text.starts_with('['))
-        return text.substr(json::skipSpace(text, 1)).starts_with('{') && mentions(text, "\"ph\"") ? Confidence::Certain
-                                                                                                  : Confidence::No;
-    if (!text.starts_with('{'))
-        return Confidence::No;
-    // Any amount of metadata may come before the events.
-    return mentions(text, "\"traceEvents\"") ? Confidence::Certain : Confidence::Possible;
+    const auto hasAny = [&](std::initializer_list<const char*> signs) {
+        return std::ranges::any_of(signs, [&](const char* sign) { return mentions(head, sign); });
+    };
+    if (hasAny({"\"schemaVersion\"", "\"deviceProperties\"", "\"distributedInfo\"", "\"baseTimeNanoseconds\""}))
+        return true;
+    // Without its header a trace has only its categories, and ONNX Runtime and unitrace use some of them too.
+    if (hasAny({"\"Session\"", "\"gpu_op\""}))
+        return false;
+    constexpr std::string_view key = "\"cat\"";
+    for (std::size_t at = head.find(key); at != std::string_view::npos; at = head.find(key, at + 1)) {
+        const std::string_view value = head.substr(std::min(head.find('"', at + key.size()), head.size() - 1) + 1);
+        if (kinetoCategory(value.substr(0, value.find('"'))).role != Role::OtherHost)
+            return true;
+    }
+    return hasAny({"\"CPU functions\"", "ProfilerStep#"});
 }
 
-void KinetoImporter::read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const
+void readKinetoTrace(InputWindow& input, const ImportLimits& limits, ImportOutput& out)
 {
     KinetoListener listener(out.addRank(), out.diagnostics);
     json::readTrace(input, limits, listener, out.diagnostics);

@@ -4,11 +4,9 @@
 
 namespace traceloom {
 
-// The JSON that PyTorch's profiler writes, from 2020 on, for NVIDIA, AMD and MTIA devices.
-class KinetoImporter final : public Importer {
-public:
-    Confidence sniff(std::string_view firstBytes) const override;
-    void read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const override;
-};
+// Whether PyTorch's profiler wrote the Chrome trace that begins with this text.
+bool isKinetoTrace(std::string_view head);
+
+void readKinetoTrace(InputWindow& input, const ImportLimits& limits, ImportOutput& out);
 
 } // namespace traceloom

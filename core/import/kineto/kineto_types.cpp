@@ -69,8 +69,7 @@ SliceType kinetoSliceType(std::string_view name, const KinetoCategory& category,
     } else if (type.role == Role::DeviceMarker) {
         type.holdsCounters = category.name == "cuda_profiler_range";
     } else if (type.role == Role::ApiCall) {
-        type.launchesKernels = mentions(name, "GraphLaunch") || (mentions(name, "Launch") && mentions(name, "Kernel"));
-        type.capturesGraph = mentions(name, "BeginCapture");
+        type.markAsApiCall(name);
     } else if (type.role == Role::PythonFrame) {
         type.frame = strings.intern(withoutAddress(name));
     } else if (isHostSlice(type.role)) {

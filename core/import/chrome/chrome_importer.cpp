@@ -1,0 +1,38 @@
+#include "core/import/chrome/chrome_importer.h"
+
+#include "core/import/chrome/chrome_events.h"
+#include "core/import/json/json_scan.h"
+#include "core/import/kineto/kineto_importer.h"
+
+namespace traceloom {
+
+Confidence ChromeImporter::sniff(std::string_view firstBytes) const
+{
+    const std::string_view text = json::withoutPreamble(firstBytes);
+    if (text.starts_with('[')) {
+        return text.substr(json::skipSpace(text, 1)).starts_with('{') && mentions(text, "\"ph\"") ? Confidence::Certain
+                                                                                                  : Confidence::No;
+    }
+    if (!text.starts_with('{'))
+        return Confidence::No;
+    // Any amount of metadata may come before the events.
+    return mentions(text, "\"traceEvents\"") ? Confidence::Certain : Confidence::Possible;
+}
+
+void ChromeImporter::read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const
+{
+    constexpr std::size_t tellingBytes = 256 * 1024;
+    input.fill(tellingBytes);
+    const std::string_view head = input.view().substr(0, tellingBytes);
+    if (isKinetoTrace(head)) {
+        readKinetoTrace(input, limits, out);
+        return;
+    }
+    const bool hasLines = mentions(head, "}\n{") || mentions(head, "}\r\n{");
+    ChromeEvents events(out.addPlainRank(), out.omissions);
+    json::readTrace(input, limits, events, out.diagnostics,
+                    hasLines ? json::Dialect::LinePerEvent : json::Dialect::Any);
+    events.finish(out.diagnostics);
+}
+
+} // namespace traceloom

@@ -1,0 +1,86 @@
+#include "core/import/perfetto/perfetto_clocks.h"
+
+#include "core/import/wire/wire.h"
+
+#include <deque>
+
+namespace traceloom::perfetto {
+
+ClockIndex Clocks::clockFor(std::uint64_t machine, std::uint64_t sequence, std::uint64_t id)
+{
+    const auto [entry, isNew] =
+        m_indexes.try_emplace({machine, id >= 64 && id < 128 ? sequence : 0, id}, ClockIndex(m_clocks.size()));
+    if (isNew)
+        m_clocks.push_back({machine});
+    return entry->second;
+}
+
+void Clocks::addSnapshot(std::string_view message, std::uint64_t machine, std::uint64_t sequence)
+{
+    constexpr std::size_t mostClocks = 64;
+    std::vector<std::pair<ClockIndex, Nanos>> readings;
+    wire::forEach(message, 1, [&](std::string_view entry) {
+        const ClockIndex index = clockFor(machine, sequence, wire::get(entry, 1).value);
+        Clock& clock = m_clocks[index];
+        clock.multiplier = std::max<std::uint64_t>(wire::get(entry, 4).value, 1);
+        clock.isIncremental = wire::get(entry, 3).value != 0;
+        clock.latest = 0;
+        if (const auto time = read(index, wire::get(entry, 2).value); time && readings.size() < mostClocks)
+            readings.emplace_back(index, *time);
+    });
+    if (const std::uint64_t primary = wire::get(message, 2).value; primary != 0)
+        m_primary = primary;
+    for (const auto& [from, own] : readings) {
+        for (const auto& [to, other] : readings) {
+            if (from != to)
+                m_clocks[from].beside[to].emplace_back(own, other);
+        }
+    }
+}
+
+std::optional<Nanos> Clocks::read(ClockIndex clock, std::uint64_t timestamp)
+{
+    Clock& own = m_clocks[clock];
+    const Nanos base = own.isIncremental ? own.latest : 0;
+    if (timestamp > std::uint64_t(maxTime - base) / own.multiplier)
+        return std::nullopt;
+    return own.latest = base + Nanos(timestamp * own.multiplier);
+}
+
+void Clocks::findWays()
+{
+    m_clocks[traceTime].next = traceTime;
+    std::deque<ClockIndex> waiting;
+    for (const auto& [key, index] : m_indexes) {
+        if (key[2] == m_primary)
+            waiting.push_back(*(m_clocks[index].next = index));
+    }
+    for (; !waiting.empty(); waiting.pop_front()) {
+        for (const auto& [other, readings] : m_clocks[waiting.front()].beside) {
+            if (m_clocks[other].next)
+                continue;
+            m_clocks[other].next = waiting.front();
+            std::ranges::stable_sort(m_clocks[other].beside[waiting.front()], {}, &Readings::value_type::first);
+            waiting.push_back(other);
+        }
+    }
+}
+
+std::optional<Nanos> Clocks::toTraceTime(ClockIndex clock, Nanos time)
+{
+    if (!m_clocks[traceTime].next)
+        findWays();
+    for (; m_clocks[clock].next != clock; clock = *m_clocks[clock].next) {
+        if (!m_clocks[clock].next)
+            return std::nullopt;
+        const Readings& readings = m_clocks[clock].beside[*m_clocks[clock].next];
+        const auto after = std::ranges::upper_bound(readings, time, {}, &Readings::value_type::first);
+        const auto& [own, other] = after == readings.begin() ? *after : after[-1];
+        time = time - own + other;
+        if (std::abs(time) > maxTime)
+            return std::nullopt;
+    }
+    return time;
+}
+
+} // namespace traceloom::perfetto

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/support/time.h"
+
+#include <map>
+#include <vector>
+
+namespace traceloom::perfetto {
+
+using ClockIndex = std::uint32_t;
+constexpr ClockIndex traceTime = 0;
+constexpr std::uint64_t monotonicClock = 3;
+
+// The clocks of a trace, and the snapshots that relate them.
+class Clocks {
+public:
+    ClockIndex clockFor(std::uint64_t machine, std::uint64_t sequence, std::uint64_t id);
+    void addSnapshot(std::string_view message, std::uint64_t machine, std::uint64_t sequence);
+    // A packet's timestamp in nanoseconds, if it is a possible one. Advances an incremental clock.
+    std::optional<Nanos> read(ClockIndex clock, std::uint64_t timestamp);
+    // Call once all snapshots are known. Empty if nothing relates the two clocks.
+    std::optional<Nanos> toTraceTime(ClockIndex clock, Nanos time);
+
+private:
+    using Readings = std::vector<std::pair<Nanos, Nanos>>;
+    struct Clock {
+        std::uint64_t machine = 0;
+        std::uint64_t multiplier = 1;
+        bool isIncremental = false;
+        Nanos latest = 0;
+        std::map<ClockIndex, Readings> beside;
+        std::optional<ClockIndex> next; // on the shortest way to trace time, or itself at the end
+    };
+
+    void findWays();
+
+    std::vector<Clock> m_clocks{1};
+    std::map<std::array<std::uint64_t, 3>, ClockIndex> m_indexes;
+    std::uint64_t m_primary = 6; // boot time
+};
+
+} // namespace traceloom::perfetto

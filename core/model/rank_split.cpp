@@ -1,0 +1,109 @@
+#include "core/model/rank_builder.h"
+
+#include <map>
+#include <numeric>
+#include <unordered_map>
+
+namespace traceloom {
+namespace {
+
+// Gives another rank the types and args that its rows need, each once.
+class RowCopier {
+public:
+    RowCopier(const Rank& from, RankBuilder& to) : m_from(from), m_to(to) {}
+
+    SliceIndex copy(SliceIndex row, TrackIndex track)
+    {
+        const ArgsRef args = m_to.argStore().add(setLike(m_from.args[row].set), m_from.argStore.ids(m_from.args[row]));
+        return m_to.addSlice(track, typeLike(m_from.type[row]), m_from.start[row], m_from.duration[row], args);
+    }
+
+private:
+    void adopt(StringId& id) { id = m_to.strings().intern(m_from.strings[id]); }
+
+    TypeId typeLike(TypeId id)
+    {
+        const auto [entry, isNew] = m_types.try_emplace(id);
+        if (isNew) {
+            SliceType type = m_from.types[id];
+            for (StringId* text : {&type.name, &type.frame, &type.category, &type.classReason})
+                adopt(*text);
+            entry->second = m_to.addType(type);
+        }
+        return entry->second;
+    }
+
+    ArgSetId setLike(ArgSetId id)
+    {
+        const auto [entry, isNew] = m_sets.try_emplace(id);
+        if (isNew && id != 0) {
+            std::vector<Arg> set(m_from.argStore.set(id).begin(), m_from.argStore.set(id).end());
+            for (Arg& arg : set) {
+                adopt(arg.key);
+                adopt(arg.text);
+            }
+            entry->second = m_to.argStore().addSet(set);
+        }
+        return entry->second;
+    }
+
+    const Rank& m_from;
+    RankBuilder& m_to;
+    std::unordered_map<TypeId, TypeId> m_types;
+    std::unordered_map<ArgSetId, ArgSetId> m_sets;
+};
+
+} // namespace
+
+void RankBuilder::splitInto(std::span<RankBuilder* const> builderOfTrack, RankBuilder& first) &&
+{
+    std::map<RankBuilder*, RowCopier> copiers;
+    std::map<std::string, RankBuilder*> builderOfProcess;
+    std::vector<std::pair<RowCopier*, TrackIndex>> places;
+    for (TrackIndex track = 0; track < m_rank.tracks.size(); ++track) {
+        RankBuilder& to = *builderOfTrack[track];
+        places.emplace_back(&copiers.try_emplace(&to, m_rank, to).first->second, TrackIndex(to.tracks().size()));
+        to.tracks().push_back(m_rank.tracks[track]);
+        builderOfProcess.try_emplace(m_rank.tracks[track].process, &to);
+    }
+    std::vector<SliceIndex> newRow(m_rank.size(), noSlice);
+    for (SliceIndex row = 0; row < m_rank.size(); ++row) {
+        if (m_track[row] < places.size())
+            newRow[row] = places[m_track[row]].first->copy(row, places[m_track[row]].second);
+    }
+    for (const Correlated& entry : m_correlated) {
+        if (newRow[entry.slice] != noSlice)
+            builderOfTrack[m_track[entry.slice]]->addCorrelation(newRow[entry.slice], entry.correlation);
+    }
+    for (const FlowEnd& end : m_flowEnds) {
+        const TrackIndex track = end.slice != noSlice ? m_track[end.slice] : end.track;
+        builderOfTrack[track]->addFlowEnd({end.kind, end.id, places[track].second, end.time, end.phase,
+                                           end.slice != noSlice ? newRow[end.slice] : noSlice});
+    }
+    for (Counter& counter : m_rank.counters)
+        builderOfProcess.try_emplace(counter.process, &first).first->second->counters().push_back(std::move(counter));
+    *this = RankBuilder();
+}
+
+std::vector<TrackIndex> RankBuilder::launchingTracks() const
+{
+    std::vector<TrackIndex> launching(m_rank.tracks.size());
+    std::iota(launching.begin(), launching.end(), 0);
+    std::unordered_map<std::int64_t, std::optional<TrackIndex>> trackOfCall; // unset where several processes use an id
+    for (const Correlated& entry : m_correlated) {
+        const TrackIndex track = m_track[entry.slice];
+        if (m_rank.role(entry.slice) != Role::ApiCall || track >= launching.size())
+            continue;
+        std::optional<TrackIndex>& known = trackOfCall.try_emplace(entry.correlation, track).first->second;
+        if (known && m_rank.tracks[*known].process != m_rank.tracks[track].process)
+            known.reset();
+    }
+    for (const Correlated& entry : m_correlated) {
+        const TrackIndex track = m_track[entry.slice];
+        if (isOnDevice(m_rank.role(entry.slice)) && track < launching.size() && launching[track] == track)
+            launching[track] = trackOfCall[entry.correlation].value_or(track);
+    }
+    return launching;
+}
+
+} // namespace traceloom
