@@ -1,17 +1,19 @@
 add_library(traceloom_test_support STATIC
     fuzz/fuzz_checks.cpp
     support/browser.cpp
+    support/format_samples.cpp
+    support/otf2_sample.cpp
     support/side_files.cpp
     support/simulated_job.cpp
     support/test_registry.cpp
     support/traces.cpp
 )
 traceloom_target(traceloom_test_support)
-target_link_libraries(traceloom_test_support PUBLIC traceloom_core Qt6::Test PRIVATE isal::isal)
+target_link_libraries(traceloom_test_support PUBLIC traceloom_core Qt6::Test PRIVATE isal::isal SQLite::SQLite3)
 target_compile_definitions(traceloom_test_support PUBLIC TRACELOOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Linked only by the fuzz preset; the others still compile and lint them.
-foreach(fuzzer json source)
+foreach(fuzzer json source binary)
     add_library(${fuzzer}-fuzzer-main OBJECT fuzz/${fuzzer}_fuzzer.cpp)
     traceloom_target(${fuzzer}-fuzzer-main)
     if(TRACELOOM_BUILD_FUZZERS)
@@ -43,7 +45,9 @@ add_executable(core-tests
     core/analysis/hta_tables_test.cpp
     core/analysis/stacks_test.cpp
     core/analysis/tables_test.cpp
+    core/import/chrome_test.cpp
     core/import/damage_test.cpp
+    core/import/formats_test.cpp
     core/import/job_loader_test.cpp
     core/import/kineto_test.cpp
     core/import/side_files_test.cpp
@@ -83,6 +87,7 @@ add_dependencies(gui-tests traceloom)
 
 add_executable(traceloom-bench
     benchmarks/analyses_benchmark.cpp
+    benchmarks/formats_benchmark.cpp
     benchmarks/frames_benchmark.cpp
     benchmarks/job_generator.cpp
     benchmarks/load_benchmark.cpp
@@ -90,7 +95,7 @@ add_executable(traceloom-bench
     benchmarks/parse_floor.cpp
 )
 traceloom_target(traceloom-bench)
-target_link_libraries(traceloom-bench PRIVATE traceloom_app simdjson::simdjson isal::isal)
+target_link_libraries(traceloom-bench PRIVATE traceloom_app traceloom_test_support simdjson::simdjson isal::isal)
 
 # What clang-tidy needs before it can read the sources.
 set(moc_targets traceloom_widgets traceloom_app core-tests gui-tests)

@@ -47,9 +47,10 @@ void StatusArea::setProgress(LoadProgress progress)
 
 void StatusArea::setJob(const Job& job)
 {
-    const std::string summary = counted(std::ssize(job.ranks), "rank") + " · " + counted(job.sliceCount(), "slice") +
-                                " · " + formatDuration(double(job.extent.length())) +
-                                (job.isSimulated() ? " · simulated" : "");
+    const std::string summary =
+        counted(std::ssize(job.ranks), "rank") + " · " + counted(job.sliceCount(), "slice") +
+        (job.hasTimeAxis() ? " · " + formatDuration(double(job.extent.length())) : " · folded stacks") +
+        (job.isSimulated() ? " · simulated" : "");
     m_summary->setText(job.ranks.empty() ? QString() : toQt(summary));
 
     QStringList counts;

@@ -194,8 +194,7 @@ void Workspace::offerPanelsFor(const Job& job)
     const QString front = m_frontPanel;
     dockNamed("compare")->hide();
     dockNamed("operators")->setVisible(!job.executionFiles.empty());
-    const bool hasNoTimeline =
-        std::ranges::none_of(job.ranks, [](const JobRank& rank) { return rank.data->info.hasTimeAxis; });
+    const bool hasNoTimeline = !job.hasTimeAxis();
     raisePanel(job.ranks.empty() && job.memoryFiles.empty() ? "operators"
                : hasNoTimeline && !job.ranks.empty()        ? "flame"
                                                             : front);

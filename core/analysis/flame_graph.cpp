@@ -324,6 +324,9 @@ FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOption
 {
     FlameGraph graph{options};
     const std::vector<const JobRank*> ranks = ranksOfFlame(job, scope, graph.options);
+    graph.countsSamples = !ranks.empty() && std::ranges::all_of(ranks, [](const JobRank* rank) {
+        return rank->data->info.countsSamples;
+    });
     const auto times = mapRanks(ranks, scope, execution, [&](const ScopedRank& scoped) {
         return timeByStack(scoped, options.metric, highlightOf(highlight, scoped));
     });

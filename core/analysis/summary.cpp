@@ -19,7 +19,7 @@ void addDevices(Facts& facts, const Job& job)
     std::map<std::string_view, std::int64_t> devices;
     std::set<std::string_view> hosts;
     for (const JobRank& rank : job.ranks) {
-        if (rank.digest->hasWork)
+        if (rank.data->hasDeviceWork())
             ++devices[rank.data->info.device.empty() ? std::string_view("not named") : rank.data->info.device];
         if (!rank.data->info.host.empty())
             hosts.insert(rank.data->info.host);
@@ -76,9 +76,9 @@ Facts jobFacts(const Job& job)
     return facts;
 }
 
-Bars breakdownBars(const OverlapBreakdown& breakdown)
+Bars breakdownBars(const OverlapBreakdown& breakdown, const Job& job)
 {
-    Bars chart{"GPU time"};
+    Bars chart{job.worksOnHosts() ? "Time" : "GPU time"};
     for (std::size_t part = 0; part < overlapParts.size(); ++part)
         chart.series.push_back({wordsOfCode(overlapPartNames[part]),
                                 overlapSwatches[part],
@@ -143,7 +143,7 @@ std::vector<LinkedChart> summaryOf(const Job& job, const Scope& scope, const Par
     };
     addChartsOf("step_times");
     if (const OverlapBreakdown overlap = overlapBreakdown(job, scope, nullptr, execution); !overlap.ranks.empty()) {
-        page.push_back({breakdownBars(overlap), findAnalysis("breakdown_diff")});
+        page.push_back({breakdownBars(overlap, job), findAnalysis("breakdown_diff")});
         page.push_back(
             {topKernelBars(kernelBreakdown(job, scope, {}, nullptr, execution)), findAnalysis("slice_stats")});
     } else {

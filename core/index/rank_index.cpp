@@ -18,8 +18,31 @@ std::string displayName(std::string_view name, Role role)
     return shown.empty() ? "(unnamed)" : shown;
 }
 
+namespace {
+
+// Each rate holds from a sample to the next.
+Counter rateOf(const Counter& sums)
+{
+    Counter rate{.name = sums.name + " per second", .owner = sums.owner};
+    for (std::size_t from = 0, to = 1; to < sums.times.size(); ++to) {
+        if (sums.times[to] == sums.times[from])
+            continue;
+        rate.times.push_back(sums.times[from]);
+        rate.values.push_back(1e9 * (sums.values[to] - sums.values[from]) / double(sums.times[to] - sums.times[from]));
+        from = to;
+    }
+    rate.times.push_back(sums.times.back());
+    rate.values.push_back(0);
+    return rate;
+}
+
+} // namespace
+
 void indexCounters(const Rank& rank, RankIndex& index)
 {
+    index.rates.clear();
+    for (const Counter& counter : rank.counters)
+        index.rates.push_back(counter.isAccumulated ? rateOf(counter) : Counter());
     index.levels = levelCounters(rank);
     index.counters.clear();
     for (std::size_t i = 0; i < rank.counters.size() + index.levels.size(); ++i)

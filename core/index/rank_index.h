@@ -14,6 +14,7 @@ struct RankIndex {
     LaneLayout layout;
     CallStacks stacks;
     std::vector<Counter> levels;        // queue lengths and copy bandwidths, which follow from the slices
+    std::vector<Counter> rates;         // by counter of the rank, for those that accumulate
     std::vector<CounterIndex> counters; // of the rank's counters, then of those
     std::vector<std::string> labels;    // by type: the name as shown, short for kernels
     std::vector<SliceIndex> launched;   // device slices that have a launch, by launch and then by start
@@ -22,7 +23,9 @@ struct RankIndex {
 
     const Counter& counter(const Rank& rank, std::size_t index) const
     {
-        return index < rank.counters.size() ? rank.counters[index] : levels[index - rank.counters.size()];
+        if (index >= rank.counters.size())
+            return levels[index - rank.counters.size()];
+        return rank.counters[index].isAccumulated ? rates[index] : rank.counters[index];
     }
     std::span<const SliceIndex> launchedBy(const Rank& rank, SliceIndex launch) const;
     // The slices that an arrow leads to from this one, and those from which one leads here.

@@ -122,10 +122,14 @@ void appendLinksAndCounters(const MergeSource& source, Rank& merged)
     for (const Flow& flow : rank.flows)
         merged.flows.push_back({source.rows[flow.from], source.rows[flow.to]});
     for (const Counter& counter : rank.counters) {
-        auto found = std::find_if(merged.counters.begin(), merged.counters.end(),
-                                  [&](const Counter& other) { return other.name == counter.name; });
+        auto found = std::find_if(merged.counters.begin(), merged.counters.end(), [&](const Counter& other) {
+            return other.name == counter.name && other.owner == counter.owner;
+        });
         if (found == merged.counters.end())
-            found = merged.counters.insert(found, {counter.name, counter.isBytes});
+            found = merged.counters.insert(found, {.name = counter.name,
+                                                   .isBytes = counter.isBytes,
+                                                   .owner = counter.owner,
+                                                   .isAccumulated = counter.isAccumulated});
         for (const Nanos time : counter.times)
             found->times.push_back(time + source.shift);
         found->values.insert(found->values.end(), counter.values.begin(), counter.values.end());

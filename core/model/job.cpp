@@ -100,4 +100,15 @@ JobPtr comparedWith(const Job& job, JobPtr run, std::optional<StepPair> steps)
     return compared;
 }
 
+bool Job::hasTimeAxis() const
+{
+    return std::ranges::any_of(ranks, [](const JobRank& rank) { return rank.data->info.hasTimeAxis; });
+}
+
+bool Job::worksOnHosts() const
+{
+    return std::ranges::any_of(ranks, [](const JobRank& rank) { return !rank.data->work.empty(); }) &&
+           std::ranges::none_of(ranks, [](const JobRank& rank) { return rank.data->hasDeviceWork(); });
+}
+
 } // namespace traceloom

@@ -81,6 +81,9 @@ struct Job {
     std::optional<Comparison> comparison;
 
     bool isEmpty() const { return ranks.empty() && memoryFiles.empty() && executionFiles.empty(); }
+    bool hasTimeAxis() const;
+    // Whether the ranks have work, and all of it ran on their hosts.
+    bool worksOnHosts() const;
     // With the run that it is compared with.
     TimeRange drawnExtent() const;
     // Derives `extent` and `steps` from the ranks.

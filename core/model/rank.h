@@ -154,6 +154,7 @@ struct Rank {
         return parent[slice] != noSlice && isHostSlice(role(parent[slice])) ? parent[slice] : noSlice;
     }
 
+    bool hasDeviceWork() const { return !work.empty() && !tracks[trackOf(work.front())].isDerived; }
     TrackIndex trackOf(SliceIndex slice) const;
     // The first slice of the track that starts at `time` or later, or the track's end.
     SliceIndex firstFrom(const Track& track, Nanos time) const;

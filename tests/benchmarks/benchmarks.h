@@ -15,6 +15,9 @@ double parseFloorSeconds(const std::string& json);
 
 QJsonObject measureLoad(const QString& path, const QString& program);
 QJsonObject measureAnalyses(const QString& path);
+QJsonObject measureFormats(int slices);
+// The bytes by which importing a file raises the peak memory of this process.
+double importAndMeasurePeak(const QString& path);
 QJsonObject measureFrames(const QString& path);
 
 inline double rounded(double value)

@@ -13,7 +13,7 @@ namespace traceloom::bench {
 namespace {
 
 constexpr const char* usage = "Usage: traceloom-bench generate FOLDER [--ranks N] [--slices N] [--gzip] | load PATH | "
-                              "analyses PATH | frames PATH";
+                              "analyses PATH | frames PATH | formats SLICES | peak FILE";
 
 void runBenchmark(const QStringList& words)
 {
@@ -31,6 +31,10 @@ void runBenchmark(const QStringList& words)
                         .toStdString());
     } else if (command == "analyses") {
         printResult(QJsonDocument(measureAnalyses(path)).toJson().toStdString());
+    } else if (command == "formats") {
+        printResult(QJsonDocument(measureFormats(std::max(path.toInt(), 1000))).toJson().toStdString());
+    } else if (command == "peak") {
+        printResult(std::to_string(importAndMeasurePeak(path)));
     } else if (command == "frames") {
         printResult(QJsonDocument(measureFrames(path)).toJson().toStdString());
     } else {

@@ -38,6 +38,25 @@ std::pair<std::string, bool> drain(ByteSourcePtr source, std::size_t piece)
     return {content, content.size() < mostDecodedBytes};
 }
 
+void checkWhatIsBuiltOn(const ImportedTrace& whole, std::size_t variety)
+{
+    if (!whole.rank) {
+        demand(!whole.diagnostics.empty(), "nothing loaded, and nothing was said");
+        return;
+    }
+    if (whole.rank->size() > 12 || (whole.rank->info.isClassedOnImport && variety % 4 > 1))
+        return; // small traces reach the same code, at many times the speed
+    const LoadedFile file{"a.json", 0, whole.rank, buildRankIndex(*whole.rank), whole.diagnostics};
+    LoadedFile second = file;
+    second.path = "other/a.json";
+    const Job job = assembleJob("fuzz", std::array{file, second}, {.withIndexes = true, .execution = {1}});
+    std::vector<Table> tables;
+    for (const Analysis& analysis : analyses())
+        tables.push_back(runAnalysis(analysis.name, job, {}, {1}));
+    demand(json::checkValue(tablesAsJson(tables)).isSound(), "the report is not valid JSON");
+    buildFlameGraph(job, {}, {.metric = FlameMetric(variety % 2), .isBottomUp = true}, nullptr, {1});
+}
+
 } // namespace
 
 void checkJsonReader(std::string_view bytes)
@@ -53,21 +72,12 @@ void checkJsonReader(std::string_view bytes)
     else if (bytes.find_first_not_of(" \t\r\n") == 0 && bytes.starts_with('{') &&
              bytes.find("schema") == std::string_view::npos)
         demand(!whole.rank && !pieces.rank, "the chunk size decided whether it loads");
-    if (!whole.rank) {
-        demand(!whole.diagnostics.empty(), "nothing loaded, and nothing was said");
-        return;
-    }
-    if (whole.rank->size() > 12)
-        return; // small traces reach the same code, at many times the speed
-    const LoadedFile file{"a.json", 0, whole.rank, buildRankIndex(*whole.rank), whole.diagnostics};
-    LoadedFile second = file;
-    second.path = "other/a.json";
-    const Job job = assembleJob("fuzz", std::array{file, second}, {.withIndexes = true, .execution = {1}});
-    std::vector<Table> tables;
-    for (const Analysis& analysis : analyses())
-        tables.push_back(runAnalysis(analysis.name, job, {}, {1}));
-    demand(json::checkValue(tablesAsJson(tables)).isSound(), "the report is not valid JSON");
-    buildFlameGraph(job, {}, {.metric = FlameMetric(bytes.size() % 2), .isBottomUp = true}, nullptr, {1});
+    checkWhatIsBuiltOn(whole, bytes.size());
+}
+
+void checkBinaryReaders(std::string_view bytes)
+{
+    checkWhatIsBuiltOn(test::importText(std::string(bytes), {.chunkBytes = 16 + bytes.size() % 301}), bytes.size());
 }
 
 void checkByteSources(std::string_view bytes)

@@ -12,4 +12,7 @@ void checkJsonReader(std::string_view bytes);
 // The decoded bytes do not depend on how the reads are cut, and archives are read or refused.
 void checkByteSources(std::string_view bytes);
 
+// Perfetto and XPlane: something is read or something is said, and everything that is built on it runs.
+void checkBinaryReaders(std::string_view bytes);
+
 } // namespace traceloom::fuzz

@@ -39,7 +39,10 @@ void addCollective(Page& page, const Job& job, SliceRef ref, const SliceStory& s
         if (const Nanos unseen = late.toJob(late.data->extent.start) - collective.range.start;
             unseen * 10 > collective.wait)
             page.paragraph(words("Its recording began only %1 into that time.").arg(durationText(double(unseen))));
-        addActivity(page, late, words("Meanwhile the GPU of rank %1 ran"), story.lateness.work);
+        addActivity(page, late,
+                    job.worksOnHosts() ? words("Meanwhile rank %1 computed")
+                                       : words("Meanwhile the GPU of rank %1 ran"),
+                    story.lateness.work);
         if (story.lateness.idle * 10 > collective.wait)
             page.paragraph(
                 words("Its GPU was idle for %1 of that time.").arg(durationText(double(story.lateness.idle))));

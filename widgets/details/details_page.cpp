@@ -161,10 +161,11 @@ QString slicePage(const Job& job, SliceRef ref, const SliceStory& story, const T
         addCollective(page, job, ref, story);
     addTimes(page, job, entry, ref.slice, facts);
     addOrigin(page, entry, facts);
-    if (type.role == Role::Work)
+    if (type.role == Role::Work || type.hostClass != WorkClass::None)
         page.fact(words("Counts as"),
                   swatchName(swatch).toLower() + ": " + htmlText(rank.strings[type.classReason], 300));
-    if (const SliceRef other = facts.calls.slowestWithLaunch; type.role == Role::Work && facts.callers.empty()) {
+    if (const SliceRef other = facts.calls.slowestWithLaunch;
+        type.role == Role::Work && facts.callers.empty() && !job.worksOnHosts()) {
         page.fact(words("Launch"),
                   words("not recorded") +
                       (other.slice != noSlice

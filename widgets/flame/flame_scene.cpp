@@ -156,6 +156,8 @@ QRgb frameColor(const FlameGraph& graph, FrameIndex index, const Theme& theme)
 QString frameTimeText(const FlameGraph& graph, FrameIndex index)
 {
     const Frame& frame = graph.frames[index];
+    if (graph.countsSamples && graph.options.baseline == FlameBaseline::None)
+        return toQt(counted(frame.total / 1000, "sample"));
     return toQt(numberText(double(frame.total - 2 * frame.baseline),
                            graph.options.baseline == FlameBaseline::None ? Unit::Time : Unit::TimeChange));
 }
@@ -202,7 +204,7 @@ FlameMetric defaultFlameMetric(const Job& job)
 {
     const bool hasWork =
         std::any_of(job.ranks.begin(), job.ranks.end(), [](const JobRank& rank) { return !rank.data->work.empty(); });
-    return hasWork || job.ranks.empty() ? FlameMetric::GpuTime : FlameMetric::CpuTime;
+    return (hasWork && !job.worksOnHosts()) || job.ranks.empty() ? FlameMetric::GpuTime : FlameMetric::CpuTime;
 }
 
 Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph, FrameIndex zoom)

@@ -77,7 +77,7 @@ void OverviewStrip::paintPicture(QImage& image, const Theme& theme)
     const Job& job = *m_model.selection().job();
     painter.fillRect(0, stripHeight - 1, viewport()->width(), 1, theme.border);
     painter.fillRect(QRectF(plot().left() - 1, 0, 1, stripHeight), theme.border);
-    if (job.ranks.empty())
+    if (!job.hasTimeAxis())
         return;
     painter.setFont(pictureFont(11));
     drawLine(painter, QRectF(10, 0, plot().left() - 18, stripHeight),

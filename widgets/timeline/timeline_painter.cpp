@@ -97,7 +97,7 @@ void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry,
         paintPaths(painter, geometry, *highlight, m_theme);
     painter.fillRect(geometry.plot().left() - 1, 0, 1, geometry.size().height(), m_theme.border);
     paintRuler(painter, geometry, ruler, m_theme, m_mutedLabels);
-    if (geometry.placedRows().empty() && !geometry.job().ranks.empty())
+    if (geometry.placedRows().empty() && geometry.job().hasTimeAxis())
         paintNotice(painter, geometry.plot(), QObject::tr("No rank or track matches."), m_theme);
 }
 

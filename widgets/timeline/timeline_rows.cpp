@@ -61,15 +61,21 @@ std::vector<TimelineRow> innerRows(const JobRank& rank, const Arrangement& arran
     }
     // Counters stand between the streams and the threads, where deep stacks cannot push them out of sight.
     for (std::size_t index = 0; index < rank.index->counters.size(); ++index) {
-        const std::string& name = rank.index->counter(*rank.data, index).name;
+        const Counter& counter = rank.index->counter(*rank.data, index);
+        const std::string name = counter.owner + counter.name;
         if (arrangement.showsGpuOnly && !name.starts_with("GPU"))
             continue;
-        TimelineRow row{
-            TimelineRow::Kind::Counter, &rank, index, {rank.number, "counter " + name}, printableText(name)};
+        TimelineRow row{TimelineRow::Kind::Counter,
+                        &rank,
+                        index,
+                        {rank.number, "counter " + counter.process + name},
+                        printableText(name)};
         // Queues and bandwidths are many, so they begin folded, and their key in the set unfolds them.
-        row.isOpen = arrangement.collapsedTracks.contains(row.key) == (index >= rank.data->counters.size());
+        row.isOpen = arrangement.collapsedTracks.contains(row.key) ==
+                     (index >= rank.data->counters.size() || counter.isAccumulated);
         row.height = row.isOpen ? counterHeight : leastRowHeight;
-        rows.insert(rows.begin() + std::ptrdiff_t(deviceRows++), std::move(row));
+        // Those of single threads can be hundreds.
+        rows.insert(counter.owner.empty() ? rows.begin() + std::ptrdiff_t(deviceRows++) : rows.end(), std::move(row));
     }
     return rows;
 }
@@ -172,6 +178,7 @@ std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, 
     const std::vector<const JobRank*> ranks = ranksIn(scope, *rows->job);
     rows->steps = scope.ranks ? stepsOf(ranks) : rows->job->steps;
     std::vector<const JobRank*> drawn = drawnRanksIn(scope, *rows->job);
+    std::erase_if(drawn, [](const JobRank* rank) { return !rank->data->info.hasTimeAxis; });
     std::ranges::stable_sort(drawn, {}, [&](const JobRank* rank) {
         const auto place = order.find(rank->number % comparedRankBase);
         return place != order.end() ? place->second.position : order.size();

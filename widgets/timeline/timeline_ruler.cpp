@@ -34,7 +34,7 @@ void paintSteps(QPainter& painter, const TimelineGeometry& geometry, const Theme
 Ruler layOutRuler(const TimelineGeometry& geometry)
 {
     Ruler ruler;
-    if (geometry.job().ranks.empty())
+    if (!geometry.job().hasTimeAxis())
         return ruler;
     const Nanos origin = geometry.job().extent.start;
     const TimeRange shown = geometry.viewport().range().shifted(-origin);

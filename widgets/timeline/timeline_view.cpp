@@ -120,6 +120,9 @@ void TimelineView::paintPicture(QImage& image, const Theme& theme)
     const TimelineGeometry geometry = currentGeometry();
     m_painter->paint(painter, geometry, m_model.selection().highlight().get(), m_model.arrangement().colorsByName,
                      &image);
+    if (!geometry.job().ranks.empty() && !geometry.job().hasTimeAxis())
+        paintNotice(painter, geometry.plot(), tr("Folded stacks have no time axis. The flame graph shows them."),
+                    theme);
     if (geometry.job().ranks.empty())
         paintNotice(painter, geometry.plot(),
                     geometry.job().isEmpty() ? tr("Ranks appear here as they load.")
@@ -380,8 +383,9 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
         if (nextInChain(geometry.job(), *hit.slice) != nullptr)
             menu->addAction(tr("Go to the &Late Rank") + "\tL", &m_model.selection(), &Selection::goToLateRank);
         menu->addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
-        if (const SliceType& type = rank.data->typeOf(hit.slice->slice); type.role == Role::Work)
-            addClassifyMenu(*menu, m_model.selection(), name, type.workClass);
+        if (const SliceType& type = rank.data->typeOf(hit.slice->slice);
+            type.role == Role::Work || (type.role == Role::OtherHost && rank.data->info.isClassedOnImport))
+            addClassifyMenu(*menu, m_model.selection(), name, type.shownClass());
         menu->addSeparator();
     }
     if (const TimelineRow* row = !isByMouse ? activeRow() : hit.placed != nullptr ? hit.placed->row : nullptr) {

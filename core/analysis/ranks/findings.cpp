@@ -54,7 +54,9 @@ std::optional<std::string> doubtOf(const Job& job, const Scope& scope)
     const Blame blame = blameOf(job, {});
     if (std::ranges::all_of(blame.steps, [](const auto& steps) { return steps.size() < 2; }))
         return whoCameLast(job, scope) +
-               "One step cannot tell a slow rank from chance. Record three or more, with the profiler's schedule.";
+               (job.steps.empty() ? "Without steps, a slow rank cannot be told from chance. Mark three or more."
+                                  : "One step cannot tell a slow rank from chance. Record three or more, with the "
+                                    "profiler's schedule.");
     NumberSet lone;
     for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) {
         if (std::ranges::count_if(blame.steps[rank], [](const RankStep& step) { return step.peerSet.has_value(); }) < 2)
@@ -67,8 +69,7 @@ std::optional<std::string> doubtOf(const Job& job, const Scope& scope)
                "data-parallel replicas.";
     if (std::ranges::any_of(job.collectives->groups, &CollectiveGroup::mayHideRanks))
         return "The traces name no process groups and the ranks' calls do not end together, so the late rank may not "
-               "be the one shown. "
-               "Record with PyTorch 2.2 or later.";
+               "be the one shown. PyTorch names them from version 2.2 on.";
     return std::nullopt;
 }
 

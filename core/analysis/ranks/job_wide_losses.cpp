@@ -104,8 +104,9 @@ std::vector<Finding> findJobWideLosses(const Job& job, const Scope& scope, const
     if (!step)
         return {};
     const bool isMany = ranksIn(scope, job).size() > 1;
-    const std::string device =
-        job.ranks.front().digest->hasWork ? (isMany ? "Every GPU" : "The GPU") : (isMany ? "Every rank" : "The rank");
+    const std::string device = job.ranks.front().digest->hasWork && !job.worksOnHosts()
+                                   ? (isMany ? "Every GPU" : "The GPU")
+                                   : (isMany ? "Every rank" : "The rank");
     std::vector<Finding> findings;
     const auto add = [&](const char* kind, double time, const std::string& before, const std::string& after) {
         findings.push_back({.kind = kind,

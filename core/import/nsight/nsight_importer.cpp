@@ -6,11 +6,12 @@
 namespace traceloom {
 namespace {
 
-constexpr std::int64_t nvtxIdMask = 0xFFFFFF;
+constexpr std::int64_t idPartMask = 0xFFFFFF;
+constexpr const char* apiTable = "CUPTI_ACTIVITY_KIND_RUNTIME";
 
 std::int64_t processIn(std::int64_t globalId)
 {
-    return globalId >> 24 & nvtxIdMask;
+    return globalId >> 24 & idPartMask;
 }
 
 // Such as "_v7000".
@@ -34,10 +35,10 @@ public:
         m_database.forEachRow("StringIds", {"id", "value"},
                               [&](const SqlRow& row) { m_strings[row[0]] = m_args.intern(row.text(1)); });
         readInfo();
+        readApiCalls();
         readKernels();
         readCopies();
         readWaits();
-        readApiCalls();
         readAnnotations();
         readHostCalls("OSRT_API", "nameId", "os");
         for (const char* table :
@@ -64,7 +65,7 @@ private:
         const auto [entry, isNew] = m_threads.try_emplace(globalId);
         if (isNew)
             entry->second =
-                m_table.trackFor(std::to_string(processIn(globalId)), std::to_string(globalId & nvtxIdMask));
+                m_table.trackFor(std::to_string(processIn(globalId)), std::to_string(globalId & idPartMask));
         return entry->second;
     }
 
@@ -155,7 +156,7 @@ private:
     {
         const TrackIndex track = threadTrack(globalId);
         m_all.tracks()[track].title =
-            std::string(m_all.strings()[name]) + (name != 0 ? " " + std::to_string(globalId & nvtxIdMask) : "");
+            std::string(m_all.strings()[name]) + (name != 0 ? " " + std::to_string(globalId & idPartMask) : "");
     }
 
     void readKernels()
@@ -213,24 +214,40 @@ private:
             });
     }
 
-    // Old exports list a call twice. The first with a correlation is the launch, and that should be the one with a
-    // version.
+    // Old exports list a call twice, nested: with its version and without.
+    std::set<std::pair<std::int64_t, StringId>> callsListedTwice()
+    {
+        std::unordered_map<std::int64_t, StringId> plainNames;
+        for (const auto& [id, name] : m_strings) {
+            if (const auto plain = m_all.strings().find(withoutVersion(m_all.strings()[name])); plain && plain != name)
+                plainNames[id] = *plain;
+        }
+        std::set<std::pair<std::int64_t, StringId>> calls;
+        m_database.forEachRow(plainNames.empty() ? "" : apiTable, {"globalTid", "nameId", "correlationId"},
+                              [&](const SqlRow& row) {
+                                  if (const auto plain = plainNames.find(row[1]); plain != plainNames.end())
+                                      calls.emplace(correlationOf(row[0], row[2]), plain->second);
+                              });
+        return calls;
+    }
+
     void readApiCalls()
     {
-        std::vector<Correlated> unversioned;
-        m_database.forEachRow("CUPTI_ACTIVITY_KIND_RUNTIME", {"start", "end", "globalTid", "nameId", "correlationId"},
-                              [&](const SqlRow& row) {
-                                  const StringId name = stringOf(row[3]);
-                                  m_args.addInteger(m_correlationKey, row[4]);
-                                  const SliceIndex added =
-                                      addSlice(row, threadTrack(row[2]), typeOf(name, "cuda_runtime", Role::ApiCall));
-                                  if (added != noSlice && m_all.draft().typeOf(added).name != name)
-                                      m_all.addCorrelation(added, correlationOf(row[2], row[4]));
-                                  else if (added != noSlice)
-                                      unversioned.push_back({correlationOf(row[2], row[4]), added});
-                              });
-        for (const Correlated& call : unversioned)
-            m_all.addCorrelation(call.slice, call.correlation);
+        const std::set<std::pair<std::int64_t, StringId>> twice = callsListedTwice();
+        m_database.forEachRow(
+            apiTable, {"start", "end", "globalTid", "nameId", "correlationId"}, [&](const SqlRow& row) {
+                const StringId name = stringOf(row[3]);
+                const std::int64_t correlation = correlationOf(row[2], row[4]);
+                if (twice.contains({correlation, name})) {
+                    m_out.omissions.passOver("API call", "for being listed twice");
+                    return;
+                }
+                m_args.addInteger(m_correlationKey, row[4]);
+                if (const SliceIndex added =
+                        addSlice(row, threadTrack(row[2]), typeOf(name, "cuda_runtime", Role::ApiCall));
+                    added != noSlice)
+                    m_all.addCorrelation(added, correlation);
+            });
     }
 
     void noteMpiCall(std::int64_t globalId, StringId name)

@@ -71,6 +71,12 @@ public:
     {
         for (const auto& [id, process] : m_processes)
             extendUnfinished(process->out, process->unfinished, m_latest, m_out.diagnostics);
+        if (m_misnamedCount > 0)
+            m_out.diagnostics.push_back(
+                {Severity::Warning, "misnested-regions",
+                 "Found " + counted(m_misnamedCount, "end") +
+                     " that named another region than the innermost. Such an end closes the innermost.",
+                 m_misnamedCount});
     }
 
     // The time of an event of a kind that is read, if it is a possible one.
@@ -99,18 +105,18 @@ public:
         m_open.emplace_back(m_process->out.addSlice(m_track, type->second, time, 0), region);
     }
 
+    // Regions nest, so a leave ends the innermost. EZTrace names the last two of a rank the wrong way round.
     void leave(Nanos time, std::uint32_t region)
     {
-        const auto found =
-            std::find_if(m_open.rbegin(), m_open.rend(), [&](const auto& open) { return open.second == region; });
-        if (found == m_open.rend()) {
+        if (m_open.empty()) {
             m_out.omissions.add(Severity::Warning, "unmatched-end", "end", "with no slice to close");
             return;
         }
+        const auto [row, entered] = m_open.back();
+        m_open.pop_back();
         Rank& rank = m_process->out.draft();
-        for (auto open = found.base() - 1; open != m_open.end(); ++open)
-            rank.duration[open->first] = std::clamp<Nanos>(time - rank.start[open->first], 0, maxDuration);
-        m_open.erase(found.base() - 1, m_open.end());
+        rank.duration[row] = std::clamp<Nanos>(time - rank.start[row], 0, maxDuration);
+        m_misnamedCount += entered != region ? 1 : 0;
     }
 
     void message(CallKind kind, std::uint32_t peer, std::uint32_t communicator, std::uint32_t tag, std::uint64_t bytes)
@@ -211,6 +217,7 @@ private:
     std::vector<std::pair<SliceIndex, std::uint32_t>> m_open; // with their regions
     std::map<std::uint32_t, std::size_t> m_counters;
     std::int64_t m_usedCount = 0;
+    std::int64_t m_misnamedCount = 0;
     Nanos m_latest = -maxTime;
 };
 

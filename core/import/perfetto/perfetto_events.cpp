@@ -322,7 +322,8 @@ void Events::finishCounters()
             counters.push_back({.name = track.name.empty() ? "counter" : track.name,
                                 .isBytes = track.isBytes,
                                 .process = process,
-                                .owner = path});
+                                .owner = path,
+                                .isAccumulated = track.isIncremental});
         }
         counters[entry->second].times.push_back(*time);
         counters[entry->second].values.push_back(sample.value);

@@ -1,0 +1,84 @@
+#include "core/import/importer.h"
+#include "tests/benchmarks/benchmarks.h"
+#include "tests/support/format_samples.h"
+#include "tests/support/traces.h"
+
+#include <QCoreApplication>
+#include <QDir>
+#include <QElapsedTimer>
+#include <QProcess>
+
+namespace traceloom::bench {
+namespace {
+
+// The path of a simulated file with about that many slices.
+QString writeFormatSample(const test::Folder& folder, const QString& format, int slices)
+{
+    if (format == "kineto") {
+        generateJob(folder.path(), 1, slices, false);
+        return QDir(folder.path()).entryInfoList(QDir::Files).front().filePath();
+    }
+    if (format == "nsight") {
+        test::writeNsightSample(folder.path("sample"), slices / 12);
+        return folder.path("sample");
+    }
+    if (format == "otf2")
+        return test::writeOtf2Sample(folder.path("archive"), slices / 4);
+    return folder.write("sample", format == "chrome"     ? test::chromeSample(slices / 2)
+                                  : format == "perfetto" ? test::perfettoSample(slices / 3)
+                                  : format == "xplane"   ? test::xplaneSample(slices / 5)
+                                                         : test::foldedSample(slices));
+}
+
+// Of a process of its own, in which nothing else has used memory.
+double peakBytesOfImport(const QString& path)
+{
+    QProcess process;
+    process.start(QCoreApplication::applicationFilePath(), {"peak", path});
+    process.waitForFinished(-1);
+    return process.readAllStandardOutput().toDouble();
+}
+
+ImportedFile importPath(const QString& path)
+{
+    return importFile(openFile(pathFromText(path.toStdString())), path.toStdString());
+}
+
+} // namespace
+
+double importAndMeasurePeak(const QString& path)
+{
+    const auto peak = [] {
+        QFile status("/proc/self/status");
+        const QByteArray text = status.open(QIODevice::ReadOnly) ? status.readAll() : QByteArray();
+        return 1024 * text.mid(text.indexOf("VmHWM:") + 6).simplified().split(' ').front().toDouble();
+    };
+    const double before = peak();
+    importPath(path);
+    return peak() - before;
+}
+
+QJsonObject measureFormats(int slices)
+{
+    QJsonObject results;
+    for (const char* format : {"kineto", "chrome", "perfetto", "xplane", "nsight", "otf2", "folded"}) {
+        for (const int count : {slices / 10, slices}) {
+            const test::Folder folder;
+            const QString path = writeFormatSample(folder, format, count);
+            double seconds = 1e9;
+            for (int run = 0; run < 5 && !path.isEmpty(); ++run) {
+                QElapsedTimer clock;
+                clock.start();
+                const ImportedFile file = importPath(path);
+                seconds = std::min(seconds, double(clock.nsecsElapsed()) / 1e9);
+            }
+            if (!path.isEmpty())
+                results[QString("%1, %2").arg(format).arg(count)] =
+                    QJsonObject{{"million_slices_per_s", rounded(count / seconds / 1e6)},
+                                {"peak_bytes_per_slice", std::round(peakBytesOfImport(path) / count)}};
+        }
+    }
+    return results;
+}
+
+} // namespace traceloom::bench
