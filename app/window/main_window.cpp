@@ -331,7 +331,8 @@ void MainWindow::askForFiles()
 {
     const QStringList files = QFileDialog::getOpenFileNames(
         this, tr("Open Files"), startFolder(),
-        tr("Traces and saved views (*.json *.gz *.zst *.zip *.tar *.tgz *.traceloom);;All files (*)"));
+        tr("Traces and saved views (*.json *.pfw *.pftrace *.perfetto-trace *.pb *.sqlite *.otf2 *.folded *.txt *.gz "
+           "*.zst *.zip *.tar *.tgz *.traceloom);;All files (*)"));
     if (!files.isEmpty())
         open(files);
 }

@@ -354,6 +354,9 @@ FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOption
         tree = callersOf(tree.frames, itself, execution.stop);
     }
     graph.frames = tree.finish(graph.names);
+    graph.isPlain = std::ranges::all_of(graph.frames, [](const Frame& frame) {
+        return frame.role == Role::OtherHost && frame.workClass == WorkClass::None;
+    });
     // A differential frame is two times in one, so no part of its width stands for certain slices.
     for (Frame& frame : options.baseline != FlameBaseline::None ? std::span(graph.frames) : std::span<Frame>())
         frame.lit = frame.lit > 0 ? frame.total : 0;

@@ -43,6 +43,7 @@ struct Frame {
 // Time by call path over all ranks in scope. Frame 0 is the root, and a parent precedes its children.
 struct FlameGraph {
     FlameOptions options;
+    bool isPlain = false;       // no frame has a kind to be coloured by
     bool countsSamples = false; // each as a microsecond
     StringPool names;
     std::vector<Frame> frames = std::vector<Frame>(1);

@@ -27,7 +27,10 @@ std::vector<std::uint32_t> clocksOfRanks(const Job& job)
     std::vector<std::uint32_t> clocks;
     for (std::uint32_t rank = 0; rank < job.ranks.size(); ++rank) {
         const std::string& host = job.ranks[rank].data->info.host;
-        clocks.push_back(host.empty() ? rank : byHost.try_emplace(host, rank).first->second);
+        // An MPI tracer may count each process's time from its own start.
+        clocks.push_back(host.empty() || job.ranks[rank].digest->calls.areCertain
+                             ? rank
+                             : byHost.try_emplace(host, rank).first->second);
     }
     return clocks;
 }
@@ -38,7 +41,8 @@ std::vector<ClockLink> linkClocks(const Job& job, const std::vector<Channel>& ch
 {
     std::map<ClockPair, std::vector<ClockSample>> samples;
     for (const Channel& channel : channels) {
-        if (!endsTogether(operations[channel.operation]))
+        const bool isBuffered = channel.isMessage && job.ranks[channel.series.front().rank].digest->calls.areCertain;
+        if (isBuffered || !endsTogether(operations[channel.operation]))
             continue;
         std::map<std::uint32_t, std::size_t> readers; // one member for each clock
         for (std::size_t i = 0; i < channel.series.size(); ++i)

@@ -54,8 +54,11 @@ const JobRank* Job::findRank(int number) const
 std::int64_t Job::sliceCount() const
 {
     std::int64_t count = 0;
-    for (const JobRank& rank : ranks)
+    for (const JobRank& rank : ranks) {
         count += rank.data->size() - rank.data->instantCount;
+        for (const Track& track : rank.data->tracks)
+            count -= rank.data->originOf(track.begin) != noSlice ? track.end - track.begin : 0;
+    }
     return count;
 }
 

@@ -27,7 +27,7 @@ Nanos Intervals::lengthBefore(Nanos time) const
 
 Nanos Intervals::lengthWithin(TimeRange window) const
 {
-    return window.length() > 0 ? lengthBefore(window.end) - lengthBefore(window.start) : 0;
+    return window.end > window.start ? lengthBefore(window.end) - lengthBefore(window.start) : 0;
 }
 
 Intervals Intervals::without(const Intervals& other) const

@@ -2,6 +2,7 @@
 #include "core/analysis/registry.h"
 #include "core/crossrank/collectives.h"
 #include "tests/app/window_driver.h"
+#include "tests/support/format_samples.h"
 #include "tests/support/side_files.h"
 #include "tests/support/simulated_job.h"
 #include "tests/support/test_registry.h"
@@ -55,6 +56,9 @@ private slots:
     void aRankIsComparedWithItsPeers();
     void detailsLinksAnOperatorToItsInputs();
     void anExecutionTraceAloneIsATree();
+    void foldedStacksOpenInTheFlameGraph();
+    void aPlainSliceCanBeGivenAClass();
+    void anHloOpLeadsToItsSlices();
     void everyViewExportsWithAndWithoutData();
     void theReportIsWrittenInTheBackground();
 };
@@ -230,6 +234,42 @@ void AnalysisPanelsTest::anExecutionTraceAloneIsATree()
     click(tree, tree.visualRect(tree.model()->index(1, 0, thread)).center());
     const QString text = window.named<QTextBrowser>("Operator text").toPlainText();
     QVERIFY2(text.contains("made by aten::empty") && text.contains("used by aten::relu"), qPrintable(text));
+}
+
+void AnalysisPanelsTest::foldedStacksOpenInTheFlameGraph()
+{
+    const Folder folder;
+    Window window(folder.write("perf.folded", "main;walk 5\n"), true);
+    const auto rootName = [&] {
+        const FlameGraph& graph = *window.named<FlameView>("Flame graph").graph();
+        return std::string(graph.nameOf(graph.frames.front().children.at(0)));
+    };
+    QVERIFY(window.rowTitles().isEmpty() && window.named<FlameView>("Flame graph").graph()->countsSamples);
+    QCOMPARE(rootName(), "main");
+    window.selection().setParameter(stackOrder, "leaf_first");
+    settle();
+    QCOMPARE(rootName(), "walk");
+}
+
+void AnalysisPanelsTest::aPlainSliceCanBeGivenAClass()
+{
+    const Folder folder;
+    Window window(folder.write("plain.json", chromeSample(2)));
+    QVERIFY(window.selection().job()->ranks.at(0).data->work.empty());
+    window.chooseFromMenu(window.timeline(), window.pointOn("load"), "Count As > Memory");
+    QCOMPARE(window.selection().job()->ranks.at(0).data->work.size(), 2U);
+    window.chooseFromMenu(window.timeline(), window.pointOn("load"), "Count As > Forget My Choice");
+    QVERIFY(window.selection().job()->ranks.at(0).data->work.empty());
+}
+
+void AnalysisPanelsTest::anHloOpLeadsToItsSlices()
+{
+    const Folder folder;
+    Window window(folder.write("host.xplane.pb", xplaneSample(3)));
+    window.showPanel("analyses");
+    clickQuestion(window, 6);
+    window.clickRow(window.named<TableView>("Analyses table"), 0);
+    QCOMPARE(window.selection().highlight()->count, 3);
 }
 
 void AnalysisPanelsTest::everyViewExportsWithAndWithoutData()

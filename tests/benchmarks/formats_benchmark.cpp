@@ -30,6 +30,14 @@ QString writeFormatSample(const test::Folder& folder, const QString& format, int
                                                          : test::foldedSample(slices));
 }
 
+// Begins and ends count apart, as do flows, messages and samples; a line of stacks is one event.
+double eventsIn(const QString& path, const QString& format, int slices)
+{
+    if (QFile file(path); format == "kineto" && file.open(QIODevice::ReadOnly))
+        return double(file.readAll().count("\"ph\""));
+    return slices * (format == "chrome" ? 1.5 : format == "perfetto" ? 5.0 / 3 : format == "otf2" ? 3.5 : 1);
+}
+
 // Of a process of its own, in which nothing else has used memory.
 double peakBytesOfImport(const QString& path)
 {
@@ -74,7 +82,7 @@ QJsonObject measureFormats(int slices)
             }
             if (!path.isEmpty())
                 results[QString("%1, %2").arg(format).arg(count)] =
-                    QJsonObject{{"million_slices_per_s", rounded(count / seconds / 1e6)},
+                    QJsonObject{{"million_events_per_s", rounded(eventsIn(path, format, count) / seconds / 1e6)},
                                 {"peak_bytes_per_slice", std::round(peakBytesOfImport(path) / count)}};
         }
     }

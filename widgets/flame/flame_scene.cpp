@@ -143,6 +143,8 @@ QString frameTitle(const FlameGraph& graph, FrameIndex frame)
 
 QRgb frameColor(const FlameGraph& graph, FrameIndex index, const Theme& theme)
 {
+    if (graph.options.baseline == FlameBaseline::None && graph.isPlain && index != 0)
+        return theme.colorForName(graph.nameOf(index));
     if (graph.options.baseline == FlameBaseline::None)
         return theme.shadeFor(swatchOfFrame(graph, index), graph.nameOf(index));
     // The full colour from a factor of two, and the root makes a few percent visible.

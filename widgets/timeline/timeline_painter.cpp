@@ -69,11 +69,13 @@ const TimelinePainter::RankColors& TimelinePainter::colorsOf(const JobRank& rank
     if (colors.rank.lock() == rank.data && colors.isByName == isByName)
         return colors;
     colors = {rank.data, isByName};
+    // Where no slice has a kind, all would be grey.
+    const bool isPlain = rank.data->info.isClassedOnImport && rank.data->work.empty();
     for (const SliceType& type : rank.data->types) {
         const std::string_view name = rank.data->strings[type.frame];
         const Swatch swatch = swatchOf(type);
-        colors.usual.push_back(isByName && type.role != Role::Instant ? m_theme.colorForName(name)
-                                                                      : m_theme.shadeFor(swatch, name));
+        colors.usual.push_back((isByName || isPlain) && type.role != Role::Instant ? m_theme.colorForName(name)
+                                                                                   : m_theme.shadeFor(swatch, name));
         colors.dimmed.push_back(m_theme.dimmed(colors.usual.back()));
     }
     return colors;

@@ -21,7 +21,7 @@ Confidence ChromeImporter::sniff(std::string_view firstBytes) const
 
 void ChromeImporter::read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const
 {
-    constexpr std::size_t tellingBytes = 256 * 1024;
+    const std::size_t tellingBytes = std::min<std::size_t>(256 * 1024, limits.valueBytes);
     input.fill(tellingBytes);
     const std::string_view head = input.view().substr(0, tellingBytes);
     if (isKinetoTrace(head)) {

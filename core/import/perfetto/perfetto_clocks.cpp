@@ -60,7 +60,9 @@ void Clocks::findWays()
             if (m_clocks[other].next)
                 continue;
             m_clocks[other].next = waiting.front();
-            std::ranges::stable_sort(m_clocks[other].beside[waiting.front()], {}, &Readings::value_type::first);
+            Readings& back = m_clocks[other].beside[waiting.front()];
+            std::ranges::stable_sort(back, {}, &Readings::value_type::first);
+            m_clocks[other].towardsNext = &back;
             waiting.push_back(other);
         }
     }
@@ -73,7 +75,7 @@ std::optional<Nanos> Clocks::toTraceTime(ClockIndex clock, Nanos time)
     for (; m_clocks[clock].next != clock; clock = *m_clocks[clock].next) {
         if (!m_clocks[clock].next)
             return std::nullopt;
-        const Readings& readings = m_clocks[clock].beside[*m_clocks[clock].next];
+        const Readings& readings = *m_clocks[clock].towardsNext;
         const auto after = std::ranges::upper_bound(readings, time, {}, &Readings::value_type::first);
         const auto& [own, other] = after == readings.begin() ? *after : after[-1];
         time = time - own + other;

@@ -30,6 +30,7 @@ private:
         Nanos latest = 0;
         std::map<ClockIndex, Readings> beside;
         std::optional<ClockIndex> next; // on the shortest way to trace time, or itself at the end
+        const Readings* towardsNext = nullptr;
     };
 
     void findWays();

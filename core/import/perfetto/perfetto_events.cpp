@@ -289,12 +289,17 @@ void Events::addGpuEvent(std::string_view message, Sequence& sequence, std::opti
         m_omissions.drop("dropped-packets", "of a GPU, with an unknown queue or an impossible time");
         return;
     }
-    const std::string gpu = "GPU " + Tracks::processId(sequence.machine, std::int64_t(valueOf(11)));
-    const TrackIndex track = m_table.trackFor(gpu, m_out.strings()[queue]);
-    const StringId stage = nameOf(14, 4, m_olderStages, "stage ");
+    const auto [known, isNew] = m_queues.try_emplace({sequence.machine, valueOf(11), queue});
+    if (isNew)
+        known->second = m_table.trackFor("GPU " + Tracks::processId(sequence.machine, std::int64_t(valueOf(11))),
+                                         m_out.strings()[queue]);
+    const TrackIndex track = known->second;
+    const StringId stage =
+        fields[14] || fields[4] || !(fields[17] || fields[20]) ? nameOf(14, 4, m_olderStages, "stage ") : 0;
     const StringId name = fields[17] ? m_args.intern(fields[17]->bytes) : lookUp(sequence.state.names, valueOf(20));
     m_args.discard();
-    readGpuArgs(message, sequence.state);
+    if (fields[0] || fields[6] || fields[10] || fields[19])
+        readGpuArgs(message, sequence.state);
     m_pending.push_back({*time, Nanos(valueOf(2)), std::int64_t(~valueOf(1)), m_args.take(), track,
                          name != 0 ? name : stage, stage, std::uint32_t(m_links.size()), gpuPhase});
 }

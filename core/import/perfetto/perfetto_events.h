@@ -69,6 +69,7 @@ private:
     std::vector<FlowLink> m_links;
     std::vector<std::pair<std::size_t, std::int64_t>> m_submissions; // an event, and a GPU event that it launches
     StringPool m_asyncIds;
+    std::map<std::array<std::uint64_t, 3>, TrackIndex> m_queues; // by machine, GPU and name
     std::vector<StringId> m_olderQueues, m_olderStages;
 };
 

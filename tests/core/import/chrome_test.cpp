@@ -139,10 +139,9 @@ void ChromeTest::producersGiveClassesAndRanks()
 
 void ChromeTest::aUserTeachesANewProducer()
 {
-    const WorkRules rules = parseRules(
-        R"({"format": "traceloom-rules", "version": 2, "rules": [{"class": "memory", "arg": "unit=d*a"}, {"class": "computation", "process": "NPU*", "name_like": "*_op"}]})",
-        "mine");
-    QCOMPARE(parseRules(encodeRules(rules), "mine"), rules);
+    const std::string file = dataPath("rules-v2.json").toStdString();
+    const WorkRules rules = readRulesFile(pathFromText(file));
+    QCOMPARE(parseRules(encodeRules(rules), file), rules);
     const JobPtr job = load({slice("conv_op", 0, 4, 2), slice("move", 4, 2, 2) + ",'args':{'unit':'dma'}",
                              slice("host_op", 0, 9), named("NPU 0", 2)},
                             {.import = {.userRules = rules}});
