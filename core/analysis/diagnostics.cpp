@@ -9,6 +9,7 @@ std::vector<Row> diagnosticsOf(std::vector<std::any>&, AnalysisContext& context)
     std::vector<Diagnostic> all = job.diagnostics;
     all.insert(all.end(), context.notes.begin(), context.notes.end());
     std::vector<Row> rows;
+    rows.reserve(all.size());
     for (const Diagnostic& entry : all) {
         rows.push_back({std::string(severityName(entry.severity)), entry.message, entry.code,
                         entry.rank ? Cell(*entry.rank) : Cell(), entry.file.empty() ? Cell() : Cell(entry.file),

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace traceloom {
@@ -37,7 +38,10 @@ struct TensorUse {
     NodeIndex node = 0;
     std::uint32_t position = 0; // among the node's values
 
-    auto operator<=>(const TensorUse&) const = default;
+    bool operator<(const TensorUse& other) const
+    {
+        return std::tie(tensor, node, position) < std::tie(other.tensor, other.node, other.position);
+    }
 };
 
 // PyTorch's record of which operator ran with what. It has no times.

@@ -101,9 +101,9 @@ std::vector<Producer> parseProducers(std::string_view json)
         const simdjson::dom::array rules = entry["rules"];
         for (const simdjson::dom::element rule : rules) {
             const std::string_view word = rule["class"];
-            producer.rules.push_back({conditionsOf(rule), word == "api_call" ? Role::ApiCall
-                                                          : word == "marker" ? Role::DeviceMarker
-                                                                             : Role::Work});
+            producer.rules.emplace_back(conditionsOf(rule), word == "api_call" ? Role::ApiCall
+                                                            : word == "marker" ? Role::DeviceMarker
+                                                                               : Role::Work);
             producer.rules.back().first.result = classNamed(word);
         }
         if (simdjson::dom::element labels; entry["ranks_by"].get(labels) == simdjson::SUCCESS)

@@ -131,6 +131,7 @@ QJsonObject measureFrames(const QString& path)
         result["load_stall_ms"] = stalls.longest();
     }
     Workspace& workspace = window.workspace();
+    workspace.showPanel("kernels");
     // Side by side, so that all panels are visible at once.
     for (QDockWidget* dock : workspace.docks()) {
         if (dock->objectName() == "overlap" || dock->objectName() == "flame")

@@ -42,9 +42,9 @@ void paintFlame(QPainter& painter, const FlameGraph& graph, const FlameScene& sc
                 const Theme& theme);
 
 QString frameTitle(const FlameGraph& graph, FrameIndex frame);
-QRgb frameColor(const FlameGraph& graph, FrameIndex frame, const Theme& theme);
+QRgb frameColor(const FlameGraph& graph, FrameIndex index, const Theme& theme);
 // Its time, or in a differential graph the change.
-QString frameTimeText(const FlameGraph& graph, FrameIndex frame);
+QString frameTimeText(const FlameGraph& graph, FrameIndex index);
 TooltipFacts frameFacts(const FlameGraph& graph, FrameIndex index, bool hasHighlight);
 QString emptyFlameNotice(const FlameOptions& options);
 

@@ -13,6 +13,16 @@ ValueRange extremesOf(const TimelineRow& row)
     return row.rank->index->counters[row.index].extremes(counter, 0, counter.values.size());
 }
 
+// Near `from`, where a search over all the rest would miss the cache at each step.
+template <class Iterator>
+Iterator firstAfter(Iterator from, Iterator end, Nanos time)
+{
+    std::ptrdiff_t reach = 16;
+    while (reach < end - from && from[reach] <= time)
+        reach *= 4;
+    return std::upper_bound(from, from + std::min(reach, end - from), time);
+}
+
 } // namespace
 
 void paintCounter(QPainter& painter, const TimelineGeometry& geometry, const PlacedRow& placed, const Theme& theme,
@@ -44,10 +54,12 @@ void paintCounter(QPainter& painter, const TimelineGeometry& geometry, const Pla
     const int width = int(geometry.plot().width() * scale);
     const auto timeAt = [&](int x) { return row.rank->toOwn(geometry.viewport().timeAt(double(x) / width)); };
     auto next = std::upper_bound(counter.times.begin(), counter.times.end(), timeAt(0));
-    for (int x = 0; x < width; ++x) {
+    // A folded row is only a hint, and there are dozens of them on screen.
+    const int column = row.isOpen ? 1 : std::max(int(6 * scale), 1);
+    for (int x = 0; x < width; x += column) {
         const auto first = std::size_t(std::max<std::ptrdiff_t>(next - counter.times.begin() - 1, 0));
-        if (const Nanos end = timeAt(x + 1); next != counter.times.end() && *next <= end)
-            next = std::upper_bound(next, counter.times.end(), end);
+        if (const Nanos end = timeAt(std::min(x + column, width)); next != counter.times.end() && *next <= end)
+            next = firstAfter(next, counter.times.end(), end);
         const auto end = std::size_t(next - counter.times.begin());
         const int top = end == 0 ? bottom : topFor(index.extremes(counter, first, end).high);
         if (top != runTop) {

@@ -101,6 +101,7 @@ std::vector<Row> cuptiTotalsOf(const ScopedRank& scoped, const Parameters&)
         }
     }
     std::vector<Row> rows;
+    rows.reserve(totals.size());
     for (const auto& [counter, total] : totals)
         rows.push_back({scoped.number(), std::string(counter), total.cell()});
     return rows;

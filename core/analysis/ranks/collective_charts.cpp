@@ -57,7 +57,7 @@ Bars waitAgainstTransfer(const AnalysisContext& context)
         const std::string label = groupLabel(context.job, index);
         const std::string members =
             ranks.toString().size() <= 14 ? "ranks " + ranks.toString() : std::to_string(group.ranks.size()) + " ranks";
-        chart.bars.push_back({printable(group.name.empty() ? label : "Group " + label + " · " + members),
+        chart.bars.push_back({printable(group.name.empty() ? label : ("Group " + label).append(" · ").append(members)),
                               {sum[0], sum[1]},
                               {{"group", label}},
                               {},
@@ -95,7 +95,7 @@ std::vector<Chart> bandwidthAgainstSize(const AnalysisContext& context)
         chart.dots.push_back({double(bytes),
                               medianOf(std::move(each)),
                               chart.series.size() - 1,
-                              printable(name + " in group " + label),
+                              printable((name + " in group ").append(label)),
                               {{"group", label}, {"operation", name}, {"bytes", bytes}}});
     }
     return {std::move(chart)};

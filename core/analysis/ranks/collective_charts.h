@@ -8,7 +8,7 @@ namespace traceloom {
 // What the tables across ranks share.
 
 // Its name or, where the trace gives none, its ranks.
-std::string groupLabel(const Job& job, GroupIndex group);
+std::string groupLabel(const Job& job, GroupIndex index);
 
 // Excess by rank and step; nothing if no rank has peers.
 std::vector<Chart> excessHeatMap(const AnalysisContext& context);

@@ -286,6 +286,7 @@ void judgeStages(const Blame& blame, std::vector<Finding>& culprits)
                 others.push_back(entry.second.typical());
         }
         std::vector<double> times;
+        times.reserve(others.size());
         for (const RankStep& other : others)
             times.push_back(double(other.step->ownTime()));
         const double usual = medianOf(times);

@@ -95,6 +95,7 @@ std::vector<Row> findingRows(std::vector<std::any>&, AnalysisContext& context)
     if (const std::optional<std::string> doubt = doubtOf(context.job, context.scope))
         findings.push_back({.kind = "undecided", .message = *doubt});
     std::vector<Row> rows;
+    rows.reserve(findings.size());
     for (const Finding& own : findings)
         rows.push_back({own.kind, cellOf(own.rank), cellOf(own.saving), own.message, cellOf(own.name), cellOf(own.peer),
                         cellOf(own.shownStep)});

@@ -11,6 +11,7 @@ std::vector<Row> annotationStatsOf(const ScopedRank& scoped, Role role)
     for (const SliceIndex slice : slicesOfTypes(scoped, [&](const SliceType&type, auto) { return type.role == role; }))
         byName[rank.name(slice)].add(scoped.clipped(slice).length());
     std::vector<Row> rows;
+    rows.reserve(byName.size());
     for (const auto& [name, stats] : byName)
         rows.push_back({scoped.number(), std::string(name), stats.count, stats.total, stats.min, stats.max,
                         stats.mean(), stats.deviation()});

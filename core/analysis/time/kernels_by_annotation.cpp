@@ -41,6 +41,7 @@ std::vector<Row> kernelsByAnnotationOf(const ScopedRank& scoped, const Parameter
         total += range.length();
     });
     std::vector<Row> rows;
+    rows.reserve(sums.size());
     for (const auto& [annotation, sum] : sums)
         rows.push_back({scoped.number(), std::string(scoped.rank().strings[annotation]), sum.first, sum.second});
     sortByColumn(rows, 3);

@@ -33,11 +33,13 @@ std::vector<RankKey> keysByProcess(RankBuilder& all)
             owners.try_emplace(tracks[track].process, tracks[launching[track]].process);
     }
     std::vector<std::string> processes;
+    processes.reserve(tracks.size());
     for (const Track& track : tracks)
         processes.push_back(owners.try_emplace(track.process, track.process).first->second);
     std::vector<std::string> ordered = processes;
     std::ranges::sort(ordered, naturalLess);
     std::vector<RankKey> keys;
+    keys.reserve(processes.size());
     for (const std::string& process : processes)
         keys.push_back(process.empty()
                            ? RankKey()
@@ -74,6 +76,7 @@ void splitRanks(ImportOutput& out, const Producer* producer, bool byProcess)
         part->info().isNumberedByOrder = !byLabels;
     }
     std::vector<RankBuilder*> builderOfTrack;
+    builderOfTrack.reserve(keys.size());
     for (const RankKey& key : keys)
         builderOfTrack.push_back(parts.contains(key) ? parts[key] : parts.begin()->second);
     std::move(all).splitInto(builderOfTrack, *parts.begin()->second);

@@ -79,8 +79,8 @@ bool isKinetoTrace(std::string_view head)
     };
     if (hasAny({"\"schemaVersion\"", "\"deviceProperties\"", "\"distributedInfo\"", "\"baseTimeNanoseconds\""}))
         return true;
-    // Without its header a trace has only its categories, and ONNX Runtime and unitrace use some of them too.
-    if (hasAny({"\"Session\"", "\"gpu_op\""}))
+    // Without its header a trace has only its categories, and other producers use some of them too.
+    if (hasAny({"\"Session\"", "\"gpu_op\"", "\"Ascend Hardware\"", R"("ph":"B")", R"("ph": "B")"}))
         return false;
     constexpr std::string_view key = "\"cat\"";
     for (std::size_t at = head.find(key); at != std::string_view::npos; at = head.find(key, at + 1)) {

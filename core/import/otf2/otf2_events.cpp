@@ -24,6 +24,8 @@ std::string takeError()
 
 // All that the locations of one process share.
 struct Process {
+    Process(RankBuilder& rank, int rankNumber) : out(rank), number(rankNumber) {}
+
     RankBuilder& out;
     int number = 0;
     ArgWriter args{out};
@@ -43,7 +45,7 @@ public:
             rank.info().worldSize = int(m_numbers.size());
             if (const auto node = all.nodeNames.find(all.processes[id].node); node != all.nodeNames.end())
                 rank.info().host = validUtf8(all.strings[node->second]);
-            m_processes.try_emplace(id, std::unique_ptr<Process>(new Process{rank, number}));
+            m_processes.try_emplace(id, rank, number);
         }
     }
 
@@ -52,7 +54,7 @@ public:
         const Definitions::Location& location = m_all.locations[id];
         auto owner = m_processes.find(location.process);
         owner = owner != m_processes.end() ? owner : m_processes.find(m_all.processes[location.process].creator);
-        m_process = (owner != m_processes.end() ? owner : m_processes.begin())->second.get();
+        m_process = &(owner != m_processes.end() ? owner : m_processes.begin())->second;
         m_track = m_process->out.addTrack(std::to_string(m_process->number), std::to_string(id));
         m_process->out.tracks().back().title = m_all.strings[location.name];
         m_counters.clear();
@@ -70,7 +72,7 @@ public:
     void finish()
     {
         for (const auto& [id, process] : m_processes)
-            extendUnfinished(process->out, process->unfinished, m_latest, m_out.diagnostics);
+            extendUnfinished(process.out, process.unfinished, m_latest, m_out.diagnostics);
         if (m_misnamedCount > 0)
             m_out.diagnostics.push_back(
                 {Severity::Warning, "misnested-regions",
@@ -211,7 +213,7 @@ private:
     Definitions& m_all;
     ImportOutput& m_out;
     std::map<std::uint32_t, int> m_numbers;
-    std::map<std::uint32_t, std::unique_ptr<Process>> m_processes;
+    std::map<std::uint32_t, Process> m_processes;
     Process* m_process = nullptr;
     TrackIndex m_track = 0;
     std::vector<std::pair<SliceIndex, std::uint32_t>> m_open; // with their regions

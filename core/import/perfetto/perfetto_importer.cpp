@@ -169,10 +169,8 @@ private:
         }
         perfetto::Sequence& sequence = sequenceOf(packet);
         perfetto::Clocks& clocks = m_events.clocks();
-        if (number == ClockSnapshot) {
+        if (number == ClockSnapshot)
             clocks.addSnapshot(payload, packet.machine, packet.sequence);
-            return;
-        }
         if (((packet.flags & 2) != 0 && !sequence.isValid) || (number == TrackEvent && packet.sequence == 0)) {
             m_out.omissions.add(Severity::Warning, "dropped-packets", "packet",
                                 "with no sequence, or whose sequence had lost its state");
@@ -184,6 +182,7 @@ private:
         const std::optional<Nanos> reading = packet.time ? clocks.read(clock, *packet.time) : std::nullopt;
         const auto time = reading ? std::optional(perfetto::Timestamp{*reading, clock}) : std::nullopt;
         switch (number) {
+        case ClockSnapshot: break;
         case TrackEvent: m_events.addTrackEvent(payload, sequence, time); break;
         case GpuEvent: m_events.addGpuEvent(payload, sequence, time); break;
         case TrackDescriptor: m_events.tracks().describe(payload, sequence); break;

@@ -7,6 +7,8 @@
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 
+#include <random>
+
 namespace traceloom::test {
 
 class HtaTablesTest : public QObject {

@@ -62,10 +62,11 @@ TRACELOOM_TEST(ChromeTest)
 
 void ChromeTest::pairsBeginsAndEndsInAnyOrder()
 {
-    const JobPtr job = load({"'ph':'B','name':'next','ts':5", "'ph':'E','name':'a','ts':5,'args':{'out':2,'in':3}",
-                             "'ph':'B','name':'a','ts':0,'args':{'in':1}", "'ph':'B','name':'cut','ts':2",
-                             "'ph':'B','name':'nothing','ts':7", "'ph':'E','ts':7", "'ph':'E','name':'stray','ts':8",
-                             "'ph':'I','name':'last','ts':9"});
+    const JobPtr job =
+        load({"'ph':'B','cat':'Runtime','name':'next','ts':5", "'ph':'E','name':'a','ts':5,'args':{'out':2,'in':3}",
+              "'ph':'B','name':'a','ts':0,'args':{'in':1}", "'ph':'B','name':'cut','ts':2",
+              "'ph':'B','name':'nothing','ts':7", "'ph':'E','ts':7", "'ph':'E','name':'stray','ts':8",
+              "'ph':'I','name':'last','ts':9"});
     QCOMPARE(table("slice_stats", job), "0,a,1,5,2\n0,next,1,4,4\n0,cut,1,3,3\n0,last,1,0,0\n0,nothing,1,0,0\n");
     QCOMPARE(codesOf(job->diagnostics), "unfinished-slices unmatched-end");
     const Rank& rank = *job->ranks[0].data;
