@@ -2,7 +2,9 @@ add_library(traceloom_app STATIC
     cli/arguments.cpp
     cli/export_command.cpp
     cli/help.cpp
+    cli/index_command.cpp
     cli/job_request.cpp
+    cli/launcher.cpp
     cli/program.cpp
     cli/report_command.cpp
     cli/stacks_command.cpp
@@ -12,6 +14,7 @@ add_library(traceloom_app STATIC
     storage/settings.cpp
     window/job_opener.cpp
     window/key_sheet.cpp
+    window/limits_dialog.cpp
     window/main_window.cpp
     window/menus.cpp
     window/number_picker.cpp

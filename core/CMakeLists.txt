@@ -53,6 +53,7 @@ add_library(traceloom_core STATIC
     analysis/slice_facts.cpp
     analysis/slice_stats.cpp
     analysis/slice_totals.cpp
+    analysis/spread.cpp
     analysis/summary.cpp
     analysis/table.cpp
     analysis/table_writer.cpp
@@ -86,10 +87,14 @@ add_library(traceloom_core STATIC
     import/folded/folded_importer.cpp
     import/gzip_source.cpp
     import/importer.cpp
+    import/index_findings.cpp
+    import/input_loader.cpp
+    import/input_reader.cpp
     import/input_window.cpp
     import/job_assembly.cpp
     import/job_loader.cpp
     import/json/array_stream.cpp
+    import/json/chunk_pipeline.cpp
     import/json/event_borders.cpp
     import/json/event_parser.cpp
     import/json/json_check.cpp
@@ -101,6 +106,7 @@ add_library(traceloom_core STATIC
     import/kineto/kineto_importer.cpp
     import/kineto/kineto_tracks.cpp
     import/kineto/kineto_types.cpp
+    import/load_plan.cpp
     import/nsight/database.cpp
     import/nsight/nsight_importer.cpp
     import/otf2/otf2_importer.cpp
@@ -124,6 +130,7 @@ add_library(traceloom_core STATIC
     import/xplane/xplane_space.cpp
     import/zstd_source.cpp
     index/call_stacks.cpp
+    index/coarse_picture.cpp
     index/counter_index.cpp
     index/lane.cpp
     index/lane_layout.cpp
@@ -136,17 +143,26 @@ add_library(traceloom_core STATIC
     model/rank.cpp
     model/rank_builder.cpp
     model/rank_links.cpp
+    model/rank_source.cpp
     model/rank_split.cpp
     model/rules_file.cpp
     model/scope.cpp
     model/streams.cpp
     model/string_pool.cpp
     model/work_rules.cpp
+    store/index_entry.cpp
+    store/index_folder.cpp
+    store/sealed_file.cpp
+    summary/residency.cpp
+    summary/summarise.cpp
+    support/codec.cpp
     support/format.cpp
     support/intervals.cpp
+    support/memory_budget.cpp
     support/number_set.cpp
     support/parallel.cpp
     support/sequence_match.cpp
+    support/system.cpp
     support/text.cpp
     support/time.cpp
 )

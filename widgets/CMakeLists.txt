@@ -12,6 +12,7 @@ add_library(traceloom_widgets STATIC
     charts/chart_picture.cpp
     charts/dots_picture.cpp
     charts/heat_picture.cpp
+    charts/spread_picture.cpp
     charts/text_pictures.cpp
     details/collective_section.cpp
     details/details_page.cpp
@@ -34,6 +35,8 @@ add_library(traceloom_widgets STATIC
     overlap/overlap_charts.cpp
     overlap/overlap_panel.cpp
     selection/classify_menu.cpp
+    selection/coverage_note.cpp
+    selection/detail_keeper.cpp
     selection/panel.cpp
     selection/query_recipe.cpp
     selection/selection.cpp
@@ -49,7 +52,9 @@ add_library(traceloom_widgets STATIC
     theme/icons.cpp
     theme/picture_text.cpp
     theme/theme.cpp
+    timeline/coarse_raster.cpp
     timeline/counter_plot.cpp
+    timeline/dense_painter.cpp
     timeline/key_motion.cpp
     timeline/lane_raster.cpp
     timeline/overview_strip.cpp

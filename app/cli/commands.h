@@ -7,6 +7,7 @@ namespace traceloom {
 
 void runReport(const QStringList& words);
 void runStacks(const QStringList& words);
+void runIndex(const QStringList& words);
 void runExport(const QStringList& words, char* programName);
 
 } // namespace traceloom

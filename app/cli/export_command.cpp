@@ -4,6 +4,7 @@
 #include "app/cli/terminal.h"
 #include "core/analysis/compare/trace_diff.h"
 #include "core/analysis/registry.h"
+#include "core/summary/residency.h"
 #include "widgets/export/html_report.h"
 #include "widgets/export/views.h"
 #include "widgets/flame/flame_scene.h"
@@ -25,6 +26,7 @@ struct ViewChoices {
     std::optional<int> metric;
     std::optional<int> grouping;
     bool expands = false;
+    bool isDense = false;
     std::optional<QString> rankOrder;
 };
 
@@ -42,6 +44,7 @@ Figure drawTimeline(const Drawing& drawing)
         view ? view->timeline : TimelineState{.arrangement = defaultArrangement(*inputs.job, inputs.scope)};
     for (const JobRank* rank : drawing.choices.expands ? drawnRanksIn({}, *inputs.job) : std::vector<const JobRank*>())
         state.arrangement.expandedRanks.insert(rank->number);
+    state.arrangement.isDense |= drawing.choices.isDense;
     if (const std::optional<QString>& order = drawing.choices.rankOrder) {
         QStringList keys;
         for (const RankOrdering& ordering : rankOrderings(*inputs.job))
@@ -145,6 +148,19 @@ HighlightPtr highlightFor(const Arguments& arguments, const RequestedJob& reques
     return query ? resolveHighlight(*query, *requested.job, requested.scope, requested.execution) : nullptr;
 }
 
+// The timeline and highlights show only slices that are in memory.
+void bringScopeIntoMemory(RequestedJob& requested)
+{
+    const std::set<int> expanded =
+        requested.view ? requested.view->timeline.arrangement.expandedRanks : std::set<int>();
+    std::vector<int> wanted(expanded.begin(), expanded.end());
+    std::ranges::transform(drawnRanksIn(requested.scope, *requested.job), std::back_inserter(wanted), &JobRank::number);
+    const std::vector<int> fitting = ranksThatFit(*requested.job, wanted);
+    requested.job = withDetailOnlyOf(*requested.job, fitting);
+    withReadingProgress(requested.execution,
+                        [&] { requested.job = withDetailOf(*requested.job, fitting, requested.execution); });
+}
+
 QByteArray renderFile(const Figure& figure, const FigureFormat& format, bool isSvg)
 {
     if (isSvg)
@@ -162,7 +178,7 @@ void runExport(const QStringList& words, char* programName)
     const Arguments arguments(words,
                               jobOptions + QStringList{"output", "size", "scale", "theme", "metric", "group-by",
                                                        "highlight", "order", "mark"},
-                              {"list", "expand"});
+                              {"list", "expand", "dense"});
     if (arguments.has("list")) {
         printResult(viewList());
         return;
@@ -174,7 +190,7 @@ void runExport(const QStringList& words, char* programName)
     const FigureFormat format = formatOption(arguments);
     const ViewChoices choices{arguments.choice("metric", flameMetricNames),
                               arguments.choice("group-by", kernelGroupingNames), arguments.has("expand"),
-                              arguments.value("order")};
+                              arguments.has("dense"), arguments.value("order")};
     const QString output = arguments.value("output").value_or("");
     const bool isSvg = output.endsWith(".svg", Qt::CaseInsensitive);
     if (isReport && !output.endsWith(".html", Qt::CaseInsensitive) && !output.endsWith(".htm", Qt::CaseInsensitive))
@@ -182,9 +198,12 @@ void runExport(const QStringList& words, char* programName)
     if (!isReport && !isSvg && !output.endsWith(".png", Qt::CaseInsensitive))
         throw WrongCall("Name the file to write with -o FILE.svg or -o FILE.png.");
 
-    const RequestedJob requested = loadRequestedJob(arguments, arguments.positional().mid(1), true);
+    RequestedJob requested = loadRequestedJob(arguments, arguments.positional().mid(1), true);
     if (requested.job->isEmpty())
         throw Failure("Nothing could be read.");
+    if (isReport || arguments.positional().front() == "timeline" || arguments.has("highlight") ||
+        arguments.has("mark") || requested.view)
+        bringScopeIntoMemory(requested);
 
     // Drawing text and charts takes an application, but no display and nothing of the desktop's.
     qputenv("QT_QPA_PLATFORM", "offscreen");
@@ -197,9 +216,17 @@ void runExport(const QStringList& words, char* programName)
     const QApplication application(count, &programName);
     applyTheme(ThemeChoice::Light);
     const Inputs inputs{requested.job, requested.scope, highlightFor(arguments, requested), requested.parameters};
-    QByteArray content = isReport ? QByteArray() : renderFile(draw({requested, choices, inputs}), format, isSvg);
-    for (const ReportPiece& piece :
-         isReport ? composeReport(inputs, *format.theme, requested.execution) : std::vector<ReportPiece>())
+    Figure figure;
+    std::vector<ReportPiece> pieces;
+    withReadingProgress(requested.execution, [&] {
+        if (isReport)
+            pieces = composeReport(inputs, *format.theme, requested.execution);
+        else
+            figure = withCoverage(draw({requested, choices, inputs}), *requested.execution.coverage);
+    });
+    warnOfRanksLeftOut(requested.execution);
+    QByteArray content = isReport ? QByteArray() : renderFile(figure, format, isSvg);
+    for (const ReportPiece& piece : pieces)
         content += renderPiece(piece, *format.theme);
     writeOutput(output, content, *requested.job);
 }

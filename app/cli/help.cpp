@@ -11,12 +11,14 @@ namespace {
 constexpr const char* generalHelp = R"(Traceloom explores multi-rank profiler traces.
 
 Usage:
-  traceloom [PATH...] [--rules FILE]              open the window
+  traceloom [PATH...] [--rules FILE] [--memory 4G]
+                                                  open the window
   traceloom --sample                              open it on a simulated job
   traceloom report NAME[,NAME...] PATH...         print tables
   traceloom export VIEW PATH... -o FILE.svg|.png  draw a view
   traceloom export report PATH... -o FILE.html    write a page with everything
   traceloom stacks PATH...                        print folded stacks
+  traceloom index PATH... [-o DIR]                write small summaries of a large job
   traceloom --help | --version
 
 Only the window needs a display. “traceloom COMMAND --help” lists a command's options.
@@ -55,6 +57,7 @@ Options:
   --theme THEME       light (the default) or dark
   --highlight TEXT    make the slices with TEXT in their name stand out
   --expand            timeline: show every rank's streams and threads
+  --dense             timeline: one thin row for each rank
   --order WHAT        timeline: number (the default), host, step, blame or "group KIND"
   --mark TABLE        make the slices of a table stand out, as with critical_path
   --group-by WHAT     kernels: name (the default), operator, shape, annotation or module
@@ -76,20 +79,41 @@ Options:
   -o, --output FILE   write to a file
 )";
 
+constexpr const char* indexHelp = R"(Usage: traceloom index PATH... [-o DIR] [OPTION...]
+
+Writes a summary of each trace. The folder opens by itself, in the window and in reports,
+with or without the traces. A second run does only what is missing or has changed. Under
+srun or mpirun each task takes its share of the files.
+
+Examples:
+  traceloom index traces/ -o job.index
+  srun traceloom index traces/ -o job.index
+  traceloom report findings job.index
+
+Options:
+  -o, --output DIR    by default the window's cache, so that it opens PATH at once
+  --shard I/N         be task I of N, counted from 0, whatever the launcher says
+  --set KEY=VALUE     ranks_by or stack_order, as for “traceloom report”
+)";
+
 constexpr const char* scopeHelp = R"(  --ranks 0,4-7       only these ranks
   --steps 3-5         only these profiler steps, with the GPU work that they launched
   --range 10ms:25ms   only this time, from the job's start; in ns, us, ms or s
   --set KEY=VALUE     change a setting of the analyses; may be repeated
   --against PATH      compare with this run, the test; the first is the control
   --align-step N[:M]  let step N of the control and step M of the test begin together
-  --rules FILE        your own rules on which kernels are communication, memory or computation
+)";
+
+constexpr const char* limitsHelp =
+    R"(  --rules FILE        your own rules on which kernels are communication, memory or computation
   --threads N         use at most N threads; by default one for each core
+  --memory SIZE       stay within this memory, such as 4G; by default half of the machine's
 )";
 
 constexpr const char* closingHelp = R"(
-PATH is a PyTorch profiler trace (JSON: plain, gzip or zstd), a folder that is searched
-recursively, a zip or tar archive of one, or a saved view. The exit status is 0 with a
-result, 1 when nothing could be read or written, and 2 for a wrong call.
+PATH is a trace (plain, gzip or zstd), a folder that is searched recursively, a zip or tar
+archive of one, an index, or a saved view. The exit status is 0 with a result, 1 when
+nothing could be read or written, and 2 for a wrong call.
 )";
 
 std::string listLine(std::string name, std::string_view explanation)
@@ -134,11 +158,15 @@ std::string helpText(const QString& command)
 {
     std::ostringstream text;
     if (command == "report")
-        text << reportHelp << scopeHelp << "\nSettings:\n" << settingList() << "\nTables:\n" << tableList();
+        text << reportHelp << scopeHelp << limitsHelp << "\nSettings:\n"
+             << settingList() << "\nTables:\n"
+             << tableList();
     else if (command == "stacks")
-        text << stacksHelp << scopeHelp;
+        text << stacksHelp << scopeHelp << limitsHelp;
+    else if (command == "index")
+        text << indexHelp << limitsHelp;
     else if (command == "export")
-        text << exportHelp << scopeHelp << "\nViews:\n" << viewList();
+        text << exportHelp << scopeHelp << limitsHelp << "\nViews:\n" << viewList();
     else
         text << generalHelp;
     text << closingHelp;

@@ -3,6 +3,7 @@
 #include "app/cli/terminal.h"
 #include "core/analysis/registry.h"
 #include "core/model/rules_file.h"
+#include "core/summary/residency.h"
 #include "core/support/text.h"
 #include "widgets/support/output_file.h"
 #include "widgets/support/qt_text.h"
@@ -81,6 +82,8 @@ JobPtr loadAndReport(const QStringList& paths, const LoadOptions& options)
     JobLoader loader(toPaths(paths), options);
     JobPtr job = loadWithProgress(loader);
     printDiagnostics(job->diagnostics);
+    if (const std::string notice = overBudgetNotice(*job); !notice.empty())
+        printProblem("warning", notice);
     return job;
 }
 
@@ -113,20 +116,44 @@ WorkRules rulesOption(const Arguments& arguments)
     return file ? readRulesFile(toPaths({*file}).front()) : WorkRules();
 }
 
+std::uint64_t memoryOption(const Arguments& arguments)
+{
+    const std::optional<QString> text = arguments.value("memory");
+    const std::optional<std::uint64_t> bytes = text ? parseBytes(text->toStdString()) : 0;
+    if (!bytes)
+        arguments.reject("memory", "a size such as 4G or 500M");
+    return *bytes;
+}
+
+LoadOptions requestedLoadOptions(const Arguments& arguments, Parameters& parameters, const WorkRules& laterRules)
+{
+    WorkRules rules = rulesOption(arguments);
+    rules.insert(rules.end(), laterRules.begin(), laterRules.end());
+    applySettings(arguments, parameters);
+    LoadOptions options = loadOptionsFor(parameters, std::move(rules));
+    options.threads = threadsOption(arguments);
+    options.memory = memoryOption(arguments);
+    return options;
+}
+
+void warnOfRanksLeftOut(const Execution& execution)
+{
+    if (!execution.coverage->isWhole())
+        printProblem("warning", execution.coverage->description());
+}
+
 RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& paths, bool withIndexes)
 {
     const Scope asked{numbersOption(arguments, "ranks"), numbersOption(arguments, "steps"), rangeOption(arguments)};
-    RequestedJob requested{.execution = {threadsOption(arguments)}};
+    RequestedJob requested{.execution = {threadsOption(arguments), {}, std::make_shared<Coverage>()}};
     if (paths.isEmpty())
         throw WrongCall("Give at least one trace file or folder.");
     if (paths.size() == 1 && isSavedView(paths.front()))
         requested.view = readSavedView(paths.front());
 
-    WorkRules rules = rulesOption(arguments);
-    if (requested.view)
-        rules.insert(rules.end(), requested.view->rules.begin(), requested.view->rules.end());
     requested.parameters = requested.view ? requested.view->parameters : Parameters();
-    applySettings(arguments, requested.parameters);
+    LoadOptions options =
+        requestedLoadOptions(arguments, requested.parameters, requested.view ? requested.view->rules : WorkRules());
     QStringList against = arguments.values("against");
     std::optional<StepPair> steps = alignStepOption(arguments);
     if (against.isEmpty() && requested.view) {
@@ -134,11 +161,10 @@ RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& pat
         steps = steps ? steps : requested.view->comparedSteps;
     }
 
-    LoadOptions options = loadOptionsFor(requested.parameters, rules);
-    options.threads = requested.execution.threads;
     options.withIndexes = withIndexes;
     requested.job = loadAndReport(requested.view ? requested.view->inputs : paths, options);
     if (!against.isEmpty() && !requested.job->ranks.empty()) {
+        options.memoryHeld = bytesHeldBy(*requested.job);
         JobPtr other = loadAndReport(against, options);
         if (other->ranks.empty())
             throw Failure("Nothing of the run to compare with could be read.");

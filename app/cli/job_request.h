@@ -6,7 +6,8 @@
 
 namespace traceloom {
 
-inline const QStringList jobOptions{"ranks", "steps", "range", "threads", "rules", "set", "against", "align-step"};
+inline const QStringList jobOptions{"ranks", "steps", "range",   "threads",   "memory",
+                                    "rules", "set",   "against", "align-step"};
 
 // The job that a command works on, and the part of it.
 struct RequestedJob {
@@ -18,6 +19,11 @@ struct RequestedJob {
 };
 
 WorkRules rulesOption(const Arguments& arguments);
+std::uint64_t memoryOption(const Arguments& arguments); // 0 if it is not given
+// From --rules, --set, --threads and --memory, on top of what is passed in.
+LoadOptions requestedLoadOptions(const Arguments& arguments, Parameters& parameters, const WorkRules& laterRules = {});
+// Tells of the ranks that the execution's work left out.
+void warnOfRanksLeftOut(const Execution& execution);
 
 // Checks the options before it reads any trace.
 RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& paths, bool withIndexes);

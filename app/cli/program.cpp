@@ -27,11 +27,13 @@ bool lacksDisplay()
 
 void runWindow(const QStringList& words, char* programName)
 {
-    const Arguments arguments(words, {"rules"}, {"sample"});
+    const Arguments arguments(words, {"rules", "memory"}, {"sample"});
     const WorkRules rules = rulesOption(arguments);
+    const std::uint64_t memory = memoryOption(arguments);
     for (const QString& path : arguments.positional()) {
         if (!isPresent(toPaths({path}).front()))
-            throw Failure(path + ": No such file or folder. The commands are “report”, “export” and “stacks”.");
+            throw Failure(path +
+                          ": No such file or folder. The commands are “report”, “export”, “stacks” and “index”.");
     }
     if (lacksDisplay())
         throw Failure(
@@ -43,6 +45,7 @@ void runWindow(const QStringList& words, char* programName)
         MainWindow window;
         QApplication::setWindowIcon(themedIcon("traceloom"));
         window.rules().setFromCommandLine(rules);
+        window.setMemory(memory);
         window.show();
         if (!arguments.positional().isEmpty())
             window.open(arguments.positional());
@@ -65,6 +68,8 @@ void dispatch(const QStringList& words, char* programName)
         runReport(words.mid(1));
     else if (command == "stacks")
         runStacks(words.mid(1));
+    else if (command == "index")
+        runIndex(words.mid(1));
     else if (command == "export")
         runExport(words.mid(1), programName);
     else

@@ -64,12 +64,14 @@ void runReport(const QStringList& words)
     const bool hasRanks = !requested.job->isEmpty();
     // The diagnostics are the one table that is worth most when nothing could be read.
     if (hasRanks || std::ranges::count(wanted, findAnalysis("diagnostics")) > 0) {
-        const std::vector<Table> tables =
-            runAnalyses(wanted, *requested.job, requested.scope, requested.execution, requested.parameters);
+        std::vector<Table> tables;
+        withReadingProgress(requested.execution, [&] {
+            tables = runAnalyses(wanted, *requested.job, requested.scope, requested.execution, requested.parameters);
+        });
         printResult(formatTables(tables, format));
         for (std::size_t i = 0; hasRanks && i < tables.size(); ++i) {
             printDiagnostics(tables[i].notes);
-            if (tables[i].rows.empty() && format == ReportFormat::Text)
+            if (tables[i].rows.empty() && format == ReportFormat::Text && !lacksRanks(tables[i]))
                 printProblem("note", tables[i].name + ": " + wanted[i]->whenEmpty);
         }
     }

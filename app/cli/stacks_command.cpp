@@ -16,7 +16,12 @@ void runStacks(const QStringList& words)
     if (job.ranks.empty())
         throw Failure(job.isEmpty() ? "Nothing could be read." : "These files have no slices, and so no stacks.");
 
-    const FlameGraph graph = buildFlameGraph(job, requested.scope, {metric}, nullptr, requested.execution);
+    FlameGraph graph;
+    withReadingProgress(requested.execution,
+                        [&] { graph = buildFlameGraph(job, requested.scope, {metric}, nullptr, requested.execution); });
+    warnOfRanksLeftOut(requested.execution);
+    if (graph.frames.front().total == 0 && !requested.execution.coverage->isWhole())
+        throw Failure("Nothing could be read.");
     const std::string stacks = foldedStacks(graph);
     if (const std::optional<QString> output = arguments.value("output"))
         writeOutput(*output, QByteArray::fromStdString(stacks), job);

@@ -41,21 +41,45 @@ void printDiagnostics(const std::vector<Diagnostic>& diagnostics)
         printProblem("note", "“traceloom report diagnostics” lists " + counted(notes - mostNotes, "more note") + ".");
 }
 
-JobPtr loadWithProgress(JobLoader& loader)
+namespace {
+
+// An empty line is not shown.
+void withProgress(const std::function<void()>& work, const std::function<std::string()>& line)
 {
-    if (isatty(fileno(stderr)) == 0)
-        return loader.run();
-    std::future<JobPtr> job = std::async(std::launch::async, [&] { return loader.run(); });
+    if (isatty(fileno(stderr)) == 0) {
+        work();
+        return;
+    }
+    std::future<void> done = std::async(std::launch::async, work);
     bool hasShownProgress = false;
-    while (job.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready) {
-        const LoadProgress progress = loader.progress();
-        std::fprintf(stderr, "\rLoading: %s of %s\033[K", formatBytes(double(progress.bytesRead)).c_str(),
-                     formatBytes(double(progress.bytesInAll)).c_str());
-        hasShownProgress = true;
+    while (done.wait_for(std::chrono::milliseconds(200)) != std::future_status::ready) {
+        if (const std::string text = line(); !text.empty()) {
+            std::fprintf(stderr, "\r%s\033[K", text.c_str());
+            hasShownProgress = true;
+        }
     }
     if (hasShownProgress)
         std::fputs("\r\033[K", stderr);
-    return job.get();
+    done.get();
+}
+
+} // namespace
+
+JobPtr loadWithProgress(JobLoader& loader)
+{
+    JobPtr job;
+    withProgress([&] { job = loader.run(); },
+                 [&] {
+                     const LoadProgress progress = loader.progress();
+                     return "Loading: " + formatBytes(double(progress.bytesRead)) + " of " +
+                            formatBytes(double(progress.bytesInAll));
+                 });
+    return job;
+}
+
+void withReadingProgress(const Execution& execution, const std::function<void()>& work)
+{
+    withProgress(work, [&] { return execution.coverage->progressText(); });
 }
 
 } // namespace traceloom

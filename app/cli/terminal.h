@@ -13,4 +13,7 @@ void printDiagnostics(const std::vector<Diagnostic>& diagnostics);
 // Runs the loader, with a line of progress if standard error is a terminal.
 JobPtr loadWithProgress(JobLoader& loader);
 
+// The same for work that may read ranks again.
+void withReadingProgress(const Execution& execution, const std::function<void()>& work);
+
 } // namespace traceloom

@@ -53,6 +53,7 @@ QJsonObject timelineJson(const TimelineState& state)
                      {"gpu_only", arrangement.showsGpuOnly},
                      {"unpack_replays", arrangement.unpacksReplays},
                      {"colour_by_name", arrangement.colorsByName},
+                     {"dense", arrangement.isDense},
                      {"marks", arrayOf(state.marks, [](const Mark& mark) {
                           QJsonObject entry = rangeJson(mark.range);
                           entry["note"] = mark.note;
@@ -128,6 +129,7 @@ TimelineState timelineFrom(const QJsonValue& json)
                                         .showsGpuOnly = json["gpu_only"].toBool(),
                                         .unpacksReplays = json["unpack_replays"].toBool(),
                                         .colorsByName = json["colour_by_name"].toBool(),
+                                        .isDense = json["dense"].toBool(),
                                         .rankOrder = stringFrom(json["rank_order"])}};
     if (!json["viewport"].isUndefined())
         state.viewport = Viewport::showing(rangeFrom(json["viewport"]));

@@ -1,6 +1,9 @@
 #include "app/storage/settings.h"
 
+#include "widgets/support/qt_text.h"
+
 #include <QDir>
+#include <QStandardPaths>
 
 namespace traceloom {
 namespace {
@@ -48,6 +51,12 @@ void Settings::clearRecentJobs()
 QString Settings::rulesFile() const
 {
     return QFileInfo(m_store.fileName()).dir().filePath("rules.json");
+}
+
+std::filesystem::path Settings::cacheFolder()
+{
+    return toPaths({QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation) + "/traceloom/indexes"})
+        .front();
 }
 
 ThemeChoice Settings::theme() const

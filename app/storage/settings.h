@@ -1,6 +1,9 @@
 #pragma once
 
+#include "core/import/load_options.h"
 #include "widgets/theme/theme.h"
+
+#include <filesystem>
 
 #include <QSettings>
 
@@ -22,6 +25,17 @@ public:
 
     ThemeChoice theme() const;
     void setTheme(ThemeChoice theme);
+
+    // In bytes; 0 means half of the machine's.
+    std::uint64_t memory() const { return m_store.value("memory_bytes").toULongLong(); }
+    void setMemory(std::uint64_t bytes) { m_store.setValue("memory_bytes", qulonglong(bytes)); }
+    // 0 turns the cache off.
+    std::uint64_t cacheBytes() const
+    {
+        return m_store.value("cache_bytes", qulonglong(defaultCacheBytes)).toULongLong();
+    }
+    void setCacheBytes(std::uint64_t bytes) { m_store.setValue("cache_bytes", qulonglong(bytes)); }
+    static std::filesystem::path cacheFolder();
 
     QByteArray windowGeometry() const { return m_store.value("window/geometry").toByteArray(); }
     QByteArray dockLayout() const { return m_store.value("window/docks").toByteArray(); }

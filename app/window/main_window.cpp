@@ -10,6 +10,7 @@
 #include "core/crossrank/rank_relations.h"
 #include "core/index/reclassify.h"
 #include "core/model/rules_file.h"
+#include "core/summary/residency.h"
 #include "widgets/export/html_report.h"
 #include "widgets/flame/flame_scene.h"
 #include "widgets/support/output_file.h"
@@ -82,6 +83,11 @@ void MainWindow::connectParts()
         connect(opener, &JobOpener::loadingChanged, m_status, &StatusArea::setLoading);
         connect(opener, &JobOpener::progressed, m_status, &StatusArea::setProgress);
     }
+    connect(&m_opener, &JobOpener::loadingChanged, &m_detail, &DetailKeeper::setPaused);
+    connect(&m_detail, &DetailKeeper::readingChanged, m_status, &StatusArea::setReading);
+    connect(&m_detail, &DetailKeeper::failed, this, [this](const QString& problem) { showProblem(this, problem); });
+    connect(&m_selection, &Selection::detailAbsent, this,
+            [this](const QString& advice) { m_status->showMessage(advice, 15'000); });
     connect(&m_comparison, &RunComparison::finished, this, &MainWindow::finishComparing);
     connect(&m_selection, &Selection::parametersChanged, this, [this] {
         const Job& job = *m_selection.job();
@@ -89,7 +95,7 @@ void MainWindow::connectParts()
         if (!job.isEmpty() && (wanted.hasRankPerProcess != m_loadedWith.hasRankPerProcess ||
                                wanted.isLeafFirst != m_loadedWith.isLeafFirst))
             reload();
-        else if (job.collectives && job.collectives->areClocksAligned != loadOptions().alignsClocks)
+        else if (!areClocksAsAsked())
             applyRules();
     });
     connect(&m_opener, &JobOpener::finished, this, &MainWindow::finishLoading);
@@ -179,12 +185,32 @@ void MainWindow::reload()
     m_isReloading = m_isReloading || !m_opener.isLoading();
     m_reclassifier.cancel();
     m_loadedWith = loadOptions().import;
-    m_opener.open(m_inputs, loadOptions());
+    LoadOptions options = loadOptions();
+    // What is on screen stays until the new job is there, so the two share the budget.
+    options.memoryHeld = bytesHeldBy(*m_selection.job());
+    m_opener.open(m_inputs, std::move(options));
 }
 
 LoadOptions MainWindow::loadOptions() const
 {
-    return loadOptionsFor(m_selection.inputs().parameters, m_rules.all());
+    LoadOptions options = loadOptionsFor(m_selection.inputs().parameters, m_rules.all());
+    options.memory = m_memory != 0 ? m_memory : m_settings.memory();
+    options.cacheBytes = m_settings.cacheBytes();
+    options.cache = options.cacheBytes > 0 ? Settings::cacheFolder() : "";
+    return options;
+}
+
+LoadOptions MainWindow::comparedLoadOptions() const
+{
+    LoadOptions options = loadOptions();
+    options.memoryHeld = bytesHeldBy(*m_selection.job());
+    return options;
+}
+
+bool MainWindow::areClocksAsAsked() const
+{
+    const Job& job = *m_selection.job();
+    return !job.collectives || job.collectives->areClocksAligned == m_selection.inputs().parameters.flag(alignClocks);
 }
 
 void MainWindow::compareWith(const QStringList& paths)
@@ -192,7 +218,7 @@ void MainWindow::compareWith(const QStringList& paths)
     QStringList absolute;
     for (const QString& path : paths)
         absolute << QFileInfo(path).absoluteFilePath();
-    m_comparison.open(absolute, loadOptions());
+    m_comparison.open(absolute, comparedLoadOptions());
 }
 
 void MainWindow::finishComparing(const QString& problem)
@@ -233,13 +259,14 @@ void MainWindow::finishLoading(const JobPtr& job)
     m_selection.updateJob(job);
     if (!job->runs.empty() && !m_viewToApply)
         askWhichRun(this, job->runs, [this](const QStringList& paths) { open(paths); });
-    if (m_rules.all() != m_loadedWith.userRules ||
-        (job->collectives && job->collectives->areClocksAligned != loadOptions().alignsClocks))
+    if (m_rules.all() != m_loadedWith.userRules || !areClocksAsAsked())
         applyRules();
     TimelineModel& timeline = m_workspace->timeline().model();
     m_workspace->offerPanelsFor(*job);
+    if (const std::string notice = overBudgetNotice(*job); !notice.empty())
+        m_status->showMessage(toQt(notice), 15'000);
     if (m_viewToApply && !m_viewToApply->comparedInputs.isEmpty()) {
-        m_comparison.open(m_viewToApply->comparedInputs, loadOptions(), m_viewToApply->comparedSteps);
+        m_comparison.open(m_viewToApply->comparedInputs, comparedLoadOptions(), m_viewToApply->comparedSteps);
     } else if (m_viewToApply) {
         applyPendingView();
     } else if (timeline.arrangement() == Arrangement()) {
@@ -259,8 +286,11 @@ void MainWindow::chooseClass(const std::string& name, std::optional<WorkClass> w
 
 void MainWindow::applyRules()
 {
-    const auto needsItsFile = [](const JobRank& rank) { return rank.data->info.isClassedOnImport; };
-    if (m_rules.all() != m_loadedWith.userRules && std::ranges::any_of(m_selection.job()->ranks, needsItsFile)) {
+    const auto needsItsFile = [](const JobRank* rank) {
+        return rank->data->info.isClassedOnImport || !rank->hasDetail();
+    };
+    if (m_rules.all() != m_loadedWith.userRules &&
+        std::ranges::any_of(drawnRanksIn({}, *m_selection.job()), needsItsFile)) {
         reload();
         return;
     }

@@ -5,6 +5,7 @@
 #include "app/storage/settings.h"
 #include "app/window/job_opener.h"
 #include "app/window/run_comparison.h"
+#include "widgets/selection/detail_keeper.h"
 
 #include <QMainWindow>
 
@@ -33,6 +34,8 @@ public:
     void closeJob();
     void saveView(const QString& path);
     void compareWith(const QStringList& paths);
+    // In place of the setting.
+    void setMemory(std::uint64_t bytes) { m_memory = bytes; }
 
     void askForFolder();
     void askForFiles();
@@ -72,6 +75,8 @@ private:
     void finishComparing(const QString& problem);
     void applyPendingView();
     LoadOptions loadOptions() const;
+    LoadOptions comparedLoadOptions() const;
+    bool areClocksAsAsked() const;
     void showWelcome(const QString& problem);
     QString startFolder() const;
 
@@ -79,6 +84,7 @@ private:
     RuleBook m_rules{m_settings.rulesFile()};
     Selection m_selection;
     JobOpener m_opener;
+    DetailKeeper m_detail{m_selection};
     RunComparison m_comparison{m_selection};
     LatestJob m_pathCheck;
     LatestJob m_reclassifier;
@@ -91,6 +97,7 @@ private:
     QStringList m_recentEntry; // remembered once it has loaded
     std::optional<SavedView> m_viewToApply;
     ImportOptions m_loadedWith;
+    std::uint64_t m_memory = 0;
     bool m_isReloading = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "app/build_info.h"
 #include "app/window/key_sheet.h"
+#include "app/window/limits_dialog.h"
 #include "app/window/main_window.h"
 #include "app/window/selection_bar.h"
 #include "app/window/view_history.h"
@@ -134,6 +135,12 @@ void MenuBuilder::addFileMenu()
     add(tr("Export Repor&t…"), "Ctrl+Shift+E", [&window] { window.askToWriteReport(); });
     add(tr("Copy View as &Image"), "Ctrl+Shift+C", [&window] { window.copyActiveView(); });
     m_menu->addSeparator();
+    const auto askForLimits = [&window] {
+        auto* dialog = new LimitsDialog(window.settings(), &window);
+        dialog->setAttribute(Qt::WA_DeleteOnClose);
+        dialog->open();
+    };
+    add(tr("Memory &and Cache…"), "", askForLimits, false)->setMenuRole(QAction::PreferencesRole);
     add(tr("&Close Job"), "Ctrl+W", [&window] { window.closeJob(); });
     add(
         tr("&Quit"), "Ctrl+Q", [&window] { window.close(); }, false)
@@ -248,6 +255,7 @@ void MenuBuilder::addViewMenu()
     add(tr("&Pin or Unpin This Track"), "P", onActiveRow(&TimelineModel::togglePinned));
     add(rows.filterTracks, "Ctrl+Shift+F");
     add(rows.gpuOnly, "G");
+    add(rows.dense, "Shift+R");
     add(rows.colorByName, "B");
     add(rows.unpackReplays, "U", false);
     m_menu->addSeparator();

@@ -159,6 +159,12 @@ void SelectionBar::showHighlight()
         text = tr("%1 of %2").arg(toQt(formatCount(*ordinal)), toQt(formatCount(highlight->count)));
     else if (highlight)
         text = highlight->count == 0 ? tr("No matches") : toQt(counted(highlight->count, "match", "matches"));
+    const std::int64_t unsearched = highlight ? highlight->unsearchedRanks : 0;
+    if (unsearched > 0)
+        text += tr(" in %1").arg(toQt(counted(std::ssize(highlight->ranks), "rank")));
+    m_count->setToolTip(unsearched > 0 ? tr("Only ranks whose slices are in memory are searched. Scope to others, or "
+                                            "expand them, to search those.")
+                                       : QString());
     m_count->setText(text);
     markInvalid(m_search, !m_searchProblem.isEmpty());
     for (QToolButton* button : {m_previous, m_next})

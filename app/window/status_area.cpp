@@ -9,7 +9,7 @@
 namespace traceloom {
 
 StatusArea::StatusArea()
-    : m_summary(plainLabel({}, true)), m_bytes(plainLabel()), m_progress(new QProgressBar),
+    : m_summary(plainLabel({}, true)), m_reading(plainLabel()), m_bytes(plainLabel()), m_progress(new QProgressBar),
       m_cancel(textButton(tr("Cancel"), tr("Stop loading, and keep the ranks that are complete"))),
       m_badge(textButton(tr("Diagnostics"), tr("Show the diagnostics")))
 {
@@ -22,7 +22,7 @@ StatusArea::StatusArea()
     m_badge->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     setMinimumHeight(m_cancel->sizeHint().height() + 6);
     addWidget(m_summary, 1);
-    for (QWidget* control : std::initializer_list<QWidget*>{m_bytes, m_progress, m_cancel, m_badge})
+    for (QWidget* control : std::initializer_list<QWidget*>{m_reading, m_bytes, m_progress, m_cancel, m_badge})
         addPermanentWidget(control);
     connect(m_cancel, &QToolButton::clicked, this, &StatusArea::cancelRequested);
     connect(m_badge, &QToolButton::clicked, this, &StatusArea::diagnosticsRequested);
@@ -45,12 +45,19 @@ void StatusArea::setProgress(LoadProgress progress)
     m_progress->setValue(all > 0 ? int(1000 * read / all) : 0);
 }
 
+void StatusArea::setReading(const QString& what)
+{
+    m_reading->setText(what);
+}
+
 void StatusArea::setJob(const Job& job)
 {
+    const std::int64_t detailed = std::ranges::count(job.ranks, true, &JobRank::hasDetail);
     const std::string summary =
         counted(std::ssize(job.ranks), "rank") + " · " + counted(job.sliceCount(), "slice") +
         (job.hasTimeAxis() ? " · " + formatDuration(double(job.extent.length())) : " · folded stacks") +
-        (job.isSimulated() ? " · simulated" : "");
+        (job.isSimulated() ? " · simulated" : "") +
+        (detailed < std::ssize(job.ranks) ? " · slices of " + counted(detailed, "rank") + " in memory" : "");
     m_summary->setText(job.ranks.empty() ? QString() : toQt(summary));
 
     QStringList counts;

@@ -20,6 +20,7 @@ public:
     void setLoading(bool isLoading);
     void setProgress(LoadProgress progress);
     void setJob(const Job& job);
+    void setReading(const QString& what);
 
 signals:
     void cancelRequested();
@@ -27,6 +28,7 @@ signals:
 
 private:
     QLabel* m_summary;
+    QLabel* m_reading;
     QLabel* m_bytes;
     QProgressBar* m_progress;
     QToolButton* m_cancel;

@@ -28,7 +28,8 @@ template <class PanelType>
 ExportableView exportablePanel(PanelType* panel, const QString& fileName)
 {
     return {panel->windowTitle(), fileName, [panel](QObject* context, const std::function<void(Figure)>& deliver) {
-                panel->whenUpToDate(context, [panel, deliver] { deliver(panel->figure()); });
+                panel->whenUpToDate(context,
+                                    [panel, deliver] { deliver(withCoverage(panel->figure(), panel->coverage())); });
             }};
 }
 
@@ -36,12 +37,14 @@ ExportableView exportableView(const PlainView& view, const Selection& selection)
 {
     return {view.title, view.name, [&view, &selection](QObject* context, const std::function<void(Figure)>& deliver) {
                 auto* job = new LatestJob(context);
-                job->start([&view, inputs = selection.inputs()](
-                               const Execution& execution) { return view.compute(inputs, execution); },
-                           [job, deliver](Figure figure) {
-                               job->deleteLater();
-                               deliver(std::move(figure));
-                           });
+                job->start(
+                    [&view, inputs = selection.inputs()](const Execution& execution) {
+                        return withCoverage(view.compute(inputs, execution), *execution.coverage);
+                    },
+                    [job, deliver](Figure figure) {
+                        job->deleteLater();
+                        deliver(std::move(figure));
+                    });
             }};
 }
 
@@ -349,7 +352,10 @@ void Workspace::applyView(const SavedView& view)
         m_selection.setRange(view.scope.range, tracksOfKeys(*m_selection.job(), view.rangeTracks));
     m_kernels->setFilter(view.kernelFilter);
     m_selection.setHighlight(queryFromRecipe(view.highlight));
-    m_selection.setCurrent(view.current ? findSlice(*m_selection.job(), *view.current) : std::nullopt);
+    m_selection.setCurrent(std::nullopt);
+    if (const std::optional<SliceAddress> address = view.current)
+        m_selection.whenDetailed({address->rank},
+                                 [this, address] { m_selection.setCurrent(findSlice(*m_selection.job(), *address)); });
     m_timeline->model().restore(view.timeline);
     m_kernels->setOptions(view.kernels);
     m_flame->restore(view.flame, view.flameZoom);

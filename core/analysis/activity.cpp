@@ -28,22 +28,41 @@ std::vector<float> busyShares(const JobRank& entry, const Lane& lane, TimeRange 
     return shares;
 }
 
+std::vector<float> coarseShares(const JobRank& entry, CoarsePicture::Channel channel, TimeRange extent)
+{
+    std::vector<float> shares(Activity::bucketCount);
+    const CoarsePicture& picture = entry.index->coarse;
+    const TimeRange local = entry.toOwn(extent);
+    const double first = double(local.start - picture.extent.start) / picture.bucketLength();
+    const double stride = double(local.length()) / Activity::bucketCount / picture.bucketLength();
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+        if (const double cell = first + stride * (double(i) + 0.5); cell >= 0 && cell < CoarsePicture::bucketCount)
+            shares[i] =
+                float(CoarsePicture::levelIn(picture.cells[std::size_t(cell)], channel)) / CoarsePicture::fullLevel;
+    }
+    return shares;
+}
+
 } // namespace
 
 Activity activityOf(const Job& job, const Scope& scope, const Highlight* highlight, const Execution& execution)
 {
     Activity activity;
     const std::vector<const JobRank*> ranks = ranksIn(scope, job);
+    const TimeRange extent = job.drawnExtent();
     for (const JobRank* entry : ranks) {
         throwIfStopped(execution.stop);
         for (std::size_t lane = 0; lane < activity.busy.size(); ++lane) {
             const std::vector<float> shares =
-                busyShares(*entry, entry->index->layout.summary[lane], job.drawnExtent(), false);
+                entry->hasDetail()
+                    ? busyShares(*entry, entry->index->layout.summary[lane], extent, false)
+                    : coarseShares(*entry, lane == 0 ? CoarsePicture::Computation : CoarsePicture::Communication,
+                                   extent);
             for (std::size_t i = 0; i < shares.size(); ++i)
                 activity.busy[lane][i] += std::min(shares[i], 1.0F) / float(ranks.size());
         }
         if (const RankHighlight* own = highlight != nullptr ? highlight->of(entry->number, *entry->data) : nullptr) {
-            const std::vector<float> shares = busyShares(*entry, own->matchLane, job.drawnExtent(), true);
+            const std::vector<float> shares = busyShares(*entry, own->matchLane, extent, true);
             for (std::size_t i = 0; i < shares.size(); ++i)
                 activity.hasMatch[i] = activity.hasMatch[i] != 0 || shares[i] > 0 ? 1 : 0;
         }

@@ -58,15 +58,26 @@ struct Analysis {
     std::vector<Column> columns;
     std::vector<const Parameter*> parameters;
     std::function<std::any(const ScopedRank&, const Parameters&)> ofRank;
-    // Gets what `ofRank` returned for each rank in scope, in order. If unset, those are rows and are joined.
+    // Gets what `ofRank` returned for each rank in scope that was not left out, in order. If unset, those are rows and
+    // are joined.
     std::function<std::vector<Row>(std::vector<std::any>&, AnalysisContext&)> merge;
     bool comparesRuns = false; // then the ranks of the other run follow the job's
+    // Puts into a rank's summary what `ofRank` can answer from, with no slices.
+    std::function<void(const ScopedRank&, RankSummary&)> keep;
     AnalysisView view;
 };
 
-// Runs several analyses in one parallel pass over the ranks. Throws Cancelled.
+// The same analysis, whose first column is the rank, with its rows for a whole rank under the standard settings kept in
+// the rank's summary.
+Analysis keepingRows(Analysis analysis);
+
+// Runs several analyses in one parallel pass over the ranks. A table's notes name the ranks that it lacks.
+// Throws Cancelled.
 std::vector<Table> runAnalyses(std::span<const Analysis* const> analyses, const Job& job, const Scope& scope,
                                const Execution& execution = {}, const Parameters& parameters = {});
+
+// Whether some ranks in scope had to be left out.
+bool lacksRanks(const Table& table);
 
 ChartMaker barCharts(std::vector<BarRecipe> recipes);
 

@@ -110,6 +110,8 @@ struct RankHighlight;
 ClassTimes classTimes(const ScopedRank& scoped, const RankHighlight* highlight = nullptr);
 // The same for the work of each of the rank's steps, by StepIndex.
 std::vector<ClassTimes> classTimesByStep(const ScopedRank& scoped, const RankHighlight* highlight = nullptr);
+// Lets both do without the slices, for the whole rank and for steps whose work does not interleave.
+void keepClassTimes(const ScopedRank& whole, RankSummary& summary);
 
 // "COMPUTATION overlapping COMMUNICATION"
 std::string combinationName(ClassSet named);

@@ -98,38 +98,67 @@ private:
     std::unordered_map<std::uint64_t, FrameIndex> m_known;
 };
 
-// The rank's times by frame. The tree gets the frames that it lacks, and none of the time.
-std::vector<std::pair<FrameIndex, StackTime>> placeRank(FrameTree& tree, FlameGraph& graph, const JobRank& entry,
-                                                        const std::vector<StackTime>& times)
+// The stacks of one rank that have time, with all that it takes to place them once the rank is gone.
+struct UsedStacks {
+    struct Entry {
+        std::uint32_t parent = 0;
+        StringId name = 0;
+        Role role = Role::OtherHost;
+        WorkClass workClass = WorkClass::None;
+        bool lacksLaunch = false;
+        StackTime time;
+    };
+
+    int rank = 0;
+    StringPool names;
+    std::vector<Entry> entries{{}};
+};
+
+UsedStacks usedStacksOf(const ScopedRank& scoped, const std::vector<StackTime>& times)
 {
-    std::vector<std::pair<FrameIndex, StackTime>> placed;
-    const Rank& rank = *entry.data;
-    const std::vector<Stack>& stacks = entry.index->stacks.stacks;
-    std::vector<bool> isUsed(stacks.size());
+    const Rank& rank = scoped.rank();
+    const std::vector<Stack>& stacks = scoped.index().stacks.stacks;
+    std::vector<std::uint32_t> entryOfStack(stacks.size());
     for (std::size_t i = stacks.size() - 1; i > 0; --i) {
-        isUsed[i] = isUsed[i] || times[i].calls > 0;
-        isUsed[stacks[i].parent] = isUsed[stacks[i].parent] || isUsed[i];
+        entryOfStack[i] |= times[i].calls > 0 ? 1 : 0;
+        entryOfStack[stacks[i].parent] |= entryOfStack[i];
     }
-    std::vector<std::optional<StringId>> nameOfType(rank.types.size());
-    std::vector<FrameIndex> frameOfStack(stacks.size());
+    entryOfStack.front() = 0;
+    UsedStacks used{scoped.number()};
     for (std::size_t i = 1; i < stacks.size(); ++i) {
-        if (!isUsed[i])
+        if (entryOfStack[i] == 0)
             continue;
         const SliceType& type = rank.types[stacks[i].type];
-        FrameIndex parent = frameOfStack[stacks[i].parent];
-        if (isHidden(type.role, graph.options)) {
+        entryOfStack[i] = std::uint32_t(used.entries.size());
+        used.entries.push_back(
+            {entryOfStack[stacks[i].parent], used.names.intern(rank.strings[type.frame]), type.role, type.shownClass(),
+             type.role == Role::Work && stacks[i].parent == 0 && !rank.info.isClassedOnImport, times[i]});
+    }
+    return used;
+}
+
+// The rank's times by frame. The tree gets the frames that it lacks, and none of the time.
+std::vector<std::pair<FrameIndex, StackTime>> placeRank(FrameTree& tree, FlameGraph& graph, const UsedStacks& used)
+{
+    std::vector<std::pair<FrameIndex, StackTime>> placed;
+    std::vector<std::optional<StringId>> names(used.names.size());
+    std::vector<FrameIndex> frameOfEntry(used.entries.size());
+    for (std::size_t i = 1; i < used.entries.size(); ++i) {
+        const UsedStacks::Entry& entry = used.entries[i];
+        FrameIndex parent = frameOfEntry[entry.parent];
+        if (isHidden(entry.role, graph.options)) {
             // Its own time falls to the frame above it, so that this keeps its length.
-            frameOfStack[i] = parent;
-            placed.emplace_back(parent, parent != 0 ? StackTime{0, times[i].self, times[i].lit} : StackTime());
+            frameOfEntry[i] = parent;
+            placed.emplace_back(parent, parent != 0 ? StackTime{0, entry.time.self, entry.time.lit} : StackTime());
             continue;
         }
-        if (type.role == Role::Work && stacks[i].parent == 0 && !rank.info.isClassedOnImport)
+        if (entry.lacksLaunch)
             parent = tree.child(0, {graph.names.intern(noLaunchName)});
-        std::optional<StringId>& name = nameOfType[stacks[i].type];
+        std::optional<StringId>& name = names[entry.name];
         if (!name)
-            name = graph.names.intern(rank.strings[type.frame]);
-        frameOfStack[i] = tree.child(parent, {*name, 0, type.role, type.shownClass()});
-        placed.emplace_back(frameOfStack[i], times[i]);
+            name = graph.names.intern(used.names[entry.name]);
+        frameOfEntry[i] = tree.child(parent, {*name, 0, entry.role, entry.workClass});
+        placed.emplace_back(frameOfEntry[i], entry.time);
     }
     return placed;
 }
@@ -327,19 +356,22 @@ FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOption
     graph.countsSamples = !ranks.empty() && std::ranges::all_of(ranks, [](const JobRank* rank) {
         return rank->data->info.countsSamples;
     });
-    const auto times = mapRanks(ranks, scope, execution, [&](const ScopedRank& scoped) {
-        return timeByStack(scoped, options.metric, highlightOf(highlight, scoped));
+    std::vector<UsedStacks> used = mapRanks(ranks, scope, execution, [&](const ScopedRank& scoped) {
+        return usedStacksOf(scoped, timeByStack(scoped, options.metric, highlightOf(highlight, scoped)));
     });
+    if (options.baseline == FlameBaseline::Peers && (used.size() < 2 || used.front().rank != ranks.front()->number))
+        used.clear();
+
     FrameTree tree;
     std::vector<std::vector<std::pair<FrameIndex, StackTime>>> peers;
-    for (std::size_t i = 0; i < ranks.size(); ++i) {
+    for (std::size_t i = 0; i < used.size(); ++i) {
         throwIfStopped(execution.stop);
-        auto placed = placeRank(tree, graph, *ranks[i], times[i]);
+        auto placed = placeRank(tree, graph, used[i]);
         if (options.baseline == FlameBaseline::Peers && i > 0) {
             peers.push_back(std::move(placed));
             continue;
         }
-        const bool isControl = options.baseline == FlameBaseline::Control && ranks[i]->number < comparedRankBase;
+        const bool isControl = options.baseline == FlameBaseline::Control && used[i].rank < comparedRankBase;
         for (const auto& [frame, time] : placed)
             tree.add(frame, isControl ? StackTime{0, time.self, time.lit, time.self} : time);
     }

@@ -106,7 +106,8 @@ HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const
 {
     const std::function<Matches(const ScopedRank&)> find =
         query.prepare ? query.prepare(job, scope, execution) : query.find;
-    auto found = mapRanks(drawnRanksIn(scope, job), scope, execution, [&](const ScopedRank& scoped) {
+    const std::vector<const JobRank*> ranks = drawnRanksIn(scope, job);
+    auto found = mapRanks(detailedAmong(ranks), scope, execution, [&](const ScopedRank& scoped) {
         const Rank& rank = scoped.rank();
         Matches matches = find(scoped);
         RankHighlight own{
@@ -123,6 +124,7 @@ HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const
         return std::pair(scoped.number(), std::move(own));
     });
     auto highlight = std::make_shared<Highlight>(Highlight{query.label});
+    highlight->unsearchedRanks = std::ssize(ranks) - std::ssize(found);
     for (auto& [number, own] : found) {
         highlight->count += std::ssize(own.matches);
         TimeRange extent = TimeRange::nothing();

@@ -58,6 +58,7 @@ struct Highlight {
     std::map<int, RankHighlight> ranks;
     std::int64_t count = 0;
     TimeRange extent = TimeRange::nothing(); // of the matches, in job time
+    std::int64_t unsearchedRanks = 0;        // in scope, but with no slices in memory
 
     // Null also if the highlight was made for other data under this number, as happens in mid-load.
     const RankHighlight* of(int number, const Rank& rank) const;
@@ -73,7 +74,7 @@ using HighlightPtr = std::shared_ptr<const Highlight>;
 
 inline const RankHighlight* highlightOf(const Highlight* highlight, const ScopedRank& scoped)
 {
-    return highlight != nullptr ? highlight->of(scoped.number(), scoped.rank()) : nullptr;
+    return highlight != nullptr ? highlight->of(scoped.number(), *scoped.place().data) : nullptr;
 }
 
 // Needs a job with indexes. Throws Cancelled.

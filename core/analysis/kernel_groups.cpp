@@ -1,12 +1,48 @@
 #include "core/analysis/kernel_groups.h"
 
 #include "core/analysis/highlight.h"
+#include "core/analysis/kept_answers.h"
 
 #include <algorithm>
 #include <map>
 
 namespace traceloom {
+
+auto fieldsOf(MaybeConst<KernelGroup> auto& it)
+{
+    return std::tie(it.workClass, it.name, it.stats.count, it.stats.total, it.stats.min, it.stats.max,
+                    it.stats.squares.low, it.stats.squares.high);
+}
+
 namespace {
+
+std::string kernelsKey(StepIndex step)
+{
+    return step == noStep ? "kernels" : "kernels " + std::to_string(step);
+}
+
+std::optional<std::vector<KernelGroup>> keptGroups(const ScopedRank& scoped)
+{
+    if (scoped.summary() == nullptr || !scoped.hasAllTime())
+        return std::nullopt;
+    std::vector<std::vector<KernelGroup>> parts;
+    const auto take = [&](StepIndex step) {
+        parts.push_back(
+            keptAnswer<std::vector<KernelGroup>>(scoped, kernelsKey(step)).value_or(std::vector<KernelGroup>()));
+        if (std::ranges::any_of(parts.back(),
+                                [](const KernelGroup& group) { return group.workClass > WorkClass::Memory; }))
+            throw BadEncoding();
+    };
+    if (scoped.isWhole()) {
+        take(noStep);
+        return std::move(parts.front());
+    }
+    for (StepIndex step = 0; step < scoped.place().data->steps.size(); ++step) {
+        if (scoped.hasStep(step))
+            take(step);
+    }
+    return mergeKernelGroups(parts);
+}
 
 std::string_view ownerlessName(KernelGrouping grouping)
 {
@@ -72,6 +108,8 @@ StringId KernelGrouper::groupOf(SliceIndex work)
 
 std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGrouping grouping, const RankHighlight* highlight)
 {
+    if (auto kept = grouping == KernelGrouping::Name ? keptGroups(scoped) : std::nullopt)
+        return std::move(*kept);
     constexpr std::size_t classCount = 3;
     const Rank& rank = scoped.rank();
     KernelGrouper grouper(rank, grouping);
@@ -110,6 +148,29 @@ std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGro
     }
     sortByTotal(merged);
     return merged;
+}
+
+void keepKernelGroups(const ScopedRank& whole, RankSummary& summary)
+{
+    const Rank& rank = whole.rank();
+    keepAnswer(summary, kernelsKey(noStep), kernelGroups(whole));
+    std::vector<std::vector<SliceIndex>> workOfStep(rank.steps.size());
+    for (const SliceIndex work : rank.work) {
+        if (rank.step[work] != noStep && rank.typeOf(work).workClass != WorkClass::Other)
+            workOfStep[rank.step[work]].push_back(work);
+    }
+    KernelGrouper grouper(rank, KernelGrouping::Name);
+    for (StepIndex step = 0; step < workOfStep.size(); ++step) {
+        std::map<std::pair<StringId, WorkClass>, DurationStats> byName;
+        for (const SliceIndex work : workOfStep[step])
+            byName[{grouper.groupOf(work), rank.typeOf(work).workClass}].add(rank.duration[work]);
+        std::vector<KernelGroup> groups;
+        groups.reserve(byName.size());
+        for (const auto& [key, stats] : byName)
+            groups.push_back({key.second, std::string(grouper.nameOf(key.first)), stats});
+        if (!groups.empty())
+            keepAnswer(summary, kernelsKey(step), groups);
+    }
 }
 
 } // namespace traceloom

@@ -45,4 +45,7 @@ std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGrouping g
                                       const RankHighlight* highlight = nullptr);
 std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGroup>> ofRanks);
 
+// Lets the groups by name do without the slices, for the whole rank and for any steps.
+void keepKernelGroups(const ScopedRank& whole, RankSummary& summary);
+
 } // namespace traceloom

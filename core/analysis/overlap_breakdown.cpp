@@ -19,7 +19,7 @@ OverlapBreakdown overlapBreakdown(const Job& job, const Scope& scope, const High
         const std::vector<ClassTimes> byStep = classTimesByStep(scoped, own);
         for (std::size_t step = 0; step < byStep.size(); ++step) {
             if (byStep[step].workCount > 0)
-                part.steps.push_back({scoped.rank().steps[step].number, byStep[step]});
+                part.steps.push_back({scoped.place().data->steps[step].number, byStep[step]});
         }
         return part;
     });
@@ -37,6 +37,21 @@ OverlapBreakdown overlapBreakdown(const Job& job, const Scope& scope, const High
     for (const auto& entry : steps)
         breakdown.steps.push_back(entry.second);
     return breakdown;
+}
+
+Bars breakdownBars(const OverlapBreakdown& breakdown, std::string title)
+{
+    Bars chart{std::move(title)};
+    for (std::size_t part = 0; part < overlapParts.size(); ++part)
+        chart.series.push_back({wordsOfCode(overlapPartNames[part]),
+                                overlapSwatches[part],
+                                {{"part", std::string(overlapPartNames[part])}}});
+    for (const OverlapEntry& entry : breakdown.ranks) {
+        Bar& bar = chart.bars.emplace_back(Bar{rankTitle(int(entry.number)), {}, {{"rank", entry.number}}});
+        for (const OverlapPart part : overlapParts)
+            bar.values.push_back(double(entry.times.where(conditionOf(part))));
+    }
+    return chart;
 }
 
 } // namespace traceloom

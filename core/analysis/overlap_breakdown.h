@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/chart.h"
 #include "core/analysis/class_times.h"
 #include "core/analysis/highlight.h"
 #include "core/analysis/swatch.h"
@@ -54,5 +55,8 @@ struct OverlapBreakdown {
 
 OverlapBreakdown overlapBreakdown(const Job& job, const Scope& scope, const Highlight* highlight = nullptr,
                                   const Execution& execution = {});
+
+// One for each rank.
+Bars breakdownBars(const OverlapBreakdown& breakdown, std::string title);
 
 } // namespace traceloom

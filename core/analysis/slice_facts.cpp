@@ -81,7 +81,8 @@ CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& 
                                 const Execution& execution)
 {
     const std::string_view name = own.strings[own.typeOf(asked).frame];
-    const auto ofRanks = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
+    const std::vector<const JobRank*> ranks = ranksIn(scope, job);
+    const auto ofRanks = mapRanks(detailedAmong(ranks), scope, execution, [&](const ScopedRank& scoped) {
         const Rank& rank = scoped.rank();
         const std::optional<StringId> id = rank.strings.find(name);
         std::vector<char> isWanted;
@@ -99,6 +100,7 @@ CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& 
         return std::pair(&scoped.entry(), std::move(calls));
     });
     CallDistribution distribution;
+    distribution.uncountedRanks = std::ssize(ranks) - std::ssize(ofRanks);
     Nanos longestWithLaunch = -1;
     for (const auto& [entry, calls] : ofRanks) {
         for (const SliceIndex slice : calls) {

@@ -14,7 +14,9 @@ struct CallDistribution {
     DurationStats stats;
     std::array<std::int64_t, binCount> bins{}; // from the shortest to the longest
     bool isLogarithmic = false;
-    std::int64_t longerCalls = 0; // than the slice that was asked about
+    std::int64_t longerCalls = 0;
+    std::int64_t uncountedRanks = 0; // in scope, but with no slices in memory
+                                     // than the slice that was asked about
     SliceRef slowest;
     SliceRef slowestWithLaunch; // work from before the recording began has none
 

@@ -8,7 +8,7 @@ std::vector<Row> sliceStatsOf(const ScopedRank& scoped, const Parameters&)
 {
     std::vector<Row> rows;
     for (const SliceTotal& sum : sliceTotals(scoped, [](TrackIndex) { return true; }))
-        rows.push_back({scoped.number(), std::string(sum.name), sum.count, sum.total, sum.self});
+        rows.push_back({scoped.number(), sum.name, sum.count, sum.total, sum.self});
     return rows;
 }
 

@@ -39,12 +39,13 @@ std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::functio
     }
     std::vector<SliceTotal> totals;
     for (const StackTotal& sum : rank.stackTotals)
-        totals.push_back({rank.strings[sum.name], Role::OtherHost, WorkClass::None, sum.lines, sum.total, sum.self});
+        totals.push_back(
+            {std::string(rank.strings[sum.name]), Role::OtherHost, WorkClass::None, sum.lines, sum.total, sum.self});
     for (TypeId id = 0; id < byType.size(); ++id) {
         const SliceType& type = rank.types[id];
         if (const TypeSum& sum = byType[id]; sum.count > 0)
-            totals.push_back(
-                {rank.strings[type.name], type.role, type.shownClass(), sum.count, sum.total, sum.total - sum.covered});
+            totals.push_back({std::string(rank.strings[type.name]), type.role, type.shownClass(), sum.count, sum.total,
+                              sum.total - sum.covered});
     }
     return mergeSliceTotals({&totals, 1});
 }

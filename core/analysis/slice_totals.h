@@ -5,7 +5,7 @@
 namespace traceloom {
 
 struct SliceTotal {
-    std::string_view name; // in the rank's strings
+    std::string name;
     Role role = Role::OtherHost;
     WorkClass workClass = WorkClass::None;
     std::int64_t count = 0;

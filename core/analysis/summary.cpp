@@ -76,21 +76,6 @@ Facts jobFacts(const Job& job)
     return facts;
 }
 
-Bars breakdownBars(const OverlapBreakdown& breakdown, const Job& job)
-{
-    Bars chart{job.worksOnHosts() ? "Time" : "GPU time"};
-    for (std::size_t part = 0; part < overlapParts.size(); ++part)
-        chart.series.push_back({wordsOfCode(overlapPartNames[part]),
-                                overlapSwatches[part],
-                                {{"part", std::string(overlapPartNames[part])}}});
-    for (const OverlapEntry& entry : breakdown.ranks) {
-        Bar& bar = chart.bars.emplace_back(Bar{rankTitle(int(entry.number)), {}, {{"rank", entry.number}}});
-        for (const OverlapPart part : overlapParts)
-            bar.values.push_back(double(entry.times.where(conditionOf(part))));
-    }
-    return chart;
-}
-
 Bars topKernelBars(const KernelBreakdown& breakdown)
 {
     Bars chart{
@@ -125,7 +110,8 @@ std::vector<LinkedChart> summaryOf(const Job& job, const Scope& scope, const Par
     if (job.isEmpty())
         return page;
     if (!job.ranks.empty()) {
-        Statements findings = statementsOf(runAnalysis("findings", job, scope, execution, parameters));
+        const Table table = runAnalysis("findings", job, scope, execution, parameters);
+        Statements findings = statementsOf(table);
         const auto isVerdict = [](const Statement& line) {
             return line.isAlarming || line.filter->text("kind") == "undecided";
         };
@@ -134,6 +120,10 @@ std::vector<LinkedChart> summaryOf(const Job& job, const Scope& scope, const Par
                                               (canJudgeLinks(job) ? "" : " " + linksNotJudged)});
         if (findings.lines.empty())
             findings.lines.push_back({.text = findAnalysis("findings")->whenEmpty});
+        for (const Diagnostic& note : table.notes) {
+            if (note.code == "files-to-fetch")
+                findings.lines.push_back({.text = printable(note.message)});
+        }
         page.push_back({std::move(findings), findAnalysis("findings")});
     }
     page.push_back({jobFacts(job)});
@@ -143,7 +133,8 @@ std::vector<LinkedChart> summaryOf(const Job& job, const Scope& scope, const Par
     };
     addChartsOf("step_times");
     if (const OverlapBreakdown overlap = overlapBreakdown(job, scope, nullptr, execution); !overlap.ranks.empty()) {
-        page.push_back({breakdownBars(overlap, job), findAnalysis("breakdown_diff")});
+        page.push_back(
+            {breakdownBars(overlap, job.worksOnHosts() ? "Time" : "GPU time"), findAnalysis("breakdown_diff")});
         page.push_back(
             {topKernelBars(kernelBreakdown(job, scope, {}, nullptr, execution)), findAnalysis("slice_stats")});
     } else {

@@ -20,6 +20,14 @@ std::span<const Arrival> arrivalsOf(const Job& job, int rankNumber)
     return job.collectives->arrivals[std::size_t(rank - job.ranks.data())];
 }
 
+const CoarsePicture* waitsOf(const Job& job, int rankNumber)
+{
+    if (rankNumber >= comparedRankBase && job.comparison)
+        return waitsOf(*job.comparison->run, rankNumber - comparedRankBase);
+    const JobRank* rank = job.findRank(rankNumber);
+    return rank != nullptr && job.collectives ? &job.collectives->waits[std::size_t(rank - job.ranks.data())] : nullptr;
+}
+
 const Arrival* arrivalIn(std::span<const Arrival> arrivals, SliceIndex slice)
 {
     const auto found = std::ranges::lower_bound(arrivals, slice, {}, &Arrival::slice);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/crossrank/rank_digest.h"
+#include "core/index/coarse_picture.h"
 #include "core/model/job.h"
 
 namespace traceloom {
@@ -65,6 +66,7 @@ struct Collectives {
     std::vector<CallRef> members;
     std::vector<ClockOffset> clocks;            // by the rank's position
     std::vector<std::vector<Arrival>> arrivals; // by the rank's position, then by slice
+    std::vector<CoarsePicture> waits; // by the rank's position; empty for one that is not drawn or never waits
     bool areClocksAligned = true;
 
     std::span<const CallRef> membersOf(const Collective& collective) const
@@ -77,6 +79,7 @@ struct Collectives {
 
 // Those of a rank of the job, or of the run that it is compared with.
 std::span<const Arrival> arrivalsOf(const Job& job, int rankNumber);
+const CoarsePicture* waitsOf(const Job& job, int rankNumber); // may be null
 const Arrival* arrivalIn(std::span<const Arrival> arrivals, SliceIndex slice);
 
 // The collective that a slice of the job takes part in, or null.

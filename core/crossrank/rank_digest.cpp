@@ -1,6 +1,8 @@
 #include "core/crossrank/rank_digest.h"
 
 #include "core/crossrank/stalls.h"
+#include "core/support/codec.h"
+#include "core/support/columns.h"
 #include "core/support/intervals.h"
 #include "core/support/text.h"
 
@@ -149,12 +151,9 @@ void sumKernels(const Rank& rank, RankDigest& digest)
     }
     summer.finish();
 
-    // FNV-1a, since digests are compared between machines.
-    std::vector<std::uint64_t> hashes(digest.names.size(), 0xCBF29CE484222325);
-    for (StringId name = 0; name < hashes.size(); ++name) {
-        for (const char c : digest.names[name])
-            hashes[name] = (hashes[name] ^ static_cast<unsigned char>(c)) * 0x100000001B3;
-    }
+    std::vector<std::uint64_t> hashes(digest.names.size());
+    for (StringId name = 0; name < hashes.size(); ++name)
+        hashes[name] = stableHash(digest.names[name]);
     for (StepDigest& step : digest.steps) {
         for (const NameSum& sum : step.kernels)
             step.signature += hashes[sum.name] * sum.count;
@@ -163,7 +162,9 @@ void sumKernels(const Rank& rank, RankDigest& digest)
 
 void sumHostTimes(const Rank& rank, RankDigest& digest)
 {
-    std::vector<Nanos> self = rank.duration;
+    std::vector<Nanos> self;
+    reserveColumn(self, rank.size());
+    self = rank.duration;
     for (SliceIndex slice = 0; slice < rank.size(); ++slice) {
         if (rank.parent[slice] != noSlice)
             self[rank.parent[slice]] -= rank.duration[slice];
@@ -206,14 +207,22 @@ void sumHostTimes(const Rank& rank, RankDigest& digest)
 
 } // namespace
 
-std::shared_ptr<const RankDigest> digestOf(const Rank& rank)
+std::shared_ptr<const RankDigest> digestOf(const Rank& rank, const Execution& execution)
 {
-    auto digest = std::make_shared<RankDigest>(RankDigest{.calls = callsOf(rank), .hasWork = !rank.work.empty()});
+    auto digest = std::make_shared<RankDigest>(RankDigest{.hasWork = !rank.work.empty()});
     findWindows(rank, *digest);
-    sumExposedCommunication(rank, *digest);
-    sumKernels(rank, *digest);
-    sumHostTimes(rank, *digest);
-    for (const StallStretch& stall : stallsOf(rank)) {
+    std::vector<StallStretch> stalls;
+    const auto sumNames = [&] {
+        sumKernels(rank, *digest);
+        sumHostTimes(rank, *digest);
+    };
+    const auto findWaits = [&] {
+        digest->calls = callsOf(rank);
+        sumExposedCommunication(rank, *digest);
+        stalls = stallsOf(rank);
+    };
+    inParallel(execution, {sumNames, findWaits});
+    for (const StallStretch& stall : stalls) {
         if (const StepIndex step = digestStepOf(rank, stall.next); step != noStep)
             digest->steps[step].stalls[std::size_t(stall.cause)] += stall.length;
     }

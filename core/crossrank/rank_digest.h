@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/crossrank/calls.h"
+#include "core/support/parallel.h"
 
 #include <array>
 #include <map>
@@ -44,6 +45,6 @@ struct RankDigest {
     bool hasWork = false;
 };
 
-std::shared_ptr<const RankDigest> digestOf(const Rank& rank);
+std::shared_ptr<const RankDigest> digestOf(const Rank& rank, const Execution& execution = {1});
 
 } // namespace traceloom

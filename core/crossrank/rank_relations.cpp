@@ -73,6 +73,19 @@ void timeCollectives(const Job& job, Collectives& all)
     }
 }
 
+CoarsePicture pictureOfWaits(const JobRank& rank, std::span<const Arrival> arrivals)
+{
+    std::vector<TimeRange> waits;
+    for (const Call& call : rank.index ? std::span(rank.digest->calls.calls) : std::span<const Call>()) {
+        if (const Arrival* arrival = arrivalIn(arrivals, call.slice); arrival != nullptr && arrival->waited > 0)
+            waits.push_back({call.range.start, call.range.start + arrival->waited});
+    }
+    CoarsePicture picture{rank.data->extent};
+    if (!waits.empty())
+        picture.add(CoarsePicture::Waiting, waits);
+    return picture;
+}
+
 void pointAt(Diagnostic& diagnostic, const JobRank& rank, const Call& call)
 {
     diagnostic.rank = rank.number;
@@ -131,7 +144,7 @@ void reportUnmatched(Job& job, const Collectives& all)
 
 } // namespace
 
-void relateRanks(Job& job, bool alignsClocks)
+void relateRanks(Job& job, bool alignsClocks, const Execution& execution)
 {
     if (job.ranks.empty() || !job.runs.empty())
         return;
@@ -149,6 +162,9 @@ void relateRanks(Job& job, bool alignsClocks)
     if (!alignsClocks)
         setClocks(job, std::vector<ClockOffset>(job.ranks.size()), pivot);
     timeCollectives(job, *all);
+    all->waits.resize(job.ranks.size());
+    parallelFor(job.ranks.size(), execution,
+                [&](std::size_t i) { all->waits[i] = pictureOfWaits(job.ranks[i], all->arrivals[i]); });
     reportClocks(job, *all);
     reportUnmatched(job, *all);
     job.collectives = std::move(all);

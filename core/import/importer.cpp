@@ -81,7 +81,7 @@ std::vector<std::shared_ptr<const Rank>> finishRanks(ImportOutput& out)
                  "Left out " + counted(untimed.count, "event") + " with no recorded time. Totals lack that time.",
                  untimed.count, untimed.first});
         }
-        auto rank = std::move(builder).finish(out.stop());
+        auto rank = std::move(builder).finishWith({out.options().limits.threads(), out.stop()});
         if (!rank->extent.isValid())
             continue;
         if (isPlain)

@@ -18,9 +18,11 @@ struct NotATrace : std::runtime_error {
 enum class Confidence : std::uint8_t { No, Possible, Certain };
 
 struct ImportLimits {
-    std::size_t chunkBytes = 256 * 1024; // stays in the second-level cache along with its index
+    std::size_t chunkBytes = 256 * 1024; // stays in the second-level cache along with its events
     std::size_t valueBytes = 64'000'000; // one event, or all that precedes the events
     std::size_t sniffBytes = 16 * 1024;
+    // How many threads the file may use now. That grows as other files finish.
+    std::function<unsigned()> threads = [] { return 1U; };
 };
 
 struct ImportOptions {

@@ -21,6 +21,10 @@ public:
     // Reads all that is left, for a format that cannot be streamed.
     void fillWhole();
     void consume(std::size_t bytes);
+    // Consumes bytes by moving them out, straight from the source where the view has too few. Throws Cancelled.
+    std::size_t take(std::span<char> into);
+    // Undoes the consuming of these bytes.
+    void putBack(std::string_view bytes);
 
     std::string_view view() const { return {m_buffer.data() + m_begin, m_end - m_begin}; }
     char* data() { return m_buffer.data() + m_begin; }
@@ -30,6 +34,8 @@ public:
     const std::string& fault() const { return m_fault; }
 
 private:
+    std::size_t readSource(std::span<char> into);
+
     ByteSource& m_source;
     std::stop_token m_stop;
     std::vector<char> m_buffer = std::vector<char>(2 * margin);

@@ -61,8 +61,8 @@ bool isCopyOf(const LoadedFile& file, const LoadedFile& other)
 {
     const Rank& a = *file.rank;
     const Rank& b = *other.rank;
-    return a.info.baseTime == b.info.baseTime && a.extent == b.extent && a.start == b.start &&
-           a.duration == b.duration && folderOfFile(file) == folderOfFile(other);
+    return a.info.baseTime == b.info.baseTime && a.extent == b.extent && folderOfFile(file) == folderOfFile(other) &&
+           a.fingerprint() == b.fingerprint();
 }
 
 // Empty if there are none.
@@ -108,7 +108,7 @@ FilesByRank groupByRank(std::span<const LoadedFile> files, Job& job)
     for (const LoadedFile& file : files) {
         if (file.rank)
             claims.push_back(
-                {owesItsRankToASharedFolder(file, files) ? std::nullopt : file.claimedRank, !file.rank->work.empty()});
+                {owesItsRankToASharedFolder(file, files) ? std::nullopt : file.claimedRank, file.rank->hasWork()});
     }
     const bool someClaim = std::any_of(claims.begin(), claims.end(), [](const RankClaim& c) { return c.number; });
     const std::vector<std::optional<int>> numbers = numberRanks(claims);
@@ -207,6 +207,26 @@ void reportMissingRanks(Job& job)
          worldSize - present});
 }
 
+JobRank rankOfFile(int number, const LoadedFile& file)
+{
+    return {.number = number,
+            .clockShift = file.rank->info.baseTime,
+            .data = file.rank,
+            .index = file.index,
+            .digest = file.digest ? file.digest : digestOf(*file.rank),
+            .summary = file.summary,
+            .source = file.source};
+}
+
+LoadedFile joinInMemory(std::span<const LoadedFile* const> captures, const AssemblyOptions& options)
+{
+    std::vector<std::shared_ptr<const Rank>> ranks(captures.size());
+    std::ranges::transform(captures, ranks.begin(), &LoadedFile::rank);
+    LoadedFile joined{.rank = mergeCaptures(std::move(ranks))};
+    joined.index = options.withIndexes ? buildRankIndex(*joined.rank, options.execution.stop) : nullptr;
+    return joined;
+}
+
 } // namespace
 
 Job assembleJob(std::string title, std::span<const LoadedFile> files, const AssemblyOptions& options)
@@ -218,22 +238,14 @@ Job assembleJob(std::string title, std::span<const LoadedFile> files, const Asse
     std::vector<JobRank*> toMerge;
     job.ranks.reserve(byRank.size());
     for (const auto& [number, own] : byRank) {
-        job.ranks.push_back(
-            {number, own.front()->rank->info.baseTime, own.front()->rank, own.front()->index, own.front()->digest});
-        if (!own.front()->digest)
-            job.ranks.back().digest = digestOf(*own.front()->rank);
+        job.ranks.push_back(rankOfFile(number, *own.front()));
         if (options.isFinal && own.size() > 1)
             toMerge.push_back(&job.ranks.back());
     }
     parallelFor(toMerge.size(), options.execution, [&](std::size_t i) {
         JobRank& rank = *toMerge[i];
-        std::vector<std::shared_ptr<const Rank>> captures;
-        for (const LoadedFile* file : byRank.at(rank.number))
-            captures.push_back(file->rank);
-        rank.data = mergeCaptures(std::move(captures));
-        rank.clockShift = rank.data->info.baseTime;
-        rank.digest = digestOf(*rank.data);
-        rank.index = options.withIndexes ? buildRankIndex(*rank.data, options.execution.stop) : nullptr;
+        const std::vector<const LoadedFile*>& captures = byRank.at(rank.number);
+        rank = rankOfFile(rank.number, options.join ? options.join(captures) : joinInMemory(captures, options));
     });
     if (options.isFinal && !job.ranks.empty()) {
         job.runs = findRuns(files);
@@ -243,7 +255,7 @@ Job assembleJob(std::string title, std::span<const LoadedFile> files, const Asse
             reportRuns(job);
         reportMissingRanks(job);
         reportDisjointSteps(job);
-        relateRanks(job, options.alignsClocks);
+        relateRanks(job, options.alignsClocks, options.execution);
     }
     if (options.isFinal)
         attachSideFiles(job, files, options.execution);

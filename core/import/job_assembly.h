@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/model/job.h"
+#include "core/model/rank_source.h"
+#include "core/model/rank_summary.h"
 #include "core/support/parallel.h"
 
 namespace traceloom {
@@ -14,6 +16,15 @@ struct LoadedFile {
     std::vector<Diagnostic> diagnostics;
     std::shared_ptr<const RankDigest> digest;
     SideFile side;
+    std::shared_ptr<const RankSummary> summary;
+    std::shared_ptr<const RankSource> source;
+
+    void dropDetail()
+    {
+        rank = summary->outline;
+        index = summary->index;
+        digest = summary->digest;
+    }
 };
 
 struct AssemblyOptions {
@@ -22,6 +33,8 @@ struct AssemblyOptions {
     bool withIndexes = false;
     Execution execution;
     bool alignsClocks = true;
+    // Makes one of the captures of a rank. Unset, it takes all of them to be in memory.
+    std::function<LoadedFile(std::span<const LoadedFile* const>)> join;
 };
 
 // Numbers the ranks, joins the captures of each, and gathers the diagnostics under their files' names.

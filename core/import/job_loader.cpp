@@ -1,15 +1,31 @@
 #include "core/import/job_loader.h"
 
-#include "core/crossrank/rank_digest.h"
-#include "core/import/archive_reader.h"
-#include "core/import/rank_numbering.h"
-#include "core/index/rank_index.h"
+#include "core/import/input_loader.h"
+#include "core/summary/residency.h"
 #include "core/support/format.h"
 #include "core/support/text.h"
 
 #include <utility>
 
 namespace traceloom {
+namespace {
+
+void reportAbsentTraces(Job& job)
+{
+    std::vector<int> ranks;
+    for (const JobRank& rank : job.ranks) {
+        if (rank.source && !rank.source->absentFiles().empty())
+            ranks.push_back(rank.number);
+    }
+    if (!ranks.empty())
+        job.diagnostics.push_back(
+            {Severity::Info, "index-only",
+             "Only the index is here for " + ranksText(ranks) +
+                 ". Its numbers are exact, but it holds no slices; for those, put a rank's trace beside the index.",
+             std::ssize(ranks)});
+}
+
+} // namespace
 
 JobLoader::JobLoader(std::vector<std::filesystem::path> paths, LoadOptions options)
     : m_paths(std::move(paths)), m_options(std::move(options))
@@ -18,32 +34,40 @@ JobLoader::JobLoader(std::vector<std::filesystem::path> paths, LoadOptions optio
 
 JobPtr JobLoader::run()
 {
-    const std::stop_token stop = m_stop.get_token();
-    Discovery found;
+    LoadPlan plan;
     bool wasCancelled = false;
     try {
-        found = discoverFiles(m_paths, stop);
-        for (const InputFile& file : found.files)
-            m_bytesInAll += file.bytes;
-        parallelFor(found.files.size(), {m_options.threads, stop}, [&](std::size_t i) { loadInput(found.files[i]); });
+        plan = planLoad(m_paths, m_options, m_stop.get_token());
     } catch (const Cancelled&) {
         wasCancelled = true;
     }
-    for (const Diagnostic& diagnostic : found.diagnostics)
-        m_files.push_back({.path = diagnostic.file, .diagnostics = {diagnostic}});
-
-    Job job = assembleJob(title(), m_files, {true, m_options.withIndexes, {m_options.threads}, m_options.alignsClocks});
-    m_files.clear();
-    if (wasCancelled) {
-        const auto unread = std::int64_t(found.files.size() - m_finishedCount);
-        job.diagnostics.push_back({Severity::Warning, "load-cancelled",
-                                   "Loading was cancelled with " + counted(unread, "file") + " unread.", unread});
-    } else if (job.isEmpty() && std::ranges::count(found.diagnostics, Severity::Error, &Diagnostic::severity) == 0) {
-        job.diagnostics.push_back({Severity::Error, "no-traces",
-                                   "Found no readable profiler trace in " +
-                                       (m_paths.size() == 1 ? pathText(m_paths.front()) : "these paths") + "."});
+    InputLoader loader(plan, m_options, m_stop.get_token());
+    m_title = plan.title;
+    m_budget = loader.budget();
+    try {
+        loadShare(plan, loader);
+        const std::vector<Diagnostic> ofShare = loader.diagnostics();
+        m_counts.isWhole = loadOtherShares(plan, loader);
+        if (!m_counts.isWhole)
+            return std::make_shared<const Job>(Job{.title = m_title, .diagnostics = ofShare});
+    } catch (const Cancelled&) {
+        wasCancelled = true;
     }
-    return std::make_shared<const Job>(std::move(job));
+    const auto job = std::make_shared<const Job>(assemble(plan, loader, wasCancelled));
+    if (const auto written = std::ranges::find(plan.inputs, true, &PlannedInput::writesEntry);
+        written != plan.inputs.end()) {
+        removeUnfinishedFiles(written->index->path());
+        if (!m_options.cache.empty())
+            trimCache(m_options.cache, m_options.cacheBytes, written->index->path());
+    }
+    return m_options.withIndexes ? withAllDetail(job) : job;
+}
+
+LoadProgress JobLoader::progress() const
+{
+    if (const std::int64_t ranks = m_detailReading->ranksToRead; ranks > 0)
+        return {m_bytesInAll / std::uint64_t(ranks) * std::uint64_t(m_detailReading->ranksRead), m_bytesInAll};
+    return {m_bytesRead, m_bytesInAll};
 }
 
 JobPtr JobLoader::snapshot() const
@@ -52,63 +76,108 @@ JobPtr JobLoader::snapshot() const
     return m_snapshot;
 }
 
-void JobLoader::loadInput(const InputFile& input)
+void JobLoader::loadShare(const LoadPlan& plan, InputLoader& loader)
 {
-    std::uint64_t unreported = input.bytes; // a file may be passed over, or grow while it is read
+    std::vector<const PlannedInput*> share;
+    for (std::size_t i = m_options.shard.index; i < plan.inputs.size(); i += m_options.shard.count) {
+        share.push_back(&plan.inputs[i]);
+        m_bytesInAll += plan.inputs[i].file.bytes;
+    }
+    std::atomic<std::int64_t> readCount = 0;
+    parallelFor(share.size(), {m_options.threads, m_stop.get_token()}, [&](std::size_t i) {
+        if (loader.loadFromIndex(*share[i], [this](LoadedFile file) { keep(std::move(file)); })) {
+            m_bytesRead += share[i]->file.bytes;
+        } else {
+            loadTrace(*share[i], loader);
+            ++readCount;
+        }
+        ++m_finishedCount;
+    });
+    m_counts = {std::ssize(plan.inputs), std::ssize(share), readCount};
+}
+
+// The task that finishes last finds all entries there, and so gets to join the captures of each rank.
+bool JobLoader::loadOtherShares(const LoadPlan& plan, InputLoader& loader)
+{
+    std::vector<const PlannedInput*> others;
+    for (std::size_t i = 0; i < plan.inputs.size(); ++i) {
+        if (m_options.shard.owns(i))
+            continue;
+        others.push_back(&plan.inputs[i]);
+        if (std::error_code error;
+            !std::filesystem::exists(others.back()->index->entryPath(*others.back()->listed), error))
+            return false;
+    }
+    std::atomic<bool> isWhole = true;
+    parallelFor(others.size(), {m_options.threads, m_stop.get_token()}, [&](std::size_t i) {
+        if (isWhole && !loader.loadFromIndex(
+                           *others[i], [this](LoadedFile file) { keep(std::move(file)); }, true))
+            isWhole = false;
+    });
+    return isWhole;
+}
+
+void JobLoader::loadTrace(const PlannedInput& input, InputLoader& loader)
+{
+    std::uint64_t unreported = input.file.bytes; // a file may be passed over, or grow while it is read
     const auto report = [&](std::uint64_t count) {
         count = std::min(count, unreported);
         unreported -= count;
         m_bytesRead += count;
     };
-    const auto fail = [&](std::string_view cause) { publish(input.path, {.diagnostics = {unreadableFile(cause)}}); };
-    try {
-        ImportedFile trace =
-            importFile(openFile(input.path, report), pathText(input.path), m_options.import, m_stop.get_token());
-        // Checkpoints are zip files too, and an archive in a folder is often a copy of that folder.
-        if (trace.isArchive && input.wasNamed)
-            loadArchive(input, report);
-        else if (!input.inside.empty())
-            fail("it is no archive, so there is no “" + pathText(input.inside) + "” in it");
-        else
-            publish(input.path, std::move(trace));
-    } catch (const ReadError& error) {
-        fail(error.what());
-    } catch (const std::bad_alloc&) {
-        fail("it is over the limit of the memory that is available");
-    }
+    loader.loadFromTrace(input, report, [this](LoadedFile file) { keep(std::move(file)); });
     report(unreported);
-    ++m_finishedCount;
 }
 
-void JobLoader::loadArchive(const InputFile& input, const std::function<void(std::size_t)>& onRead)
+Job JobLoader::assemble(const LoadPlan& plan, InputLoader& loader, bool wasCancelled)
 {
-    const std::stop_token stop = m_stop.get_token();
-    const std::filesystem::path wanted = input.inside.has_filename() ? input.inside : input.inside.parent_path();
-    forEachArchiveMember(input.path, onRead, [&](const std::string& name, ByteSourcePtr content) {
-        throwIfStopped(stop);
-        const std::filesystem::path member = pathFromText(name).lexically_normal().relative_path();
-        if (std::mismatch(wanted.begin(), wanted.end(), member.begin(), member.end()).first == wanted.end())
-            publish(input.path / member,
-                    importFile(std::move(content), pathText(input.path / member), m_options.import, stop));
-    });
-}
-
-void JobLoader::publish(const std::filesystem::path& path, ImportedFile trace)
-{
-    trace.ranks.resize(std::max<std::size_t>(trace.ranks.size(), 1));
-    for (std::shared_ptr<const Rank>& rank : trace.ranks) {
-        LoadedFile file{.path = pathText(path),
-                        .rank = std::move(rank),
-                        .diagnostics = std::exchange(trace.diagnostics, {}),
-                        .side = std::exchange(trace.side, {})};
-        if (file.rank) {
-            file.claimedRank = file.rank->info.declaredRank ? file.rank->info.declaredRank
-                               : trace.ranks.size() == 1 && !file.rank->info.isNumberedByOrder ? rankFromPath(path)
-                                                                                               : std::nullopt;
-            file.digest = digestOf(*file.rank);
-            file.index = m_options.withIndexes ? buildRankIndex(*file.rank, m_stop.get_token()) : nullptr;
+    for (const Diagnostic& diagnostic : plan.diagnostics)
+        m_files.push_back({.path = diagnostic.file, .diagnostics = {diagnostic}});
+    std::atomic<bool> joinWasCancelled = false;
+    const auto join = [&](std::span<const LoadedFile* const> captures) {
+        try {
+            return loader.join(captures);
+        } catch (const Cancelled&) {
+            joinWasCancelled = true;
+            return *captures.front();
         }
-        keep(std::move(file));
+    };
+    Job job =
+        assembleJob(m_title, m_files, {true, m_options.withIndexes, {m_options.threads}, m_options.alignsClocks, join});
+    m_files.clear();
+    job.budget = m_budget;
+    std::ranges::move(loader.diagnostics(), std::back_inserter(job.diagnostics));
+    reportAbsentTraces(job);
+    if (wasCancelled || joinWasCancelled) {
+        const auto unread = std::int64_t(plan.inputs.size() - m_finishedCount);
+        job.diagnostics.push_back(
+            {Severity::Warning, "load-cancelled",
+             "Loading was cancelled with " + counted(unread, "file") + " unread." +
+                 (joinWasCancelled ? " Ranks with several captures may show the first only." : ""),
+             unread});
+    } else if (job.isEmpty() && std::ranges::count(plan.diagnostics, Severity::Error, &Diagnostic::severity) == 0) {
+        job.diagnostics.push_back({Severity::Error, "no-traces",
+                                   "Found no readable profiler trace in " +
+                                       (m_paths.size() == 1 ? pathText(m_paths.front()) : "these paths") + "."});
+    }
+    return job;
+}
+
+// A job that came from an index is shown at once, and then gets its slices if all of them fit.
+JobPtr JobLoader::withAllDetail(JobPtr job)
+{
+    std::vector<int> lacking;
+    for (const JobRank& rank : job->ranks) {
+        if (!rank.hasDetail())
+            lacking.push_back(rank.number);
+    }
+    if (lacking.empty() || !fitsInMemory(*job, m_options.memoryHeld))
+        return job;
+    show(job);
+    try {
+        return withDetailOf(*job, lacking, {m_options.threads, m_stop.get_token(), m_detailReading});
+    } catch (const Cancelled&) {
+        return job;
     }
 }
 
@@ -125,20 +194,15 @@ void JobLoader::keep(LoadedFile file)
     if (m_traceCount <= m_traceCountInSnapshot + m_traceCountInSnapshot / 16)
         return;
     m_traceCountInSnapshot = m_traceCount;
-    auto job = std::make_shared<const Job>(assembleJob(title(), m_files, {.isFinal = false}));
-    const std::lock_guard snapshotLock(m_snapshotMutex);
-    m_snapshot.swap(job);
+    Job job = assembleJob(m_title, m_files, {.isFinal = false});
+    job.budget = m_budget;
+    show(std::make_shared<const Job>(std::move(job)));
 }
 
-std::string JobLoader::title() const
+void JobLoader::show(JobPtr job)
 {
-    if (m_paths.empty())
-        return {};
-    std::error_code error;
-    std::filesystem::path path = std::filesystem::absolute(m_paths.front(), error).lexically_normal();
-    if (!path.has_filename())
-        path = path.parent_path();
-    return pathText(m_paths.size() == 1 ? path.filename() : path.parent_path().filename());
+    const std::lock_guard lock(m_snapshotMutex);
+    m_snapshot.swap(job);
 }
 
 } // namespace traceloom

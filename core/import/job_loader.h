@@ -1,24 +1,29 @@
 #pragma once
 
 #include "core/import/discovery.h"
-#include "core/import/importer.h"
 #include "core/import/job_assembly.h"
+#include "core/import/load_options.h"
 
 #include <atomic>
 #include <mutex>
 
 namespace traceloom {
 
-struct LoadOptions {
-    unsigned threads = 0;
-    bool withIndexes = false; // for drawing; reports do without
-    ImportOptions import;
-    bool alignsClocks = true;
-};
+class InputLoader;
+struct LoadPlan;
+struct PlannedInput;
 
 struct LoadProgress {
     std::uint64_t bytesRead = 0; // on disk, so compressed where the files are
     std::uint64_t bytesInAll = 0;
+};
+
+// How the inputs were come by.
+struct LoadCounts {
+    std::int64_t inAll = 0;
+    std::int64_t owned = 0; // by this shard
+    std::int64_t read = 0;  // of those, from their traces
+    bool isWhole = true;    // else other shards are not done, and the job has no ranks
 };
 
 // Loads the files of a job in parallel. One thread calls run(); any other may watch and cancel meanwhile,
@@ -27,20 +32,25 @@ class JobLoader {
 public:
     JobLoader(std::vector<std::filesystem::path> paths, LoadOptions options);
 
-    // Returns when all is read or after cancel(), with the files that were finished by then.
+    // Returns when all is read or after cancel(), with the files that were finished by then. Throws IndexNotWritten if
+    // the options have an `indexFolder`.
     JobPtr run();
     void cancel() { m_stop.request_stop(); }
 
-    LoadProgress progress() const { return {m_bytesRead, m_bytesInAll}; }
+    LoadProgress progress() const;
     // The ranks that have loaded so far; null before the first.
     JobPtr snapshot() const;
+    // After run().
+    const LoadCounts& counts() const { return m_counts; }
 
 private:
-    void loadInput(const InputFile& input);
-    void loadArchive(const InputFile& input, const std::function<void(std::size_t)>& onRead);
-    void publish(const std::filesystem::path& path, ImportedFile trace);
+    void loadShare(const LoadPlan& plan, InputLoader& loader);
+    bool loadOtherShares(const LoadPlan& plan, InputLoader& loader);
+    void loadTrace(const PlannedInput& input, InputLoader& loader);
+    Job assemble(const LoadPlan& plan, InputLoader& loader, bool wasCancelled);
+    JobPtr withAllDetail(JobPtr job);
     void keep(LoadedFile file);
-    std::string title() const;
+    void show(JobPtr job);
 
     const std::vector<std::filesystem::path> m_paths;
     const LoadOptions m_options;
@@ -48,6 +58,10 @@ private:
     std::atomic<std::uint64_t> m_bytesRead = 0;
     std::atomic<std::uint64_t> m_bytesInAll = 0;
     std::atomic<std::size_t> m_finishedCount = 0;
+    const std::shared_ptr<Coverage> m_detailReading = std::make_shared<Coverage>();
+    LoadCounts m_counts;
+    std::string m_title;
+    std::shared_ptr<MemoryBudget> m_budget;
 
     std::mutex m_filesMutex;
     std::vector<LoadedFile> m_files; // in natural order of their paths

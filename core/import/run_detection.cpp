@@ -1,5 +1,6 @@
 #include "core/import/run_detection.h"
 
+#include "core/import/discovery.h"
 #include "core/support/text.h"
 
 #include <algorithm>
@@ -14,16 +15,6 @@ struct FolderContent {
     std::set<int> claimedRanks;
     TimeRange unclaimedExtent = TimeRange::nothing();
 };
-
-std::filesystem::path commonFolder(const std::vector<std::filesystem::path>& files)
-{
-    std::filesystem::path common = files.front().parent_path();
-    for (const std::filesystem::path& file : files) {
-        while (std::mismatch(common.begin(), common.end(), file.begin(), file.end()).first != common.end())
-            common = common.has_relative_path() ? common.parent_path() : std::filesystem::path();
-    }
-    return common;
-}
 
 bool areDifferentRuns(const std::vector<FolderContent>& folders)
 {
@@ -50,9 +41,9 @@ std::vector<Run> findRuns(std::span<const LoadedFile> files)
     for (const LoadedFile& file : files) {
         if (!file.rank)
             continue;
-        std::error_code error;
+
         traces.push_back(&file);
-        paths.push_back(std::filesystem::absolute(pathFromText(file.path), error).lexically_normal());
+        paths.push_back(absolutePath(pathFromText(file.path)));
     }
     if (traces.empty())
         return {};

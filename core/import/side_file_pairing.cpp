@@ -2,6 +2,7 @@
 
 #include "core/import/pytorch/operator_links.h"
 #include "core/import/rank_numbering.h"
+#include "core/model/scope.h"
 #include "core/support/format.h"
 #include "core/support/text.h"
 
@@ -9,7 +10,7 @@ namespace traceloom {
 namespace {
 
 // Processes in containers often have the same id on every host. Then the file's name decides, or the links do.
-void pairExecutionFile(ExecutionFile& file, const Job& job)
+void pairExecutionFile(ExecutionFile& file, const Job& job, const Execution& execution)
 {
     const std::optional<int> named = rankFromPath(pathFromText(file.path));
     const JobRank* namedRank = named ? job.findRank(*named) : nullptr;
@@ -17,7 +18,11 @@ void pairExecutionFile(ExecutionFile& file, const Job& job)
     for (const JobRank& rank : trustsName ? std::span(namedRank, 1) : std::span(job.ranks)) {
         if (!sharesProcess(*rank.data, *file.trace))
             continue;
-        auto links = std::make_shared<const OperatorLinks>(linkOperators(*rank.data, *file.trace));
+        std::shared_ptr<const OperatorLinks> links;
+        if (!tryOnRank(rank, {}, execution, [&](const ScopedRank& scoped) {
+                links = std::make_shared<const OperatorLinks>(linkOperators(scoped.rank(), *file.trace));
+            }))
+            continue;
         if (!file.rank || links->bySlice.size() > file.links->bySlice.size()) {
             file.rank = rank.number;
             file.links = std::move(links);
@@ -50,8 +55,14 @@ void attachSideFiles(Job& job, std::span<const LoadedFile> files, const Executio
             job.executionFiles.push_back({file.path, std::nullopt, *trace});
         }
     }
+    const Execution linking{execution.threads, execution.stop, std::make_shared<Coverage>()};
     parallelFor(job.executionFiles.size(), execution,
-                [&](std::size_t i) { pairExecutionFile(job.executionFiles[i], job); });
+                [&](std::size_t i) { pairExecutionFile(job.executionFiles[i], job, linking); });
+    if (!linking.coverage->isWhole()) {
+        job.diagnostics.push_back({Severity::Warning, "unlinked-execution-trace",
+                                   "Execution traces are linked to slices. " + linking.coverage->description()});
+        return;
+    }
     for (const ExecutionFile& file : job.executionFiles) {
         if (!job.ranks.empty() && file.links->bySlice.empty())
             reportUnlinked(job, file);

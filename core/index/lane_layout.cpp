@@ -181,9 +181,14 @@ std::array<std::vector<SliceIndex>, 2> deviceSummary(const Rank& rank)
 
 } // namespace
 
+std::array<std::vector<SliceIndex>, 2> summarySlices(const Rank& rank)
+{
+    return rank.work.empty() ? hostSummary(rank) : deviceSummary(rank);
+}
+
 std::array<Lane, 2> summaryLanes(const Rank& rank)
 {
-    auto summary = rank.work.empty() ? hostSummary(rank) : deviceSummary(rank);
+    auto summary = summarySlices(rank);
     return {Lane(rank, std::move(summary[0])), Lane(rank, std::move(summary[1]))};
 }
 

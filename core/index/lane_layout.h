@@ -25,6 +25,7 @@ struct LaneLayout {
     LaneLayout filtered(const Rank& rank, std::span<const std::uint8_t> flags, std::uint8_t mask) const;
 };
 
+std::array<std::vector<SliceIndex>, 2> summarySlices(const Rank& rank);
 std::array<Lane, 2> summaryLanes(const Rank& rank);
 LaneLayout layOutLanes(const Rank& rank);
 

@@ -53,6 +53,7 @@ std::shared_ptr<const RankIndex> buildRankIndex(const Rank& rank, const std::sto
 {
     auto index = std::make_shared<RankIndex>();
     index->layout = layOutLanes(rank);
+    index->coarse = coarsePictureOf(rank);
     throwIfStopped(stop);
     index->stacks = internCallStacks(rank);
     throwIfStopped(stop);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/index/call_stacks.h"
+#include "core/index/coarse_picture.h"
 #include "core/index/counter_index.h"
 #include "core/index/lane_layout.h"
 
@@ -12,6 +13,7 @@ namespace traceloom {
 // What the views need of a rank beyond its columns. Built once, on the loading thread.
 struct RankIndex {
     LaneLayout layout;
+    CoarsePicture coarse;
     CallStacks stacks;
     std::vector<Counter> levels;        // queue lengths and copy bandwidths, which follow from the slices
     std::vector<Counter> rates;         // by counter of the rank, for those that accumulate

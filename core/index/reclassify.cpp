@@ -25,11 +25,14 @@ JobPtr reclassified(const Job& job, const WorkRules& userRules, const Execution&
         if (entry.index) {
             auto index = std::make_shared<RankIndex>(*entry.index);
             index->layout.summary = summaryLanes(*rank);
+            index->coarse = coarsePictureOf(*rank);
             indexCounters(*rank, *index);
             entry.index = std::move(index);
         }
         entry.digest = digestOf(*rank);
         entry.data = std::move(rank);
+        entry.summary.reset();
+        entry.source.reset();
     });
     if (job.collectives)
         relateRanks(*result, job.collectives->areClocksAligned);

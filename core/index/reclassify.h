@@ -6,7 +6,8 @@
 
 namespace traceloom {
 
-// The job as if it had been loaded with these rules. Ranks that they change are copied; the rest are shared.
+// The job, which must have all its slices in memory, as if it had been loaded with these rules. Ranks that they change
+// are copied; the rest are shared.
 JobPtr reclassified(const Job& job, const WorkRules& userRules, const Execution& execution = {});
 
 } // namespace traceloom

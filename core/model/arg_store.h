@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/string_pool.h"
+#include "core/support/columns.h"
 
 #include <span>
 
@@ -36,7 +37,7 @@ public:
     {
         const ArgsRef ref{set, std::uint32_t(m_ids.size())};
         for (const std::int64_t id : ids)
-            m_ids.push_back(id);
+            append(m_ids, id);
         return ref;
     }
 
@@ -53,7 +54,8 @@ public:
             count += arg.isId ? 1 : 0;
         return std::span(m_ids).subspan(ref.firstId, count);
     }
-    void shrink() { m_ids.shrink_to_fit(); }
+    void shrink() { reserveColumn(m_ids, 0); }
+    std::size_t bytes() const { return bytesOf(m_args) + bytesOf(m_setStarts) + bytesOf(m_ids); }
 
 private:
     std::vector<Arg> m_args;

@@ -106,6 +106,31 @@ void appendRows(MergeSource& source, std::uint32_t capture, const Track& track, 
     }
 }
 
+std::uint32_t groupLike(const ProcessGroup& group, std::vector<ProcessGroup>& groups)
+{
+    const auto found = std::ranges::find_if(
+        groups, [&](const ProcessGroup& other) { return other.name == group.name && other.members == group.members; });
+    const auto position = std::uint32_t(found - groups.begin());
+    if (found == groups.end())
+        groups.push_back(group);
+    return position;
+}
+
+void appendPrograms(const MergeSource& source, ProgramProfile& merged)
+{
+    const ProgramProfile& own = source.rank->programs;
+    for (OpRun run : own.runs) {
+        run.slice = source.rowOf(run.slice);
+        run.op += std::uint32_t(merged.ops.size());
+        merged.runs.push_back(run);
+    }
+    merged.ops.insert(merged.ops.end(), own.ops.begin(), own.ops.end());
+    for (const NetworkTransfer& transfer : own.transfers)
+        merged.transfers.emplace_back(transfer).slice = source.rowOf(transfer.slice);
+    merged.span += own.span;
+    merged.peaks = std::max(merged.peaks, own.peaks);
+}
+
 void appendLinksAndCounters(const MergeSource& source, Rank& merged)
 {
     const Rank& rank = *source.rank;
@@ -118,6 +143,15 @@ void appendLinksAndCounters(const MergeSource& source, Rank& merged)
     for (StackTotal total : rank.stackTotals) {
         total.name = merged.strings.intern(rank.strings[total.name]);
         merged.stackTotals.push_back(total);
+    }
+    for (Exchange exchange : rank.exchanges) {
+        exchange.slice = source.rowOf(exchange.slice);
+        exchange.operation = merged.strings.intern(rank.strings[exchange.operation]);
+        exchange.group = groupLike(rank.info.groups[exchange.group], merged.info.groups);
+        // Each capture counts from the start.
+        if (exchange.sequence)
+            *exchange.sequence += std::int64_t(merged.capture[exchange.slice]) << 40;
+        merged.exchanges.push_back(exchange);
     }
     for (const Flow& flow : rank.flows)
         merged.flows.push_back({source.rows[flow.from], source.rows[flow.to]});
@@ -167,8 +201,10 @@ std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank
     }
     nestSlices(merged);
     merged.launch.resize(merged.size());
-    for (const MergeSource& source : sources)
+    for (const MergeSource& source : sources) {
         appendLinksAndCounters(source, merged);
+        appendPrograms(source, merged.programs);
+    }
     orderByTime(merged);
     return std::make_shared<const Rank>(std::move(merged));
 }

@@ -54,11 +54,8 @@ const JobRank* Job::findRank(int number) const
 std::int64_t Job::sliceCount() const
 {
     std::int64_t count = 0;
-    for (const JobRank& rank : ranks) {
-        count += rank.data->size() - rank.data->instantCount;
-        for (const Track& track : rank.data->tracks)
-            count -= rank.data->originOf(track.begin) != noSlice ? track.end - track.begin : 0;
-    }
+    for (const JobRank& rank : ranks)
+        count += rank.data->sliceCount();
     return count;
 }
 
@@ -110,7 +107,7 @@ bool Job::hasTimeAxis() const
 
 bool Job::worksOnHosts() const
 {
-    return std::ranges::any_of(ranks, [](const JobRank& rank) { return !rank.data->work.empty(); }) &&
+    return std::ranges::any_of(ranks, [](const JobRank& rank) { return rank.data->hasWork(); }) &&
            std::ranges::none_of(ranks, [](const JobRank& rank) { return rank.data->hasDeviceWork(); });
 }
 

@@ -11,6 +11,9 @@ namespace traceloom {
 struct Collectives;
 struct RankDigest;
 struct RankIndex;
+struct RankSummary;
+class MemoryBudget;
+class RankSource;
 
 // The ranks of a run that the job is compared with have this added to their numbers.
 constexpr int comparedRankBase = 1 << 30;
@@ -22,13 +25,17 @@ std::string rankTitle(int number);
 // ranks use *job time*.
 struct JobRank {
     int number = 0;
-    Nanos clockShift = 0; // from its own clock to job time, at `driftPivot`
-    std::shared_ptr<const Rank> data;
+    Nanos clockShift = 0;                   // from its own clock to job time, at `driftPivot`
+    std::shared_ptr<const Rank> data;       // an outline while its slices are not in memory
     std::shared_ptr<const RankIndex> index; // only if the job was loaded to be drawn
     std::shared_ptr<const RankDigest> digest;
     double drift = 0; // the share of its own time that its clock gains
     Nanos driftPivot = 0;
-    std::int64_t stepShift = 0; // from its step numbers to the job's
+    std::int64_t stepShift = 0;                 // from its step numbers to the job's
+    std::shared_ptr<const RankSummary> summary; // null only while it has its slices
+    std::shared_ptr<const RankSource> source;   // likewise
+
+    bool hasDetail() const { return !data->absentRows; }
 
     Nanos toJob(Nanos own) const { return own + clockShift - Nanos(drift * double(own - driftPivot)); }
     Nanos toOwn(Nanos time) const
@@ -79,6 +86,7 @@ struct Job {
     std::vector<MemoryFile> memoryFiles;
     std::vector<ExecutionFile> executionFiles;
     std::optional<Comparison> comparison;
+    std::shared_ptr<MemoryBudget> budget; // null unless a JobLoader made it
 
     bool isEmpty() const { return ranks.empty() && memoryFiles.empty() && executionFiles.empty(); }
     bool hasTimeAxis() const;

@@ -1,10 +1,37 @@
 #include "core/model/rank.h"
 
+#include "core/support/codec.h"
 #include "core/support/text.h"
 
 #include <algorithm>
 
 namespace traceloom {
+
+std::int64_t Rank::sliceCount() const
+{
+    if (absentRows)
+        return absentRows->sliceCount;
+    std::int64_t count = size() - instantCount;
+    for (const Track& track : tracks)
+        count -= originOf(track.begin) != noSlice ? track.end - track.begin : 0;
+    return count;
+}
+
+std::uint64_t Rank::fingerprint() const
+{
+    if (absentRows)
+        return absentRows->fingerprint;
+    std::vector<std::uint64_t> ofType(types.size());
+    std::ranges::transform(types, ofType.begin(), [&](const SliceType& own) {
+        return stableHash(strings[own.name]) + std::uint64_t(own.workClass);
+    });
+    std::uint64_t hash = 0;
+    for (SliceIndex slice = 0; slice < size(); ++slice)
+        hash = (std::rotl(hash, 27) ^
+                (std::uint64_t(start[slice]) + std::rotl(std::uint64_t(duration[slice]), 32) + ofType[type[slice]])) *
+               0x9E3779B97F4A7C15;
+    return hash;
+}
 
 TrackIndex Rank::trackOf(SliceIndex slice) const
 {

@@ -102,6 +102,14 @@ struct RankInfo {
     std::vector<std::string> files; // one for each capture
 };
 
+// What an outline of a rank still knows of the rows that it lacks.
+struct AbsentRows {
+    std::int64_t sliceCount = 0;
+    std::uint64_t fingerprint = 0;
+    bool hasWork = false;
+    bool hasDeviceWork = false;
+};
+
 // All that was recorded on one rank. RankBuilder fills it, and nothing writes to it afterwards.
 // Slices are rows of the columns below, ordered by track, then start, then longer first, then file order.
 // So a slice's parent precedes it. Instants are rows too, with no duration.
@@ -135,6 +143,8 @@ struct Rank {
     SliceIndex instantCount = 0;
     std::int64_t looseFlowEnds = 0; // that lie on no slice, or follow no start
     RankInfo info;
+    std::optional<AbsentRows>
+        absentRows; // set in an outline, which has only the info, the extent, steps and empty tracks
 
     SliceIndex size() const { return SliceIndex(start.size()); }
     Nanos end(SliceIndex slice) const { return start[slice] + duration[slice]; }
@@ -154,7 +164,17 @@ struct Rank {
         return parent[slice] != noSlice && isHostSlice(role(parent[slice])) ? parent[slice] : noSlice;
     }
 
-    bool hasDeviceWork() const { return !work.empty() && !tracks[trackOf(work.front())].isDerived; }
+    // These four hold for an outline too.
+    bool hasWork() const { return absentRows ? absentRows->hasWork : !work.empty(); }
+    bool hasDeviceWork() const
+    {
+        return absentRows ? absentRows->hasDeviceWork : !work.empty() && !tracks[trackOf(work.front())].isDerived;
+    }
+    // Without instants and derived work.
+    std::int64_t sliceCount() const;
+    // A hash of the rows' times, names and classes. Indexes store it.
+    std::uint64_t fingerprint() const;
+
     TrackIndex trackOf(SliceIndex slice) const;
     // The first slice of the track that starts at `time` or later, or the track's end.
     SliceIndex firstFrom(const Track& track, Nanos time) const;

@@ -1,6 +1,7 @@
 #include "core/model/rank_builder.h"
 
 #include "core/support/parallel.h"
+#include "core/support/sorted_runs.h"
 #include "core/support/text.h"
 
 #include <algorithm>
@@ -10,34 +11,16 @@ namespace traceloom {
 namespace {
 
 constexpr TrackIndex droppedRow = ~TrackIndex(0);
+constexpr SliceIndex fewestRowsForThreads = 1 << 16;
 
 template <class Value>
 void reorderColumn(std::vector<Value>& column, const std::vector<SliceIndex>& rows)
 {
     std::vector<Value> ordered;
-    ordered.reserve(rows.size());
+    reserveColumn(ordered, rows.size());
     for (const SliceIndex row : rows)
         ordered.push_back(column[row]);
     column = std::move(ordered);
-}
-
-// Profilers write a track as a few long sorted runs, one for each category, so merging those beats sorting.
-template <class Iterator, class Less>
-void mergeSortedRuns(Iterator first, Iterator last, Less less)
-{
-    std::vector<Iterator> bounds{first};
-    while (bounds.back() != last)
-        bounds.push_back(std::is_sorted_until(bounds.back(), last, less));
-    const std::size_t runs = bounds.size() - 1;
-    for (std::size_t width = 1; width < runs; width *= 2) {
-        for (std::size_t run = 0; run + width < runs; run += 2 * width) {
-            const Iterator middle = bounds[run + width];
-            const Iterator end = bounds[std::min(run + 2 * width, runs)];
-            // Only the stretch where the two runs interleave has to move.
-            std::inplace_merge(std::upper_bound(bounds[run], middle, *middle, less), middle,
-                               std::lower_bound(middle, end, *(middle - 1), less), less);
-        }
-    }
 }
 
 } // namespace
@@ -64,11 +47,11 @@ SliceIndex RankBuilder::addSlice(TrackIndex track, TypeId type, Nanos start, Nan
         m_rank.tracks[track].isOnDevice = true;
     if (correlation != 0)
         addCorrelation(m_rank.size(), correlation);
-    m_track.push_back(track);
-    m_rank.start.push_back(start);
-    m_rank.duration.push_back(duration);
-    m_rank.type.push_back(type);
-    m_rank.args.push_back(args);
+    append(m_track, track);
+    append(m_rank.start, start);
+    append(m_rank.duration, duration);
+    append(m_rank.type, type);
+    append(m_rank.args, args);
     return m_rank.size() - 1;
 }
 
@@ -90,7 +73,7 @@ Tally RankBuilder::dropUntimedSlices()
 }
 
 // Puts the tracks in their final order, without the empty ones, and returns the rows in theirs.
-std::vector<SliceIndex> RankBuilder::sortedRows(std::vector<TrackIndex>& newTrackIndex)
+std::vector<SliceIndex> RankBuilder::sortedRows(std::vector<TrackIndex>& newTrackIndex, const Execution& execution)
 {
     std::vector<SliceIndex> counts(m_rank.tracks.size());
     for (const TrackIndex track : m_track) {
@@ -115,7 +98,7 @@ std::vector<SliceIndex> RankBuilder::sortedRows(std::vector<TrackIndex>& newTrac
     }
     m_rank.tracks = std::move(tracks);
 
-    std::vector<SliceIndex> rows(total);
+    std::vector<SliceIndex> rows = filledColumn<SliceIndex>(total);
     for (SliceIndex row = 0; row < m_rank.size(); ++row) {
         if (m_track[row] != droppedRow)
             rows[m_rank.tracks[newTrackIndex[m_track[row]]].end++] = row;
@@ -123,8 +106,9 @@ std::vector<SliceIndex> RankBuilder::sortedRows(std::vector<TrackIndex>& newTrac
     const auto precedes = [start = m_rank.start.data(), duration = m_rank.duration.data()](SliceIndex a, SliceIndex b) {
         return start[a] != start[b] ? start[a] < start[b] : duration[a] > duration[b];
     };
-    for (const Track& track : m_rank.tracks)
-        mergeSortedRuns(rows.begin() + track.begin, rows.begin() + track.end, precedes);
+    parallelFor(m_rank.tracks.size(), execution, [&](std::size_t i) {
+        mergeSortedRuns(rows.begin() + m_rank.tracks[i].begin, rows.begin() + m_rank.tracks[i].end, precedes);
+    });
     return rows;
 }
 
@@ -147,28 +131,8 @@ void RankBuilder::renumber(const std::vector<SliceIndex>& newRow, const std::vec
         move(transfer.slice);
 }
 
-std::shared_ptr<const Rank> RankBuilder::finish(const std::stop_token& stop) &&
+void RankBuilder::linkCorrelated()
 {
-    std::vector<TrackIndex> newTrackIndex;
-    const std::vector<SliceIndex> rows = sortedRows(newTrackIndex);
-    throwIfStopped(stop);
-
-    std::vector<SliceIndex> newRow = std::move(m_track);
-    std::fill(newRow.begin(), newRow.end(), noSlice);
-    for (SliceIndex i = 0; i < rows.size(); ++i)
-        newRow[rows[i]] = i;
-    renumber(newRow, newTrackIndex);
-
-    reorderColumn(m_rank.start, rows);
-    reorderColumn(m_rank.duration, rows);
-    reorderColumn(m_rank.type, rows);
-    reorderColumn(m_rank.args, rows);
-    if (!m_rank.origin.empty())
-        reorderColumn(m_rank.origin, rows);
-    m_rank.argStore.shrink();
-    throwIfStopped(stop);
-
-    nestSlices(m_rank);
     std::vector<Correlated> deviceSlices;
     std::erase_if(m_correlated, [&](const Correlated& entry) {
         const Role role = entry.slice != noSlice ? m_rank.role(entry.slice) : Role::Instant;
@@ -177,8 +141,30 @@ std::shared_ptr<const Rank> RankBuilder::finish(const std::stop_token& stop) &&
         return role != Role::ApiCall;
     });
     linkLaunches(m_rank, m_correlated, deviceSlices);
+}
+
+std::shared_ptr<const Rank> RankBuilder::finishWith(Execution execution) &&
+{
+    if (m_rank.size() < fewestRowsForThreads)
+        execution.threads = 1;
+    std::vector<TrackIndex> newTrackIndex;
+    std::vector<SliceIndex> rows = sortedRows(newTrackIndex, execution);
+    const auto renumberRows = [&] {
+        std::vector<SliceIndex> newRow = std::move(m_track);
+        std::fill(newRow.begin(), newRow.end(), noSlice);
+        for (SliceIndex i = 0; i < rows.size(); ++i)
+            newRow[rows[i]] = i;
+        renumber(newRow, newTrackIndex);
+        if (!m_rank.origin.empty())
+            reorderColumn(m_rank.origin, rows);
+    };
+    inParallel(execution, {renumberRows, [&] { m_rank.argStore.shrink(); }, [&] { reorderColumn(m_rank.start, rows); },
+                           [&] { reorderColumn(m_rank.duration, rows); }, [&] { reorderColumn(m_rank.args, rows); },
+                           [&] { reorderColumn(m_rank.type, rows); }});
+    rows = std::vector<SliceIndex>();
+    inParallel(execution, {[&] { linkCorrelated(); }, [&] { nestSlices(m_rank); }});
     linkFlows(m_rank, std::move(m_flowEnds));
-    throwIfStopped(stop);
+    throwIfStopped(execution.stop);
     assignSteps(m_rank, std::move(m_steps));
     orderByTime(m_rank);
     return std::make_shared<const Rank>(std::move(m_rank));

@@ -4,6 +4,7 @@
 #include "core/model/rank.h"
 #include "core/model/rank_links.h"
 #include "core/model/work_rules.h"
+#include "core/support/parallel.h"
 
 #include <memory>
 #include <stop_token>
@@ -34,7 +35,7 @@ public:
     // An API call and the device slices it caused share a non-zero `correlation`.
     SliceIndex addSlice(TrackIndex track, TypeId type, Nanos start, Nanos duration, ArgsRef args = {},
                         std::int64_t correlation = 0);
-    void addCorrelation(SliceIndex row, std::int64_t correlation) { m_correlated.push_back({correlation, row}); }
+    void addCorrelation(SliceIndex row, std::int64_t correlation) { append(m_correlated, {correlation, row}); }
     void addStep(std::int64_t number, TimeRange range) { m_steps.push_back({number, range}); }
     void addFlowEnd(const FlowEnd& end) { m_flowEnds.push_back(end); }
     std::size_t sliceCount() const { return m_track.size(); }
@@ -48,10 +49,15 @@ public:
     // The track of the launch of each track's first correlated device slice, else the track itself.
     std::vector<TrackIndex> launchingTracks() const;
 
-    std::shared_ptr<const Rank> finish(const std::stop_token& stop = {}) &&;
+    std::shared_ptr<const Rank> finish(const std::stop_token& stop = {}) &&
+    {
+        return std::move(*this).finishWith({1, stop});
+    }
+    std::shared_ptr<const Rank> finishWith(Execution execution) &&;
 
 private:
-    std::vector<SliceIndex> sortedRows(std::vector<TrackIndex>& newTrackIndex);
+    std::vector<SliceIndex> sortedRows(std::vector<TrackIndex>& newTrackIndex, const Execution& execution);
+    void linkCorrelated();
 
     void renumber(const std::vector<SliceIndex>& newRow, const std::vector<TrackIndex>& newTrack);
 

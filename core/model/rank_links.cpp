@@ -1,5 +1,6 @@
 #include "core/model/rank_links.h"
 
+#include "core/support/sorted_runs.h"
 #include "core/support/text.h"
 
 #include <algorithm>
@@ -132,7 +133,7 @@ bool trackPrecedes(const Track& a, const Track& b)
 
 void nestSlices(Rank& rank)
 {
-    rank.parent.resize(rank.size());
+    rank.parent = filledColumn<SliceIndex>(rank.size());
     for (const Track& track : rank.tracks) {
         SliceIndex open = noSlice; // the chain of its parents is the stack
         for (SliceIndex slice = track.begin; slice < track.end; ++slice) {
@@ -151,14 +152,17 @@ void nestSlices(Rank& rank)
 
 void linkLaunches(Rank& rank, std::span<const Correlated> apiCalls, std::span<const Correlated> deviceSlices)
 {
-    rank.launch.assign(rank.size(), noSlice);
+    rank.launch = filledColumn(rank.size(), noSlice);
     if (deviceSlices.empty())
         return;
     // An open-addressed table of positions in `apiCalls`; a node per call would cost more than the parsing.
     const int bits = int(std::bit_width(apiCalls.size() * 2 + 1));
-    std::vector<std::uint32_t> table(std::size_t(1) << bits, noSlice);
+    std::vector<std::uint32_t> table = filledColumn(std::size_t(1) << bits, noSlice);
     const auto slotFor = [&](std::int64_t correlation) -> std::uint32_t& {
-        std::size_t at = std::uint64_t(correlation) * 0x9E3779B97F4A7C15 >> (64 - bits);
+        // Correlations count up, so neighbours are kept within a cache line.
+        std::size_t at =
+            ((std::uint64_t(correlation) / 8 * 0x9E3779B97F4A7C15 >> (64 - bits)) + std::uint64_t(correlation) % 8) &
+            (table.size() - 1);
         while (table[at] != noSlice && apiCalls[table[at]].correlation != correlation)
             at = (at + 1) & (table.size() - 1);
         return table[at];
@@ -199,7 +203,7 @@ void linkFlows(Rank& rank, std::vector<FlowEnd> ends)
 
 void assignSteps(Rank& rank, std::vector<Step> marks)
 {
-    rank.step.assign(rank.size(), noStep);
+    rank.step = filledColumn(rank.size(), noStep);
     const std::vector<StepStretch> stretches = stepStretches(rank, std::move(marks));
     for (const Track& track : rank.tracks) {
         std::size_t at = 0;
@@ -234,8 +238,8 @@ void orderByTime(Rank& rank)
         if (const StepIndex step = rank.step[slice]; step != noStep)
             rank.steps[step].extent = rank.steps[step].extent.united(range);
     }
-    std::stable_sort(rank.work.begin(), rank.work.end(),
-                     [&](SliceIndex a, SliceIndex b) { return rank.start[a] < rank.start[b]; });
+    mergeSortedRuns(rank.work.begin(), rank.work.end(),
+                    [&](SliceIndex a, SliceIndex b) { return rank.start[a] < rank.start[b]; });
     rank.work.shrink_to_fit();
     const bool hasSlices = rank.extent.isValid();
     for (Counter& counter : rank.counters) {

@@ -1,5 +1,6 @@
 #include "core/model/scope.h"
 
+#include "core/index/rank_index.h"
 #include "core/support/format.h"
 
 #include <algorithm>
@@ -67,18 +68,68 @@ std::vector<const JobRank*> drawnRanksIn(const Scope& scope, const Job& job)
     return ranks;
 }
 
-ScopedRank::ScopedRank(const JobRank& rank, const Scope& scope, std::stop_token stop)
-    : m_entry(rank), m_rank(*rank.data), m_range(scope.range ? rank.toOwn(*scope.range) : TimeRange::everything()),
-      m_hasAllSteps(!scope.steps), m_stop(std::move(stop))
+std::vector<const JobRank*> detailedAmong(std::vector<const JobRank*> ranks)
 {
-    for (const Step& step : m_rank.steps)
+    std::erase_if(ranks, [](const JobRank* rank) { return !rank->hasDetail(); });
+    return ranks;
+}
+
+ScopedRank::ScopedRank(const JobRank& rank, const Scope& scope, std::stop_token stop, Coverage* coverage)
+    : m_place(rank), m_coverage(coverage), m_entry(rank.hasDetail() ? &rank : nullptr),
+      m_range(scope.range ? rank.toOwn(*scope.range) : TimeRange::everything()), m_hasAllSteps(!scope.steps),
+      m_stop(std::move(stop))
+{
+    for (const Step& step : rank.data->steps)
         m_steps.push_back(scope.steps && scope.steps->contains(step.number + rank.stepShift) ? 1 : 0);
+}
+
+const JobRank& ScopedRank::read() const
+{
+    if (m_coverage != nullptr && m_coverage->reach() == Coverage::Reach::Memory)
+        throw DetailMissing("");
+    m_read = m_place;
+    m_read.index.reset();
+    std::tie(m_read.data, m_reservation) = readDetail(m_place, m_stop);
+    if (m_coverage != nullptr)
+        ++m_coverage->ranksRead;
+    m_entry = &m_read;
+    return m_read;
+}
+
+const JobRank& ScopedRank::indexedEntry() const
+{
+    if (&entry() == &m_read && !m_read.index)
+        m_read.index = buildRankIndex(*m_read.data, m_stop);
+    return *m_entry;
 }
 
 std::span<const SliceIndex> ScopedRank::workNearRange() const
 {
-    const auto startsInTime = [&](SliceIndex slice) { return m_rank.start[slice] < m_range.end; };
-    return {m_rank.work.begin(), std::partition_point(m_rank.work.begin(), m_rank.work.end(), startsInTime)};
+    const Rank& own = rank();
+    const auto startsInTime = [&](SliceIndex slice) { return own.start[slice] < m_range.end; };
+    return {own.work.begin(), std::partition_point(own.work.begin(), own.work.end(), startsInTime)};
+}
+
+bool tryOnRank(const JobRank& rank, const Scope& scope, const Execution& execution,
+               const std::function<void(const ScopedRank&)>& work)
+{
+    try {
+        work(ScopedRank(rank, scope, execution.stop, execution.coverage.get()));
+        return true;
+    } catch (const DetailMissing& missing) {
+        if (!execution.coverage)
+            throw;
+        execution.coverage->leaveOut(rank, missing.what());
+        return false;
+    }
+}
+
+void announceReading(std::span<const JobRank* const> ranks, const Execution& execution)
+{
+    if (!execution.coverage)
+        return;
+    execution.coverage->ranksRead = 0;
+    execution.coverage->ranksToRead = std::ranges::count(ranks, false, &JobRank::hasDetail);
 }
 
 } // namespace traceloom

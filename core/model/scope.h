@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/job.h"
+#include "core/model/rank_source.h"
 #include "core/support/number_set.h"
 #include "core/support/parallel.h"
 
@@ -26,17 +27,30 @@ std::vector<const JobRank*> ranksIn(const Scope& scope, const Job& job);
 std::vector<const JobRank*> comparedRanksIn(const Scope& scope, const Job& job);
 // Both, with each compared rank after the job's of the same number.
 std::vector<const JobRank*> drawnRanksIn(const Scope& scope, const Job& job);
+// Those of them whose slices are in memory.
+std::vector<const JobRank*> detailedAmong(std::vector<const JobRank*> ranks);
 
 // One rank as a scope sees it: steps keep their slices whole, and a range clips them.
 // Times are on the rank's own clock. The walks throw Cancelled.
+// Slices that are not in memory are read when they are first asked for, which may throw DetailMissing, and are
+// dropped with this object. So no result may point into them.
 class ScopedRank {
 public:
-    ScopedRank(const JobRank& rank, const Scope& scope, std::stop_token stop = {});
+    ScopedRank(const JobRank& rank, const Scope& scope, std::stop_token stop = {}, Coverage* coverage = nullptr);
+    ScopedRank(const ScopedRank&) = delete;
+    ScopedRank& operator=(const ScopedRank&) = delete;
 
-    int number() const { return m_entry.number; }
-    const JobRank& entry() const { return m_entry; }
-    const Rank& rank() const { return m_rank; }
-    const RankIndex& index() const { return *m_entry.index; }
+    // These read nothing.
+    int number() const { return m_place.number; }
+    const JobRank& place() const { return m_place; }
+    const RankSummary* summary() const { return m_place.hasDetail() ? nullptr : m_place.summary.get(); }
+    bool hasAllTime() const { return m_range == TimeRange::everything(); }
+    bool isWhole() const { return m_hasAllSteps && hasAllTime(); }
+
+    const JobRank& entry() const { return m_entry != nullptr ? *m_entry : read(); }
+    const Rank& rank() const { return *entry().data; }
+    const JobRank& indexedEntry() const;
+    const RankIndex& index() const { return *indexedEntry().index; }
 
     TimeRange range() const { return m_range; }
     const std::stop_token& stop() const { return m_stop; }
@@ -44,16 +58,16 @@ public:
     bool hasStep(StepIndex step) const { return m_hasAllSteps || (step != noStep && m_steps[step] != 0); }
     bool contains(SliceIndex slice) const
     {
-        return m_range.isReachedBy(m_rank.range(slice)) && hasStep(m_rank.step[slice]);
+        return m_range.isReachedBy(rank().range(slice)) && hasStep(rank().step[slice]);
     }
-    TimeRange clipped(SliceIndex slice) const { return m_rank.range(slice).clipped(m_range); }
+    TimeRange clipped(SliceIndex slice) const { return rank().range(slice).clipped(m_range); }
 
     // visit(slice, clipped range), in row order.
     template <class Visit>
     void forEachSlice(const Track& track, Visit visit) const
     {
-        forEachInRange(track, [&](SliceIndex slice, TimeRange range) {
-            if (m_hasAllSteps || hasStep(m_rank.step[slice]))
+        forEachInRange(track, [&, steps = rank().step.data()](SliceIndex slice, TimeRange range) {
+            if (m_hasAllSteps || hasStep(steps[slice]))
                 visit(slice, range);
         });
     }
@@ -61,7 +75,7 @@ public:
     template <class Visit>
     void forEachSlice(Visit visit) const
     {
-        for (const Track& track : m_rank.tracks)
+        for (const Track& track : rank().tracks)
             forEachSlice(track, visit);
     }
 
@@ -70,9 +84,11 @@ public:
     void forEachWork(Visit visit) const
     {
         throwIfStopped(m_stop);
+        const Rank& own = rank();
         for (const SliceIndex slice : workNearRange()) {
-            if (contains(slice))
-                visit(slice, clipped(slice));
+            if (const TimeRange range = own.range(slice);
+                m_range.isReachedBy(range) && (m_hasAllSteps || hasStep(own.step[slice])))
+                visit(slice, range.clipped(m_range));
         }
     }
 
@@ -81,7 +97,8 @@ public:
     template <class Add, class Subtract>
     void sumSelfTimes(const Track& track, Add add, Subtract subtract) const
     {
-        const SliceIndex* const parents = m_rank.parent.data();
+        const Rank& own = rank();
+        const SliceIndex* const parents = own.parent.data();
         const auto sum = [&](auto isInSteps) {
             forEachInRange(track, [&](SliceIndex slice, TimeRange range) {
                 if (isInSteps(slice))
@@ -90,10 +107,10 @@ public:
                     subtract(parents[slice], range.end - range.start);
             });
             // Time that two children share was taken twice.
-            auto overlap = std::ranges::lower_bound(m_rank.overlaps, track.begin, {}, &SiblingOverlap::slice);
-            for (; overlap != m_rank.overlaps.end() && overlap->slice < track.end; ++overlap) {
+            auto overlap = std::ranges::lower_bound(own.overlaps, track.begin, {}, &SiblingOverlap::slice);
+            for (; overlap != own.overlaps.end() && overlap->slice < track.end; ++overlap) {
                 const Nanos shared =
-                    TimeRange{m_rank.start[overlap->slice], overlap->coveredUntil}.clipped(m_range).length();
+                    TimeRange{own.start[overlap->slice], overlap->coveredUntil}.clipped(m_range).length();
                 if (shared > 0 && isInSteps(parents[overlap->slice]))
                     subtract(parents[overlap->slice], -shared);
             }
@@ -101,27 +118,28 @@ public:
         if (m_hasAllSteps)
             sum([](SliceIndex) { return true; });
         else
-            sum([&](SliceIndex slice) { return hasStep(m_rank.step[slice]); });
+            sum([&](SliceIndex slice) { return hasStep(own.step[slice]); });
     }
 
 private:
     template <class Visit>
     void forEachInRange(const Track& track, Visit visit) const
     {
-        const SliceIndex end = m_rank.firstFrom(track, m_range.end);
+        const Rank& own = rank();
+        const SliceIndex end = own.firstFrom(track, m_range.end);
         for (SliceIndex slice = track.begin; slice < end;) {
             const SliceIndex block = slice / Rank::blockSize;
             const SliceIndex blockEnd = std::min(end, (block + 1) * Rank::blockSize);
             if (block % 256 == 0)
                 throwIfStopped(m_stop);
-            if (m_rank.blockEnd[block] < m_range.start)
+            if (own.blockEnd[block] < m_range.start)
                 slice = blockEnd;
-            if (slice < blockEnd && m_rank.start[slice] >= m_range.start && m_rank.blockEnd[block] < m_range.end) {
+            if (slice < blockEnd && own.start[slice] >= m_range.start && own.blockEnd[block] < m_range.end) {
                 for (; slice < blockEnd; ++slice)
-                    visit(slice, m_rank.range(slice));
+                    visit(slice, own.range(slice));
             }
             for (; slice < blockEnd; ++slice) {
-                if (const TimeRange range = m_rank.range(slice); m_range.isReachedBy(range))
+                if (const TimeRange range = own.range(slice); m_range.isReachedBy(range))
                     visit(slice, range.clipped(m_range));
             }
         }
@@ -129,21 +147,42 @@ private:
 
     std::span<const SliceIndex> workNearRange() const;
 
-    const JobRank& m_entry;
-    const Rank& m_rank;
+    const JobRank& read() const;
+
+    const JobRank& m_place;
+    Coverage* m_coverage;
+    mutable MemoryBudget::Reservation m_reservation;
+    mutable JobRank m_read;
+    mutable const JobRank* m_entry;
     TimeRange m_range;
     bool m_hasAllSteps;
     std::vector<char> m_steps;
     std::stop_token m_stop;
 };
 
-// The results of compute(ScopedRank) for some ranks, in their order, computed in parallel.
+// Calls work(ScopedRank), and returns false if the rank had to be left out.
+bool tryOnRank(const JobRank& rank, const Scope& scope, const Execution& execution,
+               const std::function<void(const ScopedRank&)>& work);
+// For the progress of work that may read these ranks.
+void announceReading(std::span<const JobRank* const> ranks, const Execution& execution);
+
+// The results of compute(ScopedRank) for some ranks, in their order, computed in parallel. A rank that had to be left
+// out has none.
 template <class Compute>
 auto mapRanks(std::span<const JobRank* const> ranks, const Scope& scope, const Execution& execution, Compute compute)
 {
-    std::vector<std::invoke_result_t<Compute, const ScopedRank&>> results(ranks.size());
-    parallelFor(ranks.size(), execution,
-                [&](std::size_t i) { results[i] = compute(ScopedRank(*ranks[i], scope, execution.stop)); });
+    using Result = std::invoke_result_t<Compute, const ScopedRank&>;
+    std::vector<std::optional<Result>> attempts(ranks.size());
+    announceReading(ranks, execution);
+    parallelFor(ranks.size(), execution, [&](std::size_t i) {
+        tryOnRank(*ranks[i], scope, execution, [&](const ScopedRank& scoped) { attempts[i].emplace(compute(scoped)); });
+    });
+    std::vector<Result> results;
+    results.reserve(ranks.size());
+    for (std::optional<Result>& attempt : attempts) {
+        if (attempt)
+            results.push_back(std::move(*attempt));
+    }
     return results;
 }
 

@@ -77,10 +77,18 @@ std::optional<StringId> StringPool::find(std::string_view text) const
     return id != 0 ? std::optional(id) : std::nullopt;
 }
 
+std::size_t StringPool::bytes() const
+{
+    std::size_t sum = m_slots.size() * sizeof(Slot) + m_strings.capacity() * sizeof(std::string_view) + m_freeBytes;
+    for (const std::string_view text : m_strings)
+        sum += text.size();
+    return sum;
+}
+
 std::string_view StringPool::store(std::string_view text)
 {
     if (text.size() > m_freeBytes) {
-        const std::size_t usual = std::size_t(1024) << std::min<std::size_t>(m_blocks.size(), 8);
+        const std::size_t usual = std::size_t(1024) << std::min<std::size_t>(m_blocks.size(), 4);
         m_freeBytes = std::max(usual, text.size());
         m_free = m_blocks.emplace_back(std::make_unique<char[]>(m_freeBytes)).get();
     }

@@ -26,6 +26,7 @@ public:
     std::optional<StringId> find(std::string_view text) const;
     std::string_view operator[](StringId id) const { return m_strings[id]; }
     std::size_t size() const { return m_strings.size(); }
+    std::size_t bytes() const;
 
 private:
     struct Slot {

@@ -1,5 +1,7 @@
 #include "core/support/parallel.h"
 
+#include "core/support/system.h"
+
 #include <algorithm>
 #include <atomic>
 #include <mutex>
@@ -8,6 +10,24 @@
 #include <vector>
 
 namespace traceloom {
+
+unsigned Execution::threadCount() const
+{
+    return threads != 0 ? threads : usableCores();
+}
+
+std::vector<std::jthread> startHelpers(std::size_t count, const std::function<void()>& work)
+{
+    std::vector<std::jthread> helpers;
+    helpers.reserve(count);
+    try {
+        while (helpers.size() < count)
+            helpers.emplace_back(work);
+    } catch (const std::system_error&) {
+        // Those that started share the work.
+    }
+    return helpers;
+}
 
 void parallelFor(std::size_t count, const Execution& execution, const std::function<void(std::size_t)>& task)
 {
@@ -28,19 +48,18 @@ void parallelFor(std::size_t count, const Execution& execution, const std::funct
         }
     };
 
-    const std::size_t allowed = execution.threads != 0 ? execution.threads : std::thread::hardware_concurrency();
     {
-        std::vector<std::jthread> helpers;
-        try {
-            for (std::size_t i = 1; i < std::min(allowed, count); ++i)
-                helpers.emplace_back(work);
-        } catch (const std::system_error&) {
-            // The system allows no more threads; those that started share the work.
-        }
+        const auto helpers =
+            startHelpers(count > 1 ? std::min<std::size_t>(execution.threadCount(), count) - 1 : 0, work);
         work();
     }
     if (failure)
         std::rethrow_exception(failure);
+}
+
+void inParallel(const Execution& execution, std::initializer_list<std::function<void()>> tasks)
+{
+    parallelFor(tasks.size(), execution, [&](std::size_t i) { tasks.begin()[i](); });
 }
 
 } // namespace traceloom

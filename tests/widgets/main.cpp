@@ -12,6 +12,7 @@ int main(int argc, char** argv)
     qputenv("QT_QPA_PLATFORM", "offscreen");
     const QApplication application(argc, argv);
     const QTemporaryDir settings;
+    qputenv("XDG_CACHE_HOME", settings.filePath("cache").toLocal8Bit());
     QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
     applyTheme(ThemeChoice::Light);
     const int status = test::runRegisteredTests(QApplication::arguments());

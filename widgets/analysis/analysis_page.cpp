@@ -31,6 +31,8 @@ Figure analysisFigure(const AnalysisPage& page)
 {
     const Analysis& analysis = *page.analysis;
     Statements remarks{{}, {{.text = page.table().rows.empty() ? analysis.whenEmpty : analysis.view.howToRead}}};
+    if (page.table().rows.empty() && lacksRanks(page.table()))
+        remarks.lines.clear();
     for (const Diagnostic& note : page.table().notes)
         remarks.lines.push_back({.text = note.message});
     Board board;
@@ -74,8 +76,15 @@ void followRows(Selection& selection, const Analysis& analysis, const RowFilter&
         selection.setScope({NumberSet{*rank, filter.number("peer").value_or(*rank)},
                             step ? std::optional(NumberSet{*step}) : std::nullopt});
     }
-    selection.showHighlight(rowQuery(analysis, selection.inputs().parameters, filter, label),
-                            rank ? Showing::SideBySide : Showing::Matches);
+    std::vector<int> needed;
+    for (const char* column : {"rank", "peer"}) {
+        if (const std::optional<std::int64_t> number = filter.number(column))
+            needed.push_back(int(*number));
+    }
+    selection.whenDetailed(
+        needed, [&selection, rank, query = rowQuery(analysis, selection.inputs().parameters, filter, label)] {
+            selection.showHighlight(query, rank ? Showing::SideBySide : Showing::Matches);
+        });
 }
 
 std::pair<const Analysis*, RowFilter> followedRows(const Selection& selection)

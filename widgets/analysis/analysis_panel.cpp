@@ -189,6 +189,12 @@ void AnalysisPanel::turnTo(std::size_t page)
     invalidate();
 }
 
+void AnalysisPanel::forgetInputs()
+{
+    if (m_shown.inputs.job)
+        m_shown.inputs = withoutDetail(m_shown.inputs);
+}
+
 void AnalysisPanel::refresh()
 {
     Inputs inputs = selection().inputs();
@@ -207,11 +213,13 @@ void AnalysisPanel::present(AnalysisPage page)
     const bool isNew = m_shown.analysis == nullptr || m_shown.table().rows.empty();
     m_shown = std::move(page);
     QStringList notes;
-    for (const Diagnostic& note : m_shown.table().notes)
-        notes << printableText(note.message);
+    for (const Diagnostic& note : m_shown.table().notes) {
+        if (note.code != "ranks-left-out") // the panel says that itself
+            notes << printableText(note.message);
+    }
     m_notes->setText(notes.join(' '));
     m_notes->setVisible(!notes.isEmpty());
-    m_emptyNotice->setText(m_shown.inputs.job->isEmpty() ? QString() : toQt(m_shown.analysis->whenEmpty));
+    m_emptyNotice->setText(m_shown.inputs.job->isEmpty() ? QString() : emptyText(toQt(m_shown.analysis->whenEmpty)));
     m_board->setBoard(m_shown.board);
     m_table->table().setContent(m_shown.content);
     if (isNew)

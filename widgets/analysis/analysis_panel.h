@@ -36,6 +36,7 @@ public:
 
 protected:
     void refresh() override;
+    void forgetInputs() override;
 
 private:
     struct Page {

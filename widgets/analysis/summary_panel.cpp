@@ -27,6 +27,11 @@ SummaryPanel::SummaryPanel(Selection& selection)
     });
 }
 
+void SummaryPanel::forgetInputs()
+{
+    m_shownInputs = withoutDetail(m_shownInputs);
+}
+
 void SummaryPanel::refresh()
 {
     Inputs inputs = selection().inputs();

@@ -16,6 +16,7 @@ public:
 
 protected:
     void refresh() override;
+    void forgetInputs() override;
 
 private:
     BoardView* m_view;

@@ -1,3 +1,4 @@
+#include "core/analysis/spread.h"
 #include "widgets/charts/bar_chart.h"
 #include "widgets/charts/chart_picture.h"
 #include "widgets/support/qt_text.h"
@@ -101,6 +102,8 @@ ChartPicturePtr pictureOf(Bars chart)
 {
     if (chart.bars.empty())
         return pictureOf(Statements{std::move(chart.title), {{.text = "There is none in this scope."}}});
+    if (hasTooManyRanks(chart))
+        return pictureOfSpread(std::move(chart));
     return std::make_shared<BarsPicture>(std::move(chart));
 }
 

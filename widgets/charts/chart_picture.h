@@ -42,6 +42,7 @@ using ChartPicturePtr = std::shared_ptr<const ChartPicture>;
 
 // Each is defined in a file of its own.
 ChartPicturePtr pictureOf(Bars chart);
+ChartPicturePtr pictureOfSpread(Bars chart); // for a bar of each of many ranks
 ChartPicturePtr pictureOf(Areas chart);
 ChartPicturePtr pictureOf(Dots chart);
 ChartPicturePtr pictureOf(HeatMap chart);

@@ -48,6 +48,8 @@ void addCallDistribution(Page& page, SliceRef ref, const SliceFacts& facts)
     if (calls.stats.count < 2 || calls.stats.max == 0)
         return;
     page.heading(words("Among %1 calls in scope").arg(toQt(formatCount(calls.stats.count))));
+    if (calls.uncountedRanks > 0)
+        page.note(words("Without %1 whose slices are not in memory.").arg(toQt(counted(calls.uncountedRanks, "rank"))));
     page.paragraph("<img src='" + histogramUrl.toString() + "'>");
     const QString standing = calls.longerCalls == 0 ? words("None is slower.")
                              : calls.longerCalls == 1
@@ -128,7 +130,7 @@ std::optional<SliceRef> sliceOfUrl(const QUrl& url)
 SliceStory storyOf(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution)
 {
     SliceStory story{sliceFacts(job, scope, ref, execution), {}, collectiveOf(job, ref), nextInChain(job, ref)};
-    if (story.collective != nullptr)
+    if (story.collective != nullptr && job.ranks[story.collective->last.rank].number == ref.rank)
         story.lateness = explainLateness(job, *story.collective, execution);
     const bool isOperator = job.findRank(ref.rank)->data->role(ref.slice) <= Role::Annotation;
     for (const ExecutionFile& file : job.executionFiles) {
@@ -223,7 +225,7 @@ QString jobPage(const Job& job, const Theme& theme)
     page.fact(words("Length"), durationText(double(job.extent.length())));
     page.fact(words("Steps"), job.steps.empty() ? words("none marked") : toQt(formatCount(std::ssize(job.steps))));
     page.fact(words("Slices"), toQt(formatCount(job.sliceCount())));
-    if (const Rank& first = *job.ranks.front().data; !first.info.device.empty() && !first.work.empty())
+    if (const Rank& first = *job.ranks.front().data; !first.info.device.empty() && first.hasWork())
         page.fact(words("Device"), htmlText(first.info.device, 80));
     page.heading(words("To explore"));
     page.fact(words("Click"), words("a slice, or a gap on a stream, to have it explained"));

@@ -36,7 +36,7 @@ TableContentPtr rangeContents(const Job& job, const Scope& scope, const TrackCho
                        {"total_us", "Total", Unit::Time},
                        {"self_us", "Self", Unit::Time}}};
     for (const SliceTotal& sum : mergeSliceTotals(ofRanks)) {
-        content->table.rows.push_back({std::string(sum.name), sum.count, sum.total, sum.self});
+        content->table.rows.push_back({sum.name, sum.count, sum.total, sum.self});
         content->styles.push_back({displayName(sum.name, sum.role), swatchOf(sum.role, sum.workClass)});
     }
     return content;
@@ -92,6 +92,13 @@ QWidget* DetailsPanel::createRangePage()
     return page;
 }
 
+void DetailsPanel::forgetInputs()
+{
+    m_rangeInputs = {};
+    m_pageJob.reset();
+    m_writePage = nullptr;
+}
+
 void DetailsPanel::refresh()
 {
     if (const auto current = selection().current()) {
@@ -111,6 +118,7 @@ void DetailsPanel::showScope()
         return;
     }
     job().cancel();
+    setCoverage();
     showPage([shown = selection().job()](const Theme& theme) { return jobPage(*shown, theme); });
 }
 
@@ -192,6 +200,8 @@ void DetailsPanel::showPage(std::function<QString(const Theme&)> write, bool kee
 
 void DetailsPanel::rewritePage()
 {
+    if (!m_writePage)
+        return;
     m_writtenWith = &currentTheme();
     m_writtenWidth = m_text->viewport()->width();
     const int scroll = m_text->verticalScrollBar()->value();

@@ -21,6 +21,7 @@ public:
 
 protected:
     void refresh() override;
+    void forgetInputs() override;
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:

@@ -13,9 +13,10 @@ QString operatorLinks(const Page& page, const Job& job, const OperatorStory& sto
     for (const NodeIndex node : std::span(nodes).first(std::min(nodes.size(), mostUsersListed))) {
         const QString name = htmlText(story.file.trace->name(node), 60);
         const SliceIndex slice = story.file.links->sliceOf(node);
-        links << (linksNodes         ? page.link(QUrl(QString("node:%1").arg(node)), name)
-                  : slice != noSlice ? page.link(*job.findRank(*story.file.rank), slice)
-                                     : name);
+        links << (linksNodes ? page.link(QUrl(QString("node:%1").arg(node)), name)
+                  : slice != noSlice && job.findRank(*story.file.rank)->hasDetail()
+                      ? page.link(*job.findRank(*story.file.rank), slice)
+                      : name);
     }
     return links.join(", ") +
            (nodes.size() > mostUsersListed ? words(" and %1 more").arg(nodes.size() - mostUsersListed) : QString());

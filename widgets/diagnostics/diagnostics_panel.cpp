@@ -64,6 +64,11 @@ DiagnosticsPanel::DiagnosticsPanel(Selection& selection)
     connect(m_table, &TableView::rowChosen, this, &DiagnosticsPanel::choose);
 }
 
+void DiagnosticsPanel::forgetInputs()
+{
+    m_shownJob.reset();
+}
+
 void DiagnosticsPanel::refresh()
 {
     if (m_shownJob == selection().job())
@@ -94,8 +99,11 @@ void DiagnosticsPanel::choose(std::size_t row)
     // With no time known, the place is the rank's beginning.
     const TimeRange place = diagnostic.first.time ? rank->toOwn(*diagnostic.first.time)
                                                   : TimeRange{rank->data->extent.start, rank->data->extent.start};
-    if (const SliceIndex slice = rank->data->sliceClosestTo(place); slice != noSlice)
-        selection().reveal({rank->number, slice});
+    selection().whenDetailed({rank->number}, [&shared = selection(), number = rank->number, place] {
+        const JobRank* now = shared.job()->findRank(number);
+        if (const SliceIndex slice = now != nullptr ? now->data->sliceClosestTo(place) : noSlice; slice != noSlice)
+            shared.reveal({number, slice});
+    });
 }
 
 } // namespace traceloom

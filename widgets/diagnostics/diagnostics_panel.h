@@ -15,6 +15,7 @@ public:
 
 protected:
     void refresh() override;
+    void forgetInputs() override;
 
 private:
     void choose(std::size_t row);

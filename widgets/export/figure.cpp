@@ -69,7 +69,16 @@ QString subtitleFor(const Inputs& inputs)
         text += " · " + toQt(describe(inputs.scope, *inputs.job));
     if (inputs.highlight)
         text += QObject::tr(" · highlighted: ") + printableText(inputs.highlight->label);
+    if (inputs.highlight && inputs.highlight->unsearchedRanks > 0)
+        text += QObject::tr(" (%1 not searched)").arg(toQt(counted(inputs.highlight->unsearchedRanks, "rank")));
     return text;
+}
+
+Figure withCoverage(Figure figure, const Coverage& coverage)
+{
+    if (!coverage.isWhole())
+        figure.title += QObject::tr(", without %1").arg(toQt(counted(std::int64_t(coverage.leftOutCount()), "rank")));
+    return figure;
 }
 
 qreal suitableScale(QSize size)

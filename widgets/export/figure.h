@@ -19,6 +19,8 @@ struct Figure {
 
 // The job's name, the scope and the highlight.
 QString subtitleFor(const Inputs& inputs);
+// Says in its caption how many ranks it leaves out.
+Figure withCoverage(Figure figure, const Coverage& coverage);
 
 struct FigureFormat {
     QSize size;      // in pixels; no height means the one that suits the figure

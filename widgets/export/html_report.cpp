@@ -94,8 +94,8 @@ public:
                                           "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>" +
                                               title + " – Traceloom</title>\n<style>\n" + reportStyle(theme) +
                                               "</style>\n<main>\n<h1>" + title + "</h1>\n<p class=muted>" +
-                                              subtitleFor(m_inputs).toHtmlEscaped() + "</p>\n<nav>" + m_contents +
-                                              "</nav>\n");
+                                              subtitleFor(m_inputs).toHtmlEscaped() + "</p>\n" + coverageHtml() +
+                                              "<nav>" + m_contents + "</nav>\n");
         add("</main>\n</html>\n");
         return std::move(m_pieces);
     }
@@ -103,6 +103,14 @@ public:
 private:
     const Job& job() const { return *m_inputs.job; }
     void add(const QString& html) { m_pieces.emplace_back(html); }
+
+    QString coverageHtml() const
+    {
+        const Coverage* coverage = m_execution.coverage.get();
+        return coverage == nullptr || coverage->isWhole()
+                   ? QString()
+                   : "<p>" + QObject::tr("Some parts lack ranks. ") + htmlText(coverage->description()) + "</p>\n";
+    }
 
     void addHeading(const QString& title)
     {
@@ -169,6 +177,8 @@ private:
                 addHeading(htmlText(questionOf(topic)));
             add("<h3>" + htmlText(page.analysis->title) + "</h3>\n<p class=muted>" +
                 htmlText(page.analysis->explanation + " " + page.analysis->view.howToRead) + "</p>\n");
+            for (const Diagnostic& note : page.table().notes)
+                add("<p>" + htmlText(note.message) + "</p>\n");
             if (!page.board.entries().empty())
                 m_pieces.emplace_back(boardFigure({}, {}, page.board));
             add(tableHtml(page.table(), rowsInReport));
@@ -187,7 +197,7 @@ private:
                                      : tableHtml(diagnostics, diagnosticsInReport));
         QString missing;
         for (const AnalysisPage& page : m_pages) {
-            if (page.analysis->view.topic != Topic::None && page.table().rows.empty())
+            if (page.analysis->view.topic != Topic::None && page.table().rows.empty() && !lacksRanks(page.table()))
                 missing += "<dt>" + htmlText(page.analysis->title) + "<dd>" + htmlText(page.analysis->whenEmpty) + '\n';
         }
         if (!missing.isEmpty())
@@ -246,6 +256,13 @@ void writeReportInBackground(QWidget* window, const QString& path, const Inputs&
     dialog->setWindowTitle(QObject::tr("Report"));
     dialog->setMinimumDuration(300);
     auto* job = new LatestJob(dialog);
+    job->setReach(Coverage::Reach::Files);
+    auto* poll = new QTimer(dialog);
+    poll->callOnTimeout(dialog, [dialog, job] {
+        const std::string reading = job->isRunning() ? job->coverage()->progressText() : "";
+        dialog->setLabelText(reading.empty() ? QObject::tr("Writing the report…") : toQt(reading));
+    });
+    poll->start(300);
     QObject::connect(dialog, &QProgressDialog::canceled, dialog, &QObject::deleteLater);
     QObject::connect(job, &LatestJob::failed, dialog, [dialog, window](const QString& cause) {
         showProblem(window, cause);

@@ -117,6 +117,11 @@ void FlamePanel::restore(const FlameOptions& options, const FramePath& zoom)
     setFocusFrame(options.focus, options.isBottomUp);
 }
 
+void FlamePanel::forgetInputs()
+{
+    m_shownInputs = withoutDetail(m_shownInputs);
+}
+
 void FlamePanel::refresh()
 {
     job().start(

@@ -24,6 +24,7 @@ public:
 
 protected:
     void refresh() override;
+    void forgetInputs() override;
 
 private:
     void connectControls();

@@ -205,7 +205,7 @@ QString emptyFlameNotice(const FlameOptions& options)
 FlameMetric defaultFlameMetric(const Job& job)
 {
     const bool hasWork =
-        std::any_of(job.ranks.begin(), job.ranks.end(), [](const JobRank& rank) { return !rank.data->work.empty(); });
+        std::any_of(job.ranks.begin(), job.ranks.end(), [](const JobRank& rank) { return rank.data->hasWork(); });
     return (hasWork && !job.worksOnHosts()) || job.ranks.empty() ? FlameMetric::GpuTime : FlameMetric::CpuTime;
 }
 

@@ -110,6 +110,11 @@ void KernelPanel::setOptions(const KernelBreakdownOptions& options)
     m_perRank->setChecked(options.isPerRank);
 }
 
+void KernelPanel::forgetInputs()
+{
+    m_shownInputs = withoutDetail(m_shownInputs);
+}
+
 void KernelPanel::refresh()
 {
     job().start(

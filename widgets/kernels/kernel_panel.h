@@ -26,6 +26,7 @@ public:
 
 protected:
     void refresh() override;
+    void forgetInputs() override;
 
 private:
     bool isTableCurrent() const;

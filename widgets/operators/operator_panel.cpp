@@ -55,6 +55,12 @@ const ExecutionFile* OperatorPanel::file() const
                : nullptr;
 }
 
+void OperatorPanel::forgetInputs()
+{
+    if (m_shownJob)
+        m_shownJob = withoutDetail({m_shownJob}).job;
+}
+
 void OperatorPanel::refresh()
 {
     if (m_shownJob == selection().job())

@@ -18,6 +18,7 @@ public:
 
 protected:
     void refresh() override;
+    void forgetInputs() override;
     void changeEvent(QEvent* event) override;
 
 private:

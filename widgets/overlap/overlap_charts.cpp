@@ -1,6 +1,8 @@
 #include "widgets/overlap/overlap_charts.h"
 
 #include "core/analysis/analysis.h"
+#include "core/analysis/spread.h"
+#include "widgets/charts/chart_picture.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {
@@ -79,7 +81,11 @@ Figure overlapFigure(const Inputs& inputs, const OverlapBreakdown& breakdown)
     constexpr int gap = 14;
     const bool hasHighlight = inputs.highlight != nullptr;
     const BarChartData total = overlapTotalChart(breakdown, hasHighlight);
-    const BarChartData ranks = overlapByRankChart(breakdown, hasHighlight);
+    const ChartPicturePtr spread =
+        breakdown.ranks.size() > mostRanksAsBars ? pictureOf(breakdownBars(breakdown, "By rank")) : nullptr;
+    BarChartData ranks = overlapByRankChart(breakdown, hasHighlight);
+    if (spread)
+        ranks.rows.resize(overlapParts.size() * 2); // only for its height
     const BarChartData steps = overlapByStepChart(breakdown, hasHighlight);
     const auto heightOf = [](const BarChartData& data, int width) {
         return data.rows.empty() ? 0 : BarChart::heightFor(data, width, std::min<std::size_t>(data.rows.size(), 40));
@@ -99,7 +105,9 @@ Figure overlapFigure(const Inputs& inputs, const OverlapBreakdown& breakdown)
         const qreal stretch = room / (heightOf(ranks, area.width()) + heightOf(steps, area.width()));
         for (const BarChartData* data : {&ranks, &steps}) {
             box = {box.left(), std::round(box.bottom()) + gap, box.width(), heightOf(*data, area.width()) * stretch};
-            if (box.height() > 48)
+            if (spread && data == &ranks)
+                spread->paint(painter, box, theme, {});
+            else if (box.height() > 48)
                 BarChart(*data, box, 0, true).paint(painter, theme);
         }
     };

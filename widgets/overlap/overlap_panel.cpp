@@ -2,7 +2,10 @@
 
 #include "core/analysis/analysis.h"
 #include "core/analysis/highlight_queries.h"
+#include "core/analysis/registry.h"
+#include "core/analysis/spread.h"
 #include "widgets/charts/bar_chart_view.h"
+#include "widgets/charts/board_view.h"
 #include "widgets/support/controls.h"
 #include "widgets/support/qt_text.h"
 
@@ -23,8 +26,8 @@ std::optional<std::size_t> entryNumbered(const std::vector<OverlapEntry>& entrie
 
 OverlapPanel::OverlapPanel(Selection& selection)
     : Panel(selection, tr("Overlap")), m_total(new BarChartView(tr("Overlap in all"), true)),
-      m_ranks(new BarChartView(tr("Overlap by rank"))), m_steps(new BarChartView(tr("Overlap by step"))),
-      m_shownInputs(selection.inputs())
+      m_ranks(new BarChartView(tr("Overlap by rank"))), m_spread(new BoardView(tr("Overlap over the ranks"))),
+      m_steps(new BarChartView(tr("Overlap by step"))), m_shownInputs(selection.inputs())
 {
     QLabel* hint =
         plainLabel(tr("Communication is hidden while computation runs beside it. Click a bar to scope to its "
@@ -36,8 +39,10 @@ OverlapPanel::OverlapPanel(Selection& selection)
     auto* splitter = new QSplitter;
     splitter->setHandleWidth(1);
     splitter->addWidget(m_ranks);
+    splitter->addWidget(m_spread);
     splitter->addWidget(m_steps);
-    splitter->setSizes({5500, 4500});
+    splitter->setSizes({5500, 5500, 4500});
+    m_spread->hide();
     auto* content = new QWidget;
     auto* layout = new QVBoxLayout(content);
     layout->setContentsMargins({});
@@ -52,11 +57,19 @@ OverlapPanel::OverlapPanel(Selection& selection)
         selection.setRanks(NumberSet{m_breakdown.ranks[*hit.row].number});
         highlightPart(hit.series, false);
     });
+    connect(m_spread, &BoardView::chosen, this, [&selection](const Analysis&, const RowFilter& filter) {
+        selection.setRanks(NumberSet{*filter.number("rank")});
+    });
     connect(m_steps, &BarChartView::chosen, this, [this, &selection](BarHit hit) {
         selection.setSteps(NumberSet{m_breakdown.steps[*hit.row].number});
         highlightPart(hit.series, false);
     });
     connect(&selection, &Selection::currentChanged, this, &OverlapPanel::markCurrentSlice);
+}
+
+void OverlapPanel::forgetInputs()
+{
+    m_shownInputs = withoutDetail(m_shownInputs);
 }
 
 void OverlapPanel::refresh()
@@ -70,10 +83,22 @@ void OverlapPanel::refresh()
             const bool hasHighlight = m_shownInputs.highlight != nullptr;
             setNotice(m_breakdown.ranks.empty() && !m_shownInputs.job->isEmpty() ? toQt(noDeviceWork) : QString());
             m_total->setData(overlapTotalChart(m_breakdown, hasHighlight));
-            m_ranks->setData(overlapByRankChart(m_breakdown, hasHighlight));
+            showRanks(hasHighlight);
             m_steps->setData(overlapByStepChart(m_breakdown, hasHighlight));
             markCurrentSlice();
         });
+}
+
+void OverlapPanel::showRanks(bool hasHighlight)
+{
+    const bool areMany = m_breakdown.ranks.size() > mostRanksAsBars;
+    m_ranks->setVisible(!areMany);
+    m_spread->setVisible(areMany);
+    m_ranks->setData(overlapByRankChart(m_breakdown, hasHighlight));
+    Board board;
+    if (areMany)
+        board.add({{breakdownBars(m_breakdown, "By rank"), findAnalysis("breakdown_diff")}});
+    m_spread->setBoard(std::move(board));
 }
 
 void OverlapPanel::highlightPart(std::optional<std::size_t> series, bool toggles)

@@ -6,6 +6,7 @@
 namespace traceloom {
 
 class BarChartView;
+class BoardView;
 
 class OverlapPanel : public Panel {
     Q_OBJECT
@@ -17,13 +18,16 @@ public:
 
 protected:
     void refresh() override;
+    void forgetInputs() override;
 
 private:
+    void showRanks(bool hasHighlight);
     void highlightPart(std::optional<std::size_t> series, bool toggles);
     void markCurrentSlice();
 
     BarChartView* m_total;
     BarChartView* m_ranks;
+    BoardView* m_spread; // in its place, for many ranks
     BarChartView* m_steps;
     Inputs m_shownInputs;
     OverlapBreakdown m_breakdown;

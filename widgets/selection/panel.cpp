@@ -1,5 +1,6 @@
 #include "widgets/selection/panel.h"
 
+#include "widgets/selection/coverage_note.h"
 #include "widgets/support/controls.h"
 
 #include <QBoxLayout>
@@ -9,7 +10,8 @@ namespace traceloom {
 
 Panel::Panel(Selection& selection, const QString& title)
     : m_selection(selection), m_bar(new QWidget), m_controls(new QHBoxLayout(m_bar)), m_title(plainLabel(title)),
-      m_busy(plainLabel({}, true)), m_notice(plainLabel({}, true)), m_pages(new QStackedLayout)
+      m_busy(plainLabel({}, true)), m_notice(plainLabel({}, true)), m_pages(new QStackedLayout),
+      m_coverageNote(new CoverageNote)
 {
     setWindowTitle(title);
     setAccessibleName(title);
@@ -30,6 +32,7 @@ Panel::Panel(Selection& selection, const QString& title)
     layout->setContentsMargins({});
     layout->setSpacing(0);
     layout->addWidget(m_bar);
+    layout->addWidget(m_coverageNote);
     layout->addLayout(m_pages, 1);
 
     // Most refreshes end before anyone could read the word.
@@ -39,8 +42,47 @@ Panel::Panel(Selection& selection, const QString& title)
         m_busy->clear();
         isRunning ? m_busyDelay.start(200) : m_busyDelay.stop();
     });
-    connect(&m_job, &LatestJob::failed, this, &Panel::setNotice);
-    connect(&selection, &Selection::inputsChanged, this, &Panel::invalidate);
+    connect(&m_job, &LatestJob::failed, this, [this](const QString& cause) {
+        setCoverage();
+        setNotice(cause);
+    });
+    connect(&selection, &Selection::inputsChanged, this, [this] {
+        // What took a pass over all traces is not given up because some rank came or went.
+        if (m_job.coverage()->reach() == Coverage::Reach::Memory || !m_selection.hasOnlyDetailChanged())
+            invalidate();
+    });
+
+    connect(&m_job, &LatestJob::delivering, this, [this] { setCoverage(m_job.coverage()); });
+    connect(&m_job, &LatestJob::started, this, [this] {
+        if (m_job.coverage()->reach() == Coverage::Reach::Files)
+            m_coverageNote->showProgress(m_job.coverage());
+    });
+    connect(m_coverageNote, &CoverageNote::readingWanted, this, &Panel::setReadingAll);
+    connect(&selection, &Selection::detailDropped, this, [this] {
+        if (!isVisible() || !m_isExposed || m_job.coverage()->reach() == Coverage::Reach::Files)
+            forgetInputs();
+    });
+}
+
+// It holds for one result, since it may take minutes.
+void Panel::setReadingAll(bool readsAll)
+{
+    m_job.setReach(readsAll ? Coverage::Reach::Files : Coverage::Reach::Memory);
+    forgetInputs();
+    m_isStale = false;
+    refresh();
+    m_job.setReach(Coverage::Reach::Memory);
+}
+
+void Panel::setCoverage(std::shared_ptr<const Coverage> coverage)
+{
+    m_coverage = std::move(coverage);
+    m_coverageNote->showResult(*m_coverage);
+}
+
+QString Panel::emptyText(const QString& usual) const
+{
+    return m_coverage->isWhole() ? usual : tr("There is nothing to show without the ranks that are left out.");
 }
 
 void Panel::setTitleVisible(bool isVisible)
@@ -65,7 +107,7 @@ void Panel::setContent(QWidget* content)
 
 void Panel::setNotice(const QString& text)
 {
-    m_notice->setText(text);
+    m_notice->setText(emptyText(text));
     m_pages->setCurrentIndex(text.isEmpty() ? 1 : 0);
 }
 

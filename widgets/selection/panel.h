@@ -11,6 +11,8 @@ class QStackedLayout;
 
 namespace traceloom {
 
+class CoverageNote;
+
 // A view that follows the selection: a bar of controls above its content, or above a sentence on why
 // there is none. It recomputes only while it can be seen.
 class Panel : public QWidget {
@@ -28,13 +30,21 @@ public:
     virtual void setExposed(bool isExposed);
     // Recomputes now if anything changed, seen or not, and then calls `then`.
     void whenUpToDate(QObject* context, std::function<void()> then);
+    // Of what it shows.
+    const Coverage& coverage() const { return *m_coverage; }
 
 protected:
     virtual void refresh() = 0;
+    // Lets go of earlier inputs, which keep evicted ranks alive. The next refresh computes anew.
+    virtual void forgetInputs() = 0;
 
     Selection& selection() const { return m_selection; }
     LatestJob& job() { return m_job; }
     void setContent(QWidget* content);
+    // For content that came without the job.
+    void setCoverage(std::shared_ptr<const Coverage> coverage = std::make_shared<Coverage>());
+    // `usual`, unless ranks were left out, which may be the cause.
+    QString emptyText(const QString& usual) const;
     // An empty text shows the content again.
     void setNotice(const QString& text);
     void invalidate();
@@ -43,6 +53,7 @@ protected:
 
 private:
     void refreshIfNeeded();
+    void setReadingAll(bool readsAll);
 
     Selection& m_selection;
     LatestJob m_job;
@@ -52,6 +63,8 @@ private:
     QLabel* m_busy;
     QLabel* m_notice;
     QStackedLayout* m_pages;
+    CoverageNote* m_coverageNote;
+    std::shared_ptr<const Coverage> m_coverage = std::make_shared<Coverage>();
     QTimer m_busyDelay;
     bool m_isStale = true;
     bool m_isExposed = true;

@@ -2,8 +2,20 @@
 
 #include "core/analysis/ranks/late_arrival.h"
 #include "core/analysis/registry.h"
+#include "core/summary/residency.h"
+#include "widgets/support/qt_text.h"
 
 namespace traceloom {
+
+Inputs withoutDetail(const Inputs& inputs)
+{
+    Inputs light = inputs;
+    light.job = withDetailOnlyOf(*inputs.job, {});
+    if (const HighlightPtr& own = inputs.highlight)
+        light.highlight =
+            std::make_shared<const Highlight>(Highlight{.label = own->label, .unsearchedRanks = own->unsearchedRanks});
+    return light;
+}
 
 Selection::Selection(QObject* parent) : QObject(parent), m_inputs{std::make_shared<const Job>()}
 {
@@ -23,11 +35,82 @@ void Selection::updateJob(JobPtr job)
     m_inputs.job = freedInBackground(std::move(job));
     emit jobChanged();
     resolve();
+    if (auto then = std::exchange(m_onceDetailed, nullptr))
+        whenDetailed(m_askedRanks, std::move(then));
+}
+
+void Selection::updateDetail(JobPtr job)
+{
+    const std::vector<const JobRank*> before = detailedAmong(drawnRanksIn({}, *m_inputs.job));
+    if (std::ranges::any_of(before, [&](const JobRank* rank) { return !job->findRank(rank->number)->hasDetail(); }))
+        emit detailDropped();
+    auto then = std::exchange(m_onceDetailed, nullptr);
+    m_hasOnlyDetailChanged = true;
+    updateJob(std::move(job));
+    m_hasOnlyDetailChanged = false;
+    if (then)
+        whenDetailed(m_askedRanks, std::move(then));
+}
+
+void Selection::whenDetailed(std::vector<int> ranks, std::function<void()> then)
+{
+    m_onceDetailed = nullptr;
+    m_askedRanks = std::move(ranks);
+    std::vector<std::string> absent;
+    bool hasToWait = false;
+    for (const int number : ranksThatFit(*job(), m_askedRanks))
+        hasToWait |= !job()->findRank(number)->hasDetail();
+    for (const int number : m_askedRanks) {
+        if (const JobRank* rank = job()->findRank(number); rank != nullptr && !rank->hasDetail())
+            std::ranges::move(rank->source->absentFiles(), std::back_inserter(absent));
+    }
+    if (hasToWait) {
+        m_onceDetailed = std::move(then);
+        emit detailWanted();
+        return;
+    }
+    if (!absent.empty())
+        emit detailAbsent(tr("The index holds no slices. To see them, copy %1 beside it and reload.")
+                              .arg(printableText(shortList(absent))));
+    if (absent.empty() || std::ranges::any_of(m_askedRanks, [&](int number) { return hasDetailOf(number); }))
+        then();
+}
+
+bool Selection::hasDetailOf(int number) const
+{
+    const JobRank* rank = job()->findRank(number);
+    return rank != nullptr && rank->hasDetail();
+}
+
+void Selection::setShownRanks(std::vector<int> ranks)
+{
+    if (std::exchange(m_shownRanks, ranks) != ranks)
+        emit detailWanted();
+}
+
+std::vector<int> Selection::wantedRanks() const
+{
+    // So that a view which takes slices has something to show.
+    constexpr std::size_t sampleSize = 8;
+    std::vector<int> wanted = m_askedRanks;
+    if (m_current || m_gapPlace)
+        wanted.push_back(m_current ? m_current->rank : m_gapPlace->rank);
+    wanted.insert(wanted.end(), m_shownRanks.begin(), m_shownRanks.end());
+    const std::vector<const JobRank*> ranks = drawnRanksIn(scope(), *job());
+    std::size_t sampled = 0;
+    for (const JobRank* rank : ranks) {
+        if ((scope().ranks || sampled < sampleSize) && (rank->hasDetail() || rank->source->absentFiles().empty())) {
+            wanted.push_back(rank->number);
+            ++sampled;
+        }
+    }
+    return wanted;
 }
 
 void Selection::reset()
 {
     clear();
+    emit detailDropped();
     updateJob(std::make_shared<const Job>());
 }
 
@@ -135,6 +218,8 @@ void Selection::visitMatch(bool forward)
 
 void Selection::setCurrent(std::optional<SliceRef> slice)
 {
+    if (slice && !hasDetailOf(slice->rank))
+        slice.reset();
     if (slice == m_current && !m_gapPlace)
         return;
     m_current = slice;
@@ -145,8 +230,11 @@ void Selection::setCurrent(std::optional<SliceRef> slice)
 
 void Selection::reveal(SliceRef slice)
 {
-    setCurrent(slice);
-    emit revealRequested(slice);
+    whenDetailed({slice.rank}, [this, slice] {
+        setCurrent(slice);
+        if (m_current)
+            emit revealRequested(slice);
+    });
 }
 
 void Selection::setGapPlace(std::optional<GapPlace> place)
@@ -169,13 +257,17 @@ void Selection::goToLateRank()
     if (collective == nullptr)
         return;
     const SliceRef late = sliceOf(*job(), collective->last);
-    if (std::optional<NumberSet> ranks = scope().ranks) {
-        ranks->insert(late.rank);
-        setRanks(std::move(ranks));
-    }
-    setHighlight(std::nullopt); // it would dim what that rank did
-    setCurrent(late);
-    emit latenessWanted({collective->range.start, collective->range.start + collective->wait});
+    const TimeRange waited{collective->range.start, collective->range.start + collective->wait};
+    whenDetailed({late.rank}, [this, late, waited] {
+        if (std::optional<NumberSet> ranks = scope().ranks) {
+            ranks->insert(late.rank);
+            setRanks(std::move(ranks));
+        }
+        setHighlight(std::nullopt); // it would dim what that rank did
+        setCurrent(late);
+        if (m_current)
+            emit latenessWanted(waited);
+    });
 }
 
 bool Selection::setParameter(const Parameter& parameter, std::string_view value)
@@ -205,6 +297,8 @@ void Selection::setParameters(Parameters parameters)
 
 void Selection::clear()
 {
+    m_onceDetailed = nullptr;
+    m_askedRanks.clear();
     setCurrent(std::nullopt);
     setHighlight(std::nullopt);
     setScope({});

@@ -18,6 +18,9 @@ struct Inputs {
     bool operator==(const Inputs&) const = default;
 };
 
+// The same to describe, but with none of the slices that can be read again.
+Inputs withoutDetail(const Inputs& inputs);
+
 // How the timeline brings a highlight into view.
 enum class Showing : std::uint8_t {
     Matches,    // it expands a rank and zooms, as far as they could not be seen otherwise
@@ -55,6 +58,8 @@ public:
 
     // Keeps the selection, as while more ranks of the same job arrive.
     void updateJob(JobPtr job);
+    // For the same job with other ranks in memory.
+    void updateDetail(JobPtr job);
     void reset();
 
     void setScope(const Scope& scope);
@@ -79,6 +84,15 @@ public:
 
     // Makes the call of the rank that came last the current slice, and from there that of the one which it waited for.
     void goToLateRank();
+    // Calls `then` once these ranks have their slices, unless something else is asked for first.
+    void whenDetailed(std::vector<int> ranks, std::function<void()> then);
+    // Those whose slices the timeline would draw.
+    void setShownRanks(std::vector<int> ranks);
+    // The ranks whose slices should be in memory, the most important first.
+    std::vector<int> wantedRanks() const;
+    // Whether the latest change of the inputs was only in which ranks have their slices.
+    bool hasOnlyDetailChanged() const { return m_hasOnlyDetailChanged; }
+
     // False if the parameter does not accept the value.
     bool setParameter(const Parameter& parameter, std::string_view value);
     void setParameters(Parameters parameters);
@@ -88,6 +102,9 @@ public:
 
 signals:
     void jobChanged();
+    void detailWanted();
+    void detailDropped();
+    void detailAbsent(const QString& advice);
     void scopeChanged();
     void queryChanged();
     void highlightChanged();
@@ -107,6 +124,7 @@ signals:
 
 private:
     void resolve();
+    bool hasDetailOf(int number) const;
 
     Inputs m_inputs;
     std::optional<HighlightQuery> m_query;
@@ -117,6 +135,10 @@ private:
     TimeRange m_visibleRange;
     std::optional<bool> m_pendingVisit; // asked for while the matches were still being found
     std::optional<Showing> m_pendingShowing;
+    std::vector<int> m_shownRanks;
+    std::vector<int> m_askedRanks;
+    std::function<void()> m_onceDetailed;
+    bool m_hasOnlyDetailChanged = false;
     LatestJob m_resolver;
 };
 

@@ -69,7 +69,9 @@ void LatestJob::startErased(std::function<Delivery(const Execution&)> work)
     m_stop.request_stop();
     m_stop = std::stop_source();
     const std::stop_token stop = m_stop.get_token();
+    m_coverage = std::make_shared<Coverage>(m_reach);
     setRunning(true);
+    emit started();
 
     auto* watcher = new QFutureWatcher<Delivery>(this);
     connect(watcher, &QFutureWatcherBase::finished, this, [this, watcher, stop] {
@@ -77,18 +79,20 @@ void LatestJob::startErased(std::function<Delivery(const Execution&)> work)
         if (stop.stop_requested())
             return;
         setRunning(false);
+        emit delivering();
         watcher->result()();
     });
-    watcher->setFuture(QtConcurrent::run(&backgroundPool(), [this, work = std::move(work), stop]() -> Delivery {
-        try {
-            yieldToGuiThread();
-            return work({0, stop});
-        } catch (const std::bad_alloc&) {
-            return [this] { emit failed(tr("There is not enough memory for this.")); };
-        } catch (const std::exception& error) {
-            return [this, cause = QString::fromUtf8(error.what())] { emit failed(cause); };
-        }
-    }));
+    watcher->setFuture(QtConcurrent::run(
+        &backgroundPool(), [this, work = std::move(work), execution = Execution{0, stop, m_coverage}]() -> Delivery {
+            try {
+                yieldToGuiThread();
+                return work(execution);
+            } catch (const std::bad_alloc&) {
+                return [this] { emit failed(tr("There is not enough memory for this.")); };
+            } catch (const std::exception& error) {
+                return [this, cause = QString::fromUtf8(error.what())] { emit failed(cause); };
+            }
+        }));
 }
 
 void runInBackground(std::function<void()> work)

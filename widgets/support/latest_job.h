@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/rank_source.h"
 #include "core/support/parallel.h"
 
 #include <QObject>
@@ -28,11 +29,18 @@ public:
 
     void cancel();
     bool isRunning() const { return m_isRunning; }
+    // Unless this says otherwise, work leaves out the ranks whose slices are not in memory.
+    void setReach(Coverage::Reach reach) { m_reach = reach; }
+    // Of the work that was started last.
+    const std::shared_ptr<Coverage>& coverage() const { return m_coverage; }
     // Whether any job in the program has a result still to deliver.
     static bool isAnyRunning();
 
 signals:
     void runningChanged(bool isRunning);
+    void started();
+    // Just before the result is shown.
+    void delivering();
     void failed(const QString& cause);
 
 private:
@@ -42,6 +50,8 @@ private:
     void setRunning(bool isRunning);
 
     std::stop_source m_stop;
+    Coverage::Reach m_reach = Coverage::Reach::Memory;
+    std::shared_ptr<Coverage> m_coverage = std::make_shared<Coverage>();
     bool m_isRunning = false;
 };
 

@@ -2,6 +2,8 @@
 
 #include "widgets/timeline/timeline_painter.h"
 
+#include <numeric>
+
 #include <QPaintEngine>
 
 namespace traceloom {
@@ -16,6 +18,16 @@ std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
             continue;
         if (std::ranges::any_of(row.arrivals, [](const Arrival& arrival) { return arrival.waited > 0; }))
             present.insert(Swatch::Waiting);
+        if (!row.rank->hasDetail()) {
+            const unsigned seen = std::accumulate(row.rank->index->coarse.cells.begin(),
+                                                  row.rank->index->coarse.cells.end(), 0U, std::bit_or());
+            for (const auto& [channel, swatch] : {std::pair(CoarsePicture::Computation, Swatch::Computation),
+                                                  {CoarsePicture::Communication, Swatch::Communication},
+                                                  {CoarsePicture::Copies, Swatch::Memory}}) {
+                if (CoarsePicture::levelIn(seen, channel) > 0)
+                    present.insert(swatch);
+            }
+        }
         for (const SliceType& type : rank.types) {
             const bool isSummarised = rank.work.empty() ? type.role == Role::Operator || type.isHostCollective
                                                         : type.workClass < WorkClass::Other;
@@ -34,8 +46,10 @@ std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
 
 Arrangement defaultArrangement(const Job& job, const Scope& scope)
 {
+    constexpr std::size_t mostRanksAtFullHeight = 64;
     const std::vector<const JobRank*> ranks = ranksIn(scope, job);
-    return ranks.size() == 1 && !job.comparison ? Arrangement{.expandedRanks = {ranks.front()->number}} : Arrangement();
+    return ranks.size() == 1 && !job.comparison ? Arrangement{.expandedRanks = {ranks.front()->number}}
+                                                : Arrangement{.isDense = ranks.size() > mostRanksAtFullHeight};
 }
 
 Figure timelineFigure(const Inputs& inputs, const TimelineState& state, TimelineOverlay overlay)
@@ -62,7 +76,7 @@ Figure timelineFigure(const Inputs& inputs, const TimelineState& state, Timeline
         painter.save();
         painter.translate(area.topLeft());
         TimelinePainter(theme, painter.device()->devicePixelRatioF(), isBitmap)
-            .paint(painter, geometry, highlight.get(), colorsByName);
+            .paint(painter, geometry, highlight, colorsByName);
         paintTimelineOverlay(painter, geometry, overlay, theme);
         if (wholeHeight - shownScroll > size.height()) {
             painter.setFont(pictureFont(11));

@@ -94,7 +94,8 @@ qreal TimelineGeometry::middleOf(const LanePlace& place) const
 {
     const PlacedRow* entry = placed(place.row);
     const int top = entry != nullptr ? entry->top : m_scrollingTop - m_scroll + place.row->top;
-    return top + place.row->laneTop(place.lane) + place.row->laneHeight() / 2.0;
+    return place.row->isDense ? top + place.row->height / 2.0
+                              : top + place.row->laneTop(place.lane) + place.row->laneHeight() / 2.0;
 }
 
 Nanos TimelineGeometry::snappedTimeAt(QPointF point) const

@@ -37,6 +37,7 @@ public:
     static int headerHeightFor(const Job& job) { return rulerHeight + (job.steps.empty() ? 0 : stepsHeight); }
 
     const TimelineRows& rows() const { return *m_rows; }
+    const std::shared_ptr<const TimelineRows>& sharedRows() const { return m_rows; }
     const Job& job() const { return *m_rows->job; }
     const Viewport& viewport() const { return m_viewport; }
     QSize size() const { return m_size; }

@@ -151,8 +151,10 @@ void paintCounterparts(QPainter& painter, const TimelineGeometry& geometry, Slic
     const QRectF plot(geometry.plot());
     const qreal x = std::round(geometry.xOf(collective->range.start + collective->wait));
     std::set<int> onScreen;
-    for (const PlacedRow& placed : geometry.placedRows())
-        onScreen.insert(placed.row->key.rank);
+    for (const PlacedRow& placed : geometry.placedRows()) {
+        if (!placed.row->isDense)
+            onScreen.insert(placed.row->key.rank);
+    }
     qreal top = plot.bottom();
     qreal bottom = plot.top();
     QRectF lateBox;
@@ -191,7 +193,7 @@ void paintMessages(QPainter& painter, const TimelineGeometry& geometry, const Th
     std::set<CollectiveIndex> messages;
     for (const PlacedRow& placed : geometry.placedRows()) {
         const JobRank& rank = *placed.row->rank;
-        if (placed.row->kind != TimelineRow::Kind::Rank || rank.number >= comparedRankBase)
+        if (placed.row->kind != TimelineRow::Kind::Rank || placed.row->isDense || rank.number >= comparedRankBase)
             continue;
         const auto startOf = [&](const Call& call) { return rank.toJob(call.range.start); };
         const std::vector<Call>& calls = rank.digest->calls.calls;
@@ -227,7 +229,7 @@ void paintPaths(QPainter& painter, const TimelineGeometry& geometry, const Highl
 {
     for (const PlacedRow& placed : geometry.placedRows()) {
         const TimelineRow& row = *placed.row;
-        const RankHighlight* own = row.kind == TimelineRow::Kind::Rank && !row.isPinnedCopy
+        const RankHighlight* own = row.kind == TimelineRow::Kind::Rank && !row.isPinnedCopy && !row.isDense
                                        ? highlight.of(row.key.rank, *row.rank->data)
                                        : nullptr;
         if (own != nullptr && !own->path.empty())

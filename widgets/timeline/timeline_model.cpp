@@ -96,7 +96,7 @@ void TimelineModel::onScopeChanged()
 
 void TimelineModel::rebuildRows()
 {
-    m_rows = arrangeRows(m_selection.job(), m_selection.scope(), m_state.arrangement, m_order);
+    m_rows = arrangeRows(m_selection.job(), m_selection.scope(), m_state.arrangement, m_order, m_room);
     emit rowsChanged();
 }
 
@@ -159,6 +159,12 @@ void TimelineModel::setScroll(int scroll)
         emit scrollChanged();
 }
 
+void TimelineModel::setRoom(int room)
+{
+    if (std::exchange(m_room, room) != room && m_state.arrangement.isDense)
+        rebuildRows();
+}
+
 void TimelineModel::rearrange(const std::function<void(Arrangement&)>& change)
 {
     const Arrangement before = m_state.arrangement;
@@ -177,6 +183,8 @@ void TimelineModel::toggleOpen(const RowKey& key)
         else
             toggleMember(arrangement.collapsedTracks, key);
     });
+    if (key.id.empty() && m_state.arrangement.expandedRanks.contains(key.rank))
+        m_selection.whenDetailed({key.rank}, [] {});
 }
 
 void TimelineModel::togglePinned(const RowKey& key)
@@ -309,9 +317,11 @@ void TimelineModel::selectLongestGap()
     if (ranks.empty())
         return;
     const auto current = m_selection.current();
-    m_selection.setGapPlace(
-        GapPlace{current ? current->rank : ranks.front()->number, {}, extentOf(m_selection.scope(), job)});
-    m_zoomsToNextGap = true;
+    const GapPlace place{current ? current->rank : ranks.front()->number, {}, extentOf(m_selection.scope(), job)};
+    m_selection.whenDetailed({place.rank}, [this, place] {
+        m_selection.setGapPlace(place);
+        m_zoomsToNextGap = true;
+    });
 }
 
 void TimelineModel::toggleMark(Nanos fallback)

@@ -27,6 +27,8 @@ public:
     // Fits a range, or centres an instant.
     void goTo(TimeRange range);
     void setScroll(int scroll);
+    // The height that dense rows share.
+    void setRoom(int room);
 
     void rearrange(const std::function<void(Arrangement&)>& change);
     void toggleOpen(const RowKey& key);
@@ -77,6 +79,7 @@ private:
     bool m_hidThreadsForScope = false;
     RankOrder m_order;
     LatestJob m_orderJob;
+    int m_room = 400;
     bool m_zoomsToNextGap = false;
 };
 

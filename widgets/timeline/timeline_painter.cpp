@@ -42,6 +42,8 @@ void paintBackgrounds(QPainter& painter, const TimelineGeometry& geometry, const
         painter.fillRect(tick.x, top, 1, (rows.empty() ? top : rows.back().visibleBottom) - top, theme.grid);
     for (const PlacedRow& placed : rows) {
         const TimelineRow& row = *placed.row;
+        if (row.isDense)
+            continue;
         paintStepLines(painter, geometry, placed, theme);
         const bool endsPinned = row.isPinnedCopy && placed.visibleBottom == geometry.scrollingTop();
         const bool endsRank = row.top + row.height == row.rankBottom;
@@ -59,7 +61,8 @@ TimelinePainter::TimelinePainter(const Theme& theme, qreal scale, bool isForBitm
     : m_theme(theme), m_scale(scale), m_sliceLabels(pictureFont(11), theme.onSlice, scale, isForBitmap),
       m_mutedLabels(pictureFont(11), theme.mutedText, scale, isForBitmap),
       m_trackTitles(pictureFont(), theme.text, scale, isForBitmap),
-      m_rankTitles(pictureFont(12, QFont::DemiBold), theme.text, scale, isForBitmap)
+      m_rankTitles(pictureFont(12, QFont::DemiBold), theme.text, scale, isForBitmap),
+      m_denseTitles(pictureFont(11), theme.text, scale, isForBitmap), m_coarse(theme)
 {
 }
 
@@ -81,19 +84,37 @@ const TimelinePainter::RankColors& TimelinePainter::colorsOf(const JobRank& rank
     return colors;
 }
 
-void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry, const Highlight* highlight,
+void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry, const HighlightPtr& highlight,
                             bool colorsByName, QImage* image)
 {
+    const std::pair view(geometry.viewport(), highlight != nullptr);
+    if (m_denseRows.lock() != geometry.sharedRows())
+        m_denseLines.clear();
+    if (m_denseView != view || m_denseHighlight.lock() != highlight) {
+        for (auto& entry : m_denseLines)
+            entry.second.clear();
+    }
+    m_denseRows = geometry.sharedRows();
+    m_denseHighlight = highlight;
+    m_denseView = view;
+
     const Target target{painter, image, geometry};
     const Ruler ruler = layOutRuler(geometry);
     paintBackgrounds(painter, geometry, ruler.ticks, m_theme);
     for (const PlacedRow& placed : geometry.placedRows()) {
         if (placed.row->kind == TimelineRow::Kind::Counter)
             paintCounter(painter, geometry, placed, m_theme, m_scale);
+        else if (placed.row->isDense)
+            paintDenseRow(target, placed, highlight.get(), colorsByName);
+        else if (placed.row->rank->hasDetail())
+            paintLanes(target, placed, highlight.get(), colorsByName);
         else
-            paintLanes(target, placed, highlight, colorsByName);
-        paintGutter(target, placed);
+            paintCoarseLanes(target, placed, highlight != nullptr);
+        if (!placed.row->isDense)
+            paintGutter(target, placed);
     }
+    paintDenseLabels(target);
+    paintCoarseNotice(target);
     paintMessages(painter, geometry, m_theme);
     if (highlight != nullptr)
         paintPaths(painter, geometry, *highlight, m_theme);
@@ -114,9 +135,7 @@ void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, 
     const std::span<const Lane> litLanes = own != nullptr ? row.lanesIn(own->lanes) : std::span<const Lane>();
     const QRgb background = backgroundOf(row, m_theme);
     const QRgb waiting = m_theme.rgb(Swatch::Waiting);
-    Viewport local = target.geometry.viewport();
-    local.start = row.rank->toOwn(local.start);
-    local.span /= 1 - row.rank->drift;
+    const Viewport local = localViewport(target.geometry, *row.rank);
 
     std::vector<WideSlice> base;
     std::vector<WideSlice> lit;
@@ -144,6 +163,36 @@ void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, 
                     highlight != nullptr ? m_mutedLabels : m_sliceLabels);
         paintLabels(target, *row.rank, top, row.laneHeight(), lit, m_sliceLabels);
     }
+}
+
+Viewport TimelinePainter::localViewport(const TimelineGeometry& geometry, const JobRank& rank)
+{
+    Viewport local = geometry.viewport();
+    local.start = rank.toOwn(local.start);
+    local.span /= 1 - rank.drift;
+    return local;
+}
+
+void TimelinePainter::paintCoarseLanes(const Target& target, const PlacedRow& placed, bool isDimmed)
+{
+    const TimelineRow& row = *placed.row;
+    m_scanline.resize(std::size_t(target.geometry.plot().width() * m_scale));
+    for (const CoarseRaster::Part part : {CoarseRaster::Part::FirstLane, CoarseRaster::Part::SecondLane}) {
+        m_coarse.draw(row.rank->index->coarse, row.waits, localViewport(target.geometry, *row.rank), part, isDimmed, 0,
+                      m_scanline);
+        const int top = placed.top + row.laneTop(std::size_t(part));
+        paintScanline(target, std::max(top, placed.visibleTop), std::min(top + row.laneHeight(), placed.visibleBottom));
+    }
+}
+
+void TimelinePainter::paintCoarseNotice(const Target& target)
+{
+    const TimelineGeometry& geometry = target.geometry;
+    if (std::ranges::any_of(geometry.placedRows(), [](const PlacedRow& placed) {
+            return placed.row->isDense && !placed.row->rank->hasDetail();
+        }))
+        m_mutedLabels.draw(target.painter, QRectF(20, geometry.plot().top() - 18, geometry.plot().left() - 26, 16),
+                           "Coarse pictures");
 }
 
 void TimelinePainter::paintScanline(const Target& target, int top, int bottom)
@@ -220,9 +269,11 @@ void TimelinePainter::paintGutter(const Target& target, const PlacedRow& placed)
     if (namesLanes) {
         const qreal skip = first.width() - laneNameWidth;
         m_mutedLabels.draw(painter, first.adjusted(skip, 0, 4, 0),
-                           row.rank->data->work.empty() ? "CPU ops" : "compute");
+                           !row.rank->hasDetail()      ? "coarse"
+                           : row.rank->data->hasWork() ? "compute"
+                                                       : "CPU ops");
         if (hasSecondLine)
-            m_mutedLabels.draw(painter, second.adjusted(skip, 0, 4, 0), "comm");
+            m_mutedLabels.draw(painter, second.adjusted(skip, 0, 4, 0), row.rank->hasDetail() ? "comm" : "picture");
     }
 }
 

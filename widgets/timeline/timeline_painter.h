@@ -2,8 +2,11 @@
 
 #include "core/analysis/highlight.h"
 #include "widgets/theme/picture_text.h"
+#include "widgets/timeline/coarse_raster.h"
 #include "widgets/timeline/lane_raster.h"
 #include "widgets/timeline/timeline_geometry.h"
+
+#include <unordered_map>
 
 namespace traceloom {
 
@@ -17,7 +20,7 @@ public:
 
     // The painter's device is already filled with the theme's surface. If it is `image`, with the timeline
     // at its corner, lanes are copied into that as scanlines, which is many times quicker than rectangles.
-    void paint(QPainter& painter, const TimelineGeometry& geometry, const Highlight* highlight, bool colorsByName,
+    void paint(QPainter& painter, const TimelineGeometry& geometry, const HighlightPtr& highlight, bool colorsByName,
                QImage* image = nullptr);
 
 private:
@@ -39,6 +42,13 @@ private:
     void paintLabels(const Target& target, const JobRank& rank, int top, int height,
                      const std::vector<WideSlice>& slices, LabelPainter& labels);
     void paintGutter(const Target& target, const PlacedRow& placed);
+    void paintCoarseLanes(const Target& target, const PlacedRow& placed, bool isDimmed);
+    void paintCoarseNotice(const Target& target);
+    void drawDenseRow(const Target& target, const TimelineRow& row, const Highlight* highlight, bool colorsByName,
+                      std::span<QRgb> pixels);
+    void paintDenseRow(const Target& target, const PlacedRow& placed, const Highlight* highlight, bool colorsByName);
+    void paintDenseLabels(const Target& target);
+    static Viewport localViewport(const TimelineGeometry& geometry, const JobRank& rank);
 
     const Theme& m_theme;
     qreal m_scale;
@@ -46,9 +56,16 @@ private:
     LabelPainter m_mutedLabels;
     LabelPainter m_trackTitles;
     LabelPainter m_rankTitles;
+    LabelPainter m_denseTitles;
+    CoarseRaster m_coarse;
     LaneRaster m_raster;
     std::vector<QRgb> m_scanline; // 0 where the background shows
     std::map<int, RankColors> m_colors;
+    // Scrolling draws only the dense rows that come into view.
+    std::unordered_map<const TimelineRow*, std::vector<QRgb>> m_denseLines;
+    std::weak_ptr<const TimelineRows> m_denseRows;
+    std::weak_ptr<const Highlight> m_denseHighlight;
+    std::pair<Viewport, bool> m_denseView; // and whether there was a highlight
 };
 
 } // namespace traceloom

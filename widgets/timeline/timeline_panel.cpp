@@ -67,6 +67,7 @@ void TimelinePanel::createActions()
         new QAction(tr("&Expand All"), this),
         new QAction(tr("&Collapse All"), this),
         switchAction(tr("&GPU Only"), tr("Show the streams of every rank, and no threads"), &Arrangement::showsGpuOnly),
+        switchAction(tr("&Dense"), tr("Fit the ranks into the height, down to one pixel each"), &Arrangement::isDense),
         switchAction(tr("Colour by &Name"), tr("One colour for each name, not for each class"),
                      &Arrangement::colorsByName),
         switchAction(tr("&Unpack Graph Streams"), tr("Give each stream of a graph replay its own track"),
@@ -96,7 +97,8 @@ QWidget* TimelinePanel::createBar()
     layout->setSpacing(4);
     m_filter->setFixedWidth(192);
     layout->addWidget(m_filter);
-    for (QAction* action : {m_actions.expandAll, m_actions.collapseAll, m_actions.gpuOnly, m_actions.colorByName})
+    for (QAction* action :
+         {m_actions.expandAll, m_actions.collapseAll, m_actions.gpuOnly, m_actions.dense, m_actions.colorByName})
         layout->addWidget(actionButton(action));
     QToolButton* unpack = actionButton(m_actions.unpackReplays);
     layout->addWidget(unpack);

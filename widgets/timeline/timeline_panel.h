@@ -22,6 +22,7 @@ public:
         QAction* expandAll;
         QAction* collapseAll;
         QAction* gpuOnly;
+        QAction* dense;
         QAction* colorByName;
         QAction* unpackReplays;
         QAction* filterTracks;

@@ -17,7 +17,7 @@ TimelineRow rankRow(const JobRank& rank, const Arrangement& arrangement)
     return {.rank = &rank,
             .key = {rank.number},
             .title = toQt(rankTitle(rank.number)),
-            .height = 2 * usualLanePitch + 2 * TimelineRow::padding,
+            .height = TimelineRow::rankHeight,
             .lanePitch = usualLanePitch,
             .isOpen = arrangement.expandedRanks.contains(rank.number),
             .note = printable(rank.data->info.host)};
@@ -113,6 +113,20 @@ std::optional<TimelineRow> pinnedRow(const JobRank& rank, const RowKey& key, Arr
     return *found;
 }
 
+void makeDense(std::vector<TimelineRow>& rows, std::size_t rankCount, int room)
+{
+    constexpr int highestDenseRow = 16;
+    const int height = std::clamp(room / int(std::max<std::size_t>(rankCount, 1)), 1, highestDenseRow);
+    std::size_t position = 0;
+    for (TimelineRow& row : rows) {
+        if (row.kind != TimelineRow::Kind::Rank)
+            continue;
+        row.index = position++;
+        row.isDense = !row.isOpen;
+        row.height = row.isDense ? height : row.height;
+    }
+}
+
 int stackRows(std::vector<TimelineRow>& rows)
 {
     int bottom = 0;
@@ -136,7 +150,7 @@ RowKey keyOfTrack(int rank, const Track& track)
 std::span<const Lane> TimelineRow::lanesIn(const LaneLayout& layout) const
 {
     if (kind == Kind::Rank)
-        return layout.summary;
+        return isDense ? std::span<const Lane>() : layout.summary;
     return kind == Kind::Track && index < layout.groups.size() ? layout.groups[index].lanes : std::span<const Lane>();
 }
 
@@ -146,7 +160,7 @@ std::vector<TrackIndex> TimelineRow::tracks() const
         return kind == Kind::Track ? rank->index->layout.groups[index].tracks : std::vector<TrackIndex>();
     std::vector<TrackIndex> summarised;
     for (TrackIndex track = 0; track < rank->data->tracks.size(); ++track) {
-        if (rank->data->tracks[track].isOnDevice || rank->data->work.empty())
+        if (rank->data->tracks[track].isOnDevice || !rank->data->hasWork())
             summarised.push_back(track);
     }
     return summarised;
@@ -172,7 +186,7 @@ std::vector<LanePlace> TimelineRows::placesOf(SliceRef slice) const
 }
 
 std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement,
-                                                const RankOrder& order)
+                                                const RankOrder& order, int room)
 {
     auto rows = std::make_shared<TimelineRows>(TimelineRows{std::move(job)});
     const std::vector<const JobRank*> ranks = ranksIn(scope, *rows->job);
@@ -185,6 +199,9 @@ std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, 
     });
     for (const JobRank* rank : drawn)
         appendRankRows(rows->scrolling, *rank, arrangement);
+    if (arrangement.isDense)
+        makeDense(rows->scrolling,
+                  std::size_t(std::ranges::count(rows->scrolling, TimelineRow::Kind::Rank, &TimelineRow::kind)), room);
     for (const RowKey& key : arrangement.pinned) {
         const JobRank* rank = rows->job->findRank(key.rank);
         if (auto row = rank != nullptr && scope.hasRank(key.rank) ? pinnedRow(*rank, key, arrangement) : std::nullopt)
@@ -193,6 +210,7 @@ std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, 
     for (std::vector<TimelineRow>* list : {&rows->pinned, &rows->scrolling}) {
         for (TimelineRow& row : *list) {
             row.arrivals = arrivalsOf(*rows->job, row.key.rank);
+            row.waits = waitsOf(*rows->job, row.key.rank);
             if (const auto place = order.find(row.key.rank); place != order.end())
                 row.note = place->second.note;
             else if (row.key.rank >= comparedRankBase)

@@ -11,10 +11,11 @@ namespace traceloom {
 struct TimelineRow {
     enum class Kind : std::uint8_t { Rank, Track, Counter };
     static constexpr int padding = 3;
+    static constexpr int rankHeight = 40;
 
     Kind kind = Kind::Rank;
     const JobRank* rank = nullptr;
-    std::size_t index = 0; // of the lane group or the counter
+    std::size_t index = 0; // of the lane group or the counter, or among the dense rows
     RowKey key;
     QString title;
     int top = 0;
@@ -23,8 +24,10 @@ struct TimelineRow {
     int rankBottom = 0; // where the last row of its rank ends
     bool isOpen = false;
     bool isPinnedCopy = false;
-    std::string note; // below a rank's title
+    bool isDense = false; // then it has no lanes
+    std::string note;     // below a rank's title
     std::span<const Arrival> arrivals;
+    const CoarsePicture* waits = nullptr;
 
     // Its lanes in the rank's layout, or in a filtered copy of that.
     std::span<const Lane> lanesIn(const LaneLayout& layout) const;
@@ -57,7 +60,8 @@ struct TimelineRows {
 
 RowKey keyOfTrack(int rank, const Track& track);
 
+// Dense rows share `room`, down to one unit each.
 std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement,
-                                                const RankOrder& order = {});
+                                                const RankOrder& order = {}, int room = 900);
 
 } // namespace traceloom

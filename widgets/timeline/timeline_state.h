@@ -28,6 +28,7 @@ struct Arrangement {
     bool showsGpuOnly = false;
     bool unpacksReplays = false;
     bool colorsByName = false;
+    bool isDense = false;  // ranks that are not expanded share the height
     std::string rankOrder; // the key of a RankOrdering
 
     bool operator==(const Arrangement&) const = default;

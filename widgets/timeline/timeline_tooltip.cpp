@@ -39,7 +39,13 @@ QString gutterTooltip(const TimelineRow& row)
                 facts.emplace_back(name, printableText(value));
         }
     }
-    return tooltipHtml(row.title, facts);
+    if (row.isDense && !row.note.empty() && row.note != printable(info.host))
+        facts.emplace_back(QObject::tr("Ordered by"), toQt(row.note));
+    return tooltipHtml(row.title, facts,
+                       row.rank->hasDetail() ? (row.isDense ? QObject::tr("Click to expand it.") : QString())
+                       : row.rank->source->absentFiles().empty()
+                           ? QObject::tr("A coarse picture. Click to read its slices.")
+                           : QObject::tr("A coarse picture. For its slices, put its file beside the index."));
 }
 
 } // namespace
@@ -49,7 +55,8 @@ QString timelineTooltip(const TimelineGeometry& geometry, const TimelineHit& hit
     const Nanos time = geometry.timeAt(position.x());
     if (hit.slice)
         return sliceTooltip(geometry.job(), *hit.placed->row->rank, hit.slice->slice);
-    if (hit.area == TimelineHit::Area::Gutter)
+    if (hit.placed != nullptr &&
+        (hit.area == TimelineHit::Area::Gutter || hit.placed->row->isDense || !hit.placed->row->rank->hasDetail()))
         return gutterTooltip(*hit.placed->row);
     if (const Step* step = hit.area == TimelineHit::Area::Steps ? stepAt(geometry.rows(), time) : nullptr) {
         return tooltipHtml(QObject::tr("Step %1").arg(step->number),

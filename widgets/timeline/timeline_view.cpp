@@ -29,6 +29,22 @@ QRectF pinBoxOf(const TimelineGeometry& geometry, const PlacedRow& placed)
     return {geometry.plot().left() - 56.0, placed.visibleTop + 3.0, 52, 16};
 }
 
+// Those on screen that are expanded or zoomed into, and those that are pinned.
+std::vector<int> ranksToDetail(const TimelineGeometry& geometry, const Arrangement& arrangement)
+{
+    std::vector<int> ranks;
+    for (const bool isOpen : {true, false}) {
+        for (const PlacedRow& placed : geometry.placedRows()) {
+            const TimelineRow& row = *placed.row;
+            if (row.kind == TimelineRow::Kind::Rank && !row.isDense && row.isOpen == isOpen &&
+                (isOpen || isTooCoarse(row.rank->index->coarse, geometry.nanosPerUnit())))
+                ranks.push_back(row.key.rank);
+        }
+    }
+    std::ranges::transform(arrangement.pinned, std::back_inserter(ranks), &RowKey::rank);
+    return ranks;
+}
+
 } // namespace
 
 TimelineView::TimelineView(TimelineModel& model) : PictureView(tr("Timeline")), m_model(model)
@@ -92,6 +108,7 @@ const TimelineRow* TimelineView::activeRow() const
 
 void TimelineView::updateScrollRange()
 {
+    m_model.setRoom(currentGeometry().scrollingRoom());
     const int room = currentGeometry().scrollingRoom();
     const int wanted = m_model.state().scroll;
     verticalScrollBar()->setRange(0, std::max(m_model.rows()->scrollingHeight - room, 0));
@@ -105,7 +122,7 @@ void TimelineView::scrollToLane(const LanePlace& place)
     if (place.row->isPinnedCopy)
         return;
     const int room = currentGeometry().scrollingRoom();
-    const int headerHeight = place.row->kind == TimelineRow::Kind::Rank ? 0 : m_model.rows()->scrolling.front().height;
+    const int headerHeight = place.row->kind == TimelineRow::Kind::Rank ? 0 : TimelineRow::rankHeight;
     const int top = place.row->top + place.row->laneTop(place.lane);
     const int scroll = verticalScrollBar()->value();
     if (top < scroll + headerHeight || top + place.row->lanePitch > scroll + room)
@@ -118,8 +135,8 @@ void TimelineView::paintPicture(QImage& image, const Theme& theme)
         m_painter = std::make_unique<TimelinePainter>(theme, image.devicePixelRatio(), true);
     QPainter painter(&image);
     const TimelineGeometry geometry = currentGeometry();
-    m_painter->paint(painter, geometry, m_model.selection().highlight().get(), m_model.arrangement().colorsByName,
-                     &image);
+    m_painter->paint(painter, geometry, m_model.selection().highlight(), m_model.arrangement().colorsByName, &image);
+    m_model.selection().setShownRanks(ranksToDetail(geometry, m_model.arrangement()));
     if (!geometry.job().ranks.empty() && !geometry.job().hasTimeAxis())
         paintNotice(painter, geometry.plot(), tr("Folded stacks have no time axis. The flame graph shows them."),
                     theme);
@@ -143,7 +160,10 @@ void TimelineView::paintOverlay(QPainter& painter, const Theme& theme)
     paintTimelineOverlay(painter, geometry, overlay, theme);
 
     const TimelineHit hit = m_hoveredGutter && m_pointer ? geometry.hitAt(*m_pointer) : TimelineHit();
-    if (hit.area == TimelineHit::Area::Gutter) {
+    if (hit.placed != nullptr && hit.placed->row->isDense) {
+        for (const int y : {hit.placed->visibleTop - 1, hit.placed->visibleBottom})
+            painter.fillRect(geometry.plot().left() - 8, y, geometry.size().width(), 1, theme.accent);
+    } else if (hit.area == TimelineHit::Area::Gutter) {
         const std::vector<RowKey>& pinned = m_model.arrangement().pinned;
         const QRectF box = pinBoxOf(geometry, *hit.placed);
         painter.fillRect(box, theme.accentFill);
@@ -164,7 +184,9 @@ QString TimelineView::hoverAt(std::optional<QPointF> position)
     m_pointer = position;
     const TimelineGeometry geometry = currentGeometry();
     const TimelineHit hit = position ? geometry.hitAt(*position) : TimelineHit();
-    const auto gutter = hit.area == TimelineHit::Area::Gutter ? std::optional(hit.placed->row->key) : std::nullopt;
+    const auto gutter = hit.area == TimelineHit::Area::Gutter || (hit.placed != nullptr && hit.placed->row->isDense)
+                            ? std::optional(hit.placed->row->key)
+                            : std::nullopt;
     if (m_hovered != hit.slice || m_hoveredGutter != gutter)
         viewport()->update();
     m_hovered = hit.slice;
@@ -293,17 +315,21 @@ void TimelineView::click(QPointF position)
             selection.setCurrent(std::nullopt);
             selection.setRange(range);
         }
+    } else if (hit.placed != nullptr && hit.placed->row->isDense) {
+        m_model.toggleOpen(RowKey(hit.placed->row->key));
     } else if (hit.area == TimelineHit::Area::Gutter) {
         const TimelineRow& row = *hit.placed->row;
         if (pinBoxOf(geometry, *hit.placed).contains(position))
             m_model.togglePinned(row.key);
         else if (row.kind != TimelineRow::Kind::Track || row.lanes().size() > 1 || !row.isOpen)
-            m_model.toggleOpen(row.key);
+            m_model.toggleOpen(RowKey(row.key));
     } else if (const Step* step = hit.area == TimelineHit::Area::Steps ? stepAt(geometry.rows(), time) : nullptr) {
         const NumberSet only{step->number};
         selection.setSteps(selection.scope().steps == only ? std::nullopt : std::optional(only));
     } else if (hit.slice) {
         selection.setCurrent(hit.slice);
+    } else if (hit.placed != nullptr && !hit.placed->row->rank->hasDetail()) {
+        selection.whenDetailed({hit.placed->row->key.rank}, [] {});
     } else if (hit.area == TimelineHit::Area::Plot) {
         const TimelineRow* row = hit.lane ? hit.placed->row : nullptr;
         const bool isOnStreams = row != nullptr && row->rank->data->tracks[row->tracks().front()].isOnDevice;

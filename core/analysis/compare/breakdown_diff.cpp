@@ -13,13 +13,13 @@ std::vector<Row> breakdownChangeRows(std::vector<std::any>& parts, AnalysisConte
 {
     if (!context.job.comparison)
         return {};
-    const std::size_t controlCount = ranksIn(context.scope, context.job).size();
+
     std::array<ClassTimes, 2> sums;
     std::array<double, 2> counts{};
-    for (std::size_t i = 0; i < parts.size(); ++i) {
-        const auto& times = std::any_cast<const ClassTimes&>(parts[i]);
-        sums[i < controlCount ? 0 : 1] += times;
-        counts[i < controlCount ? 0 : 1] += times.workCount > 0 ? 1 : 0;
+    for (const std::any& part : parts) {
+        const auto& [isTest, times] = std::any_cast<const std::pair<bool, ClassTimes>&>(part);
+        sums[isTest ? 1 : 0] += times;
+        counts[isTest ? 1 : 0] += times.workCount > 0 ? 1 : 0;
     }
     std::vector<Row> rows;
     for (std::size_t part = 0; part < overlapParts.size() && counts[0] + counts[1] > 0; ++part) {
@@ -69,7 +69,8 @@ Analysis breakdownDiffAnalysis()
                     {"control_us", "Control", Unit::Time},
                     {"test_us", "Test", Unit::Time},
                     {"diff_us", "Change", Unit::TimeChange}},
-        .ofRank = [](const ScopedRank& scoped, const Parameters&) { return classTimes(scoped); },
+        .ofRank = [](const ScopedRank& scoped,
+                     const Parameters&) { return std::pair(scoped.number() >= comparedRankBase, classTimes(scoped)); },
         .merge = breakdownChangeRows,
         .comparesRuns = true,
         .view = {.topic = Topic::Comparison,

@@ -1,9 +1,12 @@
 #include "core/analysis/compare/trace_diff.h"
 
+#include "core/analysis/kept_answers.h"
 #include "core/analysis/ranks/blame.h"
 #include "core/analysis/registry.h"
 #include "core/support/statistics.h"
 #include "core/support/text.h"
+
+#include <utility>
 
 namespace traceloom {
 namespace {
@@ -15,8 +18,19 @@ const std::vector<std::string> changeNames{"added", "deleted", "increased", "dec
 struct NameTotal {
     std::int64_t count = 0;
     Nanos time = 0;
+
+    void operator+=(const NameTotal& other)
+    {
+        count += other.count;
+        time += other.time;
+    }
 };
-using DeviceName = std::pair<std::string_view, std::string>;
+auto fieldsOf(MaybeConst<NameTotal> auto& it)
+{
+    return std::tie(it.count, it.time);
+}
+
+using DeviceName = std::pair<std::string, std::string>;
 using NameTotals = std::map<DeviceName, NameTotal>;
 using NameChanges = std::map<DeviceName, std::array<NameTotal, 2>>; // the control's and the test's
 
@@ -28,26 +42,32 @@ std::optional<DeviceName> comparedNameOf(const SliceType& type, std::string_view
 }
 
 struct RunTotals {
-    bool isTest = false;
+    int rank = 0;
     NameTotals totals;
 };
 
-RunTotals runTotalsOf(const ScopedRank& scoped, const Parameters& parameters)
+NameTotals fullNameTotalsOf(const ScopedRank& scoped)
 {
+    if (auto kept = keptWholeAnswer<NameTotals>(scoped, "trace_diff"))
+        return std::move(*kept);
     const Rank& rank = scoped.rank();
     std::vector<NameTotal> byType(rank.types.size());
-    scoped.forEachSlice([&](SliceIndex slice, TimeRange range) {
-        ++byType[rank.type[slice]].count;
-        byType[rank.type[slice]].time += range.length();
-    });
-    RunTotals run{scoped.number() >= comparedRankBase};
+    scoped.forEachSlice([&](SliceIndex slice, TimeRange range) { byType[rank.type[slice]] += {1, range.length()}; });
+    NameTotals totals;
     for (TypeId id = 0; id < byType.size(); ++id) {
-        const auto name =
-            comparedNameOf(rank.types[id], rank.strings[rank.types[id].name], parameters.flag(shortNames));
-        if (!name || byType[id].count == 0)
-            continue;
-        NameTotal& total = run.totals[*name];
-        total = {total.count + byType[id].count, total.time + byType[id].time};
+        if (const auto name = comparedNameOf(rank.types[id], rank.strings[rank.types[id].name], false);
+            name && byType[id].count > 0)
+            totals[*name] += byType[id];
+    }
+    return totals;
+}
+
+RunTotals runTotalsOf(const ScopedRank& scoped, const Parameters& parameters)
+{
+    RunTotals run{scoped.number(), fullNameTotalsOf(scoped)};
+    if (parameters.flag(shortNames)) {
+        for (const auto& [name, total] : std::exchange(run.totals, {}))
+            run.totals[{name.first, name.first == "gpu" ? shortName(name.second) : name.second}] += total;
     }
     return run;
 }
@@ -57,10 +77,8 @@ NameChanges changesBetweenRuns(const std::vector<std::any>& parts, const Job& jo
     NameChanges changes;
     for (const std::any& part : job.comparison ? std::span(parts) : std::span<const std::any>()) {
         const auto& run = std::any_cast<const RunTotals&>(part);
-        for (const auto& [name, own] : run.totals) {
-            NameTotal& total = changes[name][run.isTest ? 1 : 0];
-            total = {total.count + own.count, total.time + own.time};
-        }
+        for (const auto& [name, own] : run.totals)
+            changes[name][run.rank >= comparedRankBase ? 1 : 0] += own;
     }
     return changes;
 }
@@ -85,7 +103,7 @@ std::vector<Row> changeRows(const NameChanges& changes)
                               : test.time > control.time ? "slower"
                               : test.time < control.time ? "faster"
                                                          : "same";
-        rows.push_back({std::string(name.first), name.second, control.count, control.time, test.count, test.time,
+        rows.push_back({name.first, name.second, control.count, control.time, test.count, test.time,
                         test.count - control.count, test.time - control.time, verdict});
     }
     std::stable_sort(rows.begin(), rows.end(),
@@ -97,7 +115,7 @@ std::vector<Row> changeCountRows(std::vector<std::any>& parts, AnalysisContext& 
 {
     if (!context.job.comparison)
         return {};
-    std::map<std::pair<std::string_view, std::string_view>, std::int64_t> counts;
+    std::map<DeviceName, std::int64_t> counts;
     for (const auto& [name, totals] : changesBetweenRuns(parts, context.job))
         ++counts[{name.first, changeOf(totals)}];
     std::vector<Row> rows;
@@ -118,6 +136,8 @@ std::vector<Row> peerChangeRows(std::vector<std::any>&, AnalysisContext& context
     std::vector<RunTotals> runs = mapRanks(ranks, context.scope, context.execution, [&](const ScopedRank& scoped) {
         return runTotalsOf(scoped, context.parameters);
     });
+    if (runs.size() < 2 || runs.back().rank != choice.rank->number)
+        return {};
     NameChanges changes;
     for (const RunTotals& run : runs) {
         for (const auto& entry : run.totals)
@@ -126,7 +146,7 @@ std::vector<Row> peerChangeRows(std::vector<std::any>&, AnalysisContext& context
     for (auto& [name, totals] : changes) {
         std::vector<std::int64_t> counts;
         std::vector<Nanos> times;
-        for (RunTotals& peer : std::span(runs).first(choice.peers.size())) {
+        for (RunTotals& peer : std::span(runs).first(runs.size() - 1)) {
             counts.push_back(peer.totals[name].count);
             times.push_back(peer.totals[name].time);
         }
@@ -222,6 +242,8 @@ Analysis traceDiffAnalysis()
             .merge = [](std::vector<std::any>& parts,
                         AnalysisContext& context) { return changeRows(changesBetweenRuns(parts, context.job)); },
             .comparesRuns = true,
+            .keep = [](const ScopedRank& whole,
+                       RankSummary& summary) { keepAnswer(summary, "trace_diff", fullNameTotalsOf(whole)); },
             .view = {.topic = Topic::Comparison,
                      .tab = "Changes",
                      .howToRead =

@@ -98,7 +98,7 @@ struct PathTimes {
     bool hasPath = false;
     bool hasCycle = false;
     bool lacksWaits = false;
-    std::map<std::pair<std::string_view, Bucket>, Nanos> byName;
+    std::map<std::pair<std::string, Bucket>, Nanos> byName;
 
     Nanos length() const { return std::accumulate(byBucket.begin(), byBucket.end(), Nanos(0)); }
 };
@@ -111,11 +111,14 @@ PathTimes pathTimesOf(const ScopedRank& scoped, const Parameters& parameters)
                     .hasPath = path.hasCalls && path.edges,
                     .hasCycle = !path.edges,
                     .lacksWaits = path.hasCalls && !scoped.rank().work.empty() && !hasSyncMarkers(scoped.rank())};
+    std::map<std::pair<TypeId, Bucket>, Nanos> byType;
     for (const PathEdge& edge : path.edges.value_or(std::vector<PathEdge>())) {
         times.byBucket[std::size_t(edge.bucket)] += edge.weight;
         if (edge.weight > 0)
-            times.byName[{scoped.rank().name(edge.owner), edge.bucket}] += edge.weight;
+            byType[{scoped.rank().type[edge.owner], edge.bucket}] += edge.weight;
     }
+    for (const auto& [key, time] : byType)
+        times.byName[{std::string(scoped.rank().strings[scoped.rank().types[key.first].name]), key.second}] += time;
     return times;
 }
 
@@ -171,8 +174,8 @@ std::vector<Row> pathNameRows(std::vector<std::any>& parts, AnalysisContext& con
     std::vector<Row> rows;
     for (const PathTimes& path : pathsAmong(parts, context)) {
         for (const auto& [key, time] : path.byName)
-            rows.push_back({path.rank, std::string(key.first), bucketNames[std::size_t(key.second)], time,
-                            percentOf(time, path.length())});
+            rows.push_back(
+                {path.rank, key.first, bucketNames[std::size_t(key.second)], time, percentOf(time, path.length())});
     }
     sortByColumn(rows, 3);
     return rows;

@@ -1,4 +1,5 @@
 #include "core/analysis/duration_stats.h"
+#include "core/analysis/kept_answers.h"
 #include "core/analysis/registry.h"
 #include "core/model/streams.h"
 
@@ -13,39 +14,59 @@ constexpr Parameter voteCandidates{"candidates", "Votes a round", Parameter::Kin
 
 struct VotingKernel {
     std::string stream;
-    std::string_view name;
+    std::string name;
     std::int64_t step = 0;
-    TimeRange range; // in job time
+    TimeRange range;
 };
+
+auto fieldsOf(MaybeConst<VotingKernel> auto& it)
+{
+    return std::tie(it.stream, it.name, it.step, it.range);
+}
 
 struct Ballot {
     int rank = 0;
     TimeRange stepped = TimeRange::nothing();
-    std::set<std::int64_t> steps;
+    std::vector<std::int64_t> steps;
     std::vector<VotingKernel> kernels;
 };
 
-Ballot ballotOf(const ScopedRank& scoped, const Parameters&)
+auto fieldsOf(MaybeConst<Ballot> auto& it)
 {
+    return std::tie(it.stepped, it.steps, it.kernels);
+}
+
+Ballot ballotOnOwnClock(const ScopedRank& scoped)
+{
+    if (auto kept = keptWholeAnswer<Ballot>(scoped, "stragglers"))
+        return std::move(*kept);
     const Rank& rank = scoped.rank();
-    Ballot ballot{scoped.number()};
-    StepIndex last = noStep;
+    Ballot ballot;
+    std::vector<char> hasStep(rank.steps.size());
     scoped.forEachSlice([&](SliceIndex slice, TimeRange range) {
         if (rank.step[slice] == noStep || rank.role(slice) == Role::Instant)
             return;
         ballot.stepped = ballot.stepped.united(range);
-        if (std::exchange(last, rank.step[slice]) != rank.step[slice])
-            ballot.steps.insert(rank.steps[last].number);
+        if (std::exchange(hasStep[rank.step[slice]], 1) == 0)
+            ballot.steps.push_back(rank.steps[rank.step[slice]].number);
     });
-    if (ballot.stepped.isValid())
-        ballot.stepped = scoped.entry().toJob(ballot.stepped);
     const Streams streams(rank);
     scoped.forEachWork([&](SliceIndex work, TimeRange range) {
         if (rank.typeOf(work).workClass == WorkClass::Communication && rank.step[work] != noStep)
-            ballot.kernels.push_back({streams[streams.of(work)].name, rank.name(work),
-                                      rank.steps[rank.step[work]].number,
-                                      range.shifted(scoped.entry().toJob(range.start) - range.start)});
+            ballot.kernels.push_back({streams[streams.of(work)].name, std::string(rank.name(work)),
+                                      rank.steps[rank.step[work]].number, range});
     });
+    return ballot;
+}
+
+Ballot ballotOf(const ScopedRank& scoped, const Parameters&)
+{
+    Ballot ballot = ballotOnOwnClock(scoped);
+    ballot.rank = scoped.number();
+    if (ballot.stepped.isValid())
+        ballot.stepped = scoped.place().toJob(ballot.stepped);
+    for (VotingKernel& kernel : ballot.kernels)
+        kernel.range = kernel.range.shifted(scoped.place().toJob(kernel.range.start) - kernel.range.start);
     return ballot;
 }
 
@@ -124,6 +145,8 @@ Analysis stragglersAnalysis()
         .parameters = {&voteCandidates},
         .ofRank = ballotOf,
         .merge = countVotes,
+        .keep = [](const ScopedRank& whole,
+                   RankSummary& summary) { keepAnswer(summary, "stragglers", ballotOnOwnClock(whole)); },
         .view = {.topic = Topic::Ranks,
                  .tab = "HTA's vote",
                  .howToRead = "Some rank always gets votes, also one that only waited for another; the culprits are "

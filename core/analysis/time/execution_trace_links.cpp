@@ -38,10 +38,11 @@ std::vector<Row> executionLinksOf(std::vector<std::any>&, AnalysisContext& conte
 {
     std::vector<Row> rows;
     for (const JobRank* rank : ranksIn(context.scope, context.job)) {
-        const ScopedRank scoped(*rank, context.scope);
-        forEachLink(scoped, context.job, [&](const ExecutionTrace& trace, SliceIndex slice, NodeIndex node) {
-            rows.push_back({rank->number, trace.nodes[node].recordId, std::string(trace.name(node)),
-                            trace.nodes[node].id, scoped.clipped(slice).length()});
+        tryOnRank(*rank, context.scope, context.execution, [&](const ScopedRank& scoped) {
+            forEachLink(scoped, context.job, [&](const ExecutionTrace& trace, SliceIndex slice, NodeIndex node) {
+                rows.push_back({rank->number, trace.nodes[node].recordId, std::string(trace.name(node)),
+                                trace.nodes[node].id, scoped.clipped(slice).length()});
+            });
         });
     }
     return rows;

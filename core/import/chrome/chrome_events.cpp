@@ -8,11 +8,6 @@
 namespace traceloom {
 namespace {
 
-std::optional<Nanos> microsIn(std::string_view token)
-{
-    return parseDecimal(json::withoutQuotes(token), 3);
-}
-
 // A string is hexadecimal.
 std::optional<std::int64_t> flowIdIn(std::string_view token)
 {
@@ -55,7 +50,7 @@ void ChromeEvents::add(const json::RawEvent& raw)
     } else if (std::string_view("XBEiIRbenstfC").find(raw.phase) == std::string_view::npos) {
         m_omissions.add(Severity::Info, "unread-phase", "event",
                         "of phase “" + printable({&raw.phase, 1}) + "”, which makes no slice");
-    } else if (const std::optional<Nanos> time = microsIn(raw.time); !time) {
+    } else if (const std::optional<Nanos> time = raw.start; !time) {
         m_omissions.drop("invalid-time", "with a missing or impossible “ts” or “dur”");
     } else if (raw.phase == 'C') {
         addSamples(raw, *time);
@@ -70,7 +65,7 @@ void ChromeEvents::add(const json::RawEvent& raw)
 
 void ChromeEvents::addSliceEvent(const json::RawEvent& raw, PhaseEvent event)
 {
-    const std::optional<Nanos> duration = raw.phase == 'X' ? microsIn(raw.duration) : 0;
+    const std::optional<Nanos> duration = raw.phase == 'X' ? raw.length : 0;
     if (!duration || *duration > maxDuration || *duration < 0) {
         if (duration && *duration < 0)
             m_omissions.drop("negative-duration", "with a negative duration");

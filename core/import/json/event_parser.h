@@ -15,6 +15,7 @@ namespace traceloom::json {
 // quotes and escapes, so that the common case, a token seen before, costs one hash. Absent ones are empty.
 struct RawEvent {
     std::string_view process, thread, time, duration, id, scope, bindId;
+    std::optional<Nanos> start, length;        // what `time` and `duration` say
     StringId name = 0, category = 0, args = 0; // among the batch's texts
     std::uint32_t idsBegin = 0, idsEnd = 0;
     std::uint32_t offset = 0; // in the chunk
@@ -40,19 +41,23 @@ struct EventBatch {
 // PyTorch writes one narrow kind of JSON, in which anything else is damage. Other producers are freer.
 enum class Dialect : std::uint8_t { PyTorch, Any, LinePerEvent };
 
-// The fast path, through simdjson On-Demand.
+// The fast path: one pass over the bytes, where a general parser takes two and decodes what was seen before.
 class EventParser {
 public:
-    explicit EventParser(Dialect dialect = Dialect::PyTorch);
-    ~EventParser();
+    explicit EventParser(Dialect dialect = Dialect::PyTorch) : m_dialect(dialect) {}
 
-    // Parses events that are separated by commas; null if the text is anything else. It brackets the text
-    // in place for a moment, and so needs InputWindow's margins around it.
-    const EventBatch* parse(std::span<char> text, std::uint64_t offset);
+    Dialect dialect() const { return m_dialect; }
+    // Parses events that are separated by commas; null if the text is anything else. It reads and for a moment
+    // writes past the end, and so needs InputWindow's margin there.
+    EventBatch* parse(std::span<char> text, std::uint64_t offset);
+    // Takes over the events of another parser. `ownIds` remembers what that one's texts are called here.
+    const EventBatch& adopt(EventBatch& other, std::vector<StringId>& ownIds);
 
 private:
-    struct State;
-    std::unique_ptr<State> m_state;
+    Dialect m_dialect;
+    EventBatch m_batch;
+    std::vector<char> m_isSoundText{1}; // by id
+    std::vector<char> m_argText;
 };
 
 } // namespace traceloom::json

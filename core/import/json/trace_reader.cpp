@@ -1,9 +1,12 @@
 #include "core/import/json/trace_reader.h"
 
+#include "core/import/json/chunk_pipeline.h"
 #include "core/import/json/event_borders.h"
 #include "core/import/json/json_scan.h"
 #include "core/import/json/repair_log.h"
 #include "core/support/format.h"
+
+#include <utility>
 
 namespace traceloom::json {
 namespace {
@@ -19,10 +22,8 @@ struct BrokenText : ReadError {
 
 std::optional<TimeRange> timeOfEvent(const RawEvent& event)
 {
-    const auto start = parseDecimal(withoutQuotes(event.time), 3);
-    const Nanos duration =
-        std::clamp<Nanos>(parseDecimal(withoutQuotes(event.duration), 3).value_or(0), 0, maxDuration);
-    return start ? std::optional(TimeRange{*start, *start + duration}) : std::nullopt;
+    const Nanos duration = std::clamp<Nanos>(event.length.value_or(0), 0, maxDuration);
+    return event.start ? std::optional(TimeRange{*event.start, *event.start + duration}) : std::nullopt;
 }
 
 // Where a skip of the text should stop so as to leave the comma before the next event, if there is one.
@@ -48,16 +49,6 @@ std::optional<std::pair<std::size_t, std::size_t>> eventsKeyIn(std::string_view 
             return std::pair(at, opener + 1);
     }
     return std::nullopt;
-}
-
-// No sound string holds a line break, so one between two braces is where a comma belongs.
-void joinLines(std::span<char> text)
-{
-    const std::string_view view(text.data(), text.size());
-    for (std::size_t at = view.find('\n', 2); at < view.size() - 1; at = view.find('\n', at + 1)) {
-        if (view[at + 1] == '{' && view[view[at - 1] == '\r' ? at - 2 : at - 1] == '}')
-            text[at] = ',';
-    }
 }
 
 class TraceReader {
@@ -301,7 +292,7 @@ private:
     void readEvents()
     {
         m_hasFoundEvents = true;
-        std::uint64_t carefulUntil = 0;
+
         for (bool isFirst = true;; isFirst = false) {
             if (std::size_t commas = 0; !m_hasBracket && !tryPeek(&commas))
                 return;
@@ -310,22 +301,34 @@ private:
                 m_input.consume(1);
                 return;
             }
-            if (next == '{' && m_input.offset() >= carefulUntil) {
-                m_input.fill(m_limits.chunkBytes);
-                // A guess that simdjson accepts was right. Only a chunk that it refuses is read event by event.
-                const std::string_view chunk = m_input.view().substr(0, m_limits.chunkBytes);
-                if (m_dialect == Dialect::LinePerEvent)
-                    joinLines({m_input.data(), chunk.size()});
-                const std::size_t guess = guessLastObjectEnd(chunk);
-                carefulUntil = m_input.offset() + std::min(guess, chunk.size());
-                if (guess != incomplete && deliver({m_input.data(), guess})) {
-                    m_input.consume(guess);
-                    continue;
-                }
-            }
-            if (!readOneEvent())
+            if ((next != '{' || !readChunks()) && !readOneEvent())
                 return;
         }
+    }
+
+    // A guess at a border that the parser accepts was right. Only a chunk that it refuses is read event by event.
+    bool readChunks()
+    {
+        if (m_input.offset() < m_carefulUntil)
+            return false;
+        // Threads are not worth starting for a small file, or between the faults of a damaged one.
+        const std::uint64_t before = m_input.offset();
+        if (const unsigned threads = std::exchange(m_soundChunks, m_soundChunks + 1) >= 4 ? m_limits.threads() : 1;
+            threads > 1) {
+            m_soundChunks = 0;
+            pipeChunks(m_input, m_limits.chunkBytes, threads, m_parser,
+                       [this](const EventBatch& batch) { deliver(batch); });
+            if (m_input.offset() > before)
+                return true;
+        }
+        m_input.fill(m_limits.chunkBytes);
+        const std::span<char> chunk(m_input.data(), std::min(m_input.view().size(), m_limits.chunkBytes));
+        const std::size_t guess = cutChunk(chunk, m_dialect);
+        m_carefulUntil = before + std::min(guess, chunk.size());
+        const bool isSound = guess != incomplete && deliver(chunk.first(guess));
+        m_input.consume(isSound ? guess : 0);
+        m_soundChunks = isSound ? m_soundChunks : 0;
+        return isSound;
     }
 
     bool isFollowedByEvent()
@@ -399,13 +402,17 @@ private:
     bool deliver(std::span<char> text)
     {
         const EventBatch* batch = m_parser.parse(text, m_input.offset());
-        if (batch == nullptr)
-            return false;
-        m_listener.onEvents(*batch);
-        m_eventCount += std::ssize(batch->events);
-        if (const auto time = batch->events.empty() ? std::nullopt : timeOfEvent(batch->events.back()))
+        if (batch != nullptr)
+            deliver(*batch);
+        return batch != nullptr;
+    }
+
+    void deliver(const EventBatch& batch)
+    {
+        m_listener.onEvents(batch);
+        m_eventCount += std::ssize(batch.events);
+        if (const auto time = batch.events.empty() ? std::nullopt : timeOfEvent(batch.events.back()))
             m_lastTime = time;
-        return true;
     }
 
     void reportWhatFollows(std::vector<Diagnostic>& diagnostics)
@@ -432,6 +439,8 @@ private:
     bool m_seemsATrace = false;
     bool m_hasFoundEvents = false;
     bool m_hasBracket = true;
+    std::uint64_t m_carefulUntil = 0;
+    std::size_t m_soundChunks = 0; // in a row
     std::int64_t m_eventCount = 0;
     std::optional<TimeRange> m_lastTime; // of the last event that was read
 };

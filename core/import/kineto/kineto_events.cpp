@@ -10,14 +10,6 @@
 #include <cmath>
 
 namespace traceloom {
-namespace {
-
-std::optional<Nanos> parseMicros(std::string_view token)
-{
-    return parseDecimal(json::withoutQuotes(token), 3);
-}
-
-} // namespace
 
 KinetoEvents::KinetoEvents(RankBuilder& out) : m_out(out), m_tracks(out) {}
 
@@ -46,7 +38,7 @@ void KinetoEvents::add(const json::EventBatch& batch)
 void KinetoEvents::leaveOut(Tally& tally, const json::RawEvent& event)
 {
     tally.add([&] {
-        const auto time = parseMicros(event.time);
+        const auto time = event.start;
         return Place{m_batch->offset + std::max(event.offset, 2U) - 2,
                      time ? std::optional(TimeRange{*time, *time}) : std::nullopt,
                      printable(json::textOf(textOf(event.name)).substr(0, 200))};
@@ -55,7 +47,7 @@ void KinetoEvents::leaveOut(Tally& tally, const json::RawEvent& event)
 
 std::optional<Nanos> KinetoEvents::timeOf(const json::RawEvent& event)
 {
-    const auto time = parseMicros(event.time);
+    const auto time = event.start;
     if (!time)
         leaveOut(m_invalidTimes, event);
     return time;
@@ -66,7 +58,7 @@ void KinetoEvents::addSlice(const json::RawEvent& event, bool isInstant)
     if (categoryOf(event.category).isProfilerSpan)
         return;
     const auto start = timeOf(event);
-    const auto duration = isInstant ? std::optional<Nanos>(0) : parseMicros(event.duration);
+    const auto duration = isInstant ? std::optional<Nanos>(0) : event.length;
     if (!start)
         return;
     if (!duration || *duration < 0 || *duration > maxDuration) {

@@ -1,0 +1,48 @@
+#include "app/cli/commands.h"
+#include "app/cli/job_request.h"
+#include "app/cli/launcher.h"
+#include "app/cli/terminal.h"
+#include "app/storage/settings.h"
+#include "core/store/index_folder.h"
+#include "core/support/format.h"
+#include "core/support/text.h"
+#include "widgets/support/qt_text.h"
+
+namespace traceloom {
+
+void runIndex(const QStringList& words)
+{
+    const Arguments arguments(words, {"output", "shard", "threads", "memory", "rules", "set"}, {});
+    Parameters parameters;
+    LoadOptions options = requestedLoadOptions(arguments, parameters);
+    const std::optional<QString> shardText = arguments.value("shard");
+    const std::optional<Shard> shard =
+        shardText ? parseShard(*shardText) : shardOfLauncher(QProcessEnvironment::systemEnvironment());
+    if (!shard)
+        arguments.reject("shard", "a task from 0 and the number of tasks, such as 2/8");
+    if (arguments.positional().isEmpty())
+        throw WrongCall("Give at least one trace file or folder.");
+    const std::optional<QString> output = arguments.value("output");
+    if (output && output->isEmpty())
+        arguments.reject("output", "a folder");
+
+    const std::vector<std::filesystem::path> paths = toPaths(arguments.positional());
+    options.shard = *shard;
+    options.indexFolder = output ? toPaths({*output}).front() : cacheFolderFor(Settings::cacheFolder(), paths);
+    JobLoader loader(paths, options);
+    const JobPtr job = loadWithProgress(loader);
+    const LoadCounts& counts = loader.counts();
+    printDiagnostics(job->diagnostics);
+    if (counts.isWhole && job->ranks.empty())
+        throw Failure("Nothing could be read.");
+
+    std::string line = shard->count > 1
+                           ? "Task " + std::to_string(shard->index) + " of " + std::to_string(shard->count) + " read "
+                           : "Read ";
+    line += counted(counts.read, "file") + "; " + formatCount(counts.owned - counts.read) + " needed no reading. " +
+            printable(pathText(options.indexFolder));
+    printResult(line + (counts.isWhole ? " holds " + counted(std::ssize(job->ranks), "rank") + ".\n"
+                                       : " waits for other tasks.\n"));
+}
+
+} // namespace traceloom

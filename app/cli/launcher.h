@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/import/load_options.h"
+
+#include <QProcessEnvironment>
+
+namespace traceloom {
+
+// "2/8"; unset unless the first is below the second.
+std::optional<Shard> parseShard(const QString& text);
+// This process's place among those that mpirun or srun started; the only one of one if neither did.
+Shard shardOfLauncher(const QProcessEnvironment& environment);
+
+} // namespace traceloom

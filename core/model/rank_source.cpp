@@ -1,0 +1,90 @@
+#include "core/model/rank_source.h"
+
+#include "core/model/job.h"
+#include "core/model/rank_summary.h"
+#include "core/support/format.h"
+#include "core/support/text.h"
+
+namespace traceloom {
+
+std::pair<std::shared_ptr<const Rank>, MemoryBudget::Reservation> readDetail(const JobRank& rank,
+                                                                             const std::stop_token& stop)
+{
+    MemoryBudget::Reservation reservation = rank.source->budget().reserve(rank.summary->detailBytes * 3 / 2, stop);
+    std::shared_ptr<const Rank> read = rank.source->read(stop);
+    if (read->fingerprint() != rank.summary->outline->fingerprint())
+        throw DetailMissing(read->info.files.front() + " has changed since it was first read. Open the job again.");
+    return {std::move(read), std::move(reservation)};
+}
+
+void Coverage::leaveOut(const JobRank& rank, std::string_view why)
+{
+    const std::lock_guard lock(m_mutex);
+    m_lacks[rank.number] = {rank.source->absentFiles(), std::string(why)};
+}
+
+void Coverage::include(const Coverage& other)
+{
+    const std::scoped_lock lock(m_mutex, other.m_mutex);
+    m_lacks.insert(other.m_lacks.begin(), other.m_lacks.end());
+}
+
+std::size_t Coverage::leftOutCount() const
+{
+    const std::lock_guard lock(m_mutex);
+    return m_lacks.size();
+}
+
+bool Coverage::couldReachMore() const
+{
+    const std::lock_guard lock(m_mutex);
+    return std::ranges::any_of(
+        m_lacks, [](const auto& entry) { return entry.second.absentFiles.empty() && entry.second.why.empty(); });
+}
+
+std::string Coverage::description() const
+{
+    const std::lock_guard lock(m_mutex);
+    std::vector<int> numbers;
+    std::vector<std::string> absent;
+    std::string why;
+    for (const auto& [number, lack] : m_lacks) {
+        numbers.push_back(number);
+        for (const std::string& file : lack.absentFiles)
+            absent.push_back(pathText(pathFromText(file).filename()));
+        why = why.empty() && lack.absentFiles.empty() ? lack.why : why;
+    }
+    const std::string lacking = "This leaves out " + ranksText(numbers);
+    if (!why.empty())
+        return lacking + ". " + why;
+    if (absent.empty())
+        return lacking + ", whose slices are not in memory.";
+    return lacking + ": it takes slices, which an index does not hold. Put " + shortList(absent) + " beside the index.";
+}
+
+std::string Coverage::progressText() const
+{
+    return ranksRead > 0 ? "Reading ranks: " + formatCount(ranksRead) + " of " + formatCount(ranksToRead) : "";
+}
+
+std::string ranksText(const std::vector<int>& numbers)
+{
+    NumberSet set;
+    for (const int number : numbers)
+        set.insert(number);
+    const std::string list = set.toString();
+    if (list.size() > 40 || std::ranges::any_of(numbers, [](int number) { return number >= comparedRankBase; }))
+        return counted(std::ssize(numbers), "rank");
+    return (set.isSingle() ? "rank " : "ranks ") + list;
+}
+
+std::string shortList(const std::vector<std::string>& items, std::size_t most)
+{
+    const std::size_t shown = items.size() <= most + 1 ? items.size() : most;
+    std::string list;
+    for (std::size_t i = 0; i < shown; ++i)
+        list.append(i == 0 ? "" : i + 1 == items.size() ? " and " : ", ").append(items[i]);
+    return shown < items.size() ? list + " and " + formatCount(std::int64_t(items.size() - shown)) + " more" : list;
+}
+
+} // namespace traceloom

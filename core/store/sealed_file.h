@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+namespace traceloom {
+
+// The container of every file of an index: a signature, the format's version, a checksum and a zstd frame.
+
+constexpr std::uint32_t indexVersion = 1;
+constexpr std::string_view manifestName = "job.traceloom-index";
+constexpr std::string_view summaryEnding = ".traceloom-summary";
+constexpr std::string_view unfinishedEnding = ".traceloom-part";
+
+// The text is a phrase without the file's name.
+struct DamagedIndex : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+// The text is a sentence that names the file.
+struct IndexNotWritten : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+// Unset if there is no such file. Throws DamagedIndex.
+std::optional<std::string> readSealedFile(const std::filesystem::path& path);
+// Whole or not at all, whoever else writes the same file. Throws IndexNotWritten.
+void writeSealedFile(const std::filesystem::path& path, std::string_view content);
+// Removes what killed writers left. A writer that is still at work begins its file again.
+void removeUnfinishedFiles(const std::filesystem::path& folder);
+
+} // namespace traceloom

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/model/rank_source.h"
+
+#include <QTimer>
+#include <QWidget>
+
+class QLabel;
+class QToolButton;
+
+namespace traceloom {
+
+// Says which ranks a panel leaves out, and offers to read them.
+class CoverageNote : public QWidget {
+    Q_OBJECT
+
+public:
+    CoverageNote();
+
+    // Hides itself if nothing was left out.
+    void showResult(const Coverage& coverage);
+    void showProgress(std::shared_ptr<const Coverage> coverage);
+
+signals:
+    void readingWanted(bool isWanted);
+
+private:
+    QLabel* m_text;
+    QToolButton* m_button;
+    QTimer m_poll;
+    std::shared_ptr<const Coverage> m_running;
+};
+
+} // namespace traceloom

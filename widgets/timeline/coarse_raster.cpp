@@ -1,0 +1,80 @@
+#include "widgets/timeline/coarse_raster.h"
+
+namespace traceloom {
+namespace {
+
+constexpr unsigned cellValues = 1 << 12;
+constexpr unsigned faintestCoarseShade = 90;
+
+QRgb colorOfCell(unsigned cell, const Theme& theme)
+{
+    const unsigned computation = CoarsePicture::levelIn(cell, CoarsePicture::Computation);
+    const unsigned copies = CoarsePicture::levelIn(cell, CoarsePicture::Copies);
+    const unsigned communication = CoarsePicture::levelIn(cell, CoarsePicture::Communication);
+    const unsigned busiest = std::max({computation, copies, communication});
+    // Computation wins a tie, so that only exposed communication stands out.
+    const Swatch swatch = busiest == computation     ? Swatch::Computation
+                          : busiest != communication ? Swatch::Memory
+                          : 2 * CoarsePicture::levelIn(cell, CoarsePicture::Waiting) > communication
+                              ? Swatch::Waiting
+                              : Swatch::Communication;
+    return busiest == 0
+               ? 0
+               : mixColors(theme.surface.rgb(), theme.rgb(swatch),
+                           faintestCoarseShade + (256 - faintestCoarseShade) * busiest / CoarsePicture::fullLevel);
+}
+
+} // namespace
+
+CoarseRaster::CoarseRaster(const Theme& theme)
+{
+    for (unsigned cell = 0; cell < cellValues; ++cell) {
+        const QRgb color = m_colors[0].emplace_back(colorOfCell(cell, theme));
+        m_colors[1].push_back(color != 0 ? theme.dimmed(color) : 0);
+    }
+}
+
+void CoarseRaster::draw(const CoarsePicture& picture, const CoarsePicture* waits, const Viewport& viewport, Part part,
+                        bool isDimmed, QRgb idle, std::span<QRgb> pixels)
+{
+    static const std::vector<std::uint16_t> noWaits(CoarsePicture::bucketCount);
+    const std::uint16_t* const cells = picture.cells.data();
+    const std::uint16_t* const waiting = (waits != nullptr && !waits->cells.empty() ? waits->cells : noWaits).data();
+    const unsigned mask = part == Part::All         ? cellValues - 1
+                          : part == Part::FirstLane ? CoarsePicture::fullLevel
+                                                    : cellValues - 1 - CoarsePicture::fullLevel;
+    std::vector<QRgb>& colors = m_colors[isDimmed ? 1 : 0];
+    colors.front() = idle;
+
+    const double origin = (double(viewport.start - picture.extent.start) + viewport.fraction) / picture.bucketLength();
+    const double stride = viewport.span / double(pixels.size()) / picture.bucketLength();
+    const auto pixelOf = [&](double bucket) {
+        return std::size_t(std::clamp((bucket - origin) / stride, 0.0, double(pixels.size())));
+    };
+    const std::size_t first = pixelOf(0);
+    const std::size_t end = pixelOf(CoarsePicture::bucketCount + (stride > CoarsePicture::bucketCount ? stride : 0));
+    std::fill(pixels.begin(), pixels.begin() + std::ptrdiff_t(first), idle);
+    std::fill(pixels.begin() + std::ptrdiff_t(end), pixels.end(), idle);
+
+    // Buckets in fixed point, with 32 bits after it.
+    constexpr double one = 4294967296.0;
+    constexpr std::uint64_t lastBucket = CoarsePicture::bucketCount - 1;
+    auto at = std::uint64_t(std::clamp(origin + stride * double(first), 0.0, double(lastBucket + 1)) * one);
+    const auto step = std::uint64_t(std::min<double>(stride, lastBucket) * one);
+    for (QRgb& pixel : pixels.subspan(first, end - first)) {
+        std::uint64_t bucket = std::min(at >> 32, lastBucket);
+        at += step;
+        // An idle bucket does not hide a busy one of the same pixel.
+        while ((cells[bucket] & mask) == 0 && bucket + 1 < std::min(at >> 32, lastBucket + 1))
+            ++bucket;
+        const unsigned cell = cells[bucket] & mask;
+        pixel = colors[cell != 0 ? cell | (waiting[bucket] & mask) : 0];
+    }
+}
+
+bool isTooCoarse(const CoarsePicture& picture, double nanosPerUnit)
+{
+    return picture.bucketLength() > 3 * nanosPerUnit;
+}
+
+} // namespace traceloom

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/index/coarse_picture.h"
+#include "widgets/theme/theme.h"
+#include "widgets/timeline/viewport.h"
+
+#include <span>
+
+namespace traceloom {
+
+// Turns a rank's coarse picture into one scanline. A pixel takes the colour of what is busiest in its bucket.
+class CoarseRaster {
+public:
+    enum class Part : std::uint8_t { FirstLane, SecondLane, All };
+
+    explicit CoarseRaster(const Theme& theme);
+
+    // `viewport` is on the rank's clock and spans `pixels`. Where nothing runs, they get `idle`. `waits` may be null.
+    void draw(const CoarsePicture& picture, const CoarsePicture* waits, const Viewport& viewport, Part part,
+              bool isDimmed, QRgb idle, std::span<QRgb> pixels);
+
+private:
+    std::array<std::vector<QRgb>, 2> m_colors; // the usual and the dimmed, by cell
+};
+
+// Whether its buckets are so wide on screen that the slices would show more.
+bool isTooCoarse(const CoarsePicture& picture, double nanosPerUnit);
+
+} // namespace traceloom
