@@ -13,6 +13,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Layout.cmake)
 
 add_subdirectory(core)
 if(TRACELOOM_BUILD_GUI)

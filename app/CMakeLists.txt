@@ -9,6 +9,10 @@ add_library(traceloom_app STATIC
     cli/report_command.cpp
     cli/stacks_command.cpp
     cli/terminal.cpp
+    cli/window_command.cpp
+    data_folder.cpp
+    help/help_windows.cpp
+    help/manual_page.cpp
     storage/rule_book.cpp
     storage/saved_view.cpp
     storage/settings.cpp
@@ -16,6 +20,7 @@ add_library(traceloom_app STATIC
     window/key_sheet.cpp
     window/limits_dialog.cpp
     window/main_window.cpp
+    window/main_window_dialogs.cpp
     window/menus.cpp
     window/number_picker.cpp
     window/questions.cpp
@@ -31,17 +36,16 @@ set_target_properties(traceloom_app PROPERTIES AUTOMOC ON)
 target_link_libraries(traceloom_app PUBLIC traceloom_widgets)
 target_precompile_headers(traceloom_app PRIVATE ${TRACELOOM_STANDARD_HEADERS} ${TRACELOOM_QT_HEADERS})
 
-# The program finds the sample from its own place, in the build tree as in an installation.
-set(data_folder ${CMAKE_INSTALL_DATADIR}/traceloom)
-file(RELATIVE_PATH data_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/traceloom)
 configure_file(build_info.h.in ${PROJECT_BINARY_DIR}/generated/app/build_info.h)
 target_include_directories(traceloom_app PUBLIC ${PROJECT_BINARY_DIR}/generated)
-file(COPY ${PROJECT_SOURCE_DIR}/resources/simulated-sample
-    DESTINATION ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${data_from_program})
 
-add_executable(traceloom main.cpp)
+add_executable(traceloom MACOSX_BUNDLE main.cpp)
 traceloom_target(traceloom)
 target_link_libraries(traceloom PRIVATE traceloom_app)
+set_target_properties(traceloom PROPERTIES
+    MACOSX_BUNDLE_INFO_PLIST ${PROJECT_SOURCE_DIR}/packaging/macos/Info.plist.in
+    MACOSX_BUNDLE_BUNDLE_VERSION ${PROJECT_VERSION})
 
-install(TARGETS traceloom)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources/simulated-sample DESTINATION ${data_folder})
+install(TARGETS traceloom BUNDLE DESTINATION .)
+traceloom_data(. ${PROJECT_SOURCE_DIR}/resources simulated-sample/* index-job.sbatch)
+traceloom_data(manual ${PROJECT_SOURCE_DIR} README.md LICENSE docs/*.md docs/images/*.png)

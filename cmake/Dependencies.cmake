@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(simdjson REQUIRED)
-find_package(Boost 1.74 CONFIG REQUIRED)
+find_path(Boost_INCLUDE_DIR boost/container/flat_map.hpp REQUIRED)
 
 find_package(LibArchive REQUIRED)
 

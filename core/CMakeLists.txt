@@ -97,6 +97,7 @@ add_library(traceloom_core STATIC
     import/json/chunk_pipeline.cpp
     import/json/event_borders.cpp
     import/json/event_parser.cpp
+    import/json/event_shapes.cpp
     import/json/json_check.cpp
     import/json/json_repair.cpp
     import/json/json_scan.cpp
@@ -168,11 +169,11 @@ add_library(traceloom_core STATIC
 )
 traceloom_target(traceloom_core)
 target_link_libraries(traceloom_core
-    PUBLIC Boost::headers Threads::Threads
+    PUBLIC Threads::Threads
     PRIVATE simdjson::simdjson isal::isal zstd::zstd LibArchive::LibArchive SQLite::SQLite3)
 target_precompile_headers(traceloom_core PRIVATE ${TRACELOOM_STANDARD_HEADERS} <boost/container/flat_map.hpp>)
 
-target_include_directories(traceloom_core SYSTEM PUBLIC ${protozero_INCLUDE_DIR})
+target_include_directories(traceloom_core SYSTEM PUBLIC ${Boost_INCLUDE_DIR} ${protozero_INCLUDE_DIR})
 if(TARGET otf2::otf2)
     target_sources(traceloom_core PRIVATE import/otf2/otf2_definitions.cpp import/otf2/otf2_events.cpp)
     target_link_libraries(traceloom_core PUBLIC otf2::otf2)

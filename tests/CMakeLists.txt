@@ -47,6 +47,7 @@ add_executable(core-tests
     core/analysis/tables_test.cpp
     core/import/chrome_test.cpp
     core/import/damage_test.cpp
+    core/import/event_parser_test.cpp
     core/import/formats_test.cpp
     core/import/job_loader_test.cpp
     core/import/kineto_test.cpp
@@ -57,6 +58,8 @@ add_executable(core-tests
     core/main.cpp
     core/model/rank_test.cpp
     core/model/rules_test.cpp
+    core/store/index_test.cpp
+    core/summary/budget_test.cpp
     core/support/numbers_test.cpp
     core/support/text_test.cpp
 )
@@ -71,8 +74,12 @@ add_executable(gui-tests
     app/analysis_panels_test.cpp
     app/browser_test.cpp
     app/command_line_test.cpp
+    app/help_test.cpp
+    app/index_command_test.cpp
+    app/large_job_test.cpp
     app/linked_views_test.cpp
     app/main_window_test.cpp
+    app/program_runner.cpp
     app/saved_view_test.cpp
     app/timeline_input_test.cpp
     app/window_driver.cpp
@@ -85,6 +92,7 @@ target_link_libraries(gui-tests PRIVATE traceloom_app)
 target_compile_definitions(gui-tests PRIVATE TRACELOOM_PROGRAM="$<TARGET_FILE:traceloom>")
 add_dependencies(gui-tests traceloom)
 
+# The benchmarks ask the system for its accounts in the way of Linux.
 add_executable(traceloom-bench
     benchmarks/analyses_benchmark.cpp
     benchmarks/formats_benchmark.cpp
@@ -95,7 +103,15 @@ add_executable(traceloom-bench
     benchmarks/parse_floor.cpp
 )
 traceloom_target(traceloom-bench)
+if(NOT LINUX)
+    set_target_properties(traceloom-bench PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 target_link_libraries(traceloom-bench PRIVATE traceloom_app traceloom_test_support simdjson::simdjson isal::isal)
+
+add_executable(traceloom-pictures pictures/main.cpp app/window_driver.cpp)
+traceloom_target(traceloom-pictures)
+set_target_properties(traceloom-pictures PROPERTIES EXCLUDE_FROM_ALL ON)
+target_link_libraries(traceloom-pictures PRIVATE traceloom_app traceloom_test_support)
 
 # What clang-tidy needs before it can read the sources.
 set(moc_targets traceloom_widgets traceloom_app core-tests gui-tests)

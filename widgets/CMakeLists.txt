@@ -60,6 +60,7 @@ add_library(traceloom_widgets STATIC
     timeline/overview_strip.cpp
     timeline/timeline_figure.cpp
     timeline/timeline_geometry.cpp
+    timeline/timeline_input.cpp
     timeline/timeline_links.cpp
     timeline/timeline_model.cpp
     timeline/timeline_overlay.cpp

@@ -9,5 +9,7 @@ void runReport(const QStringList& words);
 void runStacks(const QStringList& words);
 void runIndex(const QStringList& words);
 void runExport(const QStringList& words, char* programName);
+// Returns the exit status.
+int runWindow(const QStringList& words, char* programName);
 
 } // namespace traceloom

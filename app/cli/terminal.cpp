@@ -2,16 +2,11 @@
 
 #include "app/cli/arguments.h"
 #include "core/support/format.h"
+#include "core/support/system.h"
 #include "core/support/text.h"
 
 #include <cstdio>
 #include <future>
-
-#ifdef _WIN32
-#include <io.h>
-#else
-#include <unistd.h>
-#endif
 
 namespace traceloom {
 
@@ -46,7 +41,7 @@ namespace {
 // An empty line is not shown.
 void withProgress(const std::function<void()>& work, const std::function<std::string()>& line)
 {
-    if (isatty(fileno(stderr)) == 0) {
+    if (!isTerminal(stderr)) {
         work();
         return;
     }

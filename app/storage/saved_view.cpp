@@ -53,12 +53,14 @@ QJsonObject timelineJson(const TimelineState& state)
                      {"gpu_only", arrangement.showsGpuOnly},
                      {"unpack_replays", arrangement.unpacksReplays},
                      {"colour_by_name", arrangement.colorsByName},
-                     {"dense", arrangement.isDense},
+
                      {"marks", arrayOf(state.marks, [](const Mark& mark) {
                           QJsonObject entry = rangeJson(mark.range);
                           entry["note"] = mark.note;
                           return entry;
                       })}};
+    if (arrangement.isDense)
+        json["dense"] = true;
     if (!arrangement.rankOrder.empty())
         json["rank_order"] = toQt(arrangement.rankOrder);
     if (state.viewport)

@@ -1,6 +1,6 @@
 #include "app/window/menus.h"
 
-#include "app/build_info.h"
+#include "app/help/help_windows.h"
 #include "app/window/key_sheet.h"
 #include "app/window/limits_dialog.h"
 #include "app/window/main_window.h"
@@ -19,7 +19,6 @@
 #include <QDockWidget>
 #include <QMenu>
 #include <QMenuBar>
-#include <QMessageBox>
 
 namespace traceloom {
 namespace {
@@ -315,16 +314,12 @@ void MenuBuilder::addHelpMenu()
         sheet->setAttribute(Qt::WA_DeleteOnClose);
         sheet->open();
     };
-    add(tr("&Keys and Mouse"), "?; F1", showKeys, false);
-    const auto showAbout = [&window] {
-        QMessageBox::about(
-            &window, tr("About Traceloom"),
-            tr("<h3>Traceloom %1</h3><p>A desktop explorer for multi-rank profiler traces.</p><p>Free software under "
-               "the GNU General Public License, version 3. Built with Qt, simdjson, ISA-L, zstd, libarchive and "
-               "Boost.</p>")
-                .arg(programVersion));
-    };
-    add(tr("&About Traceloom"), "", showAbout, false)->setMenuRole(QAction::AboutRole);
+    add(
+        tr("&Manual"), "F1", [&window] { showManual(&window); }, false);
+    add(tr("&Keys and Mouse"), "?", showKeys, false);
+    add(
+        tr("&About Traceloom"), "", [&window] { showAbout(&window); }, false)
+        ->setMenuRole(QAction::AboutRole);
 }
 
 } // namespace

@@ -57,7 +57,9 @@ void StatusArea::setJob(const Job& job)
         counted(std::ssize(job.ranks), "rank") + " · " + counted(job.sliceCount(), "slice") +
         (job.hasTimeAxis() ? " · " + formatDuration(double(job.extent.length())) : " · folded stacks") +
         (job.isSimulated() ? " · simulated" : "") +
-        (detailed < std::ssize(job.ranks) ? " · slices of " + counted(detailed, "rank") + " in memory" : "");
+        (detailed == 0                      ? " · summaries only"
+         : detailed < std::ssize(job.ranks) ? " · slices of " + counted(detailed, "rank") + " in memory"
+                                            : "");
     m_summary->setText(job.ranks.empty() ? QString() : toQt(summary));
 
     QStringList counts;

@@ -144,6 +144,26 @@ std::vector<Table> runAnalyses(std::span<const Analysis* const> analyses, const 
     return tables;
 }
 
+std::string adviceFor(const Job& job, const std::string& text)
+{
+    if (job.ranks.empty() ||
+        !std::ranges::all_of(job.ranks, [](const JobRank& rank) { return rank.data->info.isClassedOnImport; }))
+        return text;
+    constexpr std::array signs{"ProfilerActivity",       "torch.",       "a schedule", "=True", "_ExperimentalConfig",
+                               "ExecutionTraceObserver", "export_memory"};
+    std::string kept;
+    for (std::size_t start = 0; start < text.size();) {
+        const std::size_t end = std::min(text.find(". ", start), text.size() - 1) + 2;
+        const std::string_view sentence = std::string_view(text).substr(start, end - start);
+        if (start == 0 || std::ranges::none_of(signs, [&](const char* sign) { return mentions(sentence, sign); }))
+            kept += sentence;
+        start = end;
+    }
+    if (text == noDeviceWork)
+        kept += "In this format, classification rules say which slices count as such.";
+    return std::string(trimmed(kept));
+}
+
 bool lacksRanks(const Table& table)
 {
     return std::ranges::count(table.notes, "ranks-left-out", &Diagnostic::code) > 0;

@@ -76,6 +76,9 @@ Analysis keepingRows(Analysis analysis);
 std::vector<Table> runAnalyses(std::span<const Analysis* const> analyses, const Job& job, const Scope& scope,
                                const Execution& execution = {}, const Parameters& parameters = {});
 
+// The text without its sentences on how to call PyTorch's profiler, if another one recorded the job.
+std::string adviceFor(const Job& job, const std::string& text);
+
 // Whether some ranks in scope had to be left out.
 bool lacksRanks(const Table& table);
 

@@ -20,12 +20,13 @@ void addDevices(Facts& facts, const Job& job)
     std::set<std::string_view> hosts;
     for (const JobRank& rank : job.ranks) {
         if (rank.data->hasDeviceWork())
-            ++devices[rank.data->info.device.empty() ? std::string_view("not named") : rank.data->info.device];
+            ++devices[rank.data->info.device];
         if (!rank.data->info.host.empty())
             hosts.insert(rank.data->info.host);
     }
     for (const auto& [name, count] : devices)
-        facts.lines.emplace_back("Devices", formatCount(count) + " × " + printable(name));
+        facts.lines.emplace_back("Devices",
+                                 formatCount(count) + (name.empty() ? ", not named" : " × " + printable(name)));
     if (devices.empty())
         facts.lines.emplace_back("Devices", "no GPU work was recorded");
     if (!hosts.empty())

@@ -1,9 +1,11 @@
 #include "core/import/archive_reader.h"
 
+#include "core/support/system.h"
+#include "core/support/text.h"
+
 #include <archive.h>
 #include <archive_entry.h>
 
-#include <clocale>
 #include <utility>
 
 #ifdef __APPLE__
@@ -19,26 +21,6 @@ namespace {
     throw ReadError("the archive is damaged, cut short or encrypted" +
                     (cause != nullptr ? " (" + std::string(cause) + ")" : ""));
 }
-
-// libarchive gives names in the locale's encoding, and none at all if they do not fit it.
-class Utf8Locale {
-#ifndef _WIN32
-public:
-    Utf8Locale() = default;
-    Utf8Locale(const Utf8Locale&) = delete;
-    Utf8Locale& operator=(const Utf8Locale&) = delete;
-    ~Utf8Locale()
-    {
-        uselocale(m_previous);
-        if (m_locale != nullptr)
-            freelocale(m_locale);
-    }
-
-private:
-    locale_t m_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    locale_t m_previous = uselocale(m_locale);
-#endif
-};
 
 class MemberSource final : public ByteSource {
 public:
@@ -78,7 +60,8 @@ bool isArchive(std::string_view firstBytes)
 void forEachArchiveMember(const std::filesystem::path& path, const std::function<void(std::size_t)>& onRead,
                           const std::function<void(const std::string&, ByteSourcePtr)>& visit)
 {
-    [[maybe_unused]] const Utf8Locale locale;
+    // libarchive gives names in the locale's encoding, and none at all if they do not fit it.
+    const std::shared_ptr<void> locale = useUtf8Locale();
     const std::unique_ptr<archive, decltype(&archive_read_free)> owner(archive_read_new(), archive_read_free);
     archive* const reader = owner.get();
     if (reader == nullptr)
@@ -88,11 +71,7 @@ void forEachArchiveMember(const std::filesystem::path& path, const std::function
     archive_read_support_format_tar(reader);
     archive_read_support_format_zip(reader);
     constexpr std::size_t blockBytes = 128 * 1024;
-#ifdef _WIN32
-    const int opened = archive_read_open_filename_w(reader, path.c_str(), blockBytes);
-#else
-    const int opened = archive_read_open_filename(reader, path.c_str(), blockBytes);
-#endif
+    const int opened = archive_read_open_filename(reader, pathText(path).c_str(), blockBytes);
     if (opened != ARCHIVE_OK)
         failWith(reader);
 

@@ -19,7 +19,12 @@ public:
         m_file.open(path, std::ios::binary);
         if (!m_file)
             throw ReadError(lastError());
+        std::error_code isNoFile;
+        m_size = std::filesystem::file_size(path, isNoFile);
+        m_size = isNoFile ? 0 : m_size;
     }
+
+    std::uint64_t size() const override { return m_size; }
 
     std::size_t read(std::span<char> into) override
     {
@@ -34,6 +39,7 @@ private:
     static std::string lastError() { return errno != 0 ? std::generic_category().message(errno) : "input error"; }
 
     std::ifstream m_file;
+    std::uint64_t m_size = 0;
     std::function<void(std::size_t)> m_onRead;
 };
 
@@ -42,13 +48,14 @@ class PeekedSource final : public ByteSource {
 public:
     explicit PeekedSource(ByteSourcePtr source) : m_source(std::move(source))
     {
-        std::size_t size = 0;
-        for (std::size_t count = 1; count > 0 && size < m_magic.size(); size += count)
-            count = m_source->read(std::span(m_magic).subspan(size));
-        m_unread = {m_magic.data(), size};
+        std::size_t held = 0;
+        for (std::size_t count = 1; count > 0 && held < m_magic.size(); held += count)
+            count = m_source->read(std::span(m_magic).subspan(held));
+        m_unread = {m_magic.data(), held};
     }
 
     std::string_view magic() const { return m_unread; }
+    std::uint64_t size() const override { return m_source->size(); }
 
     std::size_t read(std::span<char> into) override
     {

@@ -18,6 +18,8 @@ public:
     virtual ~ByteSource() = default;
     // Returns how many bytes it wrote, and 0 only at the end. All good bytes come before a ReadError.
     virtual std::size_t read(std::span<char> into) = 0;
+    // Of all that it gives; 0 if that is not known.
+    virtual std::uint64_t size() const { return 0; }
 };
 
 using ByteSourcePtr = std::unique_ptr<ByteSource>;

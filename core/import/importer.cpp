@@ -88,7 +88,8 @@ std::vector<std::shared_ptr<const Rank>> finishRanks(ImportOutput& out)
             out.omissions.add(Severity::Info, "loose-flows", "event",
                               "of a flow with no slice there, or with no start in the same rank", rank->looseFlowEnds);
         if (!isPlain || std::ranges::any_of(rank->types, &SliceType::launchesKernels))
-            std::ranges::move(checkCapture(*rank), std::back_inserter(out.diagnostics));
+            std::ranges::move(checkCapture(*rank, {out.options().limits.threads(), out.stop()}),
+                              std::back_inserter(out.diagnostics));
         ranks.push_back(std::move(rank));
     }
     return ranks;

@@ -114,6 +114,7 @@ void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& on
         if (file.rank) {
             attachSource(file, input, rankCounts);
             file.digest = digestOf(*file.rank, {m_options.import.limits.threads(), m_stop});
+            summariseIfAsked(file);
             prepare(file, !file.source || takeRoomFor(file));
         }
         entry.hasSideFiles |= file.side.index() != 0;
@@ -172,6 +173,7 @@ LoadedFile InputLoader::join(std::span<const LoadedFile* const> captures)
     }
     joined.rank = mergeCaptures(std::move(ranks));
     joined.digest = digestOf(*joined.rank);
+    summariseIfAsked(joined);
     prepare(joined, isInMemory || !joined.source);
     if (isListed && listing->writesEntry)
         write(entryPath, {.files = {joined}}, joined.path);
@@ -186,9 +188,15 @@ void InputLoader::attachSource(LoadedFile& file, const PlannedInput& input,
                                             file.path, rankCounts[file.path]++);
 }
 
+void InputLoader::summariseIfAsked(LoadedFile& file) const
+{
+    if (m_summarisesAll)
+        file.summary = summaryOfRank(file.rank, file.digest, m_stop);
+}
+
 void InputLoader::prepare(LoadedFile& file, bool keepsDetail) const
 {
-    if (m_summarisesAll || !keepsDetail)
+    if (!file.summary && !keepsDetail)
         file.summary = summaryOfRank(file.rank, file.digest, m_stop);
     if (!keepsDetail)
         file.dropDetail();
@@ -202,7 +210,8 @@ bool InputLoader::takeRoomFor(const LoadedFile& file)
         return false;
     const std::uint64_t detail = detailBytesOf(*file.rank, m_options.withIndexes);
     // Ranks are much alike, so this one tells what the summaries of all will take.
-    const std::uint64_t summaries = digestBytesOf(*file.digest) * 2 * m_plan.inputs.size();
+    const std::uint64_t summaries =
+        (file.summary ? file.summary->bytes : 2 * digestBytesOf(*file.digest)) * m_plan.inputs.size();
     const std::lock_guard lock(m_mutex);
     const bool isAlone =
         m_plan.inputs.size() == 1 && m_keptBytes == 0 && !m_summarisesAll && detail <= m_budget->total();

@@ -28,6 +28,7 @@ private:
     std::optional<IndexEntry> usableEntry(const PlannedInput& input, bool isOfOtherShard);
     void attachSource(LoadedFile& file, const PlannedInput& input,
                       std::map<std::string, std::size_t>& rankCounts) const;
+    void summariseIfAsked(LoadedFile& file) const;
     void prepare(LoadedFile& file, bool keepsDetail) const;
     bool takeRoomFor(const LoadedFile& file);
     void write(const std::filesystem::path& path, const IndexEntry& entry, const std::string& inputName);

@@ -30,6 +30,7 @@ public:
     char* data() { return m_buffer.data() + m_begin; }
     std::uint64_t offset() const { return m_offset; } // of the view in the source
     bool holdsTheRest() const { return m_hasEnded; }
+    std::uint64_t sourceSize() const { return m_source.size(); }
     // Why the source ended early, or empty. The bytes before the fault are still delivered.
     const std::string& fault() const { return m_fault; }
 

@@ -144,11 +144,12 @@ void checkLaunches(const Rank& rank, std::vector<Diagnostic>& diagnostics)
 
 } // namespace
 
-std::vector<Diagnostic> checkCapture(const Rank& rank)
+std::vector<Diagnostic> checkCapture(const Rank& rank, const Execution& execution)
 {
     std::vector<Diagnostic> diagnostics;
-    checkWorkTimes(rank, diagnostics);
-    checkLaunches(rank, diagnostics);
+    std::vector<Diagnostic> ofLaunches;
+    inParallel(execution, {[&] { checkWorkTimes(rank, diagnostics); }, [&] { checkLaunches(rank, ofLaunches); }});
+    std::ranges::move(ofLaunches, std::back_inserter(diagnostics));
     return diagnostics;
 }
 

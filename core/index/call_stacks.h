@@ -8,7 +8,7 @@ using StackId = std::uint32_t;
 
 struct Stack {
     StackId parent = 0;
-    TypeId type = 0; // of its innermost frame
+    TypeId type = 0; // one with the frame, the role and the class of its innermost slice
 };
 
 // The distinct paths of a rank's call tree. Stack 0 is the empty one, and a parent precedes its children.

@@ -10,11 +10,14 @@ void CoarsePicture::add(Channel channel, std::span<const TimeRange> ranges)
 {
     cells.resize(bucketCount);
     std::vector<float> shares(bucketCount);
-    const double scale = 1 / bucketLength();
+    const double bucket = bucketLength();
     Nanos covered = extent.start;
     for (const TimeRange range : ranges) {
-        const double from = std::min(double(std::max(range.start, covered) - extent.start) * scale, bucketCount - 1e-3);
-        const double to = std::clamp(double(range.end - extent.start) * scale, from + 1e-6, double(bucketCount));
+        if (range.start < covered && range.end <= covered)
+            continue;
+        const double from =
+            std::min(double(std::max(range.start, covered) - extent.start) / bucket, bucketCount - 1e-3);
+        const double to = std::clamp(double(range.end - extent.start) / bucket, from + 1e-6, double(bucketCount));
         for (auto i = std::size_t(from); double(i) < to; ++i)
             shares[i] += float(std::min(to, double(i + 1)) - std::max(from, double(i)));
         covered = std::max(covered, range.end);

@@ -1,5 +1,7 @@
 #include "core/index/lane.h"
 
+#include "core/support/columns.h"
+
 #include <algorithm>
 
 namespace traceloom {
@@ -39,13 +41,6 @@ std::vector<Cluster> groupClusters(std::size_t count, ClusterAt clusterAt)
     }
     groups.shrink_to_fit();
     return groups;
-}
-
-void prefetch([[maybe_unused]] const void* address)
-{
-#ifdef __GNUC__
-    __builtin_prefetch(address);
-#endif
 }
 
 template <class Value>

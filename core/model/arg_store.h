@@ -41,6 +41,7 @@ public:
         return ref;
     }
 
+    void reserveIds(std::size_t count) { m_ids.reserve(count); }
     std::size_t idCount() const { return m_ids.size(); }
     std::size_t setCount() const { return m_setStarts.size() - 1; }
     std::span<const Arg> set(ArgSetId id) const
@@ -54,7 +55,13 @@ public:
             count += arg.isId ? 1 : 0;
         return std::span(m_ids).subspan(ref.firstId, count);
     }
-    void shrink() { reserveColumn(m_ids, 0); }
+    // A long column has pages of its own, and those beyond its end were never touched.
+    void shrink()
+    {
+        if (bytesOf(m_ids) < (4 << 20))
+            reserveColumn(m_ids, 0);
+    }
+
     std::size_t bytes() const { return bytesOf(m_args) + bytesOf(m_setStarts) + bytesOf(m_ids); }
 
 private:

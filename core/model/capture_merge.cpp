@@ -1,5 +1,6 @@
 #include "core/model/capture_merge.h"
 
+#include "core/model/adoption.h"
 #include "core/model/rank_links.h"
 
 #include <algorithm>
@@ -30,20 +31,10 @@ struct MergedTrack {
 MergeSource adoptDictionaries(const Rank& capture, Rank& merged)
 {
     MergeSource source{&capture, capture.info.baseTime - merged.info.baseTime, TypeId(merged.types.size())};
-    const auto adopt = [&](StringId& id) { id = merged.strings.intern(capture.strings[id]); };
-    for (SliceType type : capture.types) {
-        for (StringId* id : {&type.name, &type.frame, &type.category, &type.classReason})
-            adopt(*id);
-        merged.types.push_back(type);
-    }
-    for (ArgSetId id = 0; id < capture.argStore.setCount(); ++id) {
-        std::vector<Arg> set(capture.argStore.set(id).begin(), capture.argStore.set(id).end());
-        for (Arg& arg : set) {
-            adopt(arg.key);
-            adopt(arg.text);
-        }
-        source.argSets.push_back(merged.argStore.addSet(set));
-    }
+    for (TypeId id = 0; id < capture.types.size(); ++id)
+        merged.types.push_back(adoptedType(capture, id, merged.strings));
+    for (ArgSetId id = 0; id < capture.argStore.setCount(); ++id)
+        source.argSets.push_back(merged.argStore.addSet(adoptedArgs(capture, id, merged.strings)));
     source.rows.resize(capture.size());
     return source;
 }

@@ -25,6 +25,17 @@ void reorderColumn(std::vector<Value>& column, const std::vector<SliceIndex>& ro
 
 } // namespace
 
+void RankBuilder::reserve(std::size_t slices)
+{
+    m_track.reserve(slices);
+    m_rank.start.reserve(slices);
+    m_rank.duration.reserve(slices);
+    m_rank.type.reserve(slices);
+    m_rank.args.reserve(slices);
+    m_correlated.reserve(slices / 2);
+    m_rank.argStore.reserveIds(2 * slices);
+}
+
 TypeId RankBuilder::addType(const SliceType& type)
 {
     m_rank.types.push_back(type);
@@ -37,22 +48,6 @@ TrackIndex RankBuilder::addTrack(std::string process, std::string thread)
 {
     m_rank.tracks.push_back({.process = std::move(process), .thread = std::move(thread)});
     return TrackIndex(m_rank.tracks.size() - 1);
-}
-
-SliceIndex RankBuilder::addSlice(TrackIndex track, TypeId type, Nanos start, Nanos duration, ArgsRef args,
-                                 std::int64_t correlation)
-{
-    const Role role = m_rank.types[type].role;
-    if (isOnDevice(role))
-        m_rank.tracks[track].isOnDevice = true;
-    if (correlation != 0)
-        addCorrelation(m_rank.size(), correlation);
-    append(m_track, track);
-    append(m_rank.start, start);
-    append(m_rank.duration, duration);
-    append(m_rank.type, type);
-    append(m_rank.args, args);
-    return m_rank.size() - 1;
 }
 
 Tally RankBuilder::dropUntimedSlices()
@@ -163,10 +158,13 @@ std::shared_ptr<const Rank> RankBuilder::finishWith(Execution execution) &&
                            [&] { reorderColumn(m_rank.type, rows); }});
     rows = std::vector<SliceIndex>();
     inParallel(execution, {[&] { linkCorrelated(); }, [&] { nestSlices(m_rank); }});
-    linkFlows(m_rank, std::move(m_flowEnds));
-    throwIfStopped(execution.stop);
-    assignSteps(m_rank, std::move(m_steps));
-    orderByTime(m_rank);
+    const auto followFlows = [&] { linkFlows(m_rank, std::move(m_flowEnds)); };
+    const auto placeInTime = [&] {
+        assignSteps(m_rank, std::move(m_steps));
+        orderByTime(m_rank);
+    };
+    // In these ranks a flow may give a launch, and so a step.
+    inParallel({m_rank.info.isClassedOnImport ? 1 : execution.threads, execution.stop}, {followFlows, placeInTime});
     return std::make_shared<const Rank>(std::move(m_rank));
 }
 

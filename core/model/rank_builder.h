@@ -26,6 +26,7 @@ public:
     std::vector<TrackIndex>& trackOfRow() { return m_track; }
     const WorkRules& userRules() const { return m_userRules; }
 
+    void reserve(std::size_t slices);
     // Work without a class gets one here.
     TypeId addType(const SliceType& type);
     TrackIndex addTrack(std::string process, std::string thread);
@@ -68,5 +69,21 @@ private:
     std::vector<Step> m_steps;
     std::vector<FlowEnd> m_flowEnds;
 };
+
+inline SliceIndex RankBuilder::addSlice(TrackIndex track, TypeId type, Nanos start, Nanos duration, ArgsRef args,
+                                        std::int64_t correlation)
+{
+    const Role role = m_rank.types[type].role;
+    if (isOnDevice(role))
+        m_rank.tracks[track].isOnDevice = true;
+    if (correlation != 0)
+        addCorrelation(m_rank.size(), correlation);
+    append(m_track, track);
+    append(m_rank.start, start);
+    append(m_rank.duration, duration);
+    append(m_rank.type, type);
+    append(m_rank.args, args);
+    return m_rank.size() - 1;
+}
 
 } // namespace traceloom

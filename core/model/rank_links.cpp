@@ -158,22 +158,26 @@ void linkLaunches(Rank& rank, std::span<const Correlated> apiCalls, std::span<co
     // An open-addressed table of positions in `apiCalls`; a node per call would cost more than the parsing.
     const int bits = int(std::bit_width(apiCalls.size() * 2 + 1));
     std::vector<std::uint32_t> table = filledColumn(std::size_t(1) << bits, noSlice);
-    const auto slotFor = [&](std::int64_t correlation) -> std::uint32_t& {
-        // Correlations count up, so neighbours are kept within a cache line.
-        std::size_t at =
-            ((std::uint64_t(correlation) / 8 * 0x9E3779B97F4A7C15 >> (64 - bits)) + std::uint64_t(correlation) % 8) &
-            (table.size() - 1);
+    // Correlations count up, so neighbours are kept within a cache line.
+    const auto homeOf = [&](std::int64_t correlation) {
+        const auto key = std::uint64_t(correlation);
+        return std::size_t((key / 8 * 0x9E3779B97F4A7C15 >> (64 - bits)) + key % 8) & (table.size() - 1);
+    };
+    const auto slotFor = [&](std::span<const Correlated> entries, std::size_t position) -> std::uint32_t& {
+        prefetch(&table[homeOf(entries[std::min(position + 24, entries.size() - 1)].correlation)]);
+        const std::int64_t correlation = entries[position].correlation;
+        std::size_t at = homeOf(correlation);
         while (table[at] != noSlice && apiCalls[table[at]].correlation != correlation)
             at = (at + 1) & (table.size() - 1);
         return table[at];
     };
     for (std::uint32_t i = 0; i < apiCalls.size(); ++i) {
-        std::uint32_t& slot = slotFor(apiCalls[i].correlation);
+        std::uint32_t& slot = slotFor(apiCalls, i);
         slot = std::min(slot, i);
     }
-    for (const Correlated& entry : deviceSlices) {
-        if (const std::uint32_t call = slotFor(entry.correlation); call != noSlice)
-            rank.launch[entry.slice] = apiCalls[call].slice;
+    for (std::size_t i = 0; i < deviceSlices.size(); ++i) {
+        if (const std::uint32_t call = slotFor(deviceSlices, i); call != noSlice)
+            rank.launch[deviceSlices[i].slice] = apiCalls[call].slice;
     }
 }
 

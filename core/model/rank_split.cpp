@@ -1,3 +1,4 @@
+#include "core/model/adoption.h"
 #include "core/model/rank_builder.h"
 
 #include <map>
@@ -19,31 +20,19 @@ public:
     }
 
 private:
-    void adopt(StringId& id) { id = m_to.strings().intern(m_from.strings[id]); }
-
     TypeId typeLike(TypeId id)
     {
         const auto [entry, isNew] = m_types.try_emplace(id);
-        if (isNew) {
-            SliceType type = m_from.types[id];
-            for (StringId* text : {&type.name, &type.frame, &type.category, &type.classReason})
-                adopt(*text);
-            entry->second = m_to.addType(type);
-        }
+        if (isNew)
+            entry->second = m_to.addType(adoptedType(m_from, id, m_to.strings()));
         return entry->second;
     }
 
     ArgSetId setLike(ArgSetId id)
     {
         const auto [entry, isNew] = m_sets.try_emplace(id);
-        if (isNew && id != 0) {
-            std::vector<Arg> set(m_from.argStore.set(id).begin(), m_from.argStore.set(id).end());
-            for (Arg& arg : set) {
-                adopt(arg.key);
-                adopt(arg.text);
-            }
-            entry->second = m_to.argStore().addSet(set);
-        }
+        if (isNew && id != 0)
+            entry->second = m_to.argStore().addSet(adoptedArgs(m_from, id, m_to.strings()));
         return entry->second;
     }
 

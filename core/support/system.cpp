@@ -1,8 +1,11 @@
 #include "core/support/system.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <clocale>
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <memory>
 #include <string>
@@ -10,12 +13,21 @@
 #include <thread>
 
 #ifdef _WIN32
+#include <fcntl.h>
 #include <io.h>
 #include <windows.h>
 #else
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
+#endif
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#include <xlocale.h>
+#endif
+#ifdef __linux__
+#include <sys/auxv.h>
 #endif
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -45,6 +57,92 @@ namespace {
 
 } // namespace
 
+std::filesystem::path programPath()
+{
+#ifdef _WIN32
+    std::wstring path(32768, L'\0');
+    path.resize(GetModuleFileNameW(nullptr, path.data(), DWORD(path.size())));
+#elif defined(__APPLE__)
+    std::array<char, 4096> buffer{};
+    auto size = std::uint32_t(buffer.size());
+    const char* const path = _NSGetExecutablePath(buffer.data(), &size) == 0 ? buffer.data() : "";
+#else
+    const char* const path = "/proc/self/exe";
+#endif
+    std::error_code error;
+    std::filesystem::path found = std::filesystem::canonical(path, error);
+#ifdef __linux__
+    // A bare chroot has no /proc.
+    if (error)
+        found = std::filesystem::canonical(reinterpret_cast<const char*>(getauxval(AT_EXECFN)),
+                                           error); // NOLINT(performance-no-int-to-ptr)
+#endif
+    return found;
+}
+
+bool hasDesktopFont()
+{
+#if defined(_WIN32) || defined(__APPLE__)
+    return true;
+#else
+    return false;
+#endif
+}
+
+bool lacksDisplay()
+{
+#if defined(_WIN32) || defined(__APPLE__)
+    return false;
+#else
+    return std::ranges::none_of(std::array{"DISPLAY", "WAYLAND_DISPLAY"}, [](const char* name) {
+        const char* const value = std::getenv(name);
+        return value != nullptr && *value != '\0';
+    });
+#endif
+}
+
+bool isTerminal(std::FILE* stream)
+{
+#ifdef _WIN32
+    return _isatty(_fileno(stream)) != 0;
+#else
+    return isatty(fileno(stream)) != 0;
+#endif
+}
+
+void prepareConsole()
+{
+#ifdef _WIN32
+    SetConsoleOutputCP(CP_UTF8);
+    if (DWORD mode = 0; GetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), &mode) != 0)
+        SetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+    if (_fileno(stdout) >= 0)
+        _setmode(_fileno(stdout), _O_BINARY);
+#endif
+}
+
+void lowerThreadPriority()
+{
+#ifdef _WIN32
+    SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_BELOW_NORMAL);
+#elif defined(__linux__)
+    [[maybe_unused]] thread_local const int result = setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 10);
+#endif
+}
+
+std::shared_ptr<void> useUtf8Locale()
+{
+#ifndef _WIN32 // where the program's manifest sees to it
+    if (locale_t own = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)) {
+        return {own, [previous = uselocale(own)](locale_t used) {
+                    uselocale(previous);
+                    freelocale(used);
+                }};
+    }
+#endif
+    return nullptr;
+}
+
 unsigned usableCores()
 {
 #ifdef __linux__
@@ -57,19 +155,19 @@ unsigned usableCores()
 std::uint64_t usableMemory()
 {
 #ifdef _WIN32
-    MEMORYSTATUSEX status{sizeof status};
+    MEMORYSTATUSEX status{.dwLength = sizeof(MEMORYSTATUSEX)};
     return GlobalMemoryStatusEx(&status) != 0 ? status.ullTotalPhys : std::uint64_t(8) << 30;
 #else
     return std::min(std::uint64_t(sysconf(_SC_PHYS_PAGES)) * std::uint64_t(sysconf(_SC_PAGESIZE)), controlGroupLimit());
 #endif
 }
 
-void preferLargePages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes)
+void touchPages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes)
 {
-#ifdef MADV_HUGEPAGE
-    constexpr std::size_t pageBytes = std::size_t(2) << 20;
-    if (std::align(pageBytes, pageBytes, memory, bytes) != nullptr)
-        madvise(memory, bytes / pageBytes * pageBytes, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+    constexpr std::size_t pageBytes = 4096;
+    if (bytes >= 64 * pageBytes && std::align(pageBytes, pageBytes, memory, bytes) != nullptr)
+        madvise(memory, bytes / pageBytes * pageBytes, MADV_POPULATE_WRITE);
 #endif
 }
 

@@ -1,32 +1,14 @@
+#include "tests/app/program_runner.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 
-#include <QProcess>
 #include <QXmlStreamReader>
 
 namespace traceloom::test {
 
 class CommandLineTest : public QObject {
     Q_OBJECT
-
-    struct Outcome {
-        int status;
-        QString out;
-        QString err;
-    };
-
-    static Outcome run(const QStringList& arguments)
-    {
-        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-        for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"})
-            environment.remove(name);
-        QProcess process;
-        process.setProcessEnvironment(environment);
-        process.start(TRACELOOM_PROGRAM, arguments);
-        const bool hasExited = process.waitForFinished(120'000) && process.exitStatus() == QProcess::NormalExit;
-        return {hasExited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
-    }
 
     // The text of each text element, or nothing if the file is not sound XML of plain shapes.
     static QStringList textsIn(const QString& path, int ownScripts = 0)
@@ -71,10 +53,10 @@ void CommandLineTest::initTestCase()
 void CommandLineTest::reportsInThreeFormats()
 {
     const QStringList call{"report", "comm_comp_overlap", m_job.path(), "--ranks", "1", "--threads", "1", "--format"};
-    QCOMPARE(run(call + QStringList{"csv"}).out,
+    QCOMPARE(runTraceloom(call + QStringList{"csv"}).out,
              "rank,overlap_pct,communication_us,exposed_us\n1,66.666667,3000,1000\n");
-    QVERIFY(run(call + QStringList{"json"}).out.contains("\"rows\": [\n    [1, 66.666667, 3000, 1000]]"));
-    const Outcome table = run(call + QStringList{"table"});
+    QVERIFY(runTraceloom(call + QStringList{"json"}).out.contains("\"rows\": [\n    [1, 66.666667, 3000, 1000]]"));
+    const ProgramOutcome table = runTraceloom(call + QStringList{"table"});
     QCOMPARE(table.out,
              "rank  overlap_pct  communication_us  exposed_us\n   1        66.67          3000.000    1000.000\n");
     QVERIFY(!table.err.contains("warning") && !table.err.contains("error"));
@@ -84,9 +66,9 @@ void CommandLineTest::reportsInThreeFormats()
 void CommandLineTest::scopesByStepAndByRange()
 {
     const QStringList call{"report", "overview", m_job.path("rank0.json"), "--format=csv"};
-    QVERIFY(run(call + QStringList{"--steps", "2"}).out.endsWith("\n0,12,3,4500.002,1500,1\n"));
-    QVERIFY(run(call + QStringList{"--range", "8500us:8.75ms"}).out.endsWith("\n0,2,1,250,0,1\n"));
-    QVERIFY(run(call + QStringList{"--steps", "9"}).err.contains("The job has 1-2"));
+    QVERIFY(runTraceloom(call + QStringList{"--steps", "2"}).out.endsWith("\n0,12,3,4500.002,1500,1\n"));
+    QVERIFY(runTraceloom(call + QStringList{"--range", "8500us:8.75ms"}).out.endsWith("\n0,2,1,250,0,1\n"));
+    QVERIFY(runTraceloom(call + QStringList{"--steps", "9"}).err.contains("The job has 1-2"));
 }
 
 void CommandLineTest::aWrongCallExitsWithTwo()
@@ -103,7 +85,7 @@ void CommandLineTest::aWrongCallExitsWithTwo()
                                                             {"export", "pie", job, "-o", "a.svg"},
                                                             {"export", "flame", job, "-o", "a.png", "--size", "0x5"},
                                                             {"--nonsense"}}) {
-        const Outcome outcome = run(call);
+        const ProgramOutcome outcome = runTraceloom(call);
         QVERIFY2(outcome.status == 2 && outcome.out.isEmpty() && outcome.err.contains("error"),
                  qPrintable(call.join(' ')));
     }
@@ -111,22 +93,22 @@ void CommandLineTest::aWrongCallExitsWithTwo()
 
 void CommandLineTest::failingToReadOrWriteExitsWithOne()
 {
-    const Outcome missing = run({"report", "overview", m_out.path("absent.json")});
+    const ProgramOutcome missing = runTraceloom({"report", "overview", m_out.path("absent.json")});
     QCOMPARE(missing.status, 1);
     QVERIFY(missing.err.contains("absent.json"));
-    const Outcome unwritable = run({"export", "flame", m_job.path(), "-o", m_out.path("absent/a.svg")});
+    const ProgramOutcome unwritable = runTraceloom({"export", "flame", m_job.path(), "-o", m_out.path("absent/a.svg")});
     QCOMPARE(unwritable.status, 1);
     QVERIFY(unwritable.err.contains("absent/a.svg: Could not be written"));
-    QCOMPARE(run({"report", "overview", m_job.path(), m_out.path("absent.json")}).status, 0);
-    QVERIFY(run({m_job.path()}).err.contains("no display"));
+    QCOMPARE(runTraceloom({"report", "overview", m_job.path(), m_out.path("absent.json")}).status, 0);
+    QVERIFY(runTraceloom({m_job.path()}).err.contains("no display"));
 }
 
 void CommandLineTest::describesItself()
 {
-    QVERIFY(run({"--version"}).out.startsWith("traceloom 0."));
-    QVERIFY(run({"--help"}).out.contains("Examples:"));
-    QVERIFY(run({"report", "--list"}).out.contains("kernel_type_breakdown"));
-    QVERIFY(run({"export", "--list"}).out.contains("flame"));
+    QVERIFY(runTraceloom({"--version"}).out.startsWith("traceloom 0."));
+    QVERIFY(runTraceloom({"--help"}).out.contains("Examples:"));
+    QVERIFY(runTraceloom({"report", "--list"}).out.contains("kernel_type_breakdown"));
+    QVERIFY(runTraceloom({"export", "--list"}).out.contains("flame"));
 }
 
 void CommandLineTest::exportsEveryViewAsTextAndVectors()
@@ -136,7 +118,7 @@ void CommandLineTest::exportsEveryViewAsTextAndVectors()
     const QString trace = folder.write(
         "t.json", Trace().op(name, 1, 900'000).launch(1, 5, 5).kernel("Memcpy " + name, 1000, 899'000, 1).json());
     for (const QString view : {"timeline", "kernels", "overlap", "flame"}) {
-        const Outcome outcome = run({"export", view, trace, "-o", m_out.path(view + ".svg")});
+        const ProgramOutcome outcome = runTraceloom({"export", view, trace, "-o", m_out.path(view + ".svg")});
         QCOMPARE(outcome.err, "");
         const QString texts = textsIn(m_out.path(view + ".svg"), view == "flame" ? 1 : 0).join('\n');
         QVERIFY2(texts.contains("Computation") && texts.contains(" µs") && texts.contains("t.json · rank 0"),
@@ -144,7 +126,7 @@ void CommandLineTest::exportsEveryViewAsTextAndVectors()
         QVERIFY2(view == "overlap" || texts.contains(R"(</text><script>&\x1b)"), qPrintable(view));
         for (const QSize size : {QSize(333, 222), QSize(3000, 1700), QSize(1, 1)}) {
             const QString asked = QString("%1x%2").arg(size.width()).arg(size.height());
-            QCOMPARE(run({"export", view, trace, "-o", m_out.path("a.png"), "--size", asked}).status, 0);
+            QCOMPARE(runTraceloom({"export", view, trace, "-o", m_out.path("a.png"), "--size", asked}).status, 0);
             QCOMPARE(QImage(m_out.path("a.png")).size(), size);
         }
     }
@@ -152,7 +134,8 @@ void CommandLineTest::exportsEveryViewAsTextAndVectors()
 
 void CommandLineTest::drawsASavedView()
 {
-    QCOMPARE(run({"export", "timeline", dataPath("view-v1.traceloom"), "-o", m_out.path("view.svg")}).status, 0);
+    QCOMPARE(runTraceloom({"export", "timeline", dataPath("view-v1.traceloom"), "-o", m_out.path("view.svg")}).status,
+             0);
     const QString texts = textsIn(m_out.path("view.svg")).join('\n');
     for (const char* text :
          {"ranks 4-5 · step 11", "highlighted: aten::mm", "Rank 4 · GPU 0 · stream 20", "Rank 5 is late"})
@@ -162,8 +145,8 @@ void CommandLineTest::drawsASavedView()
 void CommandLineTest::takesRules()
 {
     const QStringList call{"report", "kernel_stats", m_job.path(), "--format=csv", "--rules"};
-    QVERIFY(run(call + QStringList{dataPath("rules-v1.json")}).out.contains("0,MEMORY,gemm,2"));
-    const Outcome refused = run(call + QStringList{m_job.path("rank0.json")});
+    QVERIFY(runTraceloom(call + QStringList{dataPath("rules-v1.json")}).out.contains("0,MEMORY,gemm,2"));
+    const ProgramOutcome refused = runTraceloom(call + QStringList{m_job.path("rank0.json")});
     QCOMPARE(refused.status, 1);
     QVERIFY(refused.err.contains("rank0.json: The rules could not be read"));
 }

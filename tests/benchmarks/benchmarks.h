@@ -18,7 +18,9 @@ QJsonObject measureAnalyses(const QString& path);
 QJsonObject measureFormats(int slices);
 // The bytes by which importing a file raises the peak memory of this process.
 double importAndMeasurePeak(const QString& path);
-QJsonObject measureFrames(const QString& path);
+QJsonObject measureFrames(const QString& path, std::uint64_t memory);
+// Writes an index, and reports from it.
+QJsonObject measureIndex(const QString& path, const QString& program);
 
 inline double rounded(double value)
 {

@@ -8,6 +8,8 @@
 #include <QElapsedTimer>
 #include <QWheelEvent>
 
+#include <sys/resource.h>
+
 namespace traceloom::bench {
 namespace {
 
@@ -73,13 +75,14 @@ std::vector<double> refreshTimes(MainWindow& window)
     return times;
 }
 
-std::vector<double> frameTimes(const JobPtr& job)
+std::vector<double> frameTimes(const JobPtr& job, bool isDense)
 {
     Selection selection;
     TimelineModel model(selection);
     TimelineView view(model);
     selection.updateJob(job);
-    model.setAllExpanded(true);
+    model.setAllExpanded(!isDense);
+    model.rearrange([&](Arrangement& arrangement) { arrangement.isDense = isDense; });
     view.resize(screenSize);
     view.show();
     runUntilPainted();
@@ -111,9 +114,10 @@ std::vector<double> frameTimes(const JobPtr& job)
 
 } // namespace
 
-QJsonObject measureFrames(const QString& path)
+QJsonObject measureFrames(const QString& path, std::uint64_t memory)
 {
     MainWindow window;
+    window.setMemory(memory);
     window.resize(screenSize);
     window.show();
     runUntilPainted();
@@ -123,6 +127,11 @@ QJsonObject measureFrames(const QString& path)
         const StallWatch stalls;
         QElapsedTimer clock;
         clock.start();
+        QObject watcher;
+        QObject::connect(&window.selection(), &Selection::jobChanged, &watcher, [&] {
+            if (!window.selection().job()->ranks.empty() && !result.contains("first_ranks_s"))
+                result["first_ranks_s"] = rounded(millisecondsOn(clock) / 1000);
+        });
         window.open({path});
         runUntilPainted();
         if (window.selection().job()->ranks.empty())
@@ -146,7 +155,13 @@ QJsonObject measureFrames(const QString& path)
         result["refresh_stall_ms"] = stalls.longest();
     }
     window.hide();
-    const std::vector<double> times = frameTimes(window.selection().job());
+    const std::vector<double> times = frameTimes(window.selection().job(), false);
+    const std::vector<double> denseTimes = frameTimes(window.selection().job(), true);
+    result["dense_p50_ms"] = percentile(denseTimes, 0.5);
+    result["dense_p99_ms"] = percentile(denseTimes, 0.99);
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    result["peak_mb"] = std::round(double(usage.ru_maxrss) * 1024 / 1e6);
     result["frames"] = qint64(times.size());
     result["p50_ms"] = percentile(times, 0.5);
     result["p99_ms"] = percentile(times, 0.99);

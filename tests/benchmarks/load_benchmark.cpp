@@ -2,8 +2,10 @@
 #include "core/support/text.h"
 #include "tests/benchmarks/benchmarks.h"
 
+#include <QDirIterator>
 #include <QElapsedTimer>
 #include <QProcess>
+#include <QTemporaryDir>
 
 #include <sys/resource.h>
 
@@ -22,7 +24,7 @@ rusage usageOfChildren()
     return usage;
 }
 
-ProgramRun runReportOnce(const QString& program, const QString& path)
+ProgramRun runOnce(const QString& program, const QStringList& arguments)
 {
     const auto cpuSeconds = [] {
         const rusage used = usageOfChildren();
@@ -34,9 +36,9 @@ ProgramRun runReportOnce(const QString& program, const QString& path)
     clock.start();
     QProcess process;
     process.setStandardOutputFile(QProcess::nullDevice());
-    process.start(program, {"report", "slice_stats,temporal_breakdown", path});
+    process.start(program, arguments);
     if (!process.waitForFinished(-1) || process.exitStatus() != QProcess::NormalExit || process.exitCode() != 0)
-        throw std::runtime_error("the report failed: " + process.readAllStandardError().toStdString());
+        throw std::runtime_error("the program failed: " + process.readAllStandardError().toStdString());
     return {cpuSeconds() - before, double(clock.nsecsElapsed()) / 1e9};
 }
 
@@ -56,7 +58,7 @@ QJsonObject measureLoad(const QString& path, const QString& program)
 {
     // The program runs first: a child's peak memory starts from that of its parent.
     std::array<ProgramRun, 5> runs;
-    std::ranges::generate(runs, [&] { return runReportOnce(program, path); });
+    std::ranges::generate(runs, [&] { return runOnce(program, {"report", "slice_stats,temporal_breakdown", path}); });
     std::ranges::sort(runs, {}, &ProgramRun::cpuSeconds);
     const ProgramRun& median = runs[runs.size() / 2];
     const double peakBytes = double(usageOfChildren().ru_maxrss) * 1024;
@@ -79,6 +81,24 @@ QJsonObject measureLoad(const QString& path, const QString& program)
             {"cpu_over_floor", rounded(median.cpuSeconds / floorSeconds)},
             {"cores_busy", rounded(median.cpuSeconds / median.wallSeconds)},
             {"peak_mb", std::round(peakBytes / 1e6)}};
+}
+
+QJsonObject measureIndex(const QString& path, const QString& program)
+{
+    const auto megabytesIn = [](const QString& folder) {
+        qint64 bytes = 0;
+        for (QDirIterator file(folder, QDir::Files, QDirIterator::Subdirectories); file.hasNext();)
+            bytes += file.nextFileInfo().size();
+        return rounded(double(bytes) / 1e6);
+    };
+    const QTemporaryDir index;
+    const ProgramRun writing = runOnce(program, {"index", path, "-o", index.path()});
+    const double peakBytes = double(usageOfChildren().ru_maxrss) * 1024;
+    const ProgramRun report = runOnce(program, {"report", "temporal_breakdown", index.path()});
+    return {
+        {"input_mb", megabytesIn(path)},           {"index_mb", megabytesIn(index.path())},
+        {"index_s", rounded(writing.wallSeconds)}, {"cores_busy", rounded(writing.cpuSeconds / writing.wallSeconds)},
+        {"peak_mb", std::round(peakBytes / 1e6)},  {"report_s", rounded(report.wallSeconds)}};
 }
 
 } // namespace traceloom::bench

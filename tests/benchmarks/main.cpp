@@ -1,4 +1,5 @@
 #include "app/cli/arguments.h"
+#include "app/cli/job_request.h"
 #include "app/cli/terminal.h"
 #include "tests/benchmarks/benchmarks.h"
 #include "widgets/support/latest_job.h"
@@ -13,11 +14,11 @@ namespace traceloom::bench {
 namespace {
 
 constexpr const char* usage = "Usage: traceloom-bench generate FOLDER [--ranks N] [--slices N] [--gzip] | load PATH | "
-                              "analyses PATH | frames PATH | formats SLICES | peak FILE";
+                              "analyses PATH | frames PATH [--memory SIZE] | index PATH | formats SLICES | peak FILE";
 
 void runBenchmark(const QStringList& words)
 {
-    const Arguments arguments(words, {"ranks", "slices"}, {"gzip"});
+    const Arguments arguments(words, {"ranks", "slices", "memory"}, {"gzip"});
     const QString command = arguments.positional().value(0);
     const QString path = arguments.positional().value(1);
     if (arguments.positional().size() != 2)
@@ -29,6 +30,10 @@ void runBenchmark(const QStringList& words)
         printResult(QJsonDocument(measureLoad(path, QCoreApplication::applicationDirPath() + "/traceloom"))
                         .toJson()
                         .toStdString());
+    } else if (command == "index") {
+        printResult(QJsonDocument(measureIndex(path, QCoreApplication::applicationDirPath() + "/traceloom"))
+                        .toJson()
+                        .toStdString());
     } else if (command == "analyses") {
         printResult(QJsonDocument(measureAnalyses(path)).toJson().toStdString());
     } else if (command == "formats") {
@@ -36,7 +41,7 @@ void runBenchmark(const QStringList& words)
     } else if (command == "peak") {
         printResult(std::to_string(importAndMeasurePeak(path)));
     } else if (command == "frames") {
-        printResult(QJsonDocument(measureFrames(path)).toJson().toStdString());
+        printResult(QJsonDocument(measureFrames(path, memoryOption(arguments))).toJson().toStdString());
     } else {
         throw WrongCall(usage);
     }
@@ -53,6 +58,7 @@ int main(int argc, char** argv)
     QLoggingCategory::setFilterRules("default.warning=false"); // about what the offscreen platform lacks
     const QApplication application(argc, argv);
     const QTemporaryDir settings;
+    qputenv("XDG_CACHE_HOME", settings.filePath("cache").toLocal8Bit());
     QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
     int status = 0;
     try {

@@ -1,5 +1,6 @@
 #include "tests/support/traces.h"
 
+#include "core/analysis/registry.h"
 #include "core/analysis/table_writer.h"
 #include "core/index/rank_index.h"
 #include "core/support/format.h"
@@ -220,6 +221,26 @@ std::string rowsOf(const Table& table)
 {
     const std::string csv = tableAsCsv(table);
     return csv.substr(csv.find('\n') + 1);
+}
+
+std::string allTablesOf(const Job& job, const Scope& scope, const Execution& execution)
+{
+    std::vector<const Analysis*> all(analyses().size());
+    std::ranges::transform(analyses(), all.begin(), [](const Analysis& analysis) { return &analysis; });
+    std::string text;
+    for (const Table& table : runAnalyses(all, job, scope, execution))
+        text.append(table.name).append(codesOf(table.notes)).append(rowsOf(table));
+    return text;
+}
+
+std::map<QString, QByteArray> contentsOf(const QString& folder)
+{
+    std::map<QString, QByteArray> contents;
+    for (const QFileInfo& entry : QDir(folder).entryInfoList(QDir::Files | QDir::Hidden)) {
+        if (QFile file(entry.filePath()); file.open(QIODevice::ReadOnly))
+            contents[entry.fileName()] = file.readAll();
+    }
+    return contents;
 }
 
 } // namespace traceloom::test

@@ -2,6 +2,7 @@
 
 #include "core/analysis/table.h"
 #include "core/import/job_loader.h"
+#include "core/model/scope.h"
 
 #include <QTemporaryDir>
 
@@ -76,5 +77,10 @@ std::string dump(const Rank& rank);
 std::string codesOf(const std::vector<Diagnostic>& diagnostics);
 // The rows as CSV, without the header.
 std::string rowsOf(const Table& table);
+
+// The rows and the notes of every analysis.
+std::string allTablesOf(const Job& job, const Scope& scope, const Execution& execution);
+// The bytes of a folder's files, by name.
+std::map<QString, QByteArray> contentsOf(const QString& folder);
 
 } // namespace traceloom::test

@@ -30,7 +30,9 @@ AnalysisPage pageOf(const Analysis& analysis, const Inputs& inputs, Table table,
 Figure analysisFigure(const AnalysisPage& page)
 {
     const Analysis& analysis = *page.analysis;
-    Statements remarks{{}, {{.text = page.table().rows.empty() ? analysis.whenEmpty : analysis.view.howToRead}}};
+    Statements remarks{{},
+                       {{.text = page.table().rows.empty() ? adviceFor(*page.inputs.job, analysis.whenEmpty)
+                                                           : analysis.view.howToRead}}};
     if (page.table().rows.empty() && lacksRanks(page.table()))
         remarks.lines.clear();
     for (const Diagnostic& note : page.table().notes)

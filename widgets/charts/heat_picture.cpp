@@ -146,7 +146,8 @@ private:
         const QRectF axis(grid.plot.left(), grid.plot.bottom(), grid.plot.width(), heatAxisHeight);
         drawLine(painter, axis.adjusted(-heatLabelWidth, 0, 0, 0), m_hasRanksAcross ? rankWord : stepWord,
                  theme.mutedText);
-        for (std::size_t column = 0; column < grid.columns;
+        for (std::size_t column = 0;
+             column < grid.columns && (column == 0 || grid.boxOf(0, column).center().x() + 14 < axis.right());
              column += std::size_t(std::ceil(34 * qreal(grid.columns) / grid.plot.width()))) {
             drawLine(painter, {grid.boxOf(0, column).center().x() - 25, axis.top(), 50, heatAxisHeight},
                      QString::number(across()[column * across().size() / grid.columns]), theme.mutedText,

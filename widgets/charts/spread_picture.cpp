@@ -89,7 +89,7 @@ private:
     QRectF rowBox(const QRectF& area, std::size_t row) const
     {
         const qreal height =
-            std::min((area.height() - spreadTitleHeight) / qreal(m_strips.size()), 2 * spreadRowHeight);
+            std::min((area.height() - spreadTitleHeight) / qreal(m_strips.size()), 1.5 * spreadRowHeight);
         return {area.left(), std::round(area.top() + spreadTitleHeight + qreal(row) * height), area.width(),
                 std::floor(height)};
     }
@@ -113,12 +113,11 @@ private:
         if (outliers.empty())
             return strip.spread.most > strip.spread.least ? QObject::tr("no outlier") : QObject::tr("all alike");
         QStringList numbers;
-        for (const std::size_t bar : std::span(outliers).first(std::min(outliers.size(), mostOutliersNamed)))
+        const std::size_t named = outliers.size() <= mostOutliersNamed + 1 ? outliers.size() : mostOutliersNamed;
+        for (const std::size_t bar : std::span(outliers).first(named))
             numbers << toQt(*m_chart.bars[bar].filter.text("rank"));
         return (outliers.size() == 1 ? QObject::tr("rank %1") : QObject::tr("ranks %1")).arg(numbers.join(", ")) +
-               (outliers.size() > mostOutliersNamed
-                    ? QObject::tr(" and %1 more").arg(outliers.size() - mostOutliersNamed)
-                    : "");
+               (outliers.size() > named ? QObject::tr(" and %1 more").arg(outliers.size() - named) : "");
     }
 
     void paintTexts(QPainter& painter, const QRectF& box, const Strip& strip, const Theme& theme) const

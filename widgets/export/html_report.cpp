@@ -198,7 +198,8 @@ private:
         QString missing;
         for (const AnalysisPage& page : m_pages) {
             if (page.analysis->view.topic != Topic::None && page.table().rows.empty() && !lacksRanks(page.table()))
-                missing += "<dt>" + htmlText(page.analysis->title) + "<dd>" + htmlText(page.analysis->whenEmpty) + '\n';
+                missing += "<dt>" + htmlText(page.analysis->title) + "<dd>" +
+                           htmlText(adviceFor(job(), page.analysis->whenEmpty)) + '\n';
         }
         if (!missing.isEmpty())
             add("<h3>" + QObject::tr("What these traces cannot show") + "</h3>\n<dl>" + missing + "</dl>\n");

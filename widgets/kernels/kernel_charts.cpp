@@ -131,9 +131,10 @@ Figure kernelFigure(const Inputs& inputs, const KernelBreakdown& breakdown, cons
         return qCeil(BarChart::heightFor(types, width, 1) + gap +
                      BarChart::heightFor(top, width, std::min(top.rows.size(), usualRows)));
     };
+    const QString whenEmpty = toQt(adviceFor(*inputs.job, noDeviceWork));
     figure.paintBody = [=, all = rows.size()](QPainter& painter, const QRect& area, const Theme& theme) {
         if (types.series.empty()) {
-            paintNotice(painter, area, toQt(noDeviceWork), theme);
+            paintNotice(painter, area, whenEmpty, theme);
             return;
         }
         const qreal split = BarChart::heightFor(types, area.width(), 1);

@@ -80,9 +80,10 @@ Figure overlapFigure(const Inputs& inputs, const OverlapBreakdown& breakdown)
 {
     constexpr int gap = 14;
     const bool hasHighlight = inputs.highlight != nullptr;
+    const QString whenEmpty = toQt(adviceFor(*inputs.job, noDeviceWork));
     const BarChartData total = overlapTotalChart(breakdown, hasHighlight);
     const ChartPicturePtr spread =
-        breakdown.ranks.size() > mostRanksAsBars ? pictureOf(breakdownBars(breakdown, "By rank")) : nullptr;
+        breakdown.ranks.size() > mostRanksAsBars ? pictureOf(breakdownBars(breakdown, "GPU time")) : nullptr;
     BarChartData ranks = overlapByRankChart(breakdown, hasHighlight);
     if (spread)
         ranks.rows.resize(overlapParts.size() * 2); // only for its height
@@ -96,7 +97,7 @@ Figure overlapFigure(const Inputs& inputs, const OverlapBreakdown& breakdown)
     };
     figure.paintBody = [=](QPainter& painter, const QRect& area, const Theme& theme) {
         if (ranks.rows.empty()) {
-            paintNotice(painter, area, toQt(noDeviceWork), theme);
+            paintNotice(painter, area, whenEmpty, theme);
             return;
         }
         QRectF box(area.topLeft(), QSizeF(area.width(), heightOf(total, area.width())));

@@ -84,7 +84,9 @@ void OverlapPanel::refresh()
             setNotice(m_breakdown.ranks.empty() && !m_shownInputs.job->isEmpty() ? toQt(noDeviceWork) : QString());
             m_total->setData(overlapTotalChart(m_breakdown, hasHighlight));
             showRanks(hasHighlight);
-            m_steps->setData(overlapByStepChart(m_breakdown, hasHighlight));
+            BarChartData steps = overlapByStepChart(m_breakdown, hasHighlight);
+            steps.whenEmpty = emptyText(steps.whenEmpty);
+            m_steps->setData(std::move(steps));
             markCurrentSlice();
         });
 }
@@ -97,7 +99,7 @@ void OverlapPanel::showRanks(bool hasHighlight)
     m_ranks->setData(overlapByRankChart(m_breakdown, hasHighlight));
     Board board;
     if (areMany)
-        board.add({{breakdownBars(m_breakdown, "By rank"), findAnalysis("breakdown_diff")}});
+        board.add({{breakdownBars(m_breakdown, "GPU time"), findAnalysis("breakdown_diff")}});
     m_spread->setBoard(std::move(board));
 }
 

@@ -1,7 +1,9 @@
 #include "widgets/selection/panel.h"
 
+#include "core/analysis/analysis.h"
 #include "widgets/selection/coverage_note.h"
 #include "widgets/support/controls.h"
+#include "widgets/support/qt_text.h"
 
 #include <QBoxLayout>
 #include <QStackedLayout>
@@ -82,7 +84,8 @@ void Panel::setCoverage(std::shared_ptr<const Coverage> coverage)
 
 QString Panel::emptyText(const QString& usual) const
 {
-    return m_coverage->isWhole() ? usual : tr("There is nothing to show without the ranks that are left out.");
+    return m_coverage->isWhole() ? toQt(adviceFor(*m_selection.job(), usual.toStdString()))
+                                 : tr("There is nothing to show without the ranks that are left out.");
 }
 
 void Panel::setTitleVisible(bool isVisible)

@@ -43,7 +43,7 @@ protected:
     void setContent(QWidget* content);
     // For content that came without the job.
     void setCoverage(std::shared_ptr<const Coverage> coverage = std::make_shared<Coverage>());
-    // `usual`, unless ranks were left out, which may be the cause.
+    // `usual` as it suits the job, unless ranks were left out, which may be the cause.
     QString emptyText(const QString& usual) const;
     // An empty text shows the content again.
     void setNotice(const QString& text);

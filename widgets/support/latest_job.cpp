@@ -1,12 +1,10 @@
 #include "widgets/support/latest_job.h"
 
+#include "core/support/system.h"
+
 #include <QFutureWatcher>
 #include <QThreadPool>
 #include <QtConcurrent/QtConcurrentRun>
-
-#ifdef Q_OS_LINUX
-#include <sys/resource.h>
-#endif
 
 namespace traceloom {
 namespace {
@@ -23,17 +21,6 @@ QThreadPool& backgroundPool()
         return created;
     }();
     return *pool;
-}
-
-// With every core loading, the GUI thread would otherwise get only a share of one. Threads that this one
-// starts inherit the setting. On Linux it applies to the calling thread, and Qt's priorities have no effect.
-void yieldToGuiThread()
-{
-#ifdef Q_OS_LINUX
-    [[maybe_unused]] thread_local const int result = setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + 10);
-#else
-    QThread::currentThread()->setPriority(QThread::LowPriority);
-#endif
 }
 
 } // namespace
@@ -85,7 +72,7 @@ void LatestJob::startErased(std::function<Delivery(const Execution&)> work)
     watcher->setFuture(QtConcurrent::run(
         &backgroundPool(), [this, work = std::move(work), execution = Execution{0, stop, m_coverage}]() -> Delivery {
             try {
-                yieldToGuiThread();
+                lowerThreadPriority(); // with every core loading, the GUI thread would get only a share of one
                 return work(execution);
             } catch (const std::bad_alloc&) {
                 return [this] { emit failed(tr("There is not enough memory for this.")); };

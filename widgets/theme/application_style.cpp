@@ -1,3 +1,4 @@
+#include "core/support/system.h"
 #include "widgets/theme/theme.h"
 
 #include <QApplication>
@@ -55,9 +56,8 @@ void prepareApplication()
     registerResources();
     systemPrefersDark();
     QApplication::setStyle("Fusion");
-#if !defined(Q_OS_MACOS) && !defined(Q_OS_WIN)
     // A bare Linux falls back on DejaVu Sans, which is too wide for a dense window.
-    if (QFontDatabase::hasFamily("Inter")) {
+    if (!hasDesktopFont() && QFontDatabase::hasFamily("Inter")) {
         QFont font("Inter");
         font.setPointSizeF(std::max(QApplication::font().pointSizeF(), 9.0));
         font.setHintingPreference(QFont::PreferVerticalHinting);
@@ -65,7 +65,6 @@ void prepareApplication()
         font.setStyleStrategy(QFont::StyleStrategy(QFont::NoSubpixelAntialias | QFont::PreferNoShaping));
         QApplication::setFont(font);
     }
-#endif
 #if QT_VERSION >= QT_VERSION_CHECK(6, 5, 0)
     QObject::connect(QGuiApplication::styleHints(), &QStyleHints::colorSchemeChanged, qApp,
                      [] { applyTheme(activeChoice); });

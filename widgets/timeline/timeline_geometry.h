@@ -77,4 +77,10 @@ private:
     std::vector<PlacedRow> m_placed;
 };
 
+// The button that shows at the end of a row's title while the pointer is on it.
+inline QRectF pinBoxOf(const TimelineGeometry& geometry, const PlacedRow& placed)
+{
+    return {geometry.plot().left() - 56.0, placed.visibleTop + 3.0, 52, 16};
+}
+
 } // namespace traceloom

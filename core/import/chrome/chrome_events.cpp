@@ -45,7 +45,7 @@ void ChromeEvents::add(const json::RawEvent& raw)
     if (raw.phase == 'M') {
         addMetadata(raw);
     } else if (raw.phase == 0) {
-        if (raw.name != 0 || !raw.time.empty())
+        if (raw.name != 0 || raw.hasTime)
             m_omissions.drop("unread-phase", "with no phase");
     } else if (std::string_view("XBEiIRbenstfC").find(raw.phase) == std::string_view::npos) {
         m_omissions.add(Severity::Info, "unread-phase", "event",

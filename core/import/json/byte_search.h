@@ -1,8 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
+#include <cstdint>
+#include <cstring>
 
-#if defined(__SSE2__) || defined(_M_X64)
+#if defined(__x86_64__) || defined(_M_X64)
 #define TRACELOOM_HAS_SSE2
 #include <emmintrin.h>
 #endif
@@ -65,6 +69,47 @@ template <char... Wanted>
     while (at < end && *at >= '0' && *at <= '9')
         ++at;
     return at;
+#endif
+}
+
+// Reads no byte beyond either.
+[[gnu::always_inline]] inline bool areEqualBytes(const char* a, const char* b, std::size_t size)
+{
+    if (size < 8 || size > 32)
+        return std::memcmp(a, b, size) == 0;
+    const auto differences = [&](std::size_t at) {
+        std::uint64_t x = 0;
+        std::uint64_t y = 0;
+        std::memcpy(&x, a + at, sizeof x);
+        std::memcpy(&y, b + at, sizeof y);
+        return x ^ y;
+    };
+    const std::size_t last = size - 8;
+    return (differences(0) | differences(std::min<std::size_t>(8, last)) |
+            differences(std::min<std::size_t>(16, last)) | differences(last)) == 0;
+}
+
+// Of 1 to 19 digits. It may read the 16 bytes before their end.
+[[gnu::always_inline]] inline std::uint64_t valueOfDigits(const char* first, const char* end)
+{
+    std::uint64_t value = 0;
+#ifdef TRACELOOM_HAS_SSE2
+    for (; end - first > 16; ++first)
+        [[unlikely]] value = value * 10 + unsigned(*first - '0');
+    static constexpr std::array<char, 32> masks{0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,  0,
+                                                15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15, 15};
+    // Neighbours are summed into pairs, fours and eights.
+    __m128i sums = _mm_and_si128(_mm_loadu_si128(reinterpret_cast<const __m128i*>(end - 16)),
+                                 _mm_loadu_si128(reinterpret_cast<const __m128i*>(masks.data() + (end - first))));
+    sums = _mm_srli_epi16(_mm_mullo_epi16(sums, _mm_set1_epi16(10 << 8 | 1)), 8);
+    sums = _mm_madd_epi16(sums, _mm_set1_epi32(1 << 16 | 100));
+    sums = _mm_madd_epi16(_mm_packs_epi32(sums, sums), _mm_set1_epi32(1 << 16 | 10'000));
+    const auto halves = std::uint64_t(_mm_cvtsi128_si64(sums));
+    return value * 10'000'000'000'000'000 + (halves & 0xFFFFFFFF) * 100'000'000 + (halves >> 32);
+#else
+    for (; first < end; ++first)
+        value = value * 10 + unsigned(*first - '0');
+    return value;
 #endif
 }
 

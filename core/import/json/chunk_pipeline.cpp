@@ -23,34 +23,37 @@ void joinLines(std::span<char> text)
     }
 }
 
-struct Chunk {
-    explicit Chunk(Dialect dialect) : parser(dialect) {}
-
-    char* text() { return buffer.data() + InputWindow::margin; }
+struct Worker {
+    explicit Worker(Dialect dialect) : parser(dialect) {}
 
     EventParser parser;
-    std::vector<StringId> sharedIds{0}; // by the id among the parser's texts
+    std::vector<StringId> sharedIds; // by the id among the parser's texts; only the leading thread touches it
+};
+
+struct Chunk {
+    char* text() { return buffer.data() + InputWindow::margin; }
+
     std::vector<char> buffer;
     std::size_t size = 0; // with the comma in front, unless it is the first
-    EventBatch* batch = nullptr;
+    HandedEvents events;
+    Worker* worker = nullptr; // null if it was refused
     bool isParsed = false;
 };
 
 class Pipeline {
 public:
     Pipeline(InputWindow& input, std::size_t chunkBytes, unsigned threads, EventParser& own)
-        : m_input(input), m_chunkBytes(chunkBytes), m_own(own)
+        : m_input(input), m_chunkBytes(chunkBytes), m_own(own), m_chunks(4 * std::size_t(threads))
     {
-        for (unsigned i = 0; i < 2 * threads + 1; ++i)
-            m_chunks.emplace_back(own.dialect());
     }
 
     void help()
     {
         std::unique_lock lock(m_mutex);
+        Worker& worker = m_workers.emplace_back(m_own.dialect());
         while (!m_hasEnded) {
             if (canRead())
-                readAndParse(lock);
+                readAndParse(worker, lock);
             else
                 m_changed.wait(lock);
         }
@@ -59,16 +62,17 @@ public:
     void lead(const std::function<void(const EventBatch&)>& deliver)
     {
         std::unique_lock lock(m_mutex);
+        Worker& worker = m_workers.emplace_back(m_own.dialect());
         while (!m_failure && (m_delivered < m_read || !m_hasEnded)) {
             Chunk& next = chunkAt(m_delivered);
             if (m_delivered == m_read || !next.isParsed) {
-                canRead() ? readAndParse(lock) : m_changed.wait(lock);
+                canRead() ? readAndParse(worker, lock) : m_changed.wait(lock);
                 continue;
             }
-            if (next.batch == nullptr)
+            if (next.worker == nullptr)
                 return;
             lock.unlock();
-            deliver(m_own.adopt(*next.batch, next.sharedIds));
+            deliver(m_own.adopt(next.events, next.worker->sharedIds));
             lock.lock();
             ++m_delivered;
             m_changed.notify_one();
@@ -110,7 +114,7 @@ private:
         return first;
     }
 
-    void readAndParse(std::unique_lock<std::mutex>& lock)
+    void readAndParse(Worker& worker, std::unique_lock<std::mutex>& lock)
     {
         Chunk& chunk = chunkAt(m_read);
         const bool isFirst = m_read == 0;
@@ -126,9 +130,10 @@ private:
             ++m_read;
             lock.unlock();
             m_changed.notify_all();
-            chunk.batch = chunk.size > 0
-                              ? chunk.parser.parse({chunk.text() + first, chunk.size - first}, offset + first)
-                              : nullptr;
+            const bool isSound = chunk.size > 0 && worker.parser.parse({chunk.text() + first, chunk.size - first},
+                                                                       offset + first) != nullptr;
+            chunk.worker = isSound ? &worker : nullptr;
+            worker.parser.handOver(chunk.events);
             lock.lock();
             chunk.isParsed = true;
         } catch (...) {
@@ -142,7 +147,8 @@ private:
     InputWindow& m_input;
     std::size_t m_chunkBytes;
     EventParser& m_own;
-    std::deque<Chunk> m_chunks;
+    std::vector<Chunk> m_chunks;
+    std::deque<Worker> m_workers;
     std::mutex m_mutex;
     std::condition_variable m_changed;
     std::size_t m_read = 0;
@@ -165,7 +171,8 @@ void pipeChunks(InputWindow& input, std::size_t chunkBytes, unsigned threads, Ev
                 const std::function<void(const EventBatch&)>& deliver)
 {
     threads = std::min(threads, mostParsingThreads);
-    Pipeline pipeline(input, chunkBytes, threads, own);
+    // Larger chunks, since each may cost the waking of a thread.
+    Pipeline pipeline(input, 4 * chunkBytes, threads, own);
     {
         const std::vector<std::jthread> helpers = startHelpers(threads - 1, [&] { pipeline.help(); });
         const std::unique_ptr<Pipeline, void (*)(Pipeline*)> ender(&pipeline, [](Pipeline* ended) { ended->end(); });

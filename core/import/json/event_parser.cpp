@@ -59,49 +59,32 @@ template <std::size_t Size>
     return next == ',' || next == '}' || isSpace(next);
 }
 
-// Of 1 to 8 digits. It reads 8 bytes.
-[[gnu::always_inline]] inline std::uint64_t valueOfFewDigits(const char* digits, std::ptrdiff_t count)
-{
-    std::uint64_t word = 0;
-    if constexpr (std::endian::native != std::endian::little) {
-        for (std::ptrdiff_t i = 0; i < count; ++i)
-            word = word * 10 + unsigned(digits[i] - '0');
-        return word;
-    }
-    std::memcpy(&word, digits, sizeof word);
-    word = (word & 0x0F0F0F0F0F0F0F0F) << (64 - 8 * count);
-    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
-    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
-    return (word * 10'000 + (word >> 32)) & 0xFFFFFFFF;
-}
-
-// Of 1 to 19 digits.
-[[gnu::always_inline]] inline std::uint64_t valueOfDigits(const char* first, const char* end)
-{
-    const std::ptrdiff_t head = (end - first - 1) % 8 + 1;
-    std::uint64_t value = valueOfFewDigits(first, head);
-    for (first += head; first < end; first += 8)
-        value = value * 100'000'000 + valueOfFewDigits(first, 8);
-    return value;
-}
+} // namespace
 
 // Walks one chunk. A trace repeats few names and arg sets, so those are only delimited here, and checked once, when
 // they are first interned.
-class ChunkScanner {
+class EventParser::Scanner {
 public:
-    ChunkScanner(std::span<const char> text, bool isPyTorch, EventBatch& batch, std::vector<char>& isSoundText,
-                 char* argText)
-        : m_begin(text.data()), m_end(text.data() + text.size()), m_isPyTorch(isPyTorch), m_batch(batch),
-          m_isSoundText(isSoundText), m_argText(argText)
+    Scanner(std::span<const char> text, EventParser& parser)
+        : m_begin(text.data()), m_end(text.data() + text.size()), m_isPyTorch(parser.m_dialect == Dialect::PyTorch),
+          m_batch(parser.m_batch), m_isSoundText(parser.m_isSoundText), m_argText(parser.m_argText.data()),
+          m_shapes(parser.m_shapes)
     {
     }
 
     void readEvents()
     {
+        // The last chunk's events are written over, which saves clearing them.
+        std::vector<RawEvent>& events = m_batch.events;
+        std::size_t count = 0;
         for (const char* at = afterSpace(m_begin); *at == '{'; at = afterSpace(at + 1)) {
-            at = afterSpace(readEvent(at));
-            if (at == m_end)
+            if (count == events.size())
+                events.resize(count + 64);
+            at = afterSpace(readEvent(at, events[count++]));
+            if (at == m_end) {
+                events.resize(count);
                 return;
+            }
             if (at > m_end || *at != ',')
                 break;
         }
@@ -161,19 +144,21 @@ private:
         return *first == '{' || *first == '[' ? std::string_view() : std::string_view(first, at);
     }
 
-    [[gnu::always_inline]] std::optional<Nanos> takeMicros(const char*& at, std::string_view& token) const
+    [[gnu::always_inline]] std::string_view takeMicros(const char*& at, std::optional<Nanos>& value) const
     {
         const char* const point = endOfDigits(at, m_end);
         const bool hasDecimals = *point == '.' && isDigit(point[1]) && isDigit(point[2]) && isDigit(point[3]);
         const char* const end = hasDecimals ? point + 4 : point;
         if (point > at && point - at <= 16 && endsToken(*end)) {
             const std::uint64_t nanos =
-                valueOfDigits(at, point) * 1000 + (hasDecimals ? valueOfFewDigits(point + 1, 3) : 0);
-            token = {std::exchange(at, end), end};
-            return nanos <= std::uint64_t(maxTime) ? std::optional(Nanos(nanos)) : std::nullopt;
+                valueOfDigits(at, point) * 1000 +
+                (hasDecimals ? unsigned(point[1] * 100 + point[2] * 10 + point[3] - '0' * 111) : 0);
+            nanos <= std::uint64_t(maxTime) ? void(value.emplace(Nanos(nanos))) : value.reset();
+            return {std::exchange(at, end), end};
         }
-        token = takeToken(at);
-        return parseDecimal(withoutQuotes(token), 3);
+        const std::string_view token = takeToken(at);
+        value = parseDecimal(withoutQuotes(token), 3);
+        return token;
     }
 
     [[gnu::always_inline]] StringId takeText(const char*& at)
@@ -182,23 +167,7 @@ private:
         if (*first != '"')
             return internSound(takeToken(at));
         at = endOfUncheckedString(first);
-        // Most events have one of a few short names and categories, which need no hash.
-        const auto size = std::size_t(at - first);
-        if (size < 4 || size > 16)
-            return internSound({first, size});
-        ShortText text{.size = size};
-        std::memcpy(&text.head, first, sizeof text.head);
-        if (size >= 8)
-            std::memcpy(&text.tail, at - 8, sizeof text.tail);
-        else
-            text.head = std::endian::native == std::endian::little ? text.head << (64 - 8 * size)
-                                                                   : text.head >> (64 - 8 * size);
-        ShortText& known = m_shortTexts[(text.head ^ text.tail * 31) * 0x9E3779B97F4A7C15 >> 57];
-        if (known.head != text.head || known.tail != text.tail || known.size != size) {
-            text.id = internSound({first, size});
-            known = text;
-        }
-        return known.id;
+        return internSound({first, at});
     }
 
     // Returns the end of the id, or null if the value is none.
@@ -230,10 +199,11 @@ private:
     {
         const char* copiedUpTo = at++;
         char* out = m_argText;
+        m_hasPlainShape &= event.args == 0;
         event.idsBegin = std::uint32_t(m_batch.argIds.size());
         for (std::size_t depth = 1; depth > 0;) {
-            at = findAnyOf<'"', '{', '}'>(at, m_end);
-            if (at >= m_end)
+            at = findAnyOf<'"', '{', '}', idPlaceholder.front()>(at, m_end);
+            if (at >= m_end || *at == idPlaceholder.front()) // a raw one would pass for an id
                 refuseChunk();
             if (*at != '"') {
                 *at++ == '{' ? ++depth : --depth;
@@ -250,8 +220,9 @@ private:
                 *out++ = idPlaceholder.front();
                 at = copiedUpTo = end;
                 m_batch.argIds.push_back(id);
-                if (key[0] == 'c' && (isKey(key, "correlation\"") || isKey(key, "correlation_id\"")))
-                    event.correlation = id;
+                const bool correlates = isKey(key, "correlation\"") || isKey(key, "correlation_id\"");
+                event.correlation = correlates ? id : event.correlation;
+                m_holes.push_back({{value, end}, correlates ? Hole::Correlation : Hole::ArgId});
             }
         }
         event.args = internSound({m_argText, copyPadded(copiedUpTo, at, out)});
@@ -259,7 +230,7 @@ private:
         return at;
     }
 
-    [[gnu::noinline]] const char* readRareField(const char* key, RawEvent& event) const
+    const char* readRareField(const char* key, RawEvent& event)
     {
         const char* const value = valueAfter(endOfSoundString(key - 1));
         const char* at = value;
@@ -272,6 +243,7 @@ private:
         event.hasFlowIn |= isKey(key, "flow_in\"") && token == "true";
         event.hasFlowOut |= isKey(key, "flow_out\"") && token == "true";
         if (isKey(key, "id2\"") && event.id.empty()) {
+            m_hasPlainShape = false;
             event.hasLocalId = !member({value, at}, "local").empty();
             event.id = member({value, at}, event.hasLocalId ? "local" : "global");
         }
@@ -286,6 +258,12 @@ private:
         if (*colon != ':')
             refuseChunk();
         return afterSpace(colon + 1);
+    }
+
+    void noteHole(std::string_view token, Hole::Kind kind)
+    {
+        m_hasPlainShape &= !token.empty();
+        m_holes.push_back({token, kind});
     }
 
     [[gnu::always_inline]] const char* readField(const char* key, RawEvent& event)
@@ -307,27 +285,93 @@ private:
         } else if (is("tid\"")) {
             event.thread = takeToken(at);
         } else if (is("ts\"")) {
-            event.start = takeMicros(at, event.time);
+            event.hasTime = true;
+            noteHole(takeMicros(at, event.start), Hole::Time);
         } else if (is("dur\"")) {
-            event.length = takeMicros(at, event.duration);
+            noteHole(takeMicros(at, event.length), Hole::Duration);
         } else if (is("args\"")) {
             at = *at == '{' ? readArgs(at, event) : endOfAnyValue(at);
         } else if (is("id\"")) {
             event.id = takeToken(at);
+            noteHole(event.id, Hole::Id);
         } else {
             at = readRareField(key, event);
         }
         return at;
     }
 
-    const char* readEvent(const char* brace)
+    // Returns the event's end, or null if it has another shape.
+    [[gnu::always_inline]] const char* readAs(const EventShape& shape, const char* brace, RawEvent& event)
     {
-        static constexpr RawEvent blank; // copying it beats clearing, for which compilers take a slow instruction
-        RawEvent& event = m_batch.events.emplace_back(blank);
+        const std::size_t idCount = m_batch.argIds.size();
+        const char* at = brace;
+        const char* expected = shape.text.data();
+        const auto follows = [&](std::size_t size) {
+            return std::size_t(m_end - at) >= size && areEqualBytes(at, expected, size);
+        };
+        const auto mismatch = [&] {
+            m_batch.argIds.resize(idCount);
+            return nullptr;
+        };
+        event = shape.event;
+        for (const Hole hole : shape.holes) {
+            if (!follows(hole.textBefore) || isSpace(at[hole.textBefore]))
+                return mismatch();
+            at += hole.textBefore;
+            expected += hole.textBefore + 1;
+            if (hole.kind >= Hole::ArgId) {
+                std::int64_t id = 0;
+                if (at = readId(at, id); at == nullptr)
+                    return mismatch();
+                m_batch.argIds.push_back(id);
+                event.correlation = hole.kind == Hole::Correlation ? id : event.correlation;
+            } else if (hole.kind == Hole::Time) {
+                takeMicros(at, event.start);
+            } else if (hole.kind == Hole::Duration) {
+                takeMicros(at, event.length);
+            } else {
+                event.id = takeToken(at);
+            }
+        }
+        const auto rest = std::size_t(shape.text.data() + shape.text.size() - expected);
+        if (!follows(rest))
+            return mismatch();
+        event.offset = std::uint32_t(brace - m_begin) + shape.event.offset;
+        event.idsBegin = std::uint32_t(idCount);
+        event.idsEnd = std::uint32_t(m_batch.argIds.size());
+        return at + rest;
+    }
+
+    [[gnu::always_inline]] const char* readEvent(const char* brace, RawEvent& event)
+    {
+        for (int attempt = 0; attempt < ShapeGuesser::guessCount; ++attempt) {
+            const EventShape* const shape = m_shapes.guess(attempt);
+            if (const char* const end = shape != nullptr ? readAs(*shape, brace, event) : nullptr) {
+                m_shapes.sawAsGuessed();
+                return end;
+            }
+        }
+        return readNewEvent(brace, event);
+    }
+
+    [[gnu::noinline]] const char* readNewEvent(const char* brace, RawEvent& event)
+    {
+        event = {};
+        m_holes.clear();
+        m_hasPlainShape = true;
+        const char* const end = readFields(brace, event);
+        if (m_hasPlainShape)
+            m_shapes.saw({brace, end}, m_holes, event);
+        event.offset += std::uint32_t(brace - m_begin);
+        return end;
+    }
+
+    const char* readFields(const char* brace, RawEvent& event)
+    {
         const char* at = afterSpace(brace + 1);
         if (*at == '}')
             return at + 1;
-        event.offset = std::uint32_t(at + 2 - m_begin);
+        event.offset = std::uint32_t(at + 2 - brace);
         while (at < m_end && *at == '"') {
             at = readField(at + 1, event);
             if (at[0] == ',' && at[1] == ' ' && at[2] == '"') {
@@ -344,38 +388,28 @@ private:
         refuseChunk();
     }
 
-    struct ShortText {
-        std::uint64_t head = 0;
-        std::uint64_t tail = 0;
-        std::size_t size = 0;
-        StringId id = 0;
-    };
-
     const char* const m_begin;
     const char* const m_end;
     const bool m_isPyTorch;
     EventBatch& m_batch;
     std::vector<char>& m_isSoundText;
     char* const m_argText;
-    std::array<ShortText, 128> m_shortTexts{};
+    ShapeGuesser& m_shapes;
+    std::vector<ShapeGuesser::FoundHole> m_holes;
+    bool m_hasPlainShape = true;
 };
 
-} // namespace
-
-EventBatch* EventParser::parse(std::span<char> text, std::uint64_t offset)
+const EventBatch* EventParser::parse(std::span<char> text, std::uint64_t offset)
 {
-    // A raw placeholder would pass for an id.
-    if (std::memchr(text.data(), idPlaceholder.front(), text.size()) != nullptr)
-        return nullptr;
     m_batch.offset = offset;
-    m_batch.events.clear();
+
     m_batch.argIds.clear();
     m_argText.resize(std::max(m_argText.size(), text.size() + 32)); // cutting out ids only shortens the text
     char& after = *std::to_address(text.end());
     const char saved = std::exchange(after, ']');
     bool isSound = true;
     try {
-        ChunkScanner(text, m_dialect == Dialect::PyTorch, m_batch, m_isSoundText, m_argText.data()).readEvents();
+        Scanner(text, *this).readEvents();
     } catch (const Refusal&) {
         isSound = false;
     }
@@ -383,10 +417,20 @@ EventBatch* EventParser::parse(std::span<char> text, std::uint64_t offset)
     return isSound ? &m_batch : nullptr;
 }
 
-const EventBatch& EventParser::adopt(EventBatch& other, std::vector<StringId>& ownIds)
+void EventParser::handOver(HandedEvents& out)
 {
-    while (ownIds.size() < other.texts.size())
-        ownIds.push_back(m_batch.texts.intern(other.texts[StringId(ownIds.size())]));
+    out.offset = m_batch.offset;
+    out.events.swap(m_batch.events);
+    out.argIds.swap(m_batch.argIds);
+    out.newTexts.clear();
+    for (; m_handedTexts < m_batch.texts.size(); ++m_handedTexts)
+        out.newTexts.push_back(m_batch.texts[m_handedTexts]);
+}
+
+const EventBatch& EventParser::adopt(HandedEvents& other, std::vector<StringId>& ownIds)
+{
+    for (const std::string_view text : other.newTexts)
+        ownIds.push_back(m_batch.texts.intern(text));
     m_isSoundText.resize(m_batch.texts.size(), 1);
     m_batch.offset = other.offset;
     m_batch.events.swap(other.events);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/import/json/event_shapes.h"
 #include "core/import/json/json_check.h"
 #include "core/model/string_pool.h"
 #include "core/support/time.h"
@@ -10,19 +11,6 @@
 #include <vector>
 
 namespace traceloom::json {
-
-// One event of Chrome's trace format, as tokens of the chunk that it came from. Strings keep their
-// quotes and escapes, so that the common case, a token seen before, costs one hash. Absent ones are empty.
-struct RawEvent {
-    std::string_view process, thread, time, duration, id, scope, bindId;
-    std::optional<Nanos> start, length;        // what `time` and `duration` say
-    StringId name = 0, category = 0, args = 0; // among the batch's texts
-    std::uint32_t idsBegin = 0, idsEnd = 0;
-    std::uint32_t offset = 0; // in the chunk
-    std::int64_t correlation = 0;
-    char phase = 0;
-    bool hasLocalId = false, bindsEnclosing = false, hasFlowIn = false, hasFlowOut = false;
-};
 
 // The events of one chunk. The next chunk reuses the storage, but the ids of texts last for the whole file.
 struct EventBatch {
@@ -38,6 +26,14 @@ struct EventBatch {
     }
 };
 
+// On their way from one thread's parser to another's. They point into the first, which may go on meanwhile.
+struct HandedEvents {
+    std::uint64_t offset = 0;
+    std::vector<RawEvent> events;
+    std::vector<std::int64_t> argIds;
+    std::vector<std::string_view> newTexts;
+};
+
 // PyTorch writes one narrow kind of JSON, in which anything else is damage. Other producers are freer.
 enum class Dialect : std::uint8_t { PyTorch, Any, LinePerEvent };
 
@@ -47,17 +43,23 @@ public:
     explicit EventParser(Dialect dialect = Dialect::PyTorch) : m_dialect(dialect) {}
 
     Dialect dialect() const { return m_dialect; }
-    // Parses events that are separated by commas; null if the text is anything else. It reads and for a moment
-    // writes past the end, and so needs InputWindow's margin there.
-    EventBatch* parse(std::span<char> text, std::uint64_t offset);
-    // Takes over the events of another parser. `ownIds` remembers what that one's texts are called here.
-    const EventBatch& adopt(EventBatch& other, std::vector<StringId>& ownIds);
+    // Parses events that are separated by commas; null if the text is anything else. It reads a little
+    // beyond the text, and so needs InputWindow's margins around it.
+    const EventBatch* parse(std::span<char> text, std::uint64_t offset);
+    // Moves the events that were last parsed into `out`, with the texts that are new since the call before.
+    void handOver(HandedEvents& out);
+    // Takes what another parser handed over, all of it and in its order. `ownIds` is for that parser alone.
+    const EventBatch& adopt(HandedEvents& other, std::vector<StringId>& ownIds);
 
 private:
+    class Scanner;
+
     Dialect m_dialect;
     EventBatch m_batch;
     std::vector<char> m_isSoundText{1}; // by id
     std::vector<char> m_argText;
+    ShapeGuesser m_shapes;
+    StringId m_handedTexts = 0;
 };
 
 } // namespace traceloom::json

@@ -19,6 +19,8 @@ void KinetoEvents::add(const json::EventBatch& batch)
     m_batch = &batch;
     m_known.resize(batch.texts.size());
     for (const json::RawEvent& event : batch.events) {
+        if (event.memo != nullptr && addAsBefore(event, *event.memo))
+            continue;
         switch (event.phase) {
         case 'X': addSlice(event, false); break;
         case 'i':
@@ -29,10 +31,21 @@ void KinetoEvents::add(const json::EventBatch& batch)
         case 'C': addCounterSamples(event); break;
         default:
             // Some writers end the array with an empty object.
-            if (event.phase != 0 || event.name != 0 || !event.time.empty())
+            if (event.phase != 0 || event.name != 0 || event.hasTime)
                 leaveOut(m_unreadPhases[event.phase], event);
         }
     }
+}
+
+inline bool KinetoEvents::addAsBefore(const json::RawEvent& event, const json::EventMemo& memo)
+{
+    if (memo.use != json::EventMemo::Use::Slice || !event.start || !event.length || *event.length < 0 ||
+        *event.length > maxDuration)
+        return memo.use == json::EventMemo::Use::None;
+    m_out.addSlice(memo.track, memo.type, *event.start, *event.length,
+                   m_out.argStore().add(memo.argSet, m_batch->idsOf(event)), event.correlation);
+    m_latestTime = std::max(m_latestTime, *event.start);
+    return true;
 }
 
 void KinetoEvents::leaveOut(Tally& tally, const json::RawEvent& event)
@@ -69,7 +82,10 @@ void KinetoEvents::addSlice(const json::RawEvent& event, bool isInstant)
     const ArgsRef args = m_out.argStore().add(known.set, m_batch->idsOf(event));
     const bool isMarker = isInstant && event.scope == "\"g\"";
     const TrackIndex track = isMarker ? m_tracks.markerTrack() : m_tracks.trackFor(event.process, event.thread);
-    m_out.addSlice(track, typeOf(event, isInstant, known.namesCollective), *start, *duration, args, event.correlation);
+    const TypeId type = typeOf(event, isInstant, known.namesCollective);
+    m_out.addSlice(track, type, *start, *duration, args, event.correlation);
+    if (event.memo != nullptr && !isInstant)
+        *event.memo = {json::EventMemo::Use::Slice, track, type, known.set};
     m_latestTime = std::max(m_latestTime, *start);
     if (isInstant && textOf(event.name) == "\"[memory]\"")
         addMemorySamples(*start, args);
@@ -77,8 +93,11 @@ void KinetoEvents::addSlice(const json::RawEvent& event, bool isInstant)
 
 void KinetoEvents::addFlowEnd(const json::RawEvent& event)
 {
-    if (categoryOf(event.category).isLaunchFlow)
+    if (categoryOf(event.category).isLaunchFlow) {
+        if (event.memo != nullptr)
+            event.memo->use = json::EventMemo::Use::None;
         return;
+    }
     const auto time = timeOf(event);
     if (!time)
         return;
@@ -148,12 +167,10 @@ void KinetoEvents::addMemorySamples(Nanos time, ArgsRef args)
 
 void KinetoEvents::addSample(const std::string& counter, bool isBytes, Nanos time, double value)
 {
-    const std::string name = counter.empty() ? "counter" : counter;
-    const std::size_t index = m_counterNames.intern(name) - 1;
-    if (index == m_out.counters().size())
-        m_out.counters().push_back({name, isBytes});
-    m_out.counters()[index].times.push_back(time);
-    m_out.counters()[index].values.push_back(value);
+    Counter& samples = m_tracks.counterFor(counter);
+    samples.isBytes |= isBytes;
+    samples.times.push_back(time);
+    samples.values.push_back(value);
 }
 
 const KinetoCategory& KinetoEvents::categoryOf(StringId token)

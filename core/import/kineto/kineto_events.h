@@ -39,6 +39,7 @@ private:
         boost::container::small_vector<KnownType, 1> types;
     };
 
+    bool addAsBefore(const json::RawEvent& event, const json::EventMemo& memo);
     void addSlice(const json::RawEvent& event, bool isInstant);
     void addFlowEnd(const json::RawEvent& event);
     void addMetadata(const json::RawEvent& event);
@@ -58,7 +59,7 @@ private:
     const json::EventBatch* m_batch = nullptr;
     std::vector<KnownText> m_known; // by the text's id
     std::vector<KinetoCategory> m_categories;
-    StringPool m_counterNames;
+
     StringPool m_flowIds;
 
     Nanos m_latestTime = -maxTime;

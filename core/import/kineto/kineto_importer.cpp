@@ -93,7 +93,11 @@ bool isKinetoTrace(std::string_view head)
 
 void readKinetoTrace(InputWindow& input, const ImportLimits& limits, ImportOutput& out)
 {
-    KinetoListener listener(out.addRank(), out.diagnostics);
+    // PyTorch takes more than this for a slice. A column that has to grow is copied, and holds up all parsing threads.
+    constexpr std::uint64_t leastBytesOfSlice = 240;
+    RankBuilder& rank = out.addRank();
+    rank.reserve(std::size_t(std::min<std::uint64_t>(input.sourceSize() / leastBytesOfSlice, 1 << 26)));
+    KinetoListener listener(rank, out.diagnostics);
     json::readTrace(input, limits, listener, out.diagnostics);
     listener.finish();
 }

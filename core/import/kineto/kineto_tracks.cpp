@@ -9,36 +9,8 @@ namespace traceloom {
 
 TrackIndex KinetoTracks::trackFor(std::string_view processToken, std::string_view threadToken)
 {
-    if (processToken.size() > 8 || threadToken.size() > 8)
-        return lookUp(processToken, threadToken);
-    // No token holds a zero byte, so short ones are told apart as numbers.
-    const auto packed = [](std::string_view token) {
-        std::uint64_t word = 0;
-        for (const char c : token)
-            word = word << 8 | static_cast<unsigned char>(c);
-        return word;
-    };
-    const std::pair key(packed(processToken), packed(threadToken));
-    RecentTrack& recent = m_recent[(key.first * 31 + key.second) * 0x9E3779B97F4A7C15 >> 58];
-    if (recent.key != key || !recent.track)
-        recent = {key, lookUp(processToken, threadToken)};
-    return *recent.track;
-}
-
-TrackIndex KinetoTracks::lookUp(std::string_view processToken, std::string_view threadToken)
-{
     // Old traces quote an id in one event and not in the next.
-    const std::string_view process = json::withoutQuotes(processToken);
-    const std::string_view thread = json::withoutQuotes(threadToken);
-    m_key.resize(process.size() + 1 + thread.size());
-    auto separator = std::copy(process.begin(), process.end(), m_key.begin());
-    *separator = '\0';
-    std::copy(thread.begin(), thread.end(), separator + 1);
-
-    const TrackIndex track = m_keys.intern(m_key) - 1;
-    if (track == m_out.tracks().size())
-        m_out.addTrack(json::textOf(processToken), json::textOf(threadToken));
-    return track;
+    return m_table.trackFor(json::textOf(processToken), json::textOf(threadToken));
 }
 
 void KinetoTracks::nameProcess(std::string_view processToken, std::string name)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/import/draft/track_table.h"
 #include "core/model/rank_builder.h"
 
 #include <map>
@@ -9,30 +10,23 @@ namespace traceloom {
 // Gives each pair of `pid` and `tid` a track, and the tracks their titles.
 class KinetoTracks {
 public:
-    explicit KinetoTracks(RankBuilder& out) : m_out(out) {}
+    explicit KinetoTracks(RankBuilder& out) : m_out(out), m_table(out) {}
 
     TrackIndex trackFor(std::string_view processToken, std::string_view threadToken);
     // For instants that concern the whole trace.
     TrackIndex markerTrack() { return trackFor({}, {}); }
 
+    Counter& counterFor(std::string_view name) { return m_table.counterFor({}, name.empty() ? "counter" : name); }
     void nameProcess(std::string_view processToken, std::string name);
     void labelProcess(std::string_view processToken, std::string label);
     void nameThread(std::string_view processToken, std::string_view threadToken, std::string name);
     void assignTitles();
 
 private:
-    struct RecentTrack {
-        std::pair<std::uint64_t, std::uint64_t> key;
-        std::optional<TrackIndex> track;
-    };
-
-    TrackIndex lookUp(std::string_view processToken, std::string_view threadToken);
     std::string deviceTitle(const Track& track);
 
     RankBuilder& m_out;
-    StringPool m_keys; // a key's id is its track's index plus 1
-    std::string m_key;
-    std::array<RecentTrack, 64> m_recent;
+    TrackTable m_table;
     std::map<std::string, std::string> m_processNames;
     std::map<std::string, std::string> m_processLabels;
     std::map<std::pair<std::string, std::string>, std::string> m_threadNames;

@@ -2,6 +2,7 @@
 #include "core/analysis/table_writer.h"
 #include "core/crossrank/collectives.h"
 #include "core/index/rank_index.h"
+#include "core/model/capture_merge.h"
 #include "tests/fuzz/fuzz_checks.h"
 #include "tests/support/format_samples.h"
 #include "tests/support/proto.h"
@@ -25,6 +26,8 @@ class FormatsTest : public QObject {
     static std::string packet(Proto content) { return Proto().part(1, content.number(10, 2)).bytes(); }
 
 private slots:
+    void adviceOnPyTorchIsKeptForPyTorch();
+    void capturesKeepTheirOps();
     void perfettoFollowsClocksStateAndLaunches();
     void perfettoReadsTracksFlowsAndLegacyEvents();
     void perfettoSaysWhatItLeavesOut();
@@ -222,6 +225,36 @@ void FormatsTest::foldedStacksOpenTheRightWayUp()
     folder.write("rank0.json", Trace().op("mm", 0, 7000).json());
     QCOMPARE(table("slice_stats", folder.load()), "0,mm,1,7,7\n");
     QCOMPARE(codesOf(folder.load()->diagnostics), "stacks-beside-trace");
+}
+
+void FormatsTest::adviceOnPyTorchIsKeptForPyTorch()
+{
+    const Folder folder;
+    folder.write("a.json", chromeSample(2));
+    const JobPtr plain = folder.load();
+    for (const Analysis& analysis : analyses()) {
+        const std::string advice = adviceFor(*plain, analysis.whenEmpty);
+        QVERIFY2(advice.ends_with('.') && !mentions(advice, "ProfilerActivity") && !mentions(advice, "torch."),
+                 advice.c_str());
+        QCOMPARE(adviceFor(*jobOf({randomTrace(1)}), analysis.whenEmpty), analysis.whenEmpty);
+    }
+}
+
+void FormatsTest::capturesKeepTheirOps()
+{
+    const auto rankOf = [](int rounds) { return importText(xplaneSample(rounds)).rank; };
+    const auto merged = mergeCaptures({rankOf(2), rankOf(3)});
+    QCOMPARE(merged->programs.runs.size(), rankOf(5)->programs.runs.size());
+    for (const OpRun& run : merged->programs.runs)
+        QVERIFY(run.slice == noSlice || mentions(merged->name(run.slice), merged->programs.ops[run.op].name));
+
+    const Folder folder;
+    const QString anchor = writeOtf2Sample(folder.path(), 2);
+    if (anchor.isEmpty())
+        return;
+    const auto rank = loadPath(anchor)->ranks.at(0).data;
+    QVERIFY(!rank->exchanges.empty());
+    QCOMPARE(mergeCaptures({rank, rank})->exchanges.size(), 2 * rank->exchanges.size());
 }
 
 } // namespace traceloom::test

@@ -1,0 +1,107 @@
+#include "app/cli/commands.h"
+#include "app/cli/job_request.h"
+#include "app/cli/terminal.h"
+#include "app/window/main_window.h"
+#include "core/support/system.h"
+#include "widgets/support/qt_text.h"
+#include "widgets/theme/icons.h"
+
+#include <QApplication>
+#include <QFileOpenEvent>
+
+#include <cstdlib>
+
+namespace traceloom {
+namespace {
+
+constexpr const char* whatNeedsNoDisplay =
+    "These need none:\n"
+    "  traceloom report findings PATH             prints what costs most\n"
+    "  traceloom export report PATH -o job.html   writes a page for a browser\n"
+    "  traceloom index PATH -o job.index          writes a small folder to open elsewhere\n";
+
+void printWhatNeedsNoDisplay()
+{
+    std::fputs(whatNeedsNoDisplay, stderr);
+}
+
+// Qt aborts if the display that is named does not answer, with a message about its plugins.
+class DisplayGuard {
+public:
+    DisplayGuard() : m_previous(qInstallMessageHandler(handle)) {}
+    DisplayGuard(const DisplayGuard&) = delete;
+    DisplayGuard& operator=(const DisplayGuard&) = delete;
+    ~DisplayGuard() { qInstallMessageHandler(m_previous); }
+
+private:
+    static void handle(QtMsgType type, const QMessageLogContext&, const QString& message)
+    {
+        if (qEnvironmentVariableIsSet("QT_DEBUG_PLUGINS"))
+            printProblem("note", message.toStdString());
+        if (type != QtFatalMsg)
+            return;
+        printProblem("error", "The display for the window could not be opened; QT_DEBUG_PLUGINS=1 shows why.");
+        printWhatNeedsNoDisplay();
+        std::_Exit(1);
+    }
+
+    QtMessageHandler m_previous;
+};
+
+// On macOS a double click arrives as an event, not as an argument.
+class FileOpener : public QObject {
+public:
+    explicit FileOpener(MainWindow& window) : m_window(window) { qApp->installEventFilter(this); }
+
+protected:
+    bool eventFilter(QObject*, QEvent* event) override
+    {
+        if (event->type() == QEvent::FileOpen)
+            m_window.open({static_cast<QFileOpenEvent*>(event)->file()});
+        return false;
+    }
+
+private:
+    MainWindow& m_window;
+};
+
+} // namespace
+
+int runWindow(const QStringList& words, char* programName)
+{
+    const Arguments arguments(words, {"rules", "memory"}, {"sample"});
+    const WorkRules rules = rulesOption(arguments);
+    const std::uint64_t memory = memoryOption(arguments);
+    for (const QString& path : arguments.positional()) {
+        if (!isPresent(toPaths({path}).front()))
+            throw Failure(path +
+                          ": No such file or folder. The commands are “report”, “export”, “stacks” and “index”.");
+    }
+    if (lacksDisplay() && qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
+        printProblem("error", "There is no display for the window.");
+        printWhatNeedsNoDisplay();
+        return 1;
+    }
+    int count = 1;
+    std::optional<DisplayGuard> guard(std::in_place);
+    const QApplication application(count, &programName);
+    guard.reset();
+    QApplication::setDesktopFileName("traceloom");
+    {
+        MainWindow window;
+        const FileOpener opener(window);
+        QApplication::setWindowIcon(themedIcon("traceloom"));
+        window.rules().setFromCommandLine(rules);
+        window.setMemory(memory);
+        window.show();
+        if (!arguments.positional().isEmpty())
+            window.open(arguments.positional());
+        else if (arguments.has("sample"))
+            window.openSample();
+        QApplication::exec();
+    }
+    waitForBackgroundWork();
+    return 0;
+}
+
+} // namespace traceloom

@@ -1,0 +1,86 @@
+#include "app/window/main_window.h"
+
+#include "app/window/workspace.h"
+#include "core/model/rules_file.h"
+#include "widgets/export/export_dialog.h"
+#include "widgets/export/html_report.h"
+#include "widgets/support/output_file.h"
+#include "widgets/support/qt_text.h"
+
+#include <QFileDialog>
+
+// MainWindow's commands that ask for a file or a folder.
+
+namespace traceloom {
+
+QString MainWindow::startFolder() const
+{
+    const QStringList last = m_settings.recentJobs().value(0);
+    return last.isEmpty() ? QString() : QFileInfo(last.front()).path();
+}
+
+void MainWindow::askForFolder()
+{
+    if (const QString folder = QFileDialog::getExistingDirectory(this, tr("Open Folder"), startFolder());
+        !folder.isEmpty())
+        open({folder});
+}
+
+void MainWindow::askForFiles()
+{
+    const QStringList files = QFileDialog::getOpenFileNames(
+        this, tr("Open Files"), startFolder(),
+        tr("Traces and saved views (*.json *.pfw *.pftrace *.perfetto-trace *.pb *.sqlite *.otf2 *.folded *.txt *.gz "
+           "*.zst *.zip *.tar *.tgz *.traceloom *.traceloom-index);;All files (*)"));
+    if (!files.isEmpty())
+        open(files);
+}
+
+void MainWindow::askToSaveView()
+{
+    QFileDialog dialog(this, tr("Save View"),
+                       QDir(startFolder()).filePath(toQt(m_selection.job()->title) + ".traceloom"),
+                       tr("Saved views (*.traceloom)"));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("traceloom");
+    if (dialog.exec() == QDialog::Accepted)
+        saveView(dialog.selectedFiles().front());
+}
+
+void MainWindow::askToCompare(bool isFolder)
+{
+    QStringList paths =
+        isFolder ? QStringList(QFileDialog::getExistingDirectory(this, tr("Compare With a Folder"), startFolder()))
+                 : QFileDialog::getOpenFileNames(this, tr("Compare With Files"), startFolder());
+    paths.removeAll(QString());
+    if (!paths.isEmpty())
+        compareWith(paths);
+}
+
+void MainWindow::askToWriteReport()
+{
+    QFileDialog dialog(this, tr("Export Report"),
+                       QDir(startFolder()).filePath(toQt(m_selection.job()->title) + ".html"),
+                       tr("Web pages (*.html)"));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("html");
+    if (!m_selection.job()->isEmpty() && dialog.exec() == QDialog::Accepted)
+        writeReportInBackground(this, dialog.selectedFiles().front(), m_selection.inputs());
+}
+
+void MainWindow::askToExport()
+{
+    auto* dialog = new ExportDialog(m_workspace->exportableViews(), m_workspace->activeView(),
+                                    m_workspace->activeViewWidth(), this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->open();
+}
+
+void MainWindow::askToSaveRules()
+{
+    const QString path = QFileDialog::getSaveFileName(this, tr("Save Rules"), "rules.json", tr("Rules (*.json)"));
+    if (!path.isEmpty())
+        writeInBackground(this, path, [json = encodeRules(m_rules.all())] { return QByteArray::fromStdString(json); });
+}
+
+} // namespace traceloom

@@ -1,0 +1,28 @@
+set(share ${CMAKE_INSTALL_DATADIR})
+install(FILES linux/traceloom.desktop DESTINATION ${share}/applications)
+install(FILES linux/traceloom.xml DESTINATION ${share}/mime/packages)
+install(FILES linux/traceloom.metainfo.xml DESTINATION ${share}/metainfo RENAME org.traceloom.Traceloom.metainfo.xml)
+install(FILES linux/traceloom.bash DESTINATION ${share}/bash-completion/completions RENAME traceloom)
+install(FILES linux/copyright DESTINATION ${share}/doc/traceloom)
+install(FILES ${PROJECT_SOURCE_DIR}/resources/icons/traceloom.svg DESTINATION ${share}/icons/hicolor/scalable/apps)
+foreach(size 48 256)
+    install(FILES icons/traceloom-${size}.png DESTINATION ${share}/icons/hicolor/${size}x${size}/apps RENAME traceloom.png)
+endforeach()
+
+string(TIMESTAMP release_date "%a, %d %b %Y %H:%M:%S +0000" UTC)
+configure_file(linux/changelog changelog @ONLY)
+configure_file(linux/traceloom.1 traceloom.1 @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/traceloom.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/changelog DESTINATION ${share}/doc/traceloom)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/CompressDocs.cmake)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# What Qt loads at run time, and so no symbol reveals.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, qt6-wayland, fonts-inter, fonts-dejavu-core")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "shared-mime-info, hicolor-icon-theme")

@@ -1,0 +1,119 @@
+#include "app/cli/launcher.h"
+#include "tests/app/program_runner.h"
+#include "tests/support/simulated_job.h"
+#include "tests/support/test_registry.h"
+
+#include <QDir>
+#include <QStandardPaths>
+
+namespace traceloom::test {
+
+class IndexCommandTest : public QObject {
+    Q_OBJECT
+
+    static QString tablesOf(const QString& path)
+    {
+        return runTraceloom({"report", "temporal_breakdown,kernel_stats,culprits", path, "--format", "json"}).out;
+    }
+
+    Folder m_job;
+    Folder m_single;
+
+private slots:
+    void initTestCase();
+    void aKilledRunIsResumed();
+    void twoWritersAtOnce();
+    void tasksOfOpenMpiShareTheFiles();
+    void theLauncherTellsTheShard();
+    void wrongCallsAndFailures();
+};
+
+TRACELOOM_TEST(IndexCommandTest)
+
+void IndexCommandTest::initTestCase()
+{
+    Simulation{.replicas = 48, .fault = Fault::SlowDevice, .faultyRank = 37}.write(m_job);
+    QVERIFY(runTraceloom({"index", m_job.path(), "-o", m_single.path()}).out.contains("holds 96 ranks"));
+    QCOMPARE(tablesOf(m_single.path()), tablesOf(m_job.path()));
+    QVERIFY(runTraceloom({"report", "findings", m_single.path()}).out.contains("Rank 37"));
+}
+
+void IndexCommandTest::aKilledRunIsResumed()
+{
+    const Folder out;
+    for (const int entries : {1, 30}) {
+        QProcess writer;
+        writer.start(TRACELOOM_PROGRAM, {"index", m_job.path(), "-o", out.path(), "--threads", "1"});
+        while (!writer.waitForFinished(1) && QDir(out.path()).entryList({"*-summary"}).size() < entries) {
+        }
+        writer.kill();
+        writer.waitForFinished();
+        QCOMPARE(tablesOf(out.path()), tablesOf(m_job.path()));
+    }
+    const qsizetype missing = 96 - QDir(out.path()).entryList({"*-summary"}).size();
+    QCOMPARE(runTraceloom({"report", "overview", out.path()}).err.contains("The index lacks"), missing > 0);
+    out.write("left.123.traceloom-part", "half a file");
+    QVERIFY(
+        runTraceloom({"index", m_job.path(), "-o", out.path()}).out.startsWith(QString("Read %1 file").arg(missing)));
+    QVERIFY(contentsOf(out.path()) == contentsOf(m_single.path()));
+}
+
+void IndexCommandTest::twoWritersAtOnce()
+{
+    const Folder out;
+    QProcess other;
+    other.start(TRACELOOM_PROGRAM, {"index", m_job.path(), "-o", out.path()});
+    QCOMPARE(runTraceloom({"index", m_job.path(), "-o", out.path()}).status, 0);
+    other.waitForFinished(120'000);
+    QCOMPARE(other.exitCode(), 0);
+    QVERIFY(contentsOf(out.path()) == contentsOf(m_single.path()));
+}
+
+void IndexCommandTest::tasksOfOpenMpiShareTheFiles()
+{
+    if (QSysInfo::kernelType() == "winnt")
+        QSKIP("Open MPI does not run on Windows.");
+    const QString mpirun = QStandardPaths::findExecutable("mpirun");
+    QVERIFY2(!mpirun.isEmpty(), "This test takes Open MPI's mpirun, which ./dev test installs.");
+    const Folder out;
+    const ProgramOutcome outcome =
+        runToEnd(mpirun, {"--allow-run-as-root", "--oversubscribe", "--host", "localhost:3", "--mca", "plm_rsh_agent",
+                          "false", "-n", "3", TRACELOOM_PROGRAM, "index", m_job.path(), "-o", out.path()});
+    QVERIFY2(outcome.status == 0, qPrintable(outcome.err));
+    for (int task = 0; task < 3; ++task)
+        QVERIFY2(outcome.out.contains(QString("Task %1 of 3 read 32 files").arg(task)), qPrintable(outcome.out));
+    QVERIFY(contentsOf(out.path()) == contentsOf(m_single.path()));
+}
+
+void IndexCommandTest::theLauncherTellsTheShard()
+{
+    const auto shardUnder = [](const QString& variables) {
+        QProcessEnvironment environment;
+        for (const QString& variable : variables.split(' '))
+            environment.insert(variable.section('=', 0, 0), variable.section('=', 1));
+        const Shard shard = shardOfLauncher(environment);
+        return QString("%1/%2").arg(shard.index).arg(shard.count);
+    };
+    const QString batch = "SLURM_JOB_ID=7 SLURM_NTASKS=16 SLURM_PROCID=0";
+    QCOMPARE(shardUnder("HOME=/"), "0/1");
+    QCOMPARE(shardUnder(batch), "0/1");
+    QCOMPARE(shardUnder(batch + " SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=3"), "3/4");
+    QCOMPARE(shardUnder(batch + " SLURM_STEP_NUM_TASKS=2 OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_SIZE=8"), "5/8");
+    QCOMPARE(shardUnder("PMI_RANK=1 PMI_SIZE=2"), "1/2");
+}
+
+void IndexCommandTest::wrongCallsAndFailures()
+{
+    const Folder out;
+    for (const QStringList& options :
+         {QStringList{"--shard", "2/2"}, {"--shard", "1"}, {"--memory", "lots"}, {"--ranks", "1"}})
+        QCOMPARE(runTraceloom(QStringList{"index", m_job.path(), "-o", out.path()} + options).status, 2);
+    QCOMPARE(runTraceloom({"index"}).status, 2);
+    QCOMPARE(runTraceloom({"index", out.path(), "-o", out.path("index")}).status, 1);
+    QCOMPARE(runTraceloom({"index", m_job.path(), "-o", out.write("file", "text")}).status, 1);
+    QCOMPARE(runTraceloom({"index", out.path("absent"), "-o", out.path("index"), "--shard", "1/2"}).status, 1);
+}
+
+} // namespace traceloom::test
+
+#include "index_command_test.moc"

@@ -1,0 +1,174 @@
+#include "app/window/workspace.h"
+#include "core/summary/residency.h"
+#include "tests/app/window_driver.h"
+#include "tests/support/simulated_job.h"
+#include "tests/support/test_registry.h"
+#include "widgets/charts/board_view.h"
+#include "widgets/timeline/timeline_view.h"
+
+#include <QDockWidget>
+#include <QDoubleSpinBox>
+#include <QLabel>
+#include <QMenuBar>
+#include <QStatusBar>
+
+namespace traceloom::test {
+
+class LargeJobTest : public QObject {
+    Q_OBJECT
+
+    void openWithLittleMemory(Window& window) const
+    {
+        window.setMemory(m_memory);
+        // Under a name of its own, so that nothing of it is in the cache.
+        const QString copy = m_copies.path(QTest::currentTestFunction());
+        std::filesystem::copy(m_job.path().toStdString(), copy.toStdString());
+        window.open({copy});
+        settle();
+    }
+
+    static bool hasDetail(Window& window, int rank) { return window.selection().job()->findRank(rank)->hasDetail(); }
+
+    static QPoint pointOnRow(Window& window, int rank)
+    {
+        const TimelineGeometry geometry = window.timeline().currentGeometry();
+        for (const PlacedRow& placed : geometry.placedRows()) {
+            if (placed.row->key.rank == rank)
+                return {geometry.plot().center().x(), placed.top};
+        }
+        throw std::runtime_error("the rank is not on screen");
+    }
+
+    Folder m_job;
+    Folder m_copies;
+    std::uint64_t m_memory = 0;
+
+private slots:
+    void initTestCase();
+
+    void allRanksShowAtOnceAndAClickReadsOne();
+    void theOldestRanksAreEvicted();
+    void aPanelSaysWhatItLeavesOutAndReadsIt();
+    void aFindingLeadsToRanksThatWereNotInMemory();
+    void anIndexAloneNamesTheFilesToFetch();
+    void theBudgetIsASetting();
+};
+
+TRACELOOM_TEST(LargeJobTest)
+
+void LargeJobTest::initTestCase()
+{
+    Simulation{.replicas = 40, .steps = 8, .fault = Fault::SlowDevice, .faultyRank = 71}.write(m_job);
+    const JobPtr bare = m_job.load({.withIndexes = true, .memory = 1});
+    m_memory = (bytesHeldBy(*bare) + 10 * bare->ranks[0].summary->detailBytes + 1000) * 20 / 9;
+}
+
+void LargeJobTest::allRanksShowAtOnceAndAClickReadsOne()
+{
+    Window window;
+    openWithLittleMemory(window);
+    QVERIFY(window.model().arrangement().isDense);
+    QCOMPARE(window.timeline().currentGeometry().placedRows().size(), 80);
+    QVERIFY(!hasDetail(window, 60));
+    const QPoint point = pointOnRow(window, 60);
+    QVERIFY(colorAt(window.timeline(), point) != Theme::light().surface.rgb() ||
+            colorAt(window.timeline(), point + QPoint(40, 0)) != Theme::light().surface.rgb());
+    click(window.timeline(), point);
+    QVERIFY(hasDetail(window, 60));
+    QVERIFY(window.model().rows()->scrolling.size() > 81);
+
+    window.press(Qt::Key_C, Qt::ShiftModifier);
+    window.press(Qt::Key_R, Qt::ShiftModifier);
+    QVERIFY(window.timeline().currentGeometry().placedRows().size() < 12);
+    turnWheel(window.timeline(), point, -1000);
+    QVERIFY(!hasDetail(window, 79));
+    turnWheel(window.timeline(), point, 12, Qt::ControlModifier);
+    window.timeline().viewport()->repaint();
+    settle();
+    QVERIFY(hasDetail(window, 79));
+}
+
+void LargeJobTest::theOldestRanksAreEvicted()
+{
+    Window window;
+    openWithLittleMemory(window);
+    window.selection().setRanks(NumberSet{20});
+    settle();
+    const std::weak_ptr<const Rank> first = window.selection().job()->findRank(20)->data;
+    for (const char* panel : {"kernels", "overlap", "flame", "collectives", "analyses", "diagnostics", "summary"})
+        window.showPanel(panel);
+    for (int rank = 21; rank < 70 && hasDetail(window, 20); ++rank) {
+        window.selection().setRanks(NumberSet{rank});
+        settle();
+        QVERIFY(hasDetail(window, rank) && hasDetail(window, rank - 1));
+        QVERIFY(bytesHeldBy(*window.selection().job()) <= window.selection().job()->budget->roomToKeep());
+    }
+    QVERIFY(!hasDetail(window, 20));
+    waitForBackgroundWork();
+    QTRY_VERIFY(first.expired()); // no hidden panel holds on to it
+}
+
+void LargeJobTest::aPanelSaysWhatItLeavesOutAndReadsIt()
+{
+    Window window;
+    openWithLittleMemory(window);
+    window.showPanel("kernels");
+    const auto note = [&] { return &window.named<QLabel>("Ranks left out"); };
+    QVERIFY(note()->visibleRegion().isEmpty());
+    const QString whole = cellText(window.kernelTable(), 0, 2);
+
+    const TimeRange extent = window.selection().job()->extent;
+    window.workspace().docks().at(8)->hide();
+    window.selection().setRange(TimeRange{extent.start, extent.end + 1});
+    settle();
+    QVERIFY(note()->text().contains("not in memory"));
+    QVERIFY(cellText(window.kernelTable(), 0, 2) != whole);
+    window.clickButton("Read all ranks");
+    QVERIFY(note()->visibleRegion().isEmpty());
+    QCOMPARE(cellText(window.kernelTable(), 0, 2), whole);
+}
+
+void LargeJobTest::aFindingLeadsToRanksThatWereNotInMemory()
+{
+    Window window;
+    openWithLittleMemory(window);
+    QVERIFY(!hasDetail(window, 71));
+    click(window.named<BoardView>("Summary page"), {300, 14});
+    QVERIFY(window.selection().scope().ranks.value().contains(71));
+    QVERIFY(hasDetail(window, 71));
+    QVERIFY(!window.selection().highlight()->ranks.at(71).matches.empty());
+}
+
+void LargeJobTest::anIndexAloneNamesTheFilesToFetch()
+{
+    Window window(dataPath("index-version-1"), true);
+    QCOMPARE(window.selection().job()->ranks.size(), 8);
+    click(window.timeline(), pointOnRow(window, 2) + QPoint(0, 10));
+    QVERIFY(window.statusBar()->currentMessage().contains("rank-2.pt.trace.json.gz"));
+    for (const Qt::Key key : {Qt::Key_I, Qt::Key_Period, Qt::Key_Down, Qt::Key_E, Qt::Key_M, Qt::Key_G})
+        window.press(key);
+    QVERIFY(!window.selection().current());
+    window.showPanel("flame");
+    QVERIFY(window.named<QLabel>("Ranks left out").text().contains("beside the index"));
+    window.showPanel("kernels");
+    QVERIFY(!cellText(window.kernelTable(), 0, 0).isEmpty());
+}
+
+void LargeJobTest::theBudgetIsASetting()
+{
+    Window window;
+    const QList<QAction*> actions = window.findChildren<QAction*>();
+    (*std::ranges::find(actions, "Memory &and Cache…", &QAction::text))->trigger();
+    auto& box = window.named<QDoubleSpinBox>("Memory budget");
+    box.selectAll();
+    QTest::keyClicks(&box, "3");
+    QTest::keyClick(&box, Qt::Key_Return);
+    window.open({samplePath()});
+    settle();
+    QCOMPARE(window.selection().job()->budget->total(), 3'000'000'000);
+    window.settings().setMemory(0);
+}
+
+} // namespace traceloom::test
+
+#include "large_job_test.moc"
