@@ -47,5 +47,6 @@ set_target_properties(traceloom PROPERTIES
     MACOSX_BUNDLE_BUNDLE_VERSION ${PROJECT_VERSION})
 
 install(TARGETS traceloom BUNDLE DESTINATION .)
-traceloom_data(. ${PROJECT_SOURCE_DIR}/resources simulated-sample/* index-job.sbatch)
+traceloom_data(. ${PROJECT_SOURCE_DIR}/resources simulated-sample/*)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/resources/index-job.sbatch DESTINATION ${TRACELOOM_DATA_FOLDER})
 traceloom_data(manual ${PROJECT_SOURCE_DIR} README.md LICENSE docs/*.md docs/images/*.png)

@@ -30,6 +30,25 @@ QString anchorOf(const QString& heading)
     return heading.toLower().remove(QRegularExpression(R"([^\w\- ])")).replace(' ', '-');
 }
 
+void styleTable(QTextTable& table, const Theme& theme)
+{
+    QTextTableFormat format = table.format();
+    format.setBorder(0);
+    format.setBorderCollapse(true);
+    format.setCellPadding(5);
+    format.setTopMargin(6);
+    format.setBottomMargin(8);
+    table.setFormat(format);
+    for (int i = 0; i < table.rows() * table.columns(); ++i) {
+        QTextTableCell cell = table.cellAt(i / table.columns(), i % table.columns());
+        QTextTableCellFormat own = cell.format().toTableCellFormat();
+        own.setBottomBorder(1);
+        own.setBottomBorderStyle(QTextFrameFormat::BorderStyle_Solid);
+        own.setBottomBorderBrush(theme.border);
+        cell.setFormat(own);
+    }
+}
+
 // change(format) for each stretch of text with one format. It says whether it changed it.
 template <class Change>
 void changeFormats(QTextDocument& document, Change change)
@@ -78,6 +97,7 @@ bool ManualPage::showPage(const QString& address)
     document()->setDocumentMargin(manualMargin);
     styleBlocks();
     fitPictures();
+    moveCursor(QTextCursor::Start);
     verticalScrollBar()->setValue(0);
     emit pageChanged(m_page, m_history.size() > 1);
     return isThere && (!address.contains('#') || scrollToHeading(address.section('#', 1)));
@@ -118,16 +138,8 @@ void ManualPage::styleBlocks()
         QTextCursor(block).setBlockFormat(format);
     }
     for (QTextFrame* frame : document()->rootFrame()->childFrames()) {
-        if (auto* table = qobject_cast<QTextTable*>(frame)) {
-            QTextTableFormat format = table->format();
-            format.setBorder(1);
-            format.setBorderCollapse(true);
-            format.setBorderBrush(theme.border);
-            format.setCellPadding(4);
-            format.setTopMargin(6);
-            format.setBottomMargin(8);
-            table->setFormat(format);
-        }
+        if (auto* table = qobject_cast<QTextTable*>(frame))
+            styleTable(*table, theme);
     }
     batch.endEditBlock();
     changeFormats(*document(), [&](QTextCharFormat& format) {

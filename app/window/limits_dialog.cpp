@@ -50,7 +50,7 @@ LimitsDialog::LimitsDialog(Settings& settings, QWidget* parent) : QDialog(parent
     layout->addRow(tr("Size of the &cache"), cache);
     layout->addRow(explanation);
     layout->addRow(buttons);
-    resize(440, 0);
+    resize(440, layout->totalHeightForWidth(440));
 
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);

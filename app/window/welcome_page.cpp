@@ -89,7 +89,8 @@ QWidget* WelcomePage::createDropTarget()
     auto* layout = new QVBoxLayout(target);
     layout->setContentsMargins(20, 26, 20, 26);
     layout->addWidget(centredLabel(tr("Drop a folder with one trace for each rank here"), 1.15, false));
-    layout->addWidget(centredLabel(tr("PyTorch profiler traces, an archive of them, or a saved view"), 1, true));
+    layout->addWidget(
+        centredLabel(tr("Traces of PyTorch, JAX, Nsight or MPI, an archive, an index, or a saved view"), 1, true));
     layout->addSpacing(10);
     layout->addLayout(buttons);
     return target;

@@ -54,12 +54,12 @@ InputLoader::InputLoader(const LoadPlan& plan, LoadOptions options, std::stop_to
 std::optional<IndexEntry> InputLoader::usableEntry(const PlannedInput& input, bool isOfOtherShard)
 {
     using enum IndexFindings::Kind;
-    using Remedy = IndexFindings::Remedy;
+    using enum IndexFindings::Remedy;
     const auto reject = [&](IndexFindings::Kind kind, const std::string& cause = {}) {
         m_findings.add(kind,
-                       !input.isPresent    ? Remedy::None
-                       : input.writesEntry ? Remedy::Rewritten
-                                           : Remedy::ReadTrace,
+                       !input.isPresent    ? None
+                       : input.writesEntry ? Rewritten
+                                           : ReadTrace,
                        input.listed->name, cause);
         return std::nullopt;
     };

@@ -158,11 +158,11 @@ LoadPlan planLoad(const std::vector<fs::path>& paths, const LoadOptions& options
     std::vector<InputFile> files = planIndexes(found, isOneIndex, {options.threads, stop}, plan);
 
     // What comes through a pipe can be read only once.
-    const auto streams = std::ranges::stable_partition(files, [](const InputFile& file) { return !file.isStream; });
-    if (!streams.empty() && !options.indexFolder.empty())
-        throw IndexNotWritten(pathText(streams.front().path) +
-                              ": Only files can be indexed, and this is a pipe or a device.");
-    const std::size_t listedCount = files.size() - streams.size();
+    const auto streams =
+        std::stable_partition(files.begin(), files.end(), [](const InputFile& file) { return !file.isStream; });
+    if (streams != files.end() && !options.indexFolder.empty())
+        throw IndexNotWritten(pathText(streams->path) + ": Only files can be indexed, and this is a pipe or a device.");
+    const auto listedCount = std::size_t(streams - files.begin());
     const std::shared_ptr<const IndexFolder> index =
         indexToWrite(paths, std::span(files).first(listedCount), options, plan);
     for (std::size_t i = 0; i < files.size(); ++i) {

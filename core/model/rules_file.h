@@ -15,6 +15,9 @@ WorkRules readRulesFile(const std::filesystem::path& path);
 
 std::string encodeRules(const WorkRules& rules);
 
+// Tells whether two versions of the program have the same built-in rules, however their file is laid out.
+std::uint64_t builtInRulesHash();
+
 // What is known of a program that writes plain slices.
 struct Producer {
     std::string name;

@@ -1,6 +1,7 @@
 #include "core/model/work_rules.h"
 
 #include "core/model/rules_file.h"
+#include "core/support/codec.h"
 #include "core/support/text.h"
 
 #include <algorithm>
@@ -12,6 +13,12 @@ namespace {
 constexpr std::string_view builtInRulesText =
 #include "core/model/built_in_rules.inc"
     ;
+
+const WorkRules& builtInRules()
+{
+    static const WorkRules rules = parseRules(builtInRulesText, "built-in");
+    return rules;
+}
 
 bool fitsPattern(std::string_view text, std::string_view pattern)
 {
@@ -77,8 +84,8 @@ std::optional<Classification> classifyBy(const WorkRules& rules, const WorkTrait
 
 Classification classifyWork(const WorkTraits& work, const WorkRules& userRules)
 {
-    static const WorkRules builtIn = parseRules(builtInRulesText, "built-in");
-    for (const WorkRules* rules : {&userRules, &builtIn}) {
+
+    for (const WorkRules* rules : {&userRules, &builtInRules()}) {
         if (const auto found = classifyBy(*rules, work))
             return *found;
     }
@@ -92,6 +99,12 @@ void assignClass(SliceType& type, StringPool& strings, const WorkRules& userRule
     const Classification found = classifyWork(traitsOf(type, strings), userRules);
     type.workClass = found.workClass;
     type.classReason = strings.intern(found.reason);
+}
+
+std::uint64_t builtInRulesHash()
+{
+    static const std::uint64_t hash = stableHash(encodeRules(builtInRules()));
+    return hash;
 }
 
 } // namespace traceloom

@@ -62,7 +62,8 @@ std::uint64_t bytesInFolder(const fs::path& folder)
 
 std::string settingsText(const ImportOptions& options)
 {
-    return encoded(std::tuple(options.userRules.empty() ? std::string() : encodeRules(options.userRules),
+    return encoded(std::tuple(builtInRulesHash(),
+                              options.userRules.empty() ? std::string() : encodeRules(options.userRules),
                               options.hasRankPerProcess, options.isLeafFirst));
 }
 

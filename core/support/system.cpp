@@ -72,10 +72,10 @@ std::filesystem::path programPath()
     std::error_code error;
     std::filesystem::path found = std::filesystem::canonical(path, error);
 #ifdef __linux__
-    // A bare chroot has no /proc.
-    if (error)
-        found = std::filesystem::canonical(reinterpret_cast<const char*>(getauxval(AT_EXECFN)),
-                                           error); // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto* const called = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+    if (error) // a bare chroot has no /proc
+        found = std::filesystem::canonical(called, error);
 #endif
     return found;
 }

@@ -35,7 +35,7 @@ inside() {
 
 # Waits for the window of the command to show the sample, and takes a picture of it.
 sees_sample() {
-    inside "$1" "Xvfb :7 -nolisten tcp -nolisten local -screen 0 1680x1080x24 2>/dev/null & export DISPLAY=:7
+    inside "$1" "Xvfb :7 -noreset -nolisten tcp -nolisten local -screen 0 1680x1080x24 2>/dev/null & export DISPLAY=:7
         until xdotool getmouselocation &>/dev/null; do kill -0 \$!; sleep 0.2; done
         $2 &
         until xdotool search --onlyvisible --name '^simulated-sample' >/dev/null; do kill -0 \$!; sleep 0.5; done
@@ -44,7 +44,7 @@ sees_sample() {
 
 # Text is drawn if it changes the picture. Without a font, two titles of one length would look the same.
 draws_text() {
-    inside user "sample=$2/share/traceloom/simulated-sample; cp -r \$sample abc; cp -r \$sample xyz
+    inside user "sample=$2/share/traceloom/simulated-sample; cp -r \"\$sample\" abc; cp -r \"\$sample\" xyz
         $1 export kernels abc -o abc.png; $1 export kernels xyz -o xyz.png; $1 export kernels abc -o abc.svg
         if cmp -s abc.png xyz.png; then echo 'The picture has no text.'; exit 1; fi; grep -q 'Top kernels' abc.svg"
 }
@@ -73,6 +73,10 @@ check_archive() {
         "any folder/bin/traceloom" report findings index | grep "Rank 5"
         { "any folder/bin/traceloom" || true; } 2>&1 | grep "traceloom report"'
     draws_text '"any folder/bin/traceloom"' 'any\ folder'
+
+    # The oldest C library that is promised is that of the toolchain.
+    cp -a "$root"/build/environment/*-conda-linux-gnu/sysroot/lib64 "$system/tmp/glibc"
+    inside user '/tmp/glibc/ld-linux-*.so.? --library-path /tmp/glibc "any folder/bin/traceloom" report findings index | grep "Rank 5"'
 
     inside user 'sh /tmp/traceloom-*.run; sh /tmp/traceloom-*.run; test -f .local/share/applications/traceloom.desktop'
     add_display

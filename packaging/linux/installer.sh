@@ -1,5 +1,6 @@
 #!/bin/sh
 # Installs Traceloom for one user. The self-contained archive follows the last line of this script.
+# shellcheck disable=SC2317 # it loses track of functions that are called by name
 set -eu
 
 data=${XDG_DATA_HOME:-$HOME/.local/share}

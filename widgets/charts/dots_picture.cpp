@@ -113,8 +113,10 @@ private:
         for (const double value : m_x.ticks(plot.width(), 52)) {
             const qreal x = std::round(pointOf(plot, value, 1).x());
             painter.fillRect(QRectF(x, plot.top(), 1, plot.height()), theme.grid);
-            drawLine(painter, {x - 30, plot.bottom() + 2, 60, 16}, tickText(value, m_chart.x.unit), theme.mutedText,
-                     Qt::AlignHCenter);
+            // In the corner it would run into the other axis.
+            const bool isInCorner = x < plot.left() + 16;
+            drawLine(painter, {isInCorner ? x : x - 30, plot.bottom() + 2, 60, 16}, tickText(value, m_chart.x.unit),
+                     theme.mutedText, isInCorner ? Qt::AlignLeft : Qt::AlignHCenter);
         }
         for (const double value : m_y.ticks(plot.height(), 22)) {
             const qreal y = std::round(pointOf(plot, 1, value).y());

@@ -82,7 +82,7 @@ bool Selection::hasDetailOf(int number) const
     return rank != nullptr && rank->hasDetail();
 }
 
-void Selection::setShownRanks(std::vector<int> ranks)
+void Selection::setShownRanks(const std::vector<int>& ranks)
 {
     if (std::exchange(m_shownRanks, ranks) != ranks)
         emit detailWanted();

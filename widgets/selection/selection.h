@@ -87,7 +87,7 @@ public:
     // Calls `then` once these ranks have their slices, unless something else is asked for first.
     void whenDetailed(std::vector<int> ranks, std::function<void()> then);
     // Those whose slices the timeline would draw.
-    void setShownRanks(std::vector<int> ranks);
+    void setShownRanks(const std::vector<int>& ranks);
     // The ranks whose slices should be in memory, the most important first.
     std::vector<int> wantedRanks() const;
     // Whether the latest change of the inputs was only in which ranks have their slices.

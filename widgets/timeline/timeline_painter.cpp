@@ -255,7 +255,11 @@ void TimelinePainter::paintGutter(const Target& target, const PlacedRow& placed)
     const QRectF second = first.translated(0, row.lanePitch > 0 ? row.lanePitch : lineHeight);
     const bool hasSecondLine = placed.showsWhole(int(second.top()), lineHeight);
     if (!isRank) {
-        m_trackTitles.draw(painter, first, row.title.toStdString());
+        // Of a nested track's path, the end is what tells it apart. Its tooltip has all.
+        const QStringList path =
+            row.isPinnedCopy || row.kind != TimelineRow::Kind::Track ? QStringList(row.title) : row.title.split(" › ");
+        m_trackTitles.draw(painter, first.adjusted(std::min(8.0 * qreal(path.size() - 1), first.width() / 3), 0, 0, 0),
+                           (path.size() > 1 ? "› " + path.back() : path.back()).toStdString());
         if (row.kind == TimelineRow::Kind::Counter && hasSecondLine)
             m_mutedLabels.draw(painter, second, counterScaleText(row));
         return;

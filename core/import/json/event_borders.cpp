@@ -39,7 +39,10 @@ Verdict checkEvent(std::string_view text, bool isAll)
     const bool goesOn = at < text.size() && text[at] != '{' && text[at] != ']' &&
                         json::member(text.substr(0, verdict.end), "ts").empty();
     const auto key = keyAt(text, at);
-    return goesOn || (key && isEventKey(*key) && *key != "ph" && *key != "name") ? Verdict() : verdict;
+    // A key that it already has is the next event's, which has lost its beginning.
+    const bool ownsKey = key && isEventKey(*key) && *key != "ph" && *key != "name" &&
+                         json::member(text.substr(0, verdict.end), *key).empty();
+    return goesOn || ownsKey ? Verdict() : verdict;
 }
 
 std::optional<std::size_t> nextEventStart(std::string_view text, bool isAll)

@@ -27,6 +27,7 @@ private slots:
     void aCutFooterIsNotBelieved();
     void oneDiagnosticCountsAFaultAndGivesItsFirstPlace();
     void damagingOneEventChangesNoOther();
+    void anEventWithoutItsBeginningLeavesTheOneBefore();
     void aGzipStreamCutAnywhereKeepsAPrefix();
     void inputPastALimitIsRefusedByName();
     void aHugeFileThatIsNoTraceIsNotReadThrough();
@@ -139,6 +140,17 @@ void DamageTest::oneDiagnosticCountsAFaultAndGivesItsFirstPlace()
     QCOMPARE(diagnostics.front().count, 2);
     QCOMPARE(diagnostics.front().first.byte, json.find("a\"b") + 1);
     QVERIFY(diagnostics.front().first.excerpt.find("\"a\"b\"") != std::string::npos);
+}
+
+void DamageTest::anEventWithoutItsBeginningLeavesTheOneBefore()
+{
+    std::string json = Trace().op("first", 1000, 1000).op("second", 3000, 1000).op("third", 5000, 1000).json();
+    const std::size_t begin = json.rfind('{', json.find("second"));
+    json.erase(begin, json.find("\"cat\"", begin) - begin);
+    const ImportedTrace trace = importText(json);
+    QCOMPARE(trace.rank->start[sliceNamed(*trace.rank, "first")], 1000);
+    QCOMPARE(trace.rank->start[sliceNamed(*trace.rank, "third")], 5000);
+    QVERIFY(!trace.diagnostics.empty());
 }
 
 void DamageTest::damagingOneEventChangesNoOther()
