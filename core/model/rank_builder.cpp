@@ -110,8 +110,7 @@ std::vector<SliceIndex> RankBuilder::sortedRows(std::vector<TrackIndex>& newTrac
 void RankBuilder::renumber(const std::vector<SliceIndex>& newRow, const std::vector<TrackIndex>& newTrack)
 {
     const auto move = [&](SliceIndex& row) { row = row != noSlice ? newRow[row] : noSlice; };
-    for (Correlated& entry : m_correlated)
-        move(entry.slice);
+
     for (FlowEnd& end : m_flowEnds) {
         move(end.slice);
         end.track = newTrack[end.track];
@@ -126,16 +125,20 @@ void RankBuilder::renumber(const std::vector<SliceIndex>& newRow, const std::vec
         move(transfer.slice);
 }
 
-void RankBuilder::linkCorrelated()
+// In the rows' first order.
+std::vector<Flow> RankBuilder::takeLaunches()
 {
+    std::vector<Correlated> apiCalls = std::move(m_correlated);
     std::vector<Correlated> deviceSlices;
-    std::erase_if(m_correlated, [&](const Correlated& entry) {
-        const Role role = entry.slice != noSlice ? m_rank.role(entry.slice) : Role::Instant;
+    deviceSlices.reserve(apiCalls.size());
+    std::erase_if(apiCalls, [&](const Correlated& entry) {
+        const Role role =
+            entry.slice != noSlice && m_track[entry.slice] != droppedRow ? m_rank.role(entry.slice) : Role::Instant;
         if (isOnDevice(role))
             deviceSlices.push_back(entry);
         return role != Role::ApiCall;
     });
-    linkLaunches(m_rank, m_correlated, deviceSlices);
+    return matchLaunches(apiCalls, deviceSlices);
 }
 
 std::shared_ptr<const Rank> RankBuilder::finishWith(Execution execution) &&
@@ -143,13 +146,18 @@ std::shared_ptr<const Rank> RankBuilder::finishWith(Execution execution) &&
     if (m_rank.size() < fewestRowsForThreads)
         execution.threads = 1;
     std::vector<TrackIndex> newTrackIndex;
-    std::vector<SliceIndex> rows = sortedRows(newTrackIndex, execution);
+    std::vector<SliceIndex> rows;
+    std::vector<Flow> launches;
+    inParallel(execution, {[&] { rows = sortedRows(newTrackIndex, execution); }, [&] { launches = takeLaunches(); }});
     const auto renumberRows = [&] {
         std::vector<SliceIndex> newRow = std::move(m_track);
         std::fill(newRow.begin(), newRow.end(), noSlice);
         for (SliceIndex i = 0; i < rows.size(); ++i)
             newRow[rows[i]] = i;
         renumber(newRow, newTrackIndex);
+        m_rank.launch = filledColumn(rows.size(), noSlice);
+        for (const Flow& launch : launches)
+            m_rank.launch[newRow[launch.to]] = newRow[launch.from];
         if (!m_rank.origin.empty())
             reorderColumn(m_rank.origin, rows);
     };
@@ -157,8 +165,10 @@ std::shared_ptr<const Rank> RankBuilder::finishWith(Execution execution) &&
                            [&] { reorderColumn(m_rank.duration, rows); }, [&] { reorderColumn(m_rank.args, rows); },
                            [&] { reorderColumn(m_rank.type, rows); }});
     rows = std::vector<SliceIndex>();
-    inParallel(execution, {[&] { linkCorrelated(); }, [&] { nestSlices(m_rank); }});
-    const auto followFlows = [&] { linkFlows(m_rank, std::move(m_flowEnds)); };
+    const auto followFlows = [&] {
+        nestSlices(m_rank);
+        linkFlows(m_rank, std::move(m_flowEnds));
+    };
     const auto placeInTime = [&] {
         assignSteps(m_rank, std::move(m_steps));
         orderByTime(m_rank);

@@ -58,7 +58,7 @@ public:
 
 private:
     std::vector<SliceIndex> sortedRows(std::vector<TrackIndex>& newTrackIndex, const Execution& execution);
-    void linkCorrelated();
+    std::vector<Flow> takeLaunches();
 
     void renumber(const std::vector<SliceIndex>& newRow, const std::vector<TrackIndex>& newTrack);
 

@@ -150,11 +150,12 @@ void nestSlices(Rank& rank)
     }
 }
 
-void linkLaunches(Rank& rank, std::span<const Correlated> apiCalls, std::span<const Correlated> deviceSlices)
+std::vector<Flow> matchLaunches(std::span<const Correlated> apiCalls, std::span<const Correlated> deviceSlices)
 {
-    rank.launch = filledColumn(rank.size(), noSlice);
+    std::vector<Flow> launches;
     if (deviceSlices.empty())
-        return;
+        return launches;
+    reserveColumn(launches, deviceSlices.size());
     // An open-addressed table of positions in `apiCalls`; a node per call would cost more than the parsing.
     const int bits = int(std::bit_width(apiCalls.size() * 2 + 1));
     std::vector<std::uint32_t> table = filledColumn(std::size_t(1) << bits, noSlice);
@@ -177,8 +178,9 @@ void linkLaunches(Rank& rank, std::span<const Correlated> apiCalls, std::span<co
     }
     for (std::size_t i = 0; i < deviceSlices.size(); ++i) {
         if (const std::uint32_t call = slotFor(deviceSlices, i); call != noSlice)
-            rank.launch[deviceSlices[i].slice] = apiCalls[call].slice;
+            launches.push_back({apiCalls[call].slice, deviceSlices[i].slice});
     }
+    return launches;
 }
 
 void linkFlows(Rank& rank, std::vector<FlowEnd> ends)

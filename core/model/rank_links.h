@@ -2,7 +2,7 @@
 
 #include "core/model/rank.h"
 
-// The passes that derive a rank's relations from its sorted columns, in the order in which they run.
+// The passes that derive a rank's relations. Those that take the rank need its columns sorted.
 namespace traceloom {
 
 struct Correlated {
@@ -33,7 +33,7 @@ bool trackPrecedes(const Track& a, const Track& b);
 
 void nestSlices(Rank& rank);
 // `apiCalls` is in file order: the first call with a correlation is the launch.
-void linkLaunches(Rank& rank, std::span<const Correlated> apiCalls, std::span<const Correlated> deviceSlices);
+std::vector<Flow> matchLaunches(std::span<const Correlated> apiCalls, std::span<const Correlated> deviceSlices);
 void linkFlows(Rank& rank, std::vector<FlowEnd> ends);
 // `marks` are steps that no slice marks.
 void assignSteps(Rank& rank, std::vector<Step> marks);

@@ -75,7 +75,7 @@ std::vector<double> refreshTimes(MainWindow& window)
     return times;
 }
 
-std::vector<double> frameTimes(const JobPtr& job, bool isDense)
+std::vector<double> frameTimes(const JobPtr& job, bool isDense, std::vector<double>* ofScrolling = nullptr)
 {
     Selection selection;
     TimelineModel model(selection);
@@ -97,6 +97,8 @@ std::vector<double> frameTimes(const JobPtr& job, bool isDense)
             view.invalidatePicture();
             view.viewport()->repaint();
             times.push_back(millisecondsOn(clock));
+            if (ofScrolling != nullptr && modifiers == Qt::NoModifier)
+                ofScrolling->push_back(times.back());
         }
     };
     // Each round zooms in by about 100,000 in six stages, pans and scrolls at each, and zooms out again.
@@ -156,7 +158,9 @@ QJsonObject measureFrames(const QString& path, std::uint64_t memory)
     }
     window.hide();
     const std::vector<double> times = frameTimes(window.selection().job(), false);
-    const std::vector<double> denseTimes = frameTimes(window.selection().job(), true);
+    std::vector<double> scrollTimes;
+    const std::vector<double> denseTimes = frameTimes(window.selection().job(), true, &scrollTimes);
+    result["dense_scroll_p99_ms"] = percentile(scrollTimes, 0.99);
     result["dense_p50_ms"] = percentile(denseTimes, 0.5);
     result["dense_p99_ms"] = percentile(denseTimes, 0.99);
     rusage usage{};

@@ -61,14 +61,25 @@ void CoarseRaster::draw(const CoarsePicture& picture, const CoarsePicture* waits
     constexpr std::uint64_t lastBucket = CoarsePicture::bucketCount - 1;
     auto at = std::uint64_t(std::clamp(origin + stride * double(first), 0.0, double(lastBucket + 1)) * one);
     const auto step = std::uint64_t(std::min<double>(stride, lastBucket) * one);
+    const auto colorOf = [&, byCell = colors.data()](std::uint64_t bucket) {
+        const unsigned cell = cells[bucket] & mask;
+        return byCell[(cell | (waiting[bucket] & mask)) * unsigned(cell != 0)];
+    };
+    if (stride < 0.25) {
+        for (std::size_t from = first, bucket = std::size_t(std::min(at >> 32, lastBucket)); from < end; ++bucket) {
+            const std::size_t to = bucket >= lastBucket ? end : std::clamp(pixelOf(double(bucket + 1)), from, end);
+            std::fill_n(pixels.begin() + std::ptrdiff_t(from), to - from, colorOf(bucket));
+            from = to;
+        }
+        return;
+    }
     for (QRgb& pixel : pixels.subspan(first, end - first)) {
         std::uint64_t bucket = std::min(at >> 32, lastBucket);
         at += step;
         // An idle bucket does not hide a busy one of the same pixel.
-        while ((cells[bucket] & mask) == 0 && bucket + 1 < std::min(at >> 32, lastBucket + 1))
+        while (stride > 1 && (cells[bucket] & mask) == 0 && bucket + 1 < std::min(at >> 32, lastBucket + 1))
             ++bucket;
-        const unsigned cell = cells[bucket] & mask;
-        pixel = colors[cell != 0 ? cell | (waiting[bucket] & mask) : 0];
+        pixel = colorOf(bucket);
     }
 }
 

@@ -21,6 +21,7 @@ class EventParserTest : public QObject {
 
 private slots:
     void threadsChangeNothingEvenAroundDamage();
+    void aLargeRankIsFinishedAlikeOnThreads();
     void anEventThatOnlyLooksRepeatedIsReadAsItIs();
     void offsetsBeyondFourGibibytesAreExact();
 };
@@ -40,6 +41,12 @@ void EventParserTest::threadsChangeNothingEvenAroundDamage()
         QCOMPARE(outcomeOf(text, 700, 2), alone);
         QCOMPARE(outcomeOf(gzipped(text), 1500, 5), alone);
     }
+}
+
+void EventParserTest::aLargeRankIsFinishedAlikeOnThreads()
+{
+    const std::string text = randomTrace(3, 0, 24'000).json();
+    QVERIFY(outcomeOf(text, 1 << 16, 3) == outcomeOf(text, 1 << 16, 1));
 }
 
 void EventParserTest::anEventThatOnlyLooksRepeatedIsReadAsItIs()
