@@ -4,6 +4,7 @@
 #include "core/support/statistics.h"
 #include "core/support/text.h"
 
+#include <cmath>
 #include <map>
 #include <numeric>
 
@@ -186,11 +187,14 @@ private:
     Finding m_finding;
 };
 
-// Among peers that differ widely anyway, a rank has to stand out from them too.
+// Among peers that differ widely anyway, a rank has to stand out from them too. The more they are, the further some
+// stray by chance.
 bool exceeds(const Blame& blame, const RankStep& step, double threshold)
 {
     const PeerSet& peers = blame.peerSets[*step.peerSet];
-    return double(step.excess) > threshold && (peers.members.size() < 4 || step.excess > 4 * peers.deviation);
+    const double deviations = std::max(4.0, std::log2(double(peers.members.size())));
+    return double(step.excess) > threshold &&
+           (peers.members.size() < 4 || double(step.excess) > deviations * double(peers.deviation));
 }
 
 void judgeRank(const Blame& blame, const std::vector<RankStep>& all, std::vector<Finding>& culprits)
