@@ -96,12 +96,14 @@ add_library(traceloom_core STATIC
     import/json/array_stream.cpp
     import/json/chunk_pipeline.cpp
     import/json/event_borders.cpp
+    import/json/event_list.cpp
     import/json/event_parser.cpp
     import/json/event_shapes.cpp
     import/json/json_check.cpp
     import/json/json_repair.cpp
     import/json/json_scan.cpp
     import/json/repair_log.cpp
+    import/json/trace_cursor.cpp
     import/json/trace_reader.cpp
     import/kineto/kineto_events.cpp
     import/kineto/kineto_importer.cpp

@@ -8,6 +8,12 @@
 
 namespace traceloom::test {
 
+#ifdef __SANITIZE_THREAD__
+constexpr int damageRounds = 200; // they start no thread, and each takes eighty times as long here
+#else
+constexpr int damageRounds = 4000;
+#endif
+
 class DamageTest : public QObject {
     Q_OBJECT
 
@@ -163,7 +169,7 @@ void DamageTest::damagingOneEventChangesNoOther()
     for (std::size_t at = json.find("{\"ph\""); at != std::string::npos; at = json.find("{\"ph\"", at + 1))
         events.push_back({Nanos(at), Nanos(json.find("}}", at)) + 2});
     std::mt19937 random(12);
-    for (int round = 0; round < 4000; ++round) {
+    for (int round = 0; round < damageRounds; ++round) {
         const TimeRange event = events[random() % events.size()];
         const auto at = std::size_t(event.start + Nanos(random() % std::uint32_t(event.length())));
         const std::size_t removed =
