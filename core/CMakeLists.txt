@@ -37,6 +37,7 @@ add_library(traceloom_core STATIC
     analysis/programs/dcn_collective_stats.cpp
     analysis/programs/hlo_stats.cpp
     analysis/ranks/blame.cpp
+    analysis/ranks/chance.cpp
     analysis/ranks/collective_charts.cpp
     analysis/ranks/collectives.cpp
     analysis/ranks/culprits.cpp

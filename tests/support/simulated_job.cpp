@@ -27,6 +27,8 @@ public:
             for (int rank = 0; rank < m_job.size(); ++rank) {
                 if (rank < stageSize)
                     stayOnHost(rank, "load_batch", (has(Fault::SlowHost, rank) ? 2500 : 200) * microsecond);
+                if (m_job.hiccupPercent > 0 && m_random() % 100 < m_job.hiccupPercent)
+                    stayOnHost(rank, "hiccup", Nanos(300 + m_random() % 400) * microsecond);
                 if (has(Fault::Pause, rank) && step == 3)
                     stayOnHost(rank, "collect_garbage", 9000 * microsecond);
             }

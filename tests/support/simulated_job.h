@@ -18,7 +18,8 @@ struct Simulation {
     bool namesGroups = true;
     Nanos clockOffset = 0; // of the upper half of the ranks, which are a second host
     double clockDrift = 0;
-    double noise = 0.03; // how widely every duration varies
+    double noise = 0.03;        // how widely every duration varies
+    unsigned hiccupPercent = 0; // of every rank's steps, in which its host loses about half a millisecond
 
     int size() const { return tensorRanks * replicas * stages; }
     std::vector<Trace> traces() const;

@@ -1,3 +1,4 @@
+#include "core/analysis/ranks/chance.h"
 #include "core/analysis/ranks/finding.h"
 #include "core/index/rank_index.h"
 #include "core/support/format.h"
@@ -14,6 +15,8 @@ namespace {
 constexpr double steadyShare = 0.03;
 constexpr double pauseShare = 0.15;
 constexpr double heavyStageFactor = 1.2;
+constexpr double mostRanksByChance = 0.01;
+constexpr std::size_t mostRanksOfASmallJob = 16; // too few to tell how often a step is slow by chance
 constexpr std::size_t mostPeersAsked = 31;
 constexpr std::size_t mostCallersNamed = 4;
 
@@ -197,30 +200,72 @@ bool exceeds(const Blame& blame, const RankStep& step, double threshold)
            (peers.members.size() < 4 || double(step.excess) > deviations * double(peers.deviation));
 }
 
-void judgeRank(const Blame& blame, const std::vector<RankStep>& all, std::vector<Finding>& culprits)
-{
-    std::vector<RankStep> judged;
+struct RankRecord {
+    std::size_t stepCount = 0;
+    std::vector<RankStep> judged; // those with peers
     std::vector<RankStep> slow;
-    std::vector<Nanos> lengths;
-    for (const RankStep& step : all) {
-        if (!step.peerSet)
-            continue;
-        judged.push_back(step);
-        lengths.push_back(step.step->window.length());
-        if (exceeds(blame, step, steadyShare * double(lengths.back())))
-            slow.push_back(step);
+
+    bool isMostlySlow() const { return slow.size() >= 2 && slow.size() * 2 > judged.size(); }
+};
+
+RankRecord recordOf(const Blame& blame, const std::vector<RankStep>& all)
+{
+    RankRecord record{all.size()};
+    std::ranges::copy_if(all, std::back_inserter(record.judged),
+                         [](const RankStep& step) { return step.peerSet.has_value(); });
+    std::ranges::copy_if(record.judged, std::back_inserter(record.slow), [&](const RankStep& step) {
+        return exceeds(blame, step, steadyShare * double(step.step->window.length()));
+    });
+    return record;
+}
+
+std::vector<double> excessShares(const std::vector<RankStep>& steps)
+{
+    std::vector<double> shares(steps.size());
+    std::ranges::transform(steps, shares.begin(), [](const RankStep& step) {
+        return double(step.excess) / double(step.step->window.length());
+    });
+    return shares;
+}
+
+SlowByChance chanceAmong(const std::vector<RankRecord>& records)
+{
+    std::vector<double> ordinary;
+    for (const RankRecord& record : records) {
+        if (records.size() > mostRanksOfASmallJob && !record.isMostlySlow())
+            std::ranges::copy(excessShares(record.judged), std::back_inserter(ordinary));
     }
-    if (all.size() < 2 || judged.empty())
+    return {std::move(ordinary), records.size()};
+}
+
+void findPauses(const Blame& blame, const RankRecord& record, std::vector<Finding>& culprits)
+{
+    if (record.judged.size() < 2)
         return;
-    if (slow.size() >= 2 && slow.size() * 2 > judged.size()) {
-        culprits.push_back(Suspicion(blame, slow).steady(judged.size()));
-        return;
-    }
+    std::vector<Nanos> lengths(record.judged.size());
+    std::ranges::transform(record.judged, lengths.begin(),
+                           [](const RankStep& step) { return step.step->window.length(); });
     std::ranges::sort(lengths);
-    for (const RankStep& step : judged.size() > 1 ? slow : std::vector<RankStep>()) {
+    for (const RankStep& step : record.slow) {
         if (exceeds(blame, step, pauseShare * double(lengths[(lengths.size() - 1) / 2])))
-            culprits.push_back(Suspicion(blame, {step}).pause(all.size()));
+            culprits.push_back(Suspicion(blame, {step}).pause(record.stepCount));
     }
+}
+
+std::vector<Finding> judgeRanks(const Blame& blame)
+{
+    std::vector<RankRecord> records(blame.steps.size());
+    std::ranges::transform(blame.steps, records.begin(), [&](const auto& steps) { return recordOf(blame, steps); });
+    const SlowByChance chance = chanceAmong(records);
+    std::vector<Finding> culprits;
+    for (const RankRecord& record : records) {
+        if (record.isMostlySlow() &&
+            chance.ranksAsSlowAs(excessShares(record.slow), record.judged.size()) < mostRanksByChance)
+            culprits.push_back(Suspicion(blame, record.slow).steady(record.judged.size()));
+        else
+            findPauses(blame, record, culprits);
+    }
+    return culprits;
 }
 
 struct Stage {
@@ -332,9 +377,7 @@ std::vector<Finding> findCulprits(const Job& job, const Scope& scope)
     const Scope judged = hasOneStep(scoped) ? Scope() : Scope{std::nullopt, scope.steps, scope.range};
     const Blame blame = hasOneStep(scoped) ? blameOf(job, judged) : scoped;
 
-    std::vector<Finding> culprits;
-    for (const std::vector<RankStep>& steps : blame.steps)
-        judgeRank(blame, steps, culprits);
+    std::vector<Finding> culprits = judgeRanks(blame);
     judgeStages(blame, culprits);
     std::ranges::copy_if(hasOneStep(blame) ? std::vector<Finding>() : findSlowLinks(job, judged, blame),
                          std::back_inserter(culprits), [](const Finding& finding) { return finding.rank.has_value(); });

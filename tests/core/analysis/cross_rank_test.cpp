@@ -1,4 +1,5 @@
 #include "core/analysis/flame_graph.h"
+#include "core/analysis/ranks/chance.h"
 #include "core/analysis/ranks/finding.h"
 #include "core/analysis/ranks/late_arrival.h"
 #include "core/analysis/ranks/rank_order.h"
@@ -32,6 +33,8 @@ class CrossRankTest : public QObject {
 private slots:
     void findsEachKindOfFault();
     void accusesNobodyInAHealthyJob();
+    void amongManyRanksSlowStepsInARowAreChance();
+    void countsTheRanksThatAreSlowByChance();
     void aVerdictStaysWhileOneStepIsInScope();
     void splitsACollectiveIntoWaitAndTransfer();
     void callsThatDoNotMeetStayUnmatched();
@@ -85,6 +88,25 @@ void CrossRankTest::accusesNobodyInAHealthyJob()
                              .clockOffset = seed * 900'000};
         QCOMPARE(verdictOf(*jobOf(job.traces())), "");
     }
+}
+
+void CrossRankTest::amongManyRanksSlowStepsInARowAreChance()
+{
+    Simulation job{.replicas = 64, .steps = 3, .faultyRank = 77, .hiccupPercent = 12};
+    QCOMPARE(verdictOf(*jobOf(job.traces())), "");
+    job.fault = Fault::SlowHost;
+    QCOMPARE(verdictOf(*jobOf(job.traces())), "slow_host 77 load_batch;");
+}
+
+void CrossRankTest::countsTheRanksThatAreSlowByChance()
+{
+    const SlowByChance chance({0, 0, 0.08, 0, 0, 0.04, 0, 0, 0, 0}, 1000);
+    const auto isNear = [](double value, double expected) { return std::abs(value - expected) < 1e-9; };
+    QVERIFY(isNear(chance.ranksAsSlowAs({0.05, 0.06}, 3), 1000 * (3 * 0.1 * 0.1 * 0.9 + 0.1 * 0.1 * 0.1)));
+    QVERIFY(isNear(chance.ranksAsSlowAs({0.04, 0.04, 0.04}, 3), 1000 * 0.2 * 0.2 * 0.2));
+    QCOMPARE(chance.ranksAsSlowAs({0.04, 0.09, 0.09}, 3), 0.0);
+    QVERIFY(chance.ranksAsSlowAs(std::vector(3000, 0.04), 5000) < 1e-100);
+    QCOMPARE(SlowByChance({}, 8).ranksAsSlowAs({0.04, 0.04}, 2), 0.0);
 }
 
 void CrossRankTest::aVerdictStaysWhileOneStepIsInScope()
