@@ -67,6 +67,17 @@ Tally RankBuilder::dropUntimedSlices()
     return {std::ssize(untimed), {.excerpt = printable(m_rank.name(untimed.front()))}};
 }
 
+void RankBuilder::splitOffHostThread(TrackIndex shared)
+{
+    const TrackIndex host = addTrack(m_rank.tracks[shared].process, m_rank.tracks[shared].thread);
+    for (SliceIndex row = 0; row < m_rank.size(); ++row) {
+        if (m_track[row] == shared && !isOnDevice(m_rank.role(row)))
+            m_track[row] = host;
+    }
+    for (FlowEnd& end : m_flowEnds)
+        end.track = end.track == shared ? host : end.track;
+}
+
 // Puts the tracks in their final order, without the empty ones, and returns the rows in theirs.
 std::vector<SliceIndex> RankBuilder::sortedRows(std::vector<TrackIndex>& newTrackIndex, const Execution& execution)
 {

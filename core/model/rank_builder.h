@@ -45,6 +45,8 @@ public:
     // since they were never timed.
     Tally dropUntimedSlices();
 
+    // Moves all that is not on the device, and the ends of flows, to a new track with the same ids.
+    void splitOffHostThread(TrackIndex shared);
     // Hands each track to another builder. Counters follow their process, or go to the first.
     void splitInto(std::span<RankBuilder* const> builderOfTrack, RankBuilder& first) &&;
     // The track of the launch of each track's first correlated device slice, else the track itself.

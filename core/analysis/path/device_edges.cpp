@@ -111,7 +111,7 @@ public:
         for (const Track& track : m_rank.tracks) {
             for (SliceIndex slice = track.begin; track.isOnDevice && slice < track.end; ++slice) {
                 const Sync sync = syncOf(m_rank.typeOf(slice), m_rank.name(slice));
-                if (m_graph.hasNodes(slice))
+                if (m_rank.role(slice) == Role::Work && m_graph.hasNodes(slice))
                     visits.emplace_back(m_rank.start[slice], true, slice);
                 else if (sync == Sync::StreamWaitsForEvent && m_rank.launch[slice] != noSlice)
                     noteAwaited(slice);

@@ -83,6 +83,7 @@ void KinetoEvents::addSlice(const json::RawEvent& event, bool isInstant)
     const bool isMarker = isInstant && event.scope == "\"g\"";
     const TrackIndex track = isMarker ? m_tracks.markerTrack() : m_tracks.trackFor(event.process, event.thread);
     const TypeId type = typeOf(event, isInstant, known.namesCollective);
+    m_tracks.noteRole(track, m_out.draft().types[type].role);
     m_out.addSlice(track, type, *start, *duration, args, event.correlation);
     if (event.memo != nullptr && !isInstant)
         *event.memo = {json::EventMemo::Use::Slice, track, type, known.set};
@@ -217,7 +218,7 @@ TypeId KinetoEvents::typeOf(const json::RawEvent& event, bool isInstant, bool na
 
 void KinetoEvents::finish(std::vector<Diagnostic>& diagnostics)
 {
-    m_tracks.assignTitles();
+    m_tracks.finish();
     const auto warn = [&](const Tally& tally, const char* code, const char* noun, const std::string& why) {
         if (tally.count > 0) {
             diagnostics.push_back({Severity::Warning, code,

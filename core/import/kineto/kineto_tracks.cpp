@@ -28,10 +28,35 @@ void KinetoTracks::nameThread(std::string_view processToken, std::string_view th
     m_threadNames[{json::textOf(processToken), json::textOf(threadToken)}] = std::move(name);
 }
 
+void KinetoTracks::noteRole(TrackIndex track, Role role)
+{
+    if (isHostSlice(role) && role != Role::OtherHost) {
+        m_runsHostCode.resize(m_out.tracks().size());
+        m_runsHostCode[track] = true;
+    }
+}
+
+void KinetoTracks::finish()
+{
+    separateThreadsFromStreams();
+    assignTitles();
+}
+
+// In a container, process 7 with its thread 7 has the ids of stream 7 on GPU 7. The name of those ids may be either's.
+void KinetoTracks::separateThreadsFromStreams()
+{
+    for (TrackIndex index = 0; index < m_runsHostCode.size(); ++index) {
+        if (const Track& track = m_out.tracks()[index]; m_runsHostCode[index] && track.isOnDevice) {
+            m_threadNames.erase({track.process, track.thread});
+            m_out.splitOffHostThread(index);
+        }
+    }
+}
+
 std::string KinetoTracks::deviceTitle(const Track& track)
 {
     const std::string& label = m_processLabels[track.process];
-    const std::string device = label.empty() ? "GPU " + track.process : label;
+    const std::string device = label.empty() || label == "CPU" ? "GPU " + track.process : label;
     if (track.thread == "-1" || track.thread == "4294967295")
         return device + " · waits";
     if (!track.title.empty())

@@ -20,13 +20,17 @@ public:
     void nameProcess(std::string_view processToken, std::string name);
     void labelProcess(std::string_view processToken, std::string label);
     void nameThread(std::string_view processToken, std::string_view threadToken, std::string name);
-    void assignTitles();
+    void noteRole(TrackIndex track, Role role);
+    void finish();
 
 private:
+    void separateThreadsFromStreams();
+    void assignTitles();
     std::string deviceTitle(const Track& track);
 
     RankBuilder& m_out;
     TrackTable m_table;
+    std::vector<bool> m_runsHostCode; // by track
     std::map<std::string, std::string> m_processNames;
     std::map<std::string, std::string> m_processLabels;
     std::map<std::pair<std::string, std::string>, std::string> m_threadNames;

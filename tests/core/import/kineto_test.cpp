@@ -1,3 +1,4 @@
+#include "core/analysis/registry.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 
@@ -16,6 +17,7 @@ private slots:
     void idsDoNotMultiplyArgSets();
     void readsOldTraces();
     void theCategoryDecidesWhatIsWork();
+    void aThreadAndAStreamMayHaveTheSameIds();
     void readsMembersAfterTheEvents();
     void readsInstantsCountersAndFlows();
     void theChunkSizeNeverChangesTheResult();
@@ -82,6 +84,24 @@ void KinetoTest::theCategoryDecidesWhatIsWork()
     QCOMPARE(rank->work.size(), 3U);
     QCOMPARE(rank->typeOf(rank->work[1]).workClass, WorkClass::Communication);
     QCOMPARE(rank->typeOf(rank->work[2]).workClass, WorkClass::Computation);
+}
+
+void KinetoTest::aThreadAndAStreamMayHaveTheSameIds()
+{
+    const auto jobWithHost = [](int id) {
+        return jobOf({Trace()
+                          .slice("cpu_op", "aten::mm", id, id, 1000, 20'000)
+                          .slice("cuda_runtime", "cudaLaunchKernel", id, id, 2000, 1000, "\"correlation\": 1")
+                          .slice("kernel", "gemm", 7, 7, 5000, 9000, "\"correlation\": 1")});
+    };
+    const JobPtr shared = jobWithHost(7);
+    const Rank& rank = *shared->ranks.front().data;
+    QCOMPARE(rank.tracks.size(), 2U);
+    QCOMPARE(rank.tracks[0].title, "GPU 7 · stream 7");
+    QCOMPARE(rank.tracks[1].title, "thread 7");
+    QCOMPARE(rank.parent[sliceNamed(rank, "gemm")], noSlice);
+    for (const char* table : {"slice_stats", "critical_path", "launch_stats", "temporal_breakdown"})
+        QCOMPARE(rowsOf(runAnalysis(table, *shared)), rowsOf(runAnalysis(table, *jobWithHost(700))));
 }
 
 void KinetoTest::readsMembersAfterTheEvents()
