@@ -35,6 +35,7 @@ inside() {
 
 # Waits for the window of the command to show the sample, and takes a picture of it.
 sees_sample() {
+    rm -f "$system/tmp/.X7-lock" # an earlier server was killed with its namespace
     inside "$1" "Xvfb :7 -noreset -nolisten tcp -nolisten local -screen 0 1680x1080x24 2>/dev/null & export DISPLAY=:7
         until xdotool getmouselocation &>/dev/null; do kill -0 \$!; sleep 0.2; done
         $2 &
