@@ -13,6 +13,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
 include(cmake/Layout.cmake)
 
 add_subdirectory(core)

@@ -1,4 +1,5 @@
 find_package(Threads REQUIRED)
+find_package(TBB 2021 REQUIRED)
 find_package(simdjson REQUIRED)
 find_path(Boost_INCLUDE_DIR boost/container/flat_map.hpp REQUIRED)
 

@@ -20,7 +20,7 @@ endif()
 
 # Settings that every target of ours shares.
 function(traceloom_target target)
-    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
     target_compile_definitions(${target} PRIVATE $<$<BOOL:${WIN32}>:NOMINMAX>)
     if(MSVC)
         target_compile_options(${target} PRIVATE /W3 /utf-8 /bigobj)

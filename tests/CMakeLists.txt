@@ -1,13 +1,5 @@
-add_library(traceloom_test_support STATIC
-    fuzz/fuzz_checks.cpp
-    support/browser.cpp
-    support/format_samples.cpp
-    support/otf2_sample.cpp
-    support/side_files.cpp
-    support/simulated_job.cpp
-    support/test_registry.cpp
-    support/traces.cpp
-)
+traceloom_sources(sources support)
+add_library(traceloom_test_support STATIC fuzz/fuzz_checks.cpp ${sources})
 traceloom_target(traceloom_test_support)
 target_link_libraries(traceloom_test_support PUBLIC traceloom_core Qt6::Test PRIVATE isal::isal SQLite::SQLite3)
 target_compile_definitions(traceloom_test_support PUBLIC TRACELOOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -40,29 +32,8 @@ function(traceloom_tests target)
     endforeach()
 endfunction()
 
-add_executable(core-tests
-    core/analysis/cross_rank_test.cpp
-    core/analysis/hta_tables_test.cpp
-    core/analysis/stacks_test.cpp
-    core/analysis/tables_test.cpp
-    core/import/chrome_test.cpp
-    core/import/damage_test.cpp
-    core/import/event_parser_test.cpp
-    core/import/formats_test.cpp
-    core/import/job_loader_test.cpp
-    core/import/kineto_test.cpp
-    core/import/side_files_test.cpp
-    core/import/suspect_data_test.cpp
-    core/import/variants_test.cpp
-    core/index/lane_test.cpp
-    core/main.cpp
-    core/model/rank_test.cpp
-    core/model/rules_test.cpp
-    core/store/index_test.cpp
-    core/summary/budget_test.cpp
-    core/support/numbers_test.cpp
-    core/support/text_test.cpp
-)
+traceloom_sources(sources core)
+add_executable(core-tests ${sources})
 traceloom_tests(core-tests <boost/container/flat_map.hpp>)
 target_link_libraries(core-tests PRIVATE zstd::zstd LibArchive::LibArchive)
 
@@ -70,38 +41,16 @@ if(NOT TRACELOOM_BUILD_GUI)
     return()
 endif()
 
-add_executable(gui-tests
-    app/analysis_panels_test.cpp
-    app/browser_test.cpp
-    app/command_line_test.cpp
-    app/help_test.cpp
-    app/index_command_test.cpp
-    app/large_job_test.cpp
-    app/linked_views_test.cpp
-    app/main_window_test.cpp
-    app/program_runner.cpp
-    app/saved_view_test.cpp
-    app/timeline_input_test.cpp
-    app/window_driver.cpp
-    widgets/drawing_test.cpp
-    widgets/main.cpp
-    widgets/table_test.cpp
-)
+traceloom_sources(sources app widgets)
+add_executable(gui-tests ${sources})
 traceloom_tests(gui-tests ${TRACELOOM_QT_HEADERS})
 target_link_libraries(gui-tests PRIVATE traceloom_app)
 target_compile_definitions(gui-tests PRIVATE TRACELOOM_PROGRAM="$<TARGET_FILE:traceloom>")
 add_dependencies(gui-tests traceloom)
 
 # The benchmarks ask the system for its accounts in the way of Linux.
-add_executable(traceloom-bench
-    benchmarks/analyses_benchmark.cpp
-    benchmarks/formats_benchmark.cpp
-    benchmarks/frames_benchmark.cpp
-    benchmarks/job_generator.cpp
-    benchmarks/load_benchmark.cpp
-    benchmarks/main.cpp
-    benchmarks/parse_floor.cpp
-)
+traceloom_sources(sources benchmarks)
+add_executable(traceloom-bench ${sources})
 traceloom_target(traceloom-bench)
 if(NOT LINUX)
     set_target_properties(traceloom-bench PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -1,7 +1,7 @@
 #include "app/cli/help.h"
 
 #include "core/analysis/registry.h"
-#include "widgets/export/views.h"
+#include "widgets/reports/views.h"
 
 #include <sstream>
 

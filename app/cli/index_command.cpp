@@ -3,9 +3,9 @@
 #include "app/cli/launcher.h"
 #include "app/cli/terminal.h"
 #include "app/storage/settings.h"
-#include "core/store/index_folder.h"
-#include "core/support/format.h"
-#include "core/support/text.h"
+#include "core/base/format.h"
+#include "core/base/text.h"
+#include "core/storage/index/index_folder.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {

@@ -2,10 +2,10 @@
 
 #include "app/cli/terminal.h"
 #include "core/analysis/registry.h"
+#include "core/base/text.h"
+#include "core/explorer/residency.h"
 #include "core/model/rules_file.h"
-#include "core/summary/residency.h"
-#include "core/support/text.h"
-#include "widgets/support/output_file.h"
+#include "widgets/controls/output_file.h"
 #include "widgets/support/qt_text.h"
 
 #include <QFileInfo>
@@ -131,7 +131,7 @@ LoadOptions requestedLoadOptions(const Arguments& arguments, Parameters& paramet
     rules.insert(rules.end(), laterRules.begin(), laterRules.end());
     applySettings(arguments, parameters);
     LoadOptions options = loadOptionsFor(parameters, std::move(rules));
-    options.threads = threadsOption(arguments);
+    limitThreads(threadsOption(arguments));
     options.memory = memoryOption(arguments);
     return options;
 }
@@ -142,10 +142,10 @@ void warnOfRanksLeftOut(const Execution& execution)
         printProblem("warning", execution.coverage->description());
 }
 
-RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& paths, bool withIndexes)
+RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& paths, bool withLayouts)
 {
     const Scope asked{numbersOption(arguments, "ranks"), numbersOption(arguments, "steps"), rangeOption(arguments)};
-    RequestedJob requested{.execution = {threadsOption(arguments), {}, std::make_shared<Coverage>()}};
+    RequestedJob requested{.execution = {{}, std::make_shared<Coverage>()}};
     if (paths.isEmpty())
         throw WrongCall("Give at least one trace file or folder.");
     if (paths.size() == 1 && isSavedView(paths.front()))
@@ -161,7 +161,7 @@ RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& pat
         steps = steps ? steps : requested.view->comparedSteps;
     }
 
-    options.withIndexes = withIndexes;
+    options.withLayouts = withLayouts;
     requested.job = loadAndReport(requested.view ? requested.view->inputs : paths, options);
     if (!against.isEmpty() && !requested.job->ranks.empty()) {
         options.memoryHeld = bytesHeldBy(*requested.job);

@@ -2,7 +2,8 @@
 
 #include "app/cli/arguments.h"
 #include "app/storage/saved_view.h"
-#include "core/analysis/parameters.h"
+#include "core/analysis/engine/parameters.h"
+#include "core/explorer/loading/load_options.h"
 
 namespace traceloom {
 
@@ -26,7 +27,7 @@ LoadOptions requestedLoadOptions(const Arguments& arguments, Parameters& paramet
 void warnOfRanksLeftOut(const Execution& execution);
 
 // Checks the options before it reads any trace.
-RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& paths, bool withIndexes);
+RequestedJob loadRequestedJob(const Arguments& arguments, const QStringList& paths, bool withLayouts);
 
 // Whole or not at all, and never over one of the job's own files. Throws Failure.
 void writeOutput(const QString& path, const QByteArray& content, const Job& job);

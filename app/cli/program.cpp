@@ -1,13 +1,13 @@
 #include "app/cli/program.h"
 
-#include "app/build_info.h"
 #include "app/cli/arguments.h"
 #include "app/cli/commands.h"
 #include "app/cli/help.h"
 #include "app/cli/terminal.h"
-#include "app/data_folder.h"
-#include "core/import/discovery.h"
-#include "core/support/system.h"
+#include "app/storage/data_folder.h"
+#include "core/base/system.h"
+#include "core/explorer/loading/discovery.h"
+#include "generated/build_info.h"
 
 #include <QCoreApplication>
 

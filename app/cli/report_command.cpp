@@ -2,8 +2,8 @@
 #include "app/cli/help.h"
 #include "app/cli/job_request.h"
 #include "app/cli/terminal.h"
+#include "core/analysis/engine/table_writer.h"
 #include "core/analysis/registry.h"
-#include "core/analysis/table_writer.h"
 
 namespace traceloom {
 namespace {

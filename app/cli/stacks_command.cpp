@@ -1,7 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/job_request.h"
 #include "app/cli/terminal.h"
-#include "core/analysis/folded_stacks.h"
+#include "core/analysis/stacks/folded_stacks.h"
 #include "widgets/flame/flame_scene.h"
 
 namespace traceloom {

@@ -1,9 +1,9 @@
 #include "app/cli/terminal.h"
 
 #include "app/cli/arguments.h"
-#include "core/support/format.h"
-#include "core/support/system.h"
-#include "core/support/text.h"
+#include "core/base/format.h"
+#include "core/base/system.h"
+#include "core/base/text.h"
 
 #include <cstdio>
 #include <future>

@@ -2,7 +2,7 @@
 #include "app/cli/job_request.h"
 #include "app/cli/terminal.h"
 #include "app/window/main_window.h"
-#include "core/support/system.h"
+#include "core/base/system.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
 

@@ -1,8 +1,8 @@
 #include "app/help/help_windows.h"
 
-#include "app/build_info.h"
 #include "app/help/manual_page.h"
-#include "widgets/support/controls.h"
+#include "generated/build_info.h"
+#include "widgets/controls/controls.h"
 #include "widgets/theme/icons.h"
 
 #include <QBoxLayout>

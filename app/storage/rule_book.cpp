@@ -1,7 +1,7 @@
 #include "app/storage/rule_book.h"
 
 #include "core/model/rules_file.h"
-#include "widgets/support/output_file.h"
+#include "widgets/controls/output_file.h"
 #include "widgets/support/qt_text.h"
 
 #include <QDir>

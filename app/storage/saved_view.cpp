@@ -1,8 +1,8 @@
 #include "app/storage/saved_view.h"
 
 #include "core/analysis/registry.h"
+#include "core/base/text.h"
 #include "core/model/rules_file.h"
-#include "core/support/text.h"
 #include "widgets/selection/query_recipe.h"
 #include "widgets/support/qt_text.h"
 
@@ -230,7 +230,7 @@ std::optional<SliceRef> findSlice(const Job& job, const SliceAddress& address)
     const Rank& rank = *entry->data;
     const Nanos start = entry->toOwn(address.range.start); // under a drift it may be a nanosecond off
     for (const Track& track : rank.tracks) {
-        for (SliceIndex slice = rank.firstFrom(track, start - 2); slice < track.end && rank.start[slice] <= start + 2;
+        for (SliceId slice = rank.firstFrom(track, start - 2); slice < track.end && rank.start[slice] <= start + 2;
              ++slice) {
             if (addressOf(job, {address.rank, slice}) == address)
                 return SliceRef{address.rank, slice};

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/analysis/flame_graph.h"
-#include "core/analysis/kernel_breakdown.h"
-#include "core/analysis/parameters.h"
+#include "core/analysis/engine/parameters.h"
+#include "core/analysis/kernels/kernel_breakdown.h"
+#include "core/analysis/stacks/flame_graph.h"
 #include "core/model/work_rules.h"
 #include "widgets/selection/selection.h"
 #include "widgets/timeline/timeline_state.h"

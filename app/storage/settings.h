@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/import/load_options.h"
+#include "core/explorer/loading/load_options.h"
 #include "widgets/theme/theme.h"
 
 #include <filesystem>

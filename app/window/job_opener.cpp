@@ -24,7 +24,7 @@ JobOpener::~JobOpener()
 void JobOpener::open(const QStringList& paths, LoadOptions options)
 {
     abandon();
-    options.withIndexes = true;
+    options.withLayouts = true;
     m_loader = std::make_shared<JobLoader>(toPaths(paths), std::move(options));
     m_job.start([loader = m_loader](const Execution&) { return freedInBackground(loader->run()); },
                 [this](const JobPtr& job) {

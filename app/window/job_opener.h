@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/import/job_loader.h"
+#include "core/explorer/loading/job_loader.h"
 #include "widgets/support/latest_job.h"
 
 #include <QTimer>

@@ -1,6 +1,6 @@
 #include "app/window/key_sheet.h"
 
-#include "widgets/support/controls.h"
+#include "widgets/controls/controls.h"
 
 #include <QAction>
 #include <QGridLayout>

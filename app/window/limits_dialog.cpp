@@ -1,9 +1,9 @@
 #include "app/window/limits_dialog.h"
 
 #include "app/storage/settings.h"
-#include "core/support/memory_budget.h"
-#include "core/support/text.h"
-#include "widgets/support/controls.h"
+#include "core/base/memory_budget.h"
+#include "core/base/text.h"
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 
 #include <QDialogButtonBox>

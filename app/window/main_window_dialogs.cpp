@@ -2,9 +2,9 @@
 
 #include "app/window/workspace.h"
 #include "core/model/rules_file.h"
-#include "widgets/export/export_dialog.h"
-#include "widgets/export/html_report.h"
-#include "widgets/support/output_file.h"
+#include "widgets/controls/output_file.h"
+#include "widgets/figures/export_dialog.h"
+#include "widgets/reports/html_report.h"
 #include "widgets/support/qt_text.h"
 
 #include <QFileDialog>

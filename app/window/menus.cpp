@@ -8,7 +8,7 @@
 #include "app/window/view_history.h"
 #include "app/window/welcome_page.h"
 #include "app/window/workspace.h"
-#include "widgets/support/controls.h"
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
 #include "widgets/timeline/key_motion.h"

@@ -1,6 +1,6 @@
 #include "app/window/number_picker.h"
 
-#include "widgets/support/controls.h"
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 
 #include <QBoxLayout>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/support/number_set.h"
+#include "core/base/number_set.h"
 
 #include <QToolButton>
 

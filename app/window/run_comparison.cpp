@@ -1,7 +1,7 @@
 #include "app/window/run_comparison.h"
 
 #include "app/window/questions.h"
-#include "widgets/support/controls.h"
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 
 #include <QComboBox>

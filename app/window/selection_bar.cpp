@@ -1,10 +1,11 @@
 #include "app/window/selection_bar.h"
 
 #include "app/window/number_picker.h"
+#include "widgets/controls/controls.h"
 #include "widgets/selection/text_search.h"
-#include "widgets/support/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
+#include "widgets/theme/tooltip.h"
 
 #include <QKeyEvent>
 

@@ -1,6 +1,6 @@
 #include "app/window/status_area.h"
 
-#include "widgets/support/controls.h"
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
 

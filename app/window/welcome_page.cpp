@@ -1,6 +1,6 @@
 #include "app/window/welcome_page.h"
 
-#include "widgets/support/controls.h"
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
 

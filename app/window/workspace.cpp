@@ -4,15 +4,15 @@
 #include "core/analysis/compare/trace_diff.h"
 #include "widgets/analysis/analysis_panel.h"
 #include "widgets/analysis/summary_panel.h"
+#include "widgets/controls/controls.h"
 #include "widgets/details/details_panel.h"
 #include "widgets/diagnostics/diagnostics_panel.h"
-#include "widgets/export/views.h"
 #include "widgets/flame/flame_panel.h"
 #include "widgets/kernels/kernel_panel.h"
 #include "widgets/operators/operator_panel.h"
 #include "widgets/overlap/overlap_panel.h"
+#include "widgets/reports/views.h"
 #include "widgets/selection/query_recipe.h"
-#include "widgets/support/controls.h"
 #include "widgets/timeline/timeline_panel.h"
 #include "widgets/timeline/timeline_view.h"
 
@@ -52,7 +52,7 @@ std::set<RowKey> keysOfTracks(const Job& job, const TrackChoice& choice)
 {
     std::set<RowKey> keys;
     for (const auto& [number, tracks] : choice) {
-        for (const TrackIndex track : tracks)
+        for (const TrackId track : tracks)
             keys.insert(keyOfTrack(number, job.findRank(number)->data->tracks[track]));
     }
     return keys;
@@ -63,7 +63,7 @@ TrackChoice tracksOfKeys(const Job& job, const std::set<RowKey>& keys)
     TrackChoice choice;
     for (const JobRank* drawn : drawnRanksIn({}, job)) {
         const JobRank& rank = *drawn;
-        for (TrackIndex track = 0; track < rank.data->tracks.size(); ++track) {
+        for (TrackId track = 0; track < rank.data->tracks.size(); ++track) {
             if (keys.contains(keyOfTrack(rank.number, rank.data->tracks[track])))
                 choice[rank.number].insert(track);
         }

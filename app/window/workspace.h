@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/storage/saved_view.h"
-#include "widgets/export/export_dialog.h"
+#include "widgets/figures/export_dialog.h"
 
 #include <QMainWindow>
 

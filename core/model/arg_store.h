@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/string_pool.h"
-#include "core/support/columns.h"
+#include "core/base/columns.h"
+#include "core/base/string_pool.h"
 
 #include <span>
 

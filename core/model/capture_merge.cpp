@@ -16,10 +16,10 @@ struct MergeSource {
     Nanos shift = 0;
     TypeId firstType = 0;
     std::vector<ArgSetId> argSets;
-    std::vector<StepIndex> steps;
-    std::vector<SliceIndex> rows;
+    std::vector<StepId> steps;
+    std::vector<SliceId> rows;
 
-    SliceIndex rowOf(SliceIndex slice) const { return slice == noSlice ? noSlice : rows[slice]; }
+    SliceId rowOf(SliceId slice) const { return slice == noSlice ? noSlice : rows[slice]; }
 };
 
 struct MergedTrack {
@@ -41,7 +41,7 @@ MergeSource adoptDictionaries(const Rank& capture, Rank& merged)
 
 void mergeSteps(std::vector<MergeSource>& sources, Rank& merged)
 {
-    std::map<std::int64_t, std::pair<TimeRange, StepIndex>> byNumber;
+    std::map<std::int64_t, std::pair<TimeRange, StepId>> byNumber;
     for (const MergeSource& source : sources) {
         for (const Step& step : source.rank->steps) {
             TimeRange& marked = byNumber.try_emplace(step.number, TimeRange::nothing(), 0).first->second.first;
@@ -49,7 +49,7 @@ void mergeSteps(std::vector<MergeSource>& sources, Rank& merged)
         }
     }
     for (auto& [number, entry] : byNumber) {
-        entry.second = StepIndex(merged.steps.size());
+        entry.second = StepId(merged.steps.size());
         merged.steps.push_back({number, entry.first, entry.first});
     }
     for (MergeSource& source : sources) {
@@ -73,7 +73,7 @@ std::vector<MergedTrack> mergeTracks(const std::vector<MergeSource>& sources)
             if (found == tracks.end())
                 found = tracks.insert(tracks.end(), {track, TimeRange::nothing().end});
             found->parts.emplace_back(capture, &track);
-            for (SliceIndex slice = track.begin; slice < track.end; ++slice)
+            for (SliceId slice = track.begin; slice < track.end; ++slice)
                 found->end = std::max(found->end, source.rank->end(slice) + source.shift);
         }
     }
@@ -85,7 +85,7 @@ std::vector<MergedTrack> mergeTracks(const std::vector<MergeSource>& sources)
 void appendRows(MergeSource& source, std::uint32_t capture, const Track& track, Rank& merged)
 {
     const Rank& rank = *source.rank;
-    for (SliceIndex slice = track.begin; slice < track.end; ++slice) {
+    for (SliceId slice = track.begin; slice < track.end; ++slice) {
         source.rows[slice] = merged.size();
         merged.start.push_back(rank.start[slice] + source.shift);
         merged.duration.push_back(rank.duration[slice]);
@@ -125,9 +125,9 @@ void appendPrograms(const MergeSource& source, ProgramProfile& merged)
 void appendLinksAndCounters(const MergeSource& source, Rank& merged)
 {
     const Rank& rank = *source.rank;
-    for (SliceIndex slice = 0; slice < rank.size(); ++slice)
+    for (SliceId slice = 0; slice < rank.size(); ++slice)
         merged.launch[source.rows[slice]] = source.rowOf(rank.launch[slice]);
-    for (SliceIndex slice = 0; slice < rank.origin.size(); ++slice) {
+    for (SliceId slice = 0; slice < rank.origin.size(); ++slice) {
         merged.origin.resize(merged.size(), noSlice);
         merged.origin[source.rows[slice]] = source.rowOf(rank.origin[slice]);
     }

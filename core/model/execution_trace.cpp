@@ -6,7 +6,7 @@
 namespace traceloom {
 namespace {
 
-bool encloses(const ExecutionTrace& trace, NodeIndex outer, NodeIndex inner)
+bool encloses(const ExecutionTrace& trace, NodeId outer, NodeId inner)
 {
     while (inner != noNode && inner != outer)
         inner = trace.nodes[inner].parent;
@@ -18,10 +18,10 @@ bool isOutput(const ExecutionTrace& trace, const TensorUse& use)
     return use.position >= trace.nodes[use.node].inputCount;
 }
 
-NodeIndex makerOf(const ExecutionTrace& trace, std::size_t use)
+NodeId makerOf(const ExecutionTrace& trace, std::size_t use)
 {
     const TensorUse& asked = trace.uses[use];
-    NodeIndex maker = noNode;
+    NodeId maker = noNode;
     while (use-- > 0 && trace.uses[use].tensor == asked.tensor) {
         const TensorUse& earlier = trace.uses[use];
         if (!isOutput(trace, earlier) || encloses(trace, earlier.node, asked.node))
@@ -33,7 +33,7 @@ NodeIndex makerOf(const ExecutionTrace& trace, std::size_t use)
 }
 
 // Up to the next operator that writes the tensor.
-void appendUsers(const ExecutionTrace& trace, std::size_t use, std::vector<NodeIndex>& users)
+void appendUsers(const ExecutionTrace& trace, std::size_t use, std::vector<NodeId>& users)
 {
     const TensorUse& asked = trace.uses[use];
     while (++use < trace.uses.size() && trace.uses[use].tensor == asked.tensor) {
@@ -51,12 +51,12 @@ void appendUsers(const ExecutionTrace& trace, std::size_t use, std::vector<NodeI
 
 void ExecutionTrace::finish()
 {
-    std::vector<NodeIndex> order(nodes.size());
+    std::vector<NodeId> order(nodes.size());
     std::iota(order.begin(), order.end(), 0);
     byParent = order;
-    std::ranges::stable_sort(order, {}, [&](NodeIndex node) { return nodes[node].id; });
-    std::vector<NodeIndex> moved(nodes.size());
-    for (NodeIndex node = 0; node < nodes.size(); ++node)
+    std::ranges::stable_sort(order, {}, [&](NodeId node) { return nodes[node].id; });
+    std::vector<NodeId> moved(nodes.size());
+    for (NodeId node = 0; node < nodes.size(); ++node)
         moved[order[node]] = node;
     for (TensorUse& use : uses)
         use.node = moved[use.node];
@@ -67,32 +67,32 @@ void ExecutionTrace::finish()
     for (OperatorNode& node : nodes) {
         const auto parent = std::ranges::lower_bound(nodes, node.parentId, {}, &OperatorNode::id);
         if (node.parentId < node.id && parent->id == node.parentId)
-            node.parent = NodeIndex(parent - nodes.begin());
+            node.parent = NodeId(parent - nodes.begin());
     }
-    std::ranges::stable_sort(byParent, {}, [&](NodeIndex node) { return nodes[node].parent; });
+    std::ranges::stable_sort(byParent, {}, [&](NodeId node) { return nodes[node].parent; });
 }
 
-std::span<const NodeIndex> ExecutionTrace::childrenOf(NodeIndex parent) const
+std::span<const NodeId> ExecutionTrace::childrenOf(NodeId parent) const
 {
     const auto first = std::partition_point(byParent.begin(), byParent.end(),
-                                            [&](NodeIndex node) { return nodes[node].parent < parent; });
+                                            [&](NodeId node) { return nodes[node].parent < parent; });
     return {first,
-            std::partition_point(first, byParent.end(), [&](NodeIndex node) { return nodes[node].parent == parent; })};
+            std::partition_point(first, byParent.end(), [&](NodeId node) { return nodes[node].parent == parent; })};
 }
 
-std::vector<std::vector<NodeIndex>> ExecutionTrace::dataFlowOf(NodeIndex node) const
+std::vector<std::vector<NodeId>> ExecutionTrace::dataFlowOf(NodeId node) const
 {
-    std::vector<std::vector<NodeIndex>> flow(nodes[node].inputCount + nodes[node].outputCount);
+    std::vector<std::vector<NodeId>> flow(nodes[node].inputCount + nodes[node].outputCount);
     for (std::size_t use = 0; use < uses.size(); ++use) {
         if (uses[use].node != node)
             continue;
-        std::vector<NodeIndex>& others = flow[uses[use].position];
+        std::vector<NodeId>& others = flow[uses[use].position];
         if (isOutput(*this, uses[use]))
             appendUsers(*this, use, others);
-        else if (const NodeIndex maker = makerOf(*this, use); maker != noNode)
+        else if (const NodeId maker = makerOf(*this, use); maker != noNode)
             others.push_back(maker);
     }
-    for (std::vector<NodeIndex>& others : flow) {
+    for (std::vector<NodeId>& others : flow) {
         std::ranges::sort(others);
         others.erase(std::unique(others.begin(), others.end()), others.end());
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/string_pool.h"
+#include "core/base/string_pool.h"
 
 #include <cstdint>
 #include <span>
@@ -10,8 +10,8 @@
 
 namespace traceloom {
 
-using NodeIndex = std::uint32_t;
-constexpr NodeIndex noNode = ~NodeIndex(0);
+using NodeId = std::uint32_t;
+constexpr NodeId noNode = ~NodeId(0);
 
 // One input or output of an operator.
 struct OperatorValue {
@@ -30,12 +30,12 @@ struct OperatorNode {
     std::uint32_t firstValue = 0; // the inputs, then the outputs
     std::uint32_t inputCount = 0;
     std::uint32_t outputCount = 0;
-    NodeIndex parent = noNode;
+    NodeId parent = noNode;
 };
 
 struct TensorUse {
     std::pair<std::int64_t, std::int64_t> tensor; // its id and its storage's; an id alone is soon used again
-    NodeIndex node = 0;
+    NodeId node = 0;
     std::uint32_t position = 0; // among the node's values
 
     bool operator<(const TensorUse& other) const
@@ -51,18 +51,18 @@ struct ExecutionTrace {
     StringPool strings;
     std::vector<OperatorNode> nodes; // by id, which is the order in which they began
     std::vector<OperatorValue> values;
-    std::vector<TensorUse> uses;     // ascending
-    std::vector<NodeIndex> byParent; // then by id
+    std::vector<TensorUse> uses;  // ascending
+    std::vector<NodeId> byParent; // then by id
 
     // Sorts what an importer has appended, and derives the tree.
     void finish();
 
-    std::string_view name(NodeIndex node) const { return strings[nodes[node].name]; }
+    std::string_view name(NodeId node) const { return strings[nodes[node].name]; }
     // Those of noNode are the roots.
-    std::span<const NodeIndex> childrenOf(NodeIndex parent) const;
+    std::span<const NodeId> childrenOf(NodeId parent) const;
     // For each of the node's values: the operators that made it if it is an input, or else those that use it.
     // Of nested operators that pass a tensor on, only the outermost is given.
-    std::vector<std::vector<NodeIndex>> dataFlowOf(NodeIndex node) const;
+    std::vector<std::vector<NodeId>> dataFlowOf(NodeId node) const;
 };
 
 } // namespace traceloom

@@ -8,9 +8,10 @@
 
 namespace traceloom {
 
+struct CoarsePicture;
 struct Collectives;
 struct RankDigest;
-struct RankIndex;
+struct RankLayout;
 struct RankSummary;
 class MemoryBudget;
 class RankSource;
@@ -25,15 +26,16 @@ std::string rankTitle(int number);
 // ranks use *job time*.
 struct JobRank {
     int number = 0;
-    Nanos clockShift = 0;                   // from its own clock to job time, at `driftPivot`
-    std::shared_ptr<const Rank> data;       // an outline while its slices are not in memory
-    std::shared_ptr<const RankIndex> index; // only if the job was loaded to be drawn
+    Nanos clockShift = 0;                     // from its own clock to job time, at `driftPivot`
+    std::shared_ptr<const Rank> data;         // an outline while its slices are not in memory
+    std::shared_ptr<const RankLayout> layout; // only if the job was loaded to be drawn
     std::shared_ptr<const RankDigest> digest;
     double drift = 0; // the share of its own time that its clock gains
     Nanos driftPivot = 0;
     std::int64_t stepShift = 0;                 // from its step numbers to the job's
     std::shared_ptr<const RankSummary> summary; // null only while it has its slices
     std::shared_ptr<const RankSource> source;   // likewise
+    std::shared_ptr<const CoarsePicture> waits; // for other ranks; null if it is not drawn or never waits
 
     bool hasDetail() const { return !data->absentRows; }
 
@@ -45,12 +47,12 @@ struct JobRank {
     TimeRange toJob(TimeRange own) const { return {toJob(own.start), toJob(own.end)}; }
     TimeRange toOwn(TimeRange range) const { return {toOwn(range.start), toOwn(range.end)}; }
     // Where the slice lies. Under a drift this is not quite as long as its duration.
-    TimeRange range(SliceIndex slice) const { return toJob(data->range(slice)); }
+    TimeRange range(SliceId slice) const { return toJob(data->range(slice)); }
 };
 
 struct SliceRef {
     int rank = 0; // its number
-    SliceIndex slice = noSlice;
+    SliceId slice = noSlice;
 
     bool operator==(const SliceRef&) const = default;
 };

@@ -1,7 +1,7 @@
 #include "core/model/rank.h"
 
-#include "core/support/codec.h"
-#include "core/support/text.h"
+#include "core/base/codec.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 
@@ -26,33 +26,32 @@ std::uint64_t Rank::fingerprint() const
         return stableHash(strings[own.name]) + std::uint64_t(own.workClass);
     });
     std::uint64_t hash = 0;
-    for (SliceIndex slice = 0; slice < size(); ++slice)
+    for (SliceId slice = 0; slice < size(); ++slice)
         hash = (std::rotl(hash, 27) ^
                 (std::uint64_t(start[slice]) + std::rotl(std::uint64_t(duration[slice]), 32) + ofType[type[slice]])) *
                0x9E3779B97F4A7C15;
     return hash;
 }
 
-TrackIndex Rank::trackOf(SliceIndex slice) const
+TrackId Rank::trackOf(SliceId slice) const
 {
     const auto endsBefore = [slice](const Track& track) { return track.end <= slice; };
-    return TrackIndex(std::partition_point(tracks.begin(), tracks.end(), endsBefore) - tracks.begin());
+    return TrackId(std::partition_point(tracks.begin(), tracks.end(), endsBefore) - tracks.begin());
 }
 
-SliceIndex Rank::firstFrom(const Track& track, Nanos time) const
+SliceId Rank::firstFrom(const Track& track, Nanos time) const
 {
-    return SliceIndex(std::lower_bound(start.begin() + track.begin, start.begin() + track.end, time) - start.begin());
+    return SliceId(std::lower_bound(start.begin() + track.begin, start.begin() + track.end, time) - start.begin());
 }
 
-SliceIndex Rank::sliceClosestTo(TimeRange place) const
+SliceId Rank::sliceClosestTo(TimeRange place) const
 {
-    SliceIndex closest = noSlice;
-    const auto distance = [&](SliceIndex slice) {
+    SliceId closest = noSlice;
+    const auto distance = [&](SliceId slice) {
         return std::pair(std::abs(start[slice] - place.start), end(slice) != place.end);
     };
     for (const Track& track : tracks) {
-        for (SliceIndex slice = std::max(firstFrom(track, place.start), track.begin + 1) - 1; slice < track.end;
-             ++slice) {
+        for (SliceId slice = std::max(firstFrom(track, place.start), track.begin + 1) - 1; slice < track.end; ++slice) {
             closest = closest == noSlice || distance(slice) < distance(closest) ? slice : closest;
             if (start[slice] > place.start)
                 break;
@@ -61,7 +60,7 @@ SliceIndex Rank::sliceClosestTo(TimeRange place) const
     return closest;
 }
 
-std::vector<std::pair<std::string_view, std::string>> Rank::argsOf(SliceIndex slice) const
+std::vector<std::pair<std::string_view, std::string>> Rank::argsOf(SliceId slice) const
 {
     std::vector<std::pair<std::string_view, std::string>> all;
     auto id = argStore.ids(args[slice]).begin();
@@ -70,7 +69,7 @@ std::vector<std::pair<std::string_view, std::string>> Rank::argsOf(SliceIndex sl
     return all;
 }
 
-std::optional<std::string> Rank::arg(SliceIndex slice, std::string_view key) const
+std::optional<std::string> Rank::arg(SliceId slice, std::string_view key) const
 {
     std::size_t idsBefore = 0;
     for (const Arg& entry : argStore.set(args[slice].set)) {
@@ -90,7 +89,7 @@ std::optional<std::string_view> Rank::textArg(ArgSetId set, std::optional<String
     return std::nullopt;
 }
 
-std::optional<std::int64_t> Rank::integerArg(SliceIndex slice, std::optional<StringId> key) const
+std::optional<std::int64_t> Rank::integerArg(SliceId slice, std::optional<StringId> key) const
 {
     std::size_t idsBefore = 0;
     for (const Arg& entry : key ? argStore.set(args[slice].set) : std::span<const Arg>()) {

@@ -1,20 +1,20 @@
 #pragma once
 
+#include "core/base/time.h"
 #include "core/model/arg_store.h"
 #include "core/model/program_profile.h"
 #include "core/model/slice_type.h"
-#include "core/support/time.h"
 
 #include <string>
 
 namespace traceloom {
 
-using SliceIndex = std::uint32_t;
-using TrackIndex = std::uint32_t;
-using StepIndex = std::uint32_t;
-constexpr SliceIndex noSlice = ~SliceIndex(0);
+using SliceId = std::uint32_t;
+using TrackId = std::uint32_t;
+using StepId = std::uint32_t;
+constexpr SliceId noSlice = ~SliceId(0);
 constexpr std::size_t mostRowsOfARank = 4'000'000'000; // leaves room for one more chunk in 32 bits
-constexpr StepIndex noStep = ~StepIndex(0);
+constexpr StepId noStep = ~StepId(0);
 
 // A host thread or a device stream.
 struct Track {
@@ -22,8 +22,8 @@ struct Track {
     std::string thread;
     std::string title;
     bool isOnDevice = false;
-    SliceIndex begin = 0;
-    SliceIndex end = 0;
+    SliceId begin = 0;
+    SliceId end = 0;
     std::string processName;
     std::pair<std::int64_t, std::int64_t> order; // of its process and itself, where the trace gives one
     bool isTitled = false;                       // its title is whole, and not just the name of a thread
@@ -37,13 +37,13 @@ struct Step {
 };
 
 struct Flow {
-    SliceIndex from = noSlice;
-    SliceIndex to = noSlice;
+    SliceId from = noSlice;
+    SliceId to = noSlice;
 };
 
 // A slice that starts before the previous child of its parent has ended. These are rare.
 struct SiblingOverlap {
-    SliceIndex slice = noSlice;
+    SliceId slice = noSlice;
     Nanos coveredUntil = 0;
 };
 
@@ -61,7 +61,7 @@ enum class CallKind : std::uint8_t { Collective, Send, Receive };
 
 // A slice's part in a collective or a message, from a format that states it. A slice may have several.
 struct Exchange {
-    SliceIndex slice = noSlice;
+    SliceId slice = noSlice;
     CallKind kind = CallKind::Collective;
     StringId operation = 0;
     std::uint32_t group = 0; // among those of the rank's info
@@ -87,6 +87,7 @@ struct ProcessGroup {
 
 // What a trace says about itself.
 struct RankInfo {
+    std::string producer; // the program that recorded it, such as "PyTorch"; empty if that is not known
     std::optional<int> declaredRank;
     std::optional<int> worldSize;
     std::string host;
@@ -96,6 +97,7 @@ struct RankInfo {
     bool isSimulated = false;
     // Its classes depend on more than its types, so other rules need another load. Its work may lack launches.
     bool isClassedOnImport = false;
+    bool recordsLaunches = false;   // of all its work, so that work without one is worth a word
     bool isNumberedByOrder = false; // and never by its file's name
     bool hasTimeAxis = true;        // else its slices are merged stacks, side by side
     bool countsSamples = false;     // as one microsecond each
@@ -114,16 +116,16 @@ struct AbsentRows {
 // Slices are rows of the columns below, ordered by track, then start, then longer first, then file order.
 // So a slice's parent precedes it. Instants are rows too, with no duration.
 struct Rank {
-    static constexpr SliceIndex blockSize = 128;
+    static constexpr SliceId blockSize = 128;
 
     std::vector<Nanos> start;
     std::vector<Nanos> duration;
     std::vector<TypeId> type;
-    std::vector<SliceIndex> parent; // the innermost slice of the same track that contains it
-    std::vector<SliceIndex> launch; // for a device slice, the API call that caused it
-    std::vector<StepIndex> step;
+    std::vector<SliceId> parent; // the innermost slice of the same track that contains it
+    std::vector<SliceId> launch; // for a device slice, the API call that caused it
+    std::vector<StepId> step;
     std::vector<ArgsRef> args;
-    std::vector<SliceIndex> origin;     // for derived work, the host slice that it repeats; empty if there is none
+    std::vector<SliceId> origin;        // for derived work, the host slice that it repeats; empty if there is none
     std::vector<std::uint32_t> capture; // empty if there is only one
 
     StringPool strings;
@@ -137,25 +139,25 @@ struct Rank {
     std::vector<StackTotal> stackTotals;
     ProgramProfile programs;
     std::vector<SiblingOverlap> overlaps;    // by slice
-    std::vector<SliceIndex> work;            // device work of all tracks, by start
+    std::vector<SliceId> work;               // device work of all tracks, by start
     std::vector<Nanos> blockEnd;             // the latest end in each block of rows, to skip what lies before a range
     TimeRange extent = TimeRange::nothing(); // of the slices; instants do not count
-    SliceIndex instantCount = 0;
+    SliceId instantCount = 0;
     std::int64_t looseFlowEnds = 0; // that lie on no slice, or follow no start
     RankInfo info;
     std::optional<AbsentRows>
         absentRows; // set in an outline, which has only the info, the extent, steps and empty tracks
 
-    SliceIndex size() const { return SliceIndex(start.size()); }
-    Nanos end(SliceIndex slice) const { return start[slice] + duration[slice]; }
-    TimeRange range(SliceIndex slice) const { return {start[slice], end(slice)}; }
-    const SliceType& typeOf(SliceIndex slice) const { return types[type[slice]]; }
-    Role role(SliceIndex slice) const { return typeOf(slice).role; }
-    std::string_view name(SliceIndex slice) const { return strings[typeOf(slice).name]; }
-    SliceIndex originOf(SliceIndex slice) const { return origin.empty() ? noSlice : origin[slice]; }
-    std::uint32_t captureOf(SliceIndex slice) const { return capture.empty() ? 0 : capture[slice]; }
+    SliceId size() const { return SliceId(start.size()); }
+    Nanos end(SliceId slice) const { return start[slice] + duration[slice]; }
+    TimeRange range(SliceId slice) const { return {start[slice], end(slice)}; }
+    const SliceType& typeOf(SliceId slice) const { return types[type[slice]]; }
+    Role role(SliceId slice) const { return typeOf(slice).role; }
+    std::string_view name(SliceId slice) const { return strings[typeOf(slice).name]; }
+    SliceId originOf(SliceId slice) const { return origin.empty() ? noSlice : origin[slice]; }
+    std::uint32_t captureOf(SliceId slice) const { return capture.empty() ? 0 : capture[slice]; }
     // The slice above it in the call tree, where a device slice hangs below its launch.
-    SliceIndex caller(SliceIndex slice) const
+    SliceId caller(SliceId slice) const
     {
         if (isOnDevice(role(slice)) && originOf(slice) == noSlice)
             return launch[slice];
@@ -175,16 +177,16 @@ struct Rank {
     // A hash of the rows' times, names and classes. Indexes store it.
     std::uint64_t fingerprint() const;
 
-    TrackIndex trackOf(SliceIndex slice) const;
+    TrackId trackOf(SliceId slice) const;
     // The first slice of the track that starts at `time` or later, or the track's end.
-    SliceIndex firstFrom(const Track& track, Nanos time) const;
+    SliceId firstFrom(const Track& track, Nanos time) const;
     // The slice that has this very range, else the one that starts nearest to it.
-    SliceIndex sliceClosestTo(TimeRange place) const;
-    std::vector<std::pair<std::string_view, std::string>> argsOf(SliceIndex slice) const;
-    std::optional<std::string> arg(SliceIndex slice, std::string_view key) const;
+    SliceId sliceClosestTo(TimeRange place) const;
+    std::vector<std::pair<std::string_view, std::string>> argsOf(SliceId slice) const;
+    std::optional<std::string> arg(SliceId slice, std::string_view key) const;
     // Quicker, for many slices: `key` is what `strings.find` gave. The first passes over ids.
     std::optional<std::string_view> textArg(ArgSetId set, std::optional<StringId> key) const;
-    std::optional<std::int64_t> integerArg(SliceIndex slice, std::optional<StringId> key) const;
+    std::optional<std::int64_t> integerArg(SliceId slice, std::optional<StringId> key) const;
 
     // test(type, its name) for each type, so that a walk over the slices needs only a look-up.
     template <class Test>
@@ -197,7 +199,7 @@ struct Rank {
         return holds;
     }
     // The slice itself or the innermost above it whose type is marked, or noSlice.
-    SliceIndex innermostOf(SliceIndex slice, const std::vector<char>& markedTypes) const
+    SliceId innermostOf(SliceId slice, const std::vector<char>& markedTypes) const
     {
         while (slice != noSlice && markedTypes[type[slice]] == 0)
             slice = parent[slice];

@@ -1,8 +1,8 @@
 #include "core/model/rank_builder.h"
 
-#include "core/support/parallel.h"
-#include "core/support/sorted_runs.h"
-#include "core/support/text.h"
+#include "core/base/parallel.h"
+#include "core/base/sorted_runs.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 #include <numeric>
@@ -10,15 +10,14 @@
 namespace traceloom {
 namespace {
 
-constexpr TrackIndex droppedRow = ~TrackIndex(0);
-constexpr SliceIndex fewestRowsForThreads = 1 << 16;
+constexpr TrackId droppedRow = ~TrackId(0);
 
 template <class Value>
-void reorderColumn(std::vector<Value>& column, const std::vector<SliceIndex>& rows)
+void reorderColumn(std::vector<Value>& column, const std::vector<SliceId>& rows)
 {
     std::vector<Value> ordered;
     reserveColumn(ordered, rows.size());
-    for (const SliceIndex row : rows)
+    for (const SliceId row : rows)
         ordered.push_back(column[row]);
     column = std::move(ordered);
 }
@@ -44,17 +43,17 @@ TypeId RankBuilder::addType(const SliceType& type)
     return TypeId(m_rank.types.size() - 1);
 }
 
-TrackIndex RankBuilder::addTrack(std::string process, std::string thread)
+TrackId RankBuilder::addTrack(std::string process, std::string thread)
 {
     m_rank.tracks.push_back({.process = std::move(process), .thread = std::move(thread)});
-    return TrackIndex(m_rank.tracks.size() - 1);
+    return TrackId(m_rank.tracks.size() - 1);
 }
 
 Tally RankBuilder::dropUntimedSlices()
 {
-    std::vector<SliceIndex> untimed;
+    std::vector<SliceId> untimed;
     Nanos earliestOther = TimeRange::nothing().start;
-    for (SliceIndex row = 0; row < m_rank.size(); ++row) {
+    for (SliceId row = 0; row < m_rank.size(); ++row) {
         if (m_rank.start[row] == 0 && m_rank.duration[row] == 0)
             untimed.push_back(row);
         else
@@ -62,15 +61,15 @@ Tally RankBuilder::dropUntimedSlices()
     }
     if (untimed.empty() || earliestOther <= 1'000'000'000 || untimed.size() == m_rank.size())
         return {};
-    for (const SliceIndex row : untimed)
+    for (const SliceId row : untimed)
         m_track[row] = droppedRow;
     return {std::ssize(untimed), {.excerpt = printable(m_rank.name(untimed.front()))}};
 }
 
-void RankBuilder::splitOffHostThread(TrackIndex shared)
+void RankBuilder::splitOffHostThread(TrackId shared)
 {
-    const TrackIndex host = addTrack(m_rank.tracks[shared].process, m_rank.tracks[shared].thread);
-    for (SliceIndex row = 0; row < m_rank.size(); ++row) {
+    const TrackId host = addTrack(m_rank.tracks[shared].process, m_rank.tracks[shared].thread);
+    for (SliceId row = 0; row < m_rank.size(); ++row) {
         if (m_track[row] == shared && !isOnDevice(m_rank.role(row)))
             m_track[row] = host;
     }
@@ -79,37 +78,37 @@ void RankBuilder::splitOffHostThread(TrackIndex shared)
 }
 
 // Puts the tracks in their final order, without the empty ones, and returns the rows in theirs.
-std::vector<SliceIndex> RankBuilder::sortedRows(std::vector<TrackIndex>& newTrackIndex, const Execution& execution)
+std::vector<SliceId> RankBuilder::sortedRows(std::vector<TrackId>& newTrackId, const Execution& execution)
 {
-    std::vector<SliceIndex> counts(m_rank.tracks.size());
-    for (const TrackIndex track : m_track) {
+    std::vector<SliceId> counts(m_rank.tracks.size());
+    for (const TrackId track : m_track) {
         if (track != droppedRow)
             ++counts[track];
     }
-    std::vector<TrackIndex> order(counts.size());
+    std::vector<TrackId> order(counts.size());
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(),
-                     [&](TrackIndex a, TrackIndex b) { return trackPrecedes(m_rank.tracks[a], m_rank.tracks[b]); });
+                     [&](TrackId a, TrackId b) { return trackPrecedes(m_rank.tracks[a], m_rank.tracks[b]); });
 
     std::vector<Track> tracks;
-    SliceIndex total = 0;
-    newTrackIndex.assign(counts.size(), droppedRow);
-    for (const TrackIndex old : order) {
+    SliceId total = 0;
+    newTrackId.assign(counts.size(), droppedRow);
+    for (const TrackId old : order) {
         if (counts[old] == 0)
             continue;
-        newTrackIndex[old] = TrackIndex(tracks.size());
+        newTrackId[old] = TrackId(tracks.size());
         Track& track = tracks.emplace_back(std::move(m_rank.tracks[old]));
         track.begin = track.end = total;
         total += counts[old];
     }
     m_rank.tracks = std::move(tracks);
 
-    std::vector<SliceIndex> rows = filledColumn<SliceIndex>(total);
-    for (SliceIndex row = 0; row < m_rank.size(); ++row) {
+    std::vector<SliceId> rows = filledColumn<SliceId>(total);
+    for (SliceId row = 0; row < m_rank.size(); ++row) {
         if (m_track[row] != droppedRow)
-            rows[m_rank.tracks[newTrackIndex[m_track[row]]].end++] = row;
+            rows[m_rank.tracks[newTrackId[m_track[row]]].end++] = row;
     }
-    const auto precedes = [start = m_rank.start.data(), duration = m_rank.duration.data()](SliceIndex a, SliceIndex b) {
+    const auto precedes = [start = m_rank.start.data(), duration = m_rank.duration.data()](SliceId a, SliceId b) {
         return start[a] != start[b] ? start[a] < start[b] : duration[a] > duration[b];
     };
     parallelFor(m_rank.tracks.size(), execution, [&](std::size_t i) {
@@ -118,15 +117,15 @@ std::vector<SliceIndex> RankBuilder::sortedRows(std::vector<TrackIndex>& newTrac
     return rows;
 }
 
-void RankBuilder::renumber(const std::vector<SliceIndex>& newRow, const std::vector<TrackIndex>& newTrack)
+void RankBuilder::renumber(const std::vector<SliceId>& newRow, const std::vector<TrackId>& newTrack)
 {
-    const auto move = [&](SliceIndex& row) { row = row != noSlice ? newRow[row] : noSlice; };
+    const auto move = [&](SliceId& row) { row = row != noSlice ? newRow[row] : noSlice; };
 
     for (FlowEnd& end : m_flowEnds) {
         move(end.slice);
         end.track = newTrack[end.track];
     }
-    for (SliceIndex& row : m_rank.origin)
+    for (SliceId& row : m_rank.origin)
         move(row);
     for (Exchange& exchange : m_rank.exchanges)
         move(exchange.slice);
@@ -152,20 +151,19 @@ std::vector<Flow> RankBuilder::takeLaunches()
     return matchLaunches(apiCalls, deviceSlices);
 }
 
-std::shared_ptr<const Rank> RankBuilder::finishWith(Execution execution) &&
+std::shared_ptr<const Rank> RankBuilder::finish(const Execution& execution) &&
 {
-    if (m_rank.size() < fewestRowsForThreads)
-        execution.threads = 1;
-    std::vector<TrackIndex> newTrackIndex;
-    std::vector<SliceIndex> rows;
+
+    std::vector<TrackId> newTrackId;
+    std::vector<SliceId> rows;
     std::vector<Flow> launches;
-    inParallel(execution, {[&] { rows = sortedRows(newTrackIndex, execution); }, [&] { launches = takeLaunches(); }});
+    inParallel(execution, {[&] { rows = sortedRows(newTrackId, execution); }, [&] { launches = takeLaunches(); }});
     const auto renumberRows = [&] {
-        std::vector<SliceIndex> newRow = std::move(m_track);
+        std::vector<SliceId> newRow = std::move(m_track);
         std::fill(newRow.begin(), newRow.end(), noSlice);
-        for (SliceIndex i = 0; i < rows.size(); ++i)
+        for (SliceId i = 0; i < rows.size(); ++i)
             newRow[rows[i]] = i;
-        renumber(newRow, newTrackIndex);
+        renumber(newRow, newTrackId);
         m_rank.launch = filledColumn(rows.size(), noSlice);
         for (const Flow& launch : launches)
             m_rank.launch[newRow[launch.to]] = newRow[launch.from];
@@ -175,7 +173,7 @@ std::shared_ptr<const Rank> RankBuilder::finishWith(Execution execution) &&
     inParallel(execution, {renumberRows, [&] { m_rank.argStore.shrink(); }, [&] { reorderColumn(m_rank.start, rows); },
                            [&] { reorderColumn(m_rank.duration, rows); }, [&] { reorderColumn(m_rank.args, rows); },
                            [&] { reorderColumn(m_rank.type, rows); }});
-    rows = std::vector<SliceIndex>();
+    rows = std::vector<SliceId>();
     const auto followFlows = [&] {
         nestSlices(m_rank);
         linkFlows(m_rank, std::move(m_flowEnds));
@@ -185,7 +183,8 @@ std::shared_ptr<const Rank> RankBuilder::finishWith(Execution execution) &&
         orderByTime(m_rank);
     };
     // In these ranks a flow may give a launch, and so a step.
-    inParallel({m_rank.info.isClassedOnImport ? 1 : execution.threads, execution.stop}, {followFlows, placeInTime});
+    followFlows();
+    placeInTime();
     return std::make_shared<const Rank>(std::move(m_rank));
 }
 

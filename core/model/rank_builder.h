@@ -1,10 +1,10 @@
 #pragma once
 
+#include "core/base/parallel.h"
 #include "core/model/diagnostic.h"
 #include "core/model/rank.h"
 #include "core/model/rank_links.h"
 #include "core/model/work_rules.h"
-#include "core/support/parallel.h"
 
 #include <memory>
 #include <stop_token>
@@ -23,20 +23,20 @@ public:
 
     // The rows so far, in the order in which they were added, and the track of each.
     Rank& draft() { return m_rank; }
-    std::vector<TrackIndex>& trackOfRow() { return m_track; }
+    std::vector<TrackId>& trackOfRow() { return m_track; }
     const WorkRules& userRules() const { return m_userRules; }
 
     void reserve(std::size_t slices);
     // Work without a class gets one here.
     TypeId addType(const SliceType& type);
-    TrackIndex addTrack(std::string process, std::string thread);
+    TrackId addTrack(std::string process, std::string thread);
     std::vector<Track>& tracks() { return m_rank.tracks; }
     std::vector<Counter>& counters() { return m_rank.counters; }
 
     // An API call and the device slices it caused share a non-zero `correlation`.
-    SliceIndex addSlice(TrackIndex track, TypeId type, Nanos start, Nanos duration, ArgsRef args = {},
-                        std::int64_t correlation = 0);
-    void addCorrelation(SliceIndex row, std::int64_t correlation) { append(m_correlated, {correlation, row}); }
+    SliceId addSlice(TrackId track, TypeId type, Nanos start, Nanos duration, ArgsRef args = {},
+                     std::int64_t correlation = 0);
+    void addCorrelation(SliceId row, std::int64_t correlation) { append(m_correlated, {correlation, row}); }
     void addStep(std::int64_t number, TimeRange range) { m_steps.push_back({number, range}); }
     void addFlowEnd(const FlowEnd& end) { m_flowEnds.push_back(end); }
     std::size_t sliceCount() const { return m_track.size(); }
@@ -46,34 +46,30 @@ public:
     Tally dropUntimedSlices();
 
     // Moves all that is not on the device, and the ends of flows, to a new track with the same ids.
-    void splitOffHostThread(TrackIndex shared);
+    void splitOffHostThread(TrackId shared);
     // Hands each track to another builder. Counters follow their process, or go to the first.
     void splitInto(std::span<RankBuilder* const> builderOfTrack, RankBuilder& first) &&;
     // The track of the launch of each track's first correlated device slice, else the track itself.
-    std::vector<TrackIndex> launchingTracks() const;
+    std::vector<TrackId> launchingTracks() const;
 
-    std::shared_ptr<const Rank> finish(const std::stop_token& stop = {}) &&
-    {
-        return std::move(*this).finishWith({1, stop});
-    }
-    std::shared_ptr<const Rank> finishWith(Execution execution) &&;
+    std::shared_ptr<const Rank> finish(const Execution& execution = {}) &&;
 
 private:
-    std::vector<SliceIndex> sortedRows(std::vector<TrackIndex>& newTrackIndex, const Execution& execution);
+    std::vector<SliceId> sortedRows(std::vector<TrackId>& newTrackId, const Execution& execution);
     std::vector<Flow> takeLaunches();
 
-    void renumber(const std::vector<SliceIndex>& newRow, const std::vector<TrackIndex>& newTrack);
+    void renumber(const std::vector<SliceId>& newRow, const std::vector<TrackId>& newTrack);
 
     WorkRules m_userRules;
     Rank m_rank;
-    std::vector<TrackIndex> m_track;
+    std::vector<TrackId> m_track;
     std::vector<Correlated> m_correlated;
     std::vector<Step> m_steps;
     std::vector<FlowEnd> m_flowEnds;
 };
 
-inline SliceIndex RankBuilder::addSlice(TrackIndex track, TypeId type, Nanos start, Nanos duration, ArgsRef args,
-                                        std::int64_t correlation)
+inline SliceId RankBuilder::addSlice(TrackId track, TypeId type, Nanos start, Nanos duration, ArgsRef args,
+                                     std::int64_t correlation)
 {
     const Role role = m_rank.types[type].role;
     if (isOnDevice(role))

@@ -1,7 +1,7 @@
 #include "core/model/rank_links.h"
 
-#include "core/support/sorted_runs.h"
-#include "core/support/text.h"
+#include "core/base/sorted_runs.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 #include <bit>
@@ -13,13 +13,13 @@ namespace {
 
 struct StepStretch {
     Nanos from;
-    StepIndex step;
+    StepId step;
 };
 
 // The markers as a function of time: where several cover an instant, the one that started last counts.
 std::vector<StepStretch> stepStretches(Rank& rank, std::vector<Step> markers)
 {
-    for (SliceIndex slice = 0; slice < rank.size(); ++slice) {
+    for (SliceId slice = 0; slice < rank.size(); ++slice) {
         if (const SliceType& type = rank.typeOf(slice); type.step)
             markers.push_back({*type.step, rank.range(slice)});
     }
@@ -33,7 +33,7 @@ std::vector<StepStretch> stepStretches(Rank& rank, std::vector<Step> markers)
     std::ranges::stable_sort(markers, {}, [](const Step& marker) { return marker.marked.start; });
 
     const auto stepOf = [&](const Step& marker) {
-        return StepIndex(std::ranges::lower_bound(rank.steps, marker.number, {}, &Step::number) - rank.steps.begin());
+        return StepId(std::ranges::lower_bound(rank.steps, marker.number, {}, &Step::number) - rank.steps.begin());
     };
     std::vector<StepStretch> stretches{{TimeRange::everything().start, noStep}};
     std::vector<Step> open;
@@ -56,13 +56,13 @@ std::vector<StepStretch> stepStretches(Rank& rank, std::vector<Step> markers)
 
 void assignDeviceSteps(Rank& rank, const Track& track)
 {
-    for (SliceIndex slice = track.begin; slice < track.end; ++slice) {
+    for (SliceId slice = track.begin; slice < track.end; ++slice) {
         if (rank.launch[slice] != noSlice)
             rank.step[slice] = rank.step[rank.launch[slice]];
     }
     // Annotations come in start order, so work that ends before one cannot overlap any later one.
-    SliceIndex work = track.begin;
-    for (SliceIndex slice = track.begin; slice < track.end; ++slice) {
+    SliceId work = track.begin;
+    for (SliceId slice = track.begin; slice < track.end; ++slice) {
         if (rank.role(slice) != Role::DeviceAnnotation)
             continue;
         while (work < track.end && (rank.role(work) != Role::Work || rank.end(work) <= rank.start[slice]))
@@ -72,27 +72,27 @@ void assignDeviceSteps(Rank& rank, const Track& track)
     }
 }
 
-SliceIndex innermostAt(const Rank& rank, const Track& track, Nanos time)
+SliceId innermostAt(const Rank& rank, const Track& track, Nanos time)
 {
-    const SliceIndex after = rank.firstFrom(track, time + 1);
-    SliceIndex slice = after == track.begin ? noSlice : after - 1;
+    const SliceId after = rank.firstFrom(track, time + 1);
+    SliceId slice = after == track.begin ? noSlice : after - 1;
     while (slice != noSlice && (rank.end(slice) < time || rank.role(slice) == Role::Instant))
         slice = rank.parent[slice];
     return slice;
 }
 
-SliceIndex sliceOfFlowEnd(const Rank& rank, const FlowEnd& end)
+SliceId sliceOfFlowEnd(const Rank& rank, const FlowEnd& end)
 {
     if (end.slice != noSlice || end.track >= rank.tracks.size())
         return end.slice;
     const Track& track = rank.tracks[end.track];
     if (end.phase != FlowPhase::FinishAtNext)
         return innermostAt(rank, track, end.time);
-    const SliceIndex next = rank.firstFrom(track, end.time);
+    const SliceId next = rank.firstFrom(track, end.time);
     return next < track.end ? next : noSlice;
 }
 
-void addFlow(Rank& rank, SliceIndex from, SliceIndex to)
+void addFlow(Rank& rank, SliceId from, SliceId to)
 {
     if (rank.role(from) == Role::ApiCall && rank.role(to) == Role::Work && rank.launch[to] == noSlice &&
         rank.info.isClassedOnImport)
@@ -133,10 +133,10 @@ bool trackPrecedes(const Track& a, const Track& b)
 
 void nestSlices(Rank& rank)
 {
-    rank.parent = filledColumn<SliceIndex>(rank.size());
+    rank.parent = filledColumn<SliceId>(rank.size());
     for (const Track& track : rank.tracks) {
-        SliceIndex open = noSlice; // the chain of its parents is the stack
-        for (SliceIndex slice = track.begin; slice < track.end; ++slice) {
+        SliceId open = noSlice; // the chain of its parents is the stack
+        for (SliceId slice = track.begin; slice < track.end; ++slice) {
             const Nanos end = rank.end(slice);
             Nanos siblingEnd = rank.start[slice];
             for (; open != noSlice && rank.end(open) < end; open = rank.parent[open])
@@ -188,12 +188,12 @@ void linkFlows(Rank& rank, std::vector<FlowEnd> ends)
     std::ranges::stable_sort(ends, {}, [](const FlowEnd& end) {
         return std::tuple(end.kind, end.id, end.time, end.phase != FlowPhase::Start);
     });
-    SliceIndex last = noSlice;
+    SliceId last = noSlice;
     for (std::size_t i = 0; i < ends.size(); ++i) {
         const FlowEnd& end = ends[i];
         if (end.phase == FlowPhase::Start || (i > 0 && (ends[i - 1].kind != end.kind || ends[i - 1].id != end.id)))
             last = noSlice;
-        const SliceIndex slice = sliceOfFlowEnd(rank, end);
+        const SliceId slice = sliceOfFlowEnd(rank, end);
         if (slice == noSlice || (last == noSlice && end.phase > FlowPhase::Link)) {
             ++rank.looseFlowEnds;
             continue;
@@ -213,7 +213,7 @@ void assignSteps(Rank& rank, std::vector<Step> marks)
     const std::vector<StepStretch> stretches = stepStretches(rank, std::move(marks));
     for (const Track& track : rank.tracks) {
         std::size_t at = 0;
-        for (SliceIndex slice = track.begin; slice < track.end; ++slice) {
+        for (SliceId slice = track.begin; slice < track.end; ++slice) {
             while (at + 1 < stretches.size() && stretches[at + 1].from <= rank.start[slice])
                 ++at;
             if (!isOnDevice(rank.role(slice)) || rank.info.isClassedOnImport)
@@ -229,7 +229,7 @@ void assignSteps(Rank& rank, std::vector<Step> marks)
 void orderByTime(Rank& rank)
 {
     rank.blockEnd.assign((rank.size() + Rank::blockSize - 1) / Rank::blockSize, TimeRange::nothing().end);
-    for (SliceIndex slice = 0; slice < rank.size(); ++slice) {
+    for (SliceId slice = 0; slice < rank.size(); ++slice) {
         const TimeRange range = rank.range(slice);
         const Role role = rank.role(slice);
         Nanos& blockEnd = rank.blockEnd[slice / Rank::blockSize];
@@ -241,11 +241,11 @@ void orderByTime(Rank& rank)
         if (role != Role::Work)
             continue;
         rank.work.push_back(slice);
-        if (const StepIndex step = rank.step[slice]; step != noStep)
+        if (const StepId step = rank.step[slice]; step != noStep)
             rank.steps[step].extent = rank.steps[step].extent.united(range);
     }
     mergeSortedRuns(rank.work.begin(), rank.work.end(),
-                    [&](SliceIndex a, SliceIndex b) { return rank.start[a] < rank.start[b]; });
+                    [&](SliceId a, SliceId b) { return rank.start[a] < rank.start[b]; });
     rank.work.shrink_to_fit();
     const bool hasSlices = rank.extent.isValid();
     for (Counter& counter : rank.counters) {

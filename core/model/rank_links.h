@@ -7,7 +7,7 @@ namespace traceloom {
 
 struct Correlated {
     std::int64_t correlation;
-    SliceIndex slice;
+    SliceId slice;
 };
 
 enum class FlowPhase : std::uint8_t {
@@ -23,10 +23,10 @@ enum class FlowPhase : std::uint8_t {
 struct FlowEnd {
     StringId kind;
     std::int64_t id;
-    TrackIndex track;
+    TrackId track;
     Nanos time;
     FlowPhase phase;
-    SliceIndex slice = noSlice; // if unset, the innermost one at that time
+    SliceId slice = noSlice; // if unset, the innermost one at that time
 };
 
 bool trackPrecedes(const Track& a, const Track& b);

@@ -1,9 +1,9 @@
 #include "core/model/rank_source.h"
 
+#include "core/base/format.h"
+#include "core/base/text.h"
 #include "core/model/job.h"
 #include "core/model/rank_summary.h"
-#include "core/support/format.h"
-#include "core/support/text.h"
 
 namespace traceloom {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/base/memory_budget.h"
+#include "core/base/number_set.h"
 #include "core/model/rank.h"
-#include "core/support/memory_budget.h"
-#include "core/support/number_set.h"
 
 #include <atomic>
 #include <map>
@@ -12,6 +12,7 @@ namespace traceloom {
 
 struct Job;
 struct JobRank;
+struct RankLayout;
 
 // A rank's slices cannot be had. The text is a sentence that says why, or empty if they were not to be read.
 struct DetailMissing : std::runtime_error {
@@ -24,6 +25,7 @@ public:
     virtual ~RankSource() = default;
     // Throws DetailMissing and Cancelled.
     virtual std::shared_ptr<const Rank> read(const std::stop_token& stop) const = 0;
+    virtual std::shared_ptr<const RankLayout> layOut(const Rank& rank, const std::stop_token& stop) const = 0;
     virtual MemoryBudget& budget() const = 0;
     // The files that it takes and that are not on this machine.
     virtual std::vector<std::string> absentFiles() const = 0;

@@ -13,7 +13,7 @@ class RowCopier {
 public:
     RowCopier(const Rank& from, RankBuilder& to) : m_from(from), m_to(to) {}
 
-    SliceIndex copy(SliceIndex row, TrackIndex track)
+    SliceId copy(SliceId row, TrackId track)
     {
         const ArgsRef args = m_to.argStore().add(setLike(m_from.args[row].set), m_from.argStore.ids(m_from.args[row]));
         return m_to.addSlice(track, typeLike(m_from.type[row]), m_from.start[row], m_from.duration[row], args);
@@ -48,15 +48,15 @@ void RankBuilder::splitInto(std::span<RankBuilder* const> builderOfTrack, RankBu
 {
     std::map<RankBuilder*, RowCopier> copiers;
     std::map<std::string, RankBuilder*> builderOfProcess;
-    std::vector<std::pair<RowCopier*, TrackIndex>> places;
-    for (TrackIndex track = 0; track < m_rank.tracks.size(); ++track) {
+    std::vector<std::pair<RowCopier*, TrackId>> places;
+    for (TrackId track = 0; track < m_rank.tracks.size(); ++track) {
         RankBuilder& to = *builderOfTrack[track];
-        places.emplace_back(&copiers.try_emplace(&to, m_rank, to).first->second, TrackIndex(to.tracks().size()));
+        places.emplace_back(&copiers.try_emplace(&to, m_rank, to).first->second, TrackId(to.tracks().size()));
         to.tracks().push_back(m_rank.tracks[track]);
         builderOfProcess.try_emplace(m_rank.tracks[track].process, &to);
     }
-    std::vector<SliceIndex> newRow(m_rank.size(), noSlice);
-    for (SliceIndex row = 0; row < m_rank.size(); ++row) {
+    std::vector<SliceId> newRow(m_rank.size(), noSlice);
+    for (SliceId row = 0; row < m_rank.size(); ++row) {
         if (m_track[row] < places.size())
             newRow[row] = places[m_track[row]].first->copy(row, places[m_track[row]].second);
     }
@@ -65,7 +65,7 @@ void RankBuilder::splitInto(std::span<RankBuilder* const> builderOfTrack, RankBu
             builderOfTrack[m_track[entry.slice]]->addCorrelation(newRow[entry.slice], entry.correlation);
     }
     for (const FlowEnd& end : m_flowEnds) {
-        const TrackIndex track = end.slice != noSlice ? m_track[end.slice] : end.track;
+        const TrackId track = end.slice != noSlice ? m_track[end.slice] : end.track;
         builderOfTrack[track]->addFlowEnd({end.kind, end.id, places[track].second, end.time, end.phase,
                                            end.slice != noSlice ? newRow[end.slice] : noSlice});
     }
@@ -74,21 +74,21 @@ void RankBuilder::splitInto(std::span<RankBuilder* const> builderOfTrack, RankBu
     *this = RankBuilder();
 }
 
-std::vector<TrackIndex> RankBuilder::launchingTracks() const
+std::vector<TrackId> RankBuilder::launchingTracks() const
 {
-    std::vector<TrackIndex> launching(m_rank.tracks.size());
+    std::vector<TrackId> launching(m_rank.tracks.size());
     std::iota(launching.begin(), launching.end(), 0);
-    std::unordered_map<std::int64_t, std::optional<TrackIndex>> trackOfCall; // unset where several processes use an id
+    std::unordered_map<std::int64_t, std::optional<TrackId>> trackOfCall; // unset where several processes use an id
     for (const Correlated& entry : m_correlated) {
-        const TrackIndex track = m_track[entry.slice];
+        const TrackId track = m_track[entry.slice];
         if (m_rank.role(entry.slice) != Role::ApiCall || track >= launching.size())
             continue;
-        std::optional<TrackIndex>& known = trackOfCall.try_emplace(entry.correlation, track).first->second;
+        std::optional<TrackId>& known = trackOfCall.try_emplace(entry.correlation, track).first->second;
         if (known && m_rank.tracks[*known].process != m_rank.tracks[track].process)
             known.reset();
     }
     for (const Correlated& entry : m_correlated) {
-        const TrackIndex track = m_track[entry.slice];
+        const TrackId track = m_track[entry.slice];
         if (isOnDevice(m_rank.role(entry.slice)) && track < launching.size() && launching[track] == track)
             launching[track] = trackOfCall[entry.correlation].value_or(track);
     }

@@ -8,13 +8,13 @@
 namespace traceloom {
 
 struct RankDigest;
-struct RankIndex;
+struct RankLayout;
 
 // What is kept of a rank when its slices are not. Nothing in it depends on the rank's number or on other ranks.
 struct RankSummary {
     std::shared_ptr<const Rank> outline;
     std::shared_ptr<const RankDigest> digest;
-    std::shared_ptr<const RankIndex> index; // has only the coarse picture
+    std::shared_ptr<const RankLayout> layout; // has only the coarse picture
     // Exact results for the whole rank or for single steps, encoded, with their texts among `names`.
     std::map<std::string, std::string, std::less<>> answers;
     StringPool names;              // begins with the digest's

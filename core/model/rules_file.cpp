@@ -1,6 +1,6 @@
 #include "core/model/rules_file.h"
 
-#include "core/support/text.h"
+#include "core/base/text.h"
 
 #include <simdjson.h>
 

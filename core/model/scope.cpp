@@ -1,7 +1,6 @@
 #include "core/model/scope.h"
 
-#include "core/index/rank_index.h"
-#include "core/support/format.h"
+#include "core/base/format.h"
 
 #include <algorithm>
 
@@ -88,7 +87,7 @@ const JobRank& ScopedRank::read() const
     if (m_coverage != nullptr && m_coverage->reach() == Coverage::Reach::Memory)
         throw DetailMissing("");
     m_read = m_place;
-    m_read.index.reset();
+    m_read.layout.reset();
     std::tie(m_read.data, m_reservation) = readDetail(m_place, m_stop);
     if (m_coverage != nullptr)
         ++m_coverage->ranksRead;
@@ -96,17 +95,17 @@ const JobRank& ScopedRank::read() const
     return m_read;
 }
 
-const JobRank& ScopedRank::indexedEntry() const
+const JobRank& ScopedRank::laidOutEntry() const
 {
-    if (&entry() == &m_read && !m_read.index)
-        m_read.index = buildRankIndex(*m_read.data, m_stop);
+    if (&entry() == &m_read && !m_read.layout)
+        m_read.layout = m_place.source->layOut(*m_read.data, m_stop);
     return *m_entry;
 }
 
-std::span<const SliceIndex> ScopedRank::workNearRange() const
+std::span<const SliceId> ScopedRank::workNearRange() const
 {
     const Rank& own = rank();
-    const auto startsInTime = [&](SliceIndex slice) { return own.start[slice] < m_range.end; };
+    const auto startsInTime = [&](SliceId slice) { return own.start[slice] < m_range.end; };
     return {own.work.begin(), std::partition_point(own.work.begin(), own.work.end(), startsInTime)};
 }
 

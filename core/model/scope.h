@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/base/number_set.h"
+#include "core/base/parallel.h"
 #include "core/model/job.h"
 #include "core/model/rank_source.h"
-#include "core/support/number_set.h"
-#include "core/support/parallel.h"
 
 namespace traceloom {
 
@@ -49,24 +49,24 @@ public:
 
     const JobRank& entry() const { return m_entry != nullptr ? *m_entry : read(); }
     const Rank& rank() const { return *entry().data; }
-    const JobRank& indexedEntry() const;
-    const RankIndex& index() const { return *indexedEntry().index; }
+    const JobRank& laidOutEntry() const;
+    const RankLayout& layout() const { return *laidOutEntry().layout; }
 
     TimeRange range() const { return m_range; }
     const std::stop_token& stop() const { return m_stop; }
 
-    bool hasStep(StepIndex step) const { return m_hasAllSteps || (step != noStep && m_steps[step] != 0); }
-    bool contains(SliceIndex slice) const
+    bool hasStep(StepId step) const { return m_hasAllSteps || (step != noStep && m_steps[step] != 0); }
+    bool contains(SliceId slice) const
     {
         return m_range.isReachedBy(rank().range(slice)) && hasStep(rank().step[slice]);
     }
-    TimeRange clipped(SliceIndex slice) const { return rank().range(slice).clipped(m_range); }
+    TimeRange clipped(SliceId slice) const { return rank().range(slice).clipped(m_range); }
 
     // visit(slice, clipped range), in row order.
     template <class Visit>
     void forEachSlice(const Track& track, Visit visit) const
     {
-        forEachInRange(track, [&, steps = rank().step.data()](SliceIndex slice, TimeRange range) {
+        forEachInRange(track, [&, steps = rank().step.data()](SliceId slice, TimeRange range) {
             if (m_hasAllSteps || hasStep(steps[slice]))
                 visit(slice, range);
         });
@@ -85,7 +85,7 @@ public:
     {
         throwIfStopped(m_stop);
         const Rank& own = rank();
-        for (const SliceIndex slice : workNearRange()) {
+        for (const SliceId slice : workNearRange()) {
             if (const TimeRange range = own.range(slice);
                 m_range.isReachedBy(range) && (m_hasAllSteps || hasStep(own.step[slice])))
                 visit(slice, range.clipped(m_range));
@@ -98,9 +98,9 @@ public:
     void sumSelfTimes(const Track& track, Add add, Subtract subtract) const
     {
         const Rank& own = rank();
-        const SliceIndex* const parents = own.parent.data();
+        const SliceId* const parents = own.parent.data();
         const auto sum = [&](auto isInSteps) {
-            forEachInRange(track, [&](SliceIndex slice, TimeRange range) {
+            forEachInRange(track, [&](SliceId slice, TimeRange range) {
                 if (isInSteps(slice))
                     add(slice, range.end - range.start);
                 if (parents[slice] != noSlice && isInSteps(parents[slice]))
@@ -116,9 +116,9 @@ public:
             }
         };
         if (m_hasAllSteps)
-            sum([](SliceIndex) { return true; });
+            sum([](SliceId) { return true; });
         else
-            sum([&](SliceIndex slice) { return hasStep(own.step[slice]); });
+            sum([&](SliceId slice) { return hasStep(own.step[slice]); });
     }
 
 private:
@@ -126,10 +126,10 @@ private:
     void forEachInRange(const Track& track, Visit visit) const
     {
         const Rank& own = rank();
-        const SliceIndex end = own.firstFrom(track, m_range.end);
-        for (SliceIndex slice = track.begin; slice < end;) {
-            const SliceIndex block = slice / Rank::blockSize;
-            const SliceIndex blockEnd = std::min(end, (block + 1) * Rank::blockSize);
+        const SliceId end = own.firstFrom(track, m_range.end);
+        for (SliceId slice = track.begin; slice < end;) {
+            const SliceId block = slice / Rank::blockSize;
+            const SliceId blockEnd = std::min(end, (block + 1) * Rank::blockSize);
             if (block % 256 == 0)
                 throwIfStopped(m_stop);
             if (own.blockEnd[block] < m_range.start)
@@ -145,7 +145,7 @@ private:
         }
     }
 
-    std::span<const SliceIndex> workNearRange() const;
+    std::span<const SliceId> workNearRange() const;
 
     const JobRank& read() const;
 

@@ -32,17 +32,17 @@ struct MemoryFile {
 };
 
 struct OperatorLinks {
-    std::vector<std::pair<SliceIndex, NodeIndex>> bySlice;
-    std::vector<SliceIndex> sliceOfNode; // empty if nothing is linked
-    std::int64_t operatorCount = 0;      // that could have been linked
+    std::vector<std::pair<SliceId, NodeId>> bySlice;
+    std::vector<SliceId> sliceOfNode; // empty if nothing is linked
+    std::int64_t operatorCount = 0;   // that could have been linked
     std::int64_t nameMismatches = 0;
 
-    std::optional<NodeIndex> nodeOf(SliceIndex slice) const
+    std::optional<NodeId> nodeOf(SliceId slice) const
     {
-        const auto found = std::lower_bound(bySlice.begin(), bySlice.end(), std::pair(slice, NodeIndex(0)));
+        const auto found = std::lower_bound(bySlice.begin(), bySlice.end(), std::pair(slice, NodeId(0)));
         return found != bySlice.end() && found->first == slice ? std::optional(found->second) : std::nullopt;
     }
-    SliceIndex sliceOf(NodeIndex node) const { return node < sliceOfNode.size() ? sliceOfNode[node] : noSlice; }
+    SliceId sliceOf(NodeId node) const { return node < sliceOfNode.size() ? sliceOfNode[node] : noSlice; }
 };
 
 struct ExecutionFile {

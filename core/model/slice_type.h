@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/string_pool.h"
-#include "core/support/text.h"
+#include "core/base/string_pool.h"
+#include "core/base/text.h"
 
 #include <algorithm>
 #include <optional>
@@ -66,6 +66,8 @@ struct SliceType {
     bool holdsCounters = false;       // a marker whose args are the hardware counters of one kernel
     std::optional<std::int64_t> step; // set if such a slice marks a step
 
+    // Whether rules may give it a class.
+    bool takesRules() const { return role == Role::Work || role == Role::OtherHost; }
     // For colours, where a collective on the host is communication too.
     WorkClass shownClass() const
     {

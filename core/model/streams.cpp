@@ -9,7 +9,7 @@ Streams::Streams(const Rank& rank)
     const std::optional<StringId> key = rank.strings.find("stream");
     std::vector<std::pair<const Track*, StreamId>> lastOfSet(rank.argStore.setCount());
     for (const Track& track : rank.tracks) {
-        for (SliceIndex slice = track.begin; track.isOnDevice && slice < track.end; ++slice) {
+        for (SliceId slice = track.begin; track.isOnDevice && slice < track.end; ++slice) {
             auto& [seenOn, id] = lastOfSet[rank.args[slice].set];
             if (std::exchange(seenOn, &track) != &track) {
                 std::string_view name = rank.textArg(rank.args[slice].set, key).value_or(track.thread);

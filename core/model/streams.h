@@ -19,7 +19,7 @@ public:
     explicit Streams(const Rank& rank);
 
     // Takes a slice on a device.
-    StreamId of(SliceIndex slice) const { return m_ofSlice[slice]; }
+    StreamId of(SliceId slice) const { return m_ofSlice[slice]; }
     std::optional<StreamId> find(const std::string& device, const std::string& name) const;
     const Stream& operator[](StreamId id) const { return m_streams[id]; }
     std::size_t size() const { return m_streams.size(); }

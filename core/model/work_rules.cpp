@@ -1,8 +1,8 @@
 #include "core/model/work_rules.h"
 
+#include "core/base/codec.h"
+#include "core/base/text.h"
 #include "core/model/rules_file.h"
-#include "core/support/codec.h"
-#include "core/support/text.h"
 
 #include <algorithm>
 
@@ -11,7 +11,7 @@ namespace {
 
 // Made by the build from resources/built-in-rules.json.
 constexpr std::string_view builtInRulesText =
-#include "core/model/built_in_rules.inc"
+#include "generated/built_in_rules.inc"
     ;
 
 const WorkRules& builtInRules()

@@ -1,6 +1,6 @@
 #include "app/storage/saved_view.h"
 #include "core/analysis/registry.h"
-#include "core/crossrank/collectives.h"
+#include "core/structure/calls/collectives.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/format_samples.h"
 #include "tests/support/side_files.h"
@@ -8,8 +8,8 @@
 #include "tests/support/test_registry.h"
 #include "widgets/analysis/analysis_panel.h"
 #include "widgets/charts/board_view.h"
-#include "widgets/export/html_report.h"
-#include "widgets/export/views.h"
+#include "widgets/reports/html_report.h"
+#include "widgets/reports/views.h"
 
 #include <QCheckBox>
 #include <QListWidget>

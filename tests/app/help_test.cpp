@@ -1,5 +1,5 @@
-#include "app/build_info.h"
 #include "app/help/manual_page.h"
+#include "generated/build_info.h"
 #include "tests/app/program_runner.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/test_registry.h"

@@ -1,5 +1,5 @@
 #include "app/window/workspace.h"
-#include "core/summary/residency.h"
+#include "core/explorer/residency.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/simulated_job.h"
 #include "tests/support/test_registry.h"
@@ -59,7 +59,7 @@ TRACELOOM_TEST(LargeJobTest)
 void LargeJobTest::initTestCase()
 {
     Simulation{.replicas = 40, .steps = 8, .fault = Fault::SlowDevice, .faultyRank = 71}.write(m_job);
-    const JobPtr bare = m_job.load({.withIndexes = true, .memory = 1});
+    const JobPtr bare = m_job.load({.withLayouts = true, .memory = 1});
     m_memory = (bytesHeldBy(*bare) + 10 * bare->ranks[0].summary->detailBytes + 1000) * 20 / 9;
 }
 

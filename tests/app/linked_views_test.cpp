@@ -43,9 +43,9 @@ class LinkedViewsTest : public QObject {
         return names;
     }
 
-    static FrameIndex frameNamed(Window& window, std::string_view name)
+    static FrameId frameNamed(Window& window, std::string_view name)
     {
-        FrameIndex frame = 0;
+        FrameId frame = 0;
         while (window.flame().graph()->nameOf(frame) != name)
             ++frame;
         return frame;

@@ -1,7 +1,7 @@
 #include "app/storage/saved_view.h"
-#include "core/analysis/highlight_queries.h"
-#include "core/import/job_loader.h"
-#include "core/support/text.h"
+#include "core/analysis/highlight/highlight_queries.h"
+#include "core/base/text.h"
+#include "core/explorer/loading/job_loader.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 #include "widgets/selection/query_recipe.h"
@@ -39,7 +39,7 @@ void SavedViewTest::readsVersionOneWhole()
     const SavedView view = readSavedView(path);
     QVERIFY(!view.parameters.flag(alignClocks));
     const JobPtr job =
-        JobLoader({pathFromText(view.inputs.front().toStdString())}, {.withIndexes = true, .alignsClocks = false})
+        JobLoader({pathFromText(view.inputs.front().toStdString())}, {.withLayouts = true, .alignsClocks = false})
             .run();
     QCOMPARE(view.scope, (Scope{NumberSet{4, 5}, NumberSet{11}}));
     QCOMPARE(view.timeline.arrangement.expandedRanks, std::set{5});

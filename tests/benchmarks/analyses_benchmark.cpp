@@ -1,8 +1,8 @@
+#include "core/analysis/engine/table_writer.h"
 #include "core/analysis/registry.h"
-#include "core/analysis/table_writer.h"
-#include "core/crossrank/rank_relations.h"
-#include "core/import/job_loader.h"
-#include "core/support/text.h"
+#include "core/base/text.h"
+#include "core/explorer/loading/job_loader.h"
+#include "core/structure/rank_relations.h"
 #include "tests/benchmarks/benchmarks.h"
 
 #include <QElapsedTimer>

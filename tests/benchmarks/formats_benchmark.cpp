@@ -1,4 +1,4 @@
-#include "core/import/importer.h"
+#include "core/formats/importer.h"
 #include "tests/benchmarks/benchmarks.h"
 #include "tests/support/format_samples.h"
 #include "tests/support/traces.h"

@@ -1,5 +1,5 @@
-#include "core/support/format.h"
-#include "core/support/parallel.h"
+#include "core/base/format.h"
+#include "core/base/parallel.h"
 #include "tests/benchmarks/benchmarks.h"
 
 #include <QDir>

@@ -1,5 +1,5 @@
-#include "core/import/job_loader.h"
-#include "core/support/text.h"
+#include "core/base/text.h"
+#include "core/explorer/loading/job_loader.h"
 #include "tests/benchmarks/benchmarks.h"
 
 #include <QDirIterator>

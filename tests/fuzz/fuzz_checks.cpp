@@ -1,11 +1,11 @@
 #include "tests/fuzz/fuzz_checks.h"
 
-#include "core/analysis/flame_graph.h"
+#include "core/analysis/engine/table_writer.h"
 #include "core/analysis/registry.h"
-#include "core/analysis/table_writer.h"
-#include "core/import/archive_reader.h"
-#include "core/import/json/json_check.h"
-#include "core/index/rank_index.h"
+#include "core/analysis/stacks/flame_graph.h"
+#include "core/formats/json/json_check.h"
+#include "core/formats/sources/archive_reader.h"
+#include "core/layout/rank_layout.h"
 #include "tests/support/traces.h"
 
 #include <QTemporaryFile>
@@ -46,15 +46,15 @@ void checkWhatIsBuiltOn(const ImportedTrace& whole, std::size_t variety)
     }
     if (whole.rank->size() > 12 || (whole.rank->info.isClassedOnImport && variety % 4 > 1))
         return; // small traces reach the same code, at many times the speed
-    const LoadedFile file{"a.json", 0, whole.rank, buildRankIndex(*whole.rank), whole.diagnostics};
+    const LoadedFile file{"a.json", 0, whole.rank, layOutRank(*whole.rank), whole.diagnostics};
     LoadedFile second = file;
     second.path = "other/a.json";
-    const Job job = assembleJob("fuzz", std::array{file, second}, {.withIndexes = true, .execution = {1}});
+    const Job job = assembleJob("fuzz", std::array{file, second}, {.withLayouts = true});
     std::vector<Table> tables;
     for (const Analysis& analysis : analyses())
-        tables.push_back(runAnalysis(analysis.name, job, {}, {1}));
+        tables.push_back(runAnalysis(analysis.name, job, {}));
     demand(json::checkValue(tablesAsJson(tables)).isSound(), "the report is not valid JSON");
-    buildFlameGraph(job, {}, {.metric = FlameMetric(variety % 2), .isBottomUp = true}, nullptr, {1});
+    buildFlameGraph(job, {}, {.metric = FlameMetric(variety % 2), .isBottomUp = true}, nullptr);
 }
 
 } // namespace

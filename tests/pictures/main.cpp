@@ -1,5 +1,5 @@
 #include "app/window/workspace.h"
-#include "core/crossrank/collectives.h"
+#include "core/structure/calls/collectives.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/simulated_job.h"
 #include "widgets/charts/board_view.h"

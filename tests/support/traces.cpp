@@ -1,10 +1,10 @@
 #include "tests/support/traces.h"
 
+#include "core/analysis/engine/table_writer.h"
 #include "core/analysis/registry.h"
-#include "core/analysis/table_writer.h"
-#include "core/index/rank_index.h"
-#include "core/support/format.h"
-#include "core/support/text.h"
+#include "core/base/format.h"
+#include "core/base/text.h"
+#include "core/layout/rank_layout.h"
 
 #include <QDir>
 #include <QFile>
@@ -130,10 +130,10 @@ JobPtr jobOf(const std::vector<Trace>& traces)
         const ImportedTrace imported = importText(trace.json());
         if (!imported.rank)
             throw std::runtime_error("a test's trace did not load: " + imported.diagnostics.back().message);
-        files.push_back({"trace.json", imported.rank->info.declaredRank, imported.rank, buildRankIndex(*imported.rank),
+        files.push_back({"trace.json", imported.rank->info.declaredRank, imported.rank, layOutRank(*imported.rank),
                          imported.diagnostics});
     }
-    return std::make_shared<const Job>(assembleJob("test", files, {.withIndexes = true}));
+    return std::make_shared<const Job>(assembleJob("test", files, {.withLayouts = true}));
 }
 
 std::string gzipped(std::string_view text)
@@ -184,9 +184,9 @@ JobPtr loadPath(const QString& path, LoadOptions options)
     return JobLoader({pathFromText(path.toStdString())}, std::move(options)).run();
 }
 
-SliceIndex sliceNamed(const Rank& rank, std::string_view name)
+SliceId sliceNamed(const Rank& rank, std::string_view name)
 {
-    for (SliceIndex slice = 0; slice < rank.size(); ++slice) {
+    for (SliceId slice = 0; slice < rank.size(); ++slice) {
         if (rank.name(slice) == name)
             return slice;
     }
@@ -196,7 +196,7 @@ SliceIndex sliceNamed(const Rank& rank, std::string_view name)
 std::string dump(const Rank& rank)
 {
     std::string text;
-    for (SliceIndex slice = 0; slice < rank.size(); ++slice) {
+    for (SliceId slice = 0; slice < rank.size(); ++slice) {
         text.append(rank.tracks[rank.trackOf(slice)].title).append(" ").append(rank.name(slice));
         for (const Nanos number :
              {rank.start[slice] + rank.info.baseTime, rank.duration[slice], Nanos(rank.parent[slice]),

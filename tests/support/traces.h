@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/table.h"
-#include "core/import/job_loader.h"
+#include "core/analysis/engine/table.h"
+#include "core/explorer/loading/job_loader.h"
 #include "core/model/scope.h"
 
 #include <QTemporaryDir>
@@ -67,10 +67,10 @@ private:
 
 QString samplePath();
 QString dataPath(const QString& name);
-JobPtr loadPath(const QString& path, LoadOptions options = {.withIndexes = true});
+JobPtr loadPath(const QString& path, LoadOptions options = {.withLayouts = true});
 
 // The first slice of that name. Throws if there is none.
-SliceIndex sliceNamed(const Rank& rank, std::string_view name);
+SliceId sliceNamed(const Rank& rank, std::string_view name);
 // Every fact about every slice, for comparing two ranks.
 std::string dump(const Rank& rank);
 // The codes, joined by spaces.

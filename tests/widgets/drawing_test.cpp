@@ -44,7 +44,7 @@ void DrawingTest::inkLiesWhereTheSlicesAre()
         const auto from = Nanos(random() % 2'000'000);
         const std::vector<QRgb> pixels = scanlineOf(*rank, {from, from + 200 * perPixel}, 200);
         std::vector<bool> isBusy(208);
-        for (const SliceIndex slice : rank->work) {
+        for (const SliceId slice : rank->work) {
             const TimeRange part = rank->range(slice).shifted(4 * perPixel - from).clipped({0, 208 * perPixel});
             for (Nanos x = part.start / perPixel; part.length() > 0 && x <= (part.end - 1) / perPixel; ++x)
                 isBusy[std::size_t(x)] = true;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "widgets/charts/board.h"
-#include "widgets/export/figure.h"
+#include "widgets/figures/figure.h"
 #include "widgets/tables/table_model.h"
 
 namespace traceloom {

@@ -3,8 +3,8 @@
 #include "core/analysis/registry.h"
 #include "widgets/analysis/parameter_fields.h"
 #include "widgets/charts/board_view.h"
+#include "widgets/controls/controls.h"
 #include "widgets/flame/flame_panel.h"
-#include "widgets/support/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/table_view.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/flame_graph.h"
+#include "core/analysis/stacks/flame_graph.h"
 #include "widgets/analysis/analysis_page.h"
 #include "widgets/selection/panel.h"
 

@@ -1,6 +1,6 @@
 #include "widgets/analysis/parameter_fields.h"
 
-#include "widgets/support/controls.h"
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 
 #include <QCheckBox>

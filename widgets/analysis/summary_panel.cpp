@@ -1,7 +1,7 @@
 #include "widgets/analysis/summary_panel.h"
 
 #include "widgets/charts/board_view.h"
-#include "widgets/support/controls.h"
+#include "widgets/controls/controls.h"
 
 #include <QLabel>
 

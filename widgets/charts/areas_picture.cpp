@@ -1,6 +1,7 @@
-#include "core/support/format.h"
+#include "core/base/format.h"
 #include "widgets/charts/chart_picture.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/theme/tooltip.h"
 
 #include <QPainter>
 

@@ -2,6 +2,7 @@
 
 #include "widgets/charts/chart_picture.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/theme/tooltip.h"
 
 #include <QBarSet>
 #include <QCategoryAxis>

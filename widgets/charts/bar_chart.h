@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/table.h"
+#include "core/analysis/engine/table.h"
 #include "widgets/theme/picture_text.h"
 
 namespace traceloom {

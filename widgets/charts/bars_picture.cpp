@@ -1,4 +1,4 @@
-#include "core/analysis/spread.h"
+#include "core/analysis/engine/spread.h"
 #include "widgets/charts/bar_chart.h"
 #include "widgets/charts/chart_picture.h"
 #include "widgets/support/qt_text.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "widgets/charts/board.h"
-#include "widgets/support/picture_view.h"
+#include "widgets/controls/picture_view.h"
 
 namespace traceloom {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/chart.h"
+#include "core/analysis/engine/chart.h"
 #include "widgets/theme/picture_text.h"
 
 #include <QRectF>

@@ -1,5 +1,6 @@
 #include "widgets/charts/chart_picture.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/theme/tooltip.h"
 
 #include <QPainter>
 

@@ -1,7 +1,8 @@
-#include "core/analysis/spread.h"
-#include "core/support/statistics.h"
+#include "core/analysis/engine/spread.h"
+#include "core/base/statistics.h"
 #include "widgets/charts/chart_picture.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/theme/tooltip.h"
 
 #include <QPainter>
 

@@ -1,4 +1,4 @@
-#include "core/support/format.h"
+#include "core/base/format.h"
 #include "widgets/charts/chart_picture.h"
 #include "widgets/support/qt_text.h"
 

@@ -1,7 +1,7 @@
 #include "widgets/details/details_page.h"
 
-#include "core/index/rank_index.h"
-#include "core/support/text.h"
+#include "core/base/text.h"
+#include "core/layout/rank_layout.h"
 #include "widgets/details/collective_section.h"
 #include "widgets/details/page.h"
 #include "widgets/support/qt_text.h"
@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t mostCallersListed = 200;
 
-void addTimes(Page& page, const Job& job, const JobRank& entry, SliceIndex slice, const SliceFacts& facts)
+void addTimes(Page& page, const Job& job, const JobRank& entry, SliceId slice, const SliceFacts& facts)
 {
     const Rank& rank = *entry.data;
     const TimeRange range = entry.range(slice).shifted(-job.extent.start);
@@ -24,7 +24,7 @@ void addTimes(Page& page, const Job& job, const JobRank& entry, SliceIndex slice
     page.fact(words("Start"), exactText(range.start));
     if (rank.role(slice) != Role::Instant)
         page.fact(words("End"), exactText(range.end));
-    if (const SliceIndex launch = rank.launch[slice]; launch != noSlice && rank.start[slice] > rank.end(launch))
+    if (const SliceId launch = rank.launch[slice]; launch != noSlice && rank.start[slice] > rank.end(launch))
         page.fact(words("Queued for"), exactText(rank.start[slice] - rank.end(launch)));
     if (facts.shapedOperator != noSlice)
         page.fact(words("Input shapes"), htmlText(*rank.arg(facts.shapedOperator, "Input Dims"), 400));
@@ -71,11 +71,11 @@ void addLaunchedWork(Page& page, const JobRank& entry, const SliceFacts& facts)
         page.paragraph(count + (facts.workCount > std::ssize(facts.work) ? words(", the longest below. ") : ". ") +
                        page.link(scopeToWorkUrl, words("Scope&nbsp;to&nbsp;their&nbsp;time")));
     }
-    for (const SliceIndex work : facts.work)
+    for (const SliceId work : facts.work)
         page.sliceRow(entry, work, entry.data->duration[work]);
 }
 
-void addChain(Page& page, const JobRank& entry, SliceIndex slice, const SliceFacts& facts)
+void addChain(Page& page, const JobRank& entry, SliceId slice, const SliceFacts& facts)
 {
     const Rank& rank = *entry.data;
     if (facts.callers.empty())
@@ -83,7 +83,7 @@ void addChain(Page& page, const JobRank& entry, SliceIndex slice, const SliceFac
     page.heading(isOnDevice(rank.role(slice)) ? words("Launched from, innermost first")
                                               : words("Called from, innermost first"));
     for (std::size_t i = 0; i < std::min(facts.callers.size(), mostCallersListed); ++i) {
-        const SliceIndex caller = facts.callers[facts.callers.size() - 1 - i];
+        const SliceId caller = facts.callers[facts.callers.size() - 1 - i];
         page.sliceRow(entry, caller, rank.duration[caller]);
     }
     if (facts.callers.size() > mostCallersListed)
@@ -93,7 +93,7 @@ void addChain(Page& page, const JobRank& entry, SliceIndex slice, const SliceFac
 QString causeOf(const Page& page, const JobRank& entry, const IdleGap& gap)
 {
     const Rank& rank = *entry.data;
-    const SliceIndex launch = rank.launch[gap.next];
+    const SliceId launch = rank.launch[gap.next];
     switch (gap.cause) {
     case GapCause::HostWait:
         return words("<b>The GPU was waiting for the host.</b> The next work's launch began %1 into the gap.")
@@ -149,7 +149,7 @@ QString slicePage(const Job& job, SliceRef ref, const SliceStory& story, const T
     const Rank& rank = *entry.data;
     const SliceType& type = rank.typeOf(ref.slice);
     const Swatch swatch = swatchOf(type);
-    const std::string& label = entry.index->labels[rank.type[ref.slice]];
+    const std::string& label = entry.layout->labels[rank.type[ref.slice]];
     Page page(theme);
     page.title(htmlText(label, 70), swatch);
     QString place = swatchName(swatch) + " · " + toQt(toLower(rankTitle(ref.rank))) + " · " +

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/analysis/idle_gap.h"
+#include "core/analysis/idle/idle_gap.h"
+#include "core/analysis/overview/slice_facts.h"
 #include "core/analysis/ranks/late_arrival.h"
-#include "core/analysis/slice_facts.h"
 #include "widgets/details/operator_section.h"
 #include "widgets/theme/theme.h"
 

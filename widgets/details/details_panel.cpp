@@ -1,11 +1,11 @@
 #include "widgets/details/details_panel.h"
 
-#include "core/analysis/highlight_queries.h"
-#include "core/analysis/slice_totals.h"
-#include "core/index/rank_index.h"
+#include "core/analysis/highlight/highlight_queries.h"
+#include "core/analysis/time/slice_totals.h"
+#include "core/layout/rank_layout.h"
+#include "widgets/controls/controls.h"
 #include "widgets/details/details_page.h"
 #include "widgets/details/histogram.h"
-#include "widgets/support/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/table_view.h"
 
@@ -25,7 +25,7 @@ TableContentPtr rangeContents(const Job& job, const Scope& scope, const TrackCho
 {
     const auto ofRanks = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
         const auto chosen = tracks.find(scoped.number());
-        return sliceTotals(scoped, [&](TrackIndex track) {
+        return sliceTotals(scoped, [&](TrackId track) {
             return tracks.empty() || (chosen != tracks.end() && chosen->second.contains(track));
         });
     });
@@ -235,7 +235,7 @@ void DetailsPanel::followLink(const QUrl& url)
         if (url == copyNameUrl)
             QApplication::clipboard()->setText(toQt(name));
         else if (url == highlightNameUrl)
-            selection().setHighlight(nameQuery(name, rank.index->labels[rank.data->type[m_pageSlice->slice]]));
+            selection().setHighlight(nameQuery(name, rank.layout->labels[rank.data->type[m_pageSlice->slice]]));
     }
 }
 

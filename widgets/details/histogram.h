@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/slice_facts.h"
+#include "core/analysis/overview/slice_facts.h"
 #include "widgets/theme/theme.h"
 
 #include <QImage>

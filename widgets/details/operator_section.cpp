@@ -6,13 +6,13 @@ namespace {
 constexpr std::size_t mostValuesListed = 24;
 constexpr std::size_t mostUsersListed = 6;
 
-QString operatorLinks(const Page& page, const Job& job, const OperatorStory& story, const std::vector<NodeIndex>& nodes,
+QString operatorLinks(const Page& page, const Job& job, const OperatorStory& story, const std::vector<NodeId>& nodes,
                       bool linksNodes)
 {
     QStringList links;
-    for (const NodeIndex node : std::span(nodes).first(std::min(nodes.size(), mostUsersListed))) {
+    for (const NodeId node : std::span(nodes).first(std::min(nodes.size(), mostUsersListed))) {
         const QString name = htmlText(story.file.trace->name(node), 60);
-        const SliceIndex slice = story.file.links->sliceOf(node);
+        const SliceId slice = story.file.links->sliceOf(node);
         links << (linksNodes ? page.link(QUrl(QString("node:%1").arg(node)), name)
                   : slice != noSlice && job.findRank(*story.file.rank)->hasDetail()
                       ? page.link(*job.findRank(*story.file.rank), slice)
@@ -24,7 +24,7 @@ QString operatorLinks(const Page& page, const Job& job, const OperatorStory& sto
 
 } // namespace
 
-OperatorStory operatorStory(const ExecutionFile& file, NodeIndex node)
+OperatorStory operatorStory(const ExecutionFile& file, NodeId node)
 {
     return {file, node, file.trace->dataFlowOf(node)};
 }

@@ -7,11 +7,11 @@ namespace traceloom {
 // One node of an execution trace, with the operators that it shares tensors with.
 struct OperatorStory {
     ExecutionFile file;
-    NodeIndex node = 0;
-    std::vector<std::vector<NodeIndex>> flow;
+    NodeId node = 0;
+    std::vector<std::vector<NodeId>> flow;
 };
 
-OperatorStory operatorStory(const ExecutionFile& file, NodeIndex node);
+OperatorStory operatorStory(const ExecutionFile& file, NodeId node);
 
 // Its schema, inputs and outputs. The other operators lead to their slices, or with `linksNodes` to "node:INDEX".
 void addOperatorSection(Page& page, const Job& job, const OperatorStory& story, bool linksNodes);

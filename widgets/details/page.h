@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/index/rank_index.h"
+#include "core/base/format.h"
+#include "core/layout/rank_layout.h"
 #include "core/model/job.h"
-#include "core/support/format.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/theme.h"
 
@@ -32,7 +32,7 @@ public:
     {
         row("<td width='38%' style='padding-right:6px'>" + muted(name) + "</td><td>" + value + "</td>");
     }
-    void sliceRow(const JobRank& rank, SliceIndex slice, Nanos time)
+    void sliceRow(const JobRank& rank, SliceId slice, Nanos time)
     {
         const SliceType& type = rank.data->typeOf(slice);
         row("<td width='16'>" + dot(swatchOf(type)) + "</td><td>" + link(rank, slice) +
@@ -45,9 +45,9 @@ public:
         return "<a href='" + url.toString() + "' style='text-decoration:none;color:" + m_theme.accent.name() + "'>" +
                html + "</a>";
     }
-    QString link(const JobRank& rank, SliceIndex slice) const
+    QString link(const JobRank& rank, SliceId slice) const
     {
-        return link(sliceUrl({rank.number, slice}), htmlText(rank.index->labels[rank.data->type[slice]],
+        return link(sliceUrl({rank.number, slice}), htmlText(rank.layout->labels[rank.data->type[slice]],
                                                              rank.data->role(slice) == Role::Work ? 30 : 140));
     }
     QString muted(const QString& html) const

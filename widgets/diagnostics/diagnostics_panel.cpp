@@ -1,8 +1,8 @@
 #include "widgets/diagnostics/diagnostics_panel.h"
 
 #include "core/analysis/registry.h"
-#include "core/support/text.h"
-#include "widgets/support/controls.h"
+#include "core/base/text.h"
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/table_view.h"
 
@@ -101,7 +101,7 @@ void DiagnosticsPanel::choose(std::size_t row)
                                                   : TimeRange{rank->data->extent.start, rank->data->extent.start};
     selection().whenDetailed({rank->number}, [&shared = selection(), number = rank->number, place] {
         const JobRank* now = shared.job()->findRank(number);
-        if (const SliceIndex slice = now != nullptr ? now->data->sliceClosestTo(place) : noSlice; slice != noSlice)
+        if (const SliceId slice = now != nullptr ? now->data->sliceClosestTo(place) : noSlice; slice != noSlice)
             shared.reveal({number, slice});
     });
 }

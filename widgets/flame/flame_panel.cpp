@@ -1,9 +1,9 @@
 #include "widgets/flame/flame_panel.h"
 
 #include "core/analysis/compare/trace_diff.h"
+#include "widgets/controls/controls.h"
 #include "widgets/flame/flame_view.h"
 #include "widgets/selection/text_search.h"
-#include "widgets/support/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
 
@@ -46,7 +46,7 @@ FlamePanel::FlamePanel(Selection& selection, FlameBaseline baseline)
     connectControls();
 
     connect(m_view, &FlameView::menuRequested, this, &FlamePanel::showFrameMenu);
-    connect(m_view, &FlameView::frameChosen, this, [this, &selection](FrameIndex frame) {
+    connect(m_view, &FlameView::frameChosen, this, [this, &selection](FrameId frame) {
         // A search stays while the user zooms around in its results.
         if (m_search->text().isEmpty())
             selection.setHighlight(frame != 0 ? std::optional(frameQuery(*m_view->graph(), frame)) : std::nullopt);
@@ -152,7 +152,7 @@ void FlamePanel::setFocusFrame(std::optional<std::string> name, bool showsCaller
     invalidate();
 }
 
-void FlamePanel::showFrameMenu(FrameIndex frame, QPoint globalPosition)
+void FlamePanel::showFrameMenu(FrameId frame, QPoint globalPosition)
 {
     const std::string name(m_view->graph()->nameOf(frame));
     auto* menu = new QMenu(this);

@@ -29,7 +29,7 @@ protected:
 private:
     void connectControls();
     void setFocusFrame(std::optional<std::string> name, bool showsCallers);
-    void showFrameMenu(FrameIndex frame, QPoint globalPosition);
+    void showFrameMenu(FrameId frame, QPoint globalPosition);
     void search();
     void markCurrentSlice();
 

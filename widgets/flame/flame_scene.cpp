@@ -1,10 +1,11 @@
 #include "widgets/flame/flame_scene.h"
 
-#include "core/analysis/analysis.h"
-#include "core/index/rank_index.h"
-#include "core/support/format.h"
+#include "core/analysis/engine/analysis.h"
+#include "core/base/format.h"
+#include "core/layout/rank_layout.h"
 #include "widgets/flame/flame_svg.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/theme/tooltip.h"
 
 #include <set>
 
@@ -13,13 +14,12 @@ namespace {
 
 constexpr qreal narrowestFrame = 2;
 
-Swatch swatchOfFrame(const FlameGraph& graph, FrameIndex index)
+Swatch swatchOfFrame(const FlameGraph& graph, FrameId index)
 {
     return swatchOf(graph.frames[index].role, graph.frames[index].workClass);
 }
 
-void paintFrameLabel(QPainter& painter, const QRectF& rect, const FlameGraph& graph, FrameIndex index,
-                     const QColor& color)
+void paintFrameLabel(QPainter& painter, const QRectF& rect, const FlameGraph& graph, FrameId index, const QColor& color)
 {
     const QRectF box = rect.adjusted(4, 0, -3, 0);
     const QString name = frameTitle(graph, index).left(300);
@@ -56,19 +56,19 @@ const FlameBox* FlameScene::boxAt(qreal x, int depth) const
     return found != boxes.end() ? &*found : nullptr;
 }
 
-const FlameBox* FlameScene::boxOf(FrameIndex frame) const
+const FlameBox* FlameScene::boxOf(FrameId frame) const
 {
     const auto found = std::find_if(boxes.begin(), boxes.end(),
                                     [&](const FlameBox& box) { return box.frame == frame && !box.isRemainder; });
     return found != boxes.end() ? &*found : nullptr;
 }
 
-FlameScene layOutFlame(const FlameGraph& graph, FrameIndex zoom, qreal width)
+FlameScene layOutFlame(const FlameGraph& graph, FrameId zoom, qreal width)
 {
     FlameScene scene;
     if (graph.frames[zoom].total <= 0)
         return scene;
-    for (FrameIndex frame = zoom; frame != 0; frame = graph.frames[frame].parent)
+    for (FrameId frame = zoom; frame != 0; frame = graph.frames[frame].parent)
         scene.boxes.push_back({graph.frames[frame].parent, 0, 0, width, true});
     std::reverse(scene.boxes.begin(), scene.boxes.end());
     for (FlameBox& box : scene.boxes)
@@ -83,7 +83,7 @@ FlameScene layOutFlame(const FlameGraph& graph, FrameIndex zoom, qreal width)
             continue;
         const Frame& frame = graph.frames[parent.frame];
         qreal left = parent.left;
-        for (const FrameIndex child : frame.children) {
+        for (const FrameId child : frame.children) {
             const qreal childWidth = qreal(graph.frames[child].total) * scale;
             if (childWidth < narrowestFrame) {
                 const qreal end = parent.left + qreal(frame.total - frame.self) * scale;
@@ -134,14 +134,14 @@ void paintFlame(QPainter& painter, const FlameGraph& graph, const FlameScene& sc
     }
 }
 
-QString frameTitle(const FlameGraph& graph, FrameIndex frame)
+QString frameTitle(const FlameGraph& graph, FrameId frame)
 {
     if (frame == 0)
         return graph.options.metric == FlameMetric::GpuTime ? QObject::tr("All GPU time") : QObject::tr("All CPU time");
     return toQt(displayName(graph.nameOf(frame), graph.frames[frame].role));
 }
 
-QRgb frameColor(const FlameGraph& graph, FrameIndex index, const Theme& theme)
+QRgb frameColor(const FlameGraph& graph, FrameId index, const Theme& theme)
 {
     if (graph.options.baseline == FlameBaseline::None && graph.isPlain && index != 0)
         return theme.colorForName(graph.nameOf(index));
@@ -155,7 +155,7 @@ QRgb frameColor(const FlameGraph& graph, FrameIndex index, const Theme& theme)
                      theme.rgb(change > 0 ? Swatch::Slower : Swatch::Faster), unsigned(strength * 256));
 }
 
-QString frameTimeText(const FlameGraph& graph, FrameIndex index)
+QString frameTimeText(const FlameGraph& graph, FrameId index)
 {
     const Frame& frame = graph.frames[index];
     if (graph.countsSamples && graph.options.baseline == FlameBaseline::None)
@@ -164,7 +164,7 @@ QString frameTimeText(const FlameGraph& graph, FrameIndex index)
                            graph.options.baseline == FlameBaseline::None ? Unit::Time : Unit::TimeChange));
 }
 
-TooltipFacts frameFacts(const FlameGraph& graph, FrameIndex index, bool hasHighlight)
+TooltipFacts frameFacts(const FlameGraph& graph, FrameId index, bool hasHighlight)
 {
     const Frame& frame = graph.frames[index];
     if (graph.options.baseline != FlameBaseline::None) {
@@ -209,14 +209,14 @@ FlameMetric defaultFlameMetric(const Job& job)
     return (hasWork && !job.worksOnHosts()) || job.ranks.empty() ? FlameMetric::GpuTime : FlameMetric::CpuTime;
 }
 
-Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph, FrameIndex zoom)
+Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph, FrameId zoom)
 {
     Figure figure{flameTitle(graph->options), subtitleFor(inputs)};
     const bool isDifferential = graph->options.baseline != FlameBaseline::None;
     figure.subtitle += isDifferential ? QObject::tr(" · width is the time of both sides together")
                                       : QObject::tr(" · width is time, summed over the ranks");
     std::set<Swatch> present = isDifferential ? std::set{Swatch::Slower, Swatch::Faster} : std::set<Swatch>();
-    for (FrameIndex frame = 1; frame < graph->frames.size() && !isDifferential; ++frame) {
+    for (FrameId frame = 1; frame < graph->frames.size() && !isDifferential; ++frame) {
         if (graph->frames[frame].total > 0)
             present.insert(swatchOfFrame(*graph, frame));
     }

@@ -1,15 +1,16 @@
 #pragma once
 
-#include "core/analysis/flame_graph.h"
-#include "widgets/export/figure.h"
+#include "core/analysis/stacks/flame_graph.h"
+#include "widgets/figures/figure.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/theme/tooltip.h"
 
 namespace traceloom {
 
 constexpr int flameRowHeight = 19;
 
 struct FlameBox {
-    FrameIndex frame = 0;
+    FrameId frame = 0;
     int depth = 0;
     qreal left = 0;
     qreal right = 0;
@@ -23,10 +24,10 @@ struct FlameScene {
     int rows = 0;
 
     const FlameBox* boxAt(qreal x, int depth) const;
-    const FlameBox* boxOf(FrameIndex frame) const;
+    const FlameBox* boxOf(FrameId frame) const;
 };
 
-FlameScene layOutFlame(const FlameGraph& graph, FrameIndex zoom, qreal width);
+FlameScene layOutFlame(const FlameGraph& graph, FrameId zoom, qreal width);
 
 struct FlameStyle {
     QPointF origin;
@@ -41,15 +42,15 @@ struct FlameStyle {
 void paintFlame(QPainter& painter, const FlameGraph& graph, const FlameScene& scene, const FlameStyle& style,
                 const Theme& theme);
 
-QString frameTitle(const FlameGraph& graph, FrameIndex frame);
-QRgb frameColor(const FlameGraph& graph, FrameIndex index, const Theme& theme);
+QString frameTitle(const FlameGraph& graph, FrameId frame);
+QRgb frameColor(const FlameGraph& graph, FrameId index, const Theme& theme);
 // Its time, or in a differential graph the change.
-QString frameTimeText(const FlameGraph& graph, FrameIndex index);
-TooltipFacts frameFacts(const FlameGraph& graph, FrameIndex index, bool hasHighlight);
+QString frameTimeText(const FlameGraph& graph, FrameId index);
+TooltipFacts frameFacts(const FlameGraph& graph, FrameId index, bool hasHighlight);
 QString emptyFlameNotice(const FlameOptions& options);
 
 // GPU time where there is any.
 FlameMetric defaultFlameMetric(const Job& job);
-Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph, FrameIndex zoom = 0);
+Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph, FrameId zoom = 0);
 
 } // namespace traceloom

@@ -1,6 +1,6 @@
 #include "widgets/flame/flame_svg.h"
 
-#include "core/support/format.h"
+#include "core/base/format.h"
 #include "widgets/support/qt_text.h"
 
 #include <QFile>
@@ -16,7 +16,7 @@ struct FineScene {
     qreal width = 0;
 };
 
-FineScene layOutFinely(const FlameGraph& graph, FrameIndex zoom, int width)
+FineScene layOutFinely(const FlameGraph& graph, FrameId zoom, int width)
 {
     for (int factor = 64;; factor /= 2) {
         FineScene fine{layOutFlame(graph, zoom, qreal(width) * factor), qreal(width) * factor};
@@ -30,7 +30,7 @@ QString svgNumber(qreal value, int decimals = 2)
     return QString::number(value, 'f', decimals).remove(QRegularExpression(R"(\.?0+$)")).leftJustified(1, '0');
 }
 
-QString describeFrame(const FlameGraph& graph, FrameIndex frame)
+QString describeFrame(const FlameGraph& graph, FrameId frame)
 {
     QString text = frame == 0 ? frameTitle(graph, 0) : printableText(graph.nameOf(frame).substr(0, 1000));
     for (const auto& [name, value] : frameFacts(graph, frame, false))
@@ -40,12 +40,12 @@ QString describeFrame(const FlameGraph& graph, FrameIndex frame)
 
 } // namespace
 
-int flameSvgHeight(const FlameGraph& graph, FrameIndex zoom, int width)
+int flameSvgHeight(const FlameGraph& graph, FrameId zoom, int width)
 {
     return std::max(layOutFinely(graph, zoom, width).scene.rows, 4) * (flameRowHeight + 1);
 }
 
-QString flameSvg(const FlameGraph& graph, FrameIndex zoom, bool hasHighlight, const QRect& area, const Theme& theme)
+QString flameSvg(const FlameGraph& graph, FrameId zoom, bool hasHighlight, const QRect& area, const Theme& theme)
 {
     const auto [scene, fineWidth] = layOutFinely(graph, zoom, area.width());
     const qreal pitch = std::min(qreal(area.height()) / std::max(scene.rows, 1), 32.0);

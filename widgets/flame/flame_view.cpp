@@ -1,6 +1,7 @@
 #include "widgets/flame/flame_view.h"
 
 #include "widgets/support/qt_text.h"
+#include "widgets/theme/tooltip.h"
 
 #include <QMouseEvent>
 #include <QScrollBar>
@@ -10,7 +11,7 @@ namespace {
 
 constexpr int flameMargin = 8;
 
-QString frameTooltip(const FlameGraph& graph, FrameIndex index, bool hasHighlight)
+QString frameTooltip(const FlameGraph& graph, FrameId index, bool hasHighlight)
 {
     const QString title = frameTitle(graph, index);
     const QString fullName = printableText(graph.nameOf(index));
@@ -43,7 +44,7 @@ void FlameView::setGraph(std::shared_ptr<const FlameGraph> graph, bool hasHighli
         m_pointed = m_graph->deepestOn(*pointed);
 }
 
-void FlameView::setMarkedFrame(std::optional<FrameIndex> frame)
+void FlameView::setMarkedFrame(std::optional<FrameId> frame)
 {
     if (std::exchange(m_marked, frame) != frame && frame)
         scrollTo(*frame);
@@ -67,7 +68,7 @@ void FlameView::resetZoom()
     verticalScrollBar()->setValue(0);
 }
 
-void FlameView::zoomTo(FrameIndex frame)
+void FlameView::zoomTo(FrameId frame)
 {
     if (frame == m_zoom)
         return;
@@ -78,7 +79,7 @@ void FlameView::zoomTo(FrameIndex frame)
         verticalScrollBar()->setValue((box->depth - 2) * flameRowHeight);
 }
 
-void FlameView::choose(FrameIndex frame)
+void FlameView::choose(FrameId frame)
 {
     zoomTo(frame);
     emit frameChosen(frame);
@@ -95,7 +96,7 @@ void FlameView::layOut()
     emit zoomChanged();
 }
 
-void FlameView::scrollTo(FrameIndex frame)
+void FlameView::scrollTo(FrameId frame)
 {
     if (const FlameBox* box = m_scene.boxOf(frame)) {
         const int top = box->depth * flameRowHeight;
@@ -110,13 +111,13 @@ FlameStyle FlameView::flameStyle() const
             qreal(viewport()->height())};
 }
 
-QRectF FlameView::rectOf(FrameIndex frame) const
+QRectF FlameView::rectOf(FrameId frame) const
 {
     const FlameBox* box = m_scene.boxOf(frame);
     return box != nullptr ? flameStyle().rectOf(*box) : QRectF();
 }
 
-std::optional<FrameIndex> FlameView::frameAt(QPointF position) const
+std::optional<FrameId> FlameView::frameAt(QPointF position) const
 {
     const QPointF inScene = position - flameStyle().origin;
     const FlameBox* box = m_scene.boxAt(inScene.x(), qFloor(inScene.y() / flameRowHeight));
@@ -134,7 +135,7 @@ void FlameView::paintOverlay(QPainter& painter, const Theme& theme)
     if (m_pointed)
         outlineBox(painter, rectOf(*m_pointed), theme.mutedText);
     // A frame that is too narrow to draw is marked through the nearest one above it.
-    FrameIndex marked = m_marked.value_or(0);
+    FrameId marked = m_marked.value_or(0);
     while (marked != 0 && m_scene.boxOf(marked) == nullptr)
         marked = m_graph->frames[marked].parent;
     if (marked != 0)
@@ -143,7 +144,7 @@ void FlameView::paintOverlay(QPainter& painter, const Theme& theme)
 
 QString FlameView::hoverAt(std::optional<QPointF> position)
 {
-    const std::optional<FrameIndex> frame = position ? frameAt(*position) : std::nullopt;
+    const std::optional<FrameId> frame = position ? frameAt(*position) : std::nullopt;
     if (std::exchange(m_pointed, frame) != frame)
         viewport()->update();
     viewport()->setCursor(frame ? Qt::PointingHandCursor : Qt::ArrowCursor);
@@ -165,7 +166,7 @@ void FlameView::mousePressEvent(QMouseEvent* event)
         choose(*frame);
 }
 
-std::optional<FrameIndex> FlameView::frameBeside(FrameIndex frame, int key) const
+std::optional<FrameId> FlameView::frameBeside(FrameId frame, int key) const
 {
     const FlameBox* from = m_scene.boxOf(frame);
     if (from == nullptr || key == Qt::Key_Up)

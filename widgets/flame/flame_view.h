@@ -1,7 +1,7 @@
 #pragma once
 
+#include "widgets/controls/picture_view.h"
 #include "widgets/flame/flame_scene.h"
-#include "widgets/support/picture_view.h"
 
 namespace traceloom {
 
@@ -15,22 +15,22 @@ public:
     // The zoom stays on the frame with the same path, as far as there is one.
     void setGraph(std::shared_ptr<const FlameGraph> graph, bool hasHighlight);
     const std::shared_ptr<const FlameGraph>& graph() const { return m_graph; }
-    void setMarkedFrame(std::optional<FrameIndex> frame);
-    std::optional<FrameIndex> markedFrame() const { return m_marked; }
+    void setMarkedFrame(std::optional<FrameId> frame);
+    std::optional<FrameId> markedFrame() const { return m_marked; }
 
-    FrameIndex zoom() const { return m_zoom; }
+    FrameId zoom() const { return m_zoom; }
     bool canGoBack() const { return !m_zoomHistory.empty(); }
     void goBack();
-    void zoomTo(FrameIndex frame);
+    void zoomTo(FrameId frame);
     void resetZoom();
     // Empty if the frame is not drawn.
-    QRectF rectOf(FrameIndex frame) const;
+    QRectF rectOf(FrameId frame) const;
     // The frame that the pointer or the keys are on, else the one zoomed to.
-    FrameIndex pointedFrame() const { return m_pointed.value_or(m_zoom); }
+    FrameId pointedFrame() const { return m_pointed.value_or(m_zoom); }
 
 signals:
-    void frameChosen(traceloom::FrameIndex frame);
-    void menuRequested(traceloom::FrameIndex frame, QPoint globalPosition);
+    void frameChosen(traceloom::FrameId frame);
+    void menuRequested(traceloom::FrameId frame, QPoint globalPosition);
     void zoomChanged();
 
 protected:
@@ -45,19 +45,19 @@ protected:
 
 private:
     FlameStyle flameStyle() const;
-    std::optional<FrameIndex> frameAt(QPointF position) const;
-    std::optional<FrameIndex> frameBeside(FrameIndex frame, int key) const;
-    void choose(FrameIndex frame);
+    std::optional<FrameId> frameAt(QPointF position) const;
+    std::optional<FrameId> frameBeside(FrameId frame, int key) const;
+    void choose(FrameId frame);
     void layOut();
-    void scrollTo(FrameIndex frame);
+    void scrollTo(FrameId frame);
 
     std::shared_ptr<const FlameGraph> m_graph = std::make_shared<const FlameGraph>();
     bool m_hasHighlight = false;
     FlameScene m_scene;
     std::vector<FramePath> m_zoomHistory; // the last is the zoom; none means the root
-    FrameIndex m_zoom = 0;
-    std::optional<FrameIndex> m_pointed;
-    std::optional<FrameIndex> m_marked;
+    FrameId m_zoom = 0;
+    std::optional<FrameId> m_pointed;
+    std::optional<FrameId> m_marked;
 };
 
 } // namespace traceloom

@@ -1,7 +1,7 @@
 #include "widgets/kernels/kernel_charts.h"
 
-#include "core/analysis/analysis.h"
-#include "core/support/text.h"
+#include "core/analysis/engine/analysis.h"
+#include "core/base/text.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/analysis/kernel_breakdown.h"
+#include "core/analysis/kernels/kernel_breakdown.h"
 #include "widgets/charts/bar_chart.h"
-#include "widgets/export/figure.h"
+#include "widgets/figures/figure.h"
 #include "widgets/tables/table_model.h"
 
 // The kernel breakdown as charts, a table and a figure.

@@ -1,10 +1,10 @@
 #include "widgets/kernels/kernel_panel.h"
 
-#include "core/analysis/analysis.h"
-#include "core/analysis/highlight_queries.h"
+#include "core/analysis/engine/analysis.h"
+#include "core/analysis/highlight/highlight_queries.h"
 #include "widgets/charts/bar_chart_view.h"
+#include "widgets/controls/controls.h"
 #include "widgets/selection/classify_menu.h"
-#include "widgets/support/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/table_view.h"
 

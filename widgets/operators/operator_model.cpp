@@ -11,11 +11,11 @@ void OperatorModel::setTrace(std::shared_ptr<const ExecutionTrace> trace)
     endResetModel();
 }
 
-QModelIndex OperatorModel::indexOf(NodeIndex node) const
+QModelIndex OperatorModel::indexOf(NodeId node) const
 {
     if (node >= m_trace->nodes.size())
         return {};
-    const std::span<const NodeIndex> siblings = m_trace->childrenOf(m_trace->nodes[node].parent);
+    const std::span<const NodeId> siblings = m_trace->childrenOf(m_trace->nodes[node].parent);
     return createIndex(int(std::ranges::lower_bound(siblings, node) - siblings.begin()), 0, node);
 }
 

@@ -14,11 +14,8 @@ public:
     using QAbstractItemModel::QAbstractItemModel;
 
     void setTrace(std::shared_ptr<const ExecutionTrace> trace);
-    static NodeIndex nodeAt(const QModelIndex& index)
-    {
-        return index.isValid() ? NodeIndex(index.internalId()) : noNode;
-    }
-    QModelIndex indexOf(NodeIndex node) const;
+    static NodeId nodeAt(const QModelIndex& index) { return index.isValid() ? NodeId(index.internalId()) : noNode; }
+    QModelIndex indexOf(NodeId node) const;
 
     QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
     QModelIndex parent(const QModelIndex& child) const override;

@@ -1,8 +1,8 @@
 #include "widgets/operators/operator_panel.h"
 
 #include "core/analysis/registry.h"
+#include "widgets/controls/controls.h"
 #include "widgets/details/operator_section.h"
-#include "widgets/support/controls.h"
 
 #include <QComboBox>
 #include <QHeaderView>
@@ -96,9 +96,9 @@ void OperatorPanel::showFile()
     if (shown == nullptr)
         return;
     // Down to the first level that holds more than a handful.
-    std::vector<NodeIndex> level{noNode};
+    std::vector<NodeId> level{noNode};
     for (int depth = 0; depth < 5 && level.size() <= 4; ++depth) {
-        for (const NodeIndex node : std::exchange(level, {})) {
+        for (const NodeId node : std::exchange(level, {})) {
             m_tree->expand(m_model.indexOf(node));
             std::ranges::copy(shown->trace->childrenOf(node), std::back_inserter(level));
         }
@@ -112,7 +112,7 @@ void OperatorPanel::showFile()
                                                   : tr("it is of another run, and nothing is linked")));
 }
 
-void OperatorPanel::explain(NodeIndex node)
+void OperatorPanel::explain(NodeId node)
 {
     const ExecutionFile* shown = file();
     if (shown == nullptr || node == noNode)
@@ -124,7 +124,7 @@ void OperatorPanel::explain(NodeIndex node)
                     addOperatorSection(page, *m_shownJob, story, true);
                     m_text->setHtml(page.finish());
                 });
-    const SliceIndex slice = shown->links->sliceOf(node);
+    const SliceId slice = shown->links->sliceOf(node);
     if (slice != noSlice && m_shownJob == selection().job() && selection().current() != SliceRef{*shown->rank, slice})
         selection().reveal({*shown->rank, slice});
 }

@@ -24,7 +24,7 @@ protected:
 private:
     const ExecutionFile* file() const;
     void showFile();
-    void explain(NodeIndex node);
+    void explain(NodeId node);
     void followCurrentSlice();
 
     OperatorModel m_model;

@@ -1,7 +1,7 @@
 #include "widgets/overlap/overlap_charts.h"
 
-#include "core/analysis/analysis.h"
-#include "core/analysis/spread.h"
+#include "core/analysis/engine/analysis.h"
+#include "core/analysis/engine/spread.h"
 #include "widgets/charts/chart_picture.h"
 #include "widgets/support/qt_text.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/analysis/overlap_breakdown.h"
+#include "core/analysis/time/overlap_breakdown.h"
 #include "widgets/charts/bar_chart.h"
-#include "widgets/export/figure.h"
+#include "widgets/figures/figure.h"
 
 // The overlap breakdown as charts and a figure. The series are `overlapParts`, in that order.
 namespace traceloom {

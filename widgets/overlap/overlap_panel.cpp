@@ -1,12 +1,12 @@
 #include "widgets/overlap/overlap_panel.h"
 
-#include "core/analysis/analysis.h"
-#include "core/analysis/highlight_queries.h"
+#include "core/analysis/engine/analysis.h"
+#include "core/analysis/engine/spread.h"
+#include "core/analysis/highlight/highlight_queries.h"
 #include "core/analysis/registry.h"
-#include "core/analysis/spread.h"
 #include "widgets/charts/bar_chart_view.h"
 #include "widgets/charts/board_view.h"
-#include "widgets/support/controls.h"
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 
 #include <QBoxLayout>
@@ -123,7 +123,7 @@ void OverlapPanel::markCurrentSlice()
     if (const auto current = selection().current()) {
         const Rank& rank = *selection().job()->findRank(current->rank)->data;
         rankNumber = current->rank;
-        if (const StepIndex step = rank.step[current->slice]; step != noStep)
+        if (const StepId step = rank.step[current->slice]; step != noStep)
             stepNumber = rank.steps[step].number;
     }
     m_ranks->setMarkedRow(entryNumbered(m_breakdown.ranks, rankNumber));

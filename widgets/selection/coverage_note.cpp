@@ -1,6 +1,6 @@
 #include "widgets/selection/coverage_note.h"
 
-#include "widgets/support/controls.h"
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 
 #include <QHBoxLayout>

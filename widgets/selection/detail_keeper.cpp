@@ -1,8 +1,8 @@
 #include "widgets/selection/detail_keeper.h"
 
+#include "core/base/system.h"
+#include "core/explorer/residency.h"
 #include "core/model/rank_summary.h"
-#include "core/summary/residency.h"
-#include "core/support/system.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {

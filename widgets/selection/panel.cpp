@@ -1,8 +1,8 @@
 #include "widgets/selection/panel.h"
 
-#include "core/analysis/analysis.h"
+#include "core/analysis/engine/analysis.h"
+#include "widgets/controls/controls.h"
 #include "widgets/selection/coverage_note.h"
-#include "widgets/support/controls.h"
 #include "widgets/support/qt_text.h"
 
 #include <QBoxLayout>

@@ -1,9 +1,9 @@
 #include "widgets/selection/query_recipe.h"
 
-#include "core/analysis/flame_graph.h"
-#include "core/analysis/highlight_queries.h"
+#include "core/analysis/highlight/highlight_queries.h"
 #include "core/analysis/registry.h"
-#include "core/support/text.h"
+#include "core/analysis/stacks/flame_graph.h"
+#include "core/base/text.h"
 #include "widgets/selection/text_search.h"
 #include "widgets/support/qt_text.h"
 

@@ -2,7 +2,7 @@
 
 #include "core/analysis/ranks/late_arrival.h"
 #include "core/analysis/registry.h"
-#include "core/summary/residency.h"
+#include "core/explorer/residency.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {

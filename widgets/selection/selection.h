@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/highlight.h"
-#include "core/analysis/parameters.h"
+#include "core/analysis/engine/parameters.h"
+#include "core/analysis/highlight/highlight.h"
 #include "widgets/support/latest_job.h"
 
 #include <set>
@@ -28,12 +28,12 @@ enum class Showing : std::uint8_t {
 };
 
 // The tracks that a drag went over, by rank. Empty means all.
-using TrackChoice = std::map<int, std::set<TrackIndex>>;
+using TrackChoice = std::map<int, std::set<TrackId>>;
 
 // A place on some streams where nothing runs. No tracks means all streams of the rank.
 struct GapPlace {
     int rank = 0;
-    std::vector<TrackIndex> tracks;
+    std::vector<TrackId> tracks;
     TimeRange within; // in job time; the longest gap that reaches into it is meant
 };
 

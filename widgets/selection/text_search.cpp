@@ -1,6 +1,6 @@
 #include "widgets/selection/text_search.h"
 
-#include "core/analysis/highlight_queries.h"
+#include "core/analysis/highlight/highlight_queries.h"
 #include "widgets/support/qt_text.h"
 
 #include <QRegularExpression>

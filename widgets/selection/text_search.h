@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/highlight.h"
+#include "core/analysis/highlight/highlight.h"
 
 #include <QString>
 

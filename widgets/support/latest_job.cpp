@@ -1,6 +1,6 @@
 #include "widgets/support/latest_job.h"
 
-#include "core/support/system.h"
+#include "core/base/system.h"
 
 #include <QFutureWatcher>
 #include <QThreadPool>
@@ -70,7 +70,7 @@ void LatestJob::startErased(std::function<Delivery(const Execution&)> work)
         watcher->result()();
     });
     watcher->setFuture(QtConcurrent::run(
-        &backgroundPool(), [this, work = std::move(work), execution = Execution{0, stop, m_coverage}]() -> Delivery {
+        &backgroundPool(), [this, work = std::move(work), execution = Execution{stop, m_coverage}]() -> Delivery {
             try {
                 lowerThreadPriority(); // with every core loading, the GUI thread would get only a share of one
                 return work(execution);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/parallel.h"
 #include "core/model/rank_source.h"
-#include "core/support/parallel.h"
 
 #include <QObject>
 

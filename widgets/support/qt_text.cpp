@@ -1,7 +1,6 @@
 #include "widgets/support/qt_text.h"
 
-#include "core/support/text.h"
-#include "widgets/theme/theme.h"
+#include "core/base/text.h"
 
 namespace traceloom {
 namespace {
@@ -37,19 +36,6 @@ QString htmlText(std::string_view text, qsizetype longest)
 QString buttonText(const QString& text)
 {
     return QString(text).replace('&', "&&");
-}
-
-QString tooltipHtml(const QString& heading, const TooltipFacts& facts, const QString& footnote)
-{
-    const QString muted = "color:" + currentTheme().mutedText.name();
-    QString html = "<div style='white-space:pre'><b>" + wrappedHtml(heading) + "</b></div><table>";
-    for (const auto& [name, value] : facts) {
-        html += "<tr><td style='white-space:pre;padding-right:10px;" + muted + "'>" + name.toHtmlEscaped() +
-                "</td><td style='white-space:pre'>" + wrappedHtml(value) + "</td></tr>";
-    }
-    html += "</table>";
-    return footnote.isEmpty() ? html
-                              : html + "<div style='white-space:pre;" + muted + "'>" + wrappedHtml(footnote) + "</div>";
 }
 
 std::vector<std::filesystem::path> toPaths(const QStringList& paths)

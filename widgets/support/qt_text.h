@@ -1,11 +1,10 @@
 #pragma once
 
-#include "core/support/format.h"
+#include "core/base/format.h"
 
 #include <QStringList>
 
 #include <filesystem>
-#include <utility>
 #include <vector>
 
 // Qt reads labels and tooltips as HTML when they look like it, and kernel names do.
@@ -26,10 +25,6 @@ QString printableText(std::string_view text);
 QString htmlText(std::string_view text, qsizetype longest = 100'000);
 // For buttons and menus, where & marks a shortcut.
 QString buttonText(const QString& text);
-
-using TooltipFacts = std::vector<std::pair<QString, QString>>;
-// All arguments are plain text.
-QString tooltipHtml(const QString& heading, const TooltipFacts& facts, const QString& footnote = {});
 
 std::vector<std::filesystem::path> toPaths(const QStringList& paths);
 

@@ -1,7 +1,8 @@
 #include "widgets/tables/table_model.h"
 
-#include "core/support/text.h"
+#include "core/base/text.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/theme/tooltip.h"
 
 #include <QPainter>
 #include <QPixmap>

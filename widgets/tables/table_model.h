@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/table.h"
+#include "core/analysis/engine/table.h"
 #include "widgets/support/latest_job.h"
 #include "widgets/theme/theme.h"
 

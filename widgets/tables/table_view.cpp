@@ -1,8 +1,8 @@
 #include "widgets/tables/table_view.h"
 
-#include "core/analysis/table_writer.h"
-#include "widgets/support/controls.h"
-#include "widgets/support/output_file.h"
+#include "core/analysis/engine/table_writer.h"
+#include "widgets/controls/controls.h"
+#include "widgets/controls/output_file.h"
 #include "widgets/support/qt_text.h"
 
 #include <QApplication>

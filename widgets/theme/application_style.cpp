@@ -1,4 +1,4 @@
-#include "core/support/system.h"
+#include "core/base/system.h"
 #include "widgets/theme/theme.h"
 
 #include <QApplication>

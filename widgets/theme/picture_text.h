@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/string_pool.h"
+#include "core/base/string_pool.h"
 #include "widgets/theme/theme.h"
 
 #include <QFontMetricsF>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/swatch.h"
+#include "core/analysis/engine/swatch.h"
 #include "core/model/slice_type.h"
 
 #include <QColor>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/index/coarse_picture.h"
+#include "core/layout/coarse_picture.h"
 #include "widgets/theme/theme.h"
 #include "widgets/timeline/viewport.h"
 

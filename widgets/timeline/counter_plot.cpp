@@ -10,7 +10,7 @@ namespace {
 ValueRange extremesOf(const TimelineRow& row)
 {
     const Counter& counter = row.counter();
-    return row.rank->index->counters[row.index].extremes(counter, 0, counter.values.size());
+    return row.rank->layout->counters[row.index].extremes(counter, 0, counter.values.size());
 }
 
 // Near `from`, where a search over all the rest would miss the cache at each step.
@@ -30,7 +30,7 @@ void paintCounter(QPainter& painter, const TimelineGeometry& geometry, const Pla
 {
     const TimelineRow& row = *placed.row;
     const Counter& counter = row.counter();
-    const CounterIndex& index = row.rank->index->counters[row.index];
+    const CounterExtremes& index = row.rank->layout->counters[row.index];
     ValueRange all = extremesOf(row);
     if (counter.isBytes)
         all.include({0, 0});

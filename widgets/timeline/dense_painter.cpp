@@ -23,11 +23,11 @@ void TimelinePainter::drawDenseRow(const Target& target, const TimelineRow& row,
         for (const std::size_t lane : {1U, 0U})
             m_raster.draw(*rank.data, layout.summary[lane], local, ink, m_scale, pixels);
     };
-    if (rank.hasDetail() && isTooCoarse(rank.index->coarse, target.geometry.nanosPerUnit())) {
+    if (rank.hasDetail() && isTooCoarse(rank.layout->coarse, target.geometry.nanosPerUnit())) {
         std::ranges::fill(pixels, background);
-        drawLanes(rank.index->layout, highlight != nullptr);
+        drawLanes(rank.layout->lanes, highlight != nullptr);
     } else {
-        m_coarse.draw(rank.index->coarse, row.waits, local, CoarseRaster::Part::All, highlight != nullptr, background,
+        m_coarse.draw(rank.layout->coarse, row.waits, local, CoarseRaster::Part::All, highlight != nullptr, background,
                       pixels);
     }
     if (const RankHighlight* own = highlight != nullptr ? highlight->of(rank.number, *rank.data) : nullptr;

@@ -88,7 +88,7 @@ const std::vector<WideSlice>& LaneRaster::draw(const Rank& rank, const Lane& lan
     const double pixelsPerNano = m_width / viewport.span;
     const auto xOf = [&](Nanos time) { return (double(time - viewport.start) - viewport.fraction) * pixelsPerNano; };
     const bool holdsInstants = rank.role(lane.slices().front()) == Role::Instant;
-    const auto add = [&](TimeRange range, double busy, TypeId type, SliceIndex slice) {
+    const auto add = [&](TimeRange range, double busy, TypeId type, SliceId slice) {
         const double left = xOf(range.start);
         const double right = xOf(range.end);
         if (holdsInstants) {
@@ -105,7 +105,7 @@ const std::vector<WideSlice>& LaneRaster::draw(const Rank& rank, const Lane& lan
     };
     lane.visit(
         rank, viewport.range(), Nanos(widestCluster * scale / pixelsPerNano),
-        [&](SliceIndex slice) { add(rank.range(slice), double(rank.duration[slice]), rank.type[slice], slice); },
+        [&](SliceId slice) { add(rank.range(slice), double(rank.duration[slice]), rank.type[slice], slice); },
         [&](const Cluster& cluster) { add(cluster.range, cluster.busy, cluster.type, noSlice); });
     shadeCoveredPixels(ink, pixels);
     return m_wide;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/crossrank/collectives.h"
-#include "core/index/lane.h"
+#include "core/layout/lane.h"
+#include "core/structure/calls/collectives.h"
 #include "widgets/theme/theme.h"
 #include "widgets/timeline/viewport.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/activity.h"
-#include "widgets/support/picture_view.h"
+#include "core/analysis/highlight/activity.h"
+#include "widgets/controls/picture_view.h"
 #include "widgets/timeline/timeline_model.h"
 
 namespace traceloom {

@@ -19,8 +19,8 @@ std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
         if (std::ranges::any_of(row.arrivals, [](const Arrival& arrival) { return arrival.waited > 0; }))
             present.insert(Swatch::Waiting);
         if (!row.rank->hasDetail()) {
-            const unsigned seen = std::accumulate(row.rank->index->coarse.cells.begin(),
-                                                  row.rank->index->coarse.cells.end(), 0U, std::bit_or());
+            const unsigned seen = std::accumulate(row.rank->layout->coarse.cells.begin(),
+                                                  row.rank->layout->coarse.cells.end(), 0U, std::bit_or());
             for (const auto& [channel, swatch] : {std::pair(CoarsePicture::Computation, Swatch::Computation),
                                                   {CoarsePicture::Communication, Swatch::Communication},
                                                   {CoarsePicture::Copies, Swatch::Memory}}) {

@@ -70,14 +70,14 @@ TimelineHit TimelineGeometry::hitAt(QPointF point) const
         return hit;
     const int lane = (int(point.y()) - found->top - TimelineRow::padding) / row.lanePitch;
     hit.lane = std::size_t(std::clamp(lane, 0, int(lanes.size()) - 1));
-    const SliceIndex slice = lanes[*hit.lane].sliceNear(*row.rank->data, row.rank->toOwn(timeAt(point.x())),
-                                                        Nanos(clickReach * nanosPerUnit()));
+    const SliceId slice = lanes[*hit.lane].sliceNear(*row.rank->data, row.rank->toOwn(timeAt(point.x())),
+                                                     Nanos(clickReach * nanosPerUnit()));
     if (slice != noSlice)
         hit.slice = SliceRef{row.rank->number, slice};
     return hit;
 }
 
-QRectF TimelineGeometry::boxOf(const LanePlace& place, SliceIndex slice) const
+QRectF TimelineGeometry::boxOf(const LanePlace& place, SliceId slice) const
 {
     const PlacedRow* entry = placed(place.row);
     if (entry == nullptr)
@@ -119,7 +119,7 @@ Nanos TimelineGeometry::snappedTimeAt(QPointF point) const
     };
     hit.placed->row->lanes()[*hit.lane].visit(
         *rank.data, rank.toOwn(TimeRange{time - reach, time + reach}), Nanos(nanosPerUnit()),
-        [&](SliceIndex slice) { consider(rank.data->range(slice)); },
+        [&](SliceId slice) { consider(rank.data->range(slice)); },
         [&](const Cluster& cluster) { consider(cluster.range); });
     return nearest;
 }

@@ -58,7 +58,7 @@ public:
 
     TimelineHit hitAt(QPointF point) const;
     // The visible part of the slice's box there; empty if there is none.
-    QRectF boxOf(const LanePlace& place, SliceIndex slice) const;
+    QRectF boxOf(const LanePlace& place, SliceId slice) const;
     // The middle of a lane, also where it is scrolled out of sight.
     qreal middleOf(const LanePlace& place) const;
     // The nearest edge of a slice in the row under the point, if one is within a few pixels; else the time there.

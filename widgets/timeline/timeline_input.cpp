@@ -1,6 +1,6 @@
 #include "widgets/timeline/timeline_view.h"
 
-#include "core/analysis/highlight_queries.h"
+#include "core/analysis/highlight/highlight_queries.h"
 #include "core/analysis/ranks/late_arrival.h"
 #include "widgets/selection/classify_menu.h"
 #include "widgets/support/qt_text.h"
@@ -75,9 +75,8 @@ TrackChoice TimelineView::draggedTracks() const
         return tracks;
     const auto [top, bottom] = std::minmax({m_drag->from.y(), m_drag->to.y()});
     for (const PlacedRow& placed : geometry.placedRows()) {
-        for (const TrackIndex track : placed.visibleTop <= bottom && placed.visibleBottom > top
-                                          ? placed.row->tracks()
-                                          : std::vector<TrackIndex>())
+        for (const TrackId track :
+             placed.visibleTop <= bottom && placed.visibleBottom > top ? placed.row->tracks() : std::vector<TrackId>())
             tracks[placed.row->key.rank].insert(track);
     }
     return tracks;
@@ -134,11 +133,11 @@ void TimelineView::click(QPointF position)
         const TimelineRow* row = hit.lane ? hit.placed->row : nullptr;
         const bool isOnStreams = row != nullptr && row->rank->data->tracks[row->tracks().front()].isOnDevice;
         selection.setGapPlace(
-            isOnStreams ? std::optional(GapPlace{row->key.rank,
-                                                 row->kind == TimelineRow::Kind::Track ? row->tracks()
-                                                                                       : std::vector<TrackIndex>(),
-                                                 {time, time + 1}})
-                        : std::nullopt);
+            isOnStreams
+                ? std::optional(GapPlace{row->key.rank,
+                                         row->kind == TimelineRow::Kind::Track ? row->tracks() : std::vector<TrackId>(),
+                                         {time, time + 1}})
+                : std::nullopt);
     }
 }
 
@@ -203,14 +202,13 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
         const std::string name(rank.data->name(hit.slice->slice));
         m_model.selection().setCurrent(hit.slice);
         menu->addAction(tr("&Highlight All of This Name"), this,
-                        [this, name, label = rank.index->labels[rank.data->type[hit.slice->slice]]] {
+                        [this, name, label = rank.layout->labels[rank.data->type[hit.slice->slice]]] {
                             m_model.selection().setHighlight(nameQuery(name, label));
                         });
         if (nextInChain(geometry.job(), *hit.slice) != nullptr)
             menu->addAction(tr("Go to the &Late Rank") + "\tL", &m_model.selection(), &Selection::goToLateRank);
         menu->addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
-        if (const SliceType& type = rank.data->typeOf(hit.slice->slice);
-            type.role == Role::Work || (type.role == Role::OtherHost && rank.data->info.isClassedOnImport))
+        if (const SliceType& type = rank.data->typeOf(hit.slice->slice); type.takesRules())
             addClassifyMenu(*menu, m_model.selection(), name, type.shownClass());
         menu->addSeparator();
     }

@@ -1,6 +1,6 @@
 #include "widgets/timeline/timeline_links.h"
 
-#include "widgets/support/picture_view.h"
+#include "widgets/controls/picture_view.h"
 #include "widgets/theme/picture_text.h"
 
 #include <QPainter>
@@ -64,7 +64,7 @@ const TimelineRow* ownRowOf(const TimelineRows& rows, int rank)
     return found != rows.scrolling.end() ? &*found : nullptr;
 }
 
-// Where a rank's tracks are on screen, by TrackIndex; those without a row are on the rank's own.
+// Where a rank's tracks are on screen, by TrackId; those without a row are on the rank's own.
 std::vector<qreal> topsOfTracks(const TimelineGeometry& geometry, const TimelineRow& ownRow)
 {
     const auto topOf = [&](const TimelineRow& row, std::size_t lane) {
@@ -74,8 +74,8 @@ std::vector<qreal> topsOfTracks(const TimelineGeometry& geometry, const Timeline
     for (const Track& track : ownRow.rank->data->tracks)
         tops.push_back(topOf(ownRow, track.isOnDevice ? 0 : 2));
     for (const TimelineRow& row : geometry.rows().scrolling) {
-        for (const TrackIndex track :
-             row.rank == ownRow.rank && row.kind == TimelineRow::Kind::Track ? row.tracks() : std::vector<TrackIndex>())
+        for (const TrackId track :
+             row.rank == ownRow.rank && row.kind == TimelineRow::Kind::Track ? row.tracks() : std::vector<TrackId>())
             tops[track] = topOf(row, 0);
     }
     return tops;
@@ -121,7 +121,7 @@ void paintFlows(QPainter& painter, const TimelineGeometry& geometry, SliceRef cu
     const JobRank* rank = geometry.job().findRank(current.rank);
     if (rank == nullptr)
         return;
-    const auto anchorOf = [&](SliceIndex slice) -> std::optional<QPointF> {
+    const auto anchorOf = [&](SliceId slice) -> std::optional<QPointF> {
         const std::vector<LanePlace> places = geometry.rows().placesOf({current.rank, slice});
         if (places.empty())
             return std::nullopt;
@@ -130,8 +130,8 @@ void paintFlows(QPainter& painter, const TimelineGeometry& geometry, SliceRef cu
     const std::optional<QPointF> own = anchorOf(current.slice);
     painter.setRenderHint(QPainter::Antialiasing);
     for (const bool isOutgoing : {false, true}) {
-        std::vector<SliceIndex> others = isOutgoing ? rank->index->successors(*rank->data, current.slice)
-                                                    : rank->index->predecessors(*rank->data, current.slice);
+        std::vector<SliceId> others = isOutgoing ? rank->layout->successors(*rank->data, current.slice)
+                                                 : rank->layout->predecessors(*rank->data, current.slice);
         // A graph launch owns hundreds of kernels; an even sample of them shows its reach as well.
         for (std::size_t i = 0; own && i < others.size(); i += others.size() / mostArrows + 1) {
             if (const std::optional<QPointF> other = anchorOf(others[i]))
@@ -190,7 +190,7 @@ void paintMessages(QPainter& painter, const TimelineGeometry& geometry, const Th
     if (!job.collectives || !job.collectives->operations.find("sendrecv"))
         return;
     const TimeRange shown = geometry.viewport().range();
-    std::set<CollectiveIndex> messages;
+    std::set<CollectiveId> messages;
     for (const PlacedRow& placed : geometry.placedRows()) {
         const JobRank& rank = *placed.row->rank;
         if (placed.row->kind != TimelineRow::Kind::Rank || placed.row->isDense || rank.number >= comparedRankBase)
@@ -208,7 +208,7 @@ void paintMessages(QPainter& painter, const TimelineGeometry& geometry, const Th
         }
     }
     painter.setRenderHint(QPainter::Antialiasing);
-    for (const CollectiveIndex index : messages.size() <= mostMessages ? messages : std::set<CollectiveIndex>()) {
+    for (const CollectiveId index : messages.size() <= mostMessages ? messages : std::set<CollectiveId>()) {
         const Collective& message = job.collectives->list[index];
         const std::span<const CallRef> ends = job.collectives->membersOf(message);
         const TimelineRow* sender = ownRowOf(geometry.rows(), job.ranks[ends[0].rank].number);

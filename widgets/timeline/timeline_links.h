@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/highlight.h"
+#include "core/analysis/highlight/highlight.h"
 #include "widgets/theme/theme.h"
 #include "widgets/timeline/timeline_geometry.h"
 

@@ -13,18 +13,18 @@ void toggleMember(std::set<Value>& set, const Value& value)
 }
 
 // An operator's arrows may hang on a call within it, or on the operator around it.
-std::vector<SliceIndex> flowTargets(const JobRank& entry, SliceIndex from, bool forward)
+std::vector<SliceId> flowTargets(const JobRank& entry, SliceId from, bool forward)
 {
     const Rank& rank = *entry.data;
-    const auto linked = [&](SliceIndex slice) {
-        return forward ? entry.index->successors(rank, slice) : entry.index->predecessors(rank, slice);
+    const auto linked = [&](SliceId slice) {
+        return forward ? entry.layout->successors(rank, slice) : entry.layout->predecessors(rank, slice);
     };
-    std::vector<SliceIndex> targets = linked(from);
-    const SliceIndex end = std::min(rank.tracks[rank.trackOf(from)].end, from + 10'000);
-    for (SliceIndex row = from + 1;
+    std::vector<SliceId> targets = linked(from);
+    const SliceId end = std::min(rank.tracks[rank.trackOf(from)].end, from + 10'000);
+    for (SliceId row = from + 1;
          targets.empty() && row < end && rank.parent[row] != noSlice && rank.parent[row] >= from; ++row)
         targets = linked(row);
-    for (SliceIndex row = rank.parent[from]; targets.empty() && row != noSlice; row = rank.parent[row])
+    for (SliceId row = rank.parent[from]; targets.empty() && row != noSlice; row = rank.parent[row])
         targets = linked(row);
     return targets;
 }
@@ -239,7 +239,7 @@ void TimelineModel::selectNeighbour(bool forward)
         return;
     }
     const LanePlace& place = places.front();
-    const std::span<const SliceIndex> slices = place.row->lanes()[place.lane].slices();
+    const std::span<const SliceId> slices = place.row->lanes()[place.lane].slices();
     if (forward ? place.position + 1 < slices.size() : place.position > 0)
         m_selection.reveal({current->rank, slices[forward ? place.position + 1 : place.position - 1]});
 }
@@ -249,7 +249,7 @@ void TimelineModel::selectFirstInView()
     for (const TimelineRow& row : m_rows->scrolling) {
         for (const Lane& lane : row.top >= m_state.scroll ? row.lanes() : std::span<const Lane>()) {
             const TimeRange shown = row.rank->toOwn(viewport().range());
-            if (const SliceIndex slice = lane.firstReaching(*row.rank->data, shown); slice != noSlice) {
+            if (const SliceId slice = lane.firstReaching(*row.rank->data, shown); slice != noSlice) {
                 m_selection.setCurrent(SliceRef{row.key.rank, slice});
                 return;
             }
@@ -279,7 +279,7 @@ void TimelineModel::selectAboveOrBelow(bool below)
         if (&row != places.front().row)
             lane = below ? 0 : std::ssize(lanes) - 1;
         for (; lane >= 0 && lane < std::ssize(lanes); lane += direction) {
-            const SliceIndex slice =
+            const SliceId slice =
                 lanes[std::size_t(lane)].sliceNear(*row.rank->data, row.rank->toOwn(time), shown.length() / 20);
             if (slice != noSlice) {
                 m_selection.setCurrent(SliceRef{row.key.rank, slice});
@@ -295,7 +295,7 @@ void TimelineModel::followFlow(bool forward)
     const auto current = m_selection.current();
     if (!current)
         return;
-    const std::vector<SliceIndex> targets =
+    const std::vector<SliceId> targets =
         flowTargets(*m_selection.job()->findRank(current->rank), current->slice, forward);
     if (!targets.empty())
         m_selection.reveal({current->rank, targets.front()});
@@ -334,7 +334,7 @@ void TimelineModel::toggleMark(Nanos fallback)
     QString note = tr("Mark %1").arg(m_state.marks.size() + 1);
     if (const auto current = m_selection.current()) {
         const JobRank& rank = *m_selection.job()->findRank(current->rank);
-        note = toQt(rank.index->labels[rank.data->type[current->slice]]).left(40);
+        note = toQt(rank.layout->labels[rank.data->type[current->slice]]).left(40);
     }
     m_state.marks.push_back({range, note});
     emit marksChanged();

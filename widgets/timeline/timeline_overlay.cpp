@@ -1,6 +1,6 @@
 #include "widgets/timeline/timeline_overlay.h"
 
-#include "widgets/support/picture_view.h"
+#include "widgets/controls/picture_view.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/timeline_links.h"
 #include "widgets/timeline/timeline_ruler.h"
@@ -64,9 +64,9 @@ void paintScope(QPainter& painter, const TimelineGeometry& geometry, const Timel
         const auto chosen = overlay.scopeTracks.find(row.key.rank);
         if (chosen == overlay.scopeTracks.end())
             return false;
-        const std::vector<TrackIndex> tracks = row.tracks();
-        return !tracks.empty() && std::all_of(tracks.begin(), tracks.end(),
-                                              [&](TrackIndex track) { return chosen->second.contains(track); });
+        const std::vector<TrackId> tracks = row.tracks();
+        return !tracks.empty() &&
+               std::all_of(tracks.begin(), tracks.end(), [&](TrackId track) { return chosen->second.contains(track); });
     });
     paintEdges(painter, *overlay.scope, geometry, theme.accent);
     if (!geometry.viewport().range().isReachedBy(*overlay.scope))

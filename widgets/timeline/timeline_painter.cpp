@@ -73,7 +73,8 @@ const TimelinePainter::RankColors& TimelinePainter::colorsOf(const JobRank& rank
         return colors;
     colors = {rank.data, isByName};
     // Where no slice has a kind, all would be grey.
-    const bool isPlain = rank.data->info.isClassedOnImport && rank.data->work.empty();
+    const bool isPlain =
+        rank.data->work.empty() && std::ranges::count(rank.data->types, Role::Operator, &SliceType::role) == 0;
     for (const SliceType& type : rank.data->types) {
         const std::string_view name = rank.data->strings[type.frame];
         const Swatch swatch = swatchOf(type);
@@ -178,7 +179,7 @@ void TimelinePainter::paintCoarseLanes(const Target& target, const PlacedRow& pl
     const TimelineRow& row = *placed.row;
     m_scanline.resize(std::size_t(target.geometry.plot().width() * m_scale));
     for (const CoarseRaster::Part part : {CoarseRaster::Part::FirstLane, CoarseRaster::Part::SecondLane}) {
-        m_coarse.draw(row.rank->index->coarse, row.waits, localViewport(target.geometry, *row.rank), part, isDimmed, 0,
+        m_coarse.draw(row.rank->layout->coarse, row.waits, localViewport(target.geometry, *row.rank), part, isDimmed, 0,
                       m_scanline);
         const int top = placed.top + row.laneTop(std::size_t(part));
         paintScanline(target, std::max(top, placed.visibleTop), std::min(top + row.laneHeight(), placed.visibleBottom));
@@ -231,7 +232,7 @@ void TimelinePainter::paintLabels(const Target& target, const JobRank& rank, int
     const qreal left = target.geometry.plot().left();
     for (const WideSlice& slice : slices) {
         const QRectF box(left + slice.left / m_scale + 3, top, (slice.right - slice.left) / m_scale - 5, height);
-        labels.draw(target.painter, box, rank.index->labels[slice.type]);
+        labels.draw(target.painter, box, rank.layout->labels[slice.type]);
     }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/highlight.h"
+#include "core/analysis/highlight/highlight.h"
 #include "widgets/theme/picture_text.h"
 #include "widgets/timeline/coarse_raster.h"
 #include "widgets/timeline/lane_raster.h"

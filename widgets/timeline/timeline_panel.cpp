@@ -1,6 +1,6 @@
 #include "widgets/timeline/timeline_panel.h"
 
-#include "widgets/support/controls.h"
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/key_motion.h"
 #include "widgets/timeline/overview_strip.h"
@@ -18,7 +18,7 @@ namespace {
 bool hasReplays(const Job& job)
 {
     return std::any_of(job.ranks.begin(), job.ranks.end(), [](const JobRank& rank) {
-        return std::ranges::any_of(rank.index->layout.groups, &LaneGroup::isPack);
+        return std::ranges::any_of(rank.layout->lanes.groups, &LaneGroup::isPack);
     });
 }
 

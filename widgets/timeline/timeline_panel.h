@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/export/figure.h"
+#include "widgets/figures/figure.h"
 #include "widgets/timeline/timeline_model.h"
 
 #include <QWidget>

@@ -57,7 +57,7 @@ void TimelineModel::showMatches(Showing showing)
         const auto longestOf = [](const auto& entry) {
             const auto& [number, matched] = entry;
             const auto found = std::ranges::max_element(
-                matched.matches, {}, [&rank = *matched.rank](SliceIndex slice) { return rank.duration[slice]; });
+                matched.matches, {}, [&rank = *matched.rank](SliceId slice) { return rank.duration[slice]; });
             return found != matched.matches.end() ? std::tuple(matched.rank->duration[*found], number, *found)
                                                   : std::tuple(Nanos(-1), number, noSlice);
         };
@@ -90,7 +90,7 @@ void TimelineModel::showLateness(TimeRange waited)
     rearrange([&](Arrangement& arrangement) { arrangement.expandedRanks.insert(late.rank); });
     // A rank that launched the call late was held up on its host.
     const JobRank& rank = *m_selection.job()->findRank(late.rank);
-    const SliceIndex launch = rank.data->launch[late.slice];
+    const SliceId launch = rank.data->launch[late.slice];
     scrollTo({late.rank, launch != noSlice && rank.range(launch).start > waited.start + waited.length() / 2
                              ? launch
                              : late.slice});

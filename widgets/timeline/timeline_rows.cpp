@@ -1,6 +1,6 @@
 #include "widgets/timeline/timeline_rows.h"
 
-#include "core/support/text.h"
+#include "core/base/text.h"
 #include "widgets/support/qt_text.h"
 
 #include <QObject>
@@ -26,13 +26,13 @@ TimelineRow rankRow(const JobRank& rank, const Arrangement& arrangement)
 // The profiler's own markers lie before and after everything that can be shown.
 bool liesOutside(const Rank& rank, const Track& track)
 {
-    const SliceIndex first = rank.firstFrom(track, rank.extent.start);
+    const SliceId first = rank.firstFrom(track, rank.extent.start);
     return first == track.end || rank.start[first] > rank.extent.end;
 }
 
 TimelineRow trackRow(const JobRank& rank, std::size_t index, const Arrangement& arrangement)
 {
-    const LaneGroup& group = rank.index->layout.groups[index];
+    const LaneGroup& group = rank.layout->lanes.groups[index];
     const Track& track = rank.data->tracks[group.tracks.front()];
     TimelineRow row{TimelineRow::Kind::Track, &rank, index};
     row.key = group.isPack ? RowKey{rank.number, "replays " + track.process} : keyOfTrack(rank.number, track);
@@ -50,7 +50,7 @@ std::vector<TimelineRow> innerRows(const JobRank& rank, const Arrangement& arran
 {
     std::vector<TimelineRow> rows;
     std::size_t deviceRows = 0;
-    const std::vector<LaneGroup>& groups = rank.index->layout.groups;
+    const std::vector<LaneGroup>& groups = rank.layout->lanes.groups;
     for (std::size_t index = 0; index < groups.size(); ++index) {
         const Track& track = rank.data->tracks[groups[index].tracks.front()];
         const bool isPackedAway = arrangement.unpacksReplays ? groups[index].isPack : groups[index].isInPack;
@@ -60,8 +60,8 @@ std::vector<TimelineRow> innerRows(const JobRank& rank, const Arrangement& arran
         deviceRows += track.isOnDevice ? 1 : 0;
     }
     // Counters stand between the streams and the threads, where deep stacks cannot push them out of sight.
-    for (std::size_t index = 0; index < rank.index->counters.size(); ++index) {
-        const Counter& counter = rank.index->counter(*rank.data, index);
+    for (std::size_t index = 0; index < rank.layout->counters.size(); ++index) {
+        const Counter& counter = rank.layout->counter(*rank.data, index);
         const std::string name = counter.owner + counter.name;
         if (arrangement.showsGpuOnly && !name.starts_with("GPU"))
             continue;
@@ -154,12 +154,12 @@ std::span<const Lane> TimelineRow::lanesIn(const LaneLayout& layout) const
     return kind == Kind::Track && index < layout.groups.size() ? layout.groups[index].lanes : std::span<const Lane>();
 }
 
-std::vector<TrackIndex> TimelineRow::tracks() const
+std::vector<TrackId> TimelineRow::tracks() const
 {
     if (kind != Kind::Rank)
-        return kind == Kind::Track ? rank->index->layout.groups[index].tracks : std::vector<TrackIndex>();
-    std::vector<TrackIndex> summarised;
-    for (TrackIndex track = 0; track < rank->data->tracks.size(); ++track) {
+        return kind == Kind::Track ? rank->layout->lanes.groups[index].tracks : std::vector<TrackId>();
+    std::vector<TrackId> summarised;
+    for (TrackId track = 0; track < rank->data->tracks.size(); ++track) {
         if (rank->data->tracks[track].isOnDevice || !rank->data->hasWork())
             summarised.push_back(track);
     }
@@ -210,7 +210,7 @@ std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, 
     for (std::vector<TimelineRow>* list : {&rows->pinned, &rows->scrolling}) {
         for (TimelineRow& row : *list) {
             row.arrivals = arrivalsOf(*rows->job, row.key.rank);
-            row.waits = waitsOf(*rows->job, row.key.rank);
+            row.waits = row.rank != nullptr ? row.rank->waits.get() : nullptr;
             if (const auto place = order.find(row.key.rank); place != order.end())
                 row.note = place->second.note;
             else if (row.key.rank >= comparedRankBase)

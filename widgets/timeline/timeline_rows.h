@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/analysis/ranks/rank_order.h"
-#include "core/crossrank/collectives.h"
-#include "core/index/rank_index.h"
+#include "core/layout/rank_layout.h"
 #include "core/model/scope.h"
+#include "core/structure/calls/collectives.h"
 #include "widgets/timeline/timeline_state.h"
 
 namespace traceloom {
@@ -31,12 +31,12 @@ struct TimelineRow {
 
     // Its lanes in the rank's layout, or in a filtered copy of that.
     std::span<const Lane> lanesIn(const LaneLayout& layout) const;
-    std::span<const Lane> lanes() const { return lanesIn(rank->index->layout); }
-    const Counter& counter() const { return rank->index->counter(*rank->data, index); }
+    std::span<const Lane> lanes() const { return lanesIn(rank->layout->lanes); }
+    const Counter& counter() const { return rank->layout->counter(*rank->data, index); }
     int laneTop(std::size_t lane) const { return padding + int(lane) * lanePitch; }
     int laneHeight() const { return lanePitch > 3 ? lanePitch - 1 : lanePitch; }
     // The tracks whose slices it shows.
-    std::vector<TrackIndex> tracks() const;
+    std::vector<TrackId> tracks() const;
 };
 
 struct LanePlace {

@@ -1,13 +1,14 @@
 #include "widgets/timeline/timeline_tooltip.h"
 
 #include "widgets/support/qt_text.h"
+#include "widgets/theme/tooltip.h"
 #include "widgets/timeline/counter_plot.h"
 #include "widgets/timeline/timeline_ruler.h"
 
 namespace traceloom {
 namespace {
 
-QString sliceTooltip(const Job& job, const JobRank& entry, SliceIndex slice)
+QString sliceTooltip(const Job& job, const JobRank& entry, SliceId slice)
 {
     const Rank& rank = *entry.data;
     const SliceType& type = rank.typeOf(slice);
@@ -21,7 +22,7 @@ QString sliceTooltip(const Job& job, const JobRank& entry, SliceIndex slice)
     facts.emplace_back(QObject::tr("Kind"), swatchName(swatchOf(type)));
     facts.emplace_back(QObject::tr("Where"),
                        toQt(rankTitle(entry.number)) + " · " + printableText(rank.tracks[rank.trackOf(slice)].title));
-    const QString label = toQt(entry.index->labels[rank.type[slice]]);
+    const QString label = toQt(entry.layout->labels[rank.type[slice]]);
     const QString fullName = printableText(rank.name(slice));
     return tooltipHtml(label, facts, fullName != label ? fullName : QString());
 }

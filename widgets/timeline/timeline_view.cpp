@@ -2,6 +2,7 @@
 
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/picture_text.h"
+#include "widgets/theme/tooltip.h"
 #include "widgets/timeline/timeline_painter.h"
 #include "widgets/timeline/timeline_ruler.h"
 #include "widgets/timeline/timeline_tooltip.h"
@@ -22,7 +23,7 @@ std::vector<int> ranksToDetail(const TimelineGeometry& geometry, const Arrangeme
         for (const PlacedRow& placed : geometry.placedRows()) {
             const TimelineRow& row = *placed.row;
             if (row.kind == TimelineRow::Kind::Rank && !row.isDense && row.isOpen == isOpen &&
-                (isOpen || isTooCoarse(row.rank->index->coarse, geometry.nanosPerUnit())))
+                (isOpen || isTooCoarse(row.rank->layout->coarse, geometry.nanosPerUnit())))
                 ranks.push_back(row.key.rank);
         }
     }

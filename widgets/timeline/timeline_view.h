@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/support/picture_view.h"
+#include "widgets/controls/picture_view.h"
 #include "widgets/timeline/timeline_model.h"
 #include "widgets/timeline/timeline_overlay.h"
 

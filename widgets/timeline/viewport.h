@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/support/time.h"
+#include "core/base/time.h"
 
 #include <cmath>
 

@@ -1,8 +1,8 @@
 #include "core/analysis/compare/trace_diff.h"
-#include "core/analysis/highlight_queries.h"
-#include "core/analysis/overlap_breakdown.h"
+#include "core/analysis/highlight/highlight_queries.h"
 #include "core/analysis/registry.h"
-#include "core/support/text.h"
+#include "core/analysis/time/overlap_breakdown.h"
+#include "core/base/text.h"
 
 namespace traceloom {
 namespace {

@@ -1,10 +1,10 @@
 #include "core/analysis/compare/trace_diff.h"
 
-#include "core/analysis/kept_answers.h"
+#include "core/analysis/engine/kept_answers.h"
 #include "core/analysis/ranks/blame.h"
 #include "core/analysis/registry.h"
-#include "core/support/statistics.h"
-#include "core/support/text.h"
+#include "core/base/statistics.h"
+#include "core/base/text.h"
 
 #include <utility>
 
@@ -52,7 +52,7 @@ NameTotals fullNameTotalsOf(const ScopedRank& scoped)
         return std::move(*kept);
     const Rank& rank = scoped.rank();
     std::vector<NameTotal> byType(rank.types.size());
-    scoped.forEachSlice([&](SliceIndex slice, TimeRange range) { byType[rank.type[slice]] += {1, range.length()}; });
+    scoped.forEachSlice([&](SliceId slice, TimeRange range) { byType[rank.type[slice]] += {1, range.length()}; });
     NameTotals totals;
     for (TypeId id = 0; id < byType.size(); ++id) {
         if (const auto name = comparedNameOf(rank.types[id], rank.strings[rank.types[id].name], false);

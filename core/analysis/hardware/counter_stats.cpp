@@ -14,7 +14,7 @@ std::vector<Row> counterStatsOf(const ScopedRank& scoped, const Parameters&)
     };
     const Rank& rank = scoped.rank();
     std::vector<TimeRange> ranges;
-    for (StepIndex step = 0; !scoped.hasStep(noStep) && step < rank.steps.size(); ++step) {
+    for (StepId step = 0; !scoped.hasStep(noStep) && step < rank.steps.size(); ++step) {
         if (scoped.hasStep(step))
             ranges.push_back(rank.steps[step].extent);
     }

@@ -1,5 +1,5 @@
 #include "core/analysis/registry.h"
-#include "core/support/text.h"
+#include "core/base/text.h"
 
 namespace traceloom {
 namespace {
@@ -9,11 +9,11 @@ const std::string noHardwareCounters =
     "profiler_metrics=[\"kineto__cuda_core_flops\"], profiler_measure_per_kernel=True) to the profiler.";
 
 struct MeasuredKernel {
-    SliceIndex slice = noSlice;
+    SliceId slice = noSlice;
     std::int64_t position = 0;
-    SliceIndex launch = noSlice;
-    SliceIndex outerOperator = noSlice;
-    SliceIndex innerOperator = noSlice;
+    SliceId launch = noSlice;
+    SliceId outerOperator = noSlice;
+    SliceId innerOperator = noSlice;
 };
 
 // The ranges carry no correlation, so only their order ties them to launches, over the whole trace.
@@ -21,18 +21,18 @@ std::vector<MeasuredKernel> measuredKernels(const ScopedRank& scoped)
 {
     const Rank& rank = scoped.rank();
     const auto byStart = [&, whole = ScopedRank(scoped.entry(), {})](auto isWanted) {
-        std::vector<SliceIndex> slices = slicesOfTypes(whole, isWanted);
-        std::ranges::stable_sort(slices, {}, [&](SliceIndex slice) { return rank.start[slice]; });
+        std::vector<SliceId> slices = slicesOfTypes(whole, isWanted);
+        std::ranges::stable_sort(slices, {}, [&](SliceId slice) { return rank.start[slice]; });
         return slices;
     };
-    const std::vector<SliceIndex> ranges = byStart([](const SliceType& type, auto) { return type.holdsCounters; });
-    const std::vector<SliceIndex> launches = byStart([&](const SliceType& type, std::string_view name) {
+    const std::vector<SliceId> ranges = byStart([](const SliceType& type, auto) { return type.holdsCounters; });
+    const std::vector<SliceId> launches = byStart([&](const SliceType& type, std::string_view name) {
         return !ranges.empty() && type.role == Role::ApiCall && name.starts_with("cudaLaunchKernel");
     });
     std::vector<MeasuredKernel> kernels;
     for (std::size_t i = 0; i < ranges.size(); ++i) {
         MeasuredKernel kernel{ranges[i], std::int64_t(i), launches.size() == ranges.size() ? launches[i] : noSlice};
-        for (SliceIndex above = kernel.launch; above != noSlice; above = rank.parent[above]) {
+        for (SliceId above = kernel.launch; above != noSlice; above = rank.parent[above]) {
             if (rank.role(above) != Role::Operator)
                 continue;
             kernel.outerOperator = above;
@@ -77,9 +77,7 @@ int flopsPerCount(std::string_view counter)
 std::vector<Row> cuptiKernelsOf(const ScopedRank& scoped, const Parameters&)
 {
     const Rank& rank = scoped.rank();
-    const auto nameOf = [&](SliceIndex slice) {
-        return slice != noSlice ? Cell(std::string(rank.name(slice))) : Cell();
-    };
+    const auto nameOf = [&](SliceId slice) { return slice != noSlice ? Cell(std::string(rank.name(slice))) : Cell(); };
     std::vector<Row> rows;
     for (const MeasuredKernel& kernel : measuredKernels(scoped)) {
         CounterSum flops;

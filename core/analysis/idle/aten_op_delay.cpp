@@ -8,7 +8,7 @@ namespace {
 constexpr std::string_view sequenceArrow = " -> ";
 
 struct OperatorDelays {
-    std::vector<SliceIndex> calls;
+    std::vector<SliceId> calls;
     Nanos beforeLaunch = 0;
     Nanos afterLaunch = 0;
 };
@@ -19,15 +19,15 @@ std::map<NameSequence, OperatorDelays> operatorDelays(const ScopedRank& scoped)
     const Rank& rank = scoped.rank();
     const std::vector<char> isAten =
         rank.typesWhere([](const SliceType&, auto name) { return name.starts_with("aten::"); });
-    std::vector<std::pair<SliceIndex, SliceIndex>> kernels; // under their operators
+    std::vector<std::pair<SliceId, SliceId>> kernels; // under their operators
     for (const Launch& launch : Launches(scoped)) {
-        const SliceIndex call = rank.innermostOf(rank.parent[launch.call], isAten);
-        for (const SliceIndex work : launch.work) {
+        const SliceId call = rank.innermostOf(rank.parent[launch.call], isAten);
+        for (const SliceId work : launch.work) {
             if (call != noSlice && rank.typeOf(work).isKernel())
                 kernels.emplace_back(call, work);
         }
     }
-    std::ranges::stable_sort(kernels, {}, &std::pair<SliceIndex, SliceIndex>::first);
+    std::ranges::stable_sort(kernels, {}, &std::pair<SliceId, SliceId>::first);
 
     std::map<NameSequence, OperatorDelays> groups;
     NameSequence names;

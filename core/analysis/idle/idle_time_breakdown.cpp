@@ -16,10 +16,10 @@ void forEachStreamGap(const ScopedRank& scoped, const Streams& streams, const Pa
     const Nanos usualGap = parameters.time(kernelWait);
     const std::size_t captures = std::max<std::size_t>(rank.info.files.size(), 1);
     std::vector<std::optional<Nanos>> latestEnds(streams.size() * captures);
-    scoped.forEachWork([&](SliceIndex work, TimeRange range) {
+    scoped.forEachWork([&](SliceId work, TimeRange range) {
         std::optional<Nanos>& latest = latestEnds[streams.of(work) * captures + rank.captureOf(work)];
         if (latest && range.start > *latest) {
-            const SliceIndex launch = rank.launch[work];
+            const SliceId launch = rank.launch[work];
             const Nanos gap = range.start - *latest;
             visit(streams.of(work), work, gap,
                   launch != noSlice && rank.start[launch] > *latest ? 0
@@ -35,7 +35,7 @@ std::vector<Row> idleTimeOf(const ScopedRank& scoped, const Parameters& paramete
     const Streams streams(scoped.rank());
     std::vector<std::array<Nanos, 3>> sums(streams.size());
     forEachStreamGap(scoped, streams, parameters,
-                     [&](StreamId stream, SliceIndex, Nanos gap, int category) { sums[stream][category] += gap; });
+                     [&](StreamId stream, SliceId, Nanos gap, int category) { sums[stream][category] += gap; });
     std::vector<Row> rows;
     for (StreamId stream = 0; stream < streams.size(); ++stream) {
         const auto& own = sums[stream];
@@ -54,7 +54,7 @@ Matches workAfterGaps(const ScopedRank& scoped, const RowRequest& request)
     const Streams streams(scoped.rank());
     const std::vector<bool> isWanted = wantedStreams(streams, request.filter);
     Matches found;
-    forEachStreamGap(scoped, streams, request.parameters, [&](StreamId stream, SliceIndex work, Nanos, int category) {
+    forEachStreamGap(scoped, streams, request.parameters, [&](StreamId stream, SliceId work, Nanos, int category) {
         if (isWanted[stream] && request.filter.wants("idle_category", idleCategories[category]))
             found.slices.push_back(work);
     });

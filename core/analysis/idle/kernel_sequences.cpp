@@ -1,6 +1,6 @@
 #include "core/analysis/idle/name_sequences.h"
 #include "core/analysis/registry.h"
-#include "core/support/text.h"
+#include "core/base/text.h"
 
 namespace traceloom {
 namespace {
@@ -37,7 +37,7 @@ public:
         m_backward = backwards.front();
         for (const auto& marked :
              {rank.typesWhere([](const SliceType&, auto name) { return name == "## backward ##"; }), isStep}) {
-            for (SliceIndex slice = mains.front()->begin; slice < mains.front()->end; ++slice) {
+            for (SliceId slice = mains.front()->begin; slice < mains.front()->end; ++slice) {
                 if (marked[rank.type[slice]] != 0)
                     m_holders.push_back(slice);
             }
@@ -54,7 +54,7 @@ public:
             for (const Track& track : m_rank.tracks) {
                 if (track.isOnDevice || (&track == m_backward) != isBackward)
                     continue;
-                for (SliceIndex slice = track.begin; slice < track.end; ++slice)
+                for (SliceId slice = track.begin; slice < track.end; ++slice)
                     visit(slice,
                           isBackward && m_rank.parent[slice] == noSlice ? holderOf(slice) : m_rank.parent[slice]);
             }
@@ -62,20 +62,20 @@ public:
     }
 
 private:
-    SliceIndex holderOf(SliceIndex root) const
+    SliceId holderOf(SliceId root) const
     {
         const auto after = std::ranges::upper_bound(m_holders, m_rank.start[root], {},
-                                                    [&](SliceIndex slice) { return m_rank.start[slice]; });
+                                                    [&](SliceId slice) { return m_rank.start[slice]; });
         return after != m_holders.begin() && m_rank.end(after[-1]) >= m_rank.end(root) ? after[-1] : noSlice;
     }
 
     const Rank& m_rank;
     const Track* m_backward = nullptr;
-    std::vector<SliceIndex> m_holders;
+    std::vector<SliceId> m_holders;
 };
 
 // For each host slice, the one at or above it that has the text in its name and is as shallow as any such.
-std::vector<SliceIndex> patternOwners(const ScopedRank& scoped, std::string_view text)
+std::vector<SliceId> patternOwners(const ScopedRank& scoped, std::string_view text)
 {
     const Rank& rank = scoped.rank();
     const std::vector<char> isAsked = rank.typesWhere(
@@ -83,13 +83,13 @@ std::vector<SliceIndex> patternOwners(const ScopedRank& scoped, std::string_view
     const JoinedTree tree(rank);
     std::vector<std::uint32_t> depths(rank.size());
     std::uint32_t least = ~0U;
-    tree.forEachSlice([&](SliceIndex slice, SliceIndex parent) {
+    tree.forEachSlice([&](SliceId slice, SliceId parent) {
         depths[slice] = parent == noSlice ? 0 : depths[parent] + 1;
         if (isAsked[rank.type[slice]] != 0 && depths[slice] < least && scoped.contains(slice))
             least = depths[slice];
     });
-    std::vector<SliceIndex> owners(rank.size(), noSlice);
-    tree.forEachSlice([&](SliceIndex slice, SliceIndex parent) {
+    std::vector<SliceId> owners(rank.size(), noSlice);
+    tree.forEachSlice([&](SliceId slice, SliceId parent) {
         if (depths[slice] > least)
             owners[slice] = owners[parent];
         else if (depths[slice] == least && isAsked[rank.type[slice]] != 0 && scoped.contains(slice))
@@ -99,7 +99,7 @@ std::vector<SliceIndex> patternOwners(const ScopedRank& scoped, std::string_view
 }
 
 struct PatternUses {
-    std::vector<SliceIndex> slices;
+    std::vector<SliceId> slices;
     Nanos gpu = 0;
     Nanos cpu = 0;
 };
@@ -110,18 +110,18 @@ std::map<NameSequence, PatternUses> patternsOf(const ScopedRank& scoped, const P
     std::map<NameSequence, PatternUses> patterns;
     if (rank.work.empty())
         return patterns;
-    const std::vector<SliceIndex> owners = patternOwners(scoped, parameters.text(sequenceQuery));
-    std::vector<std::pair<SliceIndex, SliceIndex>> owned;
-    scoped.forEachWork([&](SliceIndex work, TimeRange) {
+    const std::vector<SliceId> owners = patternOwners(scoped, parameters.text(sequenceQuery));
+    std::vector<std::pair<SliceId, SliceId>> owned;
+    scoped.forEachWork([&](SliceId work, TimeRange) {
         if (rank.launch[work] != noSlice && owners[rank.launch[work]] != noSlice)
             owned.emplace_back(owners[rank.launch[work]], work);
     });
-    std::ranges::stable_sort(owned, {}, &std::pair<SliceIndex, SliceIndex>::first);
+    std::ranges::stable_sort(owned, {}, &std::pair<SliceId, SliceId>::first);
 
     const std::int64_t fewest = parameters.count(fewestKernels);
     NameSequence names;
     for (std::size_t next = 0; next < owned.size();) {
-        const SliceIndex owner = owned[next].first;
+        const SliceId owner = owned[next].first;
         Nanos gpu = 0;
         names.assign(1, rank.typeOf(owner).name);
         for (; next < owned.size() && owned[next].first == owner; ++next) {

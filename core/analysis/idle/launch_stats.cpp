@@ -1,6 +1,6 @@
 #include "core/analysis/idle/launches.h"
 #include "core/analysis/registry.h"
-#include "core/support/format.h"
+#include "core/base/format.h"
 
 namespace traceloom {
 namespace {
@@ -18,7 +18,7 @@ LaunchTimes timesOf(const ScopedRank& scoped, const Launch& launch)
 {
     const Rank& rank = scoped.rank();
     Nanos gpu = 0;
-    for (const SliceIndex work : launch.work)
+    for (const SliceId work : launch.work)
         gpu += scoped.clipped(work).length();
     return {rank.duration[launch.call], gpu,
             TimeRange{rank.end(launch.call), rank.start[launch.work.front()]}.length()};

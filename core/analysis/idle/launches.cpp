@@ -5,12 +5,12 @@ namespace traceloom {
 Launches::Launches(const ScopedRank& scoped)
 {
     const Rank& rank = scoped.rank();
-    std::vector<std::pair<SliceIndex, SliceIndex>> launched;
-    scoped.forEachWork([&](SliceIndex work, TimeRange) {
+    std::vector<std::pair<SliceId, SliceId>> launched;
+    scoped.forEachWork([&](SliceId work, TimeRange) {
         if (rank.launch[work] != noSlice)
             launched.emplace_back(rank.launch[work], work);
     });
-    std::ranges::stable_sort(launched, {}, &std::pair<SliceIndex, SliceIndex>::first);
+    std::ranges::stable_sort(launched, {}, &std::pair<SliceId, SliceId>::first);
     m_work.reserve(launched.size());
     for (const auto& [call, work] : launched) {
         m_work.push_back(work);

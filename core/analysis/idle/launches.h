@@ -6,8 +6,8 @@ namespace traceloom {
 
 // An API call with the work in scope that it caused.
 struct Launch {
-    SliceIndex call = noSlice;
-    std::span<const SliceIndex> work; // by start
+    SliceId call = noSlice;
+    std::span<const SliceId> work; // by start
 };
 
 class Launches {
@@ -21,7 +21,7 @@ public:
     std::size_t size() const { return m_launches.size(); }
 
 private:
-    std::vector<SliceIndex> m_work;
+    std::vector<SliceId> m_work;
     std::vector<Launch> m_launches;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/index/levels.h"
+#include "core/layout/levels.h"
 
 namespace traceloom {
 

@@ -1,6 +1,6 @@
 #include "core/analysis/idle/name_sequences.h"
 
-#include "core/analysis/table.h"
+#include "core/analysis/engine/table.h"
 
 namespace traceloom {
 

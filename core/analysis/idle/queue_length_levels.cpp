@@ -1,7 +1,7 @@
 #include "core/analysis/idle/level_stats.h"
 #include "core/analysis/idle/stream_columns.h"
 #include "core/analysis/registry.h"
-#include "core/support/intervals.h"
+#include "core/base/intervals.h"
 
 namespace traceloom {
 namespace {
@@ -14,7 +14,7 @@ template <class Visit>
 void forEachQueued(const ScopedRank& scoped, Visit visit)
 {
     const Rank& rank = scoped.rank();
-    for (const SliceIndex work : rank.work) {
+    for (const SliceId work : rank.work) {
         if (const TimeRange range = queuedRange(rank, work).clipped(scoped.range());
             range.length() > 0 && scoped.hasStep(rank.step[work]))
             visit(work, range);
@@ -24,7 +24,7 @@ void forEachQueued(const ScopedRank& scoped, Visit visit)
 std::vector<Level> queuesOf(const ScopedRank& scoped, const Streams& streams)
 {
     std::vector<Level> queues(streams.size());
-    forEachQueued(scoped, [&](SliceIndex work, TimeRange range) { queues[streams.of(work)].add(range, 1); });
+    forEachQueued(scoped, [&](SliceId work, TimeRange range) { queues[streams.of(work)].add(range, 1); });
     return queues;
 }
 
@@ -54,7 +54,7 @@ std::vector<Row> queueLevelsOf(const ScopedRank& scoped, const Parameters&)
 Nanos spanOfStarts(const ScopedRank& scoped)
 {
     TimeRange starts = TimeRange::nothing();
-    scoped.forEachSlice([&](SliceIndex slice, TimeRange range) {
+    scoped.forEachSlice([&](SliceId slice, TimeRange range) {
         if (scoped.rank().role(slice) != Role::Instant)
             starts = starts.united({range.start, range.start});
     });
@@ -90,7 +90,7 @@ Matches workInLongQueue(const ScopedRank& scoped, const RowFilter& filter, std::
             times[stream] = timeAtLeast(queues[stream], length ? *length : statsOf(queues[stream]).peak);
     }
     Matches found;
-    forEachQueued(scoped, [&](SliceIndex work, TimeRange range) {
+    forEachQueued(scoped, [&](SliceId work, TimeRange range) {
         if (times[streams.of(work)].lengthWithin(range) > 0)
             found.slices.push_back(work);
     });

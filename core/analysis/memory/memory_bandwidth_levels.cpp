@@ -9,7 +9,7 @@ template <class Visit>
 void forEachTransfer(const ScopedRank& scoped, Visit visit)
 {
     const TransferReader transferOf(scoped.rank());
-    scoped.forEachWork([&](SliceIndex work, TimeRange) {
+    scoped.forEachWork([&](SliceId work, TimeRange) {
         if (std::optional<Transfer> transfer = transferOf(work)) {
             transfer->range = transfer->range.clipped(scoped.range());
             visit(work, *transfer);
@@ -20,7 +20,7 @@ void forEachTransfer(const ScopedRank& scoped, Visit visit)
 std::vector<Row> bandwidthLevelsOf(const ScopedRank& scoped, const Parameters&)
 {
     std::map<std::string_view, Level> levels;
-    forEachTransfer(scoped, [&](SliceIndex, const Transfer& transfer) {
+    forEachTransfer(scoped, [&](SliceId, const Transfer& transfer) {
         levels[transfer.type].add(transfer.range, transfer.gigabytesPerSecond);
     });
     std::vector<Row> rows;
@@ -34,7 +34,7 @@ std::vector<Row> bandwidthLevelsOf(const ScopedRank& scoped, const Parameters&)
 Matches copiesOfType(const ScopedRank& scoped, const RowRequest& request)
 {
     Matches found;
-    forEachTransfer(scoped, [&](SliceIndex work, const Transfer& transfer) {
+    forEachTransfer(scoped, [&](SliceId work, const Transfer& transfer) {
         if (request.filter.wants("copy_type", transfer.type))
             found.slices.push_back(work);
     });

@@ -132,8 +132,8 @@ Matches slicesAtPeak(const ScopedRank& scoped, const RowRequest& request)
                 .time -
             rank.info.baseTime;
         for (const Track& track : rank.tracks) {
-            const SliceIndex after = track.isOnDevice ? track.begin : rank.firstFrom(track, time + 1);
-            SliceIndex slice = after > track.begin ? after - 1 : noSlice;
+            const SliceId after = track.isOnDevice ? track.begin : rank.firstFrom(track, time + 1);
+            SliceId slice = after > track.begin ? after - 1 : noSlice;
             while (slice != noSlice && (rank.end(slice) < time || rank.role(slice) == Role::Instant))
                 slice = rank.parent[slice];
             if (slice != noSlice)

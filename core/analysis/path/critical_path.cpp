@@ -1,8 +1,8 @@
 #include "core/analysis/path/device_edges.h"
 #include "core/analysis/path/host_edges.h"
 #include "core/analysis/registry.h"
-#include "core/support/number_set.h"
-#include "core/support/text.h"
+#include "core/base/number_set.h"
+#include "core/base/text.h"
 
 #include <numeric>
 
@@ -42,12 +42,12 @@ TimeRange windowOf(const ScopedRank& scoped, const Parameters& parameters)
 {
     const Rank& rank = scoped.rank();
     const std::string_view text = parameters.text(windowName);
-    std::vector<SliceIndex> slices = slicesOfTypes(scoped, [&](const SliceType& type, auto name) {
+    std::vector<SliceId> slices = slicesOfTypes(scoped, [&](const SliceType& type, auto name) {
         return !text.empty() && isHostSlice(type.role) && mentions(name, text);
     });
     if (text.empty() || (slices.empty() && text == windowName.standard))
         return rank.extent.clipped(scoped.range());
-    std::ranges::stable_sort(slices, {}, [&](SliceIndex slice) { return rank.start[slice]; });
+    std::ranges::stable_sort(slices, {}, [&](SliceId slice) { return rank.start[slice]; });
     TimeRange window = TimeRange::nothing();
     const auto [first, last] = parameters.run(windowInstance);
     for (std::int64_t i = first; i <= last && i < std::ssize(slices); ++i)
@@ -69,9 +69,9 @@ CriticalPath criticalPathOf(const ScopedRank& scoped, const Parameters& paramete
     });
 
     PathGraph graph(scoped);
-    std::vector<SliceIndex> calls;
+    std::vector<SliceId> calls;
     for (const Track& track : rank.tracks) {
-        for (SliceIndex slice = rank.firstFrom(track, path.window.start);
+        for (SliceId slice = rank.firstFrom(track, path.window.start);
              slice < track.end && rank.start[slice] <= path.window.end; ++slice) {
             const bool isCall = rank.role(slice) == Role::Operator || rank.role(slice) == Role::ApiCall ||
                                 isDataLoading[rank.type[slice]] != 0;
@@ -79,7 +79,7 @@ CriticalPath criticalPathOf(const ScopedRank& scoped, const Parameters& paramete
                 graph.addNodes(calls.emplace_back(slice));
         }
     }
-    for (const SliceIndex work : rank.work) {
+    for (const SliceId work : rank.work) {
         if (graph.hasNodes(rank.launch[work]))
             graph.addNodes(work);
     }

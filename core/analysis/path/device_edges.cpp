@@ -27,17 +27,17 @@ public:
     explicit StreamQueue(const Rank& rank) : m_rank(rank) {}
 
     // In start order.
-    void add(SliceIndex work) { m_byStart.push_back(work); }
+    void add(SliceId work) { m_byStart.push_back(work); }
 
     void finish()
     {
         m_byLaunch = m_byStart;
-        std::ranges::stable_sort(m_byLaunch, {}, [&](SliceIndex work) { return launchTime(work); });
+        std::ranges::stable_sort(m_byLaunch, {}, [&](SliceId work) { return launchTime(work); });
         m_earliestFrom.assign(m_byStart.size() + 1, {noSlice, noSlice});
         for (std::size_t i = m_byStart.size(); i-- > 0;) {
             auto& [first, second] = m_earliestFrom[i] = m_earliestFrom[i + 1];
-            const SliceIndex launch = m_rank.launch[m_byStart[i]];
-            const auto precedes = [&](SliceIndex other) {
+            const SliceId launch = m_rank.launch[m_byStart[i]];
+            const auto precedes = [&](SliceId other) {
                 return other == noSlice || m_rank.start[launch] < m_rank.start[other];
             };
             if (precedes(first))
@@ -47,42 +47,41 @@ public:
         }
     }
 
-    SliceIndex lastLaunchedBy(Nanos time) const
+    SliceId lastLaunchedBy(Nanos time) const
     {
         const auto after =
-            std::ranges::upper_bound(m_byLaunch, time, {}, [&](SliceIndex work) { return launchTime(work); });
+            std::ranges::upper_bound(m_byLaunch, time, {}, [&](SliceId work) { return launchTime(work); });
         return after != m_byLaunch.begin() ? after[-1] : noSlice;
     }
 
-    SliceIndex nextLaunchedAfter(SliceIndex call) const
+    SliceId nextLaunchedAfter(SliceId call) const
     {
         const Track& thread = m_rank.tracks[m_rank.trackOf(call)];
         const auto from = std::ranges::lower_bound(m_byLaunch, m_rank.start[call], {},
-                                                   [&](SliceIndex work) { return launchTime(work); });
-        const auto found = std::find_if(from, m_byLaunch.end(), [&](SliceIndex work) {
+                                                   [&](SliceId work) { return launchTime(work); });
+        const auto found = std::find_if(from, m_byLaunch.end(), [&](SliceId work) {
             return m_rank.launch[work] > call && m_rank.launch[work] < thread.end;
         });
         return found != m_byLaunch.end() ? *found : noSlice;
     }
 
     // Whether no work of another launch was in the queue between this work's launch and its start.
-    bool isAlone(SliceIndex work) const
+    bool isAlone(SliceId work) const
     {
         const auto from = std::ranges::lower_bound(m_byStart, launchTime(work), {},
-                                                   [&](SliceIndex other) { return m_rank.start[other]; });
+                                                   [&](SliceId other) { return m_rank.start[other]; });
         const auto [first, second] = m_earliestFrom[std::size_t(from - m_byStart.begin())];
-        const SliceIndex other = first != m_rank.launch[work] ? first : second;
+        const SliceId other = first != m_rank.launch[work] ? first : second;
         return other == noSlice || m_rank.start[other] > m_rank.start[work];
     }
 
 private:
-    Nanos launchTime(SliceIndex work) const { return m_rank.start[m_rank.launch[work]]; }
+    Nanos launchTime(SliceId work) const { return m_rank.start[m_rank.launch[work]]; }
 
     const Rank& m_rank;
-    std::vector<SliceIndex> m_byStart;
-    std::vector<SliceIndex> m_byLaunch;
-    std::vector<std::pair<SliceIndex, SliceIndex>>
-        m_earliestFrom; // the two earliest launches of the work from there on
+    std::vector<SliceId> m_byStart;
+    std::vector<SliceId> m_byLaunch;
+    std::vector<std::pair<SliceId, SliceId>> m_earliestFrom; // the two earliest launches of the work from there on
 };
 
 class DeviceEdges {
@@ -92,14 +91,14 @@ public:
           m_queues(m_streams.size(), StreamQueue(rank)), m_lastWork(m_streams.size(), noSlice),
           m_recordKey(rank.strings.find("wait_on_cuda_event_record_corr_id"))
     {
-        for (const SliceIndex work : rank.work) {
+        for (const SliceId work : rank.work) {
             if (rank.launch[work] != noSlice)
                 m_queues[m_streams.of(work)].add(work);
         }
         for (StreamQueue& queue : m_queues)
             queue.finish();
         const std::optional<StringId> key = m_recordKey ? rank.strings.find("correlation") : std::nullopt;
-        for (SliceIndex slice = 0; key && slice < rank.size(); ++slice) {
+        for (SliceId slice = 0; key && slice < rank.size(); ++slice) {
             if (const auto correlation = rank.role(slice) == Role::ApiCall ? rank.integerArg(slice, key) : std::nullopt)
                 m_calls.try_emplace(*correlation, slice);
         }
@@ -107,9 +106,9 @@ public:
 
     void add()
     {
-        std::vector<std::tuple<Nanos, bool, SliceIndex>> visits;
+        std::vector<std::tuple<Nanos, bool, SliceId>> visits;
         for (const Track& track : m_rank.tracks) {
-            for (SliceIndex slice = track.begin; track.isOnDevice && slice < track.end; ++slice) {
+            for (SliceId slice = track.begin; track.isOnDevice && slice < track.end; ++slice) {
                 const Sync sync = syncOf(m_rank.typeOf(slice), m_rank.name(slice));
                 if (m_rank.role(slice) == Role::Work && m_graph.hasNodes(slice))
                     visits.emplace_back(m_rank.start[slice], true, slice);
@@ -125,7 +124,7 @@ public:
     }
 
 private:
-    SliceIndex sourceOf(SliceIndex marker) const
+    SliceId sourceOf(SliceId marker) const
     {
         const auto record = m_calls.find(m_rank.integerArg(marker, m_recordKey).value_or(-1));
         const auto stream =
@@ -134,20 +133,20 @@ private:
                                                  : noSlice;
     }
 
-    void noteAwaited(SliceIndex marker)
+    void noteAwaited(SliceId marker)
     {
-        const SliceIndex source = sourceOf(marker);
+        const SliceId source = sourceOf(marker);
         if (source != noSlice)
             m_awaited[m_queues[m_streams.of(marker)].nextLaunchedAfter(m_rank.launch[marker])] = source;
     }
 
-    void waitFor(SliceIndex work, PathNode waiting)
+    void waitFor(SliceId work, PathNode waiting)
     {
         if (m_graph.hasNodes(work))
             m_graph.addEdge({work, true}, waiting);
     }
 
-    void visitMarker(SliceIndex marker)
+    void visitMarker(SliceId marker)
     {
         const PathNode callEnd{m_rank.launch[marker], true};
         const Sync sync = syncOf(m_rank.typeOf(marker), m_rank.name(marker));
@@ -161,16 +160,14 @@ private:
         }
     }
 
-    void visitWork(SliceIndex work)
+    void visitWork(SliceId work)
     {
-        const SliceIndex launch = m_rank.launch[work];
-        const SliceIndex previous = std::exchange(m_lastWork[m_streams.of(work)], work);
+        const SliceId launch = m_rank.launch[work];
+        const SliceId previous = std::exchange(m_lastWork[m_streams.of(work)], work);
         const auto awaited = m_awaited.find(work);
-        const SliceIndex source =
+        const SliceId source =
             awaited != m_awaited.end() && m_graph.hasNodes(awaited->second) ? awaited->second : noSlice;
-        const auto endsBefore = [&](SliceIndex other, Nanos time) {
-            return other == noSlice || m_rank.end(other) < time;
-        };
+        const auto endsBefore = [&](SliceId other, Nanos time) { return other == noSlice || m_rank.end(other) < time; };
 
         const bool communicates = m_rank.typeOf(work).workClass == WorkClass::Communication;
         m_graph.addEdge({work}, {work, true}, communicates ? Bucket::GpuCommunication : Bucket::GpuCompute, work);
@@ -188,10 +185,10 @@ private:
     Nanos m_longestGap;
     Streams m_streams;
     std::vector<StreamQueue> m_queues;
-    std::vector<SliceIndex> m_lastWork;
+    std::vector<SliceId> m_lastWork;
     std::optional<StringId> m_recordKey;
-    std::unordered_map<std::int64_t, SliceIndex> m_calls; // by correlation
-    std::unordered_map<SliceIndex, SliceIndex> m_awaited;
+    std::unordered_map<std::int64_t, SliceId> m_calls; // by correlation
+    std::unordered_map<SliceId, SliceId> m_awaited;
 };
 
 } // namespace

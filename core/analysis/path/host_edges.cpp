@@ -1,7 +1,7 @@
 #include "core/analysis/path/host_edges.h"
 
-#include "core/crossrank/stalls.h"
-#include "core/support/text.h"
+#include "core/base/text.h"
+#include "core/structure/steps/stalls.h"
 
 #include <map>
 #include <set>
@@ -21,12 +21,12 @@ public:
     {
     }
 
-    void addLockEdges(const std::vector<SliceIndex>& calls)
+    void addLockEdges(const std::vector<SliceId>& calls)
     {
         // Correlations rise in the order in which the profiler wrote the calls.
         const std::optional<StringId> key = m_rank.strings.find("correlation");
-        std::vector<std::tuple<Nanos, std::int64_t, SliceIndex, bool>> nodes;
-        for (const SliceIndex call : calls) {
+        std::vector<std::tuple<Nanos, std::int64_t, SliceId, bool>> nodes;
+        for (const SliceId call : calls) {
             if (!takesLock(call))
                 continue;
             for (const bool isEnd : {false, true})
@@ -34,13 +34,13 @@ public:
                                    isEnd);
         }
         std::ranges::sort(nodes);
-        std::vector<SliceIndex> started;
+        std::vector<SliceId> started;
         PathNode previous;
         for (const auto& [time, order, call, isEnd] : nodes) {
             const PathNode node{call, isEnd};
             if (!isEnd)
                 started.push_back(call);
-            for (const SliceIndex other : isEnd ? std::exchange(started, {}) : std::vector<SliceIndex>())
+            for (const SliceId other : isEnd ? std::exchange(started, {}) : std::vector<SliceId>())
                 m_graph.addEdge({other}, node, other == call ? bucketOf(call) : Bucket::Free, call);
             if (isEnd && previous.isEnd)
                 m_graph.addEdge(previous, node);
@@ -49,10 +49,10 @@ public:
     }
 
     // Takes the calls by start, the longer first.
-    void addThreadEdges(const std::vector<SliceIndex>& calls)
+    void addThreadEdges(const std::vector<SliceId>& calls)
     {
         m_previous.reset();
-        for (const SliceIndex call : calls) {
+        for (const SliceId call : calls) {
             while (!m_open.empty() && m_rank.end(m_open.back()) < m_rank.end(call))
                 leave();
             reach({call});
@@ -63,8 +63,8 @@ public:
     }
 
 private:
-    bool takesLock(SliceIndex call) const { return m_takesLock[m_rank.type[call]] != 0; }
-    Bucket bucketOf(SliceIndex call) const
+    bool takesLock(SliceId call) const { return m_takesLock[m_rank.type[call]] != 0; }
+    Bucket bucketOf(SliceId call) const
     {
         return m_isDataLoading[m_rank.type[call]] != 0 ? Bucket::DataLoading : Bucket::Cpu;
     }
@@ -91,17 +91,17 @@ private:
     const std::vector<char>& m_isDataLoading;
     std::vector<char> m_takesLock;
     std::vector<char> m_blocks;
-    std::vector<SliceIndex> m_open;
+    std::vector<SliceId> m_open;
     std::optional<PathNode> m_previous;
 };
 
-std::optional<TrackIndex> onlyThreadNaming(const Rank& rank, TimeRange window, std::string_view part)
+std::optional<TrackId> onlyThreadNaming(const Rank& rank, TimeRange window, std::string_view part)
 {
     const std::vector<char> marked = rank.typesWhere([&](const SliceType& type, auto name) {
         return (type.role == Role::Operator || type.role == Role::Annotation) && mentions(name, part);
     });
-    std::vector<TrackIndex> found;
-    for (TrackIndex index = 0; index < rank.tracks.size(); ++index) {
+    std::vector<TrackId> found;
+    for (TrackId index = 0; index < rank.tracks.size(); ++index) {
         const Track& track = rank.tracks[index];
         if (std::any_of(rank.type.begin() + rank.firstFrom(track, window.start),
                         rank.type.begin() + rank.firstFrom(track, window.end + 1),
@@ -113,23 +113,23 @@ std::optional<TrackIndex> onlyThreadNaming(const Rank& rank, TimeRange window, s
 
 } // namespace
 
-void addHostEdges(PathGraph& graph, const Rank& rank, TimeRange window, const std::vector<SliceIndex>& calls,
+void addHostEdges(PathGraph& graph, const Rank& rank, TimeRange window, const std::vector<SliceId>& calls,
                   const std::vector<char>& isDataLoading)
 {
     HostEdges edges(graph, rank, isDataLoading);
     edges.addLockEdges(calls);
 
-    const std::optional<TrackIndex> forward = onlyThreadNaming(rank, window, "forward");
-    const std::optional<TrackIndex> backward = onlyThreadNaming(rank, window, "autograd");
-    std::map<TrackIndex, std::vector<SliceIndex>> threads;
-    for (const SliceIndex call : calls) {
-        const TrackIndex track = rank.trackOf(call);
+    const std::optional<TrackId> forward = onlyThreadNaming(rank, window, "forward");
+    const std::optional<TrackId> backward = onlyThreadNaming(rank, window, "autograd");
+    std::map<TrackId, std::vector<SliceId>> threads;
+    for (const SliceId call : calls) {
+        const TrackId track = rank.trackOf(call);
         threads[forward && track == backward ? *forward : track].push_back(call);
     }
     for (auto& [track, own] : threads) {
         if (track == forward)
-            std::ranges::stable_sort(
-                own, {}, [&](SliceIndex call) { return std::pair(rank.start[call], -rank.duration[call]); });
+            std::ranges::stable_sort(own, {},
+                                     [&](SliceId call) { return std::pair(rank.start[call], -rank.duration[call]); });
         edges.addThreadEdges(own);
     }
 }

@@ -5,7 +5,7 @@
 
 namespace traceloom {
 
-void PathGraph::addNodes(SliceIndex slice)
+void PathGraph::addNodes(SliceId slice)
 {
     m_numbers[slice] = m_sliceCount++;
 }
@@ -17,7 +17,7 @@ Nanos PathGraph::timeOf(PathNode node) const
                       m_scoped.range().end);
 }
 
-void PathGraph::addEdge(PathNode from, PathNode to, Bucket bucket, SliceIndex owner)
+void PathGraph::addEdge(PathNode from, PathNode to, Bucket bucket, SliceId owner)
 {
     m_edges.push_back(
         {from, to, bucket == Bucket::Free ? 0 : TimeRange{timeOf(from), timeOf(to)}.length(), bucket, owner});

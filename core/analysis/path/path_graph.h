@@ -9,7 +9,7 @@ enum class Bucket : std::uint8_t { Cpu, DataLoading, GpuCompute, GpuCommunicatio
 
 // The start or the end of a slice.
 struct PathNode {
-    SliceIndex slice = noSlice;
+    SliceId slice = noSlice;
     bool isEnd = false;
 };
 
@@ -18,7 +18,7 @@ struct PathEdge {
     PathNode to;
     Nanos weight = 0;
     Bucket bucket = Bucket::Free;
-    SliceIndex owner = noSlice; // the slice that the time belongs to
+    SliceId owner = noSlice; // the slice that the time belongs to
 };
 
 // What has to wait for what, among the calls of a window and their work.
@@ -26,11 +26,11 @@ class PathGraph {
 public:
     explicit PathGraph(const ScopedRank& scoped) : m_scoped(scoped), m_numbers(scoped.rank().size(), noSlice) {}
 
-    void addNodes(SliceIndex slice);
-    bool hasNodes(SliceIndex slice) const { return slice != noSlice && m_numbers[slice] != noSlice; }
+    void addNodes(SliceId slice);
+    bool hasNodes(SliceId slice) const { return slice != noSlice && m_numbers[slice] != noSlice; }
     Nanos timeOf(PathNode node) const;
     // It replaces an earlier edge between the same nodes.
-    void addEdge(PathNode from, PathNode to, Bucket bucket = Bucket::Free, SliceIndex owner = noSlice);
+    void addEdge(PathNode from, PathNode to, Bucket bucket = Bucket::Free, SliceId owner = noSlice);
 
     // The edges of the heaviest path, in its order; nothing if the graph has a cycle.
     std::optional<std::vector<PathEdge>> heaviestPath() const;
@@ -39,8 +39,8 @@ private:
     std::size_t numberOf(PathNode node) const { return 2 * std::size_t(m_numbers[node.slice]) + (node.isEnd ? 1 : 0); }
 
     const ScopedRank& m_scoped;
-    std::vector<SliceIndex> m_numbers;
-    SliceIndex m_sliceCount = 0;
+    std::vector<SliceId> m_numbers;
+    SliceId m_sliceCount = 0;
     std::vector<PathEdge> m_edges;
 };
 

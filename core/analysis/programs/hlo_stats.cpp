@@ -1,5 +1,5 @@
 #include "core/analysis/registry.h"
-#include "core/support/format.h"
+#include "core/base/format.h"
 
 #include <cmath>
 #include <map>
@@ -24,7 +24,7 @@ struct DeviceOps {
     ResourceAmounts peaks{};
 };
 
-bool isRunInScope(const ScopedRank& scoped, SliceIndex slice)
+bool isRunInScope(const ScopedRank& scoped, SliceId slice)
 {
     return slice != noSlice
                ? scoped.contains(slice)

@@ -1,6 +1,6 @@
 #include "core/analysis/ranks/blame.h"
 
-#include "core/support/statistics.h"
+#include "core/base/statistics.h"
 
 #include <map>
 #include <numeric>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/crossrank/collectives.h"
 #include "core/model/scope.h"
+#include "core/structure/calls/collectives.h"
 
 namespace traceloom {
 

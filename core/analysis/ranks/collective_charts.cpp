@@ -1,14 +1,14 @@
 #include "core/analysis/ranks/collective_charts.h"
 
-#include "core/support/number_set.h"
-#include "core/support/statistics.h"
-#include "core/support/text.h"
+#include "core/base/number_set.h"
+#include "core/base/statistics.h"
+#include "core/base/text.h"
 
 #include <map>
 
 namespace traceloom {
 
-std::string groupLabel(const Job& job, GroupIndex index)
+std::string groupLabel(const Job& job, GroupId index)
 {
     const CollectiveGroup& group = job.collectives->groups[index];
     if (!group.name.empty())
@@ -41,7 +41,7 @@ std::vector<Chart> excessHeatMap(const AnalysisContext& context)
 Bars waitAgainstTransfer(const AnalysisContext& context)
 {
     const Collectives& all = *context.job.collectives;
-    std::map<GroupIndex, std::array<double, 2>> sums;
+    std::map<GroupId, std::array<double, 2>> sums;
     for (const Collective& collective : all.list) {
         if (!isInScope(context.job, collective, context.scope))
             continue;
@@ -70,7 +70,7 @@ Bars waitAgainstTransfer(const AnalysisContext& context)
 std::vector<Chart> bandwidthAgainstSize(const AnalysisContext& context)
 {
     const Collectives& all = *context.job.collectives;
-    std::map<std::tuple<StringId, GroupIndex, std::int64_t>, std::vector<double>> rates;
+    std::map<std::tuple<StringId, GroupId, std::int64_t>, std::vector<double>> rates;
     for (const Collective& collective : all.list) {
         if (const std::optional<double> rate = all.busBandwidth(collective);
             rate > 0.0 && isInScope(context.job, collective, context.scope))
@@ -105,11 +105,11 @@ Matches slicesOfRankStep(const ScopedRank& scoped, const RowRequest& request)
 {
     const Rank& rank = scoped.rank();
     const std::optional<std::int64_t> step = request.filter.number("step");
-    std::vector<SliceIndex> found = slicesOfTypes(scoped, [&](const SliceType& type, auto) {
+    std::vector<SliceId> found = slicesOfTypes(scoped, [&](const SliceType& type, auto) {
         return rank.work.empty() ? type.role == Role::Operator
                                  : type.role == Role::Work && type.workClass != WorkClass::Communication;
     });
-    std::erase_if(found, [&](SliceIndex slice) {
+    std::erase_if(found, [&](SliceId slice) {
         return step && (rank.step[slice] == noStep || rank.steps[rank.step[slice]].number != step);
     });
     return found;

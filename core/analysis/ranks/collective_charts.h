@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/analysis.h"
+#include "core/analysis/engine/analysis.h"
 #include "core/analysis/ranks/blame.h"
 
 namespace traceloom {
@@ -8,7 +8,7 @@ namespace traceloom {
 // What the tables across ranks share.
 
 // Its name or, where the trace gives none, its ranks.
-std::string groupLabel(const Job& job, GroupIndex index);
+std::string groupLabel(const Job& job, GroupId index);
 
 // Excess by rank and step; nothing if no rank has peers.
 std::vector<Chart> excessHeatMap(const AnalysisContext& context);

@@ -1,6 +1,6 @@
 #include "core/analysis/ranks/collective_charts.h"
 #include "core/analysis/registry.h"
-#include "core/support/statistics.h"
+#include "core/base/statistics.h"
 
 #include <map>
 
@@ -17,7 +17,7 @@ const Column bytesColumn{"bytes", "Size", Unit::Bytes};
 std::vector<std::string> groupLabels(const Job& job)
 {
     std::vector<std::string> labels;
-    for (GroupIndex group = 0; group < job.collectives->groups.size(); ++group)
+    for (GroupId group = 0; group < job.collectives->groups.size(); ++group)
         labels.push_back(groupLabel(job, group));
     return labels;
 }
@@ -61,7 +61,7 @@ std::vector<Row> collectiveSummaryRows(std::vector<std::any>&, AnalysisContext& 
     if (!context.job.collectives)
         return {};
     const Collectives& all = *context.job.collectives;
-    std::map<std::tuple<GroupIndex, StringId, std::optional<std::int64_t>>, Sum> sums;
+    std::map<std::tuple<GroupId, StringId, std::optional<std::int64_t>>, Sum> sums;
     for (const Collective& own : all.list) {
         if (!isInScope(context.job, own, context.scope))
             continue;
@@ -90,7 +90,7 @@ Matches callsOfCollectives(const ScopedRank& scoped, const RowRequest& request)
     if (request.filter.text("step"))
         return slicesOfRankStep(scoped, request);
     const RowFilter& filter = request.filter;
-    std::map<GroupIndex, bool> isGroupWanted;
+    std::map<GroupId, bool> isGroupWanted;
     Matches found;
     for (const Arrival& arrival : arrivalsOf(request.job, scoped.number())) {
         const Collectives& all = *request.job.collectives;

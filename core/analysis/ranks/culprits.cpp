@@ -1,9 +1,9 @@
+#include "core/analysis/findings/finding.h"
 #include "core/analysis/ranks/chance.h"
-#include "core/analysis/ranks/finding.h"
-#include "core/index/rank_index.h"
-#include "core/support/format.h"
-#include "core/support/statistics.h"
-#include "core/support/text.h"
+#include "core/base/format.h"
+#include "core/base/statistics.h"
+#include "core/base/text.h"
+#include "core/layout/rank_layout.h"
 
 #include <cmath>
 #include <map>

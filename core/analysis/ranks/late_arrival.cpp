@@ -1,7 +1,7 @@
 #include "core/analysis/ranks/late_arrival.h"
 
+#include "core/base/intervals.h"
 #include "core/model/scope.h"
-#include "core/support/intervals.h"
 
 #include <map>
 
@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t namesListed = 4;
 
-std::vector<NamedTime> heaviestNames(const Rank& rank, const std::map<SliceIndex, Nanos>& times)
+std::vector<NamedTime> heaviestNames(const Rank& rank, const std::map<SliceId, Nanos>& times)
 {
     std::map<StringId, std::pair<NamedTime, Nanos>> byName;
     for (const auto& [slice, time] : times) {
@@ -54,15 +54,15 @@ LateArrival explainLateness(const Job& job, const Collective& collective, const 
     const Rank& rank = *entry.data;
     const ScopedRank scoped(
         entry, {.range = TimeRange{collective.range.start, collective.range.start + collective.wait}}, execution.stop);
-    std::map<SliceIndex, Nanos> work;
+    std::map<SliceId, Nanos> work;
     std::vector<TimeRange> busy;
-    scoped.forEachWork([&](SliceIndex slice, TimeRange range) { work[slice] = busy.emplace_back(range).length(); });
-    std::map<SliceIndex, Nanos> host;
+    scoped.forEachWork([&](SliceId slice, TimeRange range) { work[slice] = busy.emplace_back(range).length(); });
+    std::map<SliceId, Nanos> host;
     for (const Track& track : rank.tracks) {
         if (!track.isOnDevice)
             scoped.sumSelfTimes(
-                track, [&](SliceIndex slice, Nanos length) { host[slice] += length; },
-                [&](SliceIndex slice, Nanos covered) { host[slice] -= covered; });
+                track, [&](SliceId slice, Nanos length) { host[slice] += length; },
+                [&](SliceId slice, Nanos covered) { host[slice] -= covered; });
     }
     return {heaviestNames(rank, work), heaviestNames(rank, host),
             rank.work.empty() ? 0

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/crossrank/collectives.h"
-#include "core/support/parallel.h"
+#include "core/base/parallel.h"
+#include "core/structure/calls/collectives.h"
 
 namespace traceloom {
 
@@ -10,7 +10,7 @@ namespace traceloom {
 const Collective* nextInChain(const Job& job, SliceRef slice);
 
 struct NamedTime {
-    SliceIndex example = noSlice; // the one with the most
+    SliceId example = noSlice; // the one with the most
     Nanos time = 0;
 };
 

@@ -1,7 +1,7 @@
 #include "core/analysis/ranks/rank_order.h"
 
 #include "core/analysis/ranks/collective_charts.h"
-#include "core/support/text.h"
+#include "core/base/text.h"
 
 #include <numeric>
 #include <set>
@@ -32,7 +32,7 @@ void placeByGroup(const Job& job, std::string_view kind, std::vector<SortedRank>
 {
     for (SortedRank& rank : ranks)
         rank.value = double(ranks.size());
-    for (GroupIndex index = 0; index < job.collectives->groups.size(); ++index) {
+    for (GroupId index = 0; index < job.collectives->groups.size(); ++index) {
         const CollectiveGroup& group = job.collectives->groups[index];
         if (kindOfGroup(job, group) != kind)
             continue;

@@ -1,5 +1,5 @@
-#include "core/analysis/duration_stats.h"
-#include "core/analysis/kept_answers.h"
+#include "core/analysis/engine/duration_stats.h"
+#include "core/analysis/engine/kept_answers.h"
 #include "core/analysis/registry.h"
 #include "core/model/streams.h"
 
@@ -43,7 +43,7 @@ Ballot ballotOnOwnClock(const ScopedRank& scoped)
     const Rank& rank = scoped.rank();
     Ballot ballot;
     std::vector<char> hasStep(rank.steps.size());
-    scoped.forEachSlice([&](SliceIndex slice, TimeRange range) {
+    scoped.forEachSlice([&](SliceId slice, TimeRange range) {
         if (rank.step[slice] == noStep || rank.role(slice) == Role::Instant)
             return;
         ballot.stepped = ballot.stepped.united(range);
@@ -51,7 +51,7 @@ Ballot ballotOnOwnClock(const ScopedRank& scoped)
             ballot.steps.push_back(rank.steps[rank.step[slice]].number);
     });
     const Streams streams(rank);
-    scoped.forEachWork([&](SliceIndex work, TimeRange range) {
+    scoped.forEachWork([&](SliceId work, TimeRange range) {
         if (rank.typeOf(work).workClass == WorkClass::Communication && rank.step[work] != noStep)
             ballot.kernels.push_back({streams[streams.of(work)].name, std::string(rank.name(work)),
                                       rank.steps[rank.step[work]].number, range});

@@ -1,4 +1,4 @@
-#include "core/analysis/duration_stats.h"
+#include "core/analysis/engine/duration_stats.h"
 #include "core/analysis/registry.h"
 
 namespace traceloom {
@@ -8,7 +8,7 @@ std::vector<Row> annotationStatsOf(const ScopedRank& scoped, Role role)
 {
     const Rank& rank = scoped.rank();
     std::map<std::string_view, DurationStats> byName;
-    for (const SliceIndex slice : slicesOfTypes(scoped, [&](const SliceType&type, auto) { return type.role == role; }))
+    for (const SliceId slice : slicesOfTypes(scoped, [&](const SliceType&type, auto) { return type.role == role; }))
         byName[rank.name(slice)].add(scoped.clipped(slice).length());
     std::vector<Row> rows;
     rows.reserve(byName.size());

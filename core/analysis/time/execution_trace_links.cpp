@@ -39,7 +39,7 @@ std::vector<Row> executionLinksOf(std::vector<std::any>&, AnalysisContext& conte
     std::vector<Row> rows;
     for (const JobRank* rank : ranksIn(context.scope, context.job)) {
         tryOnRank(*rank, context.scope, context.execution, [&](const ScopedRank& scoped) {
-            forEachLink(scoped, context.job, [&](const ExecutionTrace& trace, SliceIndex slice, NodeIndex node) {
+            forEachLink(scoped, context.job, [&](const ExecutionTrace& trace, SliceId slice, NodeId node) {
                 rows.push_back({rank->number, trace.nodes[node].recordId, std::string(trace.name(node)),
                                 trace.nodes[node].id, scoped.clipped(slice).length()});
             });
@@ -51,7 +51,7 @@ std::vector<Row> executionLinksOf(std::vector<std::any>&, AnalysisContext& conte
 Matches linkedOperators(const ScopedRank& scoped, const RowRequest& request)
 {
     Matches found;
-    forEachLink(scoped, request.job, [&](const ExecutionTrace& trace, SliceIndex slice, NodeIndex node) {
+    forEachLink(scoped, request.job, [&](const ExecutionTrace& trace, SliceId slice, NodeId node) {
         if (request.filter.wants("node_id", trace.nodes[node].id))
             found.slices.push_back(slice);
     });

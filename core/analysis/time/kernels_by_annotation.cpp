@@ -9,18 +9,18 @@ void forEachAnnotatedWork(const ScopedRank& scoped, Visit visit)
 {
     const Rank& rank = scoped.rank();
     for (const Track& track : rank.tracks) {
-        std::vector<SliceIndex> open;
-        SliceIndex next = track.begin;
-        const auto visitWork = [&](SliceIndex work, TimeRange range) {
+        std::vector<SliceId> open;
+        SliceId next = track.begin;
+        const auto visitWork = [&](SliceId work, TimeRange range) {
             if (rank.role(work) != Role::Work)
                 return;
             for (; next < track.end && rank.start[next] < std::max(rank.end(work), rank.start[work] + 1); ++next) {
                 if (rank.role(next) == Role::DeviceAnnotation)
                     open.push_back(next);
             }
-            std::erase_if(open, [&](SliceIndex annotation) { return rank.end(annotation) <= rank.start[work]; });
-            SliceIndex shortest = noSlice;
-            for (const SliceIndex annotation : open) {
+            std::erase_if(open, [&](SliceId annotation) { return rank.end(annotation) <= rank.start[work]; });
+            SliceId shortest = noSlice;
+            for (const SliceId annotation : open) {
                 if (rank.range(annotation).isReachedBy(rank.range(work)) &&
                     (shortest == noSlice || rank.duration[annotation] < rank.duration[shortest]))
                     shortest = annotation;
@@ -35,7 +35,7 @@ void forEachAnnotatedWork(const ScopedRank& scoped, Visit visit)
 std::vector<Row> kernelsByAnnotationOf(const ScopedRank& scoped, const Parameters&)
 {
     std::map<StringId, std::pair<std::int64_t, Nanos>> sums;
-    forEachAnnotatedWork(scoped, [&](SliceIndex, TimeRange range, StringId annotation) {
+    forEachAnnotatedWork(scoped, [&](SliceId, TimeRange range, StringId annotation) {
         auto& [count, total] = sums[annotation];
         ++count;
         total += range.length();
@@ -51,7 +51,7 @@ std::vector<Row> kernelsByAnnotationOf(const ScopedRank& scoped, const Parameter
 Matches workOfAnnotation(const ScopedRank& scoped, const RowRequest& request)
 {
     Matches found;
-    forEachAnnotatedWork(scoped, [&](SliceIndex work, TimeRange, StringId annotation) {
+    forEachAnnotatedWork(scoped, [&](SliceId work, TimeRange, StringId annotation) {
         if (request.filter.wants("annotation", scoped.rank().strings[annotation]))
             found.slices.push_back(work);
     });

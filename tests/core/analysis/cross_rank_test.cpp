@@ -1,11 +1,12 @@
-#include "core/analysis/flame_graph.h"
+#include "core/analysis/findings/finding.h"
 #include "core/analysis/ranks/chance.h"
-#include "core/analysis/ranks/finding.h"
 #include "core/analysis/ranks/late_arrival.h"
 #include "core/analysis/ranks/rank_order.h"
 #include "core/analysis/registry.h"
-#include "core/crossrank/rank_relations.h"
-#include "core/support/text.h"
+#include "core/analysis/stacks/flame_graph.h"
+#include "core/base/text.h"
+#include "core/explorer/job_changes.h"
+#include "core/structure/rank_relations.h"
 #include "tests/support/simulated_job.h"
 #include "tests/support/test_registry.h"
 
@@ -159,9 +160,9 @@ void CrossRankTest::infersGroupsThatAreNotNamed()
 {
     Simulation simulation{.fault = Fault::SlowDevice, .faultyRank = 5, .clockOffset = 3'000'000, .noise = 0.2};
     const auto membersOf = [](const JobPtr& job) {
-        std::multiset<std::vector<std::pair<int, SliceIndex>>> all;
+        std::multiset<std::vector<std::pair<int, SliceId>>> all;
         for (const Collective& collective : job->collectives->list) {
-            std::vector<std::pair<int, SliceIndex>> members;
+            std::vector<std::pair<int, SliceId>> members;
             for (const CallRef member : job->collectives->membersOf(collective))
                 members.emplace_back(member.rank, member.call);
             all.insert(members);
@@ -185,7 +186,7 @@ void CrossRankTest::correctsOffsetAndDriftButNoDuration()
     QCOMPARE(codesOf(job->diagnostics), "clock-skew");
     QCOMPARE(job->collectives->list.size(), plain->collectives->list.size());
     const JobRank& rank = job->ranks[7];
-    for (const SliceIndex slice : rank.data->work) {
+    for (const SliceId slice : rank.data->work) {
         QVERIFY(std::abs(rank.range(slice).start - plain->ranks[7].range(slice).start) < 5000);
         QVERIFY(std::abs(rank.toOwn(rank.range(slice).start) - rank.data->start[slice]) <= 1);
     }

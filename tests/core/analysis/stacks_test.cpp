@@ -1,9 +1,9 @@
-#include "core/analysis/activity.h"
-#include "core/analysis/flame_graph.h"
-#include "core/analysis/highlight_queries.h"
-#include "core/analysis/idle_gap.h"
-#include "core/analysis/kernel_breakdown.h"
-#include "core/analysis/slice_facts.h"
+#include "core/analysis/highlight/activity.h"
+#include "core/analysis/highlight/highlight_queries.h"
+#include "core/analysis/idle/idle_gap.h"
+#include "core/analysis/kernels/kernel_breakdown.h"
+#include "core/analysis/overview/slice_facts.h"
+#include "core/analysis/stacks/flame_graph.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 
@@ -30,7 +30,7 @@ class StacksTest : public QObject {
 
     static Nanos totalAt(const FlameGraph& graph, const FramePath& path)
     {
-        const FrameIndex frame = graph.deepestOn(path);
+        const FrameId frame = graph.deepestOn(path);
         return graph.pathOf(frame) == path ? graph.frames[frame].total : -1;
     }
 
@@ -101,11 +101,11 @@ void StacksTest::aFrameLightsExactlyItsOwnTime()
                                                                  {.isBottomUp = true, .focus = "host1"}}) {
         const FlameGraph graph = buildFlameGraph(*job, {}, options);
         QVERIFY(graph.frames.size() > 3);
-        for (FrameIndex frame = 1; frame < graph.frames.size(); ++frame) {
+        for (FrameId frame = 1; frame < graph.frames.size(); ++frame) {
             if (graph.frames[frame].total == 0)
                 continue;
-            const HighlightPtr highlight = resolveHighlight(frameQuery(graph, frame), *job, {}, {1});
-            QCOMPARE(buildFlameGraph(*job, {}, {}, highlight.get(), {1}).frames.front().lit, graph.frames[frame].total);
+            const HighlightPtr highlight = resolveHighlight(frameQuery(graph, frame), *job, {});
+            QCOMPARE(buildFlameGraph(*job, {}, {}, highlight.get()).frames.front().lit, graph.frames[frame].total);
         }
     }
 }
@@ -212,7 +212,7 @@ void StacksTest::gapsNameWhatWasAwaited()
     trace.kernel("a", 1000, 1000, 1).kernel("b", 3000, 1000, 2).kernel("ncclKernel", 3000, 97'000, 0, 20);
     const JobPtr job = jobOf({trace.kernel("c", 101'000, 1000, 3).kernel("d", 905'000, 1000, 4)});
     const JobRank& entry = job->ranks.front();
-    const std::array<TrackIndex, 1> stream{0};
+    const std::array<TrackId, 1> stream{0};
     QCOMPARE(longestIdleGap(entry, stream, {2500, 2501})->cause, GapCause::BackToBack);
     QCOMPARE(entry.data->name(longestIdleGap(entry, stream, {50'000, 50'001})->awaited), "ncclKernel");
     QVERIFY(!longestIdleGap(entry, {}, {50'000, 50'001}));

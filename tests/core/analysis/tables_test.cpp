@@ -1,7 +1,7 @@
-#include "core/analysis/class_times.h"
-#include "core/analysis/overlap_breakdown.h"
+#include "core/analysis/engine/table_writer.h"
 #include "core/analysis/registry.h"
-#include "core/analysis/table_writer.h"
+#include "core/analysis/time/class_times.h"
+#include "core/analysis/time/overlap_breakdown.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 
@@ -76,7 +76,7 @@ void TablesTest::classTimesAgreeWithAPlainScan()
             const ScopedRank scoped(job->ranks.front(), scope);
             std::vector<ClassSet> running(2000);
             TimeRange span = TimeRange::nothing();
-            for (const SliceIndex slice : rank.work) {
+            for (const SliceId slice : rank.work) {
                 if (!scoped.contains(slice))
                     continue;
                 span = span.united(scoped.clipped(slice));
@@ -118,12 +118,12 @@ void TablesTest::selfTimeAgreesWithAPlainScan()
         for (const Scope& scope : someScopes()) {
             const ScopedRank scoped(job->ranks.front(), scope);
             std::map<std::string, Row> expected;
-            for (SliceIndex slice = 0; slice < rank.size(); ++slice) {
+            for (SliceId slice = 0; slice < rank.size(); ++slice) {
                 if (!scoped.contains(slice))
                     continue;
                 const TimeRange own = scoped.clipped(slice);
                 std::vector<bool> isOwn(std::size_t(own.length()), true);
-                for (SliceIndex child = 0; child < rank.size(); ++child) {
+                for (SliceId child = 0; child < rank.size(); ++child) {
                     const TimeRange covered =
                         rank.parent[child] == slice ? rank.range(child).clipped(own) : TimeRange();
                     for (Nanos time = covered.start; time < covered.end; ++time)

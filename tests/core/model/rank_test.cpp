@@ -10,7 +10,7 @@ class RankTest : public QObject {
 
     static std::optional<std::int64_t> stepOf(const Rank& rank, std::string_view name)
     {
-        const StepIndex step = rank.step[sliceNamed(rank, name)];
+        const StepId step = rank.step[sliceNamed(rank, name)];
         return step == noStep ? std::nullopt : std::optional(rank.steps[step].number);
     }
 
@@ -32,9 +32,9 @@ void RankTest::parentIsTheInnermostContainer()
     for (unsigned seed = 0; seed < 10; ++seed) {
         const auto rank = importText(randomTrace(seed).json()).rank;
         for (const Track& track : rank->tracks) {
-            for (SliceIndex slice = track.begin; slice < track.end; ++slice) {
-                SliceIndex expected = noSlice;
-                for (SliceIndex other = track.begin; other < slice; ++other) {
+            for (SliceId slice = track.begin; slice < track.end; ++slice) {
+                SliceId expected = noSlice;
+                for (SliceId other = track.begin; other < slice; ++other) {
                     QVERIFY(std::pair(rank->start[other], -rank->duration[other]) <=
                             std::pair(rank->start[slice], -rank->duration[slice]));
                     expected = rank->end(other) >= rank->end(slice) ? other : expected;
@@ -134,14 +134,14 @@ void RankTest::scopeKeepsWhatReachesIntoTheRange()
     const Rank& rank = *job->ranks.front().data;
     for (Nanos from = 0; from < 5000; from += 371) {
         const TimeRange range{from, from + 200};
-        std::vector<SliceIndex> expected;
-        for (SliceIndex slice = 0; slice < rank.size(); ++slice) {
+        std::vector<SliceId> expected;
+        for (SliceId slice = 0; slice < rank.size(); ++slice) {
             if (rank.duration[slice] == 0 ? range.contains(rank.start[slice])
                                           : rank.range(slice).clipped(range).length() > 0)
                 expected.push_back(slice);
         }
-        std::vector<SliceIndex> visited;
-        ScopedRank(job->ranks.front(), {.range = range}).forEachSlice([&](SliceIndex slice, TimeRange) {
+        std::vector<SliceId> visited;
+        ScopedRank(job->ranks.front(), {.range = range}).forEachSlice([&](SliceId slice, TimeRange) {
             visited.push_back(slice);
         });
         QCOMPARE(visited, expected);

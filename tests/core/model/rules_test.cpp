@@ -1,5 +1,5 @@
-#include "core/index/rank_index.h"
-#include "core/index/reclassify.h"
+#include "core/explorer/job_changes.h"
+#include "core/layout/rank_layout.h"
 #include "core/model/rules_file.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
@@ -59,11 +59,11 @@ void RulesTest::reclassifyingEqualsLoadingWithTheRules()
     folder.write("1.json", Trace(1).kernel("other", 1, 1).json());
     const JobPtr before = loadPath(folder.path());
     const JobPtr after = reclassified(*before, versionOne());
-    const JobPtr loaded = folder.load({.withIndexes = true, .import = {.userRules = versionOne()}});
+    const JobPtr loaded = folder.load({.withLayouts = true, .import = {.userRules = versionOne()}});
     QVERIFY(dump(*after->ranks[0].data) != dump(*before->ranks[0].data));
     QCOMPARE(dump(*after->ranks[0].data), dump(*loaded->ranks[0].data));
-    QVERIFY(std::ranges::equal(after->ranks[0].index->layout.summary[1].slices(),
-                               loaded->ranks[0].index->layout.summary[1].slices()));
+    QVERIFY(std::ranges::equal(after->ranks[0].layout->lanes.summary[1].slices(),
+                               loaded->ranks[0].layout->lanes.summary[1].slices()));
     QCOMPARE(after->ranks[1].data, before->ranks[1].data);
 }
 

@@ -1,0 +1,11 @@
+# Fails if a source under FOLDER includes one of ours from outside the layers ALLOWED, given as "a|b|c".
+file(GLOB_RECURSE files ${FOLDER}/*.cpp ${FOLDER}/*.h)
+foreach(file ${files})
+    file(STRINGS ${file} includes REGEX "^#include (\"|<(core|widgets|app|tests)/)")
+    list(FILTER includes EXCLUDE REGEX "^#include \"(${ALLOWED}|generated)/[^.]*\\.[a-z]+\"")
+    if(includes)
+        list(JOIN includes "\n  " includes)
+        message(FATAL_ERROR "${file} may include only the layers ${ALLOWED}, but has\n  ${includes}")
+    endif()
+endforeach()
+file(TOUCH ${STAMP})

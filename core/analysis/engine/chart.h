@@ -1,0 +1,123 @@
+#pragma once
+
+#include "core/analysis/engine/row_filter.h"
+#include "core/analysis/engine/swatch.h"
+
+namespace traceloom {
+
+// What the pictures of an analysis show. Each part has the filter of the rows that it stands for.
+// All text is plain, and safe to print.
+
+struct Series {
+    std::string name;
+    Swatch swatch = Swatch::Computation;
+    RowFilter filter;
+};
+
+struct Bar {
+    std::string label;
+    std::vector<double> values; // one for each series
+    RowFilter filter;
+    std::string note; // at its right end; without one, the sum
+    std::string fullName;
+};
+
+struct Bars {
+    std::string title;
+    Unit unit = Unit::Time;
+    std::vector<Series> series;
+    std::vector<Bar> bars;
+};
+
+// Stacked amounts over time. Each holds until the next time.
+struct Areas {
+    std::string title;
+    Unit unit = Unit::Bytes;
+    std::vector<Series> series;
+    std::vector<Nanos> times;                // ascending, from the chart's origin
+    std::vector<std::vector<double>> values; // by time, then by series
+    std::size_t peak = 0;
+    RowFilter peakFilter;
+};
+
+struct Axis {
+    std::string title;
+    Unit unit = Unit::Quantity;
+};
+
+struct Dot {
+    double x = 0; // both are positive, since the axes are logarithmic
+    double y = 0;
+    std::size_t series = 0;
+    std::string label;
+    RowFilter filter;
+};
+
+struct Dots {
+    std::string title;
+    Axis x;
+    Axis y;
+    std::vector<Series> series;
+    std::vector<Dot> dots;
+    std::vector<std::pair<double, double>> line;
+    std::string lineName;
+};
+
+// Ranks by steps. A cell's filter is its "rank" and its "step".
+struct HeatMap {
+    std::string title;
+    Unit unit = Unit::Time;
+    std::vector<std::int64_t> ranks;
+    std::vector<std::int64_t> steps;
+    std::vector<std::optional<double>> values; // by rank, then by step
+    double neutral = 0;                        // has no colour
+    double leastReach = 0;                     // so that noise alone does not get the full colour
+};
+
+struct Facts {
+    std::string title;
+    std::vector<std::pair<std::string, std::string>> lines;
+};
+
+struct Statement {
+    std::string figure; // stands in front
+    std::string text;
+    bool isAlarming = false;
+    std::optional<RowFilter> filter;
+};
+
+struct Statements {
+    std::string title;
+    std::vector<Statement> lines;
+};
+
+using Chart = std::variant<Bars, Areas, Dots, HeatMap, Facts, Statements>;
+
+// How to make bars of a table's rows.
+struct BarRecipe {
+    enum class Combine : std::uint8_t { Sum, Highest };
+
+    std::string title;
+    std::vector<std::string> by;     // rows that agree in these columns make one bar
+    std::vector<std::string> values; // one series each
+    std::string stack;               // or else one series for each text of this column
+    std::vector<std::string> stackOrder;
+    std::vector<Swatch> swatches; // by series
+    Combine combine = Combine::Sum;
+};
+
+constexpr std::size_t mostRankedBars = 20;
+
+// Bars by rank or step are all kept, in their order. Of others, the longest are.
+Bars barsOf(const Table& table, const BarRecipe& recipe);
+// Sorts them, longest first, and says in the title how many were left out.
+void keepLongest(Bars& chart, std::size_t count = mostRankedBars);
+
+// `cells` are rank, step and value.
+HeatMap heatMapOf(std::string title, Unit unit,
+                  const std::vector<std::tuple<std::int64_t, std::int64_t, double>>& cells);
+
+// A colour for the nth of some things that have none of their own.
+Swatch nthSwatch(std::size_t n);
+
+} // namespace traceloom

@@ -1,0 +1,79 @@
+#include "core/analysis/engine/parameters.h"
+
+#include "core/base/text.h"
+
+namespace traceloom {
+namespace {
+
+std::optional<std::pair<std::int64_t, std::int64_t>> runIn(std::string_view text)
+{
+    const std::vector<std::string_view> ends = split(text, '-');
+    const auto first = parseInteger(ends.front());
+    const auto last = parseInteger(ends.back());
+    return ends.size() <= 2 && first && last && *first <= *last ? std::optional(std::pair(*first, *last))
+                                                                : std::nullopt;
+}
+
+} // namespace
+
+bool Parameter::accepts(std::string_view value) const
+{
+    switch (kind) {
+    case Kind::Count: return parseInteger(value) >= 0;
+    case Kind::Micros: return parseDecimal(value, 3) >= 0;
+    case Kind::Flag: return value == "true" || value == "false";
+    case Kind::Run: return runIn(value).has_value();
+    case Kind::Rank: return value.empty() || (parseInteger(value) >= 0 && parseInteger(value) < 1'000'000'000);
+    case Kind::Choice:
+        return std::ranges::any_of(split(choices, ' '), [&](std::string_view word) {
+            return word != "or" && word.substr(0, word.find(',')) == value;
+        });
+    case Kind::Text: break;
+    }
+    return true;
+}
+
+std::string_view Parameter::expectation() const
+{
+    constexpr std::array texts{"a whole number from 0",
+                               "a number of microseconds",
+                               "any text",
+                               "true or false",
+                               "a number from 0, or a run such as 0-2",
+                               "the number of a rank"};
+    return kind == Kind::Choice ? choices : texts[std::size_t(kind)];
+}
+
+bool Parameters::set(const Parameter& parameter, std::string_view value)
+{
+    if (!parameter.accepts(value))
+        return false;
+    if (value == parameter.standard)
+        m_values.erase(std::string(parameter.key));
+    else
+        m_values[std::string(parameter.key)] = value;
+    return true;
+}
+
+std::string_view Parameters::text(const Parameter& parameter) const
+{
+    const auto found = m_values.find(parameter.key);
+    return found != m_values.end() ? found->second : parameter.standard;
+}
+
+std::int64_t Parameters::count(const Parameter& parameter) const
+{
+    return parseInteger(text(parameter)).value_or(0);
+}
+
+Nanos Parameters::time(const Parameter& parameter) const
+{
+    return parseDecimal(text(parameter), 3).value_or(0);
+}
+
+std::pair<std::int64_t, std::int64_t> Parameters::run(const Parameter& parameter) const
+{
+    return runIn(text(parameter)).value_or(std::pair(0, 0));
+}
+
+} // namespace traceloom

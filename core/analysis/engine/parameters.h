@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/base/time.h"
+
+#include <map>
+#include <optional>
+#include <string>
+
+namespace traceloom {
+
+// A setting of one or more analyses.
+struct Parameter {
+    enum class Kind : std::uint8_t { Count, Micros, Text, Flag, Run, Rank, Choice };
+
+    std::string_view key; // for --set and saved views
+    std::string_view title;
+    Kind kind = Kind::Text;
+    std::string_view standard;
+    std::string_view explanation;
+    std::string_view choices; // as in "a, b or c"
+
+    bool accepts(std::string_view value) const;
+    // Ends the sentence "It takes …".
+    std::string_view expectation() const;
+};
+
+// The values that differ from the standard, as the user wrote them.
+class Parameters {
+public:
+    // False, and no change, if the parameter does not accept the value.
+    bool set(const Parameter& parameter, std::string_view value);
+    const std::map<std::string, std::string, std::less<>>& changed() const { return m_values; }
+
+    std::string_view text(const Parameter& parameter) const;
+    std::int64_t count(const Parameter& parameter) const;
+    Nanos time(const Parameter& parameter) const;
+    bool flag(const Parameter& parameter) const { return text(parameter) == "true"; }
+    // The first and the last of "0-2".
+    std::pair<std::int64_t, std::int64_t> run(const Parameter& parameter) const;
+
+    bool operator==(const Parameters&) const = default;
+
+private:
+    std::map<std::string, std::string, std::less<>> m_values;
+};
+
+inline constexpr Parameter alignClocks{"align_clocks", "Align clocks", Parameter::Kind::Flag, "true",
+                                       "Shift the ranks' times so that their collectives end together"};
+
+inline constexpr Parameter ranksBy{"ranks_by",
+                                   "Ranks",
+                                   Parameter::Kind::Choice,
+                                   "file",
+                                   "Whether a file is one rank, or each of its processes is",
+                                   "file or process"};
+inline constexpr Parameter stackOrder{"stack_order",
+                                      "Stack order",
+                                      Parameter::Kind::Choice,
+                                      "auto",
+                                      "Which end of a stack comes first in a file of folded stacks",
+                                      "auto, root_first or leaf_first"};
+
+} // namespace traceloom

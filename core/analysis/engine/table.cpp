@@ -1,0 +1,94 @@
+#include "core/analysis/engine/table.h"
+
+#include "core/base/format.h"
+#include "core/base/text.h"
+#include "core/layout/rank_layout.h"
+
+#include <cmath>
+
+namespace traceloom {
+
+std::size_t Table::columnIndex(std::string_view columnName) const
+{
+    const auto found = std::ranges::find(columns, columnName, &Column::name);
+    if (found == columns.end())
+        throw std::invalid_argument(name + " has no column " + std::string(columnName));
+    return std::size_t(found - columns.begin());
+}
+
+Cell idCell(const std::string& text)
+{
+    const std::optional<std::int64_t> number = parseInteger(text);
+    return number ? Cell(*number) : Cell(text);
+}
+
+void sortByColumn(std::vector<Row>& rows, std::size_t column)
+{
+    std::stable_sort(rows.begin(), rows.end(), [column](const Row& a, const Row& b) { return a[column] > b[column]; });
+}
+
+double numberIn(const Cell& cell)
+{
+    const auto* whole = std::get_if<std::int64_t>(&cell);
+    const auto* real = std::get_if<double>(&cell);
+    return whole != nullptr ? double(*whole) : real != nullptr ? *real : 0;
+}
+
+std::string numberText(double value, Unit unit)
+{
+    switch (unit) {
+    case Unit::Flag: return value != 0 ? "Yes" : "No";
+    case Unit::TimeInMillis:
+    case Unit::Time: return formatDuration(value);
+    case Unit::TimeChange: return (value > 0 ? "+" : value < 0 ? "−" : "") + formatDuration(std::abs(value));
+    case Unit::Percent: return formatPercent(value);
+    case Unit::Ratio: return formatPercent(100 * value);
+    case Unit::Bytes: return formatBytes(value);
+    case Unit::Bandwidth: return formatBytes(value * 1e9) + "/s";
+    case Unit::Count: return formatCount(std::llround(value));
+    case Unit::Quantity: return formatQuantity(value);
+    case Unit::Text:
+    case Unit::Name:
+    case Unit::Id: break;
+    }
+    return formatFixed(value, 0);
+}
+
+std::string shownText(const Cell& cell, const Column& column)
+{
+    if (const auto* text = std::get_if<std::string>(&cell))
+        return printable(column.shown != nullptr ? column.shown(*text) : *text);
+    if (const auto* id = column.unit == Unit::Id ? std::get_if<std::int64_t>(&cell) : nullptr)
+        return std::to_string(*id);
+    return std::holds_alternative<std::monostate>(cell) ? "–" : numberText(numberIn(cell), column.unit);
+}
+
+std::string kernelLabel(std::string_view name)
+{
+    return displayName(name, Role::Work);
+}
+
+std::string anyNameLabel(std::string_view name)
+{
+    const bool isKernel =
+        name.starts_with("void ") ||
+        (name.ends_with(')') && (mentions(name, "::") || mentions(name, "Kernel") || mentions(name, "kernel")));
+    return displayName(name, isKernel ? Role::Work : Role::Operator);
+}
+
+std::string fileLabel(std::string_view path)
+{
+    return printable(pathText(pathFromText(path).filename()));
+}
+
+std::string wordsOfCode(std::string_view code)
+{
+    std::string words = toLower(code);
+    std::ranges::replace(words, '_', ' ');
+    const std::size_t capitals = words.starts_with("gpu") || words.starts_with("cpu") ? 3 : 1;
+    for (char& c : std::span(words).first(std::min(capitals, words.size())))
+        c = c >= 'a' && c <= 'z' ? char(c - 'a' + 'A') : c;
+    return words;
+}
+
+} // namespace traceloom

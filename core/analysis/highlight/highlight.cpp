@@ -1,0 +1,140 @@
+#include "core/analysis/highlight/highlight.h"
+
+#include "core/layout/rank_layout.h"
+
+#include <algorithm>
+
+namespace traceloom {
+namespace {
+
+using WalkKey = std::tuple<Nanos, int, SliceId>;
+
+std::vector<std::uint8_t> flagsFor(const Rank& rank, const std::vector<SliceId>& matches, bool spreads)
+{
+    std::vector<std::uint8_t> flags(rank.size());
+    bool hasHostMatch = false;
+    for (const SliceId slice : matches) {
+        flags[slice] = RankHighlight::Lit;
+        hasHostMatch |= isHostSlice(rank.role(slice));
+    }
+    if (hasHostMatch && spreads) {
+        for (const Track& track : rank.tracks) {
+            for (SliceId slice = track.begin; !track.isOnDevice && slice < track.end; ++slice) {
+                if (rank.parent[slice] != noSlice && flags[rank.parent[slice]] != 0)
+                    flags[slice] |= RankHighlight::Related;
+            }
+        }
+        for (const SliceId slice : rank.work) {
+            if (rank.launch[slice] != noSlice && flags[rank.launch[slice]] != 0)
+                flags[slice] = RankHighlight::Lit;
+        }
+    }
+    for (const SliceId slice : matches) {
+        if (rank.launch[slice] != noSlice)
+            flags[rank.launch[slice]] |= RankHighlight::Related;
+    }
+    return flags;
+}
+
+// visit(key of a match, matches, how many of them come before `key`) for each rank.
+template <class Visit>
+void forEachRankAround(const Highlight& highlight, const Job& job, const WalkKey& key, Visit visit)
+{
+    for (const JobRank* drawn : drawnRanksIn({}, job)) {
+        const JobRank& entry = *drawn;
+        const RankHighlight* own = highlight.of(entry.number, *entry.data);
+        if (own == nullptr || own->matches.empty())
+            continue;
+        const auto keyOf = [&](SliceId slice) { return WalkKey(entry.range(slice).start, entry.number, slice); };
+        const auto first = std::partition_point(own->matches.begin(), own->matches.end(),
+                                                [&](SliceId slice) { return keyOf(slice) < key; });
+        visit(keyOf, own->matches, std::size_t(first - own->matches.begin()));
+    }
+}
+
+std::optional<WalkKey> walkKeyOf(const Job& job, std::optional<SliceRef> ref)
+{
+    const JobRank* entry = ref ? job.findRank(ref->rank) : nullptr;
+    return entry != nullptr ? std::optional(WalkKey(entry->range(ref->slice).start, ref->rank, ref->slice))
+                            : std::nullopt;
+}
+
+} // namespace
+
+const RankHighlight* Highlight::of(int number, const Rank& rank) const
+{
+    const auto found = ranks.find(number);
+    return found != ranks.end() && found->second.rank.get() == &rank ? &found->second : nullptr;
+}
+
+std::optional<SliceRef> Highlight::neighbour(const Job& job, std::optional<SliceRef> from, Nanos time,
+                                             bool forward) const
+{
+    const WalkKey origin = walkKeyOf(job, from).value_or(WalkKey(time, -1, 0));
+    std::optional<WalkKey> next;
+    std::optional<WalkKey> wrapped;
+    const auto keepNearer = [&](std::optional<WalkKey>& best, const WalkKey& key) {
+        if (!best || (forward ? key < *best : key > *best))
+            best = key;
+    };
+    forEachRankAround(*this, job, origin, [&](auto keyOf, const std::vector<SliceId>& matches, std::size_t before) {
+        keepNearer(wrapped, keyOf(forward ? matches.front() : matches.back()));
+        const std::size_t after = before + (before < matches.size() && keyOf(matches[before]) == origin ? 1 : 0);
+        if (forward ? after < matches.size() : before > 0)
+            keepNearer(next, keyOf(matches[forward ? after : before - 1]));
+    });
+    const std::optional<WalkKey> found = next ? next : wrapped;
+    return found ? std::optional(SliceRef{std::get<1>(*found), std::get<2>(*found)}) : std::nullopt;
+}
+
+std::optional<std::int64_t> Highlight::ordinalOf(const Job& job, SliceRef match) const
+{
+    const auto key = walkKeyOf(job, match);
+    if (!key)
+        return std::nullopt;
+    std::int64_t ordinal = 1;
+    bool isMatch = false;
+    forEachRankAround(*this, job, *key, [&](auto keyOf, const std::vector<SliceId>& matches, std::size_t before) {
+        ordinal += std::int64_t(before);
+        isMatch |= before < matches.size() && keyOf(matches[before]) == *key;
+    });
+    return isMatch ? std::optional(ordinal) : std::nullopt;
+}
+
+HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const Scope& scope,
+                              const Execution& execution)
+{
+    const std::function<Matches(const ScopedRank&)> find =
+        query.prepare ? query.prepare(job, scope, execution) : query.find;
+    const std::vector<const JobRank*> ranks = drawnRanksIn(scope, job);
+    auto found = mapRanks(detailedAmong(ranks), scope, execution, [&](const ScopedRank& scoped) {
+        const Rank& rank = scoped.rank();
+        Matches matches = find(scoped);
+        RankHighlight own{
+            .rank = scoped.entry().data, .matches = std::move(matches.slices), .path = std::move(matches.path)};
+        if (own.matches.empty())
+            return std::pair(scoped.number(), std::move(own));
+        std::stable_sort(own.matches.begin(), own.matches.end(), [&](SliceId a, SliceId b) {
+            return std::pair(rank.start[a], a) < std::pair(rank.start[b], b);
+        });
+        own.matches.erase(std::unique(own.matches.begin(), own.matches.end()), own.matches.end());
+        own.flags = flagsFor(rank, own.matches, own.path.empty());
+        own.lanes = scoped.layout().lanes.filtered(rank, own.flags, RankHighlight::Lit);
+        own.matchLane = Lane(rank, own.matches);
+        return std::pair(scoped.number(), std::move(own));
+    });
+    auto highlight = std::make_shared<Highlight>(Highlight{query.label});
+    highlight->unsearchedRanks = std::ssize(ranks) - std::ssize(found);
+    for (auto& [number, own] : found) {
+        highlight->count += std::ssize(own.matches);
+        TimeRange extent = TimeRange::nothing();
+        for (const SliceId slice : own.matches)
+            extent = extent.united(own.rank->range(slice));
+        if (extent.isValid())
+            highlight->extent = highlight->extent.united(job.findRank(number)->toJob(extent));
+        highlight->ranks.emplace(number, std::move(own));
+    }
+    return highlight;
+}
+
+} // namespace traceloom

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/analysis/engine/duration_stats.h"
+#include "core/model/scope.h"
+
+#include <array>
+
+namespace traceloom {
+
+// All calls of one name in the scope.
+struct CallDistribution {
+    static constexpr std::size_t binCount = 32;
+
+    DurationStats stats;
+    std::array<std::int64_t, binCount> bins{}; // from the shortest to the longest
+    bool isLogarithmic = false;
+    std::int64_t longerCalls = 0;
+    std::int64_t uncountedRanks = 0; // in scope, but with no slices in memory
+                                     // than the slice that was asked about
+    SliceRef slowest;
+    SliceRef slowestWithLaunch; // work from before the recording began has none
+
+    std::size_t binOf(Nanos duration) const;
+};
+
+// What explains a slice beyond its own columns.
+struct SliceFacts {
+    Nanos selfTime = 0;
+    std::vector<SliceId> callers; // outermost first, through the launch for device slices
+    std::vector<SliceId> work;    // what it launched, or what was launched within it; the longest few
+    std::int64_t workCount = 0;
+    Nanos workTime = 0;
+    TimeRange workExtent = TimeRange::nothing(); // in job time
+    SliceId shapedOperator = noSlice;            // the innermost operator at or above it with recorded input shapes
+    SliceId callingOperator = noSlice;
+    SliceId forwardOperator = noSlice; // if this is part of a backward pass
+    // The innermost Python frame with a file and a line, and the innermost module. The backward pass runs
+    // no Python of its own, so there they are the forward operator's.
+    SliceId pythonLine = noSlice;
+    SliceId module = noSlice;
+    CallDistribution calls;
+};
+
+// Needs a job with layouts. Throws Cancelled.
+SliceFacts sliceFacts(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution = {});
+
+} // namespace traceloom

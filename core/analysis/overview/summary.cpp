@@ -1,0 +1,149 @@
+#include "core/analysis/overview/summary.h"
+
+#include "core/analysis/findings/finding.h"
+#include "core/analysis/kernels/kernel_breakdown.h"
+#include "core/analysis/registry.h"
+#include "core/analysis/time/overlap_breakdown.h"
+#include "core/base/format.h"
+#include "core/base/text.h"
+
+#include <set>
+
+namespace traceloom {
+namespace {
+
+constexpr std::size_t topKernelCount = 8;
+
+void addDevices(Facts& facts, const Job& job)
+{
+    std::map<std::string_view, std::int64_t> devices;
+    std::set<std::string_view> hosts;
+    for (const JobRank& rank : job.ranks) {
+        if (rank.data->hasDeviceWork())
+            ++devices[rank.data->info.device];
+        if (!rank.data->info.host.empty())
+            hosts.insert(rank.data->info.host);
+    }
+    for (const auto& [name, count] : devices)
+        facts.lines.emplace_back("Devices",
+                                 formatCount(count) + (name.empty() ? ", not named" : " × " + printable(name)));
+    if (devices.empty())
+        facts.lines.emplace_back("Devices", "no GPU work was recorded");
+    if (!hosts.empty())
+        facts.lines.emplace_back("Hosts",
+                                 hosts.size() == 1 ? printable(*hosts.begin()) : formatCount(std::ssize(hosts)));
+}
+
+void addClocks(Facts& facts, const Collectives& collectives)
+{
+    const auto isOff = [](const ClockOffset& clock) { return clock.offset != 0 || clock.drift != 0; };
+    const Nanos largest = std::abs(std::ranges::max(collectives.clocks, {}, [](const ClockOffset& clock) {
+                                       return std::abs(clock.offset);
+                                   }).offset);
+    if (const auto count = std::ranges::count_if(collectives.clocks, isOff); count > 0)
+        facts.lines.emplace_back("Clocks",
+                                 counted(count, "rank") +
+                                     (collectives.areClocksAligned ? " shifted by up to " : " off by up to ") +
+                                     roughDuration(double(largest)));
+}
+
+Facts jobFacts(const Job& job)
+{
+    Facts facts{job.isSimulated() ? "Simulated job" : "Job"};
+    if (!job.ranks.empty()) {
+        const int worldSize = job.ranks.front().data->info.worldSize.value_or(0);
+        facts.lines = {{"Ranks", formatCount(std::ssize(job.ranks)) +
+                                     (worldSize > std::ssize(job.ranks) ? " of " + formatCount(worldSize) : "")},
+                       {"Length", formatDuration(double(job.extent.length())) + ", " +
+                                      (job.steps.empty() ? "no steps marked" : counted(std::ssize(job.steps), "step"))},
+                       {"Slices", formatCount(job.sliceCount())}};
+        addDevices(facts, job);
+    }
+    if (job.collectives)
+        addClocks(facts, *job.collectives);
+    std::int64_t linked = 0;
+    std::int64_t operators = 0;
+    for (const ExecutionFile& file : job.executionFiles) {
+        linked += std::ssize(file.links->bySlice);
+        operators += file.links->operatorCount;
+    }
+    if (!job.executionFiles.empty())
+        facts.lines.emplace_back(
+            "Files", counted(std::ssize(job.executionFiles), "execution trace") + ", " +
+                         (linked > 0 ? formatPercent(100 * double(linked) / double(operators)) + " of operators linked"
+                                     : "none linked"));
+    if (!job.memoryFiles.empty())
+        facts.lines.emplace_back("Files", counted(std::ssize(job.memoryFiles), "memory timeline"));
+    return facts;
+}
+
+Bars topKernelBars(const KernelBreakdown& breakdown)
+{
+    Bars chart{
+        "Top kernels", Unit::Time, {{"", Swatch::Computation}, {"", Swatch::Communication}, {"", Swatch::Memory}}};
+    for (const KernelRow& row : std::span(breakdown.rows).first(std::min(breakdown.rows.size(), topKernelCount))) {
+        chart.bars.push_back({row.label,
+                              std::vector<double>(3),
+                              {{"name", row.group.name}},
+                              formatPercent(row.share),
+                              printable(row.group.name)});
+        chart.bars.back().values[std::size_t(row.group.workClass)] = double(row.group.stats.total);
+    }
+    return chart;
+}
+
+} // namespace
+
+std::vector<LinkedChart> chartsOf(const Analysis& analysis, const Table& table, const AnalysisContext& context)
+{
+    std::vector<LinkedChart> linked;
+    for (Chart& chart :
+         analysis.view.charts && !table.rows.empty() ? analysis.view.charts(table, context) : std::vector<Chart>())
+        linked.push_back({std::move(chart), &analysis});
+    return linked;
+}
+
+std::vector<LinkedChart> summaryOf(const Job& job, const Scope& scope, const Parameters& parameters,
+                                   const Execution& execution)
+{
+    const AnalysisContext context{job, scope, parameters, execution};
+    std::vector<LinkedChart> page;
+    if (job.isEmpty())
+        return page;
+    if (!job.ranks.empty()) {
+        const Table table = runAnalysis("findings", job, scope, execution, parameters);
+        Statements findings = statementsOf(table);
+        const auto isVerdict = [](const Statement& line) {
+            return line.isAlarming || line.filter->text("kind") == "undecided";
+        };
+        if (job.collectives && job.ranks.size() > 1 && std::ranges::none_of(findings.lines, isVerdict))
+            findings.lines.push_back({.text = "No rank in scope stands out from its peers." +
+                                              (canJudgeLinks(job) ? "" : " " + linksNotJudged)});
+        if (findings.lines.empty())
+            findings.lines.push_back({.text = findAnalysis("findings")->whenEmpty});
+        for (const Diagnostic& note : table.notes) {
+            if (note.code == "files-to-fetch")
+                findings.lines.push_back({.text = printable(note.message)});
+        }
+        page.push_back({std::move(findings), findAnalysis("findings")});
+    }
+    page.push_back({jobFacts(job)});
+    const auto addChartsOf = [&](const char* name) {
+        std::ranges::move(chartsOf(*findAnalysis(name), runAnalysis(name, job, scope, execution, parameters), context),
+                          std::back_inserter(page));
+    };
+    addChartsOf("step_times");
+    if (const OverlapBreakdown overlap = overlapBreakdown(job, scope, nullptr, execution); !overlap.ranks.empty()) {
+        page.push_back(
+            {breakdownBars(overlap, job.worksOnHosts() ? "Time" : "GPU time"), findAnalysis("breakdown_diff")});
+        page.push_back(
+            {topKernelBars(kernelBreakdown(job, scope, {}, nullptr, execution)), findAnalysis("slice_stats")});
+    } else {
+        addChartsOf("slice_stats");
+    }
+    if (job.ranks.empty())
+        addChartsOf("memory_timeline");
+    return page;
+}
+
+} // namespace traceloom

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "core/analysis/highlight/highlight.h"
+
+#include <boost/container/small_vector.hpp>
+
+namespace traceloom {
+
+enum class FlameMetric : std::uint8_t { CpuTime, GpuTime };
+
+// What a differential graph compares with: the job's ranks for the other run's, or its peers for one rank.
+enum class FlameBaseline : std::uint8_t { None, Control, Peers };
+
+struct FlameOptions {
+    FlameMetric metric = FlameMetric::GpuTime;
+    // Top-down, a frame's children are what it calls; bottom-up, they are its callers.
+    bool isBottomUp = false;
+    bool hidesPython = false;
+    // If set, all calls of this frame become one root: with its callees, or bottom-up its callers.
+    std::optional<std::string> focus;
+    FlameBaseline baseline = FlameBaseline::None;
+    std::optional<int> rank; // to compare with its peers; by default the one with the most excess
+
+    bool operator==(const FlameOptions&) const = default;
+};
+
+using FrameId = std::uint32_t;
+using FramePath = std::vector<std::string>; // names, from below the root
+
+struct Frame {
+    StringId name = 0;
+    FrameId parent = 0;
+    Role role = Role::OtherHost;
+    WorkClass workClass = WorkClass::None;
+    std::int64_t calls = 0;
+    Nanos self = 0;
+    Nanos total = 0;
+    Nanos lit = 0;                                       // the highlighted part of the total
+    Nanos baseline = 0;                                  // the baseline's part of the total, which holds both sides
+    boost::container::small_vector<FrameId, 2> children; // the largest first
+};
+
+// Time by call path over all ranks in scope. Frame 0 is the root, and a parent precedes its children.
+struct FlameGraph {
+    FlameOptions options;
+    bool isPlain = false;       // no frame has a kind to be coloured by
+    bool countsSamples = false; // each as a microsecond
+    StringPool names;
+    std::vector<Frame> frames = std::vector<Frame>(1);
+
+    std::string_view nameOf(FrameId frame) const { return names[frames[frame].name]; }
+    FramePath pathOf(FrameId frame) const;
+    // The frame at the end of the path, or the last one along it that exists.
+    FrameId deepestOn(const FramePath& path) const;
+    // The frame that stands for a slice, if it is shown.
+    std::optional<FrameId> frameOf(const JobRank& rank, SliceId slice) const;
+};
+
+// Needs a job with layouts. Throws Cancelled.
+FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOptions& options,
+                           const Highlight* highlight = nullptr, const Execution& execution = {});
+
+// The slices that make up one frame.
+HighlightQuery frameQuery(const FlameGraph& graph, FrameId frame);
+HighlightQuery frameQuery(const FlameOptions& options, FramePath path, std::string label);
+
+} // namespace traceloom

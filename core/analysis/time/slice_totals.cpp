@@ -1,0 +1,72 @@
+#include "core/analysis/time/slice_totals.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace traceloom {
+namespace {
+
+void sortLargestFirst(std::vector<SliceTotal>& totals)
+{
+    std::sort(totals.begin(), totals.end(), [](const SliceTotal& a, const SliceTotal& b) {
+        return std::tie(b.total, a.name) < std::tie(a.total, b.name);
+    });
+}
+
+} // namespace
+
+std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::function<bool(TrackId)>& isWanted)
+{
+    const Rank& rank = scoped.rank();
+    struct TypeSum {
+        std::int64_t count = 0;
+        Nanos total = 0;
+        Nanos covered = 0;
+    };
+    std::vector<TypeSum> byType(rank.types.size());
+    for (TrackId track = 0; track < rank.tracks.size(); ++track) {
+        if (!isWanted(track) || rank.tracks[track].isDerived || !rank.info.hasTimeAxis)
+            continue;
+        scoped.sumSelfTimes(
+            rank.tracks[track],
+            [sums = byType.data(), types = rank.type.data()](SliceId slice, Nanos length) {
+                ++sums[types[slice]].count;
+                sums[types[slice]].total += length;
+            },
+            [sums = byType.data(), types = rank.type.data()](SliceId slice, Nanos covered) {
+                sums[types[slice]].covered += covered;
+            });
+    }
+    std::vector<SliceTotal> totals;
+    for (const StackTotal& sum : rank.stackTotals)
+        totals.push_back(
+            {std::string(rank.strings[sum.name]), Role::OtherHost, WorkClass::None, sum.lines, sum.total, sum.self});
+    for (TypeId id = 0; id < byType.size(); ++id) {
+        const SliceType& type = rank.types[id];
+        if (const TypeSum& sum = byType[id]; sum.count > 0)
+            totals.push_back({std::string(rank.strings[type.name]), type.role, type.shownClass(), sum.count, sum.total,
+                              sum.total - sum.covered});
+    }
+    return mergeSliceTotals({&totals, 1});
+}
+
+std::vector<SliceTotal> mergeSliceTotals(std::span<const std::vector<SliceTotal>> ofRanks)
+{
+    std::vector<SliceTotal> merged;
+    std::unordered_map<std::string_view, std::size_t> positions;
+    for (const std::vector<SliceTotal>& totals : ofRanks) {
+        for (const SliceTotal& own : totals) {
+            const auto [entry, isNew] = positions.try_emplace(own.name, merged.size());
+            if (isNew)
+                merged.push_back({own.name, own.role, own.workClass});
+            SliceTotal& sum = merged[entry->second];
+            sum.count += own.count;
+            sum.total += own.total;
+            sum.self += own.self;
+        }
+    }
+    sortLargestFirst(merged);
+    return merged;
+}
+
+} // namespace traceloom

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+
+namespace traceloom {
+
+// All that differs between operating systems.
+
+std::filesystem::path programPath();
+// Whether nothing names a display, where one has to be named.
+bool lacksDisplay();
+// Whether the system is sure to have a good font for windows.
+bool hasDesktopFont();
+bool isTerminal(std::FILE* stream);
+// Makes the console take UTF-8, escape sequences and plain line ends.
+void prepareConsole();
+// For this thread and those that it starts. Qt's priorities have no effect on Linux.
+void lowerThreadPriority();
+// While the result lives, C libraries on this thread take names as UTF-8.
+std::shared_ptr<void> useUtf8Locale();
+
+// The cores that this process may run on, which under a scheduler or a container's quota are fewer than the machine's.
+unsigned usableCores();
+// The machine's memory, or the limit of the process's control group if that is lower.
+std::uint64_t usableMemory();
+
+// Maps, in one call, memory that is about to be filled, which is quicker than a fault for each page.
+void touchPages(void* memory, std::size_t bytes);
+// Hands freed memory back, which the allocator would keep.
+void returnFreedMemory();
+
+// Returns once the bytes are on the disk. Throws std::system_error.
+void writeDurably(const std::filesystem::path& path, std::string_view content);
+
+// In nanoseconds. File clocks have other epochs on other systems.
+std::int64_t unixTimeOf(std::filesystem::file_time_type time);
+
+} // namespace traceloom

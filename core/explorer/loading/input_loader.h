@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/explorer/loading/index_findings.h"
+#include "core/explorer/loading/input_reader.h"
+#include "core/explorer/loading/load_plan.h"
+
+namespace traceloom {
+
+// Gets each input of a plan from its index or its trace, and decides which ranks keep their slices. Any threads may
+// call it at once.
+class InputLoader {
+public:
+    using Take = std::function<void(LoadedFile)>;
+
+    InputLoader(const LoadPlan& plan, LoadOptions options, std::stop_token stop);
+
+    // False, with nothing handed over, if the trace has to be read. What another shard failed to read is not tried
+    // again.
+    bool loadFromIndex(const PlannedInput& input, const Take& take, bool isOfOtherShard = false);
+    void loadFromTrace(const PlannedInput& input, const ByteCounter& onRead, const Take& take);
+    // The captures of one rank as one.
+    LoadedFile join(std::span<const LoadedFile* const> captures);
+
+    const std::shared_ptr<MemoryBudget>& budget() const { return m_budget; }
+    std::vector<Diagnostic> diagnostics() const;
+
+private:
+    std::optional<IndexEntry> usableEntry(const PlannedInput& input, bool isOfOtherShard);
+    void attachSource(LoadedFile& file, const PlannedInput& input,
+                      std::map<std::string, std::size_t>& rankCounts) const;
+    void summariseIfAsked(LoadedFile& file) const;
+    void prepare(LoadedFile& file, bool keepsDetail) const;
+    bool takeRoomFor(const LoadedFile& file);
+    void write(const std::filesystem::path& path, const IndexEntry& entry, const std::string& inputName);
+
+    const LoadPlan& m_plan;
+    const std::stop_token m_stop;
+    const std::shared_ptr<MemoryBudget> m_budget;
+    const LoadOptions m_options;
+    const std::shared_ptr<Rereading> m_rereading;
+    const std::string m_settings;
+    bool m_summarisesAll = false;
+    IndexFindings m_findings;
+
+    mutable std::mutex m_mutex;
+    std::uint64_t m_keptBytes = 0;
+    std::optional<Diagnostic> m_cacheFailure;
+};
+
+} // namespace traceloom

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/analysis/engine/parameters.h"
+#include "core/producers/import.h"
+
+#include <filesystem>
+
+namespace traceloom {
+
+// One of `count` tasks that index a job together.
+struct Shard {
+    std::size_t index = 0;
+    std::size_t count = 1;
+
+    bool owns(std::size_t position) const { return position % count == index; }
+    bool operator==(const Shard&) const = default;
+};
+
+constexpr std::uint64_t defaultCacheBytes = 2'000'000'000;
+
+struct LoadOptions {
+    bool withLayouts = false; // for drawing; reports do without
+    ImportOptions import;
+    bool alignsClocks = true;
+    std::uint64_t memory = 0;     // the budget; 0 means half of the machine's
+    std::uint64_t memoryHeld = 0; // of that, by a job that is open beside this one
+
+    // Where summaries are kept for the next time, if at all.
+    std::filesystem::path cache;
+    std::uint64_t cacheBytes = defaultCacheBytes;
+
+    // If set, the load writes its summaries there, fails if it cannot, and keeps no slices.
+    std::filesystem::path indexFolder;
+    Shard shard;
+};
+
+// How to read the files under these settings.
+LoadOptions loadOptionsFor(const Parameters& parameters, WorkRules rules);
+
+} // namespace traceloom

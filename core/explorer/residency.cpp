@@ -1,0 +1,120 @@
+#include "core/explorer/residency.h"
+
+#include "core/base/format.h"
+#include "core/layout/rank_layout.h"
+#include "core/model/scope.h"
+#include "core/storage/summarise.h"
+
+#include <set>
+
+namespace traceloom {
+namespace {
+
+bool canBeRead(const JobRank& rank)
+{
+    return rank.summary && rank.source && rank.source->absentFiles().empty();
+}
+
+// What a rank takes even when all is evicted that can be.
+std::uint64_t leastBytesOf(const JobRank& rank)
+{
+    const std::uint64_t summary = rank.summary ? rank.summary->bytes : digestBytesOf(*rank.digest);
+    return summary + (rank.hasDetail() && !canBeRead(rank) ? detailBytesOf(*rank.data, rank.layout != nullptr) : 0);
+}
+
+std::uint64_t leastBytesOf(const Job& job)
+{
+    std::uint64_t bytes = 0;
+    for (const JobRank* rank : drawnRanksIn({}, job))
+        bytes += leastBytesOf(*rank);
+    return bytes;
+}
+
+JobPtr withEachRank(const Job& job, const std::function<void(int, JobRank&)>& change, int base = 0)
+{
+    auto changed = std::make_shared<Job>(job);
+    for (JobRank& rank : changed->ranks)
+        change(base + rank.number, rank);
+    if (const std::optional<Comparison>& comparison = job.comparison)
+        return comparedWith(*changed, withEachRank(*comparison->run, change, comparedRankBase), comparison->steps);
+    return changed;
+}
+
+} // namespace
+
+std::uint64_t bytesHeldBy(const Job& job)
+{
+    std::uint64_t bytes = leastBytesOf(job);
+    for (const JobRank* rank : drawnRanksIn({}, job))
+        bytes += rank->hasDetail() && canBeRead(*rank) ? rank->summary->detailBytes : 0;
+    return bytes;
+}
+
+bool fitsInMemory(const Job& job, std::uint64_t heldElsewhere)
+{
+    std::uint64_t bytes = heldElsewhere + leastBytesOf(job);
+    for (const JobRank* rank : drawnRanksIn({}, job))
+        bytes += canBeRead(*rank) ? rank->summary->detailBytes : 0;
+    return !job.budget || bytes <= job.budget->roomToKeep();
+}
+
+std::vector<int> ranksThatFit(const Job& job, std::span<const int> wanted)
+{
+    std::uint64_t bytes = leastBytesOf(job);
+    std::vector<int> fitting;
+    std::set<int> seen;
+    for (const int number : wanted) {
+        const JobRank* rank = job.findRank(number);
+        if (rank == nullptr || !canBeRead(*rank) || !seen.insert(number).second)
+            continue;
+        bytes += rank->summary->detailBytes;
+        if (bytes > job.budget->roomToKeep() && !fitting.empty())
+            break;
+        fitting.push_back(number);
+    }
+    return fitting;
+}
+
+JobPtr withDetailOf(const Job& job, std::span<const int> ranks, const Execution& execution)
+{
+    std::vector<const JobRank*> lacking;
+    for (const int number : ranks) {
+        if (const JobRank* rank = job.findRank(number); rank != nullptr && !rank->hasDetail())
+            lacking.push_back(rank);
+    }
+    std::map<int, JobRank> read;
+    for (JobRank& rank :
+         mapRanks(lacking, {}, execution, [](const ScopedRank& scoped) { return scoped.laidOutEntry(); }))
+        read.emplace(rank.number, std::move(rank));
+    return withEachRank(job, [&](int number, JobRank& rank) {
+        if (const auto found = read.find(number); found != read.end()) {
+            rank.data = found->second.data;
+            rank.layout = found->second.layout;
+        }
+    });
+}
+
+JobPtr withDetailOnlyOf(const Job& job, std::span<const int> ranks)
+{
+    const std::set<int> kept(ranks.begin(), ranks.end());
+    return withEachRank(job, [&](int number, JobRank& rank) {
+        if (!kept.contains(number) && canBeRead(rank)) {
+            rank.data = rank.summary->outline;
+            rank.layout = rank.summary->layout;
+        }
+    });
+}
+
+std::string overBudgetNotice(const Job& job)
+{
+    std::uint64_t largest = 0;
+    for (const JobRank* rank : drawnRanksIn({}, job))
+        largest = std::max(largest, canBeRead(*rank) ? rank->summary->detailBytes : 0);
+    const std::uint64_t needed = leastBytesOf(job) + largest;
+    if (!job.budget || needed <= job.budget->total())
+        return {};
+    return "The summaries and the largest rank take " + formatBytes(double(needed)) +
+           ", which is over the memory budget of " + formatBytes(double(job.budget->total())) + ".";
+}
+
+} // namespace traceloom

@@ -1,0 +1,211 @@
+#include "core/formats/chrome/chrome_events.h"
+
+#include "core/base/format.h"
+#include "core/formats/json/json_scan.h"
+
+#include <charconv>
+
+namespace traceloom {
+namespace {
+
+// A string is hexadecimal.
+std::optional<std::int64_t> flowIdIn(std::string_view token)
+{
+    std::string_view digits = json::withoutQuotes(token);
+    if (digits.size() == token.size() && digits.starts_with('-'))
+        return parseInteger(digits);
+    digits.remove_prefix(digits.starts_with("0x") || digits.starts_with("0X") ? 2 : 0);
+    std::uint64_t id = 0;
+    const auto [end, error] =
+        std::from_chars(digits.data(), digits.data() + digits.size(), id, token.starts_with('"') ? 16 : 10);
+    return error == std::errc() && end == digits.data() + digits.size() ? std::optional(std::int64_t(id))
+                                                                        : std::nullopt;
+}
+
+} // namespace
+
+void ChromeEvents::onMember(std::string_view key, std::string_view valueToken)
+{
+    if (key == "systemTraceEvents" || key == "samples")
+        m_omissions.passOver("part", "of the file named “" + std::string(key) + "”", valueToken.size() > 2 ? 1 : 0);
+    m_out.info().isSimulated |= key == "simulated";
+}
+
+void ChromeEvents::onEvents(const json::EventBatch& batch)
+{
+    checkRowLimit(m_out);
+    m_batch = &batch;
+    m_known.resize(batch.texts.size());
+    for (const json::RawEvent& raw : batch.events)
+        add(raw);
+}
+
+void ChromeEvents::add(const json::RawEvent& raw)
+{
+    if (raw.phase == 'M') {
+        addMetadata(raw);
+    } else if (raw.phase == 0) {
+        if (raw.name != 0 || raw.hasTime)
+            m_omissions.drop("unread-phase", "with no phase");
+    } else if (std::string_view("XBEiIRbenstfC").find(raw.phase) == std::string_view::npos) {
+        m_omissions.add(Severity::Info, "unread-phase", "event",
+                        "of phase “" + printable({&raw.phase, 1}) + "”, which makes no slice");
+    } else if (const std::optional<Nanos> time = raw.start; !time) {
+        m_omissions.drop("invalid-time", "with a missing or impossible “ts” or “dur”");
+    } else if (raw.phase == 'C') {
+        addSamples(raw, *time);
+    } else {
+        addSliceEvent(raw, {.phase = raw.phase,
+                            .bindsEnclosing = raw.bindsEnclosing,
+                            .name = textOf(raw.name),
+                            .category = textOf(raw.category),
+                            .time = *time});
+    }
+}
+
+void ChromeEvents::addSliceEvent(const json::RawEvent& raw, PhaseEvent event)
+{
+    const std::optional<Nanos> duration = raw.phase == 'X' ? raw.length : 0;
+    if (!duration || *duration > maxDuration || *duration < 0) {
+        if (duration && *duration < 0)
+            m_omissions.drop("negative-duration", "with a negative duration");
+        else
+            m_omissions.drop("invalid-time", "with a missing or impossible “ts” or “dur”");
+        return;
+    }
+    event.duration = *duration;
+    if (!placeOnTrack(raw, event))
+        return;
+    event.args = m_out.argStore().add(argSetOf(raw.args), m_batch->idsOf(raw));
+    event.correlation = raw.correlation;
+    FlowLink link{.phase = !raw.hasFlowIn ? FlowPhase::Start : raw.hasFlowOut ? FlowPhase::Step : FlowPhase::Finish};
+    if (const auto id = raw.hasFlowIn || raw.hasFlowOut ? flowIdIn(raw.bindId) : std::nullopt) {
+        link.id = *id;
+        event.links = {&link, 1};
+    }
+    m_events.add(event);
+}
+
+// Also turns the phase into one of a plain track.
+bool ChromeEvents::placeOnTrack(const json::RawEvent& raw, PhaseEvent& event)
+{
+    if (raw.phase == 'b' || raw.phase == 'e' || raw.phase == 'n') {
+        if (raw.id.empty()) {
+            m_omissions.drop("invalid-id", "of an async slice, with no id");
+            return false;
+        }
+        const std::string_view process = idOf(raw.process);
+        m_key.assign(m_out.strings()[event.category])
+            .append(1, '\0')
+            .append(raw.id)
+            .append(1, '\0')
+            .append(raw.hasLocalId ? process : "");
+        event.track = m_events.asyncTrack(process, m_key);
+        event.phase = raw.phase == 'b' ? 'B' : raw.phase == 'e' ? 'E' : 'i';
+        return true;
+    }
+    if (raw.phase == 's' || raw.phase == 't' || raw.phase == 'f') {
+        const std::optional<std::int64_t> id = flowIdIn(raw.id);
+        if (!id) {
+            m_omissions.add(Severity::Info, "invalid-id", "event", "of a flow whose id is no number");
+            return false;
+        }
+        event.flowId = *id;
+    }
+    event.phase = raw.phase == 'I' || raw.phase == 'R' ? 'i' : raw.phase;
+    if (event.phase == 'i' && (raw.scope == "\"g\"" || raw.scope == "\"p\""))
+        event.track = m_tracks.trackFor(raw.scope == "\"g\"" ? "" : idOf(raw.process), "");
+    else
+        event.track = threadOf(raw);
+    return true;
+}
+
+// The view lasts for the batch.
+std::string_view ChromeEvents::idOf(std::string_view token)
+{
+    if (token.empty())
+        return "0";
+    return mentions(token, "\\") ? m_out.strings()[m_out.strings().intern(json::textOf(token))]
+                                 : json::withoutQuotes(token);
+}
+
+TrackId ChromeEvents::threadOf(const json::RawEvent& raw)
+{
+    return m_tracks.trackFor(idOf(raw.process), idOf(raw.thread.empty() ? raw.process : raw.thread));
+}
+
+StringId ChromeEvents::textOf(StringId token)
+{
+    std::optional<StringId>& known = m_known[token].text;
+    if (!known)
+        known = m_out.strings().intern(json::textOf(m_batch->texts[token]));
+    return *known;
+}
+
+ArgSetId ChromeEvents::argSetOf(StringId object)
+{
+    std::optional<ArgSetId>& known = m_known[object].args;
+    if (known)
+        return *known;
+    std::vector<Arg> set;
+    json::forEachMember(m_batch->texts[object], [&](std::string_view key, std::string_view token) {
+        const bool isId = token == json::idPlaceholder;
+        set.push_back({m_out.strings().intern(json::textOf(key)),
+                       isId ? 0 : m_out.strings().intern(json::compactText(token)), isId});
+    });
+    return *(known = set.empty() ? 0 : m_out.argStore().addSet(set));
+}
+
+void ChromeEvents::addMetadata(const json::RawEvent& raw)
+{
+    const auto arg = [&](std::string_view wanted) {
+        auto id = m_batch->idsOf(raw).begin();
+        for (const Arg& entry : m_out.argStore().set(argSetOf(raw.args))) {
+            if (m_out.strings()[entry.key] == wanted)
+                return entry.isId ? std::to_string(*id) : std::string(m_out.strings()[entry.text]);
+            id += entry.isId ? 1 : 0;
+        }
+        return std::string();
+    };
+    const std::string_view kind = m_out.strings()[textOf(raw.name)];
+    const auto thread = [&]() -> Track& {
+        const TrackId track = threadOf(raw);
+        return m_out.tracks()[track];
+    };
+    if (kind == "process_name")
+        m_tracks.nameProcess(std::string(idOf(raw.process)), arg("name"));
+    else if (kind == "process_sort_index")
+        m_tracks.orderProcess(std::string(idOf(raw.process)), parseInteger(arg("sort_index")).value_or(0));
+    else if (kind == "thread_name")
+        thread().title = parseInteger(arg("name")) ? "" : arg("name");
+    else if (kind == "thread_sort_index")
+        thread().order.second = parseInteger(arg("sort_index")).value_or(0);
+}
+
+void ChromeEvents::addSamples(const json::RawEvent& raw, Nanos time)
+{
+    const StringPool& strings = m_out.strings();
+    m_key = strings[textOf(raw.name)];
+    if (raw.id.starts_with('"'))
+        m_key.append(" id: ").append(idOf(raw.id));
+    const std::size_t stem = m_key.append(" ").size();
+    auto id = m_batch->idsOf(raw).begin();
+    for (const Arg& arg : m_out.argStore().set(argSetOf(raw.args))) {
+        const std::optional<double> value = arg.isId ? double(*id++) : parseReal(strings[arg.text]);
+        if (!value) {
+            m_omissions.add(Severity::Warning, "invalid-sample", "counter sample", "with no number");
+            continue;
+        }
+        Counter& counter = m_tracks.counterFor(idOf(raw.process), trimmed(m_key.erase(stem).append(strings[arg.key])));
+        counter.times.push_back(time);
+        counter.values.push_back(*value);
+    }
+}
+
+void ChromeEvents::finish(std::vector<Diagnostic>& diagnostics)
+{
+    m_events.finish(diagnostics);
+    m_tracks.finish();
+}
+
+} // namespace traceloom

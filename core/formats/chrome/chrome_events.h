@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/formats/events/phase_events.h"
+#include "core/formats/json/trace_reader.h"
+
+namespace traceloom {
+
+// Turns the events of any producer into a builder's rows. Each text is decoded the first time it is seen.
+class ChromeEvents final : public json::TraceListener {
+public:
+    ChromeEvents(RankBuilder& out, Omissions& omissions)
+        : m_out(out), m_omissions(omissions), m_tracks(out), m_events(out, m_tracks, omissions)
+    {
+    }
+
+    void onMember(std::string_view key, std::string_view valueToken) override;
+    void onEvents(const json::EventBatch& batch) override;
+    void finish(std::vector<Diagnostic>& diagnostics);
+
+private:
+    struct KnownText {
+        std::optional<StringId> text;
+        std::optional<ArgSetId> args;
+    };
+
+    void add(const json::RawEvent& raw);
+    void addSliceEvent(const json::RawEvent& raw, PhaseEvent event);
+    bool placeOnTrack(const json::RawEvent& raw, PhaseEvent& event);
+    void addMetadata(const json::RawEvent& raw);
+    void addSamples(const json::RawEvent& raw, Nanos time);
+    std::string_view idOf(std::string_view token);
+    TrackId threadOf(const json::RawEvent& raw);
+    StringId textOf(StringId token);
+    ArgSetId argSetOf(StringId object);
+
+    RankBuilder& m_out;
+    Omissions& m_omissions;
+    TrackTable m_tracks;
+    PhaseEvents m_events;
+    const json::EventBatch* m_batch = nullptr;
+    std::vector<KnownText> m_known; // by the parser's ids
+    std::string m_key;
+};
+
+} // namespace traceloom

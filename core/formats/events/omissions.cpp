@@ -1,0 +1,27 @@
+#include "core/formats/events/omissions.h"
+
+#include "core/base/format.h"
+
+namespace traceloom {
+
+void Omissions::add(Severity severity, const char* code, const char* noun, std::string_view why, std::int64_t count)
+{
+    auto found = m_byCause.find(why);
+    if (found == m_byCause.end())
+        found = m_byCause.emplace(why, Diagnostic{severity, code, noun, 0}).first;
+    found->second.count += count;
+}
+
+void Omissions::report(std::vector<Diagnostic>& diagnostics) const
+{
+    for (const auto& [why, entry] : m_byCause) {
+        if (entry.count == 0)
+            continue;
+        Diagnostic& diagnostic = diagnostics.emplace_back(entry);
+        diagnostic.message = "Left out " + counted(entry.count, entry.message) + " " + why + ".";
+        if (entry.severity != Severity::Info)
+            diagnostic.message += entry.count > 1 ? " Totals lack them." : " Totals lack it.";
+    }
+}
+
+} // namespace traceloom

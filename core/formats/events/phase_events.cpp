@@ -1,0 +1,156 @@
+#include "core/formats/events/phase_events.h"
+
+#include "core/base/format.h"
+
+#include <utility>
+
+namespace traceloom {
+namespace {
+
+constexpr std::size_t deepestMatch = 512;
+constexpr StringId firstNamedFlowKind = 2;
+
+} // namespace
+
+TrackId PhaseEvents::asyncTrack(std::string_view process, std::string_view id)
+{
+    const StringId key = m_asyncIds.intern(id);
+    if (key == m_asyncTracks.size())
+        m_asyncTracks.push_back(m_tracks.addLooseTrack(std::string(process)));
+    return m_asyncTracks[key];
+}
+
+TypeId PhaseEvents::typeOf(const PhaseEvent& event)
+{
+    constexpr std::array roles{Role::OtherHost, Role::ApiCall, Role::Instant};
+    const std::size_t kind = event.phase == 'i' ? 2 : event.correlation != 0 ? 1 : 0;
+    const auto [entry, isNew] = m_types[kind].try_emplace(std::uint64_t(event.category) << 32 | event.name);
+    if (isNew)
+        entry->second = m_out.addType({event.name, event.name, event.category, roles[kind]});
+    return entry->second;
+}
+
+void PhaseEvents::link(std::span<const FlowLink> links, TrackId track, SliceId row, Nanos time)
+{
+    for (const FlowLink& own : links)
+        m_out.addFlowEnd({own.kind, own.id, track, time, own.phase, row});
+}
+
+void PhaseEvents::addEdge(const PhaseEvent& event, SliceId row)
+{
+    const auto linksBegin = std::uint32_t(m_linksOfEnds.size());
+    if (row == noSlice)
+        m_linksOfEnds.insert(m_linksOfEnds.end(), event.links.begin(), event.links.end());
+    if (event.track >= m_edges.size())
+        m_edges.resize(event.track + 1);
+    m_edges[event.track].push_back(
+        {event.time, row, event.name, event.category, event.args, linksBegin, std::uint32_t(m_linksOfEnds.size())});
+}
+
+SliceId PhaseEvents::add(const PhaseEvent& event)
+{
+    const Nanos duration = event.phase == 'X' ? event.duration : 0;
+    m_latest = std::max(m_latest, event.time + duration);
+    if (event.phase == 'E') {
+        addEdge(event, noSlice);
+        return noSlice;
+    }
+    if (event.phase == 's' || event.phase == 't' || event.phase == 'f') {
+        const FlowPhase finish = event.bindsEnclosing ? FlowPhase::Finish : FlowPhase::FinishAtNext;
+        m_out.addFlowEnd({firstNamedFlowKind + typeOf({.name = event.name, .category = event.category}), event.flowId,
+                          event.track, event.time,
+                          event.phase == 's'   ? FlowPhase::Start
+                          : event.phase == 't' ? FlowPhase::Step
+                                               : finish});
+        return noSlice;
+    }
+    const SliceId row = m_out.addSlice(event.track, typeOf(event), event.time, duration, event.args, event.correlation);
+    link(event.links, event.track, row, event.time);
+    if (event.phase == 'B')
+        addEdge(event, row);
+    return row;
+}
+
+// Closes the innermost slice that fits, and moves those within it to `cut`.
+bool PhaseEvents::close(std::vector<SliceId>& stack, const Edge& end, std::vector<SliceId>& cut)
+{
+    Rank& rank = m_out.draft();
+    const auto last = stack.rbegin() + std::ptrdiff_t(std::min(stack.size(), deepestMatch));
+    const auto found = std::find_if(stack.rbegin(), last, [&](SliceId row) {
+        const SliceType& type = rank.typeOf(row);
+        return (end.category == 0 || end.category == type.category) &&
+               (end.name == 0 || type.name == 0 || end.name == type.name);
+    });
+    if (found == last)
+        return false;
+    const SliceId row = *found;
+    for (auto open = found.base() - 1; open != stack.end(); ++open)
+        rank.duration[*open] = std::min(end.time - rank.start[*open], maxDuration);
+    if (&stack == &cut) {
+        stack.erase(found.base() - 1);
+    } else {
+        cut.insert(cut.end(), found.base(), stack.end());
+        stack.erase(found.base() - 1, stack.end());
+    }
+    if (!rank.argStore.set(end.args.set).empty()) {
+        m_args.addAll(rank.args[row]);
+        m_args.addAll(end.args);
+        rank.args[row] = m_args.take();
+    }
+    link(std::span(m_linksOfEnds).subspan(end.linksBegin, end.linksEnd - end.linksBegin), m_out.trackOfRow()[row], row,
+         end.time);
+    return true;
+}
+
+// At one instant, an end prefers a begin that came before it in the file, and never cuts those that it passes.
+void PhaseEvents::pairEdges(std::vector<Edge>& edges, std::vector<SliceId>& unfinished)
+{
+    if (!std::ranges::is_sorted(edges, {}, &Edge::time))
+        std::ranges::stable_sort(edges, {}, &Edge::time);
+    std::vector<SliceId> open;
+    std::vector<SliceId> fresh;
+    std::vector<SliceId> cut;
+    for (std::size_t i = 0; i < edges.size(); ++i) {
+        const Edge& edge = edges[i];
+        if (edge.row != noSlice)
+            fresh.push_back(edge.row);
+        else if (!close(fresh, edge, cut) && !(edge.name != 0 && close(cut, edge, cut)) && !close(open, edge, cut))
+            m_omissions.add(Severity::Warning, "unmatched-end", "end", "with no slice to close");
+        if (i + 1 == edges.size() || edges[i + 1].time != edge.time) {
+            open.insert(open.end(), fresh.begin(), fresh.end());
+            fresh.clear();
+            cut.clear();
+        }
+    }
+    unfinished.insert(unfinished.end(), open.begin(), open.end());
+}
+
+void PhaseEvents::finish(std::vector<Diagnostic>& diagnostics)
+{
+    std::vector<SliceId> unfinished;
+    for (std::vector<Edge>& edges : std::exchange(m_edges, {}))
+        pairEdges(edges, unfinished);
+    extendUnfinished(m_out, unfinished, m_latest, diagnostics);
+}
+
+void extendUnfinished(RankBuilder& out, std::span<const SliceId> rows, Nanos end, std::vector<Diagnostic>& diagnostics)
+{
+    if (rows.empty())
+        return;
+    Rank& rank = out.draft();
+    ArgWriter args(out);
+    for (const SliceId row : rows) {
+        rank.duration[row] = std::clamp<Nanos>(end - rank.start[row], 0, maxDuration);
+        args.addAll(rank.args[row]);
+        args.addText("unfinished", "true");
+        rank.args[row] = args.take();
+    }
+    diagnostics.push_back({Severity::Info,
+                           "unfinished-slices",
+                           "Found no end for " + counted(std::ssize(rows), "slice") +
+                               ". Such a slice lasts to the end of the trace, and has the arg “unfinished”.",
+                           std::ssize(rows),
+                           {std::nullopt, rank.range(rows.front()), printable(rank.name(rows.front()))}});
+}
+
+} // namespace traceloom

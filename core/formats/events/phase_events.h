@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/formats/events/arg_writer.h"
+#include "core/formats/events/omissions.h"
+#include "core/formats/events/track_table.h"
+
+#include <unordered_map>
+
+namespace traceloom {
+
+struct FlowLink {
+    std::int64_t id = 0;
+    FlowPhase phase = FlowPhase::Link;
+    StringId kind = 0; // 0 or 1: formats have up to two spaces of ids
+};
+
+// An event with one of the phases of Chrome's format, which Perfetto's shares.
+struct PhaseEvent {
+    char phase = 0;
+    bool bindsEnclosing = false;
+    TrackId track = 0;
+    StringId name = 0;
+    StringId category = 0;
+    Nanos time = 0;
+    Nanos duration = 0;
+    ArgsRef args;
+    std::int64_t correlation = 0;    // makes it a launch, until a rule says that it is work
+    std::int64_t flowId = 0;         // for the phases of a flow
+    std::span<const FlowLink> links; // flows on its own slice
+};
+
+// Makes slices and flows of events that come in any order.
+class PhaseEvents {
+public:
+    PhaseEvents(RankBuilder& out, TrackTable& tracks, Omissions& omissions)
+        : m_out(out), m_tracks(tracks), m_omissions(omissions), m_args(out)
+    {
+    }
+
+    // `id` tells a stack from all others of the file.
+    TrackId asyncTrack(std::string_view process, std::string_view id);
+    // Takes X, B, E, i, s, t and f. Returns the row if the event makes one.
+    SliceId add(const PhaseEvent& event);
+    // Pairs the begins with the ends.
+    void finish(std::vector<Diagnostic>& diagnostics);
+
+private:
+    struct Edge {
+        Nanos time = 0;
+        SliceId row = noSlice; // of a begin
+        StringId name = 0;
+        StringId category = 0;
+        ArgsRef args;
+        std::uint32_t linksBegin = 0;
+        std::uint32_t linksEnd = 0;
+    };
+
+    TypeId typeOf(const PhaseEvent& event);
+    void addEdge(const PhaseEvent& event, SliceId row);
+    void link(std::span<const FlowLink> links, TrackId track, SliceId row, Nanos time);
+    bool close(std::vector<SliceId>& stack, const Edge& end, std::vector<SliceId>& cut);
+    void pairEdges(std::vector<Edge>& edges, std::vector<SliceId>& unfinished);
+
+    RankBuilder& m_out;
+    TrackTable& m_tracks;
+    Omissions& m_omissions;
+    ArgWriter m_args;
+    std::array<std::unordered_map<std::uint64_t, TypeId>, 3> m_types; // of plain slices, launches and instants
+    StringPool m_asyncIds;
+    std::vector<TrackId> m_asyncTracks{0};
+    std::vector<std::vector<Edge>> m_edges; // by track
+    std::vector<FlowLink> m_linksOfEnds;
+    Nanos m_latest = -maxTime;
+};
+
+// Ends the rows at `end`, marks them in their args, and says so.
+void extendUnfinished(RankBuilder& out, std::span<const SliceId> rows, Nanos end, std::vector<Diagnostic>& diagnostics);
+
+} // namespace traceloom

@@ -1,0 +1,108 @@
+#include "core/formats/events/track_table.h"
+
+#include "core/base/text.h"
+
+#include <numeric>
+#include <queue>
+#include <set>
+
+namespace traceloom {
+
+TrackId TrackTable::trackFor(std::string_view process, std::string_view thread)
+{
+    const StringId key = m_trackKeys.intern(m_key.assign(process).append(1, '\0').append(thread));
+    if (key == m_tracks.size())
+        m_tracks.push_back(m_out.addTrack(std::string(process), std::string(thread)));
+    return m_tracks[key];
+}
+
+TrackId TrackTable::addLooseTrack(std::string process, std::string key, std::string title)
+{
+    m_loose.push_back(m_out.addTrack(std::move(process), std::move(key)));
+    m_out.tracks().back().title = std::move(title);
+    return m_loose.back();
+}
+
+Counter& TrackTable::counterFor(std::string_view process, std::string_view name)
+{
+    const std::size_t index = m_counterKeys.intern(m_key.assign(process).append(1, '\0').append(name)) - 1;
+    if (index == m_out.counters().size())
+        m_out.counters().push_back(
+            {.name = std::string(name.empty() ? "counter" : name), .process = std::string(process)});
+    return m_out.counters()[index];
+}
+
+// Slices nest by their times alone, so only tracks that do not overlap may become one.
+void TrackTable::packLooseTracks()
+{
+    const Rank& rank = m_out.draft();
+    std::vector<Track>& tracks = m_out.tracks();
+    std::vector<TimeRange> extents(tracks.size(), TimeRange::nothing());
+    std::vector<SliceId> firstRows(tracks.size());
+    for (SliceId row = 0; row < rank.size(); ++row) {
+        const TrackId track = m_out.trackOfRow()[row];
+        firstRows[track] = rank.start[row] < extents[track].start ? row : firstRows[track];
+        extents[track] = extents[track].united(rank.range(row));
+    }
+    std::erase_if(m_loose, [&](TrackId track) { return !extents[track].isValid(); });
+    std::ranges::stable_sort(m_loose, {}, [&](TrackId track) { return extents[track].start; });
+
+    using Lane = std::pair<Nanos, TrackId>;
+    std::map<std::pair<std::string, std::string>, std::priority_queue<Lane, std::vector<Lane>, std::greater<>>> groups;
+    std::vector<TrackId> target(tracks.size());
+    std::iota(target.begin(), target.end(), 0);
+    for (const TrackId index : m_loose) {
+        Track& track = tracks[index];
+        if (track.title.empty())
+            track.thread += track.title = rank.name(firstRows[index]);
+        auto& lanes = groups[{track.process, track.thread}];
+        if (!lanes.empty() && lanes.top().first <= extents[index].start) {
+            target[index] = lanes.top().second;
+            lanes.pop();
+        } else {
+            const std::string number = lanes.empty() ? "" : " (" + std::to_string(lanes.size() + 1) + ")";
+            track.thread = "track " + track.thread + number;
+            track.title += number;
+        }
+        lanes.emplace(extents[index].end, target[index]);
+    }
+    for (TrackId& track : m_out.trackOfRow())
+        track = target[track];
+}
+
+void TrackTable::finish()
+{
+    if (!m_loose.empty())
+        packLooseTracks();
+    for (Track& track : m_out.tracks()) {
+        const Process& process = m_processes[track.process];
+        track.processName = process.name;
+        track.order.first = process.order;
+    }
+}
+
+void titleTracks(RankBuilder& out)
+{
+    std::vector<char> isUsed(out.tracks().size());
+    for (const TrackId track : out.trackOfRow())
+        isUsed[track] = 1;
+    std::set<std::string> processes;
+    for (TrackId index = 0; index < isUsed.size(); ++index) {
+        if (const Track& track = out.tracks()[index];
+            isUsed[index] != 0 && !track.isDerived && !track.isTitled && !track.process.empty())
+            processes.insert(track.process);
+    }
+    for (Track& track : out.tracks()) {
+        if (track.title.empty())
+            track.title = track.thread.empty()         ? "markers"
+                          : parseInteger(track.thread) ? "thread " + track.thread
+                                                       : track.thread;
+        const std::string process = track.processName.empty()
+                                        ? (parseInteger(track.process) ? "process " : "") + track.process
+                                        : track.processName;
+        if (!track.isTitled && processes.size() > 1 && processes.contains(track.process) && process != track.title)
+            track.title = track.isOnDevice ? process + " · " + track.title : track.title + " · " + process;
+    }
+}
+
+} // namespace traceloom

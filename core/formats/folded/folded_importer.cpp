@@ -1,0 +1,168 @@
+#include "core/formats/folded/folded_importer.h"
+
+#include "core/base/format.h"
+
+#include <unordered_map>
+#include <utility>
+
+namespace traceloom {
+namespace {
+
+struct FoldedLine {
+    std::string_view stack;
+    Nanos weight = 0;
+};
+
+std::optional<FoldedLine> foldedLineIn(std::string_view line)
+{
+    line = trimmed(line);
+    const std::size_t space = line.rfind(' ');
+    const auto weight = space != std::string_view::npos && isDigit(line[space + 1])
+                            ? parseDecimal(line.substr(space + 1), 3)
+                            : std::nullopt;
+    return weight && *weight <= maxDuration ? std::optional(FoldedLine{trimmed(line.substr(0, space)), *weight})
+                                            : std::nullopt;
+}
+
+// Lines come in the direction of the file, and only all of them together tell which that is.
+class StackTree {
+public:
+    explicit StackTree(RankBuilder& out) : m_out(out), m_strings(out.strings()) {}
+
+    void add(const FoldedLine& line)
+    {
+        const StringId known = m_stacks.intern(line.stack);
+        m_weights.resize(m_stacks.size());
+        ++m_weights[known].lines;
+        m_weights[known].total += line.weight;
+        m_sum += line.weight;
+        m_isPyTorch = m_isPyTorch || mentions(line.stack, "):_");
+        m_builtInsInFront += line.stack.starts_with("<built-in") ? 1 : 0;
+        m_builtInsInFront -= line.stack.substr(line.stack.rfind(';') + 1).starts_with("<built-in") ? 1 : 0;
+    }
+
+    Nanos sum() const { return m_sum; }
+    bool isPyTorch() const { return m_isPyTorch; }
+    bool seemsLeafFirst() const { return m_isPyTorch && m_builtInsInFront > 0; }
+
+    void layOut(bool isLeafFirst)
+    {
+        for (StringId stack = 1; stack < m_stacks.size(); ++stack) {
+            std::vector<std::string_view> frames = split(m_stacks[stack], ';');
+            if (isLeafFirst)
+                std::ranges::reverse(frames);
+            addStack(frames, stack);
+        }
+        const TrackId track = m_out.addTrack("", "stacks");
+        m_out.tracks()[track].title = "merged stacks";
+        for (StringId name = 0; name < m_totals.size(); ++name) {
+            m_out.addType({name, name, 0, m_isPyTorch ? Role::PythonFrame : Role::OtherHost});
+            if (m_totals[name].lines > 0)
+                m_out.draft().stackTotals.push_back(m_totals[name]);
+        }
+        // A parent precedes its children, and each takes the next free stretch of it.
+        for (Node& node : std::span(m_nodes).subspan(1)) {
+            node.free = std::exchange(m_nodes[node.parent].free, m_nodes[node.parent].free + node.total);
+            if (node.total > 0)
+                m_out.addSlice(track, node.name, node.free, node.total);
+        }
+    }
+
+private:
+    struct Node {
+        StringId name = 0;
+        std::uint32_t parent = 0;
+        Nanos total = 0;
+        Nanos free = 0;
+    };
+
+    void addStack(std::span<const std::string_view> frames, StringId stack)
+    {
+        const StackTotal& weight = m_weights[stack];
+        std::uint32_t node = 0;
+        for (const std::string_view frame : frames) {
+            const StringId name = m_strings.intern(frame);
+            const auto [child, isNew] =
+                m_children.try_emplace(std::uint64_t(node) << 32 | name, std::uint32_t(m_nodes.size()));
+            if (isNew)
+                m_nodes.push_back({name, node});
+            m_nodes[node = child->second].total += weight.total;
+            m_totals.resize(m_strings.size());
+            m_lastStackOf.resize(m_strings.size());
+            if (std::exchange(m_lastStackOf[name], stack) != stack)
+                m_totals[name] = {name, m_totals[name].lines + weight.lines, m_totals[name].total + weight.total,
+                                  m_totals[name].self};
+        }
+        m_totals[m_nodes[node].name].self += weight.total;
+    }
+
+    RankBuilder& m_out;
+    StringPool& m_strings;
+    StringPool m_stacks;
+    std::vector<StackTotal> m_weights; // by stack
+    std::vector<StackTotal> m_totals;  // by name
+    std::vector<StringId> m_lastStackOf;
+    std::vector<Node> m_nodes{1};
+    std::unordered_map<std::uint64_t, std::uint32_t> m_children;
+    Nanos m_sum = 0;
+    bool m_isPyTorch = false;
+    std::int64_t m_builtInsInFront = 0; // less those at the end
+};
+
+} // namespace
+
+Confidence FoldedImporter::sniff(std::string_view firstBytes) const
+{
+    // A log may have lines that end in a number, but hardly all, and with semicolons that no space follows.
+    std::vector<std::string_view> lines = split(firstBytes, '\n');
+    if (lines.size() > 1 && !foldedLineIn(lines.back()))
+        lines.pop_back();
+    std::erase_if(lines, [](std::string_view line) { return trimmed(line).empty(); });
+    const auto sound =
+        std::ranges::count_if(lines, [](std::string_view line) { return foldedLineIn(line).has_value(); });
+    const bool isText = std::ranges::none_of(firstBytes, [](unsigned char c) { return c < '\t'; });
+    const std::size_t semicolon = firstBytes.find(';');
+    return isText && sound * 10 >= std::ssize(lines) * 9 && sound > 0 && semicolon != std::string_view::npos &&
+                   firstBytes.substr(semicolon, 2) != "; "
+               ? Confidence::Possible
+               : Confidence::No;
+}
+
+void FoldedImporter::read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const
+{
+    RankBuilder& rank = out.addRank();
+    StackTree tree(rank);
+    while (!input.view().empty() || !input.holdsTheRest()) {
+        const std::size_t end = input.view().find('\n');
+        if (end == std::string_view::npos && !input.holdsTheRest()) {
+            if (input.view().size() > limits.valueBytes)
+                throw ReadError("a line is over the limit of " + formatBytes(double(limits.valueBytes)));
+            input.fill(std::max(limits.chunkBytes, 2 * input.view().size()));
+            continue;
+        }
+        const std::string_view text = input.view().substr(0, end);
+        const std::optional<FoldedLine> line =
+            end != std::string_view::npos || input.fault().empty() ? foldedLineIn(text) : std::nullopt;
+        if (line && tree.sum() < maxTime / 2)
+            tree.add(*line);
+        else if (!trimmed(text).empty())
+            out.omissions.add(Severity::Warning, "invalid-line", "line", "with no usable number after a stack");
+        input.consume(std::min(text.size() + 1, input.view().size()));
+    }
+    if (!input.fault().empty())
+        out.reportCut(input.fault(), input.offset());
+
+    const bool isLeafFirst = out.options().isLeafFirst.value_or(tree.seemsLeafFirst());
+    tree.layOut(isLeafFirst);
+    rank.info().hasTimeAxis = false;
+    rank.info().countsSamples = !tree.isPyTorch();
+    if (isLeafFirst && !out.options().isLeafFirst)
+        out.diagnostics.push_back({Severity::Info, "stacks-reversed",
+                                   "The stacks seem to begin with the leaf, as old PyTorch wrote them, and were turned "
+                                   "over. The setting stack_order decides otherwise."});
+    if (!tree.isPyTorch())
+        out.diagnostics.push_back(
+            {Severity::Info, "sample-counts", "The numbers are taken to be counts of samples. Each counts as 1 µs."});
+}
+
+} // namespace traceloom

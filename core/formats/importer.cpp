@@ -1,0 +1,37 @@
+#include "core/formats/importer.h"
+
+#include "core/base/format.h"
+
+namespace traceloom {
+
+RankBuilder& ImportOutput::addRank()
+{
+    RankBuilder& builder = m_ranks.emplace_back(m_options.userRules);
+    builder.info().files = {m_file};
+    return builder;
+}
+
+RankBuilder& ImportOutput::addPlainRank()
+{
+    RankBuilder& builder = addRank();
+    builder.info().isClassedOnImport = true;
+    return builder;
+}
+
+void ImportOutput::reportCut(const std::string& cause, std::optional<std::uint64_t> byte)
+{
+    diagnostics.push_back({Severity::Warning,
+                           "truncated-file",
+                           "Incomplete: " + cause + (byte ? " at byte " + formatCount(std::int64_t(*byte)) : "") +
+                               ". Kept what could be read; totals lack the rest.",
+                           1,
+                           {byte}});
+}
+
+void checkRowLimit(RankBuilder& rank)
+{
+    if (std::max(rank.sliceCount(), rank.argStore().idCount()) > mostRowsOfARank)
+        throw ReadError("it is over the limit of " + formatCount(mostRowsOfARank) + " slices, or ids among their args");
+}
+
+} // namespace traceloom

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "core/formats/events/omissions.h"
+#include "core/formats/sources/input_window.h"
+#include "core/model/diagnostic.h"
+#include "core/model/rank_builder.h"
+#include "core/model/side_files.h"
+
+#include <deque>
+
+namespace traceloom {
+
+// The file is sound, but of no format that we read. The text says what it is instead.
+struct NotATrace : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+enum class Confidence : std::uint8_t { No, Possible, Certain };
+
+struct ImportLimits {
+    std::size_t chunkBytes = 128 * 1024; // stays in the second-level cache along with its events
+    std::size_t valueBytes = 64'000'000; // one event, or all that precedes the events
+    std::size_t sniffBytes = 16 * 1024;
+};
+
+struct ImportOptions {
+    ImportLimits limits;
+    WorkRules userRules;
+    bool hasRankPerProcess = false;
+    std::optional<bool> isLeafFirst; // for folded stacks; unset leaves it to their content
+};
+
+// Where an importer puts what it reads.
+class ImportOutput {
+public:
+    ImportOutput(std::string file, const ImportOptions& options, std::stop_token stop)
+        : m_file(std::move(file)), m_options(options), m_stop(std::move(stop))
+    {
+    }
+
+    const std::string& file() const { return m_file; }
+    const ImportOptions& options() const { return m_options; }
+    const std::stop_token& stop() const { return m_stop; }
+    // The reference stays valid.
+    RankBuilder& addRank();
+    // One whose slices get their classes, and its tracks their titles, once the importer is done.
+    RankBuilder& addPlainRank();
+    std::deque<RankBuilder>& ranks() { return m_ranks; }
+    // Says that the file could be read only up to a place.
+    void reportCut(const std::string& cause, std::optional<std::uint64_t> byte = {});
+
+    std::vector<Diagnostic> diagnostics;
+    Omissions omissions;
+    SideFile side;
+
+private:
+    std::string m_file;
+    const ImportOptions& m_options;
+    std::stop_token m_stop;
+    std::deque<RankBuilder> m_ranks;
+};
+
+// Throws ReadError before the rank outgrows its 32-bit indexes.
+void checkRowLimit(RankBuilder& rank);
+
+// Turns the bytes of one format into slices, or into a file that stands beside them.
+class Importer {
+public:
+    virtual ~Importer() = default;
+    virtual Confidence sniff(std::string_view firstBytes) const = 0;
+    // Keeps what it can read and reports the rest in the diagnostics. May throw NotATrace and ReadError.
+    virtual void read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const = 0;
+};
+
+} // namespace traceloom

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/base/string_pool.h"
+#include "core/base/time.h"
+
+#include <span>
+
+namespace traceloom::json {
+
+// What a reader made of an event. It holds for all that differ only in their times and ids.
+struct EventMemo {
+    enum class Use : std::uint8_t { Unknown, None, Slice };
+
+    Use use = Use::Unknown;
+    std::uint32_t track = 0;
+    std::uint32_t type = 0;
+    std::uint32_t argSet = 0;
+};
+
+// One event of Chrome's trace format, as tokens that last until the next chunk. Strings keep their
+// quotes and escapes, so that the common case, a token seen before, costs one hash. Absent ones are empty.
+struct RawEvent {
+    std::string_view process, thread, id, scope, bindId;
+    std::optional<Nanos> start, length;        // unset too if they are no possible times
+    EventMemo* memo = nullptr;                 // for the reader, if there are others like it
+    StringId name = 0, category = 0, args = 0; // among the batch's texts
+    std::uint32_t idsBegin = 0, idsEnd = 0;
+    std::uint32_t offset = 0; // in the chunk
+    std::int64_t correlation = 0;
+    char phase = 0;
+    bool hasTime = false, hasLocalId = false, bindsEnclosing = false, hasFlowIn = false, hasFlowOut = false;
+};
+
+} // namespace traceloom::json

@@ -1,0 +1,26 @@
+#include "core/formats/otf2/otf2_importer.h"
+
+#include "core/formats/otf2/otf2_events.h"
+
+namespace traceloom {
+
+Confidence Otf2Importer::sniff(std::string_view firstBytes) const
+{
+    return firstBytes.size() > 6 && firstBytes.front() == '\x03' && firstBytes.substr(2).starts_with("OTF2")
+               ? Confidence::Certain
+               : Confidence::No;
+}
+
+void Otf2Importer::read(InputWindow&, const ImportLimits&, [[maybe_unused]] ImportOutput& out) const
+{
+#ifdef TRACELOOM_HAS_OTF2
+    if (std::error_code error;
+        !out.file().ends_with(".otf2") || !std::filesystem::is_regular_file(pathFromText(out.file()), error))
+        throw ReadError("an OTF2 archive is read only as unpacked files, with an anchor named NAME.otf2");
+    otf2::readArchive(out);
+#else
+    throw ReadError("it is an OTF2 archive, and this Traceloom was built without libotf2");
+#endif
+}
+
+} // namespace traceloom

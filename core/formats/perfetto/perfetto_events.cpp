@@ -1,0 +1,374 @@
+#include "core/formats/perfetto/perfetto_events.h"
+
+#include <boost/container/small_vector.hpp>
+
+#include <cmath>
+#include <utility>
+
+namespace traceloom::perfetto {
+namespace {
+
+using Values = boost::container::small_vector<std::uint64_t, 4>;
+constexpr std::int64_t mostMicros = maxTime / 1000;
+
+bool isPossibleMicros(std::int64_t micros)
+{
+    return micros >= -mostMicros && micros <= mostMicros;
+}
+
+// Chrome's phases as those of a plain track, and whether they are async.
+std::pair<char, bool> plainPhase(char phase)
+{
+    constexpr std::string_view async = "benSFTp";
+    if (const std::size_t at = async.find(phase); at != std::string_view::npos)
+        return {"BEiBEii"[at], true};
+    return {phase == 'I' || phase == 'R' ? 'i' : mentions("XBEistf", {&phase, 1}) ? phase : '\0', false};
+}
+
+} // namespace
+
+struct Events::Fields {
+    std::uint64_t type = 0;
+    std::optional<std::uint64_t> uuid;
+    StringId name = 0;
+    std::string categories;
+    double value = 0;
+    Values extraTracks, extraValues, extraRealTracks, extraRealValues, flows, endingFlows, olderFlows, olderEndingFlows,
+        submitted, categoryIds;
+    std::optional<std::int64_t> deltaMicros;
+    std::int64_t absoluteMicros = 0;
+    std::string_view legacy;
+    std::string_view firstAnnotation;
+};
+
+void Events::readField(const wire::Field& field, Sequence& sequence, Fields& fields)
+{
+    const IncrementalState& state = sequence.state;
+    switch (field.number) {
+    case 1: fields.deltaMicros = field.integer(); break;
+    case 3: wire::appendRepeated(fields.categoryIds, field); break;
+    case 4:
+        fields.firstAnnotation = fields.firstAnnotation.empty() ? field.bytes : fields.firstAnnotation;
+        if (!addAnnotation(field.bytes, state, m_out.strings(), m_args))
+            m_omissions.passOver("annotation", "in part, for lying too deep");
+        break;
+    case 6: fields.legacy = field.bytes; break;
+    case 9: fields.type = field.value; break;
+    case 10: fields.name = lookUp(state.names, field.value); break;
+    case 11: fields.uuid = field.value; break;
+    case 12: wire::appendRepeated(fields.extraValues, field); break;
+    case 16: fields.absoluteMicros = field.integer(); break;
+    case 22: fields.categories.append(",").append(field.bytes); break;
+    case 23: fields.name = m_args.intern(field.bytes); break;
+    case 30: fields.value = double(field.integer()); break;
+    case 31: wire::appendRepeated(fields.extraTracks, field); break;
+    case 33: m_args.addText("source", locationText(field.bytes)); break;
+    case 34: m_args.addText(m_args.intern("source"), lookUp(state.locations, field.value)); break;
+    case 36: wire::appendRepeated(fields.olderFlows, field); break;
+    case 42: wire::appendRepeated(fields.olderEndingFlows, field); break;
+    case 44: fields.value = field.real(); break;
+    case 45: wire::appendRepeated(fields.extraRealTracks, field); break;
+    case 46: wire::appendRepeated(fields.extraRealValues, field, true); break;
+    case 47: wire::appendRepeated(fields.flows, field, true); break;
+    case 48: wire::appendRepeated(fields.endingFlows, field, true); break;
+    case 3000:
+        wire::forEachField(field.bytes, [&](const wire::Field& ids) {
+            if (ids.number == 1)
+                wire::appendRepeated(fields.submitted, ids);
+        });
+        break;
+    default: break;
+    }
+}
+
+void Events::addSample(TrackRef track, double value, Sequence& sequence, Timestamp time)
+{
+    const TrackDescription& counter = m_tracks[track];
+    value *= counter.multiplier;
+    if (counter.isIncremental)
+        value = sequence.state.counterTotals[track] += value;
+    if (counter.kind != TrackDescription::Kind::Counter || !std::isfinite(value))
+        m_omissions.add(Severity::Warning, "invalid-sample", "counter sample",
+                        "with no number, or on a track that is no counter");
+    else
+        m_samples.push_back({time, track, value});
+}
+
+bool Events::addExtraSamples(const Fields& fields, Sequence& sequence, Timestamp time)
+{
+    const auto add = [&](const Values& values, const Values& own, const std::vector<std::uint64_t>& usual,
+                         bool isReal) {
+        const std::span<const std::uint64_t> uuids =
+            own.empty() ? std::span(usual) : std::span<const std::uint64_t>(own.data(), own.size());
+        for (std::size_t i = 0; i < values.size() && values.size() <= uuids.size(); ++i)
+            addSample(m_tracks.byUuid(sequence.machine, uuids[i]),
+                      isReal ? std::bit_cast<double>(values[i]) : double(std::int64_t(values[i])), sequence, time);
+        return values.size() <= uuids.size();
+    };
+    return add(fields.extraValues, fields.extraTracks, sequence.state.extraCounters, false) &&
+           add(fields.extraRealValues, fields.extraRealTracks, sequence.state.extraRealCounters, true);
+}
+
+// False if it makes no slice and no flow.
+bool Events::readLegacy(std::string_view message, const Fields& fields, Sequence& sequence, Pending& event)
+{
+    std::array<std::optional<wire::Field>, 20> legacy;
+    wire::forEachField(
+        message, [&](const wire::Field& field) { legacy[field.number < legacy.size() ? field.number : 0] = field; });
+    const auto valueOf = [&](std::size_t number) { return legacy[number].value_or(wire::Field()).integer(); };
+    event.name = event.name != 0 ? event.name : lookUp(sequence.state.names, std::uint64_t(valueOf(1)));
+    if (!fields.uuid && (legacy[18] || legacy[19])) {
+        const std::string process =
+            legacy[18] ? Tracks::processId(sequence.machine, valueOf(18)) : m_tracks.placeOf(event.track).first;
+        event.track = m_tracks.byThread(sequence.machine, process, legacy[19] ? valueOf(19) : valueOf(18));
+    }
+    if (!legacy[2])
+        return event.phase != 0;
+    const char phase = char(valueOf(2));
+    const std::string_view name = m_out.strings()[event.name];
+    if (phase == 'M') {
+        const auto id = wire::find(fields.firstAnnotation, 17);
+        const std::string text(id ? m_out.strings()[lookUp(sequence.state.strings, id->value)]
+                                  : wire::get(fields.firstAnnotation, 6).bytes);
+        if (name == "thread_name")
+            m_tracks[event.track].name = text;
+        else if (name == "process_name")
+            m_table.nameProcess(m_tracks.placeOf(event.track).first, text);
+        return false;
+    }
+    std::tie(event.phase, event.isAsync) = plainPhase(phase);
+    if (event.phase == 0) {
+        m_omissions.add(Severity::Info, "unread-phase", "event",
+                        "of phase “" + printable({&phase, 1}) + "”, which makes no slice");
+        return false;
+    }
+    if (valueOf(3) < 0 || valueOf(3) > maxDuration / 1000) {
+        m_omissions.drop("negative-duration", "with a negative or impossible duration");
+        return false;
+    }
+    event.duration = valueOf(3) * 1000;
+    event.bindsEnclosing = valueOf(12) != 0;
+    event.id = valueOf(legacy[6] ? 6 : legacy[10] ? 10 : 11);
+    if (const std::int64_t direction = valueOf(13); direction != 0)
+        m_links.push_back({valueOf(8), direction == 1   ? FlowPhase::Finish
+                                       : direction == 2 ? FlowPhase::Start
+                                                        : FlowPhase::Step});
+    if (event.isAsync && fields.uuid.value_or(0) != 0) {
+        event.isAsync = false;
+    } else if (event.isAsync) {
+        std::string key(mentions("SFTp", {&phase, 1}) ? name : m_out.strings()[event.category]);
+        key.append(1, '\0').append(legacy[7] ? legacy[7]->bytes : "").append(1, '\0').append(std::to_string(event.id));
+        event.id = m_asyncIds.intern(legacy[10] ? key + " in " + m_tracks.placeOf(event.track).first : key);
+    } else if (event.phase == 'i' && !fields.uuid && valueOf(14) == 1) {
+        event.track = m_tracks.byUuid(sequence.machine, 0);
+    }
+    return true;
+}
+
+void Events::addTrackEvent(std::string_view message, Sequence& sequence, std::optional<Timestamp> time)
+{
+    Fields fields;
+    m_args.discard();
+    wire::forEachField(message, [&](const wire::Field& field) { readField(field, sequence, fields); });
+    std::optional<std::int64_t>& reference = sequence.state.referenceMicros;
+    if (fields.deltaMicros || fields.absoluteMicros != 0) {
+        if (fields.deltaMicros)
+            reference = reference && isPossibleMicros(*reference) && isPossibleMicros(*fields.deltaMicros)
+                            ? std::optional(*reference + *fields.deltaMicros)
+                            : std::nullopt;
+        const std::int64_t micros = fields.deltaMicros ? reference.value_or(-1) : fields.absoluteMicros;
+        time =
+            micros >= 0 && micros <= mostMicros
+                ? std::optional(Timestamp{micros * 1000, m_clocks.clockFor(sequence.machine, 0, monotonicClock), true})
+                : std::nullopt;
+    }
+    if (!time) {
+        m_omissions.drop("invalid-time", "with a missing or impossible timestamp");
+        return;
+    }
+    if (!addExtraSamples(fields, sequence, *time)) {
+        m_omissions.drop("dropped-packets", "with more counter values than counters");
+        return;
+    }
+
+    const std::optional<std::uint64_t> uuid =
+        fields.uuid && (*fields.uuid != 0 || fields.type != 0) ? fields.uuid : sequence.state.defaultTrack;
+    Pending event{.time = *time,
+                  .track =
+                      uuid || !sequence.thread ? m_tracks.byUuid(sequence.machine, uuid.value_or(0)) : *sequence.thread,
+                  .name = fields.name,
+                  .phase = fields.type <= 3 ? "\0BEi"[fields.type] : '\0'};
+    if (fields.type == 4) {
+        addSample(event.track, fields.value, sequence, *time);
+        return;
+    }
+    if (fields.categoryIds.size() == 1 && fields.categories.empty()) {
+        event.category = lookUp(sequence.state.categories, fields.categoryIds.front());
+    } else if (!fields.categoryIds.empty() || !fields.categories.empty()) {
+        for (auto id = fields.categoryIds.rbegin(); id != fields.categoryIds.rend(); ++id)
+            fields.categories.insert(0, m_out.strings()[lookUp(sequence.state.categories, *id)]).insert(0, ",");
+        event.category = m_args.intern(std::string_view(fields.categories).substr(1));
+    }
+    if (fields.legacy.empty() && event.phase == 0)
+        m_omissions.passOver("track event", "of a type that makes no slice");
+    if (fields.legacy.empty() ? event.phase == 0 : !readLegacy(fields.legacy, fields, sequence, event))
+        return;
+
+    for (const std::uint64_t id : fields.flows.empty() ? fields.olderFlows : fields.flows)
+        m_links.push_back({std::int64_t(id), FlowPhase::Link, 1});
+    for (const std::uint64_t id : fields.endingFlows.empty() ? fields.olderEndingFlows : fields.endingFlows)
+        m_links.push_back({std::int64_t(id), FlowPhase::Close, 1});
+    for (const std::uint64_t id : fields.submitted)
+        m_submissions.emplace_back(m_pending.size(), std::int64_t(~id));
+    event.linksEnd = std::uint32_t(m_links.size());
+    event.args = m_args.take();
+    m_pending.push_back(event);
+}
+
+void Events::readGpuArgs(std::string_view message, const IncrementalState& state)
+{
+    const auto addSize = [&](const char* key, std::string_view size) {
+        m_args.addText(key, "[" + std::to_string(wire::get(size, 1).value) + ", " +
+                                std::to_string(wire::get(size, 2).value) + ", " +
+                                std::to_string(wire::get(size, 3).value) + "]");
+    };
+    const auto addArgument = [&](std::string_view argument) {
+        const auto name = wire::find(argument, 2);
+        const StringId key =
+            name ? m_args.intern(name->bytes) : lookUp(state.argumentNames, wire::get(argument, 1).value);
+        wire::forEachField(argument, [&](const wire::Field& field) {
+            if (field.number == 3)
+                m_args.addInteger(key, field.integer());
+            else if (field.number == 4)
+                m_args.addUnsigned(key, field.value);
+            else if (field.number == 5)
+                m_args.addReal(key, field.real());
+            else if (field.number == 6 || field.number == 7)
+                m_args.addText(key,
+                               field.number == 6 ? m_args.intern(field.bytes) : lookUp(state.strings, field.value));
+        });
+    };
+    wire::forEachField(message, [&](const wire::Field& field) {
+        if (field.number == 6) {
+            m_args.addText(wire::get(field.bytes, 1).bytes, wire::get(field.bytes, 2).bytes);
+        } else if (field.number == 10) {
+            m_args.addInteger("submission", field.integer());
+        } else if (field.number == 19) {
+            m_args.addText(m_args.intern("kernel"), lookUp(state.kernels, field.value));
+        } else if (field.number == 21) {
+            wire::forEach(field.bytes, 1, [&](std::string_view size) { addSize("grid", size); });
+            wire::forEach(field.bytes, 2, [&](std::string_view size) { addSize("block", size); });
+            wire::forEach(field.bytes, 3, addArgument);
+        }
+    });
+}
+
+void Events::addGpuEvent(std::string_view message, Sequence& sequence, std::optional<Timestamp> time)
+{
+    std::array<std::optional<wire::Field>, 21> fields;
+    wire::forEachField(
+        message, [&](const wire::Field& field) { fields[field.number < fields.size() ? field.number : 0] = field; });
+    const auto valueOf = [&](std::size_t number) { return fields[number].value_or(wire::Field()).value; };
+    for (const auto& [number, names] : {std::pair(2U, &m_olderQueues), {3U, &m_olderStages}}) {
+        std::vector<StringId> given;
+        wire::forEach(fields[7] ? fields[7]->bytes : "", number,
+                      [&](std::string_view entry) { given.push_back(m_args.intern(wire::get(entry, 1).bytes)); });
+        if (!given.empty())
+            *names = std::move(given);
+    }
+    if (!fields[1])
+        return;
+    const auto nameOf = [&](std::size_t newer, std::size_t older, const std::vector<StringId>& names,
+                            const char* noun) {
+        return fields[newer]                   ? lookUp(sequence.state.stages, valueOf(newer))
+               : valueOf(older) < names.size() ? names[valueOf(older)]
+                                               : m_args.intern(noun + std::to_string(valueOf(older)));
+    };
+    const StringId queue = nameOf(13, 3, m_olderQueues, "queue ");
+    if (!time || queue == 0 || valueOf(2) > maxDuration) {
+        m_omissions.drop("dropped-packets", "of a GPU, with an unknown queue or an impossible time");
+        return;
+    }
+    const auto [known, isNew] = m_queues.try_emplace({sequence.machine, valueOf(11), queue});
+    if (isNew)
+        known->second = m_table.trackFor("GPU " + Tracks::processId(sequence.machine, std::int64_t(valueOf(11))),
+                                         m_out.strings()[queue]);
+    const TrackId track = known->second;
+    const StringId stage =
+        fields[14] || fields[4] || !(fields[17] || fields[20]) ? nameOf(14, 4, m_olderStages, "stage ") : 0;
+    const StringId name = fields[17] ? m_args.intern(fields[17]->bytes) : lookUp(sequence.state.names, valueOf(20));
+    m_args.discard();
+    if (fields[0] || fields[6] || fields[10] || fields[19])
+        readGpuArgs(message, sequence.state);
+    m_pending.push_back({*time, Nanos(valueOf(2)), std::int64_t(~valueOf(1)), m_args.take(), track,
+                         name != 0 ? name : stage, stage, std::uint32_t(m_links.size()), gpuPhase});
+}
+
+std::optional<Nanos> Events::timeOf(Timestamp time)
+{
+    const std::optional<Nanos> converted = m_clocks.toTraceTime(time.clock, time.time);
+    if (!converted && !time.isUsableAsItIs)
+        m_omissions.drop("invalid-time", "on a clock that no snapshot relates to the trace's");
+    return !converted && time.isUsableAsItIs ? time.time : converted;
+}
+
+void Events::finishCounters()
+{
+    std::unordered_map<TrackRef, std::size_t> positions;
+    std::vector<Counter>& counters = m_out.counters();
+    for (const Sample& sample : m_samples) {
+        const std::optional<Nanos> time = timeOf(sample.time);
+        if (!time)
+            continue;
+        const auto [entry, isNew] = positions.try_emplace(sample.track, counters.size());
+        if (isNew) {
+            const TrackDescription& track = m_tracks[sample.track];
+            const auto [process, path] = m_tracks.placeOf(sample.track);
+            counters.push_back({.name = track.name.empty() ? "counter" : track.name,
+                                .isBytes = track.isBytes,
+                                .process = process,
+                                .owner = path,
+                                .isAccumulated = track.isIncremental});
+        }
+        counters[entry->second].times.push_back(*time);
+        counters[entry->second].values.push_back(sample.value);
+    }
+}
+
+void Events::finish(std::vector<Diagnostic>& diagnostics)
+{
+    PhaseEvents events(m_out, m_table, m_omissions);
+    std::unordered_map<std::uint64_t, TypeId> workTypes;
+    auto submission = m_submissions.begin();
+    std::uint32_t linksBegin = 0;
+    for (std::size_t position = 0; !m_pending.empty(); ++position, m_pending.pop_front()) {
+        const Pending& own = m_pending.front();
+        const std::span links(m_links.begin() + std::exchange(linksBegin, own.linksEnd),
+                              m_links.begin() + own.linksEnd);
+        const auto submissionsEnd =
+            std::find_if(submission, m_submissions.end(), [&](const auto& entry) { return entry.first != position; });
+        const std::span submitted(std::exchange(submission, submissionsEnd), submissionsEnd);
+        const std::optional<Nanos> time = timeOf(own.time);
+        if (!time)
+            continue;
+        if (own.phase == gpuPhase) {
+            const auto [type, isNew] = workTypes.try_emplace(std::uint64_t(own.category) << 32 | own.name);
+            type->second = isNew ? m_out.addType({own.name, own.name, own.category, Role::Work}) : type->second;
+            m_out.addSlice(own.track, type->second, *time, own.duration, own.args, own.id);
+            continue;
+        }
+        const TrackId track = own.isAsync
+                                  ? events.asyncTrack(m_tracks.placeOf(own.track).first, m_asyncIds[StringId(own.id)])
+                                  : m_tracks.trackOf(own.track);
+        const SliceId row =
+            events.add({own.phase, own.bindsEnclosing, track, own.name, own.category, *time, own.duration, own.args,
+                        submitted.empty() ? 0 : submitted.front().second, own.id, links});
+        for (std::size_t i = 1; i < submitted.size() && row != noSlice; ++i)
+            m_out.addCorrelation(row, submitted[i].second);
+    }
+    finishCounters();
+    events.finish(diagnostics);
+    m_table.finish();
+}
+
+} // namespace traceloom::perfetto

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "core/formats/events/phase_events.h"
+#include "core/formats/perfetto/perfetto_tracks.h"
+#include "core/formats/wire/wire.h"
+
+namespace traceloom::perfetto {
+
+struct Timestamp {
+    Nanos time = 0;
+    ClockId clock = traceTime;
+    bool isUsableAsItIs = false; // if its clock cannot be converted
+};
+
+// Keeps the events of all packets until the clocks and the tracks are known.
+class Events {
+public:
+    Events(RankBuilder& out, Omissions& omissions)
+        : m_out(out), m_omissions(omissions), m_table(out), m_tracks(out, m_table, omissions), m_args(out)
+    {
+    }
+
+    Clocks& clocks() { return m_clocks; }
+    Tracks& tracks() { return m_tracks; }
+
+    void addTrackEvent(std::string_view message, Sequence& sequence, std::optional<Timestamp> time);
+    void addGpuEvent(std::string_view message, Sequence& sequence, std::optional<Timestamp> time);
+    void finish(std::vector<Diagnostic>& diagnostics);
+
+private:
+    static constexpr char gpuPhase = 'G';
+
+    struct Pending {
+        Timestamp time;
+        Nanos duration = 0;
+        std::int64_t id = 0; // of a flow, a GPU event, or among the async ids
+        ArgsRef args;
+        TrackRef track = 0;
+        StringId name = 0;
+        StringId category = 0;
+        std::uint32_t linksEnd = 0;
+        char phase = 0;
+        bool isAsync = false;
+        bool bindsEnclosing = false;
+    };
+    struct Sample {
+        Timestamp time;
+        TrackRef track = 0;
+        double value = 0;
+    };
+    struct Fields;
+
+    void readField(const wire::Field& field, Sequence& sequence, Fields& fields);
+    bool addExtraSamples(const Fields& fields, Sequence& sequence, Timestamp time);
+    void addSample(TrackRef track, double value, Sequence& sequence, Timestamp time);
+    bool readLegacy(std::string_view message, const Fields& fields, Sequence& sequence, Pending& event);
+    void readGpuArgs(std::string_view message, const IncrementalState& state);
+    std::optional<Nanos> timeOf(Timestamp time);
+    void finishCounters();
+
+    RankBuilder& m_out;
+    Omissions& m_omissions;
+    TrackTable m_table;
+    Tracks m_tracks;
+    Clocks m_clocks;
+    ArgWriter m_args;
+    std::deque<Pending> m_pending;
+    std::deque<Sample> m_samples;
+    std::vector<FlowLink> m_links;
+    std::vector<std::pair<std::size_t, std::int64_t>> m_submissions; // an event, and a GPU event that it launches
+    StringPool m_asyncIds;
+    std::map<std::array<std::uint64_t, 3>, TrackId> m_queues; // by machine, GPU and name
+    std::vector<StringId> m_olderQueues, m_olderStages;
+};
+
+} // namespace traceloom::perfetto

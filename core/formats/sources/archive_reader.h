@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/formats/sources/byte_source.h"
+
+#include <string>
+
+namespace traceloom {
+
+// Takes at least the first 512 bytes, after decompression.
+bool isArchive(std::string_view firstBytes);
+
+// Streams the regular files of a zip or tar archive, in its order; nothing is written to disk. visit(name, content)
+// may read as little of a member as it likes. Throws ReadError where the archive itself is damaged.
+void forEachArchiveMember(const std::filesystem::path& path, const std::function<void(std::size_t)>& onRead,
+                          const std::function<void(const std::string&, ByteSourcePtr)>& visit);
+
+} // namespace traceloom

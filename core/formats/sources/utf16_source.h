@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/formats/sources/byte_source.h"
+
+#include <bit>
+#include <optional>
+#include <string_view>
+
+namespace traceloom {
+
+// From the first four bytes: a byte-order mark, or two ASCII characters with their zero bytes.
+std::optional<std::endian> utf16OrderOf(std::string_view magic);
+
+// Half a surrogate pair becomes a byte that is not UTF-8, which the reader then reports.
+ByteSourcePtr utf8FromUtf16(ByteSourcePtr source, std::endian order);
+
+} // namespace traceloom

@@ -1,0 +1,103 @@
+#include "core/layout/levels.h"
+
+#include "core/base/text.h"
+#include "core/model/streams.h"
+
+#include <map>
+#include <numeric>
+
+namespace traceloom {
+namespace {
+
+constexpr std::size_t queuesShownApart = 3;
+
+Counter counterOf(std::string name, Level& level)
+{
+    Counter counter{std::move(name)};
+    level.forEachStretch([&](TimeRange range, double sum) {
+        if (!counter.times.empty() && counter.times.back() == range.start) {
+            counter.times.pop_back();
+            counter.values.pop_back();
+        }
+        counter.times.insert(counter.times.end(), {range.start, range.end});
+        counter.values.insert(counter.values.end(), {sum, 0});
+    });
+    counter.times.shrink_to_fit();
+    counter.values.shrink_to_fit();
+    return counter;
+}
+
+} // namespace
+
+void Level::add(TimeRange range, double amount)
+{
+    if (range.length() == 0)
+        return;
+    m_rises.push_back({range.start, amount});
+    m_falls.push_back({range.end, amount});
+}
+
+void Level::add(const Level& other)
+{
+    m_rises.insert(m_rises.end(), other.m_rises.begin(), other.m_rises.end());
+    m_falls.insert(m_falls.end(), other.m_falls.begin(), other.m_falls.end());
+}
+
+void Level::sortChanges()
+{
+    for (std::vector<Change>* changes : {&m_rises, &m_falls}) {
+        if (!std::ranges::is_sorted(*changes, {}, &Change::time))
+            std::ranges::stable_sort(*changes, {}, &Change::time);
+    }
+}
+
+std::optional<Transfer> TransferReader::operator()(SliceId work) const
+{
+    const SliceType& type = m_rank.typeOf(work);
+    if (type.workClass != WorkClass::Memory)
+        return std::nullopt;
+    const auto bytes = m_rank.info.isClassedOnImport ? parseReal(m_rank.arg(work, "bytes").value_or("")) : std::nullopt;
+    const double rate = bytes ? *bytes / double(std::max<Nanos>(m_rank.duration[work], 1))
+                              : parseReal(m_rank.textArg(m_rank.args[work].set, m_key).value_or("")).value_or(0);
+    if (rate <= 0)
+        return std::nullopt;
+    const std::string_view name = m_rank.name(work);
+    return Transfer{m_rank.strings[type.category] == "gpu_memset" ? "Memset"
+                    : name.starts_with("Memcpy")                  ? name.substr(0, 11)
+                                                                  : "Memcpy Unknown",
+                    {m_rank.start[work], std::max(m_rank.end(work), m_rank.start[work] + 1)},
+                    rate};
+}
+
+std::vector<Counter> levelCounters(const Rank& rank)
+{
+    const Streams streams(rank);
+    const TransferReader transferOf(rank);
+    std::vector<Level> queues(streams.size());
+    std::map<std::string_view, Level> bandwidths;
+    for (const SliceId work : rank.work) {
+        queues[streams.of(work)].add(queuedRange(rank, work), 1);
+        if (const std::optional<Transfer> transfer = transferOf(work))
+            bandwidths[transfer->type].add(transfer->range, transfer->gigabytesPerSecond);
+    }
+
+    std::vector<StreamId> busiest(streams.size());
+    std::iota(busiest.begin(), busiest.end(), 0);
+    std::erase_if(busiest, [&](StreamId stream) { return queues[stream].isEmpty(); });
+    std::ranges::stable_sort(busiest, std::greater(), [&](StreamId stream) { return queues[stream].itemCount(); });
+    std::vector<Counter> counters;
+    Level others;
+    for (const StreamId stream : busiest) {
+        if (counters.size() < queuesShownApart || busiest.size() == queuesShownApart + 1)
+            counters.push_back(counterOf("Queue · stream " + streams[stream].name, queues[stream]));
+        else
+            others.add(queues[stream]);
+    }
+    if (!others.isEmpty())
+        counters.push_back(counterOf("Queue · other streams", others));
+    for (auto& [type, level] : bandwidths)
+        counters.push_back(counterOf(std::string(type) + " · GB/s", level));
+    return counters;
+}
+
+} // namespace traceloom

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/formats/importer.h"
+#include "core/model/rules_file.h"
+
+namespace traceloom {
+
+// Divides the only rank of a file: by the producer's labels if it has any, else by process if `byProcess`.
+// The parts are numbered from 0 in the first case, and by the order of all files in the second.
+void splitRanks(ImportOutput& out, const Producer* producer, bool byProcess);
+
+} // namespace traceloom

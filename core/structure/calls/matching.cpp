@@ -1,0 +1,139 @@
+#include "core/structure/calls/matching.h"
+
+namespace traceloom {
+namespace {
+
+// Clocks that differ by less than 50 µs are left as they are.
+constexpr Nanos toleranceOfEnds = 60'000;
+
+struct Meeting {
+    Nanos overlap = 0; // negative if one call ended before another began
+    Nanos spreadOfEnds = 0;
+    Nanos shortest = 0;
+    Nanos latestStart = 0;
+};
+
+TimeRange alignedRange(const Job& job, CallRef ref)
+{
+    return job.ranks[ref.rank].toJob(callOf(job, ref).range);
+}
+
+Meeting meetingOf(const Job& job, std::span<const CallRef> members)
+{
+    TimeRange shared = TimeRange::everything();
+    Nanos latestEnd = TimeRange::nothing().end;
+    Nanos shortest = maxDuration;
+    for (const CallRef member : members) {
+        const TimeRange range = alignedRange(job, member);
+        shared = shared.clipped(range);
+        latestEnd = std::max(latestEnd, range.end);
+        shortest = std::min(shortest, range.length());
+    }
+    return {shared.end - shared.start, latestEnd - shared.end, shortest, shared.start};
+}
+
+class ChannelMatcher {
+public:
+    ChannelMatcher(const Job& job, const Channel& channel, Collectives& out, std::vector<std::vector<bool>>& isMatched)
+        : m_job(job), m_channel(channel), m_out(out), m_isMatched(isMatched),
+          m_isOnHost(job.ranks[channel.series.front().rank].digest->calls.areOnHost),
+          m_isCertain(job.ranks[channel.series.front().rank].digest->calls.areCertain)
+    {
+    }
+
+    void matchByOrder()
+    {
+        std::vector<CallRef> accepted;
+        std::size_t proposed = 0;
+        forEachCounterpart(m_job, m_channel, [&](std::span<const CallRef> members) {
+            // Kernels follow each other closely, so a sliver of overlap may be one with a neighbour.
+            const Meeting meeting = meetingOf(m_job, members);
+            proposed += members.size();
+            if (m_isCertain || meeting.spreadOfEnds <= toleranceOfEnds ||
+                meeting.overlap >= (m_isOnHost ? 0 : std::min(toleranceOfEnds, meeting.shortest / 2)))
+                accepted.insert(accepted.end(), members.begin(), members.end());
+        });
+        // Ranks of different groups overlap often by chance, but not nearly always.
+        if (m_channel.isGuess && accepted.size() * 10 < proposed * 9)
+            return;
+        for (std::size_t first = 0; first < accepted.size(); first += m_channel.series.size())
+            accept(std::span(accepted).subspan(first, m_channel.series.size()));
+    }
+
+    void matchByEnd()
+    {
+        if (m_isCertain)
+            return;
+        std::vector<std::vector<CallRef>> waiting; // the earliest end last
+        for (const CallSeries& series : m_channel.series) {
+            std::vector<CallRef>& own = waiting.emplace_back();
+            for (const std::uint32_t call : series.calls) {
+                if (!m_isMatched[series.rank][call])
+                    own.push_back({series.rank, call});
+            }
+            std::ranges::sort(own, std::greater(), [&](CallRef ref) { return callOf(m_job, ref).range.end; });
+        }
+        std::vector<CallRef> heads(waiting.size());
+        while (std::ranges::none_of(waiting, [](const auto& own) { return own.empty(); })) {
+            std::ranges::transform(waiting, heads.begin(), [](const auto& own) { return own.back(); });
+            const Meeting meeting = meetingOf(m_job, heads);
+            const bool fits = isConvincing(meeting) && haveSameSequence(heads);
+            if (fits)
+                accept(heads);
+            const Nanos passedBy =
+                std::max(meeting.latestStart + meeting.overlap, meeting.latestStart - toleranceOfEnds);
+            for (std::vector<CallRef>& own : waiting) {
+                if (fits || alignedRange(m_job, own.back()).end <= passedBy)
+                    own.pop_back();
+            }
+        }
+    }
+
+private:
+    bool isConvincing(const Meeting& meeting) const
+    {
+        if (m_isOnHost)
+            return meeting.overlap >= 0;
+        return meeting.overlap >= 0 && meeting.spreadOfEnds <= std::max(toleranceOfEnds, meeting.shortest / 4);
+    }
+
+    bool haveSameSequence(std::span<const CallRef> members) const
+    {
+        return m_channel.isMessage || std::ranges::all_of(members, [&](CallRef member) {
+                   return callOf(m_job, member).sequence == callOf(m_job, members.front()).sequence;
+               });
+    }
+
+    void accept(std::span<const CallRef> members)
+    {
+        m_out.list.push_back({m_channel.group, m_channel.operation, std::uint32_t(m_out.members.size()),
+                              std::uint32_t(members.size()), m_channel.isMessage});
+        m_out.members.insert(m_out.members.end(), members.begin(), members.end());
+        for (const CallRef member : members)
+            m_isMatched[member.rank][member.call] = true;
+    }
+
+    const Job& m_job;
+    const Channel& m_channel;
+    Collectives& m_out;
+    std::vector<std::vector<bool>>& m_isMatched;
+    bool m_isOnHost;
+    bool m_isCertain;
+};
+
+} // namespace
+
+void matchCalls(const Job& job, const std::vector<Channel>& channels, Collectives& out)
+{
+    std::vector<std::vector<bool>> isMatched;
+    for (const JobRank& rank : job.ranks)
+        isMatched.emplace_back(rank.digest->calls.calls.size());
+    for (const Channel& channel : channels) {
+        ChannelMatcher matcher(job, channel, out, isMatched);
+        matcher.matchByOrder();
+        if (!channel.isGuess)
+            matcher.matchByEnd();
+    }
+}
+
+} // namespace traceloom

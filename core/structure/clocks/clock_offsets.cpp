@@ -1,0 +1,124 @@
+#include "core/structure/clocks/clock_offsets.h"
+
+#include "core/structure/clocks/clock_fit.h"
+
+#include <cmath>
+#include <map>
+#include <queue>
+
+namespace traceloom {
+namespace {
+
+constexpr Nanos smallestOffset = 50'000;
+constexpr std::size_t fewestCollectives = 3;
+
+// A clock is named by the position of the lowest rank that reads it.
+using ClockPair = std::pair<std::uint32_t, std::uint32_t>;
+
+struct ClockLink {
+    ClockPair clocks;
+    ClockFit fit; // of the second against the first
+    std::int64_t collectives = 0;
+};
+
+std::vector<std::uint32_t> clocksOfRanks(const Job& job)
+{
+    std::map<std::string_view, std::uint32_t> byHost;
+    std::vector<std::uint32_t> clocks;
+    for (std::uint32_t rank = 0; rank < job.ranks.size(); ++rank) {
+        const std::string& host = job.ranks[rank].data->info.host;
+        // An MPI tracer may count each process's time from its own start.
+        clocks.push_back(host.empty() || job.ranks[rank].digest->calls.areCertain
+                             ? rank
+                             : byHost.try_emplace(host, rank).first->second);
+    }
+    return clocks;
+}
+
+// Each member is compared with the first only, which keeps this linear in the calls.
+std::vector<ClockLink> linkClocks(const Job& job, const std::vector<Channel>& channels, const StringPool& operations,
+                                  const std::vector<std::uint32_t>& clockOf, Nanos pivot)
+{
+    std::map<ClockPair, std::vector<ClockSample>> samples;
+    for (const Channel& channel : channels) {
+        const bool isBuffered = channel.isMessage && job.ranks[channel.series.front().rank].digest->calls.areCertain;
+        if (isBuffered || !endsTogether(operations[channel.operation]))
+            continue;
+        std::map<std::uint32_t, std::size_t> readers; // one member for each clock
+        for (std::size_t i = 0; i < channel.series.size(); ++i)
+            readers.try_emplace(clockOf[channel.series[i].rank], i);
+        if (readers.size() < 2)
+            continue;
+        const auto first = *readers.begin();
+        std::vector<std::pair<std::size_t, std::vector<ClockSample>*>> others;
+        for (auto reader = std::next(readers.begin()); reader != readers.end(); ++reader)
+            others.emplace_back(reader->second, &samples[{first.first, reader->first}]);
+        forEachCounterpart(job, channel, [&](std::span<const CallRef> members) {
+            const Nanos end = recordedRange(job, members[first.second]).end;
+            for (const auto& [member, list] : others)
+                list->push_back({end, recordedRange(job, members[member]).end - end});
+        });
+    }
+
+    std::vector<ClockLink> links;
+    for (auto& [clocks, list] : samples) {
+        if (list.size() < fewestCollectives)
+            continue;
+        const auto count = std::ssize(list);
+        ClockFit fit = fitClock(std::move(list), pivot);
+        if (fit.drift == 0 &&
+            (std::abs(fit.offset) <= smallestOffset || double(std::abs(fit.offset)) <= 10 * fit.deviation))
+            fit.offset = 0;
+        links.push_back({clocks, fit, count});
+    }
+    return links;
+}
+
+ClockOffset offsetAcross(const ClockLink& link, std::uint32_t from, const ClockOffset& known)
+{
+    const bool isForward = from == link.clocks.first;
+    // The fit's times are on its first clock, where the pivot comes at another moment.
+    const Nanos aheadOfFirst = isForward ? known.offset : known.offset - link.fit.offset;
+    const Nanos offset = link.fit.offset + std::llround(link.fit.drift * double(aheadOfFirst));
+    return {known.offset + (isForward ? offset : -offset), known.drift + (isForward ? link.fit.drift : -link.fit.drift),
+            link.collectives};
+}
+
+} // namespace
+
+std::vector<ClockOffset> estimateClocks(const Job& job, const std::vector<Channel>& channels,
+                                        const StringPool& operations, Nanos pivot)
+{
+    const std::vector<std::uint32_t> clockOf = clocksOfRanks(job);
+    const std::vector<ClockLink> links = linkClocks(job, channels, operations, clockOf, pivot);
+    std::vector<std::vector<const ClockLink*>> linksOf(clockOf.size());
+    for (const ClockLink& link : links) {
+        linksOf[link.clocks.first].push_back(&link);
+        linksOf[link.clocks.second].push_back(&link);
+    }
+
+    // A spanning tree of the least uncertain links, grown from the lowest rank.
+    std::vector<std::optional<ClockOffset>> known(clockOf.size());
+    using Reach = std::tuple<double, const ClockLink*, std::uint32_t>;
+    std::priority_queue<Reach, std::vector<Reach>, std::greater<>> frontier;
+    const auto settle = [&](std::uint32_t clock, ClockOffset offset) {
+        known[clock] = offset;
+        for (const ClockLink* link : linksOf[clock])
+            frontier.emplace((link->fit.deviation + 1000) / std::sqrt(double(link->collectives)), link, clock);
+    };
+    std::vector<ClockOffset> offsets;
+    for (const std::uint32_t root : clockOf) {
+        if (!known[root])
+            settle(root, {});
+        while (!frontier.empty()) {
+            const auto [doubt, link, from] = frontier.top();
+            frontier.pop();
+            if (const std::uint32_t to = link->clocks.first + link->clocks.second - from; !known[to])
+                settle(to, offsetAcross(*link, from, *known[from]));
+        }
+        offsets.push_back(*known[root]);
+    }
+    return offsets;
+}
+
+} // namespace traceloom

@@ -1,0 +1,158 @@
+#include "core/structure/rank_relations.h"
+
+#include "core/base/format.h"
+#include "core/base/number_set.h"
+#include "core/base/text.h"
+#include "core/structure/calls/matching.h"
+#include "core/structure/clocks/clock_offsets.h"
+
+namespace traceloom {
+namespace {
+
+void setClocks(Job& job, const std::vector<ClockOffset>& clocks, Nanos pivot)
+{
+    std::vector<std::optional<TimeRange>> places;
+    for (const Diagnostic& diagnostic : job.diagnostics) {
+        const JobRank* rank = diagnostic.rank && diagnostic.first.time ? job.findRank(*diagnostic.rank) : nullptr;
+        places.push_back(rank != nullptr ? std::optional(rank->toOwn(*diagnostic.first.time)) : std::nullopt);
+    }
+    for (std::size_t i = 0; i < job.ranks.size(); ++i) {
+        JobRank& rank = job.ranks[i];
+        rank.clockShift = rank.data->info.baseTime - clocks[i].offset;
+        rank.drift = clocks[i].drift / (1 + clocks[i].drift);
+        rank.driftPivot = pivot - rank.clockShift;
+    }
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        if (places[i])
+            job.diagnostics[i].first.time = job.findRank(*job.diagnostics[i].rank)->toJob(*places[i]);
+    }
+}
+
+void timeCollective(const Job& job, std::span<const CallRef> members, Collective& collective)
+{
+    collective.range = TimeRange::nothing();
+    Nanos lastStart = TimeRange::nothing().end;
+    for (const CallRef member : members) {
+        const Call& call = callOf(job, member);
+        const TimeRange range = job.ranks[member.rank].toJob(call.range);
+        collective.range = collective.range.united(range);
+        collective.bytes = std::max(collective.bytes, call.bytes);
+        const bool isLast = range.start > lastStart;
+        if (call.step != noStep && (isLast || !collective.step))
+            collective.step = job.ranks[member.rank].digest->steps[call.step].number;
+        if (isLast) {
+            lastStart = range.start;
+            collective.last = member;
+            collective.transfer = call.range.length();
+        }
+    }
+    collective.wait = lastStart - collective.range.start;
+}
+
+void timeCollectives(const Job& job, Collectives& all)
+{
+    for (Collective& collective : all.list)
+        timeCollective(job, all.membersOf(collective), collective);
+    std::ranges::stable_sort(all.list, {}, [](const Collective& collective) { return collective.range.start; });
+    all.arrivals.resize(job.ranks.size());
+    for (CollectiveId index = 0; index < all.list.size(); ++index) {
+        const Collective& collective = all.list[index];
+        for (const CallRef member : all.membersOf(collective)) {
+            const Call& call = callOf(job, member);
+            const Nanos waited =
+                collective.range.start + collective.wait - job.ranks[member.rank].toJob(call.range.start);
+            all.arrivals[member.rank].push_back({call.slice, index, std::min(waited, call.range.length())});
+        }
+    }
+    for (std::vector<Arrival>& arrivals : all.arrivals) {
+        std::ranges::sort(arrivals, {},
+                          [](const Arrival& own) { return std::tuple(own.slice, -own.waited, own.collective); });
+        // A call that completes several messages waited once, for the latest.
+        for (std::size_t i = 1; i < arrivals.size(); ++i)
+            arrivals[i].waited = arrivals[i].slice == arrivals[i - 1].slice ? 0 : arrivals[i].waited;
+    }
+}
+
+void pointAt(Diagnostic& diagnostic, const JobRank& rank, const Call& call)
+{
+    diagnostic.rank = rank.number;
+    diagnostic.file = rank.data->info.files.front();
+    diagnostic.first = {std::nullopt, rank.toJob(call.range), printable(rank.digest->calls.operations[call.operation])};
+}
+
+void reportClocks(Job& job, const Collectives& all)
+{
+    Diagnostic diagnostic{Severity::Warning, "clock-skew", {}, 0};
+    NumberSet skewed;
+    double largest = 0;
+    double fastestDrift = 0;
+    for (std::size_t i = 0; i < job.ranks.size(); ++i) {
+        const JobRank& rank = job.ranks[i];
+        const ClockOffset& clock = all.clocks[i];
+        if (clock.offset == 0 && clock.drift == 0)
+            continue;
+        if (diagnostic.count++ == 0 && !rank.digest->calls.calls.empty())
+            pointAt(diagnostic, rank, rank.digest->calls.calls.front());
+        skewed.insert(rank.number);
+        largest = std::max({largest, std::abs(double(clock.offset)),
+                            std::abs(double(clock.offset) + clock.drift * double(rank.data->extent.length()))});
+        fastestDrift = std::max(fastestDrift, std::abs(clock.drift));
+    }
+    if (skewed.isEmpty())
+        return;
+    diagnostic.message =
+        "The clock of " + std::string(skewed.isSingle() ? "rank " : "ranks ") + skewed.toString() + " is up to " +
+        formatDuration(largest) + " away from rank " + std::to_string(job.ranks.front().number) + "'s" +
+        (fastestDrift > 0 ? " and drifts by up to " + formatFixed(fastestDrift * 1e6, 1) + " ppm" : "") +
+        ", judged by when their collectives end. " +
+        (all.areClocksAligned ? "Their times are shifted to match; durations are as recorded."
+                              : "The correction is off, so the ranks are out of line and their waits are wrong.");
+    job.diagnostics.push_back(std::move(diagnostic));
+}
+
+void reportUnmatched(Job& job, const Collectives& all)
+{
+    Diagnostic diagnostic{Severity::Info, "unmatched-calls", {}, 0};
+    for (std::size_t i = 0; i < job.ranks.size() && job.ranks.size() > 1; ++i) {
+        const std::vector<Call>& calls = job.ranks[i].digest->calls.calls;
+        if (diagnostic.count == 0 && calls.size() > all.arrivals[i].size())
+            pointAt(diagnostic, job.ranks[i], *std::ranges::find_if(calls, [&](const Call& call) {
+                        return arrivalIn(all.arrivals[i], call.slice) == nullptr;
+                    }));
+        diagnostic.count += std::ssize(calls) - std::ssize(all.arrivals[i]);
+    }
+    if (diagnostic.count == 0)
+        return;
+    diagnostic.message = "No counterpart on the other ranks was found for " + formatCount(diagnostic.count) + " of " +
+                         counted(diagnostic.count + std::ssize(all.members), "communication call") +
+                         ", as happens at the edges of a capture or with a rank missing. They are in no collective.";
+    job.diagnostics.push_back(std::move(diagnostic));
+}
+
+} // namespace
+
+void relateRanks(Job& job, bool alignsClocks)
+{
+    if (job.ranks.empty() || !job.runs.empty())
+        return;
+    std::erase_if(job.diagnostics, [](const Diagnostic& entry) {
+        return entry.code == "clock-skew" || entry.code == "unmatched-calls";
+    });
+    const Rank& lowest = *job.ranks.front().data;
+    const Nanos pivot = lowest.extent.start + lowest.info.baseTime;
+
+    auto all = std::make_shared<Collectives>(Collectives{.areClocksAligned = alignsClocks});
+    const std::vector<Channel> channels = findChannels(job, *all);
+    all->clocks = estimateClocks(job, channels, all->operations, pivot);
+    setClocks(job, all->clocks, pivot);
+    matchCalls(job, channels, *all);
+    if (!alignsClocks)
+        setClocks(job, std::vector<ClockOffset>(job.ranks.size()), pivot);
+    timeCollectives(job, *all);
+    reportClocks(job, *all);
+    reportUnmatched(job, *all);
+    job.collectives = std::move(all);
+    job.summarise();
+}
+
+} // namespace traceloom

@@ -1,0 +1,232 @@
+#include "core/structure/steps/rank_digest.h"
+
+#include "core/base/codec.h"
+#include "core/base/columns.h"
+#include "core/base/intervals.h"
+#include "core/base/text.h"
+#include "core/structure/steps/stalls.h"
+
+#include <utility>
+
+namespace traceloom {
+namespace {
+
+constexpr std::size_t mostCallersKept = 24;
+
+// Sums by type for one step at a time. Slices come step by step, or nearly so.
+class StepSummer {
+public:
+    StepSummer(const Rank& rank, RankDigest& digest, std::vector<NameSum> StepDigest::*sums)
+        : m_rank(rank), m_digest(digest), m_sums(sums), m_byType(rank.types.size())
+    {
+    }
+
+    void add(StepId step, TypeId type, Nanos time)
+    {
+        if (step != m_step)
+            flush(step);
+        NameSum& sum = m_byType[type];
+        if (sum.count++ == 0)
+            m_touched.push_back(type);
+        sum.time += time;
+    }
+
+    void finish()
+    {
+        flush(noStep);
+        for (StepDigest& step : m_digest.steps) {
+            std::vector<NameSum> parts = std::exchange(step.*m_sums, {});
+            std::ranges::sort(parts, {}, &NameSum::name);
+            for (const NameSum& part : parts) {
+                if ((step.*m_sums).empty() || (step.*m_sums).back().name != part.name)
+                    (step.*m_sums).push_back({part.name});
+                (step.*m_sums).back().count += part.count;
+                (step.*m_sums).back().time += part.time;
+            }
+            (step.*m_sums).shrink_to_fit();
+        }
+    }
+
+private:
+    void flush(StepId next)
+    {
+        for (const TypeId type : m_touched) {
+            NameSum& sum = m_byType[type];
+            if (sum.name == 0)
+                sum.name = m_digest.names.intern(m_rank.strings[m_rank.types[type].frame]);
+            if (m_step != noStep)
+                (m_digest.steps[m_step].*m_sums).push_back(sum);
+            sum = {sum.name};
+        }
+        m_touched.clear();
+        m_step = next;
+    }
+
+    const Rank& m_rank;
+    RankDigest& m_digest;
+    std::vector<NameSum> StepDigest::*m_sums;
+    std::vector<NameSum> m_byType;
+    std::vector<TypeId> m_touched;
+    StepId m_step = noStep;
+};
+
+StepId digestStepOf(const Rank& rank, SliceId slice)
+{
+    return rank.steps.empty() ? 0 : rank.step[slice];
+}
+
+void findWindows(const Rank& rank, RankDigest& digest)
+{
+    if (rank.steps.empty()) {
+        digest.steps.push_back({std::nullopt, rank.extent});
+        return;
+    }
+    // The host may run ahead, so work from before the recording can still be running in the first step.
+    std::vector<SliceId> lastWork(rank.steps.size(), noSlice);
+    std::vector<Nanos> endOfStepless(rank.steps.size());
+    Nanos stepless = TimeRange::nothing().end;
+    for (const SliceId work : rank.work) {
+        const StepId step = rank.step[work];
+        if (step == noStep) {
+            stepless = std::max(stepless, rank.end(work));
+            continue;
+        }
+        if (lastWork[step] == noSlice)
+            endOfStepless[step] = std::min(stepless, rank.start[work]);
+        if (lastWork[step] == noSlice || rank.end(work) > rank.end(lastWork[step]))
+            lastWork[step] = work;
+    }
+    for (StepId step = 0; step < rank.steps.size(); ++step) {
+        TimeRange window = rank.steps[step].marked;
+        if (lastWork[step] != noSlice) {
+            const SliceId before =
+                step > 0 && rank.steps[step - 1].number + 1 == rank.steps[step].number ? lastWork[step - 1] : noSlice;
+            const bool follows = before != noSlice && rank.captureOf(before) == rank.captureOf(lastWork[step]);
+            window.start = follows ? rank.end(before) : std::max(window.start, endOfStepless[step]);
+            window.end = std::max(rank.end(lastWork[step]), window.start);
+        } else if (!rank.work.empty()) {
+            window.end = window.start;
+        }
+        digest.steps.push_back({rank.steps[step].number, window});
+    }
+}
+
+// Without a device, operators are the computation, unless they only wait for a collective.
+Intervals computationOf(const Rank& rank)
+{
+    const std::vector<char> computes = rank.typesWhere([&](const SliceType& type, std::string_view name) {
+        return rank.work.empty() ? type.role == Role::Operator && !mentions(name, "c10d") && !type.isHostCollective
+                                 : type.workClass == WorkClass::Computation;
+    });
+    std::vector<TimeRange> ranges;
+    for (std::size_t i = 0; i < (rank.work.empty() ? rank.size() : rank.work.size()); ++i) {
+        if (const SliceId slice = rank.work.empty() ? SliceId(i) : rank.work[i]; computes[rank.type[slice]] != 0)
+            ranges.push_back(rank.range(slice));
+    }
+    return Intervals(std::move(ranges));
+}
+
+void sumExposedCommunication(const Rank& rank, RankDigest& digest)
+{
+    if (digest.calls.calls.empty())
+        return;
+    std::vector<TimeRange> ranges;
+    for (const Call& call : digest.calls.calls)
+        ranges.push_back(call.range);
+    const Intervals exposed = Intervals(std::move(ranges)).without(computationOf(rank));
+    for (StepDigest& step : digest.steps)
+        step.exposed = exposed.lengthWithin(step.window);
+}
+
+void sumKernels(const Rank& rank, RankDigest& digest)
+{
+    StepSummer summer(rank, digest, &StepDigest::kernels);
+    for (const SliceId work : rank.work) {
+        const StepId step = digestStepOf(rank, work);
+        if (step == noStep || rank.typeOf(work).workClass != WorkClass::Computation)
+            continue;
+        summer.add(step, rank.type[work], rank.duration[work]);
+        ++digest.steps[step].kernelCount;
+        digest.steps[step].tinyKernelCount += rank.duration[work] < longestTinyKernel ? 1 : 0;
+    }
+    summer.finish();
+
+    std::vector<std::uint64_t> hashes(digest.names.size());
+    for (StringId name = 0; name < hashes.size(); ++name)
+        hashes[name] = stableHash(digest.names[name]);
+    for (StepDigest& step : digest.steps) {
+        for (const NameSum& sum : step.kernels)
+            step.signature += hashes[sum.name] * sum.count;
+    }
+}
+
+void sumHostTimes(const Rank& rank, RankDigest& digest)
+{
+    std::vector<Nanos> self;
+    reserveColumn(self, rank.size());
+    self = rank.duration;
+    for (SliceId slice = 0; slice < rank.size(); ++slice) {
+        if (rank.parent[slice] != noSlice)
+            self[rank.parent[slice]] -= rank.duration[slice];
+    }
+    for (const SiblingOverlap& overlap : rank.overlaps)
+        self[rank.parent[overlap.slice]] += overlap.coveredUntil - rank.start[overlap.slice];
+
+    const std::vector<char> counts =
+        rank.typesWhere([](const SliceType& type, auto) { return isHostSlice(type.role) && !type.isHostCollective; });
+    std::vector<std::pair<Nanos, SliceId>> heaviest(rank.types.size(), {-1, noSlice});
+    StepSummer summer(rank, digest, &StepDigest::host);
+    for (SliceId slice = 0; slice < rank.size(); ++slice) {
+        const TypeId type = rank.type[slice];
+        if (counts[type] == 0)
+            continue;
+        summer.add(digestStepOf(rank, slice), type, self[slice]);
+        if (self[slice] > heaviest[type].first)
+            heaviest[type] = {self[slice], slice};
+    }
+    summer.finish();
+
+    for (const StepDigest& step : digest.steps) {
+        for (const NameSum& sum : step.host) {
+            if (sum.time > step.window.length() / 100)
+                digest.callers.try_emplace(sum.name);
+        }
+    }
+    const auto frameOf = [&](SliceId slice) { return digest.names.intern(rank.strings[rank.typeOf(slice).frame]); };
+    std::ranges::sort(heaviest);
+    for (const auto& [time, slice] : heaviest) {
+        const auto entry = slice != noSlice ? digest.callers.find(frameOf(slice)) : digest.callers.end();
+        if (entry == digest.callers.end())
+            continue;
+        entry->second.clear();
+        for (SliceId above = rank.caller(slice); above != noSlice && entry->second.size() < mostCallersKept;
+             above = rank.caller(above))
+            entry->second.push_back(frameOf(above));
+    }
+}
+
+} // namespace
+
+std::shared_ptr<const RankDigest> digestOf(const Rank& rank, const Execution& execution)
+{
+    auto digest = std::make_shared<RankDigest>(RankDigest{.hasWork = !rank.work.empty()});
+    findWindows(rank, *digest);
+    std::vector<StallStretch> stalls;
+    const auto sumNames = [&] {
+        sumKernels(rank, *digest);
+        sumHostTimes(rank, *digest);
+    };
+    const auto findWaits = [&] {
+        digest->calls = callsOf(rank);
+        sumExposedCommunication(rank, *digest);
+        stalls = stallsOf(rank);
+    };
+    inParallel(execution, {sumNames, findWaits});
+    for (const StallStretch& stall : stalls) {
+        if (const StepId step = digestStepOf(rank, stall.next); step != noStep)
+            digest->steps[step].stalls[std::size_t(stall.cause)] += stall.length;
+    }
+    return digest;
+}
+
+} // namespace traceloom

@@ -1,0 +1,79 @@
+#include "core/structure/steps/stalls.h"
+
+#include "core/base/intervals.h"
+#include "core/base/text.h"
+
+namespace traceloom {
+namespace {
+
+// The outermost slices of some types, by end.
+std::vector<SliceId> outermostByEnd(const Rank& rank, const std::vector<char>& isWanted)
+{
+    std::vector<SliceId> found;
+    for (SliceId slice = 0, end = std::ranges::count(isWanted, 1) > 0 ? rank.size() : 0; slice < end; ++slice) {
+        if (isWanted[rank.type[slice]] != 0 && rank.innermostOf(rank.parent[slice], isWanted) == noSlice)
+            found.push_back(slice);
+    }
+    std::ranges::stable_sort(found, {}, [&](SliceId slice) { return rank.end(slice); });
+    return found;
+}
+
+SliceId firstEndingFrom(const Rank& rank, const std::vector<SliceId>& byEnd, Nanos time)
+{
+    const auto found = std::ranges::lower_bound(byEnd, time, {}, [&](SliceId slice) { return rank.end(slice); });
+    return found != byEnd.end() ? *found : noSlice;
+}
+
+} // namespace
+
+bool isBlockingCall(std::string_view name)
+{
+    constexpr std::array<std::string_view, 6> endings{
+        "DeviceSynchronize", "StreamSynchronize", "EventQuery", "EventSynchronize", "Memcpy", "MemcpyAsync"};
+    const std::size_t prefix = name.starts_with("cuda") ? 4 : name.starts_with("hip") ? 3 : 0;
+    return name == "hipMemcpyWithStream" || (prefix > 0 && std::ranges::count(endings, name.substr(prefix)) > 0);
+}
+
+std::vector<StallStretch> stallsOf(const Rank& rank)
+{
+    // Python frames of the loader's module also run on its helper threads, all the time.
+    const std::vector<SliceId> loads = outermostByEnd(rank, rank.typesWhere([](const SliceType& type, auto name) {
+        return isHostSlice(type.role) && name.starts_with("enumerate(DataLoader)");
+    }));
+    const std::vector<SliceId> blocks = outermostByEnd(rank, rank.typesWhere([](const SliceType& type, auto name) {
+        return type.role == Role::ApiCall && isBlockingCall(name) && !name.ends_with("Query") &&
+               !name.ends_with("Async");
+    }));
+    std::vector<StallStretch> stalls;
+    std::vector<TimeRange> loadRanges;
+    for (const SliceId load : loads) {
+        loadRanges.push_back(rank.range(load));
+        if (rank.work.empty())
+            stalls.push_back({Stall::DataLoader, rank.range(load), rank.duration[load], load, load});
+    }
+    const Intervals loading(std::move(loadRanges));
+
+    SliceId latest = noSlice;
+    for (const SliceId next : rank.work) {
+        const SliceId launch = rank.launch[next];
+        if (latest != noSlice && launch != noSlice && rank.start[launch] > rank.end(latest) &&
+            rank.captureOf(next) == rank.captureOf(latest)) {
+            const TimeRange gap{rank.end(latest), rank.start[next]};
+            const Nanos loaded = loading.lengthWithin(gap);
+            if (loaded > 0)
+                stalls.push_back({Stall::DataLoader, gap, loaded, next, firstEndingFrom(rank, loads, gap.start)});
+            const SliceId block = firstEndingFrom(rank, blocks, gap.start);
+            if (block != noSlice && rank.start[block] < gap.start && rank.end(block) <= gap.end)
+                stalls.push_back({Stall::Synchronisation, gap, gap.length() - loaded, next, block});
+            else if (rank.duration[next] < longestTinyKernel && gap.length() < 10 * longestTinyKernel)
+                stalls.push_back({Stall::TinyKernels, gap, gap.length() - loaded, next, launch});
+            else
+                stalls.push_back({Stall::OtherHost, gap, gap.length() - loaded, next, launch});
+        }
+        if (latest == noSlice || rank.end(next) > rank.end(latest))
+            latest = next;
+    }
+    return stalls;
+}
+
+} // namespace traceloom

@@ -1,0 +1,155 @@
+#include "core/layout/rank_layout.h"
+#include "tests/support/test_registry.h"
+#include "tests/support/traces.h"
+
+#include <random>
+#include <set>
+
+namespace traceloom::test {
+
+class LaneTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void everySliceHasOneLaneAndNoneOverlap();
+    void visitAgreesWithAPlainScan();
+    void clustersKeepTheBusyTimeAndAreFew();
+    void findsTheNearestSlice();
+    void packsTheStreamsOfAGraphReplay();
+    void aRankWithoutWorkSummarisesItsHost();
+    void counterExtremesAgreeWithAPlainScan();
+};
+
+TRACELOOM_TEST(LaneTest)
+
+void LaneTest::everySliceHasOneLaneAndNoneOverlap()
+{
+    for (unsigned seed = 0; seed < 10; ++seed) {
+        const auto rank = importText(randomTrace(seed).json()).rank;
+        std::map<SliceId, std::size_t> laneOf;
+        for (const LaneGroup& group : layOutLanes(*rank).groups) {
+            for (std::size_t lane = 0; lane < group.lanes.size(); ++lane) {
+                Nanos end = 0;
+                for (const SliceId slice : group.lanes[lane].slices()) {
+                    QVERIFY(rank->start[slice] >= end);
+                    QVERIFY(laneOf.emplace(slice, lane).second);
+                    end = rank->end(slice);
+                }
+            }
+        }
+        QCOMPARE(laneOf.size(), rank->size());
+        for (const auto& [slice, lane] : laneOf) {
+            if (isHostSlice(rank->role(slice)) && !rank->typeOf(slice).step && rank->parent[slice] != noSlice)
+                QVERIFY(lane > laneOf[rank->parent[slice]]);
+        }
+    }
+}
+
+void LaneTest::visitAgreesWithAPlainScan()
+{
+    const auto rank = importText(randomTrace(1, 0, 1500).json()).rank;
+    const Lane lane(*rank, rank->work);
+    std::mt19937 random(5);
+    for (int round = 0; round < 60; ++round) {
+        const auto from = Nanos(random() % 12'000);
+        const TimeRange range{from, from + Nanos(random() % 4000)};
+        const Nanos resolution = round % 3 == 0 ? 0 : Nanos(random() % 900);
+        std::vector<SliceId> slices;
+        std::vector<Cluster> clusters;
+        lane.visit(
+            *rank, range, resolution, [&](SliceId slice) { slices.push_back(slice); },
+            [&](const Cluster& cluster) { clusters.push_back(cluster); });
+        for (const Cluster& cluster : clusters)
+            QVERIFY(cluster.range.length() < 4 * resolution && cluster.widestGap < float(resolution));
+        for (const SliceId slice : rank->work) {
+            const bool touches = rank->end(slice) >= range.start && rank->start[slice] <= range.end;
+            const auto times = std::ranges::count(slices, slice);
+            const bool isInCluster = std::ranges::any_of(clusters, [&](const Cluster& cluster) {
+                return cluster.range.united(rank->range(slice)) == cluster.range;
+            });
+            QVERIFY(touches ? times == 1 || (times == 0 && isInCluster) : times == 0);
+        }
+    }
+}
+
+void LaneTest::clustersKeepTheBusyTimeAndAreFew()
+{
+    const auto rank = importText(randomTrace(2, 0, 3000).json()).rank;
+    Nanos expected = 0;
+    for (const SliceId slice : rank->work)
+        expected += rank->duration[slice];
+    Nanos busy = 0;
+    int reports = 0;
+    const auto add = [&](Nanos time) {
+        busy += time;
+        ++reports;
+    };
+    Lane(*rank, rank->work)
+        .visit(
+            *rank, rank->extent, rank->extent.length() / 20, [&](SliceId slice) { add(rank->duration[slice]); },
+            [&](const Cluster& cluster) { add(Nanos(cluster.busy)); });
+    QCOMPARE(busy, expected);
+    QVERIFY(reports <= 20 * 8);
+}
+
+void LaneTest::findsTheNearestSlice()
+{
+    const auto rank = importText(Trace().kernel("a", 10, 10).kernel("b", 20, 10).kernel("c", 50, 0).json()).rank;
+    const Lane lane(*rank, rank->work);
+    QCOMPARE(rank->name(lane.sliceNear(*rank, 19, 5)), "a");
+    QCOMPARE(rank->name(lane.sliceNear(*rank, 20, 5)), "b");
+    QCOMPARE(rank->name(lane.sliceNear(*rank, 46, 5)), "c");
+    QCOMPARE(lane.sliceNear(*rank, 40, 5), noSlice);
+    QCOMPARE(lane.positionOf(*rank, sliceNamed(*rank, "c")), 2U);
+}
+
+void LaneTest::packsTheStreamsOfAGraphReplay()
+{
+    Trace trace;
+    trace.launch(1, 1, 2).launch(2, 4, 2).kernel("usual", 5, 3, 2, 7);
+    for (int stream = 0; stream < 30; ++stream)
+        trace.kernel("replayed", 10 + stream / 2 * 10, 8, 1, 100 + stream);
+    const auto rank = importText(trace.json()).rank;
+    const LaneLayout layout = layOutLanes(*rank);
+    const auto pack = std::ranges::find_if(layout.groups, &LaneGroup::isPack);
+    QVERIFY(pack != layout.groups.end());
+    QCOMPARE(pack->tracks.size(), 30U);
+    QCOMPARE(pack->lanes.size(), 2U);
+    QCOMPARE(std::ranges::count_if(layout.groups, &LaneGroup::isInPack), 30);
+    QVERIFY(!layout.groups.front().isInPack);
+}
+
+void LaneTest::aRankWithoutWorkSummarisesItsHost()
+{
+    const auto rank = importText(Trace()
+                                     .step(1, 1, 100)
+                                     .op("outer", 5, 20)
+                                     .op("inner", 6, 2)
+                                     .host("user_annotation", "gloo:all_reduce", 40, 9)
+                                     .json())
+                          .rank;
+    const LaneLayout layout = layOutLanes(*rank);
+    QCOMPARE(layout.summary[0].slices().size(), 1U);
+    QCOMPARE(rank->name(layout.summary[0].slices().front()), "outer");
+    QCOMPARE(rank->name(layout.summary[1].slices().front()), "gloo:all_reduce");
+}
+
+void LaneTest::counterExtremesAgreeWithAPlainScan()
+{
+    std::mt19937 random(6);
+    Counter counter;
+    for (int i = 0; i < 700; ++i)
+        counter.values.push_back(double(random() % 100'000));
+    const CounterExtremes index(counter);
+    for (int round = 0; round < 2000; ++round) {
+        const std::size_t first = random() % 700;
+        const std::size_t end = first + 1 + random() % (700 - first);
+        const auto [low, high] = std::ranges::minmax(std::span(counter.values).subspan(first, end - first));
+        QCOMPARE(index.extremes(counter, first, end).low, low);
+        QCOMPARE(index.extremes(counter, first, end).high, high);
+    }
+}
+
+} // namespace traceloom::test
+
+#include "lane_test.moc"

@@ -1,0 +1,270 @@
+#include "core/analysis/registry.h"
+#include "core/base/text.h"
+#include "core/storage/index/index_folder.h"
+#include "tests/support/side_files.h"
+#include "tests/support/simulated_job.h"
+#include "tests/support/test_registry.h"
+#include "tests/support/traces.h"
+
+#include <QDir>
+#include <QFile>
+
+#include <future>
+#include <random>
+
+namespace traceloom::test {
+
+class IndexTest : public QObject {
+    Q_OBJECT
+
+    static std::filesystem::path pathOf(const QString& path) { return pathFromText(path.toStdString()); }
+
+    static std::pair<JobPtr, LoadCounts> index(const Folder& traces, const Folder& into, LoadOptions options = {})
+    {
+        options.indexFolder = pathOf(into.path());
+        JobLoader loader({pathOf(traces.path())}, options);
+        const JobPtr job = loader.run();
+        return {job, loader.counts()};
+    }
+
+    static std::string keptTablesOf(const Job& job)
+    {
+        std::string text;
+        for (const char* name : {"overview", "temporal_breakdown", "kernel_stats", "kernel_type_breakdown",
+                                 "comm_comp_overlap", "step_times", "slice_stats", "idle_time_breakdown",
+                                 "launch_summary", "cpu_annotation_breakdown", "counter_stats", "collectives",
+                                 "clock_offsets", "rank_blame", "culprits", "findings", "stragglers", "peer_diff"})
+            text += rowsOf(runAnalysis(name, job));
+        return text;
+    }
+
+    static QString messageOf(const Job& job, std::string_view code)
+    {
+        const auto found = std::ranges::find(job.diagnostics, code, &Diagnostic::code);
+        return found != job.diagnostics.end() ? QString::fromStdString(found->message) : QString();
+    }
+
+    static QStringList entriesIn(const Folder& folder)
+    {
+        return QDir(folder.path()).entryList({"*.traceloom-summary"});
+    }
+
+    const Simulation m_simulation{.replicas = 3, .fault = Fault::SlowDevice, .faultyRank = 4, .clockOffset = 900'000};
+
+private slots:
+    void opensWithoutItsTraces();
+    void findsFetchedTraces();
+    void shardsAndConcurrentWritersGiveTheSameFiles();
+    void namesWhatIsMissingAndDoesOnlyThat();
+    void damageIsNeverBelieved();
+    void noticesChangedTracesAndRules();
+    void joinsCaptures();
+    void theCacheIsUsedAndTrimmed();
+    void aFolderThatCannotBeWrittenFails();
+    void versionOneOpens();
+};
+
+TRACELOOM_TEST(IndexTest)
+
+void IndexTest::opensWithoutItsTraces()
+{
+    const Folder out;
+    std::string expected;
+    {
+        const Folder traces;
+        m_simulation.write(traces);
+        traces.write("notes.txt", "no trace");
+        expected = keptTablesOf(*traces.load());
+        QCOMPARE(index(traces, out).second.read, 7);
+    }
+    const JobPtr job = out.load();
+    QCOMPARE(keptTablesOf(*job), expected);
+    QVERIFY(messageOf(*job, "index-only").contains("ranks 0-5"));
+    const Table findings = runAnalysis("findings", *job);
+    QCOMPARE(codesOf(findings.notes), "files-to-fetch");
+    QVERIFY(mentions(findings.notes[0].message, job->ranks[4].data->info.files.front()));
+    QVERIFY(lacksRanks(runAnalysis("launch_stats", *job)));
+}
+
+void IndexTest::findsFetchedTraces()
+{
+    const Folder out;
+    const Folder elsewhere;
+    const auto write = [](const Folder& folder, int rank) {
+        folder.write(QString("%1/trace.json").arg(rank), randomTrace(unsigned(rank), rank).json());
+    };
+    std::string expected;
+    {
+        const Folder traces;
+        for (int rank = 0; rank < 3; ++rank)
+            write(traces, rank);
+        index(traces, out);
+        expected = rowsOf(runAnalysis("launch_stats", *traces.load(), {.ranks = NumberSet{1, 2}}));
+    }
+    write(out, 1);
+    write(elsewhere, 2);
+    const JobPtr job = JobLoader({pathOf(out.path()), pathOf(elsewhere.path())}, {}).run();
+    QCOMPARE(job->ranks.size(), 3);
+    QCOMPARE(messageOf(*job, "index-outdated") + messageOf(*job, "several-captures") + messageOf(*job, "several-runs"),
+             "");
+    const Table table = runAnalysis("launch_stats", *job);
+    QCOMPARE(rowsOf(table), expected);
+    QVERIFY(mentions(table.notes.at(0).message, "leaves out rank 0"));
+}
+
+void IndexTest::shardsAndConcurrentWritersGiveTheSameFiles()
+{
+    const Folder traces;
+    m_simulation.write(traces);
+    const std::array<Folder, 3> outs;
+    limitThreads(1);
+    index(traces, outs[0]);
+    limitThreads(0);
+    for (const std::size_t shard : {2U, 0U, 3U, 1U})
+        QCOMPARE(index(traces, outs[1], {.shard = {shard, 4}}).second.isWhole, shard == 1);
+    auto other = std::async(std::launch::async, [&] { return index(traces, outs[2]); });
+    index(traces, outs[2]);
+    other.get();
+    QCOMPARE(contentsOf(outs[0].path()).size(), 7);
+    QVERIFY(contentsOf(outs[1].path()) == contentsOf(outs[0].path()));
+    QVERIFY(contentsOf(outs[2].path()) == contentsOf(outs[0].path()));
+}
+
+void IndexTest::namesWhatIsMissingAndDoesOnlyThat()
+{
+    const Folder traces;
+    const Folder out;
+    for (int rank = 0; rank < 6; ++rank)
+        traces.write(QString("r%1.json").arg(rank), randomTrace(unsigned(rank), rank).json());
+    index(traces, out, {.shard = {0, 3}});
+    index(traces, out, {.shard = {2, 3}});
+    const JobPtr near = out.load();
+    QVERIFY(messageOf(*near, "index-incomplete").contains("r1.json and r4.json. The traces were read instead"));
+    QCOMPARE(keptTablesOf(*near), keptTablesOf(*traces.load()));
+    QCOMPARE(entriesIn(out).size(), 4);
+
+    QVERIFY(QDir().rename(traces.path(), traces.path() + "-away"));
+    const JobPtr far = out.load();
+    QVERIFY(QDir().rename(traces.path() + "-away", traces.path()));
+    QCOMPARE(far->ranks.size(), 4);
+    QVERIFY(messageOf(*far, "index-incomplete").contains("r1.json and r4.json. Totals lack that"));
+    QCOMPARE(index(traces, out).second.read, 2);
+    QCOMPARE(index(traces, out).second.read, 0);
+}
+
+void IndexTest::damageIsNeverBelieved()
+{
+    const Folder traces;
+    const Folder out;
+    Simulation{.replicas = 1, .steps = 2}.write(traces);
+    const std::string expected = keptTablesOf(*traces.load());
+    index(traces, out);
+    const auto sound = contentsOf(out.path());
+    std::mt19937 random(4);
+    for (int round = 0; round < 12; ++round) {
+        const QString name = entriesIn(out).at(round % 2);
+        std::string bytes = sound.at(name).toStdString();
+        if (round % 3 == 0)
+            bytes.resize(round == 0 ? 0 : random() % bytes.size());
+        else
+            bytes[round < 6 ? std::size_t(3 * round) : random() % bytes.size()] ^= char(1 << random() % 8);
+        out.write(name, bytes);
+        const JobPtr opened = out.load();
+        QVERIFY(messageOf(*opened, "index-damaged").contains("read instead"));
+        QCOMPARE(keptTablesOf(*opened), expected);
+        QVERIFY(messageOf(*index(traces, out).first, "index-damaged").contains("rebuilt"));
+        QVERIFY(contentsOf(out.path()) == sound);
+    }
+    out.write("job.traceloom-index", "rubbish");
+    QVERIFY(out.load()->isEmpty());
+    QVERIFY(messageOf(*out.load(), "index-damaged").contains("cannot be used"));
+    QCOMPARE(index(traces, out).second.read, 0);
+    QVERIFY(contentsOf(out.path()) == sound);
+}
+
+void IndexTest::noticesChangedTracesAndRules()
+{
+    const Folder out;
+    const LoadOptions ruled{.import = {.userRules = {{.result = WorkClass::Communication, .names = {"gemm"}}}}};
+    {
+        const Folder traces;
+        traces.write("a.json", Trace().kernel("gemm", 0, 5000).json());
+        index(traces, out);
+        const QString path = traces.write("a.json", Trace().kernel("gemm", 0, 7000).json());
+        QVERIFY(!messageOf(*out.load(), "index-outdated").isEmpty());
+        QCOMPARE(rowsOf(runAnalysis("kernel_type_breakdown", *out.load())),
+                 rowsOf(runAnalysis("kernel_type_breakdown", *loadPath(path))));
+        QCOMPARE(index(traces, out).second.read, 1);
+        QVERIFY(rowsOf(runAnalysis("kernel_type_breakdown", *out.load(ruled))).starts_with("COMMUNICATION,7"));
+    }
+    const JobPtr alone = out.load(ruled);
+    QVERIFY(messageOf(*alone, "index-other-rules").contains("follow the index's"));
+    QVERIFY(rowsOf(runAnalysis("kernel_type_breakdown", *alone)).starts_with("COMPUTATION,7"));
+}
+
+void IndexTest::joinsCaptures()
+{
+    const Folder out;
+    std::string expected;
+    {
+        const Folder traces;
+        for (unsigned capture = 0; capture < 4; ++capture)
+            traces.write(QString("capture%1.json").arg(capture), randomTrace(capture, int(capture / 2), 40).json());
+        expected = keptTablesOf(*traces.load());
+        index(traces, out, {.shard = {0, 2}});
+        index(traces, out, {.shard = {1, 2}});
+    }
+    QCOMPARE(keptTablesOf(*out.load()), expected);
+    QCOMPARE(out.load()->files().size(), 4);
+    QFile::remove(out.path(entriesIn(out).filter("joined").at(0)));
+    QVERIFY(messageOf(*out.load(), "index-incomplete").contains("first capture only"));
+}
+
+void IndexTest::theCacheIsUsedAndTrimmed()
+{
+    const Folder cache;
+    const std::array<Folder, 3> jobs;
+    const auto open = [&](const Folder& job, std::uint64_t cacheBytes) {
+        JobLoader loader({pathOf(job.path())},
+                         {.withLayouts = true, .cache = pathOf(cache.path()), .cacheBytes = cacheBytes});
+        const JobPtr opened = loader.run();
+        return opened->ranks.at(0).hasDetail() ? loader.counts().read : -1;
+    };
+    for (const Folder& job : jobs) {
+        job.write("a.json", randomTrace(1).json());
+        QCOMPARE(open(job, 1 << 20), 1);
+    }
+    cache.write("other/keep.txt", "not an index");
+    QCOMPARE(open(jobs[0], 1 << 20), 0);
+    QCOMPARE(open(jobs[1], 1), 0);
+    QCOMPARE(QDir(cache.path()).entryList(QDir::Dirs | QDir::NoDotAndDotDot).size(), 2);
+    QCOMPARE(open(jobs[1], 1), 0);
+    QCOMPARE(open(jobs[2], 1), 1);
+}
+
+void IndexTest::aFolderThatCannotBeWrittenFails()
+{
+    const Folder traces;
+    const std::filesystem::path belowAFile = pathOf(traces.write("a.json", randomTrace(1).json())) / "index";
+    QVERIFY_THROWS_EXCEPTION(IndexNotWritten, traces.load({.indexFolder = belowAFile}));
+    const JobPtr job = traces.load({.cache = belowAFile});
+    QCOMPARE(job->ranks.size(), 1);
+    QVERIFY(!messageOf(*job, "cache-not-written").isEmpty());
+}
+
+void IndexTest::versionOneOpens()
+{
+    const JobPtr stored = loadPath(dataPath("index-version-1"));
+    QCOMPARE(stored->ranks.size(), 8);
+    QVERIFY(std::ranges::none_of(stored->ranks, &JobRank::hasDetail));
+    const JobPtr sample = loadPath(samplePath());
+    QCOMPARE(keptTablesOf(*stored), keptTablesOf(*sample));
+    const Scope step{.steps = NumberSet{sample->steps.at(1).number}};
+    for (const char* name : {"temporal_breakdown", "kernel_stats"})
+        QCOMPARE(rowsOf(runAnalysis(name, *stored, step)), rowsOf(runAnalysis(name, *sample, step)));
+    QCOMPARE(stored->ranks[5].data->fingerprint(), sample->ranks[5].data->fingerprint());
+}
+
+} // namespace traceloom::test
+
+#include "index_test.moc"

@@ -1,0 +1,184 @@
+#include "widgets/figures/export_dialog.h"
+
+#include "widgets/controls/controls.h"
+#include "widgets/controls/output_file.h"
+
+#include <QApplication>
+#include <QCheckBox>
+#include <QClipboard>
+#include <QDialogButtonBox>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QPushButton>
+#include <QSpinBox>
+
+namespace traceloom {
+namespace {
+
+QSpinBox* sideBox(const QString& name, int value)
+{
+    auto* box = new QSpinBox;
+    box->setAccessibleName(name);
+    box->setRange(200, largestFigureSide / 4);
+    box->setSingleStep(100);
+    box->setKeyboardTracking(false);
+    box->setValue(value);
+    return box;
+}
+
+} // namespace
+
+void copyFigure(const Figure& figure, const FigureFormat& format)
+{
+    QApplication::clipboard()->setImage(renderImage(figure, format));
+}
+
+ExportDialog::ExportDialog(std::vector<ExportableView> views, int current, int width, QWidget* parent)
+    : QDialog(parent), m_views(std::move(views)), m_preview(new QLabel), m_pixels(plainLabel({}, true))
+{
+    setWindowTitle(tr("Export"));
+    m_preview->setAccessibleName(tr("Preview"));
+    m_preview->setAlignment(Qt::AlignCenter);
+    m_preview->setMinimumSize(360, 240);
+    m_preview->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    m_preview->setBackgroundRole(QPalette::Mid);
+    m_preview->setAutoFillBackground(true);
+
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+    QPushButton* saveButton = buttons->addButton(tr("&Save…"), QDialogButtonBox::AcceptRole);
+    saveButton->setDefault(true);
+    connect(buttons->addButton(tr("&Copy Image"), QDialogButtonBox::ActionRole), &QPushButton::clicked, this, [this] {
+        if (!m_figure)
+            return;
+        copyFigure(*m_figure, format());
+        accept();
+    });
+    connect(buttons, &QDialogButtonBox::accepted, this, &ExportDialog::askToSave);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+
+    auto* columns = new QHBoxLayout;
+    columns->setSpacing(16);
+    columns->addLayout(createForm(width));
+    columns->addWidget(m_preview, 1);
+    auto* layout = new QVBoxLayout(this);
+    layout->addLayout(columns, 1);
+    layout->addWidget(buttons);
+    resize(1000, 540);
+
+    m_previewDelay.setSingleShot(true);
+    m_previewDelay.callOnTimeout(this, &ExportDialog::drawPreview);
+    m_view->setCurrentIndex(current);
+    connect(m_view, &QComboBox::currentIndexChanged, this, &ExportDialog::requestFigure);
+    requestFigure();
+}
+
+QLayout* ExportDialog::createForm(int width)
+{
+    QStringList titles;
+    for (const ExportableView& view : m_views)
+        titles << view.title;
+    m_view = choiceBox(tr("View"), titles);
+    m_fileType = choiceBox(tr("Format"), {"SVG", "PNG"});
+    m_theme = choiceBox(tr("Theme"), {tr("Light"), tr("Dark")});
+    m_theme->setCurrentIndex(currentTheme().isDark ? 1 : 0);
+    m_scale = choiceBox(tr("Scale"), {"1×", "2×", "3×", "4×"});
+    m_width = sideBox(tr("Width"), width);
+    m_height = sideBox(tr("Height"), 800);
+    m_fitsHeight = new QCheckBox(tr("As high as needed"));
+    m_fitsHeight->setChecked(true);
+    m_height->setEnabled(false);
+
+    auto* form = new QFormLayout;
+    form->addRow(tr("&View"), m_view);
+    form->addRow(tr("&Format"), m_fileType);
+    form->addRow(tr("&Theme"), m_theme);
+    form->addRow(tr("&Width"), m_width);
+    form->addRow(tr("&Height"), m_height);
+    form->addRow(QString(), m_fitsHeight);
+    form->addRow(tr("Sc&ale"), m_scale);
+    form->addRow(QString(), m_pixels);
+
+    const auto redraw = [this] { m_previewDelay.start(0); };
+    connect(m_fitsHeight, &QCheckBox::toggled, m_height, &QWidget::setDisabled);
+    connect(m_fitsHeight, &QCheckBox::toggled, this, redraw);
+    for (QComboBox* box : {m_theme, m_scale})
+        connect(box, &QComboBox::currentIndexChanged, this, redraw);
+    for (QSpinBox* box : {m_width, m_height})
+        connect(box, &QSpinBox::valueChanged, this, redraw);
+    return form;
+}
+
+FigureFormat ExportDialog::format() const
+{
+    const int scale = m_scale->currentIndex() + 1;
+    return {QSize(m_width->value(), m_fitsHeight->isChecked() ? 0 : m_height->value()) * scale, qreal(scale),
+            m_theme->currentIndex() == 1 ? &Theme::dark() : &Theme::light()};
+}
+
+void ExportDialog::requestFigure()
+{
+    m_figure.reset();
+    m_preview->setText(tr("Preparing…"));
+    const int asked = m_view->currentIndex();
+    m_views[std::size_t(asked)].requestFigure(this, [this, asked](Figure figure) {
+        if (asked != m_view->currentIndex())
+            return;
+        m_figure = std::move(figure);
+        m_previewDelay.start(0);
+    });
+}
+
+void ExportDialog::drawPreview()
+{
+    if (!m_figure)
+        return;
+    const FigureFormat wanted = format();
+    const QSize pixels = sizeOf(*m_figure, wanted);
+    m_pixels->setText(tr("%1 × %2 pixels").arg(pixels.width()).arg(pixels.height()));
+    const QSignalBlocker blocker(m_height);
+    m_height->setValue(qRound(pixels.height() / wanted.scale));
+
+    // Drawn at twice the preview's size at most, whatever the file's.
+    const QSize shown = pixels.scaled((m_preview->size() - QSize(16, 16)) * devicePixelRatioF(), Qt::KeepAspectRatio)
+                            .expandedTo({1, 1});
+    const qreal shrink = std::min(2.0 * shown.width() / pixels.width(), 1.0);
+    const QImage image =
+        renderImage(*m_figure, {(pixels * shrink).expandedTo({1, 1}), wanted.scale * shrink, wanted.theme});
+    QPixmap pixmap = QPixmap::fromImage(image.scaled(shown, Qt::IgnoreAspectRatio, Qt::SmoothTransformation));
+    pixmap.setDevicePixelRatio(devicePixelRatioF());
+    m_preview->setPixmap(pixmap);
+}
+
+void ExportDialog::resizeEvent(QResizeEvent* event)
+{
+    QDialog::resizeEvent(event);
+    m_previewDelay.start(60);
+}
+
+void ExportDialog::askToSave()
+{
+    const QString ending = m_fileType->currentText().toLower();
+    QFileDialog dialog(this, tr("Export"), m_views[std::size_t(m_view->currentIndex())].fileName + '.' + ending,
+                       tr("%1 pictures (*.%2)").arg(m_fileType->currentText(), ending));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix(ending);
+    if (m_figure && dialog.exec() == QDialog::Accepted)
+        save(dialog.selectedFiles().front());
+}
+
+void ExportDialog::save(const QString& path)
+{
+    if (!m_figure)
+        return;
+    const bool isSvg = path.endsWith(".svg", Qt::CaseInsensitive) ||
+                       (m_fileType->currentText() == "SVG" && !path.endsWith(".png", Qt::CaseInsensitive));
+    // Qt Charts draws only on this thread. That takes a frame or two; compressing and writing take longer.
+    if (isSvg)
+        writeInBackground(parentWidget(), path, [svg = renderSvg(*m_figure, format())] { return svg; });
+    else
+        writeInBackground(parentWidget(), path,
+                          [image = renderImage(*m_figure, format())] { return encodePng(image); });
+    accept();
+}
+
+} // namespace traceloom

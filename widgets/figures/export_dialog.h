@@ -1,0 +1,57 @@
+#pragma once
+
+#include "widgets/figures/figure.h"
+
+#include <QDialog>
+#include <QTimer>
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QSpinBox;
+
+namespace traceloom {
+
+struct ExportableView {
+    QString title;
+    QString fileName; // without its ending
+    // Delivers the view as it stands, once it is up to date, unless the context is gone by then.
+    std::function<void(QObject* context, std::function<void(Figure)> deliver)> requestFigure;
+};
+
+class ExportDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    ExportDialog(std::vector<ExportableView> views, int current, int width, QWidget* parent);
+
+    FigureFormat format() const;
+    // The ending gives the format.
+    void save(const QString& path);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    QLayout* createForm(int width);
+    void requestFigure();
+    void drawPreview();
+    void askToSave();
+
+    std::vector<ExportableView> m_views;
+    std::optional<Figure> m_figure;
+    QComboBox* m_view;
+    QComboBox* m_fileType;
+    QComboBox* m_theme;
+    QComboBox* m_scale;
+    QSpinBox* m_width;
+    QSpinBox* m_height;
+    QCheckBox* m_fitsHeight;
+    QLabel* m_preview;
+    QLabel* m_pixels;
+    QTimer m_previewDelay;
+};
+
+void copyFigure(const Figure& figure, const FigureFormat& format);
+
+} // namespace traceloom
