@@ -49,8 +49,10 @@ const Importer* bestImporter(std::string_view firstBytes)
 bool isNamedLikeJson(const std::string& fileName)
 {
     const std::string name = toLower(pathText(pathFromText(fileName).filename()));
-    return !name.starts_with("._") &&
-           (name.ends_with(".json") || name.ends_with(".json.gz") || name.ends_with(".json.zst"));
+    const std::array compressions{"", ".gz", ".zst", ".xz", ".lzma", ".lz", ".bz2", ".lz4", ".z"};
+    return !name.starts_with("._") && std::ranges::any_of(compressions, [&](const char* suffix) {
+        return name.ends_with(std::string(".json") + suffix);
+    });
 }
 
 const char* binaryFormatByName(const std::string& fileName)

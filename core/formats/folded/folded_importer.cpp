@@ -1,6 +1,7 @@
 #include "core/formats/folded/folded_importer.h"
 
 #include "core/base/format.h"
+#include "core/formats/sources/utf16_source.h"
 
 #include <unordered_map>
 #include <utility>
@@ -13,10 +14,23 @@ struct FoldedLine {
     Nanos weight = 0;
 };
 
+// Visits the lines that are not blank, trimmed. They may end with LF, CR or both, and joined files may each bring a
+// byte-order mark.
+template <class Visit>
+void forEachLine(std::string_view text, const Visit& visit)
+{
+    for (std::size_t at = 0, feed = 0; at < text.size();) {
+        feed = feed > at ? feed : std::min(text.find('\n', at), text.size());
+        const std::size_t end = std::min(text.substr(0, feed).find('\r', at), feed);
+        if (const std::string_view line = trimmed(withoutByteOrderMark(text.substr(at, end - at))); !line.empty())
+            visit(line);
+        at = end + 1;
+    }
+}
+
 std::optional<FoldedLine> foldedLineIn(std::string_view line)
 {
-    line = trimmed(line);
-    const std::size_t space = line.rfind(' ');
+    const std::size_t space = line.find_last_of(" \t");
     const auto weight = space != std::string_view::npos && isDigit(line[space + 1])
                             ? parseDecimal(line.substr(space + 1), 3)
                             : std::nullopt;
@@ -114,10 +128,11 @@ private:
 Confidence FoldedImporter::sniff(std::string_view firstBytes) const
 {
     // A log may have lines that end in a number, but hardly all, and with semicolons that no space follows.
-    std::vector<std::string_view> lines = split(firstBytes, '\n');
-    if (lines.size() > 1 && !foldedLineIn(lines.back()))
+    std::vector<std::string_view> lines;
+    forEachLine(firstBytes, [&](std::string_view line) { lines.push_back(line); });
+    const bool mayBeCut = !firstBytes.ends_with('\n') && !firstBytes.ends_with('\r');
+    if (mayBeCut && lines.size() > 1 && !foldedLineIn(lines.back()))
         lines.pop_back();
-    std::erase_if(lines, [](std::string_view line) { return trimmed(line).empty(); });
     const auto sound =
         std::ranges::count_if(lines, [](std::string_view line) { return foldedLineIn(line).has_value(); });
     const bool isText = std::ranges::none_of(firstBytes, [](unsigned char c) { return c < '\t'; });
@@ -132,23 +147,28 @@ void FoldedImporter::read(InputWindow& input, const ImportLimits& limits, Import
 {
     RankBuilder& rank = out.addRank();
     StackTree tree(rank);
-    while (!input.view().empty() || !input.holdsTheRest()) {
-        const std::size_t end = input.view().find('\n');
-        if (end == std::string_view::npos && !input.holdsTheRest()) {
-            if (input.view().size() > limits.valueBytes)
-                throw ReadError("a line is over the limit of " + formatBytes(double(limits.valueBytes)));
-            input.fill(std::max(limits.chunkBytes, 2 * input.view().size()));
-            continue;
-        }
-        const std::string_view text = input.view().substr(0, end);
-        const std::optional<FoldedLine> line =
-            end != std::string_view::npos || input.fault().empty() ? foldedLineIn(text) : std::nullopt;
-        if (line && tree.sum() < maxTime / 2)
-            tree.add(*line);
-        else if (!trimmed(text).empty())
-            out.omissions.add(Severity::Warning, "invalid-line", "line", "with no usable number after a stack");
-        input.consume(std::min(text.size() + 1, input.view().size()));
+    const auto leaveOut = [&](std::string_view) {
+        out.omissions.add(Severity::Warning, "invalid-line", "line", "with no usable number after a stack");
+    };
+    for (bool isAll = false; !isAll;) {
+        if (input.view().size() > limits.valueBytes && input.view().find_first_of("\r\n") == std::string_view::npos)
+            throw ReadError("a line is over the limit of " + formatBytes(double(limits.valueBytes)));
+        input.fill(std::max(limits.chunkBytes, 2 * input.view().size()));
+        isAll = input.holdsTheRest();
+        const std::string_view text = input.view();
+        const std::size_t whole = isAll && input.fault().empty() ? text.size() : text.find_last_of("\r\n") + 1;
+        forEachLine(text.substr(0, whole), [&](std::string_view written) {
+            const std::optional<FoldedLine> line = foldedLineIn(written);
+            if (line && tree.sum() < maxTime / 2)
+                tree.add(*line);
+            else
+                leaveOut(written);
+        });
+        input.consume(whole);
     }
+    // A number that a fault cuts short must not be believed.
+    forEachLine(input.view(), leaveOut);
+    input.consume(input.view().size());
     if (!input.fault().empty())
         out.reportCut(input.fault(), input.offset());
 

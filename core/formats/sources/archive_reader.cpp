@@ -6,7 +6,9 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #ifdef __APPLE__
 #include <xlocale.h>
@@ -15,12 +17,101 @@
 namespace traceloom {
 namespace {
 
-[[noreturn]] void failWith(archive* reader)
+using Reader = std::unique_ptr<archive, decltype(&archive_read_free)>;
+using Support = int (*)(archive*);
+
+// For a compression that it was built without, libarchive warns and would run another program.
+std::vector<Support> builtInFilters()
+{
+    std::vector<Support> filters{archive_read_support_filter_gzip, archive_read_support_filter_zstd,
+                                 archive_read_support_filter_xz,   archive_read_support_filter_lzma,
+                                 archive_read_support_filter_lzip, archive_read_support_filter_bzip2,
+                                 archive_read_support_filter_lz4,  archive_read_support_filter_compress};
+    std::erase_if(filters, [](Support support) {
+        const Reader trial(archive_read_new(), archive_read_free);
+        return !trial || support(trial.get()) != ARCHIVE_OK;
+    });
+    return filters;
+}
+
+Reader readerOf(std::initializer_list<Support> formats, bool decompresses = true)
+{
+    static const std::vector<Support> filters = builtInFilters();
+    Reader reader(archive_read_new(), archive_read_free);
+    if (!reader)
+        throw std::bad_alloc();
+    for (const Support support : formats)
+        support(reader.get());
+    for (const Support support : std::span(filters).first(decompresses ? filters.size() : 0))
+        support(reader.get());
+    return reader;
+}
+
+Reader streamReader()
+{
+    return readerOf({archive_read_support_format_raw, archive_read_support_format_empty});
+}
+
+[[noreturn]] void failWith(archive* reader, const char* what = "the archive is damaged, cut short or encrypted")
 {
     const char* cause = archive_error_string(reader);
-    throw ReadError("the archive is damaged, cut short or encrypted" +
-                    (cause != nullptr ? " (" + std::string(cause) + ")" : ""));
+    throw ReadError(what + (cause != nullptr ? " (" + std::string(cause) + ")" : ""));
 }
+
+// Little at a time, since a fault loses what the same call has unpacked.
+la_ssize_t readSome(archive* reader, std::span<char> into)
+{
+    return archive_read_data(reader, into.data(), std::min<std::size_t>(into.size(), 16 * 1024));
+}
+
+class FilteredSource final : public ByteSource {
+public:
+    explicit FilteredSource(ByteSourcePtr compressed) : m_compressed(std::move(compressed))
+    {
+        archive_entry* entry = nullptr;
+        if (archive_read_open(m_reader.get(), this, nullptr, feed, nullptr) != ARCHIVE_OK)
+            fail();
+        const int result = archive_read_next_header(m_reader.get(), &entry);
+        m_isEmpty = result == ARCHIVE_EOF;
+        if (result != ARCHIVE_OK && !m_isEmpty)
+            fail();
+    }
+
+    std::size_t read(std::span<char> into) override
+    {
+        const la_ssize_t count = m_isEmpty ? 0 : readSome(m_reader.get(), into);
+        if (count < 0 || (count == 0 && m_failure))
+            fail();
+        return std::size_t(count);
+    }
+
+private:
+    // No exception may pass through libarchive, so one ends its input and is thrown once that is used up.
+    static la_ssize_t feed(archive*, void* source, const void** bytes)
+    {
+        auto& self = *static_cast<FilteredSource*>(source);
+        *bytes = self.m_input.data();
+        try {
+            return self.m_failure ? 0 : la_ssize_t(self.m_compressed->read(self.m_input));
+        } catch (...) {
+            self.m_failure = std::current_exception();
+            return 0;
+        }
+    }
+
+    [[noreturn]] void fail() const
+    {
+        if (m_failure)
+            std::rethrow_exception(m_failure);
+        failWith(m_reader.get(), "the compressed stream is damaged or cut short");
+    }
+
+    ByteSourcePtr m_compressed;
+    std::vector<char> m_input = std::vector<char>(64 * 1024);
+    std::exception_ptr m_failure;
+    Reader m_reader = streamReader();
+    bool m_isEmpty = false;
+};
 
 class MemberSource final : public ByteSource {
 public:
@@ -31,9 +122,7 @@ public:
 
     std::size_t read(std::span<char> into) override
     {
-        // Little at a time, since a fault loses what the same call has unpacked.
-        const la_ssize_t count =
-            archive_read_data(m_reader, into.data(), std::min<std::size_t>(into.size(), 16 * 1024));
+        const la_ssize_t count = readSome(m_reader, into);
         if (count < 0)
             failWith(m_reader);
         m_reportProgress();
@@ -47,14 +136,28 @@ private:
 
 } // namespace
 
+bool isOtherCompression(std::string_view firstBytes)
+{
+    // Opening fails where libarchive knows the compression, and wants more than these bytes.
+    const Reader reader = streamReader();
+    return !firstBytes.empty() &&
+           (archive_read_open_memory(reader.get(), firstBytes.data(), firstBytes.size()) != ARCHIVE_OK ||
+            archive_filter_code(reader.get(), 0) != ARCHIVE_FILTER_NONE);
+}
+
+ByteSourcePtr inflateOther(ByteSourcePtr compressed)
+{
+    return std::make_unique<FilteredSource>(std::move(compressed));
+}
+
 bool isArchive(std::string_view firstBytes)
 {
-    constexpr std::size_t checksumAt = 148;
-    constexpr std::size_t magicAt = 257;
-    const bool isTar =
-        firstBytes.size() > magicAt && firstBytes.substr(magicAt).starts_with("ustar") &&
-        firstBytes.substr(checksumAt, 8).find_first_not_of({"01234567 \0", 10}) == std::string_view::npos;
-    return isTar || firstBytes.starts_with("PK\3\4");
+    // A block of zeros would pass for an empty tar file.
+    if (firstBytes.empty() || firstBytes.front() == '\0')
+        return false;
+    const Reader reader = readerOf({archive_read_support_format_tar}, false);
+    return firstBytes.starts_with("PK\3\4") ||
+           archive_read_open_memory(reader.get(), firstBytes.data(), firstBytes.size()) == ARCHIVE_OK;
 }
 
 void forEachArchiveMember(const std::filesystem::path& path, const std::function<void(std::size_t)>& onRead,
@@ -62,14 +165,8 @@ void forEachArchiveMember(const std::filesystem::path& path, const std::function
 {
     // libarchive gives names in the locale's encoding, and none at all if they do not fit it.
     const std::shared_ptr<void> locale = useUtf8Locale();
-    const std::unique_ptr<archive, decltype(&archive_read_free)> owner(archive_read_new(), archive_read_free);
+    const Reader owner = readerOf({archive_read_support_format_tar, archive_read_support_format_zip});
     archive* const reader = owner.get();
-    if (reader == nullptr)
-        throw std::bad_alloc();
-    archive_read_support_filter_gzip(reader);
-    archive_read_support_filter_zstd(reader);
-    archive_read_support_format_tar(reader);
-    archive_read_support_format_zip(reader);
     constexpr std::size_t blockBytes = 128 * 1024;
     const int opened = archive_read_open_filename(reader, pathText(path).c_str(), blockBytes);
     if (opened != ARCHIVE_OK)

@@ -6,6 +6,10 @@
 
 namespace traceloom {
 
+// Whether libarchive can undo the compression that begins so, such as xz, bzip2 or lz4. Takes 16 bytes.
+bool isOtherCompression(std::string_view firstBytes);
+ByteSourcePtr inflateOther(ByteSourcePtr compressed);
+
 // Takes at least the first 512 bytes, after decompression.
 bool isArchive(std::string_view firstBytes);
 

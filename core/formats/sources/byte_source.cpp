@@ -1,5 +1,6 @@
 #include "core/formats/sources/byte_source.h"
 
+#include "core/formats/sources/archive_reader.h"
 #include "core/formats/sources/gzip_source.h"
 #include "core/formats/sources/utf16_source.h"
 #include "core/formats/sources/zstd_source.h"
@@ -49,12 +50,12 @@ public:
     explicit PeekedSource(ByteSourcePtr source) : m_source(std::move(source))
     {
         std::size_t held = 0;
-        for (std::size_t count = 1; count > 0 && held < m_magic.size(); held += count)
-            count = m_source->read(std::span(m_magic).subspan(held));
-        m_unread = {m_magic.data(), held};
+        for (std::size_t count = 1; count > 0 && held < m_first.size(); held += count)
+            count = m_source->read(std::span(m_first).subspan(held));
+        m_unread = {m_first.data(), held};
     }
 
-    std::string_view magic() const { return m_unread; }
+    std::string_view firstBytes() const { return m_unread; }
     std::uint64_t size() const override { return m_source->size(); }
 
     std::size_t read(std::span<char> into) override
@@ -68,7 +69,7 @@ public:
 
 private:
     ByteSourcePtr m_source;
-    std::array<char, 4> m_magic{};
+    std::array<char, 16> m_first{};
     std::string_view m_unread;
 };
 
@@ -84,11 +85,13 @@ ByteSourcePtr decoded(ByteSourcePtr source)
     // Files do get compressed twice. The bound stops one that unpacks to itself.
     for (int layers = 0;; ++layers) {
         auto peeked = std::make_unique<PeekedSource>(std::move(source));
-        const std::string_view magic = peeked->magic();
+        const std::string_view magic = peeked->firstBytes().substr(0, 4);
         if (layers < 3 && magic.starts_with(gzipMagic))
             source = inflateGzip(std::move(peeked));
         else if (layers < 3 && isZstdMagic(magic))
             source = inflateZstd(std::move(peeked));
+        else if (layers < 3 && isOtherCompression(peeked->firstBytes()))
+            source = inflateOther(std::move(peeked));
         else if (const auto order = utf16OrderOf(magic))
             return utf8FromUtf16(std::move(peeked), *order);
         else

@@ -28,7 +28,7 @@ using ByteSourcePtr = std::unique_ptr<ByteSource>;
 ByteSourcePtr openFile(
     const std::filesystem::path& path, std::function<void(std::size_t)> onRead = [](std::size_t) {});
 
-// Undoes gzip, zstd and UTF-16, each recognised by its first bytes. Anything else passes through.
+// Undoes compression and UTF-16, each recognised by its first bytes. Anything else passes through.
 ByteSourcePtr decoded(ByteSourcePtr source);
 
 // The bytes must outlive the source.

@@ -10,10 +10,13 @@ namespace {
 
 class GzipSource final : public ByteSource {
 public:
-    GzipSource(std::unique_ptr<ByteSource> compressed, std::uint32_t wrapper) : m_compressed(std::move(compressed))
+    GzipSource(std::unique_ptr<ByteSource> compressed, bool isZlib) : m_compressed(std::move(compressed))
     {
         isal_inflate_init(&m_state);
-        m_state.crc_flag = wrapper;
+        if (isZlib)
+            m_state.crc_flag = ISAL_ZLIB;
+        else
+            expectHeader();
     }
 
     std::size_t read(std::span<char> into) override
@@ -42,7 +45,11 @@ private:
             return;
         }
         const std::uint32_t room = m_state.avail_out;
-        const int result = isal_inflate(&m_state);
+        const int result = m_isInHeader ? isal_read_gzip_header(&m_state, &m_header) : isal_inflate(&m_state);
+        if (m_isInHeader && result == ISAL_DECOMP_OK) {
+            m_isInHeader = false;
+            return;
+        }
         if (result == ISAL_INCORRECT_CHECKSUM)
             m_fault = "the gzip checksum is wrong";
         else if (result < 0)
@@ -60,13 +67,23 @@ private:
         if (m_state.avail_in == 0)
             return false;
         isal_inflate_reset(&m_state); // keeps the input and output positions
-        m_state.crc_flag = ISAL_GZIP;
+        expectHeader();
         return true;
+    }
+
+    // isal_inflate would read a header too, but forgets its flags between two calls.
+    void expectHeader()
+    {
+        m_header = {};
+        m_isInHeader = true;
+        m_state.crc_flag = ISAL_GZIP_NO_HDR_VER;
     }
 
     std::unique_ptr<ByteSource> m_compressed;
     std::vector<char> m_input = std::vector<char>(128 * 1024);
     inflate_state m_state{};
+    isal_gzip_header m_header{}; // with no buffers, so that its texts are skipped
+    bool m_isInHeader = false;
     bool m_hasEnded = false;
     const char* m_fault = nullptr;
 };
@@ -75,12 +92,12 @@ private:
 
 std::unique_ptr<ByteSource> inflateGzip(std::unique_ptr<ByteSource> compressed)
 {
-    return std::make_unique<GzipSource>(std::move(compressed), ISAL_GZIP);
+    return std::make_unique<GzipSource>(std::move(compressed), false);
 }
 
 ByteSourcePtr inflateZlib(ByteSourcePtr compressed)
 {
-    return std::make_unique<GzipSource>(std::move(compressed), ISAL_ZLIB);
+    return std::make_unique<GzipSource>(std::move(compressed), true);
 }
 
 } // namespace traceloom

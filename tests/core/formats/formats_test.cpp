@@ -39,6 +39,7 @@ private slots:
     void otf2PairsMessagesAndCollectives();
     void otf2OpensOnceByAnyOfItsFiles();
     void foldedStacksOpenTheRightWayUp();
+    void foldedStacksMayBeSavedByAnyEditor();
 };
 
 TRACELOOM_TEST(FormatsTest)
@@ -205,6 +206,27 @@ void FormatsTest::otf2OpensOnceByAnyOfItsFiles()
         const JobPtr job = loadPath(dataPath("mpi-halo-4-ranks") + part);
         QCOMPARE(job->ranks.size(), 4U);
         QVERIFY(mentions(table("slice_stats", job), "0,Working,1,61477.793,13609.885\n"));
+    }
+}
+
+void FormatsTest::foldedStacksMayBeSavedByAnyEditor()
+{
+    const auto statsOf = [](const std::string& text, std::size_t chunkBytes) {
+        const JobPtr job = loadBytes(text, {.import = {.limits = {.chunkBytes = chunkBytes, .sniffBytes = 30}}});
+        return codesOf(job->diagnostics) + " " + table("slice_stats", job);
+    };
+    for (const std::string start : {"", "\xEF\xBB\xBF"}) {
+        for (const std::string gap : {" ", "\t", " \t  "}) {
+            for (const std::string end : {"\n", "\r", "\r\n", " \t\r", "\r\r\n", "  \n\n"}) {
+                std::string text = start;
+                text.append("main;walk").append(gap).append("5").append(end);
+                text.append("main;do this").append(gap).append("2").append(end);
+                text.append(start).append("main;walk").append(gap).append("1");
+                const char* const expected = "sample-counts 0,main,3,8,0\n0,walk,2,6,6\n0,do this,1,2,2\n";
+                QCOMPARE(statsOf(text, 1), expected);
+                QCOMPARE(statsOf(text + end, 1000), expected);
+            }
+        }
     }
 }
 

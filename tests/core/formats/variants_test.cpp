@@ -30,12 +30,25 @@ class VariantsTest : public QObject {
         return bytes;
     }
 
-    static std::string archiveOf(const std::map<std::string, std::string>& files, bool isZip)
+    static constexpr int zip = ARCHIVE_FORMAT_ZIP;
+    static constexpr int tar = ARCHIVE_FORMAT_TAR_USTAR;
+    static constexpr int oldTar = 0; // libarchive has no code for it
+    static constexpr std::array otherFilters{ARCHIVE_FILTER_XZ,    ARCHIVE_FILTER_LZMA, ARCHIVE_FILTER_LZIP,
+                                             ARCHIVE_FILTER_BZIP2, ARCHIVE_FILTER_LZ4,  ARCHIVE_FILTER_COMPRESS};
+
+    static std::string compressed(const std::string& text, int filter)
+    {
+        return archiveOf({{"", text}}, ARCHIVE_FORMAT_RAW, filter);
+    }
+
+    static std::string archiveOf(const std::map<std::string, std::string>& files, int format,
+                                 int filter = ARCHIVE_FILTER_NONE)
     {
         std::string bytes(1 << 22, ' ');
         std::size_t size = 0;
         archive* writer = archive_write_new();
-        isZip ? archive_write_set_format_zip(writer) : archive_write_set_format_ustar(writer);
+        format == oldTar ? archive_write_set_format_v7tar(writer) : archive_write_set_format(writer, format);
+        archive_write_add_filter(writer, filter);
         archive_write_open_memory(writer, bytes.data(), bytes.size(), &size);
         for (const auto& [name, content] : files) {
             archive_entry* entry = archive_entry_new();
@@ -52,6 +65,8 @@ class VariantsTest : public QObject {
 
 private slots:
     void everyWayOfSavingGivesTheSameResult();
+    void aGzipHeaderMayLieAcrossReads();
+    void otherCompressionsAreReadOrReported();
     void aCutZstdStreamIsReported();
     void anArchiveOpensLikeItsFolder();
     void aCutArchiveKeepsItsFirstMembers();
@@ -100,6 +115,82 @@ void VariantsTest::everyWayOfSavingGivesTheSameResult()
     }
 }
 
+void VariantsTest::aGzipHeaderMayLieAcrossReads()
+{
+    struct SplitSource final : ByteSource {
+        std::string_view first, second;
+        std::size_t read(std::span<char> into) override
+        {
+            std::string_view& part = first.empty() ? second : first;
+            const std::size_t count = part.copy(into.data(), into.size());
+            part.remove_prefix(count);
+            return count;
+        }
+    };
+    const auto crcOf = [](std::string_view bytes) {
+        std::uint32_t crc = ~0U;
+        for (const unsigned char byte : bytes) {
+            crc ^= byte;
+            for (int bit = 0; bit < 8; ++bit)
+                crc = (crc >> 1) ^ ((crc & 1) * 0xEDB88320);
+        }
+        return ~crc;
+    };
+    const auto memberOf = [&](std::string_view text, int flags) {
+        const std::string plain = gzipped(text);
+        std::string header = plain.substr(0, 10);
+        header[3] = char(flags);
+        header += (flags & 4) != 0 ? std::string("\6\0BC\2\0\0x", 8) : "";
+        header += (flags & 8) != 0 ? std::string("name.json\0", 10) : "";
+        header += (flags & 16) != 0 ? std::string("a comment\0", 10) : "";
+        header += (flags & 2) != 0 ? std::string{char(crcOf(header)), char(crcOf(header) >> 8)} : "";
+        return header + plain.substr(10);
+    };
+    const auto contentOf = [](ByteSourcePtr source) {
+        source = decoded(std::move(source));
+        InputWindow window(*source, {});
+        window.fillWhole();
+        return std::string(window.view()) + window.fault();
+    };
+    for (int flags = 0; flags < 32; flags += 2) {
+        const std::string first = memberOf("the first member, ", flags);
+        const std::string bytes = first + memberOf("", 30 - flags) + memberOf("and the last", flags);
+        for (std::size_t split = 1; split < bytes.size(); ++split) {
+            auto source = std::make_unique<SplitSource>();
+            source->first = std::string_view(bytes).substr(0, split);
+            source->second = std::string_view(bytes).substr(split);
+            QCOMPARE(contentOf(std::move(source)), "the first member, and the last");
+            QCOMPARE(contentOf(std::make_unique<TextSource>(bytes, split)), "the first member, and the last");
+        }
+        for (std::size_t cut = 1; cut < first.size(); ++cut)
+            QVERIFY(contentOf(openBytes(first + first.substr(0, cut))).ends_with("the gzip stream is cut short"));
+    }
+}
+
+void VariantsTest::otherCompressionsAreReadOrReported()
+{
+    const std::string json = randomTrace(23).json();
+    const std::string expected = dump(*importText(json).rank);
+    std::vector<std::string> files{gzipped(compressed(json, ARCHIVE_FILTER_XZ)),
+                                   compressed(gzipped(json), ARCHIVE_FILTER_XZ)};
+    for (const int filter : otherFilters)
+        files.push_back(compressed(json, filter));
+    for (const int filter : {ARCHIVE_FILTER_XZ, ARCHIVE_FILTER_BZIP2, ARCHIVE_FILTER_LZ4})
+        files.push_back(compressed(json.substr(0, 500), filter) + compressed(json.substr(500), filter));
+    for (const std::string& bytes : files) {
+        const ImportedTrace whole = importTrace(std::make_unique<TextSource>(bytes, 7), "trace");
+        QCOMPARE(codesOf(whole.diagnostics), "");
+        QCOMPARE(dump(*whole.rank), expected);
+        const ImportedTrace cut = importText(bytes.substr(0, bytes.size() / 2));
+        QVERIFY(!cut.diagnostics.empty() && cut.diagnostics.front().severity != Severity::Info);
+    }
+    QCOMPARE(codesOf(importTrace(openBytes(compressed("", ARCHIVE_FILTER_XZ)), "a.json.xz").diagnostics),
+             "unreadable-file");
+    QCOMPARE(codesOf(importTrace(openBytes(compressed("a log", ARCHIVE_FILTER_XZ)), "log.xz").diagnostics),
+             "not-a-trace");
+    QVERIFY(!importText(std::string(2048, '\0')).isArchive);
+}
+
 void VariantsTest::aCutZstdStreamIsReported()
 {
     const std::string json = randomTrace(22).json();
@@ -118,7 +209,9 @@ void VariantsTest::anArchiveOpensLikeItsFolder()
         unpacked.write(QString::fromStdString(name), content);
     const std::string expected = rowsOf(runAnalysis("slice_stats", *unpacked.load()));
     for (const std::string& bytes :
-         {archiveOf(files, true), gzipped(archiveOf(files, false)), zstdOf(archiveOf(files, false))}) {
+         {archiveOf(files, zip), gzipped(archiveOf(files, tar)), zstdOf(archiveOf(files, tar)),
+          archiveOf(files, oldTar), archiveOf(files, oldTar, ARCHIVE_FILTER_BZIP2),
+          archiveOf(files, tar, ARCHIVE_FILTER_XZ), archiveOf(files, tar, ARCHIVE_FILTER_LZ4)}) {
         const Folder folder;
         const JobPtr job = loadPath(folder.write("packed", bytes));
         QCOMPARE(rowsOf(runAnalysis("slice_stats", *job)), expected);
@@ -131,7 +224,7 @@ void VariantsTest::aCutArchiveKeepsItsFirstMembers()
 {
     const Folder folder;
     const std::string bytes =
-        archiveOf({{"a.json", randomTrace(1, 0).json()}, {"b.json", randomTrace(2, 1).json()}}, false);
+        archiveOf({{"a.json", randomTrace(1, 0).json()}, {"b.json", randomTrace(2, 1).json()}}, tar);
     const JobPtr job = loadPath(folder.write("cut.tar", bytes.substr(0, bytes.size() * 3 / 4)));
     QCOMPARE(job->ranks.front().data->size(), importText(randomTrace(1, 0).json()).rank->size());
     QVERIFY(std::ranges::count(job->diagnostics, Severity::Error, &Diagnostic::severity) > 0);
@@ -145,7 +238,7 @@ void VariantsTest::differentRunsAreNamedAndCanBeOpenedAlone()
     const Folder folder;
     for (const auto& [name, content] : files)
         folder.write(QString::fromStdString(name), content);
-    for (const QString& path : {folder.path("all"), folder.write("all.zip", archiveOf(files, true))}) {
+    for (const QString& path : {folder.path("all"), folder.write("all.zip", archiveOf(files, zip))}) {
         const JobPtr job = loadPath(path);
         QCOMPARE(codesOf(job->diagnostics), "several-runs");
         QVERIFY(job->diagnostics.front().message.find("“base” (2 traces), “tuned” (1 trace)") != std::string::npos);
@@ -172,7 +265,7 @@ void VariantsTest::bystandersInAFolderRaiseNoWarning()
     folder.write(".lock", "");
     folder.write("config.json", "// a comment\n{}");
     folder.write("metrics.jsonl", "{\"loss\": 1}\n{\"loss\": 2}\n");
-    folder.write("model.pt", archiveOf({{"data.pkl", "weights"}}, true));
+    folder.write("model.pt", archiveOf({{"data.pkl", "weights"}}, zip));
     QVERIFY(QFile::link(folder.path("loop"), folder.path("loop")));
     const JobPtr job = folder.load();
     QCOMPARE(job->ranks.size(), 1U);
