@@ -4,7 +4,7 @@
 #include "core/analysis/registry.h"
 #include "core/base/text.h"
 #include "core/explorer/residency.h"
-#include "core/model/rules_file.h"
+#include "core/storage/rules/rules_file.h"
 #include "widgets/controls/output_file.h"
 #include "widgets/support/qt_text.h"
 

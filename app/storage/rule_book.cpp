@@ -1,6 +1,6 @@
 #include "app/storage/rule_book.h"
 
-#include "core/model/rules_file.h"
+#include "core/storage/rules/rules_file.h"
 #include "widgets/controls/output_file.h"
 #include "widgets/support/qt_text.h"
 

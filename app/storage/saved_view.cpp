@@ -2,7 +2,7 @@
 
 #include "core/analysis/registry.h"
 #include "core/base/text.h"
-#include "core/model/rules_file.h"
+#include "core/storage/rules/rules_file.h"
 #include "widgets/selection/query_recipe.h"
 #include "widgets/support/qt_text.h"
 

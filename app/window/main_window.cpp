@@ -9,7 +9,7 @@
 #include "app/window/workspace.h"
 #include "core/explorer/job_changes.h"
 #include "core/explorer/residency.h"
-#include "core/model/rules_file.h"
+#include "core/storage/rules/rules_file.h"
 #include "core/structure/rank_relations.h"
 #include "widgets/controls/output_file.h"
 #include "widgets/flame/flame_scene.h"

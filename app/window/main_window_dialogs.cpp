@@ -1,7 +1,7 @@
 #include "app/window/main_window.h"
 
 #include "app/window/workspace.h"
-#include "core/model/rules_file.h"
+#include "core/storage/rules/rules_file.h"
 #include "widgets/controls/output_file.h"
 #include "widgets/figures/export_dialog.h"
 #include "widgets/reports/html_report.h"

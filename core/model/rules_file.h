@@ -2,21 +2,27 @@
 
 #include "core/model/work_rules.h"
 
-#include <filesystem>
+#include <stdexcept>
 
-// The JSON form of classification rules; docs/stored-files.md describes it.
+namespace simdjson::dom {
+class element;
+}
+
+// The JSON form of a classification rule; docs/stored-files.md describes it.
 namespace traceloom {
 
-constexpr int rulesVersion = 2;
+// The text goes on from "a rule".
+struct BadRule : std::runtime_error {
+    BadRule(const std::string& cause, std::string_view faultyKey) : std::runtime_error(cause), key(faultyKey) {}
 
-// Both throw std::runtime_error with a message that names the origin or the file, the rule and the cause.
-WorkRules parseRules(std::string_view json, const std::string& origin);
-WorkRules readRulesFile(const std::filesystem::path& path);
+    std::string key; // empty if the fault is in the whole
+};
 
-std::string encodeRules(const WorkRules& rules);
-
-// Tells whether two versions of the program have the same built-in rules, however their file is laid out.
-std::uint64_t builtInRulesHash();
+// Throws BadRule.
+WorkRule ruleFromJson(const simdjson::dom::element& json, const std::string& origin);
+std::string ruleAsJson(const WorkRule& rule);
+// Takes resources/built-in-rules.json.
+WorkRules parseBuiltInRules(std::string_view json);
 
 // What is known of a program that writes plain slices.
 struct Producer {

@@ -1,6 +1,5 @@
 #include "core/model/work_rules.h"
 
-#include "core/base/codec.h"
 #include "core/base/text.h"
 #include "core/model/rules_file.h"
 
@@ -13,12 +12,6 @@ namespace {
 constexpr std::string_view builtInRulesText =
 #include "generated/built_in_rules.inc"
     ;
-
-const WorkRules& builtInRules()
-{
-    static const WorkRules rules = parseRules(builtInRulesText, "built-in");
-    return rules;
-}
 
 bool fitsPattern(std::string_view text, std::string_view pattern)
 {
@@ -101,10 +94,10 @@ void assignClass(SliceType& type, StringPool& strings, const WorkRules& userRule
     type.classReason = strings.intern(found.reason);
 }
 
-std::uint64_t builtInRulesHash()
+const WorkRules& builtInRules()
 {
-    static const std::uint64_t hash = stableHash(encodeRules(builtInRules()));
-    return hash;
+    static const WorkRules rules = parseBuiltInRules(builtInRulesText);
+    return rules;
 }
 
 } // namespace traceloom

@@ -43,6 +43,8 @@ struct Classification {
 
 using WorkRules = std::vector<WorkRule>;
 
+const WorkRules& builtInRules();
+
 // What matched, as a phrase, if the rule does.
 std::optional<std::string> matchOf(const WorkRule& rule, const WorkTraits& work);
 // By the first rule that matches.

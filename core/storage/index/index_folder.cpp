@@ -3,7 +3,7 @@
 #include "core/base/codec.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
-#include "core/model/rules_file.h"
+#include "core/storage/rules/rules_file.h"
 
 #include <charconv>
 

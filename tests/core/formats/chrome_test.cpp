@@ -1,6 +1,6 @@
 #include "core/analysis/engine/parameters.h"
 #include "core/analysis/registry.h"
-#include "core/model/rules_file.h"
+#include "core/storage/rules/rules_file.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 

@@ -1,6 +1,6 @@
 #include "core/explorer/job_changes.h"
 #include "core/layout/rank_layout.h"
-#include "core/model/rules_file.h"
+#include "core/storage/rules/rules_file.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 
@@ -14,6 +14,7 @@ class RulesTest : public QObject {
 private slots:
     void readsVersionOneAndSaysWhichRuleMatched();
     void namesWhatIsWrongWithRules();
+    void namesTheLineOfAFault();
     void reclassifyingEqualsLoadingWithTheRules();
 };
 
@@ -50,6 +51,30 @@ void RulesTest::namesWhatIsWrongWithRules()
         }
         QVERIFY2(message.starts_with("mine.json: ") && message.find(cause) != std::string::npos, cause);
     }
+}
+
+void RulesTest::namesTheLineOfAFault()
+{
+    const auto problemWith = [](const std::string& fifthLine) -> std::string {
+        try {
+            parseRules("\xEF\xBB\xBF{\"format\": \"traceloom-rules\",\r\n\"version\": 2, \"rules\": [\r\n"
+                       "{\"class\": \"memory\", \"name_is\": \"a\"},\r\n{\"class\": \"other\",\r\n" +
+                           fifthLine + "\r\n}\r\n]\r\n}\r\n",
+                       "mine.json");
+        } catch (const std::runtime_error& error) {
+            return error.what();
+        }
+        return {};
+    };
+    QCOMPARE(problemWith("\"name_is\": \"b\""), "");
+    QCOMPARE(problemWith("\"nmae_is\": \"b\""),
+             "mine.json: The rules could not be read: rule 2 has the unknown key “nmae_is” (line 5).");
+    QVERIFY(problemWith("\"note\": \"b\"").ends_with("rule 2 has no condition (line 4)."));
+    for (const std::string& line : std::vector<std::string>{
+             "\"loose\": 1", "\"loose\": True", "\"loose\": tru", "\"name_is\": \"b", "\"name_is\" \"b\"",
+             "\"name_is\": [\"b\",]", "\"name_is\": \"b\" \"loose\": true", "name_is: \"b\"", "\"name_is\": 'b'",
+             "\"name_is\": \"\xE9\"", "\"name_is\": \"\\q\"", "// a comment", "\"arg\": " + std::string(5000, '[')})
+        QVERIFY2(problemWith(line).ends_with("(line 5)."), (line + ": " + problemWith(line)).c_str());
 }
 
 void RulesTest::reclassifyingEqualsLoadingWithTheRules()
