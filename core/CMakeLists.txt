@@ -32,6 +32,20 @@ else()
         PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
+# The hash that keys stored summaries is alone in its file, so that a change to the core compiles only that besides.
+set(code_version ${PROJECT_BINARY_DIR}/generated/code_version.cpp)
+file(GLOB_RECURSE hashed CONFIGURE_DEPENDS *.cpp *.h *.json ${PROJECT_SOURCE_DIR}/resources/*.json)
+add_custom_command(OUTPUT ${code_version}
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${code_version}
+        -P ${PROJECT_SOURCE_DIR}/cmake/HashSources.cmake
+    DEPENDS ${hashed} ${PROJECT_SOURCE_DIR}/cmake/HashSources.cmake
+    COMMENT "Hashing the core's sources"
+    VERBATIM)
+add_library(traceloom_code_version STATIC ${code_version})
+traceloom_target(traceloom_code_version)
+set_target_properties(traceloom_code_version PROPERTIES UNITY_BUILD OFF)
+target_link_libraries(traceloom_storage PRIVATE traceloom_code_version)
+
 # Makes a string literal of a file under resources.
 function(traceloom_embed resource include)
     set(file ${PROJECT_SOURCE_DIR}/resources/${resource})

@@ -36,6 +36,8 @@ traceloom_sources(sources core)
 add_executable(core-tests ${sources})
 traceloom_tests(core-tests <boost/container/flat_map.hpp>)
 target_link_libraries(core-tests PRIVATE zstd::zstd LibArchive::LibArchive)
+add_test(NAME code_version_test COMMAND ${CMAKE_COMMAND} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/hashed
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/code_version_test.cmake)
 
 if(NOT TRACELOOM_BUILD_GUI)
     return()

@@ -29,6 +29,7 @@ void runIndex(const QStringList& words)
     const std::vector<std::filesystem::path> paths = toPaths(arguments.positional());
     options.shard = *shard;
     options.indexFolder = output ? toPaths({*output}).front() : cacheFolderFor(Settings::cacheFolder(), paths);
+    options.isIndexInCache = !output;
     JobLoader loader(paths, options);
     const JobPtr job = loadWithProgress(loader);
     const LoadCounts& counts = loader.counts();

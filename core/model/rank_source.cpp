@@ -12,7 +12,10 @@ std::pair<std::shared_ptr<const Rank>, MemoryBudget::Reservation> readDetail(con
 {
     MemoryBudget::Reservation reservation = rank.source->budget().reserve(rank.summary->detailBytes * 3 / 2, stop);
     std::shared_ptr<const Rank> read = rank.source->read(stop);
-    if (read->fingerprint() != rank.summary->outline->fingerprint())
+    // The digest holds positions among the steps, the tracks and the rows.
+    if (const Rank& outline = *rank.summary->outline;
+        read->fingerprint() != outline.fingerprint() || read->steps.size() != outline.steps.size() ||
+        read->tracks.size() != outline.tracks.size() || read->size() < rank.summary->leastRows)
         throw DetailMissing(read->info.files.front() + " has changed since it was first read. Open the job again.");
     return {std::move(read), std::move(reservation)};
 }

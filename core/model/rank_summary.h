@@ -20,6 +20,7 @@ struct RankSummary {
     StringPool names;              // begins with the digest's
     std::uint64_t detailBytes = 0; // that its slices and their index take
     std::uint64_t bytes = 0;       // that this takes
+    std::uint64_t leastRows = 0;   // that the rank must have for the slices that a stored digest names
 };
 
 } // namespace traceloom

@@ -21,6 +21,8 @@ std::pair<const char*, std::string> findingText(Kind kind, const std::string& li
     case Kind::OtherSettings:
         return {"index-other-rules",
                 "The index was made under other classification rules or settings for " + list + "."};
+    case Kind::OtherCode:
+        return {"index-other-version", "The index was made by another version of Traceloom for " + list + "."};
     case Kind::SideFileAbsent:
         return {"index-side-file", "An index does not hold memory timelines and execution traces: " + list + "."};
     case Kind::NotJoined: break;
@@ -33,7 +35,8 @@ const char* outcomeText(Kind kind, Remedy remedy)
     if (remedy != Remedy::None)
         return remedy == Remedy::Rewritten ? " That part is rebuilt from the traces."
                                            : " The traces were read instead; “traceloom index” mends the index.";
-    return kind == Kind::OtherSettings    ? " The traces are not here, so the results follow the index's."
+    return kind == Kind::Changed || kind == Kind::OtherSettings || kind == Kind::OtherCode
+               ? " The traces are not here, so the results follow the index's."
            : kind == Kind::SideFileAbsent ? " Put them beside the index to see them."
            : kind == Kind::NotJoined
                ? " Totals count the first capture only. Run “traceloom index” again where the traces are."

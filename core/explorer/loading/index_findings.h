@@ -11,7 +11,7 @@ namespace traceloom {
 // What was amiss with the entries of a job's index, gathered from any thread.
 class IndexFindings {
 public:
-    enum class Kind : std::uint8_t { Missing, Damaged, Changed, OtherSettings, SideFileAbsent, NotJoined };
+    enum class Kind : std::uint8_t { Missing, Damaged, Changed, OtherSettings, OtherCode, SideFileAbsent, NotJoined };
     enum class Remedy : std::uint8_t { None, ReadTrace, Rewritten };
 
     void add(Kind kind, Remedy remedy, const std::string& input, const std::string& cause = {});

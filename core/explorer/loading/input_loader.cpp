@@ -31,7 +31,7 @@ bool tellsOfFailure(const IndexEntry& entry)
 InputLoader::InputLoader(const LoadPlan& plan, LoadOptions options, std::stop_token stop)
     : m_plan(plan), m_stop(std::move(stop)), m_budget(std::make_shared<MemoryBudget>(options.memory)),
       m_options(std::move(options)), m_rereading(std::make_shared<Rereading>(m_options.import, m_budget)),
-      m_settings(settingsText(m_options.import)), m_keptBytes(m_options.memoryHeld)
+      m_key(summaryKeyFor(m_options.import)), m_keptBytes(m_options.memoryHeld)
 {
     // A view may want other ranks than those that were read first, and only a rank with a summary can make room.
     std::uint64_t bytes = m_keptBytes;
@@ -42,55 +42,60 @@ InputLoader::InputLoader(const LoadPlan& plan, LoadOptions options, std::stop_to
     m_summarisesAll |= m_options.withLayouts && bytes > m_budget->roomToKeep();
 }
 
+void InputLoader::report(IndexFindings::Kind kind, const PlannedInput& input, const std::string& cause)
+{
+    using enum IndexFindings::Remedy;
+    m_findings.add(kind,
+                   !input.isPresent    ? None
+                   : input.writesEntry ? Rewritten
+                                       : ReadTrace,
+                   input.listed->name, cause);
+}
+
 std::optional<IndexEntry> InputLoader::usableEntry(const PlannedInput& input, bool isOfOtherShard)
 {
     using enum IndexFindings::Kind;
-    using enum IndexFindings::Remedy;
-    const auto reject = [&](IndexFindings::Kind kind, const std::string& cause = {}) {
-        m_findings.add(kind,
-                       !input.isPresent    ? None
-                       : input.writesEntry ? Rewritten
-                                           : ReadTrace,
-                       input.listed->name, cause);
-        return std::nullopt;
-    };
     std::optional<IndexEntry> entry;
     try {
         entry = readEntry(input.index->entryPath(*input.listed), input.name);
+        if (!entry && !input.writesEntry)
+            report(Missing, input);
     } catch (const DamagedIndex& damage) {
-        return reject(Damaged, damage.what());
+        report(Damaged, input, damage.what());
     }
     if (!entry)
-        return input.writesEntry ? std::nullopt : reject(Missing);
+        return std::nullopt;
+
+    const FileStamp stamp = input.isPresent
+                                ? stampOf(input.file)
+                                : FileStamp{input.listed->bytes, input.listed->modified, entry->stamp.edges};
+    const bool isCurrent = stamp == entry->stamp && entry->key == m_key;
+    // A log beside the traces may grow, and is not worth a word.
+    if (isBystander(*entry))
+        return isCurrent || !input.isPresent || isOfOtherShard ? std::move(entry) : std::nullopt;
+    if (stamp != entry->stamp && !(input.wasMoved && stamp.seemsACopyOf(entry->stamp)))
+        report(Changed, input);
+    if (entry->key.settings != m_key.settings)
+        report(OtherSettings, input);
+    if (entry->key.code != m_key.code)
+        report(OtherCode, input);
     if (!input.isPresent) {
-        // A log beside the traces may have grown since it was listed.
-        if (!isBystander(*entry) &&
-            (entry->stamp.bytes != input.listed->bytes || entry->stamp.modified != input.listed->modified ||
-             entry->settings != input.index->manifest().settings))
-            return reject(Changed);
-        if (entry->hasSideFiles || (entry->settings != m_settings && !isBystander(*entry)))
-            reject(entry->hasSideFiles ? SideFileAbsent : OtherSettings);
+        if (entry->hasSideFiles)
+            report(SideFileAbsent, input);
         return entry;
     }
-    if (isOfOtherShard && isBystander(*entry))
-        return entry;
-    if (const FileStamp stamp = stampOf(input.file); stamp != entry->stamp) {
-        const bool seemsACopy =
-            input.wasMoved && stamp.bytes == entry->stamp.bytes && stamp.edges == entry->stamp.edges;
-        return seemsACopy || isBystander(*entry) ? std::nullopt : reject(Changed);
-    }
-    if (entry->settings != m_settings)
-        return isBystander(*entry) ? std::nullopt : reject(OtherSettings);
     const bool wantsSideFiles = entry->hasSideFiles && m_options.indexFolder.empty();
-    return wantsSideFiles || (tellsOfFailure(*entry) && !isOfOtherShard) ? std::nullopt : std::move(entry);
+    return !isCurrent || wantsSideFiles || (tellsOfFailure(*entry) && !isOfOtherShard) ? std::nullopt
+                                                                                       : std::move(entry);
 }
 
 bool InputLoader::loadFromIndex(const PlannedInput& input, const Take& take, bool isOfOtherShard)
 {
     std::optional<IndexEntry> entry = input.index ? usableEntry(input, isOfOtherShard) : std::nullopt;
     std::map<std::string, std::size_t> rankCounts;
+    Origin origin{&input, 0, entry ? entry->stamp : FileStamp()};
     for (LoadedFile& file : entry ? std::span(entry->files) : std::span<LoadedFile>()) {
-        attachSource(file, input, rankCounts);
+        attachSource(file, origin, rankCounts);
         take(std::move(file));
     }
     return entry || !input.isPresent;
@@ -99,11 +104,12 @@ bool InputLoader::loadFromIndex(const PlannedInput& input, const Take& take, boo
 void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& onRead, const Take& take)
 {
     const MemoryBudget::Reservation reservation = m_budget->reserve(bytesToRead(input.file), m_stop);
-    IndexEntry entry{input.writesEntry ? stampOf(input.file) : FileStamp(), m_settings};
+    IndexEntry entry{input.index ? stampOf(input.file) : FileStamp(), m_key};
+    Origin origin{&input, 0, entry.stamp};
     std::map<std::string, std::size_t> rankCounts;
     readInput(input.file, input.name, m_options.import, m_stop, onRead, [&](LoadedFile file) {
         if (file.rank) {
-            attachSource(file, input, rankCounts);
+            attachSource(file, origin, rankCounts);
             file.digest = digestOf(*file.rank, {m_stop});
             summariseIfAsked(file);
             prepare(file, !file.source || takeRoomFor(file));
@@ -117,7 +123,7 @@ void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& on
         take(std::move(file));
     });
     if (input.writesEntry && (!m_options.indexFolder.empty() || !isBystander(entry)))
-        write(input.index->entryPath(*input.listed), entry, input.name);
+        tryWriting([&] { input.index->write(*input.listed, entry, input.name); });
 }
 
 LoadedFile InputLoader::join(std::span<const LoadedFile* const> captures)
@@ -132,23 +138,28 @@ LoadedFile InputLoader::join(std::span<const LoadedFile* const> captures)
     }
     LoadedFile joined{.path = paths.front(), .source = m_rereading->joined(std::move(sources))};
     const bool isInMemory = std::ranges::all_of(ranks, [](const auto& rank) { return !rank->absentRows; });
-    const auto listing = std::ranges::find_if(
-        m_plan.inputs, [&](const PlannedInput& input) { return input.index && joined.path.starts_with(input.name); });
-    const bool isListed = listing != m_plan.inputs.end();
-    const std::filesystem::path entryPath = isListed ? listing->index->joinedEntryPath(captures) : "";
+    const std::vector<Origin> origins = originsOf(captures);
+    const PlannedInput* first = origins.empty() ? nullptr : origins.front().input;
+    std::vector<ListedCapture> listed;
+    std::vector<FileStamp> stamps;
+    bool canBeRead = true;
+    for (const Origin& origin : origins) {
+        listed.push_back({origin.input->listed, origin.nth});
+        stamps.push_back(origin.stamp);
+        canBeRead &= origin.input->isPresent;
+    }
     try {
         if (const auto entry =
-                isListed && !isInMemory && joined.source ? readEntry(entryPath, joined.path) : std::nullopt;
-            entry && entry->files.size() == 1 && entry->files.front().summary) {
+                first != nullptr && !isInMemory ? first->index->readJoined(listed, joined.path) : std::nullopt;
+            entry && entry->files.size() == 1 && entry->files.front().summary &&
+            (!canBeRead || (entry->key == m_key && entry->captureStamps == stamps))) {
             joined.summary = withFiles(*entry->files.front().summary, std::move(paths));
             joined.dropDetail();
             return joined;
         }
     } catch (const DamagedIndex& damage) {
-        if (listing->isPresent)
-            m_findings.add(IndexFindings::Kind::Damaged,
-                           listing->writesEntry ? IndexFindings::Remedy::Rewritten : IndexFindings::Remedy::ReadTrace,
-                           listing->listed->name, damage.what());
+        if (canBeRead)
+            report(IndexFindings::Kind::Damaged, *first, damage.what());
     }
 
     std::uint64_t bytes = 0;
@@ -166,17 +177,37 @@ LoadedFile InputLoader::join(std::span<const LoadedFile* const> captures)
     joined.digest = digestOf(*joined.rank);
     summariseIfAsked(joined);
     prepare(joined, isInMemory || !joined.source);
-    if (isListed && listing->writesEntry)
-        write(entryPath, {.files = {joined}}, joined.path);
+    if (first != nullptr && first->writesEntry)
+        tryWriting([&] {
+            first->index->writeJoined(listed, {.key = m_key, .files = {joined}, .captureStamps = stamps}, joined.path);
+        });
     return joined;
 }
 
-void InputLoader::attachSource(LoadedFile& file, const PlannedInput& input,
-                               std::map<std::string, std::size_t>& rankCounts) const
+void InputLoader::attachSource(LoadedFile& file, Origin& origin, std::map<std::string, std::size_t>& rankCounts)
 {
-    if (file.rank && !input.file.isStream)
-        file.source = m_rereading->sourceOf(input.isPresent ? std::optional(input.file) : std::nullopt, input.name,
-                                            file.path, rankCounts[file.path]++);
+    const PlannedInput& input = *origin.input;
+    if (!file.rank || input.file.isStream)
+        return;
+    file.source = m_rereading->sourceOf(input.isPresent ? std::optional(input.file) : std::nullopt, input.name,
+                                        file.path, rankCounts[file.path]++);
+    const std::lock_guard lock(m_mutex);
+    m_origins[file.source.get()] = origin;
+    ++origin.nth;
+}
+
+std::vector<InputLoader::Origin> InputLoader::originsOf(std::span<const LoadedFile* const> captures) const
+{
+    const std::lock_guard lock(m_mutex);
+    std::vector<Origin> origins;
+    for (const LoadedFile* capture : captures) {
+        if (!capture->source)
+            return {};
+        origins.push_back(m_origins.at(capture->source.get()));
+        if (!origins.back().input->index || origins.back().input->index != origins.front().input->index)
+            return {};
+    }
+    return origins;
 }
 
 void InputLoader::summariseIfAsked(LoadedFile& file) const
@@ -212,10 +243,10 @@ bool InputLoader::takeRoomFor(const LoadedFile& file)
     return true;
 }
 
-void InputLoader::write(const std::filesystem::path& path, const IndexEntry& entry, const std::string& inputName)
+void InputLoader::tryWriting(const std::function<void()>& write)
 {
     try {
-        writeSealedFile(path, encodeEntry(entry, inputName));
+        write();
     } catch (const IndexNotWritten& failure) {
         if (!m_options.indexFolder.empty())
             throw;

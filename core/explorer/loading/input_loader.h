@@ -25,25 +25,37 @@ public:
     std::vector<Diagnostic> diagnostics() const;
 
 private:
+    // Where a rank came from.
+    struct Origin {
+        const PlannedInput* input = nullptr;
+        std::size_t nth = 0; // among its ranks
+        FileStamp stamp;
+    };
+
     std::optional<IndexEntry> usableEntry(const PlannedInput& input, bool isOfOtherShard);
-    void attachSource(LoadedFile& file, const PlannedInput& input,
-                      std::map<std::string, std::size_t>& rankCounts) const;
+    void report(IndexFindings::Kind kind, const PlannedInput& input, const std::string& cause = {});
+    // Moves `origin` on to the next rank.
+    void attachSource(LoadedFile& file, Origin& origin, std::map<std::string, std::size_t>& rankCounts);
+    // Empty unless one index lists them all.
+    std::vector<Origin> originsOf(std::span<const LoadedFile* const> captures) const;
     void summariseIfAsked(LoadedFile& file) const;
     void prepare(LoadedFile& file, bool keepsDetail) const;
     bool takeRoomFor(const LoadedFile& file);
-    void write(const std::filesystem::path& path, const IndexEntry& entry, const std::string& inputName);
+    // A failure ends the load, unless it only fills the cache.
+    void tryWriting(const std::function<void()>& write);
 
     const LoadPlan& m_plan;
     const std::stop_token m_stop;
     const std::shared_ptr<MemoryBudget> m_budget;
     const LoadOptions m_options;
     const std::shared_ptr<Rereading> m_rereading;
-    const std::string m_settings;
+    const SummaryKey m_key;
     bool m_summarisesAll = false;
     IndexFindings m_findings;
 
     mutable std::mutex m_mutex;
     std::uint64_t m_keptBytes = 0;
+    std::map<const RankSource*, Origin> m_origins;
     std::optional<Diagnostic> m_cacheFailure;
 };
 

@@ -31,6 +31,7 @@ struct LoadOptions {
 
     // If set, the load writes its summaries there, fails if it cannot, and keeps no slices.
     std::filesystem::path indexFolder;
+    bool isIndexInCache = false; // so it may lose ranks whose traces are gone
     Shard shard;
 };
 

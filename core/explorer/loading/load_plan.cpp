@@ -129,8 +129,9 @@ std::shared_ptr<const IndexFolder> indexToWrite(const std::vector<fs::path>& pat
         return nullptr;
     const fs::path folder = !options.indexFolder.empty() ? options.indexFolder : cacheFolderFor(options.cache, paths);
     try {
-        auto index =
-            std::make_shared<const IndexFolder>(IndexFolder::create(folder, plan.title, files, options.import));
+        const auto owner = options.indexFolder.empty() || options.isIndexInCache ? IndexFolder::Owner::Cache
+                                                                                 : IndexFolder::Owner::User;
+        auto index = std::make_shared<const IndexFolder>(IndexFolder::create(folder, plan.title, files, owner));
         if (!index->formerDamage().empty())
             plan.diagnostics.push_back({.code = "index-damaged",
                                         .message = "This was damaged (" + index->formerDamage() + "), and is rebuilt.",

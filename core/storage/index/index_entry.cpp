@@ -2,133 +2,125 @@
 
 #include "core/base/codec.h"
 #include "core/layout/rank_layout.h"
-#include "core/storage/index/version1_answers.h"
-#include "core/storage/summarise.h"
-#include "core/structure/steps/rank_digest.h"
+#include "core/storage/index/code_version.h"
+#include "core/storage/index/stored_summary.h"
+#include "core/storage/rules/rules_file.h"
 
 #include <fstream>
 
 namespace traceloom {
 
-// These lists are format version 1. A change to one takes a new version, and a reader for the old.
+// These tags are format version 2. A new field takes a new tag, and its default must suit the entries that lack it.
+// No tag may get another type or meaning, no enumerator another number, and no array another length.
+static_assert(stallCount == 4 && std::tuple_size_v<ResourceAmounts> == 6 && CoarsePicture::bucketCount == 2048);
 
 auto fieldsOf(MaybeConst<FileStamp> auto& it)
 {
-    return std::tie(it.bytes, it.modified, it.edges);
+    return std::tuple(Field{1, it.bytes}, Field{2, it.modified}, Field{3, it.edges});
+}
+
+auto fieldsOf(MaybeConst<SummaryKey> auto& it)
+{
+    return std::tuple(Field{1, it.code}, Field{2, it.settings.rules}, Field{3, it.settings.hasRankPerProcess},
+                      Field{4, it.settings.isLeafFirst});
 }
 
 auto fieldsOf(MaybeConst<Diagnostic> auto& it)
 {
-    return std::tie(it.severity, it.code, it.message, it.count, it.first.byte, it.first.time, it.first.excerpt);
+    return std::tuple(Field{1, it.severity}, Field{2, it.code}, Field{3, it.message}, Field{4, it.count},
+                      Field{5, it.first.byte}, Field{6, it.first.time}, Field{7, it.first.excerpt});
 }
 
 auto fieldsOf(MaybeConst<Track> auto& it)
 {
-    return std::tie(it.process, it.thread, it.title, it.isOnDevice, it.isDerived);
+    return std::tuple(Field{1, it.process}, Field{2, it.thread}, Field{3, it.title}, Field{4, it.isOnDevice},
+                      Field{5, it.isDerived});
 }
 
 auto fieldsOf(MaybeConst<Step> auto& it)
 {
-    return std::tie(it.number, it.marked, it.extent);
+    return std::tuple(Field{1, it.number}, Field{2, it.marked}, Field{3, it.extent});
 }
 
 auto fieldsOf(MaybeConst<ProcessGroup> auto& it)
 {
-    return std::tie(it.name, it.description, it.size, it.members);
+    return std::tuple(Field{1, it.name}, Field{2, it.description}, Field{3, it.size}, Field{4, it.members});
 }
 
 auto fieldsOf(MaybeConst<RankInfo> auto& it)
 {
-    return std::tie(it.declaredRank, it.worldSize, it.host, it.device, it.groups, it.baseTime, it.isSimulated,
-                    it.isClassedOnImport, it.isNumberedByOrder, it.hasTimeAxis, it.countsSamples);
+    return std::tuple(Field{1, it.producer}, Field{2, it.declaredRank}, Field{3, it.worldSize}, Field{4, it.host},
+                      Field{5, it.device}, Field{6, it.groups}, Field{7, it.baseTime}, Field{8, it.isSimulated},
+                      Field{9, it.recordsLaunches}, Field{10, it.isNumberedByOrder}, Field{11, it.hasTimeAxis},
+                      Field{12, it.countsSamples});
 }
 
 auto fieldsOf(MaybeConst<AbsentRows> auto& it)
 {
-    return std::tie(it.sliceCount, it.fingerprint, it.hasWork, it.hasDeviceWork);
+    return std::tuple(Field{1, it.sliceCount}, Field{2, it.fingerprint}, Field{3, it.hasWork},
+                      Field{4, it.hasDeviceWork});
 }
 
 auto fieldsOf(MaybeConst<Rank> auto& it)
 {
-    return std::tie(it.info, it.extent, it.tracks, it.steps, it.programs.peaks, it.absentRows);
+    return std::tuple(Field{1, it.info}, Field{2, it.extent}, Field{3, it.tracks}, Field{4, it.steps},
+                      Field{5, it.programs.peaks}, Field{6, it.absentRows});
 }
 
 auto fieldsOf(MaybeConst<Call> auto& it)
 {
-    return std::tie(it.range, it.slice, it.step, it.track, it.operation, it.group, it.kind, it.peer, it.sequence,
-                    it.bytes);
+    return std::tuple(Field{1, it.range}, Field{2, it.slice}, Field{3, it.step}, Field{4, it.track},
+                      Field{5, it.operation}, Field{6, it.group}, Field{7, it.kind}, Field{8, it.peer},
+                      Field{9, it.sequence}, Field{10, it.bytes});
+}
+
+auto fieldsOf(MaybeConst<RankCalls> auto& it)
+{
+    return std::tuple(Field{1, it.operations}, Field{2, it.groups}, Field{3, it.calls}, Field{4, it.areOnHost},
+                      Field{5, it.areCertain});
 }
 
 auto fieldsOf(MaybeConst<NameSum> auto& it)
 {
-    return std::tie(it.name, it.count, it.time);
+    return std::tuple(Field{1, it.name}, Field{2, it.count}, Field{3, it.time});
 }
 
 auto fieldsOf(MaybeConst<StepDigest> auto& it)
 {
-    return std::tie(it.number, it.window, it.exposed, it.signature, it.kernelCount, it.tinyKernelCount, it.stalls,
-                    it.kernels, it.host);
+    return std::tuple(Field{1, it.number}, Field{2, it.window}, Field{3, it.exposed}, Field{4, it.signature},
+                      Field{5, it.kernelCount}, Field{6, it.tinyKernelCount}, Field{7, it.stalls}, Field{8, it.kernels},
+                      Field{9, it.host});
 }
 
 auto fieldsOf(MaybeConst<RankDigest> auto& it)
 {
-    return std::tie(it.calls.operations, it.calls.groups, it.calls.calls, it.calls.areOnHost, it.calls.areCertain,
-                    it.steps, it.callers, it.hasWork);
+    return std::tuple(Field{1, it.calls}, Field{2, it.steps}, Field{3, it.callers}, Field{4, it.hasWork});
 }
 
-namespace {
-
-void putSummary(Encoder& out, const RankSummary& summary)
+auto fieldsOf(MaybeConst<StoredSummary> auto& it)
 {
-    out.put(std::tie(*summary.outline, summary.names, *summary.digest, summary.layout->coarse.cells, summary.answers,
-                     summary.detailBytes));
+    return std::tuple(Field{1, it.outline}, Field{2, it.digest}, Field{3, it.names}, Field{4, it.coarseCells},
+                      Field{5, it.answers}, Field{6, it.detailBytes});
 }
 
-// A checksum guards against damage; this, against a file that was made to pass it.
-bool refersWithinItself(const Rank& outline, const RankDigest& digest, const CoarsePicture& picture)
+struct StoredFile {
+    std::string pathInInput;
+    std::optional<int> claimedRank;
+    std::vector<Diagnostic> diagnostics;
+    std::optional<StoredSummary> summary;
+};
+
+auto fieldsOf(MaybeConst<StoredFile> auto& it)
 {
-    const auto isName = [&](StringId name) { return name < digest.names.size(); };
-    const auto isSound = [&](const Call& call) {
-        return (call.step == noStep || call.step < outline.steps.size()) &&
-               call.operation < digest.calls.operations.size() &&
-               (call.group == noGroup || call.group < digest.calls.groups.size()) && call.track < outline.tracks.size();
-    };
-    const auto hasSoundNames = [&](const StepDigest& step) {
-        return (step.number || outline.steps.empty()) && std::ranges::all_of(step.kernels, isName, &NameSum::name) &&
-               std::ranges::all_of(step.host, isName, &NameSum::name);
-    };
-    return outline.absentRows && digest.steps.size() == std::max<std::size_t>(outline.steps.size(), 1) &&
-           picture.cells.size() == CoarsePicture::bucketCount &&
-           std::ranges::max(picture.cells) < 1 << CoarsePicture::Waiting &&
-           std::ranges::all_of(digest.calls.calls, isSound) && std::ranges::all_of(digest.steps, hasSoundNames) &&
-           std::ranges::all_of(digest.callers,
-                               [&](const auto& entry) { return std::ranges::all_of(entry.second, isName); });
+    return std::tuple(Field{1, it.pathInInput}, Field{2, it.claimedRank}, Field{3, it.diagnostics},
+                      Field{4, it.summary});
 }
 
-std::shared_ptr<const RankSummary> takeSummary(Decoder& in, const std::string& path)
+// Its files follow it.
+auto fieldsOf(MaybeConst<IndexEntry> auto& it)
 {
-    auto summary = std::make_shared<RankSummary>();
-    auto outline = std::make_shared<Rank>();
-    auto digest = std::make_shared<RankDigest>();
-    auto layout = std::make_shared<RankLayout>();
-    auto fields =
-        std::tie(*outline, summary->names, *digest, layout->coarse.cells, summary->answers, summary->detailBytes);
-    in.get(fields);
-    outline->info.producer = outline->info.isClassedOnImport ? "" : "PyTorch";
-    outline->info.files = {path};
-    digest->names = StringPool(summary->names);
-    layout->coarse.extent = outline->extent;
-    if (!refersWithinItself(*outline, *digest, layout->coarse))
-        throw BadEncoding();
-    summary->outline = std::move(outline);
-    summary->digest = std::move(digest);
-    summary->layout = std::move(layout);
-    migrateVersion1Answers(*summary);
-    summary->bytes = summaryBytesOf(*summary);
-    return summary;
+    return std::tuple(Field{1, it.stamp}, Field{2, it.key}, Field{3, it.hasSideFiles}, Field{4, it.captureStamps});
 }
-
-} // namespace
 
 FileStamp stampOf(const InputFile& file)
 {
@@ -141,16 +133,30 @@ FileStamp stampOf(const InputFile& file)
     return {file.bytes, file.modified, stableHash(edges)};
 }
 
+SummaryKey summaryKeyFor(const ImportOptions& options)
+{
+    return {codeVersion(),
+            {options.userRules.empty() ? std::string() : encodeRules(options.userRules), options.hasRankPerProcess,
+             options.isLeafFirst}};
+}
+
+std::int64_t IndexEntry::rankCount() const
+{
+    return std::ranges::count_if(files, [](const LoadedFile& file) { return file.summary != nullptr; });
+}
+
 std::string encodeEntry(const IndexEntry& entry, const std::string& inputPath)
 {
     Encoder out;
-    out.put(std::tie(entry.stamp, entry.settings, entry.hasSideFiles));
+    out.put(entry);
     out.put(entry.files.size());
     for (const LoadedFile& file : entry.files) {
-        out.put(std::tuple(file.path.substr(inputPath.size()), file.claimedRank, file.diagnostics,
-                           file.summary != nullptr));
-        if (file.summary)
-            putSummary(out, *file.summary);
+        StoredFile stored{file.path.substr(inputPath.size()), file.claimedRank, file.diagnostics};
+        if (const RankSummary* summary = file.summary.get())
+            stored.summary =
+                StoredSummary{*summary->outline, *summary->digest,    summary->names, summary->layout->coarse.cells,
+                              summary->answers,  summary->detailBytes};
+        out.put(stored);
     }
     return std::move(out.bytes);
 }
@@ -158,16 +164,14 @@ std::string encodeEntry(const IndexEntry& entry, const std::string& inputPath)
 IndexEntry decodeEntry(std::string_view bytes, const std::string& inputPath)
 {
     Decoder in(bytes);
-    IndexEntry entry{
-        .stamp = in.take<FileStamp>(), .settings = in.take<std::string>(), .hasSideFiles = in.take<bool>()};
-    for (auto left = in.take<std::size_t>(); left > 0; --left) {
-        LoadedFile& file = entry.files.emplace_back(LoadedFile{.path = inputPath + in.take<std::string>()});
-        in.get(file.claimedRank);
-        in.get(file.diagnostics);
-        if (in.take<bool>()) {
-            file.summary = takeSummary(in, file.path);
-            file.dropDetail();
-        }
+    auto entry = in.take<IndexEntry>();
+    for (std::size_t left = in.takeCount(); left > 0; --left) {
+        auto stored = in.take<StoredFile>();
+        entry.files.push_back({.path = inputPath + stored.pathInInput,
+                               .claimedRank = stored.claimedRank,
+                               .diagnostics = std::move(stored.diagnostics)});
+        if (stored.summary)
+            adoptSummary(entry.files.back(), std::move(*stored.summary));
     }
     return entry;
 }

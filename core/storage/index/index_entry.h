@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/importer.h"
 #include "core/formats/sources/input_file.h"
 #include "core/model/loaded_file.h"
 
@@ -12,16 +13,40 @@ struct FileStamp {
     std::uint64_t edges = 0;   // a hash of its first and last bytes, which in gzip are a checksum of all
 
     bool operator==(const FileStamp&) const = default;
+    bool seemsACopyOf(const FileStamp& other) const { return bytes == other.bytes && edges == other.edges; }
 };
 
 FileStamp stampOf(const InputFile& file);
 
-// What came of one input: usually one rank, without its slices.
+// What the user chose that decides what a file is read as.
+struct ReadingSettings {
+    std::string rules; // as their file would hold them; empty if there are none
+    bool hasRankPerProcess = false;
+    std::optional<bool> isLeafFirst;
+
+    bool operator==(const ReadingSettings&) const = default;
+};
+
+// All but the trace that decides a summary. One with another key never stands in for a trace that is there.
+struct SummaryKey {
+    std::uint64_t code = 0; // see codeVersion(); 0 in version 1
+    ReadingSettings settings;
+
+    bool operator==(const SummaryKey&) const = default;
+};
+
+// For what this program reads under these options.
+SummaryKey summaryKeyFor(const ImportOptions& options);
+
+// What came of one input, or of the joined captures of a rank: usually one rank, without its slices.
 struct IndexEntry {
     FileStamp stamp;
-    std::string settings; // under which it was read
+    SummaryKey key;
     std::vector<LoadedFile> files;
-    bool hasSideFiles = false; // those are not kept
+    bool hasSideFiles = false;            // those are not kept
+    std::vector<FileStamp> captureStamps; // where captures are joined: of the input of each
+
+    std::int64_t rankCount() const;
 };
 
 // Paths are stored relative to `inputPath`, so that an entry does not depend on where its input lay.

@@ -3,7 +3,8 @@
 #include "core/base/codec.h"
 #include "core/base/paths.h"
 #include "core/base/text.h"
-#include "core/storage/rules/rules_file.h"
+#include "core/storage/index/rank_guard.h"
+#include "core/storage/index/version1.h"
 
 #include <charconv>
 
@@ -13,12 +14,13 @@ namespace fs = std::filesystem;
 
 auto fieldsOf(MaybeConst<ListedInput> auto& it)
 {
-    return std::tie(it.name, it.inside, it.wasNamed, it.bytes, it.modified);
+    return std::tuple(Field{1, it.name}, Field{2, it.inside}, Field{3, it.wasNamed}, Field{4, it.bytes},
+                      Field{5, it.modified});
 }
 
 auto fieldsOf(MaybeConst<Manifest> auto& it)
 {
-    return std::tie(it.title, it.root, it.rootFromIndex, it.settings, it.inputs);
+    return std::tuple(Field{1, it.title}, Field{2, it.root}, Field{3, it.rootFromIndex}, Field{4, it.inputs});
 }
 
 namespace {
@@ -37,14 +39,34 @@ std::string portableText(const fs::path& path)
 }
 
 template <class Decode>
-auto decodeFile(const fs::path& path, Decode decode) -> std::optional<decltype(decode(""))>
+auto decodeFile(const fs::path& path, Decode decode) -> std::optional<decltype(decode(SealedContent()))>
 {
     try {
-        const std::optional<std::string> content = readSealedFile(path);
+        const std::optional<SealedContent> content = readSealedFile(path);
         return content ? std::optional(decode(*content)) : std::nullopt;
     } catch (const BadEncoding& error) {
         throw DamagedIndex(error.what());
     }
+}
+
+std::optional<Manifest> readManifest(const fs::path& folder)
+{
+    return decodeFile(folder / manifestName, [](const SealedContent& content) {
+        return content.version == 1 ? version1::decodeManifest(content.bytes) : Decoder(content.bytes).take<Manifest>();
+    });
+}
+
+std::string joinedName(std::string_view identity)
+{
+    return "joined-" + hashName(identity).append(summaryEnding);
+}
+
+std::string joinedName(std::span<const ListedCapture> captures)
+{
+    Encoder identity;
+    for (const ListedCapture& capture : captures)
+        identity.put(std::tie(capture.input->name, capture.input->inside, capture.nth));
+    return joinedName(identity.bytes);
 }
 
 std::uint64_t bytesInFolder(const fs::path& folder)
@@ -61,17 +83,9 @@ std::uint64_t bytesInFolder(const fs::path& folder)
 
 } // namespace
 
-std::string settingsText(const ImportOptions& options)
-{
-    return encoded(std::tuple(builtInRulesHash(),
-                              options.userRules.empty() ? std::string() : encodeRules(options.userRules),
-                              options.hasRankPerProcess, options.isLeafFirst));
-}
-
 IndexFolder IndexFolder::open(const fs::path& folder)
 {
-    std::optional<Manifest> manifest =
-        decodeFile(folder / manifestName, [](std::string_view bytes) { return Decoder(bytes).take<Manifest>(); });
+    std::optional<Manifest> manifest = readManifest(folder);
     if (!manifest)
         throw DamagedIndex("it is missing");
     IndexFolder index;
@@ -81,7 +95,7 @@ IndexFolder IndexFolder::open(const fs::path& folder)
 }
 
 IndexFolder IndexFolder::create(const fs::path& folder, std::string title, std::span<const InputFile> inputs,
-                                const ImportOptions& options)
+                                Owner owner)
 {
     std::vector<fs::path> paths;
     paths.reserve(inputs.size());
@@ -91,19 +105,29 @@ IndexFolder IndexFolder::create(const fs::path& folder, std::string title, std::
     IndexFolder index;
     index.m_path = folder;
     index.m_manifest = {std::move(title), portableText(root),
-                        portableText(root.lexically_relative(absolutePath(folder))), settingsText(options)};
+                        portableText(root.lexically_relative(absolutePath(folder)))};
+    index.m_owner = owner;
     for (std::size_t i = 0; i < inputs.size(); ++i)
         index.m_manifest.inputs.push_back({portableText(root.empty() ? paths[i] : paths[i].lexically_relative(root)),
                                            portableText(inputs[i].inside), inputs[i].wasNamed, inputs[i].bytes,
                                            inputs[i].modified});
 
-    const std::string content = encoded(index.m_manifest);
+    const SealedContent content{encoded(index.m_manifest)};
+    std::optional<IndexFolder> former;
     try {
-        if (readSealedFile(folder / manifestName) == content)
+        const std::optional<SealedContent> before = readSealedFile(folder / manifestName);
+        if (before == content)
             return index;
+        if (before)
+            former = open(folder);
+    } catch (const NewerIndex& newer) {
+        if (owner == Owner::User)
+            throw IndexNotWritten(pathText(folder) + ": This index is left as it is: " + newer.what() + ".");
     } catch (const DamagedIndex& damage) {
         index.m_formerDamage = damage.what();
     }
+    if (owner == Owner::User)
+        requireTracesOfRanks(folder, former, inputs);
     if (std::error_code error; !fs::create_directories(folder, error) && error)
         throw IndexNotWritten(pathText(folder) + ": Could not be made: " + error.message() + ".");
     writeSealedFile(folder / manifestName, content);
@@ -118,17 +142,38 @@ fs::path IndexFolder::entryPath(const ListedInput& input) const
     return m_path / (name + "-" + hashName(input.name + '\n' + input.inside).append(summaryEnding));
 }
 
-fs::path IndexFolder::joinedEntryPath(std::span<const LoadedFile* const> captures) const
+void IndexFolder::write(const ListedInput& input, const IndexEntry& entry, const std::string& inputPath) const
 {
-    Encoder identity;
-    for (const LoadedFile* capture : captures)
-        identity.put(encodeEntry({.files = {{.summary = capture->summary}}}, {}));
-    return m_path / ("joined-" + hashName(identity.bytes).append(summaryEnding));
+    if (m_owner == Owner::User)
+        requireAsManyRanks(entryPath(input), entry, inputPath);
+    writeSealedFile(entryPath(input), {encodeEntry(entry, inputPath)});
+}
+
+std::optional<IndexEntry> IndexFolder::readJoined(std::span<const ListedCapture> captures,
+                                                  const std::string& inputPath) const
+{
+    if (std::optional<IndexEntry> entry = readEntry(m_path / joinedName(captures), inputPath))
+        return entry;
+    std::string identity;
+    for (const ListedCapture& capture : captures) {
+        identity += decodeFile(entryPath(*capture.input), [&](const SealedContent& content) {
+                        return content.version == 1 ? version1::captureIdentity(content.bytes, capture.nth) : "";
+                    }).value_or("");
+    }
+    return readEntry(m_path / joinedName(identity), inputPath);
+}
+
+void IndexFolder::writeJoined(std::span<const ListedCapture> captures, const IndexEntry& entry,
+                              const std::string& inputPath) const
+{
+    writeSealedFile(m_path / joinedName(captures), {encodeEntry(entry, inputPath)});
 }
 
 std::optional<IndexEntry> readEntry(const fs::path& path, const std::string& inputPath)
 {
-    return decodeFile(path, [&](std::string_view bytes) { return decodeEntry(bytes, inputPath); });
+    return decodeFile(path, [&](const SealedContent& content) {
+        return (content.version == 1 ? version1::decodeEntry : decodeEntry)(content.bytes, inputPath);
+    });
 }
 
 fs::path cacheFolderFor(const fs::path& cache, std::span<const fs::path> paths)

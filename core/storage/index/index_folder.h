@@ -1,40 +1,29 @@
 #pragma once
 
-#include "core/formats/importer.h"
 #include "core/storage/index/index_entry.h"
+#include "core/storage/index/manifest.h"
 #include "core/storage/index/sealed_file.h"
 
 namespace traceloom {
 
-// An input as the index lists it.
-struct ListedInput {
-    std::string name; // relative to the root, with forward slashes
-    std::string inside;
-    bool wasNamed = false;
-    std::uint64_t bytes = 0;
-    std::int64_t modified = 0;
+// One of the captures of a rank.
+struct ListedCapture {
+    const ListedInput* input = nullptr;
+    std::size_t nth = 0; // among the ranks of that input
 };
-
-// What belongs in an index. It is written first, so that what is missing can be named.
-struct Manifest {
-    std::string title;
-    std::string root;          // the folder that held all inputs
-    std::string rootFromIndex; // for when both are moved together
-    std::string settings;
-    std::vector<ListedInput> inputs;
-};
-
-// All that decides what a file is read as, in a form that can be compared.
-std::string settingsText(const ImportOptions& options);
 
 // A manifest, and one entry for each input. Any number of threads and processes may use one at once.
 class IndexFolder {
 public:
+    // A user's index may be all that is left of its traces. One in the cache is only ever read beside them.
+    enum class Owner : std::uint8_t { User, Cache };
+
     // Throws DamagedIndex.
     static IndexFolder open(const std::filesystem::path& folder);
-    // Lists these inputs, in their order. Entries that are there stay. Throws IndexNotWritten.
+    // Lists these inputs, in their order. Entries that are there stay. Throws IndexNotWritten, also if a user's index
+    // holds ranks of other files.
     static IndexFolder create(const std::filesystem::path& folder, std::string title, std::span<const InputFile> inputs,
-                              const ImportOptions& options);
+                              Owner owner);
 
     const std::filesystem::path& path() const { return m_path; }
     const Manifest& manifest() const { return m_manifest; }
@@ -42,12 +31,19 @@ public:
     const std::string& formerDamage() const { return m_formerDamage; }
 
     std::filesystem::path entryPath(const ListedInput& input) const;
-    // For the entry of a rank's joined captures.
-    std::filesystem::path joinedEntryPath(std::span<const LoadedFile* const> captures) const;
+    // Throws IndexNotWritten, also if a user's index has more ranks of that input than the entry.
+    void write(const ListedInput& input, const IndexEntry& entry, const std::string& inputPath) const;
+
+    // Unset if there is none. Throws DamagedIndex.
+    std::optional<IndexEntry> readJoined(std::span<const ListedCapture> captures, const std::string& inputPath) const;
+    // Throws IndexNotWritten.
+    void writeJoined(std::span<const ListedCapture> captures, const IndexEntry& entry,
+                     const std::string& inputPath) const;
 
 private:
     std::filesystem::path m_path;
     Manifest m_manifest;
+    Owner m_owner = Owner::User;
     std::string m_formerDamage;
 };
 

@@ -28,7 +28,7 @@ std::string checksumOf(std::string_view bytes)
 
 } // namespace
 
-std::optional<std::string> readSealedFile(const std::filesystem::path& path)
+std::optional<SealedContent> readSealedFile(const std::filesystem::path& path)
 {
     std::ifstream file(path, std::ios::binary | std::ios::ate);
     if (std::error_code error; !file && !std::filesystem::exists(path, error))
@@ -42,23 +42,26 @@ std::optional<std::string> readSealedFile(const std::filesystem::path& path)
     const std::string_view checked = std::string_view(bytes).substr(signature.size() + 4);
     if (bytes.substr(signature.size(), 4) != checksumOf(checked))
         throw DamagedIndex("its checksum is wrong");
-    if (!checked.starts_with(littleEndian(indexVersion)))
-        throw DamagedIndex("its format takes a newer Traceloom");
+    std::uint32_t version = 1;
+    while (!checked.starts_with(littleEndian(version))) {
+        if (++version > indexVersion)
+            throw NewerIndex();
+    }
     const std::string_view frame = checked.substr(4);
     const std::uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
     std::string content(size <= mostContentBytes ? std::size_t(size) : 0, '\0');
     if (ZSTD_decompress(content.data(), content.size(), frame.data(), frame.size()) != size || size > mostContentBytes)
         throw DamagedIndex("it cannot be unpacked");
-    return content;
+    return SealedContent{std::move(content), version};
 }
 
-void writeSealedFile(const std::filesystem::path& path, std::string_view content)
+void writeSealedFile(const std::filesystem::path& path, const SealedContent& content)
 {
-    std::string frame(ZSTD_compressBound(content.size()), '\0');
-    const std::size_t size = ZSTD_compress(frame.data(), frame.size(), content.data(), content.size(), 3);
+    std::string frame(ZSTD_compressBound(content.bytes.size()), '\0');
+    const std::size_t size = ZSTD_compress(frame.data(), frame.size(), content.bytes.data(), content.bytes.size(), 3);
     if (ZSTD_isError(size) != 0)
         throw std::bad_alloc();
-    const std::string checked = littleEndian(indexVersion).append(frame, 0, size);
+    const std::string checked = littleEndian(content.version).append(frame, 0, size);
     const std::string bytes = std::string(signature) + checksumOf(checked) + checked;
     for (int attemptsLeft = 8;; --attemptsLeft) {
         std::random_device random;

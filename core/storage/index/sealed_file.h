@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <stdexcept>
@@ -9,7 +10,7 @@ namespace traceloom {
 
 // The container of every file of an index: a signature, the format's version, a checksum and a zstd frame.
 
-constexpr std::uint32_t indexVersion = 1;
+constexpr std::uint32_t indexVersion = 2;
 constexpr std::string_view manifestName = "job.traceloom-index";
 constexpr std::string_view summaryEnding = ".traceloom-summary";
 constexpr std::string_view unfinishedEnding = ".traceloom-part";
@@ -19,15 +20,27 @@ struct DamagedIndex : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+// A later Traceloom wrote it.
+struct NewerIndex : DamagedIndex {
+    NewerIndex() : DamagedIndex("its format takes a newer Traceloom") {}
+};
+
 // The text is a sentence that names the file.
 struct IndexNotWritten : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+struct SealedContent {
+    std::string bytes;
+    std::uint32_t version = indexVersion;
+
+    bool operator==(const SealedContent&) const = default;
+};
+
 // Unset if there is no such file. Throws DamagedIndex.
-std::optional<std::string> readSealedFile(const std::filesystem::path& path);
+std::optional<SealedContent> readSealedFile(const std::filesystem::path& path);
 // Whole or not at all, whoever else writes the same file. Throws IndexNotWritten.
-void writeSealedFile(const std::filesystem::path& path, std::string_view content);
+void writeSealedFile(const std::filesystem::path& path, const SealedContent& content);
 // Removes what killed writers left. A writer that is still at work begins its file again.
 void removeUnfinishedFiles(const std::filesystem::path& folder);
 

@@ -1,6 +1,5 @@
 #include "core/storage/rules/rules_file.h"
 
-#include "core/base/codec.h"
 #include "core/base/text.h"
 #include "core/model/rules_file.h"
 #include "core/storage/files/json_file.h"
@@ -67,12 +66,6 @@ std::string encodeRules(const WorkRules& rules)
     for (const WorkRule& rule : rules)
         json.append(&rule == rules.data() ? "\n    " : ",\n    ").append(ruleAsJson(rule));
     return json + "\n  ]\n}\n";
-}
-
-std::uint64_t builtInRulesHash()
-{
-    static const std::uint64_t hash = stableHash(encodeRules(builtInRules()));
-    return hash;
 }
 
 } // namespace traceloom

@@ -17,7 +17,4 @@ WorkRules rulesFrom(const JsonValue& json, const std::string& origin);
 
 std::string encodeRules(const WorkRules& rules);
 
-// Tells whether two versions of the program have the same built-in rules, however their file is laid out.
-std::uint64_t builtInRulesHash();
-
 } // namespace traceloom

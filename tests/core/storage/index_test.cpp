@@ -1,6 +1,8 @@
 #include "core/analysis/registry.h"
 #include "core/base/text.h"
+#include "core/storage/index/code_version.h"
 #include "core/storage/index/index_folder.h"
+#include "core/structure/steps/rank_digest.h"
 #include "tests/support/side_files.h"
 #include "tests/support/simulated_job.h"
 #include "tests/support/test_registry.h"
@@ -49,6 +51,48 @@ class IndexTest : public QObject {
         return QDir(folder.path()).entryList({"*.traceloom-summary"});
     }
 
+    static void copyInto(const Folder& folder, const QString& source, const QString& pattern = "*")
+    {
+        const auto contents = contentsOf(source);
+        for (const QString& name : QDir(source).entryList({pattern}, QDir::Files))
+            folder.write(name, contents.at(name).toStdString());
+    }
+
+    // As only another program would have written it: with a sound checksum.
+    static void rewriteEntry(const QString& path, const std::function<void(IndexEntry&)>& change)
+    {
+        IndexEntry entry = readEntry(pathOf(path), {}).value();
+        change(entry);
+        writeSealedFile(pathOf(path), {encodeEntry(entry, {})});
+    }
+
+    using SummaryChange = std::function<void(Rank&, RankDigest&)>;
+    static void rewriteSummary(const QString& path, const SummaryChange& change)
+    {
+        rewriteEntry(path, [&](IndexEntry& entry) {
+            RankSummary summary = *entry.files.at(0).summary;
+            const auto outline = std::make_shared<Rank>(*summary.outline);
+            const auto digest = std::make_shared<RankDigest>(*summary.digest);
+            change(*outline, *digest);
+            summary.outline = outline;
+            summary.digest = digest;
+            entry.files[0].summary = std::make_shared<const RankSummary>(std::move(summary));
+        });
+    }
+
+    // Why indexing fails, if it does and leaves the folder as it was.
+    static QString refusalOf(const Folder& traces, const Folder& into, const LoadOptions& options = {})
+    {
+        const auto before = contentsOf(into.path());
+        try {
+            index(traces, into, options);
+        } catch (const IndexNotWritten& refusal) {
+            return contentsOf(into.path()) == before ? refusal.what() : "";
+        }
+        return {};
+    }
+
+    const LoadOptions m_ruled{.import = {.userRules = {{.result = WorkClass::Communication, .names = {"gemm"}}}}};
     const Simulation m_simulation{.replicas = 3, .fault = Fault::SlowDevice, .faultyRank = 4, .clockOffset = 900'000};
 
 private slots:
@@ -62,6 +106,17 @@ private slots:
     void theCacheIsUsedAndTrimmed();
     void aFolderThatCannotBeWrittenFails();
     void versionOneOpens();
+    void storedIndexesOpenAndAreUpgraded_data();
+    void storedIndexesOpenAndAreUpgraded();
+    void theCacheServesNothingOfOtherCode();
+    void referencesOutOfBoundsAreDamage();
+    void aSummaryThatDoesNotFitItsTraceIsNotPairedWithIt();
+    void anyContentIsRefusedOrHarmless_data();
+    void anyContentIsRefusedOrHarmless();
+    void oneTraceDoesNotReplaceEight();
+    void anotherJobDoesNotReplaceTheIndex();
+    void aTraceThatBrokeKeepsItsSummary();
+    void aNewerIndexIsLeftAlone();
 };
 
 TRACELOOM_TEST(IndexTest)
@@ -185,7 +240,6 @@ void IndexTest::damageIsNeverBelieved()
 void IndexTest::noticesChangedTracesAndRules()
 {
     const Folder out;
-    const LoadOptions ruled{.import = {.userRules = {{.result = WorkClass::Communication, .names = {"gemm"}}}}};
     {
         const Folder traces;
         traces.write("a.json", Trace().kernel("gemm", 0, 5000).json());
@@ -195,9 +249,9 @@ void IndexTest::noticesChangedTracesAndRules()
         QCOMPARE(rowsOf(runAnalysis("kernel_type_breakdown", *out.load())),
                  rowsOf(runAnalysis("kernel_type_breakdown", *loadPath(path))));
         QCOMPARE(index(traces, out).second.read, 1);
-        QVERIFY(rowsOf(runAnalysis("kernel_type_breakdown", *out.load(ruled))).starts_with("COMMUNICATION,7"));
+        QVERIFY(rowsOf(runAnalysis("kernel_type_breakdown", *out.load(m_ruled))).starts_with("COMMUNICATION,7"));
     }
-    const JobPtr alone = out.load(ruled);
+    const JobPtr alone = out.load(m_ruled);
     QVERIFY(messageOf(*alone, "index-other-rules").contains("follow the index's"));
     QVERIFY(rowsOf(runAnalysis("kernel_type_breakdown", *alone)).starts_with("COMPUTATION,7"));
 }
@@ -263,6 +317,193 @@ void IndexTest::versionOneOpens()
     for (const char* name : {"temporal_breakdown", "kernel_stats"})
         QCOMPARE(rowsOf(runAnalysis(name, *stored, step)), rowsOf(runAnalysis(name, *sample, step)));
     QCOMPARE(stored->ranks[5].data->fingerprint(), sample->ranks[5].data->fingerprint());
+}
+
+void IndexTest::storedIndexesOpenAndAreUpgraded_data()
+{
+    QTest::addColumn<QString>("name");
+    QTest::newRow("1") << "captures-index-version-1";
+    QTest::newRow("2") << "captures-index-version-2";
+}
+
+void IndexTest::storedIndexesOpenAndAreUpgraded()
+{
+    QFETCH(QString, name);
+    const Folder traces;
+    copyInto(traces, dataPath("captures"));
+    const std::string expected = keptTablesOf(*traces.load());
+    const Folder out;
+    copyInto(out, dataPath(name));
+
+    const JobPtr alone = out.load();
+    QCOMPARE(codesOf(alone->diagnostics), "several-captures index-other-version index-only");
+    QVERIFY(messageOf(*alone, "index-other-version").contains("follow the index's"));
+    QCOMPARE(keptTablesOf(*alone), expected);
+    QCOMPARE(alone->ranks.at(0).data->info.producer, "PyTorch");
+    QVERIFY(alone->ranks.at(0).data->info.recordsLaunches);
+
+    copyInto(out, traces.path(), "rank-0-capture-1.json");
+    QCOMPARE(keptTablesOf(*out.load()), expected);
+    copyInto(out, traces.path());
+    QVERIFY(messageOf(*out.load(), "index-other-version").contains("read instead"));
+    QCOMPARE(keptTablesOf(*out.load()), expected);
+
+    QCOMPARE(index(traces, out).second.read, 4);
+    QCOMPARE(codesOf(out.load()->diagnostics), "several-captures");
+    QCOMPARE(keptTablesOf(*out.load()), expected);
+}
+
+void IndexTest::theCacheServesNothingOfOtherCode()
+{
+    const Folder traces;
+    const Folder cache;
+    copyInto(traces, dataPath("captures"));
+    const LoadOptions options{.memory = 1, .cache = pathOf(cache.path())};
+    const std::string expected = keptTablesOf(*traces.load(options));
+    const QDir folder(QDir(cache.path()).entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot).at(0).filePath());
+    const auto sound = contentsOf(folder.path());
+    const auto miscount = [](Rank& outline, RankDigest& digest) {
+        outline.absentRows->sliceCount += 1;
+        digest.steps.at(0).exposed += 1000;
+    };
+    for (const char* pattern : {"joined-*", "*-summary"}) {
+        for (const QString& name : folder.entryList({pattern}))
+            rewriteSummary(folder.filePath(name), miscount);
+        QVERIFY(keptTablesOf(*traces.load(options)) != expected);
+        for (const QString& name : folder.entryList({pattern}))
+            rewriteEntry(folder.filePath(name), [](IndexEntry& entry) { entry.key.code = codeVersion() + 1; });
+        QCOMPARE(keptTablesOf(*traces.load(options)), expected);
+        QVERIFY(contentsOf(folder.path()) == sound);
+    }
+}
+
+void IndexTest::referencesOutOfBoundsAreDamage()
+{
+    const Folder traces;
+    copyInto(traces, dataPath("captures"), "*capture-0.json");
+    const Folder out;
+    const std::string expected = keptTablesOf(*index(traces, out).first);
+    const std::vector<SummaryChange> changes{
+        [](Rank& outline, RankDigest&) { outline.absentRows.reset(); },
+        [](Rank& outline, RankDigest&) { outline.tracks.clear(); },
+        [](Rank& outline, RankDigest&) { outline.steps.at(0).number = 9; },
+        [](Rank&, RankDigest& digest) { digest.steps.pop_back(); },
+        [](Rank&, RankDigest& digest) { digest.steps.at(0).number.reset(); },
+        [](Rank&, RankDigest& digest) { digest.steps.at(0).kernels.at(0).name = 1000; },
+        [](Rank&, RankDigest& digest) { digest.callers[1] = {1000}; },
+        [](Rank&, RankDigest& digest) { digest.calls.calls.at(0).step = 2; },
+        [](Rank&, RankDigest& digest) { digest.calls.calls.at(0).group = 1000; },
+        [](Rank&, RankDigest& digest) { digest.calls.calls.at(0).operation = 1000; },
+        [](Rank&, RankDigest& digest) { digest.calls.calls.at(0).kind = CallKind(100); }};
+    for (const SummaryChange& change : changes) {
+        rewriteSummary(out.path(entriesIn(out).at(0)), change);
+        const JobPtr mended = index(traces, out).first;
+        QVERIFY(messageOf(*mended, "index-damaged").contains("makes no sense"));
+        QCOMPARE(keptTablesOf(*mended), expected);
+    }
+}
+
+void IndexTest::aSummaryThatDoesNotFitItsTraceIsNotPairedWithIt()
+{
+    const Folder traces;
+    copyInto(traces, dataPath("captures"), "rank-0-capture-0.json");
+    const std::vector<SummaryChange> changes{
+        [](Rank&, RankDigest& digest) { digest.calls.calls.at(0).slice = 1'000'000; },
+        [](Rank& outline, RankDigest&) { outline.tracks.emplace_back(); },
+        [](Rank& outline, RankDigest& digest) {
+            outline.steps.push_back({.number = 9});
+            digest.steps.push_back({.number = 9});
+        }};
+    for (const SummaryChange& change : changes) {
+        const Folder out;
+        index(traces, out);
+        QVERIFY(!lacksRanks(runAnalysis("launch_stats", *out.load())));
+        rewriteSummary(out.path(entriesIn(out).at(0)), change);
+        QVERIFY(lacksRanks(runAnalysis("launch_stats", *out.load())));
+    }
+}
+
+void IndexTest::anyContentIsRefusedOrHarmless_data()
+{
+    storedIndexesOpenAndAreUpgraded_data();
+}
+
+// The asan preset makes the most of this one.
+void IndexTest::anyContentIsRefusedOrHarmless()
+{
+    QFETCH(QString, name);
+    const Folder out;
+    copyInto(out, dataPath(name));
+    const std::filesystem::path path = pathOf(out.path(entriesIn(out).filter("joined").at(0)));
+    const SealedContent sound = readSealedFile(path).value();
+    std::mt19937 random(7);
+    int refusedCount = 0;
+    const int roundCount = std::max(qEnvironmentVariableIntValue("TRACELOOM_DAMAGE_ROUNDS"), 60);
+    for (int round = 0; round < roundCount; ++round) {
+        SealedContent content = sound;
+        content.bytes[random() % content.bytes.size()] = char(random());
+        writeSealedFile(path, content);
+        const JobPtr job = out.load();
+        QCOMPARE(job->ranks.size(), 2);
+        QVERIFY(!allTablesOf(*job, round % 2 == 0 ? Scope() : Scope{.steps = NumberSet{2, 5}}, {}).empty());
+        refusedCount += messageOf(*job, "index-incomplete").isEmpty() ? 0 : 1;
+    }
+    QVERIFY(refusedCount > 0 && refusedCount < roundCount);
+}
+
+void IndexTest::oneTraceDoesNotReplaceEight()
+{
+    const Folder out;
+    copyInto(out, dataPath("index-version-1"));
+    copyInto(out, samplePath(), "rank-5*");
+    for (const LoadOptions& options : {m_ruled, LoadOptions()})
+        QVERIFY(refusalOf(out, out, options).contains("lose 7 ranks. These paths lack its traces rank-0.pt"));
+    out.write("job.traceloom-index", "rubbish");
+    QVERIFY(refusalOf(out, out).contains("lose 7 ranks. These paths lack its traces rank-0.pt.trace.json.gz,"));
+}
+
+void IndexTest::anotherJobDoesNotReplaceTheIndex()
+{
+    const std::array<Folder, 2> jobs;
+    const Folder out;
+    jobs[0].write("a.json", randomTrace(1).json());
+    jobs[1].write("a.json", randomTrace(2).json());
+    jobs[0].write("notes.txt", "no trace");
+    index(jobs[0], out);
+    QVERIFY(refusalOf(jobs[1], out).contains("lose 1 rank. These paths lack its trace a.json."));
+
+    // The job may move and grow, and lose what is no trace.
+    jobs[1].write("a.json", randomTrace(1).json());
+    jobs[1].write("b.json", randomTrace(3, 1).json());
+    QCOMPARE(index(jobs[1], out).first->ranks.size(), 2);
+    QFile::remove(jobs[1].path("b.json"));
+    QVERIFY(refusalOf(jobs[1], out).contains("b.json"));
+    QCOMPARE(index(jobs[1], out, {.isIndexInCache = true}).first->ranks.size(), 1);
+}
+
+void IndexTest::aTraceThatBrokeKeepsItsSummary()
+{
+    const Folder out;
+    std::string expected;
+    {
+        const Folder traces;
+        traces.write("a.json", randomTrace(1).json());
+        expected = keptTablesOf(*index(traces, out).first);
+        traces.write("a.json", "");
+        QVERIFY_THROWS_EXCEPTION(IndexNotWritten, index(traces, out));
+    }
+    QCOMPARE(keptTablesOf(*out.load()), expected);
+    QVERIFY(messageOf(*out.load(), "index-outdated").contains("follow the index's"));
+}
+
+void IndexTest::aNewerIndexIsLeftAlone()
+{
+    const Folder traces;
+    const Folder out;
+    traces.write("a.json", randomTrace(1).json());
+    writeSealedFile(pathOf(out.path("job.traceloom-index")), {"unknown", indexVersion + 1});
+    QVERIFY(messageOf(*out.load(), "index-damaged").contains("newer Traceloom"));
+    QVERIFY(refusalOf(traces, out).contains("newer Traceloom"));
 }
 
 } // namespace traceloom::test

@@ -1,0 +1,92 @@
+#include "core/storage/index/rank_guard.h"
+
+#include "core/base/format.h"
+#include "core/base/parallel.h"
+#include "core/base/paths.h"
+#include "core/base/text.h"
+
+#include <set>
+
+namespace traceloom {
+namespace {
+
+namespace fs = std::filesystem;
+
+using NamedEntries = std::vector<std::pair<std::string, fs::path>>;
+
+// Empty if it is missing or damaged, and so has nothing to lose.
+IndexEntry soundEntryAt(const fs::path& path)
+{
+    try {
+        return readEntry(path, {}).value_or(IndexEntry());
+    } catch (const NewerIndex& newer) {
+        throw IndexNotWritten(pathText(path) + ": This is left as it is: " + newer.what() + ".");
+    } catch (const DamagedIndex&) {
+        return {};
+    }
+}
+
+NamedEntries entriesOfOtherPlaces(const IndexFolder& index, std::span<const InputFile> inputs)
+{
+    std::set<std::pair<fs::path, fs::path>> places;
+    for (const InputFile& input : inputs)
+        places.emplace(absolutePath(input.path), input.inside);
+    NamedEntries entries;
+    for (const ListedInput& listed : index.manifest().inputs) {
+        if (!places.contains(
+                {pathFromText(index.manifest().root) / pathFromText(listed.name), pathFromText(listed.inside)}))
+            entries.emplace_back(listed.name, index.entryPath(listed));
+    }
+    return entries;
+}
+
+NamedEntries entriesIn(const fs::path& folder)
+{
+    NamedEntries entries;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+        if (const std::string name = pathText(entry->path().filename()); name.ends_with(summaryEnding))
+            entries.emplace_back(name.substr(0, name.rfind('-', name.size() - summaryEnding.size())), entry->path());
+    }
+    std::ranges::sort(entries);
+    return entries;
+}
+
+} // namespace
+
+void requireTracesOfRanks(const fs::path& folder, const std::optional<IndexFolder>& former,
+                          std::span<const InputFile> inputs)
+{
+    const NamedEntries entries = former ? entriesOfOtherPlaces(*former, inputs) : entriesIn(folder);
+    std::vector<FileStamp> stamps(entries.empty() ? 0 : inputs.size());
+    parallelFor(stamps.size(), {}, [&](std::size_t i) { stamps[i] = stampOf(inputs[i]); });
+    std::vector<std::string> lacking;
+    std::int64_t rankCount = 0;
+    for (const auto& [name, path] : entries) {
+        const IndexEntry entry = soundEntryAt(path);
+        const bool isJoined = entry.stamp == FileStamp();
+        const auto isItsTrace = [&](const FileStamp& stamp) { return stamp.seemsACopyOf(entry.stamp); };
+        if (entry.rankCount() > 0 && !isJoined && std::ranges::none_of(stamps, isItsTrace)) {
+            lacking.push_back(name);
+            rankCount += entry.rankCount();
+        }
+    }
+    if (!lacking.empty())
+        throw IndexNotWritten(pathText(folder) + ": This index is left as it is, since it would lose " +
+                              counted(rankCount, "rank") + ". These paths lack its " +
+                              (lacking.size() > 1 ? "traces " : "trace ") + shortList(lacking) +
+                              ". Give all its traces, write to another folder, or delete the index first.");
+}
+
+void requireAsManyRanks(const fs::path& path, const IndexEntry& entry, const std::string& inputPath)
+{
+    const IndexEntry former = soundEntryAt(path);
+    // The same bytes may be split into fewer ranks by other settings or other code.
+    const bool isSplitOtherwise = entry.rankCount() > 0 && entry.stamp.seemsACopyOf(former.stamp);
+    if (entry.rankCount() < former.rankCount() && !isSplitOtherwise)
+        throw IndexNotWritten(inputPath + ": The index holds " + counted(former.rankCount(), "rank") +
+                              " of this file, which now gives " + formatCount(entry.rankCount()) +
+                              ", so its summary is left as it is. Restore the file, or delete " + pathText(path) + ".");
+}
+
+} // namespace traceloom

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/storage/index/index_folder.h"
+
+// A user's index may be all that is left of a rank. These two throw IndexNotWritten before it would lose one.
+namespace traceloom {
+
+// Each rank in the folder must have its trace among the inputs: at the place where it lay, or as a copy. `former` is
+// unset if the folder has no sound manifest.
+void requireTracesOfRanks(const std::filesystem::path& folder, const std::optional<IndexFolder>& former,
+                          std::span<const InputFile> inputs);
+
+// For an entry that is about to replace the one at `path`.
+void requireAsManyRanks(const std::filesystem::path& path, const IndexEntry& entry, const std::string& inputPath);
+
+} // namespace traceloom

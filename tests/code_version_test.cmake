@@ -1,0 +1,27 @@
+# The hash that keys stored summaries follows the core, the built-in rules and the producers' data, and nothing else.
+file(REMOVE_RECURSE ${SCRATCH})
+
+function(expect_hash outcome file text)
+    file(WRITE ${SCRATCH}/${file} "${text}")
+    execute_process(COMMAND ${CMAKE_COMMAND} -DROOT=${SCRATCH} -DOUTPUT=${SCRATCH}/hash.cpp
+        -P ${CMAKE_CURRENT_LIST_DIR}/../cmake/HashSources.cmake COMMAND_ERROR_IS_FATAL ANY)
+    file(READ ${SCRATCH}/hash.cpp now)
+    set(found changes)
+    if(now STREQUAL "${before}")
+        set(found stays)
+    endif()
+    if(NOT found STREQUAL outcome)
+        message(FATAL_ERROR "The hash ${found} when ${file} is written")
+    endif()
+    set(before "${now}" PARENT_SCOPE)
+endfunction()
+
+expect_hash(changes core/base/a.cpp "int a;\n")
+expect_hash(changes core/base/a.cpp "int b;\n")
+expect_hash(changes core/analysis/time/b.h "int c;\n")
+expect_hash(changes resources/producers.json "{}\n")
+expect_hash(changes resources/built-in-rules.json "{}\n")
+expect_hash(stays widgets/timeline/c.cpp "int d;\n")
+if(NOT CMAKE_HOST_WIN32)
+    expect_hash(stays core/base/a.cpp "int b;\r\n")
+endif()
