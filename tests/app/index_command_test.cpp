@@ -26,6 +26,7 @@ private slots:
     void tasksOfOpenMpiShareTheFiles();
     void theLauncherTellsTheShard();
     void wrongCallsAndFailures();
+    void anIndexKeepsItsRanks();
 };
 
 TRACELOOM_TEST(IndexCommandTest)
@@ -112,6 +113,28 @@ void IndexCommandTest::wrongCallsAndFailures()
     QCOMPARE(runTraceloom({"index", out.path(), "-o", out.path("index")}).status, 1);
     QCOMPARE(runTraceloom({"index", m_job.path(), "-o", out.write("file", "text")}).status, 1);
     QCOMPARE(runTraceloom({"index", out.path("absent"), "-o", out.path("index"), "--shard", "1/2"}).status, 1);
+}
+
+void IndexCommandTest::anIndexKeepsItsRanks()
+{
+    const Folder home;
+    const QString index = home.path("job.index");
+    {
+        const Folder cluster;
+        for (unsigned rank = 0; rank < 8; ++rank)
+            cluster.write(QString("r%1.json").arg(rank), randomTrace(rank, int(rank), 20).json());
+        QCOMPARE(runTraceloom({"index", cluster.path(), "-o", index}).status, 0);
+        QVERIFY(QFile::copy(cluster.path("r5.json"), home.path("r5.json")));
+    }
+    const auto before = contentsOf(index);
+    const ProgramOutcome ruled =
+        runTraceloom({"index", home.path(), "-o", index, "--rules", dataPath("rules-v1.json")});
+    QCOMPARE(ruled.status, 1);
+    QVERIFY2(ruled.err.contains("would lose 7 ranks"), qPrintable(ruled.err));
+    const ProgramOutcome other = runTraceloom({"index", m_job.path(), "-o", index});
+    QCOMPARE(other.status, 1);
+    QVERIFY2(other.err.contains("would lose 8 ranks"), qPrintable(other.err));
+    QVERIFY(contentsOf(index) == before);
 }
 
 } // namespace traceloom::test

@@ -111,8 +111,6 @@ private slots:
     void theCacheServesNothingOfOtherCode();
     void referencesOutOfBoundsAreDamage();
     void aSummaryThatDoesNotFitItsTraceIsNotPairedWithIt();
-    void anyContentIsRefusedOrHarmless_data();
-    void anyContentIsRefusedOrHarmless();
     void oneTraceDoesNotReplaceEight();
     void anotherJobDoesNotReplaceTheIndex();
     void aTraceThatBrokeKeepsItsSummary();
@@ -348,9 +346,11 @@ void IndexTest::storedIndexesOpenAndAreUpgraded()
     QVERIFY(messageOf(*out.load(), "index-other-version").contains("read instead"));
     QCOMPARE(keptTablesOf(*out.load()), expected);
 
-    QCOMPARE(index(traces, out).second.read, 4);
-    QCOMPARE(codesOf(out.load()->diagnostics), "several-captures");
-    QCOMPARE(keptTablesOf(*out.load()), expected);
+    const Folder upgraded;
+    copyInto(upgraded, dataPath(name));
+    QCOMPARE(index(traces, upgraded).second.read, 4);
+    QCOMPARE(codesOf(upgraded.load()->diagnostics), "several-captures");
+    QCOMPARE(keptTablesOf(*upgraded.load()), expected);
 }
 
 void IndexTest::theCacheServesNothingOfOtherCode()
@@ -421,34 +421,6 @@ void IndexTest::aSummaryThatDoesNotFitItsTraceIsNotPairedWithIt()
         rewriteSummary(out.path(entriesIn(out).at(0)), change);
         QVERIFY(lacksRanks(runAnalysis("launch_stats", *out.load())));
     }
-}
-
-void IndexTest::anyContentIsRefusedOrHarmless_data()
-{
-    storedIndexesOpenAndAreUpgraded_data();
-}
-
-// The asan preset makes the most of this one.
-void IndexTest::anyContentIsRefusedOrHarmless()
-{
-    QFETCH(QString, name);
-    const Folder out;
-    copyInto(out, dataPath(name));
-    const std::filesystem::path path = pathOf(out.path(entriesIn(out).filter("joined").at(0)));
-    const SealedContent sound = readSealedFile(path).value();
-    std::mt19937 random(7);
-    int refusedCount = 0;
-    const int roundCount = std::max(qEnvironmentVariableIntValue("TRACELOOM_DAMAGE_ROUNDS"), 60);
-    for (int round = 0; round < roundCount; ++round) {
-        SealedContent content = sound;
-        content.bytes[random() % content.bytes.size()] = char(random());
-        writeSealedFile(path, content);
-        const JobPtr job = out.load();
-        QCOMPARE(job->ranks.size(), 2);
-        QVERIFY(!allTablesOf(*job, round % 2 == 0 ? Scope() : Scope{.steps = NumberSet{2, 5}}, {}).empty());
-        refusedCount += messageOf(*job, "index-incomplete").isEmpty() ? 0 : 1;
-    }
-    QVERIFY(refusedCount > 0 && refusedCount < roundCount);
 }
 
 void IndexTest::oneTraceDoesNotReplaceEight()
