@@ -5,12 +5,14 @@ option(TRACELOOM_BUILD_GUI "Build the widgets and the program, not only the core
 option(TRACELOOM_BUILD_TESTS "Build the tests and the benchmarks" ON)
 option(TRACELOOM_BUILD_FUZZERS "Link the libFuzzer targets, which takes Clang" OFF)
 option(TRACELOOM_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" ON)
+set(TRACELOOM_BATCH_SIZE 0 CACHE STRING "How many sources are compiled as one; 0 for each by itself")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
 include(GNUInstallDirs)
+include(cmake/Batches.cmake)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)

@@ -33,6 +33,8 @@ function(traceloom_target target)
         target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
     endif()
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${TRACELOOM_WARNINGS_AS_ERRORS})
+    # At the end of its folder, when it has all its sources.
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL traceloom_batches ${target})")
 endfunction()
 
 set(TRACELOOM_STANDARD_HEADERS

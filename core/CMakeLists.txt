@@ -42,8 +42,7 @@ add_custom_command(OUTPUT ${code_version}
     COMMENT "Hashing the core's sources"
     VERBATIM)
 add_library(traceloom_code_version STATIC ${code_version})
-traceloom_target(traceloom_code_version)
-set_target_properties(traceloom_code_version PROPERTIES UNITY_BUILD OFF)
+target_include_directories(traceloom_code_version PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(traceloom_storage PRIVATE traceloom_code_version)
 
 # Makes a string literal of a file under resources.

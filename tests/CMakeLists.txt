@@ -1,3 +1,8 @@
+# Most of a test's compile time goes to Qt's templates, so tests are always batched.
+if(NOT TRACELOOM_BATCH_SIZE)
+    set(TRACELOOM_BATCH_SIZE 4)
+endif()
+
 traceloom_sources(sources support)
 add_library(traceloom_test_support STATIC fuzz/fuzz_checks.cpp ${sources})
 traceloom_target(traceloom_test_support)
@@ -36,8 +41,11 @@ traceloom_sources(sources core)
 add_executable(core-tests ${sources})
 traceloom_tests(core-tests <boost/container/flat_map.hpp>)
 target_link_libraries(core-tests PRIVATE zstd::zstd LibArchive::LibArchive)
-add_test(NAME code_version_test COMMAND ${CMAKE_COMMAND} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/hashed
-    -P ${CMAKE_CURRENT_SOURCE_DIR}/code_version_test.cmake)
+
+foreach(name batches_test code_version_test)
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/${name}
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/cmake/${name}.cmake)
+endforeach()
 
 if(NOT TRACELOOM_BUILD_GUI)
     return()

@@ -7,6 +7,7 @@ dependencies:
   - qt6-main
   - qt6-charts
   - simdjson>=4
+  - tbb-devel
   - isa-l
   - zstd
   - libarchive

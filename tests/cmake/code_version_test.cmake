@@ -4,7 +4,7 @@ file(REMOVE_RECURSE ${SCRATCH})
 function(expect_hash outcome file text)
     file(WRITE ${SCRATCH}/${file} "${text}")
     execute_process(COMMAND ${CMAKE_COMMAND} -DROOT=${SCRATCH} -DOUTPUT=${SCRATCH}/hash.cpp
-        -P ${CMAKE_CURRENT_LIST_DIR}/../cmake/HashSources.cmake COMMAND_ERROR_IS_FATAL ANY)
+        -P ${CMAKE_CURRENT_LIST_DIR}/../../cmake/HashSources.cmake COMMAND_ERROR_IS_FATAL ANY)
     file(READ ${SCRATCH}/hash.cpp now)
     set(found changes)
     if(now STREQUAL "${before}")
