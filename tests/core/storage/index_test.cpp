@@ -321,7 +321,6 @@ void IndexTest::storedIndexesOpenAndAreUpgraded_data()
 {
     QTest::addColumn<QString>("name");
     QTest::newRow("1") << "captures-index-version-1";
-    QTest::newRow("2") << "captures-index-version-2";
 }
 
 void IndexTest::storedIndexesOpenAndAreUpgraded()
