@@ -1,10 +1,9 @@
 #include "app/cli/commands.h"
 #include "app/cli/help.h"
-#include "app/cli/job_request.h"
+#include "app/cli/open_job.h"
 #include "app/cli/terminal.h"
 #include "core/analysis/compare/trace_diff.h"
 #include "core/analysis/registry.h"
-#include "core/explorer/residency.h"
 #include "widgets/flame/flame_scene.h"
 #include "widgets/kernels/kernel_charts.h"
 #include "widgets/reports/html_report.h"
@@ -15,7 +14,6 @@
 #include "widgets/timeline/timeline_figure.h"
 
 #include <QApplication>
-#include <QFileInfo>
 #include <QRegularExpression>
 
 namespace traceloom {
@@ -31,14 +29,14 @@ struct ViewChoices {
 };
 
 struct Drawing {
-    const RequestedJob& requested;
+    const OpenJob& opened;
     ViewChoices choices;
     Inputs inputs;
 };
 
 Figure drawTimeline(const Drawing& drawing)
 {
-    const std::optional<SavedView>& view = drawing.requested.view;
+    const std::optional<SavedView>& view = drawing.opened.view;
     const Inputs& inputs = drawing.inputs;
     TimelineState state =
         view ? view->timeline : TimelineState{.arrangement = defaultArrangement(*inputs.job, inputs.scope)};
@@ -68,24 +66,23 @@ Figure drawTimeline(const Drawing& drawing)
 Figure drawKernels(const Drawing& drawing)
 {
     const auto& [job, scope, highlight, parameters] = drawing.inputs;
-    KernelBreakdownOptions options =
-        drawing.requested.view ? drawing.requested.view->kernels : KernelBreakdownOptions();
+    KernelBreakdownOptions options = drawing.opened.view ? drawing.opened.view->kernels : KernelBreakdownOptions();
     options.grouping = KernelGrouping(drawing.choices.grouping.value_or(int(options.grouping)));
     return kernelFigure(drawing.inputs,
-                        kernelBreakdown(*job, scope, options, highlight.get(), drawing.requested.execution),
-                        drawing.requested.view ? drawing.requested.view->kernelFilter : QString());
+                        kernelBreakdown(*job, scope, options, highlight.get(), drawing.opened.execution),
+                        drawing.opened.view ? toQt(drawing.opened.view->kernelFilter) : QString());
 }
 
 Figure drawFlame(const Drawing& drawing, FlameBaseline baseline)
 {
     const auto& [job, scope, highlight, parameters] = drawing.inputs;
-    const std::optional<SavedView>& view = drawing.requested.view;
+    const std::optional<SavedView>& view = drawing.opened.view;
     FlameOptions options = view ? view->flame : FlameOptions{defaultFlameMetric(*job)};
     options.metric = FlameMetric(drawing.choices.metric.value_or(int(options.metric)));
     options.baseline = baseline;
     options.rank = comparedRankIn(parameters);
     const auto graph = std::make_shared<const FlameGraph>(
-        buildFlameGraph(*job, scope, options, highlight.get(), drawing.requested.execution));
+        buildFlameGraph(*job, scope, options, highlight.get(), drawing.opened.execution));
     return flameFigure(drawing.inputs, graph, view ? graph->deepestOn(view->flameZoom) : 0);
 }
 
@@ -104,7 +101,7 @@ Draw drawerNamed(const QString& name)
     if (const auto found = drawers.find(name); found != drawers.end())
         return found->second;
     if (const PlainView* view = findPlainView(name))
-        return [view](const Drawing& drawing) { return view->compute(drawing.inputs, drawing.requested.execution); };
+        return [view](const Drawing& drawing) { return view->compute(drawing.inputs, drawing.opened.execution); };
     throw WrongCall(QString("There is no view “%1”. The views are timeline, kernels, overlap, flame and those that "
                             "“traceloom export --list” names.")
                         .arg(name));
@@ -132,33 +129,29 @@ FigureFormat formatOption(const Arguments& arguments)
     return format;
 }
 
-HighlightPtr highlightFor(const Arguments& arguments, const RequestedJob& requested)
+HighlightPtr highlightFor(const Arguments& arguments, const OpenJob& opened)
 {
     if (const std::optional<QString> name = arguments.value("mark")) {
         const Analysis* analysis = findAnalysis(name->toStdString());
         if (analysis == nullptr || !analysis->view.slicesOf)
             arguments.reject("mark", "a table that has a panel, such as critical_path or kernel_sequences");
-        return resolveHighlight(rowQuery(*analysis, requested.parameters, {}, analysis->title), *requested.job,
-                                requested.scope, requested.execution);
+        return resolveHighlight(rowQuery(*analysis, opened.parameters, {}, analysis->title), *opened.job, opened.scope,
+                                opened.execution);
     }
     const std::optional<QString> text = arguments.value("highlight");
-    const std::optional<HighlightQuery> query = text             ? queryForText(*text, {.includesArgs = false})
-                                                : requested.view ? queryFromRecipe(requested.view->highlight)
-                                                                 : std::nullopt;
-    return query ? resolveHighlight(*query, *requested.job, requested.scope, requested.execution) : nullptr;
+    const std::optional<HighlightQuery> query = text          ? queryForText(*text, {.includesArgs = false})
+                                                : opened.view ? queryFromRecipe(opened.view->highlight)
+                                                              : std::nullopt;
+    return query ? resolveHighlight(*query, *opened.job, opened.scope, opened.execution) : nullptr;
 }
 
 // The timeline and highlights show only slices that are in memory.
-void bringScopeIntoMemory(RequestedJob& requested)
+void bringScopeIntoMemory(OpenJob& opened)
 {
-    const std::set<int> expanded =
-        requested.view ? requested.view->timeline.arrangement.expandedRanks : std::set<int>();
+    const std::set<int> expanded = opened.view ? opened.view->timeline.arrangement.expandedRanks : std::set<int>();
     std::vector<int> wanted(expanded.begin(), expanded.end());
-    std::ranges::transform(drawnRanksIn(requested.scope, *requested.job), std::back_inserter(wanted), &JobRank::number);
-    const std::vector<int> fitting = ranksThatFit(*requested.job, wanted);
-    requested.job = withDetailOnlyOf(*requested.job, fitting);
-    withReadingProgress(requested.execution,
-                        [&] { requested.job = withDetailOf(*requested.job, fitting, requested.execution); });
+    std::ranges::transform(drawnRanksIn(opened.scope, *opened.job), std::back_inserter(wanted), &JobRank::number);
+    opened.bringIntoMemory(std::move(wanted));
 }
 
 QByteArray renderFile(const Figure& figure, const FigureFormat& format, bool isSvg)
@@ -188,8 +181,8 @@ void runExport(const QStringList& words, char* programName)
     const bool isReport = arguments.positional().front() == "report";
     const Draw draw = isReport ? Draw() : drawerNamed(arguments.positional().front());
     const FigureFormat format = formatOption(arguments);
-    const ViewChoices choices{arguments.choice("metric", flameMetricNames),
-                              arguments.choice("group-by", kernelGroupingNames), arguments.has("expand"),
+    const ViewChoices choices{arguments.choice("metric", toQtList(flameMetricNames)),
+                              arguments.choice("group-by", toQtList(kernelGroupingNames)), arguments.has("expand"),
                               arguments.has("dense"), arguments.value("order")};
     const QString output = arguments.value("output").value_or("");
     const bool isSvg = output.endsWith(".svg", Qt::CaseInsensitive);
@@ -198,12 +191,12 @@ void runExport(const QStringList& words, char* programName)
     if (!isReport && !isSvg && !output.endsWith(".png", Qt::CaseInsensitive))
         throw WrongCall("Name the file to write with -o FILE.svg or -o FILE.png.");
 
-    RequestedJob requested = loadRequestedJob(arguments, arguments.positional().mid(1), true);
-    if (requested.job->isEmpty())
+    OpenJob opened(arguments, arguments.positional().mid(1), true);
+    if (opened.job->isEmpty())
         throw Failure("Nothing could be read.");
     if (isReport || arguments.positional().front() == "timeline" || arguments.has("highlight") ||
-        arguments.has("mark") || requested.view)
-        bringScopeIntoMemory(requested);
+        arguments.has("mark") || opened.view)
+        bringScopeIntoMemory(opened);
 
     // Drawing text and charts takes an application, but no display and nothing of the desktop's.
     qputenv("QT_QPA_PLATFORM", "offscreen");
@@ -215,20 +208,20 @@ void runExport(const QStringList& words, char* programName)
     int count = 1;
     const QApplication application(count, &programName);
     applyTheme(ThemeChoice::Light);
-    const Inputs inputs{requested.job, requested.scope, highlightFor(arguments, requested), requested.parameters};
+    const Inputs inputs{opened.job, opened.scope, highlightFor(arguments, opened), opened.parameters};
     Figure figure;
     std::vector<ReportPiece> pieces;
-    withReadingProgress(requested.execution, [&] {
+    withReadingProgress(opened.execution, [&] {
         if (isReport)
-            pieces = composeReport(inputs, *format.theme, requested.execution);
+            pieces = composeReport(inputs, *format.theme, opened.execution);
         else
-            figure = withCoverage(draw({requested, choices, inputs}), *requested.execution.coverage);
+            figure = withCoverage(draw({opened, choices, inputs}), *opened.execution.coverage);
     });
-    warnOfRanksLeftOut(requested.execution);
+    opened.warnOfRanksLeftOut();
     QByteArray content = isReport ? QByteArray() : renderFile(figure, format, isSvg);
     for (const ReportPiece& piece : pieces)
         content += renderPiece(piece, *format.theme);
-    writeOutput(output, content, *requested.job);
+    opened.write(output, {content.data(), std::size_t(content.size())});
 }
 
 } // namespace traceloom

@@ -1,8 +1,8 @@
 #include "app/cli/commands.h"
-#include "app/cli/job_request.h"
+#include "app/cli/job_options.h"
 #include "app/cli/launcher.h"
 #include "app/cli/terminal.h"
-#include "app/storage/settings.h"
+#include "app/settings/settings.h"
 #include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/storage/index/index_folder.h"
@@ -13,8 +13,8 @@ namespace traceloom {
 void runIndex(const QStringList& words)
 {
     const Arguments arguments(words, {"output", "shard", "threads", "memory", "rules", "set"}, {});
-    Parameters parameters;
-    LoadOptions options = requestedLoadOptions(arguments, parameters);
+    JobRequest request{toPaths(arguments.positional())};
+    applyLoadOptions(arguments, request);
     const std::optional<QString> shardText = arguments.value("shard");
     const std::optional<Shard> shard =
         shardText ? parseShard(*shardText) : shardOfLauncher(QProcessEnvironment::systemEnvironment());
@@ -26,14 +26,13 @@ void runIndex(const QStringList& words)
     if (output && output->isEmpty())
         arguments.reject("output", "a folder");
 
-    const std::vector<std::filesystem::path> paths = toPaths(arguments.positional());
+    LoadOptions& options = request.options;
     options.shard = *shard;
-    options.indexFolder = output ? toPaths({*output}).front() : cacheFolderFor(Settings::cacheFolder(), paths);
+    options.indexFolder = output ? toPaths({*output}).front() : cacheFolderFor(Settings::cacheFolder(), request.inputs);
     options.isIndexInCache = !output;
-    JobLoader loader(paths, options);
-    const JobPtr job = loadWithProgress(loader);
-    const LoadCounts& counts = loader.counts();
-    printDiagnostics(job->diagnostics);
+    Explorer explorer(request);
+    const LoadCounts counts = applyWithProgress(explorer).counts;
+    const JobPtr job = explorer.job();
     if (counts.isWhole && job->ranks.empty())
         throw Failure("Nothing could be read.");
 

@@ -4,7 +4,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/help.h"
 #include "app/cli/terminal.h"
-#include "app/storage/data_folder.h"
+#include "app/settings/data_folder.h"
 #include "core/base/system.h"
 #include "core/explorer/loading/discovery.h"
 #include "generated/build_info.h"

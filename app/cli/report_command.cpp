@@ -1,9 +1,10 @@
 #include "app/cli/commands.h"
 #include "app/cli/help.h"
-#include "app/cli/job_request.h"
+#include "app/cli/open_job.h"
 #include "app/cli/terminal.h"
 #include "core/analysis/engine/table_writer.h"
 #include "core/analysis/registry.h"
+#include "widgets/support/qt_text.h"
 
 namespace traceloom {
 namespace {
@@ -54,25 +55,25 @@ void runReport(const QStringList& words)
         throw WrongCall("Name a table and a path, as in “traceloom report overview traces/”.");
     const std::vector<const Analysis*> wanted = analysesNamed(arguments.positional().front());
 
-    if (!arguments.has("against") && !isSavedView(arguments.positional().value(1))) {
+    if (!arguments.has("against") && !isSavedView(toPaths({arguments.positional().value(1)}).front())) {
         if (const auto lone = std::ranges::find(wanted, true, &Analysis::comparesRuns);
             lone != wanted.end() && wanted.size() == 1)
             throw WrongCall(
                 QString("%1 compares two runs. Name the second with --against PATH.").arg((*lone)->name.c_str()));
     }
-    const RequestedJob requested = loadRequestedJob(arguments, arguments.positional().mid(1), false);
-    const bool hasRanks = !requested.job->isEmpty();
+    const OpenJob opened(arguments, arguments.positional().mid(1), false);
+    const bool hasRanks = !opened.job->isEmpty();
     // The diagnostics are the one table that is worth most when nothing could be read.
     if (hasRanks || std::ranges::count(wanted, findAnalysis("diagnostics")) > 0) {
         std::vector<Table> tables;
-        withReadingProgress(requested.execution, [&] {
-            tables = runAnalyses(wanted, *requested.job, requested.scope, requested.execution, requested.parameters);
+        withReadingProgress(opened.execution, [&] {
+            tables = runAnalyses(wanted, *opened.job, opened.scope, opened.execution, opened.parameters);
         });
         printResult(formatTables(tables, format));
         for (std::size_t i = 0; hasRanks && i < tables.size(); ++i) {
             printDiagnostics(tables[i].notes);
             if (tables[i].rows.empty() && format == ReportFormat::Text && !lacksRanks(tables[i]))
-                printProblem("note", tables[i].name + ": " + adviceFor(*requested.job, wanted[i]->whenEmpty));
+                printProblem("note", tables[i].name + ": " + adviceFor(*opened.job, wanted[i]->whenEmpty));
         }
     }
     if (!hasRanks)

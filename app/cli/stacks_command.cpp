@@ -1,5 +1,5 @@
 #include "app/cli/commands.h"
-#include "app/cli/job_request.h"
+#include "app/cli/open_job.h"
 #include "app/cli/terminal.h"
 #include "core/analysis/stacks/folded_stacks.h"
 #include "widgets/flame/flame_scene.h"
@@ -11,20 +11,20 @@ void runStacks(const QStringList& words)
     const Arguments arguments(words, jobOptions + QStringList{"metric", "output"}, {});
     const QStringList metrics{"self_cpu", "self_gpu", "self_cpu_time_total", "self_cuda_time_total"};
     const auto metric = FlameMetric(arguments.choice("metric", metrics).value_or(0) % 2);
-    const RequestedJob requested = loadRequestedJob(arguments, arguments.positional(), true);
-    const Job& job = *requested.job;
+    const OpenJob opened(arguments, arguments.positional(), true);
+    const Job& job = *opened.job;
     if (job.ranks.empty())
         throw Failure(job.isEmpty() ? "Nothing could be read." : "These files have no slices, and so no stacks.");
 
     FlameGraph graph;
-    withReadingProgress(requested.execution,
-                        [&] { graph = buildFlameGraph(job, requested.scope, {metric}, nullptr, requested.execution); });
-    warnOfRanksLeftOut(requested.execution);
-    if (graph.frames.front().total == 0 && !requested.execution.coverage->isWhole())
+    withReadingProgress(opened.execution,
+                        [&] { graph = buildFlameGraph(job, opened.scope, {metric}, nullptr, opened.execution); });
+    opened.warnOfRanksLeftOut();
+    if (graph.frames.front().total == 0 && !opened.execution.coverage->isWhole())
         throw Failure("Nothing could be read.");
     const std::string stacks = foldedStacks(graph);
     if (const std::optional<QString> output = arguments.value("output"))
-        writeOutput(*output, QByteArray::fromStdString(stacks), job);
+        opened.write(*output, stacks);
     else
         printResult(stacks);
 

@@ -4,6 +4,7 @@
 #include "core/base/format.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/model/rank_source.h"
 
 #include <cstdio>
 #include <future>
@@ -60,16 +61,20 @@ void withProgress(const std::function<void()>& work, const std::function<std::st
 
 } // namespace
 
-JobPtr loadWithProgress(JobLoader& loader)
+Outcome applyWithProgress(Explorer& explorer)
 {
-    JobPtr job;
-    withProgress([&] { job = loader.run(); },
-                 [&] {
-                     const LoadProgress progress = loader.progress();
-                     return "Loading: " + formatBytes(double(progress.bytesRead)) + " of " +
-                            formatBytes(double(progress.bytesInAll));
+    Outcome outcome;
+    withProgress([&] { outcome = explorer.applyNext(); },
+                 [&]() -> std::string {
+                     const Progress progress = explorer.progress();
+                     if (!progress.isLoading)
+                         return progress.ranksToRead.empty() ? "" : "Reading " + ranksText(progress.ranksToRead);
+                     return "Loading: " + formatBytes(double(progress.load.bytesRead)) + " of " +
+                            formatBytes(double(progress.load.bytesInAll));
                  });
-    return job;
+    if (outcome.run)
+        printDiagnostics(outcome.run->diagnostics);
+    return outcome;
 }
 
 void withReadingProgress(const Execution& execution, const std::function<void()>& work)

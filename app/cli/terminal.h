@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/explorer/loading/job_loader.h"
+#include "core/explorer/explorer.h"
 
 namespace traceloom {
 
@@ -10,10 +10,11 @@ void printResult(std::string_view text);
 void printProblem(std::string_view kind, std::string_view message);
 void printDiagnostics(const std::vector<Diagnostic>& diagnostics);
 
-// Runs the loader, with a line of progress if standard error is a terminal.
-JobPtr loadWithProgress(JobLoader& loader);
+// Applies the next change, with a line of progress if standard error is a terminal, and prints the diagnostics of
+// what it loaded.
+Outcome applyWithProgress(Explorer& explorer);
 
-// The same for work that may read ranks again.
+// Shows that line for work that may read ranks again.
 void withReadingProgress(const Execution& execution, const std::function<void()>& work);
 
 } // namespace traceloom

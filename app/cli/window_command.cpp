@@ -1,8 +1,9 @@
 #include "app/cli/commands.h"
-#include "app/cli/job_request.h"
+#include "app/cli/job_options.h"
 #include "app/cli/terminal.h"
 #include "app/window/main_window.h"
 #include "core/base/system.h"
+#include "core/explorer/loading/discovery.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
 

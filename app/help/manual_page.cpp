@@ -1,6 +1,6 @@
 #include "app/help/manual_page.h"
 
-#include "app/storage/data_folder.h"
+#include "app/settings/data_folder.h"
 #include "widgets/theme/theme.h"
 
 #include <QAbstractTextDocumentLayout>

@@ -1,11 +1,9 @@
 #pragma once
 
-#include "app/storage/rule_book.h"
-#include "app/storage/saved_view.h"
-#include "app/storage/settings.h"
-#include "app/window/job_opener.h"
-#include "app/window/run_comparison.h"
-#include "widgets/selection/detail_keeper.h"
+#include "app/settings/settings.h"
+#include "core/storage/rules/rule_book.h"
+#include "core/storage/views/saved_view.h"
+#include "widgets/selection/explorer_driver.h"
 
 #include <QMainWindow>
 
@@ -48,12 +46,11 @@ public:
 
     Selection& selection() { return m_selection; }
     Workspace& workspace() { return *m_workspace; }
-    JobOpener& opener() { return m_opener; }
+    ExplorerDriver& driver() { return m_driver; }
     ViewHistory& history() { return *m_history; }
     Settings& settings() { return m_settings; }
-    RunComparison& comparison() { return m_comparison; }
     RuleBook& rules() { return m_rules; }
-    bool hasJob() const { return !m_inputs.isEmpty(); }
+    bool hasJob() const { return m_driver.explorer() != nullptr; }
 
 signals:
     void hasJobChanged(bool hasJob);
@@ -66,39 +63,28 @@ protected:
 
 private:
     void connectParts();
-    void openView(SavedView view, const QStringList& missingInputs, const QString& viewPath);
-    void startLoading(const QStringList& inputs, const QStringList& recentEntry, std::optional<SavedView> view);
-    void finishLoading(const JobPtr& job);
+    void openPaths(const Paths& paths);
+    void startLoading(const Paths& inputs, const Paths& recentEntry, std::optional<SavedView> view);
+    void showOutcome(const Outcome& outcome);
+    void showLoadedJob(const Job& job);
     void chooseClass(const std::string& name, std::optional<WorkClass> workClass);
-    // Brings the job in line with the rules and with the setting of its clocks.
-    void applyRules();
-    void finishComparing(const QString& problem);
-    void applyPendingView();
     LoadOptions loadOptions() const;
-    LoadOptions comparedLoadOptions() const;
-    bool areClocksAsAsked() const;
     void showWelcome(const QString& problem);
     QString startFolder() const;
 
     Settings m_settings;
     RuleBook m_rules{m_settings.rulesFile()};
     Selection m_selection;
-    JobOpener m_opener;
-    DetailKeeper m_detail{m_selection};
-    RunComparison m_comparison{m_selection};
+    ExplorerDriver m_driver{m_selection};
     LatestJob m_pathCheck;
-    LatestJob m_reclassifier;
     QStackedWidget* m_pages;
     WelcomePage* m_welcome;
     Workspace* m_workspace;
     StatusArea* m_status;
     ViewHistory* m_history;
-    QStringList m_inputs;
     QStringList m_recentEntry; // remembered once it has loaded
     std::optional<SavedView> m_viewToApply;
-    ImportOptions m_loadedWith;
     std::uint64_t m_memory = 0;
-    bool m_isReloading = false;
 };
 
 } // namespace traceloom

@@ -1,6 +1,6 @@
 #include "app/window/main_window.h"
 
-#include "app/window/workspace.h"
+#include "app/workspace/workspace.h"
 #include "core/storage/rules/rules_file.h"
 #include "widgets/controls/output_file.h"
 #include "widgets/figures/export_dialog.h"

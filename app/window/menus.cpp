@@ -1,13 +1,13 @@
 #include "app/window/menus.h"
 
+#include "app/dialogs/key_sheet.h"
+#include "app/dialogs/limits_dialog.h"
 #include "app/help/help_windows.h"
-#include "app/window/key_sheet.h"
-#include "app/window/limits_dialog.h"
 #include "app/window/main_window.h"
-#include "app/window/selection_bar.h"
-#include "app/window/view_history.h"
 #include "app/window/welcome_page.h"
-#include "app/window/workspace.h"
+#include "app/workspace/selection_bar.h"
+#include "app/workspace/view_history.h"
+#include "app/workspace/workspace.h"
 #include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
@@ -111,14 +111,14 @@ void MenuBuilder::addFileMenu()
 
     for (QAction* compare : {add(tr("Compare &With…"), "Ctrl+D", [&window] { window.askToCompare(true); }),
                              add(tr("Compare With Fi&les…"), "", [&window] { window.askToCompare(false); })}) {
-        QObject::connect(&window.opener(), &JobOpener::loadingChanged, compare, &QAction::setDisabled);
+        QObject::connect(&window.driver(), &ExplorerDriver::loadingChanged, compare, &QAction::setDisabled);
         QObject::connect(&window, &MainWindow::hasJobChanged, compare, [compare] { compare->setEnabled(false); });
     }
     add(tr("Reloa&d"), "F5; Ctrl+R", [&window] { window.reload(); });
     QAction* cancel = add(
-        tr("Ca&ncel Loading"), "Ctrl+.", [&window] { window.opener().cancel(); }, false);
+        tr("Ca&ncel Loading"), "Ctrl+.", [&window] { window.driver().ask(&Explorer::cancelLoading); }, false);
     cancel->setEnabled(false);
-    QObject::connect(&window.opener(), &JobOpener::loadingChanged, cancel, &QAction::setEnabled);
+    QObject::connect(&window.driver(), &ExplorerDriver::loadingChanged, cancel, &QAction::setEnabled);
     m_menu->addSeparator();
     add(tr("&Save View…"), "Ctrl+S", [&window] { window.askToSaveView(); });
     add(
@@ -227,7 +227,7 @@ void MenuBuilder::addGoMenu()
     QObject::connect(&model, &TimelineModel::marksChanged, marks, [marks, &model] {
         marks->clear();
         for (const Mark& mark : model.state().marks)
-            marks->addAction(buttonText(printableText(mark.note.left(80).toStdString())), &model,
+            marks->addAction(buttonText(printableText(mark.note).left(80)), &model,
                              [&model, range = mark.range] { model.goTo(range); });
         marks->setEnabled(!marks->isEmpty());
     });

@@ -1,5 +1,6 @@
 #include "app/window/status_area.h"
 
+#include "core/explorer/residency.h"
 #include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
@@ -26,40 +27,30 @@ StatusArea::StatusArea()
         addPermanentWidget(control);
     connect(m_cancel, &QToolButton::clicked, this, &StatusArea::cancelRequested);
     connect(m_badge, &QToolButton::clicked, this, &StatusArea::diagnosticsRequested);
-    setLoading(false);
+    setProgress({});
     setJob({});
 }
 
-void StatusArea::setLoading(bool isLoading)
+void StatusArea::setProgress(const Progress& progress)
 {
     for (QWidget* control : std::initializer_list<QWidget*>{m_bytes, m_progress, m_cancel})
-        control->setVisible(isLoading);
-}
-
-void StatusArea::setProgress(LoadProgress progress)
-{
-    const auto read = double(progress.bytesRead);
-    const auto all = double(progress.bytesInAll);
+        control->setVisible(progress.isLoading);
+    m_reading->setText(progress.ranksToRead.empty() ? QString()
+                                                    : tr("Reading %1…").arg(toQt(ranksText(progress.ranksToRead))));
+    const auto read = double(progress.load.bytesRead);
+    const auto all = double(progress.load.bytesInAll);
     m_bytes->setText(all > 0 ? tr("Loading %1 of %2").arg(toQt(formatBytes(read)), toQt(formatBytes(all)))
                              : tr("Looking for traces…"));
     m_progress->setValue(all > 0 ? int(1000 * read / all) : 0);
 }
 
-void StatusArea::setReading(const QString& what)
-{
-    m_reading->setText(what);
-}
-
 void StatusArea::setJob(const Job& job)
 {
-    const std::int64_t detailed = std::ranges::count(job.ranks, true, &JobRank::hasDetail);
+    const std::string inMemory = inMemoryText(job);
     const std::string summary =
         counted(std::ssize(job.ranks), "rank") + " · " + counted(job.sliceCount(), "slice") +
         (job.hasTimeAxis() ? " · " + formatDuration(double(job.extent.length())) : " · folded stacks") +
-        (job.isSimulated() ? " · simulated" : "") +
-        (detailed == 0                      ? " · summaries only"
-         : detailed < std::ssize(job.ranks) ? " · slices of " + counted(detailed, "rank") + " in memory"
-                                            : "");
+        (job.isSimulated() ? " · simulated" : "") + (inMemory.empty() ? "" : " · " + inMemory);
     m_summary->setText(job.ranks.empty() ? QString() : toQt(summary));
 
     QStringList counts;

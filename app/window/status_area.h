@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/explorer/loading/job_loader.h"
+#include "core/explorer/explorer.h"
 
 #include <QStatusBar>
 
@@ -17,10 +17,8 @@ class StatusArea : public QStatusBar {
 public:
     StatusArea();
 
-    void setLoading(bool isLoading);
-    void setProgress(LoadProgress progress);
+    void setProgress(const Progress& progress);
     void setJob(const Job& job);
-    void setReading(const QString& what);
 
 signals:
     void cancelRequested();

@@ -5,6 +5,8 @@
 
 namespace traceloom {
 
+using Paths = std::vector<std::filesystem::path>;
+
 // Normalised, and with no separator at its end.
 std::filesystem::path absolutePath(const std::filesystem::path& path);
 // Takes absolute paths, at least one.

@@ -2,7 +2,6 @@
 
 #include "core/base/format.h"
 #include "core/layout/rank_layout.h"
-#include "core/model/scope.h"
 #include "core/storage/summarise.h"
 
 #include <set>
@@ -75,6 +74,70 @@ std::vector<int> ranksThatFit(const Job& job, std::span<const int> wanted)
     return fitting;
 }
 
+std::vector<int> ranksToKeep(const Job& job, std::vector<int> wanted, std::span<const int> keptBefore)
+{
+    if (wanted.empty() || std::ranges::all_of(drawnRanksIn({}, job), &JobRank::hasDetail))
+        return {};
+    std::ranges::copy_if(keptBefore, std::back_inserter(wanted), [&](int number) {
+        const JobRank* rank = job.findRank(number);
+        return rank != nullptr && rank->hasDetail();
+    });
+    for (const JobRank* rank : drawnRanksIn({}, job)) {
+        if (rank->hasDetail())
+            wanted.push_back(rank->number);
+    }
+    return ranksThatFit(job, wanted);
+}
+
+std::vector<int> nextRanksToRead(const Job& job, std::span<const int> kept)
+{
+    const std::size_t mostRanks = std::max(8U, threadLimit());
+    std::vector<int> next;
+    std::uint64_t bytes = 0;
+    for (const int number : kept) {
+        const JobRank& rank = *job.findRank(number);
+        if (rank.hasDetail())
+            continue;
+        bytes += rank.summary->detailBytes;
+        if (!next.empty() && (next.size() == mostRanks || bytes > job.budget->total() / 8))
+            break;
+        next.push_back(number);
+    }
+    return next;
+}
+
+std::vector<int> ranksWantedFor(const Scope& scope, const Job& job)
+{
+    constexpr std::size_t sampleSize = 8;
+    std::vector<int> wanted;
+    for (const JobRank* rank : drawnRanksIn(scope, job)) {
+        if ((scope.ranks || wanted.size() < sampleSize) && (rank->hasDetail() || canBeRead(*rank)))
+            wanted.push_back(rank->number);
+    }
+    return wanted;
+}
+
+bool evictsAny(const Job& job, const Job& later)
+{
+    return std::ranges::any_of(drawnRanksIn({}, job), [&](const JobRank* rank) {
+        return rank->hasDetail() && !later.findRank(rank->number)->hasDetail();
+    });
+}
+
+Availability availabilityOf(const Job& job, std::span<const int> ranks)
+{
+    Availability availability;
+    for (const int number : ranksThatFit(job, ranks))
+        availability.awaitsSome |= !job.findRank(number)->hasDetail();
+    for (const int number : ranks) {
+        if (const JobRank* rank = job.findRank(number); rank != nullptr && rank->hasDetail())
+            availability.hasSome = true;
+        else if (rank != nullptr)
+            std::ranges::move(rank->source->absentFiles(), std::back_inserter(availability.absentFiles));
+    }
+    return availability;
+}
+
 JobPtr withDetailOf(const Job& job, std::span<const int> ranks, const Execution& execution)
 {
     std::vector<const JobRank*> lacking;
@@ -103,6 +166,14 @@ JobPtr withDetailOnlyOf(const Job& job, std::span<const int> ranks)
             rank.layout = rank.summary->layout;
         }
     });
+}
+
+std::string inMemoryText(const Job& job)
+{
+    const std::int64_t count = std::ranges::count(job.ranks, true, &JobRank::hasDetail);
+    if (count == std::ssize(job.ranks))
+        return {};
+    return count == 0 ? "summaries only" : "slices of " + counted(count, "rank") + " in memory";
 }
 
 std::string overBudgetNotice(const Job& job)

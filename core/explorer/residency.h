@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/base/parallel.h"
-#include "core/model/job.h"
+#include "core/model/scope.h"
 
 #include <span>
 
@@ -18,11 +17,31 @@ bool fitsInMemory(const Job& job, std::uint64_t heldElsewhere = 0);
 // absent are passed over.
 std::vector<int> ranksThatFit(const Job& job, std::span<const int> wanted);
 
+// Those that are wanted, and then as many as fit of those in memory, the ones `keptBefore` first.
+std::vector<int> ranksToKeep(const Job& job, std::vector<int> wanted, std::span<const int> keptBefore);
+// The first few of `kept` that are not in memory. The old job lives on while they are read, so they cannot all come at
+// once.
+std::vector<int> nextRanksToRead(const Job& job, std::span<const int> kept);
+// Those that a scope names, or else a few, so that a view which takes slices has something to show.
+std::vector<int> ranksWantedFor(const Scope& scope, const Job& job);
+
+// Whether a rank of the job is no longer in memory in a later state of it.
+bool evictsAny(const Job& job, const Job& later);
+
+struct Availability {
+    bool hasSome = false;
+    bool awaitsSome = false; // which will come once they are wanted
+    std::vector<std::string> absentFiles;
+};
+Availability availabilityOf(const Job& job, std::span<const int> ranks);
+
 // The job with the slices and the indexes of these ranks. A rank that cannot be read goes to the execution's coverage.
 JobPtr withDetailOf(const Job& job, std::span<const int> ranks, const Execution& execution);
 // The job with nothing but the summaries of all other ranks.
 JobPtr withDetailOnlyOf(const Job& job, std::span<const int> ranks);
 
+// A phrase on how many of the job's own ranks are in memory; empty if all are.
+std::string inMemoryText(const Job& job);
 // A sentence if even the summaries and one rank are over the budget; else empty.
 std::string overBudgetNotice(const Job& job);
 

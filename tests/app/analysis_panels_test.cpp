@@ -1,5 +1,5 @@
-#include "app/storage/saved_view.h"
 #include "core/analysis/registry.h"
+#include "core/storage/views/saved_view.h"
 #include "core/structure/calls/collectives.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/format_samples.h"
@@ -117,7 +117,7 @@ void AnalysisPanelsTest::clocksCanBeLeftAsRecorded()
     QVERIFY(std::abs(window.selection().job()->extent.length() - aligned - 50'000'000) < 10'000);
 
     // Its times are those of the traces.
-    QVERIFY(!readSavedView(dataPath("view-v1.traceloom")).parameters.flag(alignClocks));
+    QVERIFY(!readSavedView(dataPath("view-v1.traceloom").toStdString()).parameters.flag(alignClocks));
 }
 
 void AnalysisPanelsTest::rowsAndSettingsDriveTheHighlight()

@@ -161,9 +161,9 @@ void CommandLineTest::aFullDiskLeavesTheOldFile()
                        m_job.path(), "-o", path});
     QVERIFY(shell.waitForFinished(120000));
     QCOMPARE(shell.exitCode(), 1);
-    QVERIFY(shell.readAllStandardError().contains("kept.svg: Could not be written"));
+    QVERIFY(shell.readAllStandardError().contains("kept.svg: Could not be written: File too large."));
     QCOMPARE(QFileInfo(path).size(), 15);
-    QCOMPARE(QDir(m_out.path()).entryList({"kept*"}).size(), 1);
+    QCOMPARE(QDir(m_out.path()).entryList({"kept*", "*-part"}), QStringList{"kept.svg"});
 #else
     QSKIP("It needs a POSIX shell.");
 #endif

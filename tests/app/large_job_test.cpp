@@ -1,4 +1,4 @@
-#include "app/window/workspace.h"
+#include "app/workspace/workspace.h"
 #include "core/explorer/residency.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/simulated_job.h"
@@ -49,6 +49,7 @@ private slots:
     void allRanksShowAtOnceAndAClickReadsOne();
     void theOldestRanksAreEvicted();
     void aPanelSaysWhatItLeavesOutAndReadsIt();
+    void clicksKeepWhatWasReadOfAllRanks();
     void aFindingLeadsToRanksThatWereNotInMemory();
     void anIndexAloneNamesTheFilesToFetch();
     void theBudgetIsASetting();
@@ -126,6 +127,32 @@ void LargeJobTest::aPanelSaysWhatItLeavesOutAndReadsIt()
     window.clickButton("Read all ranks");
     QVERIFY(note()->visibleRegion().isEmpty());
     QCOMPARE(cellText(window.kernelTable(), 0, 2), whole);
+}
+
+void LargeJobTest::clicksKeepWhatWasReadOfAllRanks()
+{
+    Window window;
+    openWithLittleMemory(window);
+    window.showPanel("kernels");
+    const TimeRange extent = window.selection().job()->extent;
+    window.workspace().docks().at(8)->hide();
+    window.selection().setRange(TimeRange{extent.start, extent.end + 1});
+    settle();
+    window.clickButton("Read all ranks");
+    const QString whole = cellText(window.kernelTable(), 0, 2);
+
+    window.clickRow(window.kernelTable(), 0);
+    QVERIFY(window.selection().highlight());
+    QCOMPARE(cellText(window.kernelTable(), 0, 2), whole);
+    QVERIFY(window.named<QLabel>("Ranks left out").text().contains("before the highlight changed"));
+    QVERIFY(!hasDetail(window, 60));
+    click(window.timeline(), pointOnRow(window, 60));
+    QVERIFY(hasDetail(window, 60));
+    QCOMPARE(cellText(window.kernelTable(), 0, 2), whole);
+
+    window.selection().setRange(TimeRange{extent.start, extent.end + 2});
+    settle();
+    QVERIFY(window.named<QLabel>("Ranks left out").text().contains("not in memory"));
 }
 
 void LargeJobTest::aFindingLeadsToRanksThatWereNotInMemory()

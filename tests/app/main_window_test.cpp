@@ -1,4 +1,4 @@
-#include "app/window/key_sheet.h"
+#include "app/dialogs/key_sheet.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
@@ -57,6 +57,8 @@ private slots:
     void reloadPicksUpNewFilesAndKeepsTheView();
     void aSavedViewShowsTheSamePictureFromAnotherFolder();
     void exportsTheViewThatWasLastUsed();
+    void theExportDialogOutlivesAFailure();
+    void aFullDiskIsNamed();
     void copiesAViewAsAnImage();
     void docksAreRememberedAndCanBeReset();
     void readsTheSettingsOfVersionOne();
@@ -66,6 +68,7 @@ private slots:
     void aDiagnosticLeadsToItsPlace();
     void offersTheChoiceOfRuns();
     void aKernelCanBeReclassifiedWithoutReloading();
+    void countAsAndAComparisonBothTakeEffect();
 };
 
 TRACELOOM_TEST(MainWindowTest)
@@ -135,7 +138,7 @@ void MainWindowTest::aLoadCanBeCancelledReplacedOrClosed()
         large.write(QString("%1.json").arg(rank), randomTrace(1, rank, 1000).json());
     const auto startLoading = [&](Window& window) {
         QEventLoop loop;
-        connect(&window.opener(), &JobOpener::progressed, &loop, &QEventLoop::quit);
+        connect(&window.driver(), &ExplorerDriver::progressed, &loop, &QEventLoop::quit);
         window.open({large.path()});
         loop.exec();
     };
@@ -143,7 +146,7 @@ void MainWindowTest::aLoadCanBeCancelledReplacedOrClosed()
     startLoading(window);
     QVERIFY(window.named<QProgressBar>("Loading").isVisible());
     window.clickButton("Cancel");
-    QVERIFY(!window.opener().isLoading());
+    QVERIFY(!window.driver().isLoading());
     QVERIFY(!window.named<QProgressBar>("Loading").isVisible());
 
     startLoading(window);
@@ -245,6 +248,42 @@ void MainWindowTest::exportsTheViewThatWasLastUsed()
     settle();
     QCOMPARE(QImage(out.path("flame.png")).width(), 700);
     QCOMPARE(QImage(out.path("flame.png")).pixel(2, 2), Theme::dark().surface.rgb());
+}
+
+void MainWindowTest::theExportDialogOutlivesAFailure()
+{
+    Window window(m_job.path());
+    const auto fail = [](QObject* context, const DeliverFigure& deliver) {
+        computeFigure(
+            context, [](const Execution&) -> Figure { throw std::bad_alloc(); }, deliver);
+    };
+    ExportDialog dialog({{"Huge", "huge", fail}, window.workspace().exportableViews().front()}, 0, 900, &window);
+    dialog.open();
+    settle();
+    const QList<QPushButton*> buttons = dialog.findChildren<QPushButton*>();
+    const QPushButton* save = *std::ranges::find(buttons, "&Save…", &QPushButton::text);
+    QCOMPARE(window.named<QLabel>("Preview").text(), "There is not enough memory for this.");
+    QVERIFY(!save->isEnabled());
+    QTest::keyClick(&window.named<QComboBox>("View"), Qt::Key_Down);
+    QTRY_VERIFY(!window.named<QLabel>("Preview").pixmap().isNull());
+    QVERIFY(save->isEnabled());
+}
+
+void MainWindowTest::aFullDiskIsNamed()
+{
+    if (!QFileInfo::exists("/dev/full"))
+        QSKIP("It needs /dev/full.");
+    Window window(m_job.path());
+    window.saveView("/dev/full");
+    window.kernelTable().saveCsv("/dev/full");
+    window.askToExport();
+    settle();
+    window.findChild<ExportDialog*>()->save("/dev/full");
+    settle();
+    const QList<QMessageBox*> boxes = window.findChildren<QMessageBox*>();
+    QCOMPARE(boxes.size(), 3);
+    for (const QMessageBox* box : boxes)
+        QCOMPARE(box->text(), "/dev/full: Could not be written: No space left on device.");
 }
 
 void MainWindowTest::copiesAViewAsAnImage()
@@ -373,6 +412,21 @@ void MainWindowTest::aKernelCanBeReclassifiedWithoutReloading()
     QCOMPARE(later.rank().typeOf(sliceNamed(later.rank(), "gemm")).workClass, WorkClass::Communication);
     later.chooseFromMenu(later.kernelTable(), {30, 8}, "Count As > Forget My Choice");
     QCOMPARE(later.rank().typeOf(sliceNamed(later.rank(), "gemm")).workClass, WorkClass::Computation);
+}
+
+void MainWindowTest::countAsAndAComparisonBothTakeEffect()
+{
+    Window window(m_job.path());
+    const auto classIn = [&](int rank) {
+        return window.rank(rank).typeOf(sliceNamed(window.rank(rank), "gemm")).workClass;
+    };
+    window.compareWith({m_job.path()}); // and no event is handled before the choice
+    window.chooseFromMenu(window.timeline(), window.pointOn("gemm"), "Count As > Memory");
+    QVERIFY(window.selection().job()->comparison);
+    QCOMPARE(classIn(0), WorkClass::Memory);
+    QCOMPARE(classIn(comparedRankBase), WorkClass::Memory);
+    window.chooseFromMenu(window.timeline(), window.pointOn("gemm"), "Count As > Forget My Choice");
+    QCOMPARE(classIn(comparedRankBase), WorkClass::Computation);
 }
 
 } // namespace traceloom::test

@@ -1,7 +1,7 @@
-#include "app/storage/saved_view.h"
 #include "core/analysis/highlight/highlight_queries.h"
 #include "core/base/text.h"
 #include "core/explorer/loading/job_loader.h"
+#include "core/storage/views/saved_view.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 #include "widgets/selection/query_recipe.h"
@@ -17,7 +17,7 @@ class SavedViewTest : public QObject {
     static std::string problemWith(const QString& path)
     {
         try {
-            readSavedView(path);
+            readSavedView(path.toStdString());
         } catch (const std::runtime_error& problem) {
             return problem.what();
         }
@@ -29,6 +29,9 @@ private slots:
     void readsVersionTwoWhole();
     void everyKindOfHighlightCanBeSaved();
     void namesWhatIsWrongWithAFile();
+    void readsAViewAsAnEditorSavesIt();
+    void keepsAllThatAViewCanHold();
+    void warnsOfWhatItIgnores();
 };
 
 TRACELOOM_TEST(SavedViewTest)
@@ -36,11 +39,9 @@ TRACELOOM_TEST(SavedViewTest)
 void SavedViewTest::readsVersionOneWhole()
 {
     const QString path = dataPath("view-v1.traceloom");
-    const SavedView view = readSavedView(path);
+    const SavedView view = readSavedView(path.toStdString());
     QVERIFY(!view.parameters.flag(alignClocks));
-    const JobPtr job =
-        JobLoader({pathFromText(view.inputs.front().toStdString())}, {.withLayouts = true, .alignsClocks = false})
-            .run();
+    const JobPtr job = JobLoader(view.inputs, {.withLayouts = true, .alignsClocks = false}).run();
     QCOMPARE(view.scope, (Scope{NumberSet{4, 5}, NumberSet{11}}));
     QCOMPARE(view.timeline.arrangement.expandedRanks, std::set{5});
     QCOMPARE(view.timeline.arrangement.pinned, (std::vector<RowKey>{{4, "track 0/20"}}));
@@ -54,16 +55,19 @@ void SavedViewTest::readsVersionOneWhole()
     // The file of version 2 is this view, saved again.
     QFile file(dataPath("view-v2.traceloom"));
     QVERIFY(file.open(QIODevice::ReadOnly));
-    QCOMPARE(QJsonDocument::fromJson(encodeSavedView(view, path)), QJsonDocument::fromJson(file.readAll()));
+    QCOMPARE(QJsonDocument::fromJson(encodeSavedView(view, path.toStdString()).c_str()),
+             QJsonDocument::fromJson(file.readAll()));
 }
 
 void SavedViewTest::readsVersionTwoWhole()
 {
     for (const char* name : {"view-v2.traceloom", "view-v2-comparison.traceloom"}) {
+        const std::string path = dataPath(name).toStdString();
+        const SavedView view = readSavedView(path);
+        QVERIFY(view.warnings.empty());
         QFile file(dataPath(name));
         QVERIFY(file.open(QIODevice::ReadOnly));
-        QCOMPARE(QJsonDocument::fromJson(encodeSavedView(readSavedView(dataPath(name)), dataPath(name))),
-                 QJsonDocument::fromJson(file.readAll()));
+        QCOMPARE(QJsonDocument::fromJson(encodeSavedView(view, path).c_str()), QJsonDocument::fromJson(file.readAll()));
     }
 }
 
@@ -90,7 +94,7 @@ void SavedViewTest::namesWhatIsWrongWithAFile()
     const Folder folder;
     const std::pair<const char*, const char*> cases[] = {
         {R"({"format": "traceloom-view", "version": 3})", "takes a newer Traceloom"},
-        {"{\"format\": \"traceloom-view\", \"version\": 1, \"inpu", "at byte"},
+        {"{\"format\": \"traceloom-view\", \"version\": 1, \"inpu", "not valid JSON (line 1)"},
         {R"({"format": "traceloom-view", "version": 1, "inputs": []})", "names no traces"},
         {R"({"format": "traceloom-view", "version": 1, "inputs": ["."], "scope": {"range": {"start_ns": "x"}}})",
          "time range"},
@@ -101,6 +105,61 @@ void SavedViewTest::namesWhatIsWrongWithAFile()
     }
 }
 
+void SavedViewTest::readsAViewAsAnEditorSavesIt()
+{
+    const Folder folder;
+    for (const char* name : {"view-v1.traceloom", "view-v2-comparison.traceloom"}) {
+        QFile file(dataPath(name));
+        QVERIFY(file.open(QIODevice::ReadOnly));
+        QByteArray text = file.readAll();
+        const std::string plain = folder.write("plain.json", text.toStdString()).toStdString();
+        text.replace("\n", "\r\n").replace("\"rank\": 5", "\"rank\": 5.0").prepend("\xEF\xBB\xBF");
+        const std::string edited = folder.write("edited.json", text.toStdString()).toStdString();
+        QVERIFY(isSavedView(edited) && readSavedView(edited).warnings.empty());
+        QCOMPARE(encodeSavedView(readSavedView(edited), plain), encodeSavedView(readSavedView(plain), plain));
+    }
+}
+
+void SavedViewTest::keepsAllThatAViewCanHold()
+{
+    const Folder folder;
+    const std::string path = folder.path("all.traceloom").toStdString();
+    const SavedView view{.inputs = {folder.path().toStdString()},
+                         .scope = {.range = TimeRange{-5, 7}},
+                         .timeline = {.arrangement = {{1}, {{2, "a"}}, {}, "\"é\"\n", true, true, true, true, "host"}},
+                         .flame = {FlameMetric::CpuTime, true, true, ""},
+                         .rules = {{.result = WorkClass::Memory, .namePatterns = {"a*"}, .origin = path}},
+                         .rangeTracks = {{3, "b"}},
+                         .kernelFilter = "gemm"};
+    folder.write("all.traceloom", encodeSavedView(view, path));
+    const SavedView read = readSavedView(path);
+    QVERIFY(read.warnings.empty());
+    QVERIFY(std::filesystem::equivalent(read.inputs.at(0), view.inputs[0]));
+    QVERIFY(read.scope == view.scope && read.timeline == view.timeline && read.flame == view.flame);
+    QVERIFY(read.rules == view.rules && read.rangeTracks == view.rangeTracks && read.kernelFilter == "gemm");
+}
+
+void SavedViewTest::warnsOfWhatItIgnores()
+{
+    const Folder folder;
+    writeSmallJob(folder);
+    const QString path = folder.write("typo.traceloom", "{\"format\": \"traceloom-view\", \"version\": 2,\n"
+                                                        "\"inputs\": [\"rank0.json\"], \"scpoe\": {\"ranks\": \"1\"},\n"
+                                                        "\"settings\": {\"align_clock\": \"false\"},\n"
+                                                        "\"timeline\": {\"gpu_only\": \"yes\",\n"
+                                                        "\"pinned\": [{\"rnak\": 1, \"row\": \"\"}]}}");
+    const ProgramOutcome outcome = runTraceloom({"report", "overview", path});
+    QCOMPARE(outcome.status, 0);
+    for (const char* text :
+         {"typo.traceloom: Ignored “scpoe” (line 2): there is no such key.", "“settings.align_clock” (line 3)",
+          "“timeline.gpu_only” (line 4): it is not true or false.", "“timeline.pinned[0].rnak” (line 5)"})
+        QVERIFY2(outcome.err.contains(text), text);
+    Window window(path);
+    QCOMPARE(std::ranges::count(window.selection().job()->diagnostics, "view-key-ignored", &Diagnostic::code), 4);
+}
+
 } // namespace traceloom::test
 
 #include "saved_view_test.moc"
+#include "tests/app/program_runner.h"
+#include "tests/app/window_driver.h"

@@ -1,4 +1,4 @@
-#include "app/window/view_history.h"
+#include "app/workspace/view_history.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/window/main_window.h"
-#include "app/window/workspace.h"
+#include "app/workspace/workspace.h"
 #include "widgets/charts/bar_chart_view.h"
 #include "widgets/flame/flame_view.h"
 #include "widgets/tables/table_view.h"

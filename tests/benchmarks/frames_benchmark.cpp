@@ -1,5 +1,5 @@
 #include "app/window/main_window.h"
-#include "app/window/workspace.h"
+#include "app/workspace/workspace.h"
 #include "tests/benchmarks/benchmarks.h"
 #include "widgets/timeline/timeline_view.h"
 

@@ -1,5 +1,5 @@
 #include "app/cli/arguments.h"
-#include "app/cli/job_request.h"
+#include "app/cli/job_options.h"
 #include "app/cli/terminal.h"
 #include "tests/benchmarks/benchmarks.h"
 #include "widgets/support/latest_job.h"

@@ -1,4 +1,4 @@
-#include "app/window/workspace.h"
+#include "app/workspace/workspace.h"
 #include "core/structure/calls/collectives.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/simulated_job.h"

@@ -37,6 +37,7 @@ public:
 protected:
     void refresh() override;
     void forgetInputs() override;
+    bool measuresHighlight() const override { return false; }
 
 private:
     struct Page {

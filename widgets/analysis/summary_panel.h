@@ -17,6 +17,7 @@ public:
 protected:
     void refresh() override;
     void forgetInputs() override;
+    bool measuresHighlight() const override { return false; }
 
 private:
     BoardView* m_view;

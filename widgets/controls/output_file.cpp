@@ -1,34 +1,34 @@
 #include "widgets/controls/output_file.h"
 
+#include "core/storage/files/whole_file.h"
 #include "widgets/support/latest_job.h"
+#include "widgets/support/qt_text.h"
 
-#include <QDir>
 #include <QMessageBox>
-#include <QSaveFile>
 
 namespace traceloom {
 
-QString writeWholeFile(const QString& path, const QByteArray& content)
+void doInBackground(QWidget* parent, std::function<void()> work)
 {
-    QSaveFile file(path);
-    // Qt 6.4's commit() does not notice if the last, buffered bytes cannot be written.
-    if (file.open(QIODevice::WriteOnly) && file.write(content) == content.size() && file.flush() && file.commit())
-        return {};
-    return QObject::tr("%1: Could not be written: %2.").arg(QDir::toNativeSeparators(path), file.errorString());
+    QWidget* window = parent->window();
+    auto* job = new LatestJob(window);
+    QObject::connect(job, &LatestJob::failed, window,
+                     [window](const QString& problem) { showProblem(window, problem); });
+    QObject::connect(job, &LatestJob::delivering, job, &QObject::deleteLater);
+    job->start(
+        [run = std::move(work)](const Execution&) {
+            run();
+            return true;
+        },
+        [](bool) {});
 }
 
 void writeInBackground(QWidget* parent, const QString& path, std::function<QByteArray()> makeContent)
 {
-    QWidget* window = parent->window();
-    auto* job = new LatestJob(window);
-    const auto finish = [window, job](const QString& problem) {
-        if (!problem.isEmpty())
-            showProblem(window, problem);
-        job->deleteLater();
-    };
-    QObject::connect(job, &LatestJob::failed, window, finish);
-    job->start([path, make = std::move(makeContent)](const Execution&) { return writeWholeFile(path, make()); },
-               finish);
+    doInBackground(parent, [path, make = std::move(makeContent)] {
+        const QByteArray content = make();
+        writeWholeFile(toPaths({path}).front(), {content.data(), std::size_t(content.size())});
+    });
 }
 
 void showProblem(QWidget* parent, const QString& text)

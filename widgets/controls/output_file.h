@@ -9,8 +9,8 @@ class QWidget;
 
 namespace traceloom {
 
-// Writes the file whole, or leaves it as it was. Returns a message that names the file and the cause, or nothing.
-QString writeWholeFile(const QString& path, const QByteArray& content);
+// Does the work off the GUI thread, and tells the user if it throws.
+void doInBackground(QWidget* parent, std::function<void()> work);
 
 // Makes the content and writes it off the GUI thread, and tells the user if that fails.
 void writeInBackground(QWidget* parent, const QString& path, std::function<QByteArray()> makeContent);

@@ -28,28 +28,38 @@ QSpinBox* sideBox(const QString& name, int value)
 
 } // namespace
 
+void computeFigure(QObject* context, std::function<Figure(const Execution&)> compute, const DeliverFigure& deliver)
+{
+    auto* job = new LatestJob(context);
+    QObject::connect(job, &LatestJob::delivering, job, &QObject::deleteLater);
+    QObject::connect(job, &LatestJob::failed, context, [deliver](const QString& cause) { deliver({}, cause); });
+    job->start([make = std::move(compute)](
+                   const Execution& execution) { return withCoverage(make(execution), *execution.coverage); },
+               [deliver](Figure figure) { deliver(std::move(figure), {}); });
+}
+
 void copyFigure(const Figure& figure, const FigureFormat& format)
 {
     QApplication::clipboard()->setImage(renderImage(figure, format));
 }
 
 ExportDialog::ExportDialog(std::vector<ExportableView> views, int current, int width, QWidget* parent)
-    : QDialog(parent), m_views(std::move(views)), m_preview(new QLabel), m_pixels(plainLabel({}, true))
+    : QDialog(parent), m_views(std::move(views)), m_preview(plainLabel()), m_pixels(plainLabel({}, true))
 {
     setWindowTitle(tr("Export"));
     m_preview->setAccessibleName(tr("Preview"));
     m_preview->setAlignment(Qt::AlignCenter);
+    m_preview->setWordWrap(true);
     m_preview->setMinimumSize(360, 240);
     m_preview->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     m_preview->setBackgroundRole(QPalette::Mid);
     m_preview->setAutoFillBackground(true);
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-    QPushButton* saveButton = buttons->addButton(tr("&Save…"), QDialogButtonBox::AcceptRole);
-    saveButton->setDefault(true);
-    connect(buttons->addButton(tr("&Copy Image"), QDialogButtonBox::ActionRole), &QPushButton::clicked, this, [this] {
-        if (!m_figure)
-            return;
+    m_save = buttons->addButton(tr("&Save…"), QDialogButtonBox::AcceptRole);
+    m_save->setDefault(true);
+    m_copy = buttons->addButton(tr("&Copy Image"), QDialogButtonBox::ActionRole);
+    connect(m_copy, &QPushButton::clicked, this, [this] {
         copyFigure(*m_figure, format());
         accept();
     });
@@ -117,15 +127,23 @@ FigureFormat ExportDialog::format() const
 
 void ExportDialog::requestFigure()
 {
-    m_figure.reset();
-    m_preview->setText(tr("Preparing…"));
+    setFigure({}, tr("Preparing…"));
     const int asked = m_view->currentIndex();
-    m_views[std::size_t(asked)].requestFigure(this, [this, asked](Figure figure) {
-        if (asked != m_view->currentIndex())
-            return;
-        m_figure = std::move(figure);
-        m_previewDelay.start(0);
-    });
+    m_views[std::size_t(asked)].requestFigure(this,
+                                              [this, asked](std::optional<Figure> figure, const QString& problem) {
+                                                  if (asked == m_view->currentIndex())
+                                                      setFigure(std::move(figure), problem);
+                                              });
+}
+
+void ExportDialog::setFigure(std::optional<Figure> figure, const QString& otherwise)
+{
+    m_figure = std::move(figure);
+    m_save->setEnabled(m_figure.has_value());
+    m_copy->setEnabled(m_figure.has_value());
+    m_preview->setText(otherwise);
+    m_pixels->clear();
+    m_previewDelay.start(0);
 }
 
 void ExportDialog::drawPreview()
@@ -162,7 +180,7 @@ void ExportDialog::askToSave()
                        tr("%1 pictures (*.%2)").arg(m_fileType->currentText(), ending));
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix(ending);
-    if (m_figure && dialog.exec() == QDialog::Accepted)
+    if (dialog.exec() == QDialog::Accepted)
         save(dialog.selectedFiles().front());
 }
 

@@ -8,16 +8,23 @@
 class QCheckBox;
 class QComboBox;
 class QLabel;
+class QPushButton;
 class QSpinBox;
 
 namespace traceloom {
+
+// Gets a figure, or else why there is none.
+using DeliverFigure = std::function<void(std::optional<Figure>, const QString& problem)>;
 
 struct ExportableView {
     QString title;
     QString fileName; // without its ending
     // Delivers the view as it stands, once it is up to date, unless the context is gone by then.
-    std::function<void(QObject* context, std::function<void(Figure)> deliver)> requestFigure;
+    std::function<void(QObject* context, const DeliverFigure& deliver)> requestFigure;
 };
+
+// Runs `compute` off the GUI thread.
+void computeFigure(QObject* context, std::function<Figure(const Execution&)> compute, const DeliverFigure& deliver);
 
 class ExportDialog : public QDialog {
     Q_OBJECT
@@ -35,6 +42,7 @@ protected:
 private:
     QLayout* createForm(int width);
     void requestFigure();
+    void setFigure(std::optional<Figure> figure, const QString& otherwise);
     void drawPreview();
     void askToSave();
 
@@ -47,6 +55,8 @@ private:
     QSpinBox* m_width;
     QSpinBox* m_height;
     QCheckBox* m_fitsHeight;
+    QPushButton* m_save;
+    QPushButton* m_copy;
     QLabel* m_preview;
     QLabel* m_pixels;
     QTimer m_previewDelay;

@@ -32,13 +32,18 @@ CoverageNote::CoverageNote()
     connect(m_button, &QToolButton::clicked, this, [this] { emit readingWanted(!m_poll.isActive()); });
 }
 
-void CoverageNote::showResult(const Coverage& coverage)
+void CoverageNote::showResult(const Coverage& coverage, bool predatesHighlight)
 {
+    QStringList sentences;
+    if (!coverage.isWhole())
+        sentences << printableText(coverage.description());
+    if (predatesHighlight)
+        sentences << tr("The ranks were read before the highlight changed, so this does not follow it.");
     m_poll.stop();
-    m_text->setText(coverage.isWhole() ? QString() : printableText(coverage.description()));
+    m_text->setText(sentences.join(' '));
     m_button->setText(tr("Read all ranks"));
-    m_button->setVisible(coverage.couldReachMore());
-    setVisible(!coverage.isWhole());
+    m_button->setVisible(coverage.couldReachMore() || predatesHighlight);
+    setVisible(!sentences.isEmpty());
 }
 
 void CoverageNote::showProgress(std::shared_ptr<const Coverage> coverage)

@@ -17,8 +17,8 @@ class CoverageNote : public QWidget {
 public:
     CoverageNote();
 
-    // Hides itself if nothing was left out.
-    void showResult(const Coverage& coverage);
+    // Hides itself if there is nothing to say.
+    void showResult(const Coverage& coverage, bool predatesHighlight);
     void showProgress(std::shared_ptr<const Coverage> coverage);
 
 signals:

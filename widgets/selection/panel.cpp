@@ -46,16 +46,20 @@ Panel::Panel(Selection& selection, const QString& title)
     });
     connect(&m_job, &LatestJob::failed, this, [this](const QString& cause) {
         setCoverage();
+        m_problem = cause;
         setNotice(cause);
     });
     connect(&selection, &Selection::inputsChanged, this, [this] {
-        // What took a pass over all traces is not given up because some rank came or went.
-        if (m_job.coverage()->reach() == Coverage::Reach::Memory || !m_selection.hasOnlyDetailChanged())
+        // What took a pass over all traces is not given up for a highlight, or because some rank came or went.
+        if (!hasReadAll())
             invalidate();
+        else if (!m_job.isRunning())
+            showCoverage();
     });
 
     connect(&m_job, &LatestJob::delivering, this, [this] { setCoverage(m_job.coverage()); });
     connect(&m_job, &LatestJob::started, this, [this] {
+        m_problem.clear();
         if (m_job.coverage()->reach() == Coverage::Reach::Files)
             m_coverageNote->showProgress(m_job.coverage());
     });
@@ -70,6 +74,8 @@ Panel::Panel(Selection& selection, const QString& title)
 void Panel::setReadingAll(bool readsAll)
 {
     m_job.setReach(readsAll ? Coverage::Reach::Files : Coverage::Reach::Memory);
+    m_readRevision = m_selection.revision();
+    m_readHighlight = highlightRecipe();
     forgetInputs();
     m_isStale = false;
     refresh();
@@ -79,7 +85,23 @@ void Panel::setReadingAll(bool readsAll)
 void Panel::setCoverage(std::shared_ptr<const Coverage> coverage)
 {
     m_coverage = std::move(coverage);
-    m_coverageNote->showResult(*m_coverage);
+    showCoverage();
+}
+
+bool Panel::hasReadAll() const
+{
+    return m_job.coverage()->reach() == Coverage::Reach::Files && m_readRevision == m_selection.revision();
+}
+
+void Panel::showCoverage()
+{
+    m_coverageNote->showResult(*m_coverage,
+                               hasReadAll() && measuresHighlight() && m_readHighlight != highlightRecipe());
+}
+
+QueryRecipe Panel::highlightRecipe() const
+{
+    return m_selection.query() ? m_selection.query()->recipe : QueryRecipe();
 }
 
 QString Panel::emptyText(const QString& usual) const
@@ -123,6 +145,7 @@ void Panel::setExposed(bool isExposed)
 void Panel::invalidate()
 {
     m_isStale = true;
+    m_problem.clear();
     refreshIfNeeded();
     if (m_isStale)
         m_job.cancel();

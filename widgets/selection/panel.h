@@ -30,6 +30,8 @@ public:
     virtual void setExposed(bool isExposed);
     // Recomputes now if anything changed, seen or not, and then calls `then`.
     void whenUpToDate(QObject* context, std::function<void()> then);
+    // Why it could not be computed, or empty.
+    const QString& problem() const { return m_problem; }
     // Of what it shows.
     const Coverage& coverage() const { return *m_coverage; }
 
@@ -37,6 +39,8 @@ protected:
     virtual void refresh() = 0;
     // Lets go of earlier inputs, which keep evicted ranks alive. The next refresh computes anew.
     virtual void forgetInputs() = 0;
+    // Whether its numbers depend on the highlight.
+    virtual bool measuresHighlight() const { return true; }
 
     Selection& selection() const { return m_selection; }
     LatestJob& job() { return m_job; }
@@ -54,6 +58,9 @@ protected:
 private:
     void refreshIfNeeded();
     void setReadingAll(bool readsAll);
+    bool hasReadAll() const;
+    void showCoverage();
+    QueryRecipe highlightRecipe() const;
 
     Selection& m_selection;
     LatestJob m_job;
@@ -65,6 +72,10 @@ private:
     QStackedLayout* m_pages;
     CoverageNote* m_coverageNote;
     std::shared_ptr<const Coverage> m_coverage = std::make_shared<Coverage>();
+    QString m_problem;
+    // What "Read all ranks" was asked of.
+    std::uint64_t m_readRevision = 0;
+    QueryRecipe m_readHighlight;
     QTimer m_busyDelay;
     bool m_isStale = true;
     bool m_isExposed = true;

@@ -42,4 +42,14 @@ std::optional<HighlightQuery> queryFromRecipe(const QueryRecipe& recipe)
     return std::nullopt;
 }
 
+std::optional<SavedView> savedViewAmong(const Paths& paths)
+{
+    if (paths.size() != 1 || !isSavedView(paths.front()))
+        return std::nullopt;
+    SavedView view = readSavedView(paths.front());
+    if (!view.highlight.empty() && !queryFromRecipe(view.highlight))
+        throw std::runtime_error(pathText(paths.front()) + ": Could not be read: its highlight is not valid.");
+    return view;
+}
+
 } // namespace traceloom

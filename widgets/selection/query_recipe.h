@@ -1,16 +1,13 @@
 #pragma once
 
-#include "core/analysis/highlight/highlight.h"
-
-#include <QStringList>
+#include "core/storage/views/saved_view.h"
 
 namespace traceloom {
 
-// How saved views and the command line spell KernelGrouping and FlameMetric, in their order.
-inline const QStringList kernelGroupingNames{"name", "operator", "shape", "annotation", "module"};
-inline const QStringList flameMetricNames{"cpu", "gpu"};
-
 // The query that has this recipe; nothing if it is empty or malformed.
 std::optional<HighlightQuery> queryFromRecipe(const QueryRecipe& recipe);
+
+// The view, if the paths are one saved view. Throws as readSavedView does, and also for a malformed highlight.
+std::optional<SavedView> savedViewAmong(const Paths& paths);
 
 } // namespace traceloom

@@ -24,6 +24,34 @@ Selection::Selection(QObject* parent) : QObject(parent), m_inputs{std::make_shar
 
 void Selection::updateJob(JobPtr job)
 {
+    ++m_revision;
+    setJob(std::move(job));
+}
+
+void Selection::reviseJob(JobPtr job)
+{
+    const std::optional<SliceRef> current = m_current;
+    TrackChoice tracks = m_rangeTracks;
+    std::erase_if(tracks, [&](const auto& entry) {
+        const JobRank* rank = job->findRank(entry.first);
+        return rank == nullptr || rank->data->tracks.size() != this->job()->findRank(entry.first)->data->tracks.size();
+    });
+    updateJob(std::move(job));
+    if (tracks != m_rangeTracks)
+        setRange(scope().range, std::move(tracks));
+    if (current)
+        setCurrent(current);
+}
+
+void Selection::updateDetail(JobPtr job)
+{
+    if (evictsAny(*m_inputs.job, *job))
+        emit detailDropped();
+    setJob(std::move(job));
+}
+
+void Selection::setJob(JobPtr job)
+{
     const auto hasSameData = [&](int number) {
         const JobRank* before = m_inputs.job->findRank(number);
         const JobRank* after = job->findRank(number);
@@ -39,47 +67,21 @@ void Selection::updateJob(JobPtr job)
         whenDetailed(m_askedRanks, std::move(then));
 }
 
-void Selection::updateDetail(JobPtr job)
-{
-    const std::vector<const JobRank*> before = detailedAmong(drawnRanksIn({}, *m_inputs.job));
-    if (std::ranges::any_of(before, [&](const JobRank* rank) { return !job->findRank(rank->number)->hasDetail(); }))
-        emit detailDropped();
-    auto then = std::exchange(m_onceDetailed, nullptr);
-    m_hasOnlyDetailChanged = true;
-    updateJob(std::move(job));
-    m_hasOnlyDetailChanged = false;
-    if (then)
-        whenDetailed(m_askedRanks, std::move(then));
-}
-
 void Selection::whenDetailed(std::vector<int> ranks, std::function<void()> then)
 {
     m_onceDetailed = nullptr;
     m_askedRanks = std::move(ranks);
-    std::vector<std::string> absent;
-    bool hasToWait = false;
-    for (const int number : ranksThatFit(*job(), m_askedRanks))
-        hasToWait |= !job()->findRank(number)->hasDetail();
-    for (const int number : m_askedRanks) {
-        if (const JobRank* rank = job()->findRank(number); rank != nullptr && !rank->hasDetail())
-            std::ranges::move(rank->source->absentFiles(), std::back_inserter(absent));
-    }
-    if (hasToWait) {
+    const Availability availability = availabilityOf(*job(), m_askedRanks);
+    if (availability.awaitsSome) {
         m_onceDetailed = std::move(then);
         emit detailWanted();
         return;
     }
-    if (!absent.empty())
+    if (!availability.absentFiles.empty())
         emit detailAbsent(tr("The index holds no slices. To see them, copy %1 beside it and reload.")
-                              .arg(printableText(shortList(absent))));
-    if (absent.empty() || std::ranges::any_of(m_askedRanks, [&](int number) { return hasDetailOf(number); }))
+                              .arg(printableText(shortList(availability.absentFiles))));
+    if (availability.absentFiles.empty() || availability.hasSome)
         then();
-}
-
-bool Selection::hasDetailOf(int number) const
-{
-    const JobRank* rank = job()->findRank(number);
-    return rank != nullptr && rank->hasDetail();
 }
 
 void Selection::setShownRanks(const std::vector<int>& ranks)
@@ -90,20 +92,11 @@ void Selection::setShownRanks(const std::vector<int>& ranks)
 
 std::vector<int> Selection::wantedRanks() const
 {
-    // So that a view which takes slices has something to show.
-    constexpr std::size_t sampleSize = 8;
     std::vector<int> wanted = m_askedRanks;
     if (m_current || m_gapPlace)
         wanted.push_back(m_current ? m_current->rank : m_gapPlace->rank);
     wanted.insert(wanted.end(), m_shownRanks.begin(), m_shownRanks.end());
-    const std::vector<const JobRank*> ranks = drawnRanksIn(scope(), *job());
-    std::size_t sampled = 0;
-    for (const JobRank* rank : ranks) {
-        if ((scope().ranks || sampled < sampleSize) && (rank->hasDetail() || rank->source->absentFiles().empty())) {
-            wanted.push_back(rank->number);
-            ++sampled;
-        }
-    }
+    std::ranges::copy(ranksWantedFor(scope(), *job()), std::back_inserter(wanted));
     return wanted;
 }
 
@@ -123,6 +116,7 @@ void Selection::setScope(const Scope& scope)
     m_inputs.scope = scope;
     if ((m_current && !scope.hasRank(m_current->rank)) || (m_gapPlace && !scope.hasRank(m_gapPlace->rank)))
         setCurrent(std::nullopt);
+    ++m_revision;
     emit scopeChanged();
     resolve();
 }
@@ -144,6 +138,7 @@ void Selection::setRange(std::optional<TimeRange> range, TrackChoice tracks)
     m_inputs.scope.range = range;
     if (range)
         m_inputs.scope.steps.reset();
+    ++m_revision;
     emit scopeChanged();
     resolve();
 }
@@ -218,7 +213,8 @@ void Selection::visitMatch(bool forward)
 
 void Selection::setCurrent(std::optional<SliceRef> slice)
 {
-    if (slice && !hasDetailOf(slice->rank))
+    if (const JobRank* rank = slice ? job()->findRank(slice->rank) : nullptr;
+        rank == nullptr || slice->slice >= rank->data->size())
         slice.reset();
     if (slice == m_current && !m_gapPlace)
         return;
@@ -283,6 +279,7 @@ void Selection::setParameters(Parameters parameters)
     if (parameters == m_inputs.parameters)
         return;
     m_inputs.parameters = std::move(parameters);
+    ++m_revision;
     emit parametersChanged();
     // The slices of some rows depend on the settings too.
     if (QueryRecipe recipe = m_query ? m_query->recipe : QueryRecipe(); !recipe.empty() && recipe.front() == "rows") {

@@ -58,6 +58,8 @@ public:
 
     // Keeps the selection, as while more ranks of the same job arrive.
     void updateJob(JobPtr job);
+    // For the same slices with other classes, steps or clocks.
+    void reviseJob(JobPtr job);
     // For the same job with other ranks in memory.
     void updateDetail(JobPtr job);
     void reset();
@@ -90,8 +92,8 @@ public:
     void setShownRanks(const std::vector<int>& ranks);
     // The ranks whose slices should be in memory, the most important first.
     std::vector<int> wantedRanks() const;
-    // Whether the latest change of the inputs was only in which ranks have their slices.
-    bool hasOnlyDetailChanged() const { return m_hasOnlyDetailChanged; }
+    // Grows with each change of the inputs, other than of the highlight and of which ranks have their slices.
+    std::uint64_t revision() const { return m_revision; }
 
     // False if the parameter does not accept the value.
     bool setParameter(const Parameter& parameter, std::string_view value);
@@ -123,8 +125,8 @@ signals:
     void revealRequested(traceloom::SliceRef slice);
 
 private:
+    void setJob(JobPtr job);
     void resolve();
-    bool hasDetailOf(int number) const;
 
     Inputs m_inputs;
     std::optional<HighlightQuery> m_query;
@@ -138,7 +140,7 @@ private:
     std::vector<int> m_shownRanks;
     std::vector<int> m_askedRanks;
     std::function<void()> m_onceDetailed;
-    bool m_hasOnlyDetailChanged = false;
+    std::uint64_t m_revision = 0;
     LatestJob m_resolver;
 };
 

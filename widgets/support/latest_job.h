@@ -60,12 +60,11 @@ void waitForBackgroundWork();
 
 // The same object, but freed off the GUI thread, since unmapping gigabytes takes longer than a frame.
 template <class T>
-std::shared_ptr<const T> freedInBackground(std::shared_ptr<const T> object)
+std::shared_ptr<T> freedInBackground(std::shared_ptr<T> object)
 {
-    const T* address = object.get();
-    return {address, [owner = std::move(object)](const T*) mutable {
-                runInBackground(
-                    [last = std::make_shared<std::shared_ptr<const T>>(std::move(owner))] { last->reset(); });
+    T* address = object.get();
+    return {address, [owner = std::move(object)](T*) mutable {
+                runInBackground([last = std::make_shared<std::shared_ptr<T>>(std::move(owner))] { last->reset(); });
             }};
 }
 

@@ -16,6 +16,15 @@ inline QString toQt(std::string_view text)
     return QString::fromUtf8(text.data(), qsizetype(text.size()));
 }
 
+template <class Texts>
+QStringList toQtList(const Texts& texts)
+{
+    QStringList list;
+    for (const auto& text : texts)
+        list << toQt(text);
+    return list;
+}
+
 inline QString durationText(double nanos)
 {
     return toQt(formatDuration(nanos));

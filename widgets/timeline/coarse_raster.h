@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/layout/coarse_picture.h"
+#include "core/layout/viewport.h"
 #include "widgets/theme/theme.h"
-#include "widgets/timeline/viewport.h"
 
 #include <span>
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/layout/lane.h"
+#include "core/layout/viewport.h"
 #include "core/structure/calls/collectives.h"
 #include "widgets/theme/theme.h"
-#include "widgets/timeline/viewport.h"
 
 namespace traceloom {
 

@@ -336,7 +336,7 @@ void TimelineModel::toggleMark(Nanos fallback)
         const JobRank& rank = *m_selection.job()->findRank(current->rank);
         note = toQt(rank.layout->labels[rank.data->type[current->slice]]).left(40);
     }
-    m_state.marks.push_back({range, note});
+    m_state.marks.push_back({range, note.toStdString()});
     emit marksChanged();
 }
 
@@ -344,7 +344,7 @@ void TimelineModel::setMarkNote(std::size_t mark, const QString& note)
 {
     if (mark >= m_state.marks.size())
         return;
-    m_state.marks[mark].note = note;
+    m_state.marks[mark].note = note.toStdString();
     emit marksChanged();
 }
 

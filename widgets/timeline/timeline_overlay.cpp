@@ -104,7 +104,7 @@ void paintGap(QPainter& painter, const TimelineGeometry& geometry, const Timelin
 
 QString flagText(const Mark& mark)
 {
-    const QString note = printableText(mark.note.toStdString());
+    const QString note = printableText(mark.note);
     return mark.range.length() > 0 ? note + " · " + durationText(double(mark.range.length())) : note;
 }
 

@@ -39,12 +39,12 @@ TimelinePanel::TimelinePanel(Selection& selection)
     layout->addWidget(m_view, 1);
 
     connect(m_filter, &QLineEdit::textChanged, this, [this](const QString& text) {
-        m_model->rearrange([&](Arrangement& arrangement) { arrangement.filter = text; });
+        m_model->rearrange([&](Arrangement& arrangement) { arrangement.filter = text.toStdString(); });
     });
     connect(m_filter, &QLineEdit::returnPressed, m_view, qOverload<>(&QWidget::setFocus));
     connect(m_model, &TimelineModel::rowsChanged, this, [this] {
-        if (m_filter->text() != m_model->arrangement().filter)
-            m_filter->setText(m_model->arrangement().filter);
+        if (m_filter->text() != toQt(m_model->arrangement().filter))
+            m_filter->setText(toQt(m_model->arrangement().filter));
     });
 }
 

@@ -83,7 +83,7 @@ std::vector<TimelineRow> innerRows(const JobRank& rank, const Arrangement& arran
 void appendRankRows(std::vector<TimelineRow>& rows, const JobRank& rank, const Arrangement& arrangement)
 {
     TimelineRow header = rankRow(rank, arrangement);
-    const QString filter = arrangement.filter.trimmed();
+    const QString filter = toQt(arrangement.filter).trimmed();
     const auto matches = [&](const QString& text) { return text.contains(filter, Qt::CaseInsensitive); };
     const bool isWhollyWanted = matches(header.title) || matches(toQt(rank.data->info.host));
     std::vector<TimelineRow> inner;

@@ -2,9 +2,9 @@
 
 #include "core/analysis/ranks/rank_order.h"
 #include "core/layout/rank_layout.h"
+#include "core/layout/timeline_state.h"
 #include "core/model/scope.h"
 #include "core/structure/calls/collectives.h"
-#include "widgets/timeline/timeline_state.h"
 
 namespace traceloom {
 

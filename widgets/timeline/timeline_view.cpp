@@ -183,7 +183,7 @@ QString TimelineView::hoverAt(std::optional<QPointF> position)
     viewport()->setCursor(gutter || mark || hit.area == TimelineHit::Area::Steps ? Qt::PointingHandCursor
                                                                                  : Qt::ArrowCursor);
     if (mark)
-        return tooltipHtml(m_model.state().marks[*mark].note, {}, tr("Double-click to edit the note."));
+        return tooltipHtml(toQt(m_model.state().marks[*mark].note), {}, tr("Double-click to edit the note."));
     return timelineTooltip(geometry, hit, *position);
 }
 
@@ -203,7 +203,7 @@ void TimelineView::editMarkNote(std::size_t mark)
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle(tr("Mark"));
     dialog->setLabelText(tr("Note:"));
-    dialog->setTextValue(m_model.state().marks[mark].note);
+    dialog->setTextValue(toQt(m_model.state().marks[mark].note));
     connect(dialog, &QInputDialog::textValueSelected, this,
             [this, mark](const QString& note) { m_model.setMarkNote(mark, note); });
     dialog->open();

@@ -2,13 +2,14 @@
 
 namespace traceloom {
 
-LoadOptions loadOptionsFor(const Parameters& parameters, WorkRules rules)
+LoadOptions loadOptionsFor(const Parameters& parameters, WorkRules rules, LoadOptions options)
 {
     const std::string_view order = parameters.text(stackOrder);
-    return {.import = {.userRules = std::move(rules),
-                       .hasRankPerProcess = parameters.text(ranksBy) == "process",
-                       .isLeafFirst = order == "auto" ? std::nullopt : std::optional(order == "leaf_first")},
-            .alignsClocks = parameters.flag(alignClocks)};
+    options.import.userRules = std::move(rules);
+    options.import.hasRankPerProcess = parameters.text(ranksBy) == "process";
+    options.import.isLeafFirst = order == "auto" ? std::nullopt : std::optional(order == "leaf_first");
+    options.alignsClocks = parameters.flag(alignClocks);
+    return options;
 }
 
 } // namespace traceloom

@@ -35,7 +35,7 @@ struct LoadOptions {
     Shard shard;
 };
 
-// How to read the files under these settings.
-LoadOptions loadOptionsFor(const Parameters& parameters, WorkRules rules);
+// `options`, with what these settings and rules say of how to read the files.
+LoadOptions loadOptionsFor(const Parameters& parameters, WorkRules rules, LoadOptions options = {});
 
 } // namespace traceloom

@@ -1,6 +1,7 @@
 #include "core/explorer/loading/load_plan.h"
 
 #include "core/base/text.h"
+#include "core/explorer/loading/discovery.h"
 
 #include <map>
 #include <set>

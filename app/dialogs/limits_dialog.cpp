@@ -1,6 +1,6 @@
-#include "app/window/limits_dialog.h"
+#include "app/dialogs/limits_dialog.h"
 
-#include "app/storage/settings.h"
+#include "app/settings/settings.h"
 #include "core/base/memory_budget.h"
 #include "core/base/text.h"
 #include "widgets/controls/controls.h"

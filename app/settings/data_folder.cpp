@@ -1,4 +1,4 @@
-#include "app/storage/data_folder.h"
+#include "app/settings/data_folder.h"
 
 #include "core/base/system.h"
 #include "core/base/text.h"

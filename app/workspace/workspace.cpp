@@ -1,6 +1,6 @@
-#include "app/window/workspace.h"
+#include "app/workspace/workspace.h"
 
-#include "app/window/selection_bar.h"
+#include "app/workspace/selection_bar.h"
 #include "core/analysis/compare/trace_diff.h"
 #include "widgets/analysis/analysis_panel.h"
 #include "widgets/analysis/summary_panel.h"
@@ -13,6 +13,7 @@
 #include "widgets/overlap/overlap_panel.h"
 #include "widgets/reports/views.h"
 #include "widgets/selection/query_recipe.h"
+#include "widgets/support/qt_text.h"
 #include "widgets/timeline/timeline_panel.h"
 #include "widgets/timeline/timeline_view.h"
 
@@ -27,24 +28,20 @@ namespace {
 template <class PanelType>
 ExportableView exportablePanel(PanelType* panel, const QString& fileName)
 {
-    return {panel->windowTitle(), fileName, [panel](QObject* context, const std::function<void(Figure)>& deliver) {
-                panel->whenUpToDate(context,
-                                    [panel, deliver] { deliver(withCoverage(panel->figure(), panel->coverage())); });
+    return {panel->windowTitle(), fileName, [panel](QObject* context, const DeliverFigure& deliver) {
+                panel->whenUpToDate(context, [panel, deliver] {
+                    if (panel->problem().isEmpty())
+                        deliver(withCoverage(panel->figure(), panel->coverage()), {});
+                    else
+                        deliver({}, panel->problem());
+                });
             }};
 }
 
 ExportableView exportableView(const PlainView& view, const Selection& selection)
 {
-    return {view.title, view.name, [&view, &selection](QObject* context, const std::function<void(Figure)>& deliver) {
-                auto* job = new LatestJob(context);
-                job->start(
-                    [&view, inputs = selection.inputs()](const Execution& execution) {
-                        return withCoverage(view.compute(inputs, execution), *execution.coverage);
-                    },
-                    [job, deliver](Figure figure) {
-                        job->deleteLater();
-                        deliver(std::move(figure));
-                    });
+    return {view.title, view.name, [&view, &selection](QObject* context, const DeliverFigure& deliver) {
+                computeFigure(context, std::bind_front(view.compute, selection.inputs()), deliver);
             }};
 }
 
@@ -286,7 +283,7 @@ std::vector<ExportableView> Workspace::exportableViews()
 {
     std::vector<ExportableView> views{
         {m_timeline->windowTitle(), "timeline",
-         [this](QObject*, const std::function<void(Figure)>& deliver) { deliver(m_timeline->figure()); }},
+         [this](QObject*, const DeliverFigure& deliver) { deliver(m_timeline->figure(), {}); }},
         exportablePanel(m_kernels, "kernels"),
         exportablePanel(m_overlap, "overlap"),
         exportablePanel(m_flame, "flame")};
@@ -327,9 +324,9 @@ SavedView Workspace::captureView() const
 {
     const auto current = m_selection.current();
     const std::optional<Comparison>& comparison = m_selection.job()->comparison;
-    QStringList pages;
+    std::vector<std::string> pages;
     for (const AnalysisPanel* panel : m_analysisPanels)
-        pages << panel->pageName();
+        pages.push_back(panel->pageName().toStdString());
     return {.scope = m_selection.scope(),
             .timeline = m_timeline->model().state(),
             .current = current ? std::optional(addressOf(*m_selection.job(), *current)) : std::nullopt,
@@ -337,9 +334,9 @@ SavedView Workspace::captureView() const
             .kernels = m_kernels->options(),
             .flame = m_flame->options(),
             .flameZoom = m_flame->zoomPath(),
-            .frontPanel = m_frontPanel,
+            .frontPanel = m_frontPanel.toStdString(),
             .rangeTracks = keysOfTracks(*m_selection.job(), m_selection.rangeTracks()),
-            .kernelFilter = m_kernels->filter(),
+            .kernelFilter = m_kernels->filter().toStdString(),
             .parameters = m_selection.inputs().parameters,
             .comparedSteps = comparison ? comparison->steps : std::nullopt,
             .frontPages = pages};
@@ -350,7 +347,7 @@ void Workspace::applyView(const SavedView& view)
     m_selection.setScope(view.scope);
     if (!view.rangeTracks.empty())
         m_selection.setRange(view.scope.range, tracksOfKeys(*m_selection.job(), view.rangeTracks));
-    m_kernels->setFilter(view.kernelFilter);
+    m_kernels->setFilter(toQt(view.kernelFilter));
     m_selection.setHighlight(queryFromRecipe(view.highlight));
     m_selection.setCurrent(std::nullopt);
     if (const std::optional<SliceAddress> address = view.current)
@@ -359,11 +356,11 @@ void Workspace::applyView(const SavedView& view)
     m_timeline->model().restore(view.timeline);
     m_kernels->setOptions(view.kernels);
     m_flame->restore(view.flame, view.flameZoom);
-    for (const QString& page : view.frontPages) {
+    for (const QString& page : toQtList(view.frontPages)) {
         for (AnalysisPanel* panel : m_analysisPanels)
             panel->showPage(page);
     }
-    raisePanel(view.frontPanel);
+    raisePanel(toQt(view.frontPanel));
 }
 
 } // namespace traceloom

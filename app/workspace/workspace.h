@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/storage/saved_view.h"
+#include "core/storage/views/saved_view.h"
 #include "widgets/figures/export_dialog.h"
 
 #include <QMainWindow>

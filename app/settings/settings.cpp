@@ -1,8 +1,7 @@
-#include "app/storage/settings.h"
+#include "app/settings/settings.h"
 
 #include "widgets/support/qt_text.h"
 
-#include <QDir>
 #include <QStandardPaths>
 
 namespace traceloom {
@@ -48,9 +47,17 @@ void Settings::clearRecentJobs()
     m_store.remove("recent");
 }
 
-QString Settings::rulesFile() const
+std::filesystem::path Settings::rulesFile() const
 {
-    return QFileInfo(m_store.fileName()).dir().filePath("rules.json");
+    return toPaths({m_store.fileName()}).front().replace_filename("rules.json");
+}
+
+LoadOptions Settings::loadOptions() const
+{
+    return {.withLayouts = true,
+            .memory = memory(),
+            .cache = cacheBytes() > 0 ? cacheFolder() : "",
+            .cacheBytes = cacheBytes()};
 }
 
 std::filesystem::path Settings::cacheFolder()

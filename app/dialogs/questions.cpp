@@ -1,5 +1,6 @@
-#include "app/window/questions.h"
+#include "app/dialogs/questions.h"
 
+#include "core/base/text.h"
 #include "widgets/support/qt_text.h"
 
 #include <QFileDialog>
@@ -11,14 +12,14 @@ namespace traceloom {
 namespace {
 
 // Each input by its name in the folder, or the folder itself if they are not all there.
-QStringList inputsMovedTo(const QString& folder, const QStringList& inputs)
+Paths inputsMovedTo(const std::filesystem::path& folder, Paths inputs)
 {
-    QStringList moved;
-    for (const QString& input : inputs)
-        moved << QDir(folder).filePath(QFileInfo(input).fileName());
-    return std::ranges::all_of(moved, [](const QString& path) { return QFileInfo::exists(path); })
-               ? moved
-               : QStringList{folder};
+    for (std::filesystem::path& input : inputs) {
+        input = folder / input.filename();
+        if (std::error_code error; !std::filesystem::exists(input, error))
+            return {folder};
+    }
+    return inputs;
 }
 
 } // namespace
@@ -38,45 +39,29 @@ void askWhichRun(QWidget* window, const std::vector<Run>& runs, const OpenPaths&
     dialog->setOkButtonText(QObject::tr("&Open This Run"));
     dialog->setCancelButtonText(QObject::tr("Show &All Together"));
     QObject::connect(dialog, &QInputDialog::textValueSelected, window, [runs, entries, open](const QString& entry) {
-        QStringList paths;
-        for (const std::string& path : runs[std::size_t(std::max<qsizetype>(entries.indexOf(entry), 0))].paths)
-            paths << toQt(path);
-        open(paths);
+        open(toPaths(toQtList(runs[std::size_t(std::max<qsizetype>(entries.indexOf(entry), 0))].paths)));
     });
     dialog->open();
 }
 
-void askWhereTheTracesAre(QWidget* window, const QString& viewPath, const QStringList& inputs,
-                          const QString& missingInput, const OpenPaths& open)
+void askWhereTheTracesAre(QWidget* window, const std::filesystem::path& viewPath, const Paths& inputs,
+                          const std::filesystem::path& missingInput, const OpenPaths& open)
 {
     auto* question = new QMessageBox(
         QMessageBox::Question, QObject::tr("Where Are the Traces?"),
-        QObject::tr("The traces of this view are no longer at\n%1").arg(printableText(missingInput.toStdString())),
+        QObject::tr("The traces of this view are no longer at\n%1").arg(printableText(pathText(missingInput))),
         QMessageBox::Cancel, window);
     question->setTextFormat(Qt::PlainText);
     question->setAttribute(Qt::WA_DeleteOnClose);
     question->setDefaultButton(question->addButton(QObject::tr("&Choose Their Folder…"), QMessageBox::AcceptRole));
     const auto chooseFolder = [=] {
-        const QString folder =
-            QFileDialog::getExistingDirectory(window, QObject::tr("Folder of the Traces"), QFileInfo(viewPath).path());
+        const QString folder = QFileDialog::getExistingDirectory(window, QObject::tr("Folder of the Traces"),
+                                                                 toQt(pathText(viewPath.parent_path())));
         if (!folder.isEmpty())
-            open(inputsMovedTo(folder, inputs));
+            open(inputsMovedTo(toPaths({folder}).front(), inputs));
     };
     QObject::connect(question->defaultButton(), &QPushButton::clicked, window, chooseFolder, Qt::QueuedConnection);
     question->open();
-}
-
-QString whyNothingLoaded(const Job& job)
-{
-    constexpr qsizetype mostLines = 4;
-    std::vector<Diagnostic> worstFirst = job.diagnostics;
-    std::ranges::stable_sort(worstFirst, std::greater(), &Diagnostic::severity);
-    QStringList lines;
-    for (const Diagnostic& diagnostic : worstFirst)
-        lines << printableText(diagnostic.message);
-    if (lines.size() > mostLines)
-        lines = lines.mid(0, mostLines) << QObject::tr("… and %1 more.").arg(lines.size() - mostLines);
-    return lines.join('\n');
 }
 
 } // namespace traceloom

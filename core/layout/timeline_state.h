@@ -1,11 +1,10 @@
 #pragma once
 
-#include "widgets/timeline/viewport.h"
-
-#include <QString>
+#include "core/layout/viewport.h"
 
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace traceloom {
@@ -24,7 +23,7 @@ struct Arrangement {
     std::set<int> expandedRanks;
     std::set<RowKey> collapsedTracks;
     std::vector<RowKey> pinned;
-    QString filter;
+    std::string filter;
     bool showsGpuOnly = false;
     bool unpacksReplays = false;
     bool colorsByName = false;
@@ -37,7 +36,7 @@ struct Arrangement {
 // An instant or a range that the user has marked.
 struct Mark {
     TimeRange range;
-    QString note;
+    std::string note;
 
     bool operator==(const Mark&) const = default;
 };

@@ -1,4 +1,4 @@
-#include "app/window/number_picker.h"
+#include "app/workspace/number_picker.h"
 
 #include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"

@@ -1,4 +1,4 @@
-#include "app/window/view_history.h"
+#include "app/workspace/view_history.h"
 
 namespace traceloom {
 

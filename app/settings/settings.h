@@ -21,7 +21,7 @@ public:
     void addRecentJob(const QStringList& paths);
     void clearRecentJobs();
 
-    QString rulesFile() const;
+    std::filesystem::path rulesFile() const;
 
     ThemeChoice theme() const;
     void setTheme(ThemeChoice theme);
@@ -36,6 +36,8 @@ public:
     }
     void setCacheBytes(std::uint64_t bytes) { m_store.setValue("cache_bytes", qulonglong(bytes)); }
     static std::filesystem::path cacheFolder();
+    // How the window loads under these settings.
+    LoadOptions loadOptions() const;
 
     QByteArray windowGeometry() const { return m_store.value("window/geometry").toByteArray(); }
     QByteArray dockLayout() const { return m_store.value("window/docks").toByteArray(); }

@@ -1,10 +1,7 @@
-#include "app/storage/rule_book.h"
+#include "core/storage/rules/rule_book.h"
 
+#include "core/storage/files/whole_file.h"
 #include "core/storage/rules/rules_file.h"
-#include "widgets/controls/output_file.h"
-#include "widgets/support/qt_text.h"
-
-#include <QDir>
 
 #include <atomic>
 #include <mutex>
@@ -19,13 +16,13 @@ std::atomic<unsigned> latestWrite;
 
 } // namespace
 
-RuleBook::RuleBook(QString ownFile) : m_ownFile(std::move(ownFile))
+RuleBook::RuleBook(std::filesystem::path ownFile) : m_ownFile(std::move(ownFile))
 {
     try {
-        if (QFileInfo::exists(m_ownFile))
-            m_own = readRulesFile(toPaths({m_ownFile}).front());
+        if (std::error_code error; std::filesystem::exists(m_ownFile, error))
+            m_own = readRulesFile(m_ownFile);
     } catch (const std::runtime_error& error) {
-        m_problem = printableText(error.what());
+        m_problem = error.what();
     }
     for (WorkRule& rule : m_own)
         rule.origin = ownOrigin;
@@ -47,23 +44,18 @@ WorkRules RuleBook::all() const
     return rules;
 }
 
-void RuleBook::save(const std::function<void(const QString&)>& onProblem)
+std::function<void()> RuleBook::saving() const
 {
-    if (!m_problem.isEmpty()) {
-        onProblem(m_problem + QObject::tr(" Your choice holds until the window closes, and is not saved."));
-        return;
-    }
-    m_writer.start(
-        [path = m_ownFile, json = encodeRules(m_own), number = ++latestWrite](const Execution&) {
-            // Of two quick choices, the later must be the one that stays in the file.
-            const std::lock_guard lock(oneWriteAtATime);
-            QDir().mkpath(QFileInfo(path).path());
-            return number == latestWrite ? writeWholeFile(path, QByteArray::fromStdString(json)) : QString();
-        },
-        [onProblem](const QString& problem) {
-            if (!problem.isEmpty())
-                onProblem(problem);
-        });
+    return [path = m_ownFile, problem = m_problem, json = encodeRules(m_own), number = ++latestWrite] {
+        if (!problem.empty())
+            throw std::runtime_error(problem + " Your choice holds until the window closes, and is not saved.");
+        // Of two quick choices, the later must be the one that stays in the file.
+        const std::lock_guard lock(oneWriteAtATime);
+        std::error_code ignored; // the write names the cause
+        std::filesystem::create_directories(path.parent_path(), ignored);
+        if (number == latestWrite)
+            writeWholeFile(path, json);
+    };
 }
 
 void RuleBook::choose(const std::string& name, std::optional<WorkClass> workClass)

@@ -1,6 +1,6 @@
-#include "app/window/selection_bar.h"
+#include "app/workspace/selection_bar.h"
 
-#include "app/window/number_picker.h"
+#include "app/workspace/number_picker.h"
 #include "widgets/controls/controls.h"
 #include "widgets/selection/text_search.h"
 #include "widgets/support/qt_text.h"

@@ -1,4 +1,4 @@
-#include "app/window/key_sheet.h"
+#include "app/dialogs/key_sheet.h"
 
 #include "widgets/controls/controls.h"
 

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "app/cli/job_options.h"
+#include "core/storage/views/saved_view.h"
+
+namespace traceloom {
+
+// The job that a command works on, and the part of it.
+struct OpenJob {
+    // Checks the options before it reads any trace, and prints the diagnostics.
+    OpenJob(const Arguments& arguments, const QStringList& paths, bool withLayouts);
+
+    // As far as they fit.
+    void bringIntoMemory(std::vector<int> ranks);
+    // Of the work that was done under `execution`.
+    void warnOfRanksLeftOut() const;
+    // Whole or not at all, and never over one of the job's own files.
+    void write(const QString& path, std::string_view content) const;
+
+    JobPtr job; // may have no ranks
+    Scope scope;
+    Parameters parameters;
+    std::optional<SavedView> view; // if the path was a saved view
+    Execution execution{{}, std::make_shared<Coverage>()};
+
+private:
+    void applyChanges();
+
+    std::optional<Explorer> m_explorer;
+};
+
+} // namespace traceloom

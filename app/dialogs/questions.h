@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/base/paths.h"
+#include "core/model/job.h"
+
+#include <functional>
+
+class QWidget;
+
+// Neither blocks. `open` is called with the paths that the user chose, if any.
+namespace traceloom {
+
+using OpenPaths = std::function<void(const Paths&)>;
+
+void askWhichRun(QWidget* window, const std::vector<Run>& runs, const OpenPaths& open);
+void askWhereTheTracesAre(QWidget* window, const std::filesystem::path& viewPath, const Paths& inputs,
+                          const std::filesystem::path& missingInput, const OpenPaths& open);
+
+} // namespace traceloom

@@ -1,0 +1,30 @@
+#include "core/storage/views/slice_address.h"
+
+namespace traceloom {
+
+SliceAddress addressOf(const Job& job, SliceRef slice)
+{
+    const JobRank& entry = *job.findRank(slice.rank);
+    const Track& track = entry.data->tracks[entry.data->trackOf(slice.slice)];
+    return {slice.rank, track.process, track.thread, std::string(entry.data->name(slice.slice)),
+            entry.range(slice.slice)};
+}
+
+std::optional<SliceRef> findSlice(const Job& job, const SliceAddress& address)
+{
+    const JobRank* entry = job.findRank(address.rank);
+    if (entry == nullptr)
+        return std::nullopt;
+    const Rank& rank = *entry->data;
+    const Nanos start = entry->toOwn(address.range.start); // under a drift it may be a nanosecond off
+    for (const Track& track : rank.tracks) {
+        for (SliceId slice = rank.firstFrom(track, start - 2); slice < track.end && rank.start[slice] <= start + 2;
+             ++slice) {
+            if (addressOf(job, {address.rank, slice}) == address)
+                return SliceRef{address.rank, slice};
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace traceloom
