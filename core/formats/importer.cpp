@@ -2,7 +2,15 @@
 
 #include "core/base/format.h"
 
+#include <cstdlib>
+
 namespace traceloom {
+
+bool isJsonShortcutOn()
+{
+    const char* const setting = std::getenv("TRACELOOM_JSON_SHORTCUT");
+    return setting == nullptr || setting != std::string_view("0");
+}
 
 RankBuilder& ImportOutput::addRank()
 {

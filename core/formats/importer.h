@@ -17,10 +17,14 @@ struct NotATrace : std::runtime_error {
 
 enum class Confidence : std::uint8_t { No, Possible, Certain };
 
+// Unless TRACELOOM_JSON_SHORTCUT is 0.
+bool isJsonShortcutOn();
+
 struct ImportLimits {
     std::size_t chunkBytes = 128 * 1024; // stays in the second-level cache along with its events
     std::size_t valueBytes = 64'000'000; // one event, or all that precedes the events
     std::size_t sniffBytes = 16 * 1024;
+    bool hasJsonShortcut = isJsonShortcutOn();
 };
 
 struct ImportOptions {

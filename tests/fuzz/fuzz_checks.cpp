@@ -3,9 +3,10 @@
 #include "core/analysis/engine/table_writer.h"
 #include "core/analysis/registry.h"
 #include "core/analysis/stacks/flame_graph.h"
-#include "core/formats/json/json_check.h"
+#include "core/formats/json/json_text.h"
 #include "core/formats/sources/archive_reader.h"
 #include "core/layout/rank_layout.h"
+#include "tests/support/json_events.h"
 #include "tests/support/traces.h"
 
 #include <QTemporaryFile>
@@ -53,7 +54,7 @@ void checkWhatIsBuiltOn(const ImportedTrace& whole, std::size_t variety)
     std::vector<Table> tables;
     for (const Analysis& analysis : analyses())
         tables.push_back(runAnalysis(analysis.name, job, {}));
-    demand(json::checkValue(tablesAsJson(tables)).isSound(), "the report is not valid JSON");
+    demand(json::isValid(tablesAsJson(tables)), "the report is not valid JSON");
     buildFlameGraph(job, {}, {.metric = FlameMetric(variety % 2), .isBottomUp = true}, nullptr);
 }
 
@@ -63,6 +64,12 @@ void checkJsonReader(std::string_view bytes)
 {
     if (bytes.starts_with('\x1f') || bytes.find("\xB5\x2F\xFD") < 4)
         return; // compressed input is the other fuzzer's
+    const std::array<std::string, 1> idKeys{"correlation"};
+    const auto eventsOf = [&](bool hasShortcut) {
+        const ImportLimits limits{.chunkBytes = 64 + bytes.size() % 997, .hasJsonShortcut = hasShortcut};
+        return test::readJsonEvents(bytes, limits, std::span(idKeys).first(bytes.size() % 2)).text;
+    };
+    demand(eventsOf(true) == eventsOf(false), "the shortcut changed what was read");
     const ImportedTrace whole =
         test::importText(std::string(bytes), {.chunkBytes = bytes.size() + 1, .sniffBytes = bytes.size() + 1});
     const ImportedTrace pieces =

@@ -7,7 +7,7 @@
 // The fuzzers call these, and so does a test, on every input that once broke them.
 namespace traceloom::fuzz {
 
-// The slices do not depend on the chunk size, and everything that is built on them runs.
+// The slices depend on neither the shortcut nor the chunk size, and everything that is built on them runs.
 void checkJsonReader(std::string_view bytes);
 // The decoded bytes do not depend on how the reads are cut, and archives are read or refused.
 void checkByteSources(std::string_view bytes);

@@ -1,7 +1,7 @@
 #include "core/formats/chrome/chrome_events.h"
 
 #include "core/base/format.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/json_text.h"
 
 #include <charconv>
 

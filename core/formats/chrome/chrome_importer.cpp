@@ -1,7 +1,7 @@
 #include "core/formats/chrome/chrome_importer.h"
 
 #include "core/formats/chrome/chrome_events.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/json_text.h"
 #include "core/formats/kineto/kineto_importer.h"
 
 namespace traceloom {

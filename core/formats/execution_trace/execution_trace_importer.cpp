@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/json/array_stream.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/json_text.h"
 #include "core/formats/json/trace_reader.h"
 
 namespace traceloom {
@@ -118,18 +118,21 @@ private:
 Confidence ExecutionTraceImporter::sniff(std::string_view firstBytes) const
 {
     const std::string_view text = json::withoutPreamble(firstBytes);
-    const bool fits = json::member(text, "schema").starts_with('"') && !json::member(text, "pid").empty() &&
-                      mentions(text, "\"nodes\"") && !mentions(text, "\"traceEvents\"");
+    if (!text.starts_with('{') || !mentions(text, "\"nodes\"") || mentions(text, "\"traceEvents\""))
+        return Confidence::No;
+    const std::string head = json::wholeObjectOf(text);
+    const bool fits = json::member(head, "schema").starts_with('"') && !json::member(head, "pid").empty();
     return fits ? Confidence::Certain : Confidence::No;
 }
 
 void ExecutionTraceImporter::read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const
 {
-    const std::string_view head = json::withoutPreamble(input.view());
+    const std::string head = json::wholeObjectOf(json::withoutPreamble(input.view()));
     auto trace = std::make_shared<ExecutionTrace>();
     trace->schema = json::textOf(json::member(head, "schema"));
     trace->process = parseInteger(json::withoutQuotes(json::member(head, "pid")));
-    if (const std::size_t list = input.view().find('[', input.view().find("\"nodes\"")); list != json::incomplete) {
+    if (const std::size_t list = input.view().find('[', input.view().find("\"nodes\""));
+        list != std::string_view::npos) {
         input.consume(list);
         NodeReader reader(*trace);
         json::streamArray(input, limits, "node", out.diagnostics,

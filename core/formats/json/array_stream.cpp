@@ -2,9 +2,21 @@
 
 #include "core/base/format.h"
 #include "core/base/text.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/event_borders.h"
+#include "core/formats/json/json_repair.h"
 
 namespace traceloom::json {
+namespace {
+
+// An object whose faults leave no doubt about its meaning is still of use.
+bool visitMended(std::string_view element, const std::function<bool(std::string_view)>& visit)
+{
+    const Repair repair = repairObject(element, RepairTarget::Header);
+    return element.starts_with('{') && repair.isClosed && !repair.has(Fault::UnescapedQuote) &&
+           !repair.has(Fault::BareWord) && visit(repair.json);
+}
+
+} // namespace
 
 void streamArray(InputWindow& input, const ImportLimits& limits, std::string_view noun,
                  std::vector<Diagnostic>& diagnostics, const std::function<bool(std::string_view)>& visit)
@@ -18,7 +30,7 @@ void streamArray(InputWindow& input, const ImportLimits& limits, std::string_vie
             break;
         if (const std::size_t end = endOfValue(text, start); end != incomplete) {
             const std::string_view element = text.substr(start, std::max<std::size_t>(end - start, 1));
-            if (!visit(element))
+            if (!visit(element) && !visitMended(element, visit))
                 unusable.add([&] { return Place{input.offset() + start, {}, printable(element.substr(0, 200))}; });
             input.consume(start + element.size());
         } else if (input.holdsTheRest() || text.size() > limits.valueBytes) {

@@ -1,11 +1,8 @@
 #include "core/formats/json/chunk_pipeline.h"
 
 #include "core/base/parallel.h"
-#include "core/formats/json/json_scan.h"
-
-#include <atomic>
-#include <deque>
-#include <thread>
+#include "core/formats/json/event_borders.h"
+#include "core/formats/json/json_text.h"
 
 namespace traceloom::json {
 namespace {
@@ -22,72 +19,50 @@ void joinLines(std::span<char> text)
     }
 }
 
-struct Worker {
-    explicit Worker(Dialect dialect) : parser(dialect) {}
-
-    EventParser parser;
-    std::vector<StringId> sharedIds; // by the id among the parser's texts; only the leading thread touches it
-};
-
-struct Chunk {
-    char* text() { return buffer.data() + InputWindow::margin; }
-
-    std::vector<char> buffer;
-    std::uint64_t offset = 0;
-    std::size_t first = 0; // where its events begin, after the comma
-    std::size_t size = 0;
-    HandedEvents events;
-    bool isSound = false;
-};
-
 } // namespace
 
-std::size_t cutChunk(std::span<char> text, Dialect dialect)
+void ChunkPipeline::run(TraceCursor& cursor, EventParser& own, const std::function<void(const EventBatch&)>& deliver)
 {
-    if (dialect.hasLinePerEvent)
-        joinLines(text);
-    return guessLastObjectEnd({text.data(), text.size()});
-}
-
-void pipeChunks(InputWindow& input, std::size_t chunkBytes, EventParser& own,
-                const std::function<void(const EventBatch&)>& deliver)
-{
-    const std::size_t slots = std::min(threadLimit(), mostParsingThreads);
-    std::vector<Chunk> chunks(slots);
-    std::deque<Worker> workers;
-    while (workers.size() < slots)
-        workers.emplace_back(own.dialect());
+    InputWindow& input = cursor.input();
+    const ImportLimits& limits = cursor.limits();
+    const std::uint64_t start = input.offset();
+    std::vector<Worker*> ofSlot(std::min(threadLimit(), mostParsingThreads));
     std::atomic<bool> wasRefused = false;
-    bool isFirst = true;
     std::string rest;
     const auto read = [&](std::size_t slot) {
-        Chunk& chunk = chunks[slot];
-        chunk.buffer.resize(chunkBytes + 2 * InputWindow::margin);
-        chunk.offset = input.offset();
-        const std::string_view text(chunk.text(), wasRefused ? 0 : input.take({chunk.text(), chunkBytes}));
-        const std::size_t comma = skipSpace(text, 0);
-        chunk.first = isFirst ? 0 : comma + 1;
-        const std::size_t end = cutChunk({chunk.text(), text.size()}, own.dialect());
-        chunk.size = end != incomplete && chunk.first < end && (isFirst || text[comma] == ',') ? end : 0;
-        input.putBack(text.substr(chunk.size));
-        isFirst = false;
-        return chunk.size > 0;
+        // Each parser has to learn the trace's shapes for itself, so the fewer take part the better.
+        auto idle = std::ranges::find_if(m_workers, [](const auto& worker) { return !worker->isBusy; });
+        if (idle == m_workers.end())
+            idle = m_workers.emplace(idle, new Worker{{cursor.dialect(), limits.hasJsonShortcut}});
+        Worker& worker = *(ofSlot[slot] = idle->get());
+        worker.buffer.resize(limits.chunkBytes + InputWindow::margin);
+        worker.offset = input.offset();
+        const std::size_t size = wasRefused ? 0 : input.take({worker.buffer.data(), limits.chunkBytes});
+        if (cursor.dialect().hasLinePerEvent)
+            joinLines({worker.buffer.data(), size});
+        const std::string_view text(worker.buffer.data(), size);
+        worker.first = worker.offset == start ? 0 : skipSpace(text, 0) + 1;
+        const std::size_t end = guessLastObjectEnd(text);
+        const bool isChunk =
+            end != incomplete && worker.first < end && (worker.first == 0 || text[worker.first - 1] == ',');
+        worker.chunk = text.substr(0, isChunk ? end : 0);
+        input.putBack(text.substr(worker.chunk.size()));
+        return worker.isBusy = isChunk;
     };
     const auto parse = [&](std::size_t slot) {
-        Chunk& chunk = chunks[slot];
-        EventParser& parser = workers[slot].parser;
-        chunk.isSound =
-            parser.parse({chunk.text() + chunk.first, chunk.size - chunk.first}, chunk.offset + chunk.first);
-        parser.handOver(chunk.events);
+        Worker& worker = *ofSlot[slot];
+        worker.isSound = worker.parser.parse(worker.chunk.substr(worker.first), worker.offset + worker.first);
     };
     const auto take = [&](std::size_t slot) {
-        wasRefused = wasRefused || !chunks[slot].isSound;
+        Worker& worker = *ofSlot[slot];
+        wasRefused = wasRefused || !worker.isSound;
         if (wasRefused)
-            rest.append(chunks[slot].text(), chunks[slot].size);
+            rest += worker.chunk;
         else
-            deliver(own.adopt(chunks[slot].events, workers[slot].sharedIds));
+            deliver(worker.parser.handTo(own));
+        worker.isBusy = false;
     };
-    runInStages({slots, read, parse, take});
+    runInStages({ofSlot.size(), read, parse, take});
     input.putBack(rest);
 }
 

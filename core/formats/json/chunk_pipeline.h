@@ -1,19 +1,31 @@
 #pragma once
 
-#include "core/formats/json/event_parser.h"
-#include "core/formats/sources/input_window.h"
+#include "core/formats/json/trace_cursor.h"
 
+#include <atomic>
 #include <functional>
 
 namespace traceloom::json {
 
-// The events at the front of `text` that likely are whole; `incomplete` if there are none.
-std::size_t cutChunk(std::span<char> text, Dialect dialect);
+// Reads, inflates and parses a trace's chunks on several threads. A guess at a border that a parser accepts was right.
+class ChunkPipeline {
+public:
+    // Hands the chunks at the front of the window to `deliver` in order, with their texts among those of `own`. Returns
+    // at the first that is refused, with the window just after the last event delivered. One must be at its front.
+    void run(TraceCursor& cursor, EventParser& own, const std::function<void(const EventBatch&)>& deliver);
 
-// Reads, inflates and parses the chunks at the front of the window on several threads, and hands them to `deliver` in
-// order on this one, with their texts among those of `own`. Returns at the first that is not plainly sound, with the
-// window just after the last event that was delivered. An event must be at its front.
-void pipeChunks(InputWindow& input, std::size_t chunkBytes, EventParser& own,
-                const std::function<void(const EventBatch&)>& deliver);
+private:
+    struct Worker {
+        EventParser parser;
+        std::vector<char> buffer;
+        std::string_view chunk;
+        std::size_t first = 0; // where its events begin, after the comma
+        std::uint64_t offset = 0;
+        bool isSound = false;
+        std::atomic<bool> isBusy = false;
+    };
+
+    std::vector<std::unique_ptr<Worker>> m_workers;
+};
 
 } // namespace traceloom::json

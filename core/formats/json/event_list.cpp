@@ -2,9 +2,7 @@
 
 #include "core/formats/json/chunk_pipeline.h"
 #include "core/formats/json/event_borders.h"
-#include "core/formats/json/json_scan.h"
-
-#include <utility>
+#include "core/formats/json/json_text.h"
 
 namespace traceloom::json {
 namespace {
@@ -19,7 +17,7 @@ std::size_t commaAtEnd(std::string_view text)
 class EventListReader {
 public:
     EventListReader(TraceCursor& cursor, TraceListener& listener)
-        : m_cursor(cursor), m_input(cursor.input()), m_listener(listener), m_parser(cursor.dialect())
+        : m_cursor(cursor), m_input(cursor.input()), m_listener(listener), m_parser(cursor.dialect(), false)
     {
     }
 
@@ -39,28 +37,15 @@ public:
     }
 
 private:
-    // A guess at a border that the parser accepts was right. Only a chunk that it refuses is read event by event.
+    // Only what the pipeline stops at is read event by event.
     bool readChunks()
     {
-        if (m_input.offset() < m_carefulUntil)
-            return false;
-        // Threads are not worth starting for a small file, or between the faults of a damaged one.
         const std::uint64_t before = m_input.offset();
-        if (m_soundChunks++ >= 4 && threadLimit() > 1) {
-            m_soundChunks = 0;
-            pipeChunks(m_input, m_cursor.limits().chunkBytes, m_parser,
-                       [this](const EventBatch& batch) { deliver(batch); });
-            if (m_input.offset() > before)
-                return true;
-        }
-        m_input.fill(m_cursor.limits().chunkBytes);
-        const std::span<char> chunk(m_input.data(), std::min(m_input.view().size(), m_cursor.limits().chunkBytes));
-        const std::size_t guess = cutChunk(chunk, m_cursor.dialect());
-        m_carefulUntil = before + std::min(guess, chunk.size());
-        const bool isSound = guess != incomplete && deliver(chunk.first(guess));
-        m_input.consume(isSound ? guess : 0);
-        m_soundChunks = isSound ? m_soundChunks : 0;
-        return isSound;
+        if (before < m_carefulUntil)
+            return false;
+        m_pipeline.run(m_cursor, m_parser, [this](const EventBatch& batch) { deliver(batch); });
+        m_carefulUntil = m_input.offset() + m_cursor.limits().chunkBytes;
+        return m_input.offset() > before;
     }
 
     bool isFollowedByEvent()
@@ -114,8 +99,8 @@ private:
         std::optional<TimeRange> time = m_cursor.lastTime();
         if (!isTooDeep) {
             const std::size_t size = repair.json.size();
-            repair.json.insert(0, InputWindow::margin, ' ').append(InputWindow::margin, ' ');
-            if (deliver({repair.json.data() + InputWindow::margin, size}))
+            repair.json.append(InputWindow::margin, ' ');
+            if (deliver({repair.json.data(), size}))
                 time = m_cursor.lastTime();
             else
                 repair.firstFault[std::size_t(Fault::StrayBytes)] = 0;
@@ -131,7 +116,7 @@ private:
         m_input.consume(std::max<std::size_t>(commaAtEnd(text.substr(0, repair.end)), 1));
     }
 
-    bool deliver(std::span<char> text)
+    bool deliver(std::string_view text)
     {
         const EventBatch* batch = m_parser.parse(text, m_input.offset());
         if (batch != nullptr)
@@ -149,8 +134,8 @@ private:
     InputWindow& m_input;
     TraceListener& m_listener;
     EventParser m_parser;
+    ChunkPipeline m_pipeline;
     std::uint64_t m_carefulUntil = 0;
-    std::size_t m_soundChunks = 0; // in a row
 };
 
 } // namespace

@@ -1,8 +1,7 @@
 #include "core/formats/json/json_repair.h"
 
 #include "core/base/text.h"
-#include "core/formats/json/json_check.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/json_text.h"
 
 #include <algorithm>
 
@@ -11,6 +10,45 @@ namespace {
 
 constexpr std::size_t longestKey = 200;
 constexpr std::size_t longestBareWord = 1000;
+
+// Any zeros may lead it, and it may have any size.
+bool isNumber(std::string_view token)
+{
+    const auto take = [&](std::string_view anyOf, std::size_t most) {
+        const std::size_t count = std::min({token.find_first_not_of(anyOf), token.size(), most});
+        token.remove_prefix(count);
+        return count > 0;
+    };
+    const auto takeDigits = [&] { return take("0123456789", token.size()); };
+    take("-", 1);
+    if (!takeDigits() || (take(".", 1) && !takeDigits()))
+        return false;
+    const bool hasExponent = take("eE", 1);
+    take("+-", hasExponent ? 1 : 0);
+    return (!hasExponent || takeDigits()) && token.empty();
+}
+
+bool isScalar(std::string_view token)
+{
+    return token == "true" || token == "false" || token == "null" || isNumber(token);
+}
+
+// The length of the valid escape at the front of `text`, or 0.
+std::size_t escapeLength(std::string_view text)
+{
+    if (text.size() >= 2 && mentions("\"\\/bfnrt", text.substr(1, 1)))
+        return 2;
+    const bool isUnicode = text.size() >= 6 && text[1] == 'u' &&
+                           text.substr(2, 4).find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+    return isUnicode ? 6 : 0;
+}
+
+// Whether the text begins with the escape of a surrogate, whose second digit is one of these.
+bool isSurrogate(std::string_view text, std::string_view digits)
+{
+    return (text.starts_with("\\ud") || text.starts_with("\\uD")) && escapeLength(text) == 6 &&
+           mentions(digits, text.substr(3, 1));
+}
 
 bool namesNoNumber(std::string_view token)
 {
@@ -143,7 +181,7 @@ private:
     {
         const bool isQuoted = next() == '"';
         const std::size_t from = m_at + (isQuoted ? 1 : 0);
-        std::size_t end = isQuoted ? plainStringEnd(from) : from;
+        std::size_t end = isQuoted ? closingQuote(m_text, from) : from;
         if (isQuoted && charAt(skipSpace(m_text, end + 1)) == ':') {
             m_at = skipSpace(m_text, end + 1) + 1;
             appendString(from, end);
@@ -179,13 +217,6 @@ private:
         }
     }
 
-    std::size_t plainStringEnd(std::size_t from) const
-    {
-        while (from < m_text.size() && m_text[from] != '"')
-            from += m_text[from] == '\\' ? 2 : 1;
-        return std::min(from, m_text.size());
-    }
-
     bool isBareMemberAt(std::size_t at) const
     {
         at = skipSpace(m_text, at);
@@ -210,7 +241,7 @@ private:
     void string()
     {
         const std::size_t from = m_at + 1;
-        std::size_t end = plainStringEnd(from);
+        std::size_t end = closingQuote(m_text, from);
         if (end < m_text.size() && (canContinue(end + 1, m_open.size()) || isBareMemberAt(end + 1))) {
             m_at = end + 1;
             appendString(from, end);
@@ -240,13 +271,13 @@ private:
             ++first;
         // A word such as "(1, 2)" runs past its first comma.
         std::size_t end = first;
-        if (m_open.back() == '{' && !isNumberOrKeyword(trimmed(m_text.substr(from, first - from)))) {
+        if (m_open.back() == '{' && !isScalar(trimmed(m_text.substr(from, first - from)))) {
             while (end < limit && !((isDelimiter(end) || end == first) && canContinue(end, m_open.size())))
                 ++end;
         }
         m_at = end < limit ? end : first;
         const std::string_view token = trimmed(m_text.substr(from, m_at - from));
-        if (isNumberOrKeyword(token)) {
+        if (isScalar(token)) {
             m_result.json += token;
         } else if (namesNoNumber(token)) {
             note(Fault::NotANumber, from);
@@ -295,6 +326,34 @@ private:
 };
 
 } // namespace
+
+std::size_t closingQuote(std::string_view text, std::size_t from)
+{
+    while (from < text.size() && text[from] != '"')
+        from += text[from] == '\\' ? 2 : 1;
+    return std::min(from, text.size());
+}
+
+std::string tamed(std::string text)
+{
+    bool isInString = false;
+    for (std::size_t at = 0, size = 1; at < text.size(); at += size) {
+        const std::string_view rest = std::string_view(text).substr(at);
+        size = 1;
+        isInString ^= rest[0] == '"';
+        if (!isInString && isDigit(rest[0])) {
+            size = std::min(rest.find_first_not_of("0123456789.eE+-"), rest.size());
+            if (isNumber(rest.substr(0, size)))
+                text.replace(at, size, size, ' ')[at] = '0';
+        } else if (rest[0] == '\\') {
+            const bool isPair = isSurrogate(rest, "89abAB") && isSurrogate(rest.substr(6), "cdefCDEF");
+            size = isPair ? 12 : 2;
+            if (!isPair && isSurrogate(rest, "89abcdefABCDEF"))
+                text.replace(at, 6, "\\uFFFD");
+        }
+    }
+    return text;
+}
 
 bool isEventKey(std::string_view key)
 {

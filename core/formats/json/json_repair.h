@@ -39,6 +39,12 @@ enum class RepairTarget : std::uint8_t { Event, Header };
 // brace. It never looks past `text`, so an event that is given only its own bytes cannot harm another.
 Repair repairObject(std::string_view text, RepairTarget target);
 
+// simdjson refuses a number with leading zeros or beyond its range, and half a surrogate pair. Neither harms a token,
+// so they pass without a word: this makes such a number 0 and such a half U+FFFD, in a copy for simdjson to judge.
+std::string tamed(std::string text);
+
+// The first quote from there that is not escaped, or the size.
+std::size_t closingQuote(std::string_view text, std::size_t from);
 // Whether this is a key that only events have at their top level.
 bool isEventKey(std::string_view key);
 // Whether the text begins with a bracket that the rest of a trace's object could follow.

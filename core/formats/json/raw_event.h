@@ -7,6 +7,9 @@
 
 namespace traceloom::json {
 
+// Stands for an id that was cut out of an event's args.
+constexpr std::string_view idPlaceholder = "\x01";
+
 // What a reader made of an event. It holds for all that differ only in their times and ids.
 struct EventMemo {
     enum class Use : std::uint8_t { Unknown, None, Slice };
@@ -29,6 +32,19 @@ struct RawEvent {
     std::int64_t correlation = 0;
     char phase = 0;
     bool hasTime = false, hasLocalId = false, bindsEnclosing = false, hasFlowIn = false, hasFlowOut = false;
+};
+
+// The events of one chunk. The next chunk reuses the storage, but the ids of texts last for the whole file.
+struct EventBatch {
+    std::uint64_t offset = 0; // in the file
+    std::vector<RawEvent> events;
+    StringPool texts; // tokens, and args objects with `idPlaceholder` for the value of each id
+    std::vector<std::int64_t> argIds;
+
+    std::span<const std::int64_t> idsOf(const RawEvent& event) const
+    {
+        return {argIds.data() + event.idsBegin, event.idsEnd - event.idsBegin};
+    }
 };
 
 } // namespace traceloom::json

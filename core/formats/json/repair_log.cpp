@@ -2,8 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/base/text.h"
-#include "core/formats/json/json_check.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/json_text.h"
 
 namespace traceloom::json {
 namespace {

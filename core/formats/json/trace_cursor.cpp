@@ -1,7 +1,7 @@
 #include "core/formats/json/trace_cursor.h"
 
 #include "core/base/format.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/json_text.h"
 
 namespace traceloom::json {
 

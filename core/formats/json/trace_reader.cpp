@@ -3,7 +3,8 @@
 #include "core/base/format.h"
 #include "core/formats/json/event_borders.h"
 #include "core/formats/json/event_list.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/json_text.h"
+#include "core/formats/sources/utf16_source.h"
 
 #include <utility>
 
@@ -50,7 +51,8 @@ private:
         m_input.consume(m_input.view().size() - withoutPreamble(m_input.view()).size());
         const char opener = m_cursor.peek();
         m_input.fill(4096);
-        m_hasBracket = opener == '[' || member(m_input.view().substr(0, 4096), "ph").empty();
+        const std::string_view head = m_input.view().substr(0, 4096);
+        m_hasBracket = opener != '{' || member(wholeObjectOf(head.substr(0, head.find(eventsKey))), "ph").empty();
         m_input.consume(m_hasBracket ? 1 : 0);
         if (opener == '[' || !m_hasBracket) {
             readEvents();
@@ -209,8 +211,14 @@ private:
 
 std::string_view withoutPreamble(std::string_view text)
 {
-    constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-    return text.substr(skipSpace(text, text.starts_with(byteOrderMark) ? byteOrderMark.size() : 0));
+    text = withoutByteOrderMark(text);
+    return text.substr(skipSpace(text, 0));
+}
+
+std::string wholeObjectOf(std::string_view head)
+{
+    const Verdict verdict = checkValue(head);
+    return verdict.isSound() ? std::string(head.substr(0, verdict.end)) : repairObject(head, RepairTarget::Header).json;
 }
 
 void readTrace(InputWindow& input, const ImportLimits& limits, TraceListener& listener,

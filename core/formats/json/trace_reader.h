@@ -20,5 +20,7 @@ void readTrace(InputWindow& input, const ImportLimits& limits, TraceListener& li
 
 // The text from its first token on.
 std::string_view withoutPreamble(std::string_view text);
+// The object that the first bytes of a file begin, closed where they end.
+std::string wholeObjectOf(std::string_view head);
 
 } // namespace traceloom::json

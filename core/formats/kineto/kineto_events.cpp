@@ -3,7 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/formats/importer.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/json_text.h"
 #include "core/formats/sources/byte_source.h"
 
 #include <charconv>

@@ -1,7 +1,7 @@
 #include "core/formats/kineto/kineto_importer.h"
 
 #include "core/base/text.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/json_text.h"
 #include "core/formats/json/trace_reader.h"
 #include "core/formats/kineto/kineto_events.h"
 
@@ -46,8 +46,8 @@ public:
             m_info.baseTime = parseDecimal(json::withoutQuotes(value), 0).value_or(-1);
         } else if (key == "host_name") {
             m_info.host = validUtf8(json::textOf(value));
-        } else if (key == "deviceProperties" && value.starts_with('[')) {
-            m_info.device = validUtf8(json::textOf(json::member(value.substr(json::skipSpace(value, 1)), "name")));
+        } else if (key == "deviceProperties" && !json::elementsOf(value).empty()) {
+            m_info.device = validUtf8(json::textOf(json::member(json::elementsOf(value).front(), "name")));
         } else if (key == "simulated") {
             m_info.isSimulated = true;
         }

@@ -1,7 +1,7 @@
 #include "core/formats/kineto/kineto_tracks.h"
 
 #include "core/base/text.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/json_text.h"
 
 #include <set>
 

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/json/array_stream.h"
-#include "core/formats/json/json_scan.h"
+#include "core/formats/json/json_text.h"
 #include "core/formats/json/trace_reader.h"
 
 namespace traceloom {
@@ -37,8 +37,9 @@ std::optional<MemoryRow> memoryRowOf(std::string_view element)
 Confidence MemoryTimelineImporter::sniff(std::string_view firstBytes) const
 {
     // Any list of four small numbers would pass for a row, but not with a date in it.
-    const std::vector<std::string_view> rows = json::elementsOf(json::withoutPreamble(firstBytes));
-    const auto first = rows.empty() ? std::nullopt : memoryRowOf(rows.front());
+    const std::string_view text = json::withoutPreamble(firstBytes);
+    const std::string_view rows = text.starts_with('[') ? text.substr(json::skipSpace(text, 1)) : "";
+    const auto first = memoryRowOf(rows.substr(0, rows.find(']') + 1));
     return first && (first->time == beforeRecording || first->time > 1'000'000'000'000) ? Confidence::Certain
                                                                                         : Confidence::No;
 }

@@ -1,4 +1,3 @@
-#include "core/formats/json/json_scan.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 

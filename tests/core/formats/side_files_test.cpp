@@ -23,6 +23,7 @@ private slots:
     void anotherRunLinksNothingAndSaysSo();
     void tensorsLeadToTheirMakersAndUsers();
     void aCutExecutionTraceKeepsItsNodes();
+    void aNodeWithRawBytesOrBareNumbersIsKept();
     void memoryRowsBecomePoints();
     void sequencesMatchAsLongAsAPlainSearchFinds();
 };
@@ -79,6 +80,18 @@ void SideFilesTest::aCutExecutionTraceKeepsItsNodes()
     for (std::size_t length = 0; length < text.size(); length += 7) {
         const ImportedFile file = importFile(std::make_unique<TextSource>(text.substr(0, length), 5), "et.json");
         QVERIFY(!file.diagnostics.empty() || length > text.rfind(']'));
+    }
+}
+
+void SideFilesTest::aNodeWithRawBytesOrBareNumbersIsKept()
+{
+    for (const char* member : {"\"note\": \"a\tb\xFF\", ", "\"limit\": -inf, "}) {
+        std::string text = executionTraceText(false);
+        text.insert(text.find('{', text.find("\"nodes\"")) + 1, member);
+        const Folder folder;
+        folder.write("et.json", text);
+        folder.write("trace.json", traceOfThoseOperators().json());
+        QCOMPARE(codesOf(folder.load()->diagnostics), "");
     }
 }
 

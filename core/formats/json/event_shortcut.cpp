@@ -1,0 +1,233 @@
+#include "core/formats/json/event_shortcut.h"
+
+#include "core/base/columns.h"
+#include "core/base/text.h"
+#include "core/formats/json/json_text.h"
+
+#include <bit>
+#include <cstring>
+
+namespace traceloom::json {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::array<std::uint64_t, 9> powersOfTen{1,       10,        100,        1000,       10'000,
+                                                   100'000, 1'000'000, 10'000'000, 100'000'000};
+
+[[gnu::always_inline]] inline std::uint64_t wordAt(const char* at)
+{
+    std::uint64_t word = 0;
+    std::memcpy(&word, at, sizeof word);
+    return word;
+}
+
+// Whether `text` stands at `at`. Without a loop, whose end the processor would have to guess.
+[[gnu::always_inline]] inline bool follows(const char* at, const char* end, const char* text, std::size_t size)
+{
+    const auto differences = [&](std::size_t from) { return wordAt(at + from) ^ wordAt(text + from); };
+    if (end - at < std::ptrdiff_t(size))
+        return false;
+    if (size < 8)
+        return (differences(0) & ((1ULL << 8 * size) - 1)) == 0;
+    if (size > 32)
+        return std::memcmp(at, text, size) == 0;
+    const std::size_t last = size - 8;
+    return (differences(0) | differences(std::min<std::size_t>(8, last)) |
+            differences(std::min<std::size_t>(16, last)) | differences(last)) == 0;
+}
+
+// Moves past up to eight digits, and appends them to `value`. Returns their number.
+[[gnu::always_inline]] inline int takeEight(const char*& at, std::uint64_t& value)
+{
+    std::uint64_t word = wordAt(at) ^ 0x3030303030303030;
+    const int count = std::countr_zero((word | (word + 0x7676767676767676)) & 0x8080808080808080) / 8;
+    // Neighbours are summed into pairs, fours and the whole.
+    word = word << (32 - 4 * count) << (32 - 4 * count);
+    word = (word * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF;
+    word = (word * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF;
+    value = value * powersOfTen[std::size_t(count)] + (word * (10'000ULL << 32 | 1) >> 32);
+    at += count;
+    return count;
+}
+
+// Returns the end of the hole's value, or null if that is not plain: such a one is for simdjson to judge.
+[[gnu::always_inline]] inline const char* fill(Hole::Kind kind, const char* first, const char* end, RawEvent& event,
+                                               std::vector<std::int64_t>& ids)
+{
+    const char* at = first;
+    if (kind == Hole::QuotedId) {
+        at = std::find_if(at, end, [](unsigned char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; });
+        event.id = {first - 1, at + 1};
+        return at;
+    }
+    const bool isNegative = *at == '-';
+    if (isNegative) [[unlikely]]
+        ++at;
+    const bool hasZeroFirst = *at == '0';
+    std::uint64_t value = 0;
+    int digits = takeEight(at, value);
+    while (isDigit(*at) && digits < 20)
+        digits += takeEight(at, value);
+    if (digits == 0 || digits > 19 || (hasZeroFirst && (digits > 1 || isNegative)))
+        return nullptr;
+    if (kind >= Hole::ArgId) {
+        if (value >> 63 != 0)
+            return nullptr;
+        const std::int64_t id = ids.emplace_back(isNegative ? -std::int64_t(value) : std::int64_t(value));
+        event.correlation = kind == Hole::Correlation ? id : event.correlation;
+        return at;
+    }
+    const bool hasPoint = *at == '.' && isDigit(at[1]);
+    const int decimals = hasPoint ? takeEight(++at, value) : 0;
+    while (decimals == 8 && at < end && isDigit(*at))
+        ++at;
+    if (kind == Hole::Id) {
+        event.id = {first, at};
+    } else if (kind != Hole::Unread) {
+        std::optional<Nanos>& time = kind == Hole::Time ? event.start : event.length;
+        value *= powersOfTen[std::size_t(3 - std::min(decimals, 3))];
+        if (decimals <= 3 && digits <= 16 && !isNegative && value <= std::uint64_t(maxTime))
+            time.emplace(Nanos(value));
+        else
+            time = parseDecimal({first, at}, 3);
+    }
+    return at;
+}
+
+} // namespace
+
+[[gnu::always_inline]] inline EventShortcut::Match EventShortcut::compare(const Shape& shape, const char* at,
+                                                                          const char* end, RawEvent& event,
+                                                                          std::vector<std::int64_t>& ids)
+{
+    const auto idCount = std::uint32_t(ids.size());
+    std::uint32_t from = 0;
+    const auto mismatch = [&](std::size_t upTo) {
+        ids.resize(idCount);
+        return Match{at, from, std::uint32_t(upTo)};
+    };
+    event = shape.event;
+    for (const Hole& hole : shape.holes) {
+        const std::size_t size = hole.begin - from;
+        const char* const next =
+            follows(at, end, &shape.text[from], size) ? fill(hole.kind, at + size, end, event, ids) : nullptr;
+        if (next == nullptr)
+            return mismatch(hole.begin);
+        at = next;
+        from = hole.end;
+    }
+    if (!follows(at, end, &shape.text[from], shape.text.size() - from))
+        return mismatch(shape.text.size());
+    event.idsBegin = idCount;
+    event.idsEnd = std::uint32_t(ids.size());
+    return {at + (shape.text.size() - from), 0, 0};
+}
+
+// The place at which the text leaves the shape, and its byte there.
+std::uint64_t EventShortcut::forkOf(const Shape& shape, Match match, const char* end)
+{
+    for (; match.from + 8 < match.upTo && match.at + 8 < end && wordAt(match.at) == wordAt(&shape.text[match.from]);
+         match.at += 8)
+        match.from += 8;
+    for (; match.from < match.upTo && match.at < end && *match.at == shape.text[match.from]; ++match.at)
+        ++match.from;
+    return std::uint64_t(match.from) << 8 | static_cast<unsigned char>(*match.at);
+}
+
+// The shape that the text has, or else the one from which it would branch off. Gives up where that would not pay.
+EventShortcut::Shape* EventShortcut::search(const char* at, const char* end, RawEvent& event,
+                                            std::vector<std::int64_t>& ids, Match& match)
+{
+    constexpr int deepestBranch = 32;
+    Shape* shape = m_shapes.empty() ? nullptr : &m_shapes.front();
+    for (int depth = 0; shape != nullptr && depth < deepestBranch; ++depth) {
+        match = compare(*shape, at, end, event, ids);
+        const auto branch = match ? shape->branches.end() : shape->branches.find(forkOf(*shape, match, end));
+        if (branch == shape->branches.end())
+            return shape;
+        shape = branch->second;
+    }
+    return nullptr;
+}
+
+inline EventShortcut::Position& EventShortcut::afterHistory(int which)
+{
+    return m_afterHistory[(m_histories[std::size_t(which)] + unsigned(which)) * 0x9E3779B97F4A7C15 >>
+                          (64 - historyBits)];
+}
+
+[[gnu::always_inline]] inline void EventShortcut::record(const Shape& shape)
+{
+    afterHistory(0) = afterHistory(1) = m_end;
+    m_tape[m_end++] = &shape;
+    ++m_guess;
+    m_histories = {(m_histories[0] << 4) + shape.number * 0x9E3779B1ULL, (m_histories[1] << 16) + shape.number};
+    // A trace has thousands of shapes, which the text that streams past keeps pushing out of the cache.
+    if (const Shape* next = m_tape[Position(m_guess + 1)]) {
+        for (std::size_t line = 0; line < 3; ++line)
+            prefetch(next->text.data() + std::min(64 * line, next->text.size()));
+    }
+    if (const Shape* later = m_tape[Position(m_guess + 3)]) {
+        for (std::size_t at = 0; at < sizeof(Shape); at += 64)
+            prefetch(reinterpret_cast<const char*>(later) + at);
+    }
+}
+
+std::size_t EventShortcut::read(std::string_view text, EventBatch& batch, std::size_t at)
+{
+    const char* const end = text.data() + text.size();
+    RawEvent& event = batch.events.emplace_back();
+    Match match;
+    const Shape* shape = nullptr;
+    // What followed when the last guess came true, then what followed the same 16 events, then the same 4.
+    for (int attempt = 0; attempt < 3 && !match; ++attempt) {
+        if (attempt > 0)
+            m_guess = afterHistory(attempt - 1);
+        if (shape = m_tape[m_guess]; shape != nullptr)
+            match = compare(*shape, text.data() + at, end, event, batch.argIds);
+    }
+    if (Match found; !match) {
+        shape = search(text.data() + at, end, event, batch.argIds, found);
+        if (match = found; !match) {
+            batch.events.pop_back();
+            return at;
+        }
+    }
+    record(*shape);
+    event.offset += std::uint32_t(at);
+    return std::size_t(match.at - text.data());
+}
+
+void EventShortcut::learn(std::string_view text, std::span<const Hole> holes, const RawEvent& event)
+{
+    constexpr std::size_t mostBytes = 16 << 20;
+    if (m_bytes > mostBytes)
+        return;
+    const char* const end = text.data() + text.size();
+    RawEvent trial;
+    std::vector<std::int64_t> ids;
+    Match match;
+    Shape* const nearest = search(text.data(), end, trial, ids, match);
+    const bool hasPlainHoles = std::ranges::all_of(holes, [&](const Hole& hole) {
+        return fill(hole.kind, &text[hole.begin], end, trial, ids) == &text[hole.end];
+    });
+    if (match)
+        record(*nearest);
+    if (match || !hasPlainHoles || (nearest == nullptr && !m_shapes.empty()))
+        return;
+    // It is compared in whole words.
+    const std::string_view kept = m_texts[m_texts.intern(std::string(text).append(8, ' '))].substr(0, text.size());
+    Shape& shape = m_shapes.emplace_back(Shape{kept, {holes.begin(), holes.end()}, event, StringId(m_texts.size())});
+    shape.event.memo = &shape.memo;
+    for (const auto token : {&RawEvent::process, &RawEvent::thread, &RawEvent::scope, &RawEvent::bindId}) {
+        if (const std::string_view own = event.*token; !own.empty())
+            shape.event.*token = kept.substr(std::size_t(own.data() - text.data()), own.size());
+    }
+    if (nearest != nullptr)
+        nearest->branches[forkOf(*nearest, match, end)] = &shape;
+    m_bytes += text.size() + sizeof shape;
+    record(shape);
+}
+
+} // namespace traceloom::json

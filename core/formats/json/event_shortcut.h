@@ -1,0 +1,68 @@
+#pragma once
+
+#include "core/formats/json/raw_event.h"
+
+#include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
+
+#include <deque>
+
+namespace traceloom::json {
+
+// A value that differs from one event of a shape to the next, and what it is read into.
+struct Hole {
+    enum Kind : std::uint8_t { Time, Duration, Unread, Id, QuotedId, ArgId, Correlation };
+
+    std::uint32_t begin = 0, end = 0; // in the event's text, within any quotes
+    Kind kind = Time;
+};
+
+// Reads an event that is, byte for byte, one that simdjson has read, but for plain numbers in its holes. All that is
+// guessed is which one to compare it with, so a wrong guess costs time and changes nothing.
+class EventShortcut {
+public:
+    // Adds the event at `at` to the batch and returns its end, or `at` if its shape is new. Reads a little too far.
+    std::size_t read(std::string_view text, EventBatch& batch, std::size_t at);
+    // The event's tokens lie in `text`, and its offset counts from there.
+    void learn(std::string_view text, std::span<const Hole> holes, const RawEvent& event);
+
+private:
+    struct Shape {
+        std::string_view text; // of the first such event
+        boost::container::small_vector<Hole, 5> holes;
+        RawEvent event;
+        std::uint32_t number = 0;
+        EventMemo memo;
+        // Shapes form a tree. These part from this one, by the place and the byte at which they do.
+        boost::container::flat_map<std::uint64_t, Shape*> branches;
+    };
+    // The end of the event, or else the start of the stretch that differs, and where that lies in the shape.
+    struct Match {
+        const char* at = nullptr;
+        std::uint32_t from = 0, upTo = 1;
+
+        explicit operator bool() const { return upTo == 0; }
+    };
+    using Position = std::uint16_t; // on the tape, which is a ring
+
+    static constexpr int historyBits = 15;
+
+    static Match compare(const Shape& shape, const char* at, const char* end, RawEvent& event,
+                         std::vector<std::int64_t>& ids);
+    static std::uint64_t forkOf(const Shape& shape, Match match, const char* end);
+    Shape* search(const char* at, const char* end, RawEvent& event, std::vector<std::int64_t>& ids, Match& match);
+    Position& afterHistory(int which);
+    void record(const Shape& shape);
+
+    StringPool m_texts;
+    std::deque<Shape> m_shapes;
+    std::size_t m_bytes = 0;
+    // Profilers write the same events in the same order, layer after layer and step after step.
+    std::vector<const Shape*> m_tape = std::vector<const Shape*>(1 << 16);
+    std::vector<Position> m_afterHistory = std::vector<Position>(1 << historyBits);
+    std::array<std::uint64_t, 2> m_histories{}; // hashes of the last shapes
+    Position m_end = 0;
+    Position m_guess = 0;
+};
+
+} // namespace traceloom::json
