@@ -11,6 +11,7 @@ endfunction()
 # Adds these folders of the current one to the order. `target` is built only once their includes keep to it.
 function(traceloom_layers target)
     cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME top)
+    set(stamps)
     foreach(folder ${ARGN})
         set_property(GLOBAL APPEND PROPERTY TRACELOOM_LAYERS ${top}/${folder})
         get_property(allowed GLOBAL PROPERTY TRACELOOM_LAYERS)
@@ -23,6 +24,10 @@ function(traceloom_layers target)
             DEPENDS ${files} ${PROJECT_SOURCE_DIR}/cmake/CheckLayer.cmake
             COMMENT "Checking the includes of ${top}/${folder}"
             VERBATIM)
-        target_sources(${target} PRIVATE ${files} ${stamp})
+        target_sources(${target} PRIVATE ${files})
+        list(APPEND stamps ${stamp})
     endforeach()
+    # As sources of `target`, the checks would have it wait until the libraries below it are linked.
+    add_custom_target(${target}_layers DEPENDS ${stamps})
+    add_dependencies(${target} ${target}_layers)
 endfunction()

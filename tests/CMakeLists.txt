@@ -74,7 +74,6 @@ target_link_libraries(traceloom-pictures PRIVATE traceloom_app traceloom_test_su
 
 # What clang-tidy needs before it can read the sources.
 set(moc_targets traceloom_widgets traceloom_app core-tests gui-tests)
-set_target_properties(${moc_targets} PROPERTIES AUTOGEN_ORIGIN_DEPENDS OFF)
 list(TRANSFORM moc_targets APPEND _autogen)
 add_custom_target(generated-sources)
 add_dependencies(generated-sources ${moc_targets})
