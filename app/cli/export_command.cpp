@@ -2,12 +2,9 @@
 #include "app/cli/help.h"
 #include "app/cli/open_job.h"
 #include "app/cli/terminal.h"
-#include "core/analysis/compare/trace_diff.h"
 #include "core/analysis/registry.h"
-#include "widgets/flame/flame_scene.h"
-#include "widgets/kernels/kernel_charts.h"
 #include "widgets/reports/html_report.h"
-#include "widgets/reports/views.h"
+#include "widgets/reports/view_figure.h"
 #include "widgets/selection/query_recipe.h"
 #include "widgets/selection/text_search.h"
 #include "widgets/support/qt_text.h"
@@ -63,45 +60,27 @@ Figure drawTimeline(const Drawing& drawing)
     return timelineFigure(inputs, state, overlay);
 }
 
-Figure drawKernels(const Drawing& drawing)
+Figure drawView(const Analysis& view, const Drawing& drawing)
 {
-    const auto& [job, scope, highlight, parameters] = drawing.inputs;
-    KernelBreakdownOptions options = drawing.opened.view ? drawing.opened.view->kernels : KernelBreakdownOptions();
-    options.grouping = KernelGrouping(drawing.choices.grouping.value_or(int(options.grouping)));
-    return kernelFigure(drawing.inputs,
-                        kernelBreakdown(*job, scope, options, highlight.get(), drawing.opened.execution),
-                        drawing.opened.view ? toQt(drawing.opened.view->kernelFilter) : QString());
-}
-
-Figure drawFlame(const Drawing& drawing, FlameBaseline baseline)
-{
-    const auto& [job, scope, highlight, parameters] = drawing.inputs;
-    const std::optional<SavedView>& view = drawing.opened.view;
-    FlameOptions options = view ? view->flame : FlameOptions{defaultFlameMetric(*job)};
-    options.metric = FlameMetric(drawing.choices.metric.value_or(int(options.metric)));
-    options.baseline = baseline;
-    options.rank = comparedRankIn(parameters);
-    const auto graph = std::make_shared<const FlameGraph>(
-        buildFlameGraph(*job, scope, options, highlight.get(), drawing.opened.execution));
-    return flameFigure(drawing.inputs, graph, view ? graph->deepestOn(view->flameZoom) : 0);
+    const std::optional<SavedView>& saved = drawing.opened.view;
+    Inputs inputs = drawing.inputs;
+    KernelBreakdownOptions kernels = saved ? saved->kernels : KernelBreakdownOptions();
+    kernels.grouping = KernelGrouping(drawing.choices.grouping.value_or(int(kernels.grouping)));
+    FlameOptions flame = saved ? saved->flame : FlameOptions{defaultFlameMetric(*inputs.job)};
+    flame.metric = FlameMetric(drawing.choices.metric.value_or(int(flame.metric)));
+    inputs.parameters =
+        withFlameSettings(withKernelSettings(inputs.parameters, kernels, saved ? saved->kernelFilter : ""), flame);
+    return figureOf(view, inputs, drawing.opened.execution, saved ? saved->flameZoom : FramePath());
 }
 
 using Draw = std::function<Figure(const Drawing&)>;
 
 Draw drawerNamed(const QString& name)
 {
-    const auto flameAgainst = [](FlameBaseline baseline) {
-        return [baseline](const Drawing& drawing) { return drawFlame(drawing, baseline); };
-    };
-    const std::map<QString, Draw> drawers{{"timeline", drawTimeline},
-                                          {"kernels", drawKernels},
-                                          {"flame", flameAgainst(FlameBaseline::None)},
-                                          {"flame_diff", flameAgainst(FlameBaseline::Control)},
-                                          {"flame_peers", flameAgainst(FlameBaseline::Peers)}};
-    if (const auto found = drawers.find(name); found != drawers.end())
-        return found->second;
-    if (const PlainView* view = findPlainView(name))
-        return [view](const Drawing& drawing) { return view->compute(drawing.inputs, drawing.opened.execution); };
+    if (name == "timeline")
+        return drawTimeline;
+    if (const Analysis* view = findView(name.toStdString()))
+        return [view](const Drawing& drawing) { return drawView(*view, drawing); };
     throw WrongCall(QString("There is no view “%1”. The views are timeline, kernels, overlap, flame and those that "
                             "“traceloom export --list” names.")
                         .arg(name));
@@ -133,7 +112,7 @@ HighlightPtr highlightFor(const Arguments& arguments, const OpenJob& opened)
 {
     if (const std::optional<QString> name = arguments.value("mark")) {
         const Analysis* analysis = findAnalysis(name->toStdString());
-        if (analysis == nullptr || !analysis->view.slicesOf)
+        if (analysis == nullptr || analysis->slicesOf == nullptr)
             arguments.reject("mark", "a table that has a panel, such as critical_path or kernel_sequences");
         return resolveHighlight(rowQuery(*analysis, opened.parameters, {}, analysis->title), *opened.job, opened.scope,
                                 opened.execution);

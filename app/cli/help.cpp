@@ -1,7 +1,6 @@
 #include "app/cli/help.h"
 
 #include "core/analysis/registry.h"
-#include "widgets/reports/views.h"
 
 #include <sstream>
 
@@ -144,13 +143,9 @@ std::string viewList()
 {
     std::string list =
         listLine("report", "One HTML page with the summary, every chart, the tables' first rows and the diagnostics.") +
-        listLine("timeline", "All ranks on one time axis.") +
-        listLine("kernels", "GPU time by kernel type, and the top kernels.") +
-        listLine("flame", "GPU or CPU time by call stack.") +
-        listLine("flame_diff", "The same, coloured by its change in the run of --against.") +
-        listLine("flame_peers", "The same, for one rank against the median of its peers.");
-    for (const PlainView& view : plainViews())
-        list += listLine(view.name.toStdString(), view.explanation.toStdString());
+        listLine("timeline", "All ranks on one time axis.");
+    for (const Analysis* view : views())
+        list += listLine(view->name, view->explanation);
     return list;
 }
 

@@ -73,7 +73,7 @@ void runReport(const QStringList& words)
         for (std::size_t i = 0; hasRanks && i < tables.size(); ++i) {
             printDiagnostics(tables[i].notes);
             if (tables[i].rows.empty() && format == ReportFormat::Text && !lacksRanks(tables[i]))
-                printProblem("note", tables[i].name + ": " + adviceFor(*opened.job, wanted[i]->whenEmpty));
+                printProblem("note", tables[i].name + ": " + withAdvice(wanted[i]->whenEmpty, *opened.job));
         }
     }
     if (!hasRanks)

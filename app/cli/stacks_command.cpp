@@ -2,7 +2,7 @@
 #include "app/cli/open_job.h"
 #include "app/cli/terminal.h"
 #include "core/analysis/stacks/folded_stacks.h"
-#include "widgets/flame/flame_scene.h"
+#include "core/producers/advice.h"
 
 namespace traceloom {
 
@@ -29,9 +29,10 @@ void runStacks(const QStringList& words)
         printResult(stacks);
 
     if (graph.frames.front().total == 0)
-        printProblem("note", emptyFlameNotice(graph.options).toStdString());
-    else if (std::ranges::count(graph.frames, Role::PythonFrame, &Frame::role) == 0)
-        printProblem("note", "These are stacks of operators. For Python frames too, record with with_stack=True.");
+        printProblem("note", withAdvice(absenceOfFlame(graph.options), job));
+    else if (std::ranges::count(graph.frames, Role::PythonFrame, &Frame::role) == 0 &&
+             !adviceOn(Recording::PythonFrames, job).empty())
+        printProblem("note", withAdvice({"These are stacks of operators.", Recording::PythonFrames}, job));
 }
 
 } // namespace traceloom

@@ -11,7 +11,7 @@
 #include "widgets/kernels/kernel_panel.h"
 #include "widgets/operators/operator_panel.h"
 #include "widgets/overlap/overlap_panel.h"
-#include "widgets/reports/views.h"
+#include "widgets/reports/view_figure.h"
 #include "widgets/selection/query_recipe.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/timeline_panel.h"
@@ -38,10 +38,13 @@ ExportableView exportablePanel(PanelType* panel, const QString& fileName)
             }};
 }
 
-ExportableView exportableView(const PlainView& view, const Selection& selection)
+ExportableView exportableView(const Analysis& view, const Selection& selection)
 {
-    return {view.title, view.name, [&view, &selection](QObject* context, const DeliverFigure& deliver) {
-                computeFigure(context, std::bind_front(view.compute, selection.inputs()), deliver);
+    return {toQt(view.title), toQt(view.name), [&view, &selection](QObject* context, const DeliverFigure& deliver) {
+                const auto compute = [&view, inputs = selection.inputs()](const Execution& execution) {
+                    return figureOf(view, inputs, execution);
+                };
+                computeFigure(context, compute, deliver);
             }};
 }
 
@@ -88,9 +91,10 @@ Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
     auto* comparison = new AnalysisPanel(selection, tr("Compare"), {Topic::Comparison});
     comparison->addControl(comparisonControls);
     m_analysisPanels = {collectives, questions, comparison};
-    m_differentialFlames = {
-        {"flame_diff", comparison->addFlamePage(tr("Flame graph"), "trace_diff", FlameBaseline::Control)},
-        {"flame_peers", collectives->addFlamePage({}, "peer_diff", FlameBaseline::Peers)}};
+    for (const AnalysisPanel* panel : m_analysisPanels) {
+        for (const auto& [name, flame] : panel->flames())
+            m_differentialFlames.emplace_back(toQt(name), flame);
+    }
     addPanel("summary", new SummaryPanel(selection));
     addPanel("kernels", m_kernels);
     addPanel("overlap", m_overlap);
@@ -281,19 +285,20 @@ void Workspace::restoreLayout(const QByteArray& layout)
 
 std::vector<ExportableView> Workspace::exportableViews()
 {
-    std::vector<ExportableView> views{
+    std::vector<ExportableView> offered{
         {m_timeline->windowTitle(), "timeline",
          [this](QObject*, const DeliverFigure& deliver) { deliver(m_timeline->figure(), {}); }},
         exportablePanel(m_kernels, "kernels"),
         exportablePanel(m_overlap, "overlap"),
         exportablePanel(m_flame, "flame")};
-    for (const PlainView& view : plainViews()) {
-        if (view.name != "overlap")
-            views.push_back(exportableView(view, m_selection));
+    // A panel with a state of its own gives what it shows. The other views are computed for the export.
+    for (const Analysis* view : views()) {
+        if (view->topic != Topic::Headline && !view->flame)
+            offered.push_back(exportableView(*view, m_selection));
     }
     for (const auto& [name, panel] : m_differentialFlames)
-        views.push_back(exportablePanel(panel, name));
-    return views;
+        offered.push_back(exportablePanel(panel, name));
+    return offered;
 }
 
 QString Workspace::activeViewName() const
@@ -310,9 +315,9 @@ QString Workspace::activeViewName() const
 
 int Workspace::activeView()
 {
-    const std::vector<ExportableView> views = exportableViews();
-    const auto found = std::ranges::find(views, activeViewName(), &ExportableView::fileName);
-    return found != views.end() ? int(found - views.begin()) : 0;
+    const std::vector<ExportableView> offered = exportableViews();
+    const auto found = std::ranges::find(offered, activeViewName(), &ExportableView::fileName);
+    return found != offered.end() ? int(found - offered.begin()) : 0;
 }
 
 int Workspace::activeViewWidth() const

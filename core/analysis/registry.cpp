@@ -4,59 +4,108 @@
 
 namespace traceloom {
 
-const std::vector<Analysis>& analyses()
+// Each function is defined in the folder of its question, and declared only here.
+#define TRACELOOM_ENTRY(make)                                                                                          \
+    extern Analysis make();                                                                                            \
+    entries.push_back(make())
+
+static std::vector<Analysis> listEntries()
 {
-    static const std::vector<Analysis> all{
-        keepingRows(overviewAnalysis()),
-        temporalBreakdownAnalysis(),
-        kernelTypeBreakdownAnalysis(),
-        kernelStatsAnalysis(),
-        commCompOverlapAnalysis(),
-        stepTimesAnalysis(),
-        keepingRows(gpuAnnotationBreakdownAnalysis()),
-        keepingRows(cpuAnnotationBreakdownAnalysis()),
-        kernelsByAnnotationAnalysis(),
-        keepingRows(sliceStatsAnalysis()),
-        executionTraceSummaryAnalysis(),
-        executionTraceLinksAnalysis(),
-        keepingRows(idleTimeBreakdownAnalysis()),
-        keepingRows(launchSummaryAnalysis()),
-        launchStatsAnalysis(),
-        atenOpDelayAnalysis(),
-        queueLengthLevelsAnalysis(),
-        blockedOnFullQueueAnalysis(),
-        kernelSequencesAnalysis(),
-        criticalPathBoundByAnalysis(),
-        criticalPathSlicesAnalysis(),
-        criticalPathAnalysis(),
-        memoryTimelineAnalysis(),
-        memoryCategoriesAnalysis(),
-        memoryBandwidthLevelsAnalysis(),
-        cuptiKernelsAnalysis(),
-        cuptiTotalsAnalysis(),
-        keepingRows(counterStatsAnalysis()),
-        hloStatsAnalysis(),
-        dcnCollectiveStatsAnalysis(),
-        collectiveSummaryAnalysis(),
-        collectivesAnalysis(),
-        rankBlameAnalysis(),
-        culpritsAnalysis(),
-        findingsAnalysis(),
-        clockOffsetsAnalysis(),
-        stragglersAnalysis(),
-        traceDiffAnalysis(),
-        traceDiffSummaryAnalysis(),
-        breakdownDiffAnalysis(),
-        peerDiffAnalysis(),
-        diagnosticsAnalysis(),
-    };
-    return all;
+    std::vector<Analysis> entries;
+    TRACELOOM_ENTRY(summaryAnalysis);
+    TRACELOOM_ENTRY(kernelsAnalysis);
+    TRACELOOM_ENTRY(overlapAnalysis);
+    TRACELOOM_ENTRY(flameAnalysis);
+    TRACELOOM_ENTRY(flameDiffAnalysis);
+    TRACELOOM_ENTRY(flamePeersAnalysis);
+    TRACELOOM_ENTRY(overviewAnalysis);
+    TRACELOOM_ENTRY(temporalBreakdownAnalysis);
+    TRACELOOM_ENTRY(kernelTypeBreakdownAnalysis);
+    TRACELOOM_ENTRY(kernelStatsAnalysis);
+    TRACELOOM_ENTRY(commCompOverlapAnalysis);
+    TRACELOOM_ENTRY(stepTimesAnalysis);
+    TRACELOOM_ENTRY(gpuAnnotationBreakdownAnalysis);
+    TRACELOOM_ENTRY(cpuAnnotationBreakdownAnalysis);
+    TRACELOOM_ENTRY(kernelsByAnnotationAnalysis);
+    TRACELOOM_ENTRY(sliceStatsAnalysis);
+    TRACELOOM_ENTRY(executionTraceSummaryAnalysis);
+    TRACELOOM_ENTRY(executionTraceLinksAnalysis);
+    TRACELOOM_ENTRY(idleTimeBreakdownAnalysis);
+    TRACELOOM_ENTRY(launchSummaryAnalysis);
+    TRACELOOM_ENTRY(launchStatsAnalysis);
+    TRACELOOM_ENTRY(atenOpDelayAnalysis);
+    TRACELOOM_ENTRY(queueLengthLevelsAnalysis);
+    TRACELOOM_ENTRY(blockedOnFullQueueAnalysis);
+    TRACELOOM_ENTRY(kernelSequencesAnalysis);
+    TRACELOOM_ENTRY(criticalPathBoundByAnalysis);
+    TRACELOOM_ENTRY(criticalPathSlicesAnalysis);
+    TRACELOOM_ENTRY(criticalPathAnalysis);
+    TRACELOOM_ENTRY(memoryTimelineAnalysis);
+    TRACELOOM_ENTRY(memoryCategoriesAnalysis);
+    TRACELOOM_ENTRY(memoryBandwidthLevelsAnalysis);
+    TRACELOOM_ENTRY(cuptiKernelsAnalysis);
+    TRACELOOM_ENTRY(cuptiTotalsAnalysis);
+    TRACELOOM_ENTRY(counterStatsAnalysis);
+    TRACELOOM_ENTRY(hloStatsAnalysis);
+    TRACELOOM_ENTRY(dcnCollectiveStatsAnalysis);
+    TRACELOOM_ENTRY(collectiveSummaryAnalysis);
+    TRACELOOM_ENTRY(collectivesAnalysis);
+    TRACELOOM_ENTRY(rankBlameAnalysis);
+    TRACELOOM_ENTRY(culpritsAnalysis);
+    TRACELOOM_ENTRY(findingsAnalysis);
+    TRACELOOM_ENTRY(clockOffsetsAnalysis);
+    TRACELOOM_ENTRY(stragglersAnalysis);
+    TRACELOOM_ENTRY(traceDiffAnalysis);
+    TRACELOOM_ENTRY(traceDiffSummaryAnalysis);
+    TRACELOOM_ENTRY(breakdownDiffAnalysis);
+    TRACELOOM_ENTRY(peerDiffAnalysis);
+    TRACELOOM_ENTRY(diagnosticsAnalysis);
+    std::stable_partition(entries.begin(), entries.end(), std::not_fn(&Analysis::isTable));
+    return entries;
+}
+
+#undef TRACELOOM_ENTRY
+
+static const std::vector<Analysis>& registry()
+{
+    static const std::vector<Analysis> entries = listEntries();
+    return entries;
+}
+
+std::span<const Analysis> analyses()
+{
+    return {std::ranges::find_if(registry(), &Analysis::isTable), registry().end()};
 }
 
 const Analysis* findAnalysis(std::string_view name)
 {
-    const auto found = std::ranges::find(analyses(), name, &Analysis::name);
-    return found != analyses().end() ? &*found : nullptr;
+    const auto found = std::ranges::find(registry(), name, &Analysis::name);
+    return found != registry().end() && found->isTable() ? &*found : nullptr;
+}
+
+const std::vector<const Analysis*>& views()
+{
+    static const std::vector<const Analysis*> all = [] {
+        std::vector<const Analysis*> found;
+        for (const Analysis& entry : registry()) {
+            if (entry.topic != Topic::None)
+                found.push_back(&entry);
+        }
+        return found;
+    }();
+    return all;
+}
+
+const Analysis* findView(std::string_view name)
+{
+    const auto found = std::ranges::find(views(), name, &Analysis::name);
+    return found != views().end() ? *found : nullptr;
+}
+
+void storePartials(const ScopedRank& whole, RankSummary& summary)
+{
+    for (const Analysis& entry : registry())
+        storePartials(entry, whole, summary);
 }
 
 const std::vector<const Parameter*>& allParameters()
@@ -97,13 +146,14 @@ HighlightQuery rowQuery(const Analysis& analysis, const Parameters& parameters, 
     const auto prepare = [&analysis, parameters, filter](const Job& job, const Scope& scope,
                                                          const Execution& execution) {
         std::optional<std::set<std::string>> names;
-        if (analysis.view.namesOf)
-            names = analysis.view.namesOf(filter, {job, scope, parameters, execution});
+        if (analysis.namesOf != nullptr)
+            names = analysis.namesOf(filter, {job, scope, parameters, execution});
         return [&analysis, &job, parameters, filter, names = std::move(names)](const ScopedRank& scoped) {
             const bool isAsked = (filter.wants("rank", scoped.number()) || filter.number("peer") == scoped.number()) &&
                                  (scoped.number() < comparedRankBase || analysis.comparesRuns);
-            return isAsked ? analysis.view.slicesOf(scoped, {job, parameters, filter, names ? &*names : nullptr})
-                           : Matches();
+            return isAsked && analysis.slicesOf != nullptr
+                       ? analysis.slicesOf(scoped, {job, parameters, filter, names ? &*names : nullptr})
+                       : Matches();
         };
     };
     return {.label = std::move(label), .recipe = std::move(recipe), .prepare = prepare};
@@ -111,13 +161,14 @@ HighlightQuery rowQuery(const Analysis& analysis, const Parameters& parameters, 
 
 std::optional<HighlightQuery> rowQueryFromRecipe(const QueryRecipe& recipe)
 {
-    const Analysis* analysis = recipe.size() >= 3 && recipe.size() % 3 == 0 ? findAnalysis(recipe[1]) : nullptr;
-    if (analysis == nullptr || !analysis->view.slicesOf)
+    const Analysis* analysis = recipe.size() >= 3 && recipe.size() % 3 == 0 ? findView(recipe[1]) : nullptr;
+    if (analysis == nullptr || analysis->slicesOf == nullptr)
         return std::nullopt;
     Parameters parameters;
     RowFilter filter;
     for (std::size_t i = 3; i < recipe.size(); i += 3) {
-        const Parameter* parameter = findParameter(recipe[i + 1]);
+        const auto own = std::ranges::find(analysis->parameters, recipe[i + 1], &Parameter::key);
+        const Parameter* parameter = own != analysis->parameters.end() ? *own : findParameter(recipe[i + 1]);
         if (recipe[i] == "where")
             filter.set(recipe[i + 1], recipe[i + 2]);
         else if (parameter == nullptr || !parameters.set(*parameter, recipe[i + 2]))

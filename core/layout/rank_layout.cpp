@@ -53,6 +53,7 @@ std::shared_ptr<const RankLayout> layOutRank(const Rank& rank, const std::stop_t
 {
     auto layout = std::make_shared<RankLayout>();
     layout->lanes = layOutLanes(rank);
+    layout->hasLanes = true;
     layout->coarse = coarsePictureOf(rank);
     throwIfStopped(stop);
     layout->stacks = internCallStacks(rank);

@@ -22,6 +22,7 @@ struct RankLayout {
     std::vector<SliceId> launched;         // device slices that have a launch, by launch and then by start
     std::vector<Flow> flowsByStart;
     std::vector<Flow> flowsByFinish;
+    bool hasLanes = false; // without them, the coarse picture is all that it has
 
     const Counter& counter(const Rank& rank, std::size_t index) const
     {

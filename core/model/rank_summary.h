@@ -15,7 +15,8 @@ struct RankSummary {
     std::shared_ptr<const Rank> outline;
     std::shared_ptr<const RankDigest> digest;
     std::shared_ptr<const RankLayout> layout; // has only the coarse picture
-    // Exact results for the whole rank or for single steps, encoded, with their texts among `names`.
+    // The stored partials of the analyses, for the whole rank or for single steps, encoded, with their texts among
+    // `names`.
     std::map<std::string, std::string, std::less<>> answers;
     StringPool names;              // begins with the digest's
     std::uint64_t detailBytes = 0; // that its slices and their index take

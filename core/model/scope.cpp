@@ -131,4 +131,30 @@ void announceReading(std::span<const JobRank* const> ranks, const Execution& exe
     execution.coverage->ranksToRead = std::ranges::count(ranks, false, &JobRank::hasDetail);
 }
 
+void forEachRankAndTask(std::span<const JobRank* const> ranks, std::size_t taskCount, const Scope& scope,
+                        const Execution& execution, const std::function<void(std::size_t, const ScopedRank&)>& work)
+{
+    announceReading(ranks, execution);
+    parallelFor(ranks.size() * taskCount, execution, [&](std::size_t turn) {
+        const std::size_t position = turn / taskCount;
+        const std::size_t first = turn % taskCount;
+        const std::size_t end = ranks[position]->hasDetail() ? first + 1 : first == 0 ? taskCount : first;
+        const ScopedRank scoped(*ranks[position], scope, execution.stop, execution.coverage.get());
+        for (std::size_t task = first; task < end; ++task)
+            work(task, scoped);
+    });
+}
+
+Execution withoutReading(const Execution& execution)
+{
+    Execution narrowed = execution;
+    narrowed.coverage = std::make_shared<Coverage>(Coverage::Reach::Memory);
+    return narrowed;
+}
+
+std::vector<std::string> absentFilesOf(const JobRank& rank)
+{
+    return rank.source ? rank.source->absentFiles() : std::vector<std::string>();
+}
+
 } // namespace traceloom

@@ -192,4 +192,15 @@ auto mapRanks(const Job& job, const Scope& scope, const Execution& execution, Co
     return mapRanks(ranksIn(scope, job), scope, execution, std::move(compute));
 }
 
+// work(task, ScopedRank) for each rank and each task, in parallel. Ranks in memory are shared out task
+// by task. One that has to be read is read once for all.
+void forEachRankAndTask(std::span<const JobRank* const> ranks, std::size_t taskCount, const Scope& scope,
+                        const Execution& execution, const std::function<void(std::size_t, const ScopedRank&)>& work);
+
+// For work that passes over the ranks which would have to be read.
+Execution withoutReading(const Execution& execution);
+
+// The traces that its slices take and that are not on this machine.
+std::vector<std::string> absentFilesOf(const JobRank& rank);
+
 } // namespace traceloom

@@ -1,8 +1,6 @@
 #include "core/storage/summarise.h"
 
-#include "core/analysis/kernels/kernel_groups.h"
 #include "core/analysis/registry.h"
-#include "core/analysis/time/class_times.h"
 #include "core/layout/rank_layout.h"
 #include "core/structure/steps/rank_digest.h"
 
@@ -32,13 +30,7 @@ std::shared_ptr<const RankSummary> summaryOfRank(const std::shared_ptr<const Ran
                     .names = digest->names,
                     .detailBytes = detailBytesOf(*rank, true)});
     const JobRank entry{.data = rank, .digest = digest};
-    const ScopedRank whole(entry, {}, stop);
-    keepClassTimes(whole, *summary);
-    keepKernelGroups(whole, *summary);
-    for (const Analysis& analysis : analyses()) {
-        if (analysis.keep)
-            analysis.keep(whole, *summary);
-    }
+    storePartials(ScopedRank(entry, {}, stop), *summary);
     for (auto& answer : summary->answers)
         answer.second.shrink_to_fit();
     summary->bytes = summaryBytesOf(*summary);

@@ -9,7 +9,7 @@
 #include "widgets/analysis/analysis_panel.h"
 #include "widgets/charts/board_view.h"
 #include "widgets/reports/html_report.h"
-#include "widgets/reports/views.h"
+#include "widgets/reports/view_figure.h"
 
 #include <QCheckBox>
 #include <QListWidget>
@@ -277,12 +277,12 @@ void AnalysisPanelsTest::everyViewExportsWithAndWithoutData()
     const JobPtr rich =
         comparedWith(*jobOf(Simulation{.stages = 2, .fault = Fault::SlowHost}.traces()), jobOf({randomTrace(1)}));
     for (const JobPtr& job : {rich, jobOf({Trace().op("<b>only & one</b>", 1, 1)})}) {
-        for (const PlainView& view : plainViews()) {
-            QXmlStreamReader reader(renderSvg(view.compute({job}, {}), {{900, 0}}));
+        for (const Analysis* view : views()) {
+            QXmlStreamReader reader(renderSvg(figureOf(*view, {job}, {}), {{900, 0}}));
             int texts = 0;
             while (!reader.atEnd())
                 texts += reader.readNext() == QXmlStreamReader::StartElement && reader.name() == u"text" ? 1 : 0;
-            QVERIFY2(!reader.hasError() && texts > 2, qPrintable(view.name));
+            QVERIFY2(!reader.hasError() && texts > 2, view->name.c_str());
         }
     }
 }

@@ -23,7 +23,7 @@ class LinkedViewsTest : public QObject {
     static Nanos litInFlame(Window& window)
     {
         window.showPanel("flame");
-        return window.flame().graph()->frames.front().lit;
+        return window.flame().graph()->frames.front().lit.capped();
     }
 
     static std::vector<double> litInOverlap(Window& window)

@@ -2,6 +2,8 @@
 #include "core/base/text.h"
 #include "core/explorer/loading/job_loader.h"
 #include "core/storage/views/saved_view.h"
+#include "tests/app/program_runner.h"
+#include "tests/app/window_driver.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 #include "widgets/selection/query_recipe.h"

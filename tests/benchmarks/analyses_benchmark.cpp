@@ -38,7 +38,7 @@ QJsonObject measureAnalyses(const QString& path)
     std::vector<const Analysis*> acrossRanks;
     for (const Analysis& analysis : analyses()) {
         each[analysis.name.c_str()] = rounded(1000 * bestSeconds([&] { runAnalysis(analysis.name, *job); }));
-        if (analysis.view.topic != Topic::Path)
+        if (analysis.topic != Topic::Path)
             all.push_back(&analysis);
         if (std::ranges::count(analysis.parameters, &alignClocks) > 0)
             acrossRanks.push_back(&analysis);

@@ -13,6 +13,7 @@ class TableTest : public QObject {
 
 private slots:
     void aLongTableSortsFiltersCopiesAndSaves();
+    void sumsBeyond64BitsSortByTheirValue();
     void theNewestRequestWins();
 };
 
@@ -47,6 +48,19 @@ void TableTest::aLongTableSortsFiltersCopiesAndSaves()
     const QList<QByteArray> lines = file.readAll().split('\n');
     QCOMPARE(lines.size(), 13);
     QCOMPARE(lines[1], "'=void k99999<int>(),92.081");
+}
+
+void TableTest::sumsBeyond64BitsSortByTheirValue()
+{
+    TableView table("test");
+    table.table().setContent(
+        std::make_shared<TableContent>(TableContent{{"t",
+                                                     {{"name", "Name"}, {"diff_us", "Change", Unit::TimeChange}},
+                                                     {{"least", -1e20}, {"most", 1e20}, {"small", 5}}}}));
+    table.show();
+    settle();
+    click(*table.horizontalHeader(), {table.horizontalHeader()->sectionViewportPosition(1) + 20, 8});
+    QCOMPARE(cellText(table, 0, 0) + ' ' + cellText(table, 2, 0), "most least");
 }
 
 void TableTest::theNewestRequestWins()

@@ -12,27 +12,22 @@ constexpr std::size_t rowsInFigure = 15;
 
 } // namespace
 
-AnalysisPage pageOf(const Analysis& analysis, const Inputs& inputs, const Execution& execution)
+AnalysisPage pageOf(Answer answer, const Inputs& inputs)
 {
-    return pageOf(analysis, inputs, runAnalysis(analysis.name, *inputs.job, inputs.scope, execution, inputs.parameters),
-                  execution);
-}
-
-AnalysisPage pageOf(const Analysis& analysis, const Inputs& inputs, Table table, const Execution& execution)
-{
-    AnalysisPage page{&analysis, inputs,
-                      freedInBackground(std::make_shared<const TableContent>(TableContent{std::move(table)}))};
+    AnalysisPage page{answer.analysis, inputs};
     page.inputs.highlight.reset();
-    page.board.add(chartsOf(analysis, page.table(), {*inputs.job, inputs.scope, inputs.parameters, execution}));
+    page.content = freedInBackground(std::make_shared<const TableContent>(TableContent{std::move(answer.table)}));
+    page.board.add(std::move(answer.charts));
+    page.answer = shareAnswer(std::move(answer));
     return page;
 }
 
 Figure analysisFigure(const AnalysisPage& page)
 {
     const Analysis& analysis = *page.analysis;
-    Statements remarks{{},
-                       {{.text = page.table().rows.empty() ? adviceFor(*page.inputs.job, analysis.whenEmpty)
-                                                           : analysis.view.howToRead}}};
+    Statements remarks{
+        {},
+        {{.text = page.table().rows.empty() ? withAdvice(analysis.whenEmpty, *page.inputs.job) : analysis.howToRead}}};
     if (page.table().rows.empty() && lacksRanks(page.table()))
         remarks.lines.clear();
     for (const Diagnostic& note : page.table().notes)
@@ -52,13 +47,6 @@ Figure analysisFigure(const AnalysisPage& page)
     return boardFigure(toQt(analysis.title), subtitle, std::move(board));
 }
 
-Board summaryBoard(const Inputs& inputs, const Execution& execution)
-{
-    Board board;
-    board.add(summaryOf(*inputs.job, inputs.scope, inputs.parameters, execution));
-    return board;
-}
-
 Figure boardFigure(QString title, QString subtitle, Board board)
 {
     const auto shared = std::make_shared<const Board>(std::move(board));
@@ -72,7 +60,7 @@ Figure boardFigure(QString title, QString subtitle, Board board)
 void followRows(Selection& selection, const Analysis& analysis, const RowFilter& filter, const std::string& label)
 {
     const std::optional<std::int64_t> rank =
-        analysis.view.setsScope && filter.text("kind") ? filter.number("rank") : std::nullopt;
+        analysis.setsScope && filter.text("kind") ? filter.number("rank") : std::nullopt;
     if (rank) {
         const std::optional<std::int64_t> step = filter.number("shown_step");
         selection.setScope({NumberSet{*rank, filter.number("peer").value_or(*rank)},
@@ -97,7 +85,7 @@ std::pair<const Analysis*, RowFilter> followedRows(const Selection& selection)
     RowFilter filter;
     for (std::size_t i = 3; i + 2 < recipe.size() && recipe[i] == "where"; i += 3)
         filter.set(recipe[i + 1], recipe[i + 2]);
-    return {findAnalysis(recipe[1]), std::move(filter)};
+    return {findView(recipe[1]), std::move(filter)};
 }
 
 } // namespace traceloom

@@ -2,6 +2,7 @@
 
 #include "widgets/charts/board.h"
 #include "widgets/figures/figure.h"
+#include "widgets/selection/answers.h"
 #include "widgets/tables/table_model.h"
 
 namespace traceloom {
@@ -10,21 +11,20 @@ namespace traceloom {
 struct AnalysisPage {
     const Analysis* analysis = nullptr;
     Inputs inputs;
+    AnswerPtr answer; // its table and charts have gone into the two below
     TableContentPtr content;
     Board board;
 
     const Table& table() const { return content->table; }
     // Its rows are sentences, and its chart says them better than a table.
-    bool isProse() const { return analysis->view.setsScope; }
+    bool isProse() const { return analysis->setsScope; }
 };
 
-AnalysisPage pageOf(const Analysis& analysis, const Inputs& inputs, const Execution& execution);
-AnalysisPage pageOf(const Analysis& analysis, const Inputs& inputs, Table table, const Execution& execution);
+AnalysisPage pageOf(Answer answer, const Inputs& inputs);
 
 // Its charts, and the first rows of its table.
 Figure analysisFigure(const AnalysisPage& page);
 
-Board summaryBoard(const Inputs& inputs, const Execution& execution);
 Figure boardFigure(QString title, QString subtitle, Board board);
 
 // Highlights the slices behind some rows, and brings them into view.

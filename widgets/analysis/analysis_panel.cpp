@@ -1,6 +1,5 @@
 #include "widgets/analysis/analysis_panel.h"
 
-#include "core/analysis/registry.h"
 #include "widgets/analysis/parameter_fields.h"
 #include "widgets/charts/board_view.h"
 #include "widgets/controls/controls.h"
@@ -23,7 +22,7 @@ namespace {
 std::string labelOfRow(const Table& table, const Row& row, const Analysis& analysis)
 {
     std::string label;
-    for (const std::string& key : analysis.view.keys) {
+    for (const std::string& key : analysis.keys) {
         const Column& column = table.columns[table.columnIndex(key)];
         if (const Cell& cell = row[table.columnIndex(key)]; !column.isForScripts && cell != Cell())
             label += (label.empty() ? "" : " · ") + (column.unit == Unit::Id ? column.title + " " : "") +
@@ -34,7 +33,8 @@ std::string labelOfRow(const Table& table, const Row& row, const Analysis& analy
 
 } // namespace
 
-AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::vector<Topic> topics)
+AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::vector<Topic> topics,
+                             std::span<const Analysis* const> entries)
     : Panel(selection, title), m_topics(std::move(topics)), m_questions(new QListWidget), m_tabs(new QTabBar),
       m_hint(plainLabel({}, true)), m_fields(new ParameterFields(selection)), m_emptyNotice(plainLabel({}, true)),
       m_notes(plainLabel()), m_splitter(new QSplitter), m_board(new BoardView(tr("%1 charts").arg(title))),
@@ -42,9 +42,9 @@ AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::ve
       m_showsTable(textButton(tr("Table"), tr("Show or hide the table"), true)),
       m_markAll(textButton(tr("Mark all"), tr("Highlight the slices of all rows on the timeline")))
 {
-    for (const Analysis& analysis : analyses()) {
-        if (std::ranges::count(m_topics, analysis.view.topic) > 0)
-            m_pages.push_back({&analysis, toQt(analysis.view.tab), toQt(analysis.name)});
+    for (const Analysis* entry : entries) {
+        if (entry->isTable() && std::ranges::count(m_topics, entry->topic) > 0)
+            m_pages.push_back({entry, toQt(entry->tab), toQt(entry->name)});
     }
     for (const Topic topic : m_topics)
         m_questions->addItem(toQt(questionOf(topic)));
@@ -62,6 +62,10 @@ AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::ve
          std::initializer_list<QWidget*>{m_markAll, m_showsTable, m_filter, m_table->createSaveButton()})
         addTrailingControl(control);
     setContent(createBody());
+    for (const Analysis* entry : entries) {
+        if (entry->flame && std::ranges::count(m_topics, entry->topic) > 0)
+            addFlamePage(*entry);
+    }
     m_questions->setVisible(m_topics.size() > 1);
     setFocusProxy(m_tabs);
 
@@ -121,18 +125,17 @@ QWidget* AnalysisPanel::createBody()
     return body;
 }
 
-FlamePanel* AnalysisPanel::addFlamePage(const QString& tab, std::string_view analysisName, FlameBaseline baseline)
+void AnalysisPanel::addFlamePage(const Analysis& view)
 {
-    auto* flame = new FlamePanel(selection(), baseline);
+    auto* flame = m_flames[view.name] = new FlamePanel(selection(), view.flame.value_or(FlameBaseline::None));
     flame->setTitleVisible(false);
     m_splitter->insertWidget(0, flame);
     flame->hide();
-    if (tab.isEmpty())
-        std::ranges::find(m_pages, findAnalysis(analysisName), &Page::analysis)->flame = flame;
+    const Analysis* table = findAnalysis(view.besideTableOf);
+    if (view.tab.empty())
+        std::ranges::find(m_pages, table, &Page::analysis)->flame = flame;
     else
-        m_pages.push_back({findAnalysis(analysisName), tab, toQt(analysisName) + "+flame", flame});
-    showTopic(m_questions->currentRow());
-    return flame;
+        m_pages.push_back({table, toQt(view.tab), toQt(table->name) + "+flame", flame});
 }
 
 QString AnalysisPanel::pageName() const
@@ -145,7 +148,7 @@ bool AnalysisPanel::showPage(const QString& name)
     const auto found = std::ranges::find(m_pages, name, &Page::name);
     if (found == m_pages.end())
         return false;
-    m_questions->setCurrentRow(int(std::ranges::find(m_topics, found->analysis->view.topic) - m_topics.begin()));
+    m_questions->setCurrentRow(int(std::ranges::find(m_topics, found->analysis->topic) - m_topics.begin()));
     for (int tab = 0; tab < m_tabs->count(); ++tab) {
         if (m_tabs->tabData(tab).toInt() == found - m_pages.begin())
             m_tabs->setCurrentIndex(tab);
@@ -168,7 +171,7 @@ void AnalysisPanel::showTopic(int position)
     while (m_tabs->count() > 0)
         m_tabs->removeTab(0);
     for (std::size_t i = 0; i < m_pages.size(); ++i) {
-        if (m_pages[i].analysis->view.topic != m_topics[std::size_t(std::max(position, 0))])
+        if (m_pages[i].analysis->topic != m_topics[std::size_t(std::max(position, 0))])
             continue;
         const int tab = m_tabs->addTab(m_pages[i].tab);
         m_tabs->setTabData(tab, uint(i));
@@ -181,9 +184,10 @@ void AnalysisPanel::turnTo(std::size_t page)
 {
     m_page = page;
     m_shown = {};
+    m_dimmer.cancel();
     m_filter->clear();
     m_fields->setParameters(m_pages[page].analysis->parameters);
-    m_hint->setText(toQt(m_pages[page].analysis->view.howToRead));
+    m_hint->setText(toQt(m_pages[page].analysis->howToRead));
     m_board->setBoard({});
     m_table->table().setContent(std::make_shared<const TableContent>());
     invalidate();
@@ -201,11 +205,14 @@ void AnalysisPanel::refresh()
     inputs.highlight.reset();
     if (m_shown.analysis != nullptr && inputs == m_shown.inputs) {
         job().cancel();
+        dimUnlitRows();
         return;
     }
-    job().start([inputs, analysis = page().analysis](
-                    const Execution& execution) { return pageOf(*analysis, inputs, execution); },
-                [this](AnalysisPage computed) { present(std::move(computed)); });
+    job().start(
+        [inputs, analysis = page().analysis](const Execution& execution) {
+            return pageOf(answerOf(*analysis, contextOf(inputs, execution)), inputs);
+        },
+        [this](AnalysisPage computed) { present(std::move(computed)); });
 }
 
 void AnalysisPanel::present(AnalysisPage page)
@@ -219,9 +226,10 @@ void AnalysisPanel::present(AnalysisPage page)
     }
     m_notes->setText(notes.join(' '));
     m_notes->setVisible(!notes.isEmpty());
-    m_emptyNotice->setText(m_shown.inputs.job->isEmpty() ? QString() : emptyText(toQt(m_shown.analysis->whenEmpty)));
+    m_emptyNotice->setText(m_shown.inputs.job->isEmpty() ? QString() : emptyText(m_shown.analysis->whenEmpty));
     m_board->setBoard(m_shown.board);
     m_table->table().setContent(m_shown.content);
+    dimUnlitRows();
     if (isNew)
         m_showsTable->setChecked(!m_shown.isProse() && m_shown.board.entries().size() < 3);
     arrangeBody();
@@ -230,6 +238,14 @@ void AnalysisPanel::present(AnalysisPage page)
     QList<int> sizes(m_splitter->count(), m_shown.table().columns.size() > 7 ? 3800 : 5000);
     sizes.back() = 10'000 - sizes.front();
     m_splitter->setSizes(sizes);
+}
+
+// A highlight changes no row, so the table keeps its order and its place.
+void AnalysisPanel::dimUnlitRows()
+{
+    m_dimmer.start([answer = m_shown.answer, highlight = selection().inputs().highlight](
+                       const Execution&) { return answer->litRows(highlight.get()); },
+                   [this](std::vector<char> isLit) { m_table->table().setLitRows(std::move(isLit)); });
 }
 
 void AnalysisPanel::arrangeBody()
@@ -244,7 +260,7 @@ void AnalysisPanel::arrangeBody()
     m_table->setVisible(m_showsTable->isChecked() || !hasPicture);
     m_splitter->setVisible(!isEmpty);
     m_emptyNotice->setVisible(isEmpty);
-    m_hint->setText(isEmpty ? QString() : toQt(page().analysis->view.howToRead));
+    m_hint->setText(isEmpty ? QString() : toQt(page().analysis->howToRead));
     m_showsTable->setEnabled(!isEmpty && hasPicture);
     m_markAll->setEnabled(!isEmpty && !m_shown.isProse());
     m_filter->setEnabled(!isEmpty && !m_table->isHidden());
@@ -257,7 +273,7 @@ void AnalysisPanel::chooseRow(std::size_t row)
         return;
     const Analysis& analysis = *m_shown.analysis;
     const Row& cells = m_shown.table().rows[row];
-    followRows(selection(), analysis, filterOfRow(m_shown.table(), cells, analysis.view.keys),
+    followRows(selection(), analysis, filterOfRow(m_shown.table(), cells, analysis.keys),
                labelOfRow(m_shown.table(), cells, analysis));
 }
 

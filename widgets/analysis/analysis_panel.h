@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/stacks/flame_graph.h"
+#include "core/analysis/registry.h"
 #include "widgets/analysis/analysis_page.h"
 #include "widgets/selection/panel.h"
 
@@ -22,13 +22,13 @@ class AnalysisPanel : public Panel {
     Q_OBJECT
 
 public:
-    AnalysisPanel(Selection& selection, const QString& title, std::vector<Topic> topics);
+    // It shows those of the entries that have one of the topics.
+    AnalysisPanel(Selection& selection, const QString& title, std::vector<Topic> topics,
+                  std::span<const Analysis* const> entries = views());
 
-    // One more page, with a differential flame graph beside the table of that analysis. Without a tab's text
-    // it is that analysis's own page.
-    FlamePanel* addFlamePage(const QString& tab, std::string_view analysisName, FlameBaseline baseline);
-
-    // The analysis's name, with "+flame" after it on a page that was added.
+    // The flame views that stand beside its tables, by name.
+    const std::map<std::string, FlamePanel*>& flames() const { return m_flames; }
+    // The analysis's name, with "+flame" after it on a page that a flame view adds.
     QString pageName() const;
     // False if there is no such page here.
     bool showPage(const QString& name);
@@ -48,9 +48,11 @@ private:
     };
 
     QWidget* createBody();
+    void addFlamePage(const Analysis& view);
     void showTopic(int position);
     void turnTo(std::size_t page);
     void present(AnalysisPage page);
+    void dimUnlitRows();
     void arrangeBody();
     void chooseRow(std::size_t row);
     const Page& page() const { return m_pages[m_page]; }
@@ -58,7 +60,9 @@ private:
     std::vector<Topic> m_topics;
     std::vector<Page> m_pages;
     std::size_t m_page = 0;
+    std::map<std::string, FlamePanel*> m_flames;
     AnalysisPage m_shown;
+    LatestJob m_dimmer;
 
     QListWidget* m_questions;
     QTabBar* m_tabs;

@@ -1,5 +1,6 @@
 #include "widgets/analysis/summary_panel.h"
 
+#include "core/analysis/registry.h"
 #include "widgets/charts/board_view.h"
 #include "widgets/controls/controls.h"
 
@@ -40,11 +41,14 @@ void SummaryPanel::refresh()
         job().cancel();
         return;
     }
-    job().start([inputs](const Execution& execution) { return summaryBoard(inputs, execution); },
-                [this, inputs](Board board) {
-                    m_shownInputs = inputs;
-                    m_view->setBoard(std::move(board));
-                });
+    job().start(
+        [inputs](const Execution& execution) {
+            return pageOf(answerOf(*findView("summary"), contextOf(inputs, execution)), inputs).board;
+        },
+        [this, inputs](Board board) {
+            m_shownInputs = inputs;
+            m_view->setBoard(std::move(board));
+        });
 }
 
 } // namespace traceloom

@@ -219,6 +219,27 @@ void BarChart::paintRowTexts(QPainter& painter, const Theme& theme) const
     }
 }
 
+BarChartData barChartData(const Bars& chart)
+{
+    const bool isCompact = chart.style == BarStyle::Compact;
+    BarChartData data{.title = toQt(chart.title),
+                      .noteTitle = toQt(chart.noteTitle),
+                      .whenEmpty = toQt(chart.whenEmpty),
+                      .series = legendOf(chart.series),
+                      .hasLegend = chart.style == BarStyle::Strip ||
+                                   (isCompact && chart.series.size() > 1 && !chart.series.front().name.empty()),
+                      .hasAxis = chart.style == BarStyle::Scaled || chart.style == BarStyle::Ranking,
+                      .hasHighlight = chart.hasHighlight,
+                      .unit = chart.unit};
+    for (const Bar& bar : chart.bars) {
+        BarRow& row =
+            data.rows.emplace_back(BarRow{toQt(bar.label), toQt(bar.note), bar.values, bar.lit, toQt(bar.fullName)});
+        if (isCompact && bar.note.empty())
+            row.note = toQt(numberText(sumOf(row), chart.unit));
+    }
+    return data;
+}
+
 QString barTooltip(const BarChartData& data, std::size_t index)
 {
     const BarRow& row = data.rows[index];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/engine/table.h"
+#include "core/analysis/engine/chart.h"
 #include "widgets/theme/picture_text.h"
 
 namespace traceloom {
@@ -26,6 +26,7 @@ struct BarChartData {
     Unit unit = Unit::Time; // only time has an axis
 };
 
+BarChartData barChartData(const Bars& chart);
 QString barTooltip(const BarChartData& data, std::size_t index);
 
 struct BarHit {

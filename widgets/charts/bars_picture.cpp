@@ -1,9 +1,6 @@
 #include "core/analysis/engine/spread.h"
 #include "widgets/charts/bar_chart.h"
 #include "widgets/charts/chart_picture.h"
-#include "widgets/support/qt_text.h"
-
-#include <numeric>
 
 namespace traceloom {
 namespace {
@@ -12,22 +9,7 @@ constexpr std::size_t mostRowsAtFullHeight = 32;
 
 class BarsPicture final : public ChartPicture {
 public:
-    explicit BarsPicture(Bars chart) : m_chart(std::move(chart))
-    {
-        m_data = {.title = toQt(m_chart.title),
-                  .series = legendOf(m_chart.series),
-                  .hasLegend = m_chart.series.size() > 1 && !m_chart.series.front().name.empty(),
-                  .hasAxis = false,
-                  .unit = m_chart.unit};
-        for (const Bar& bar : m_chart.bars) {
-            const double sum = std::accumulate(bar.values.begin(), bar.values.end(), 0.0);
-            m_data.rows.push_back({toQt(bar.label),
-                                   toQt(bar.note.empty() ? numberText(sum, m_chart.unit) : bar.note),
-                                   bar.values,
-                                   {},
-                                   toQt(bar.fullName)});
-        }
-    }
+    explicit BarsPicture(Bars chart) : m_chart(std::move(chart)), m_data(barChartData(m_chart)) {}
 
     qreal weight() const override
     {
@@ -43,7 +25,8 @@ public:
     void paint(QPainter& painter, const QRectF& area, const Theme& theme, const RowFilter& chosen) const override
     {
         BarChartData data = m_data;
-        for (std::size_t row = 0; row < data.rows.size(); ++row) {
+        for (std::size_t row = 0; row < data.rows.size() && !m_data.hasHighlight; ++row) {
+            data.rows[row].lit.clear();
             for (std::size_t series = 0; series < data.series.size(); ++series) {
                 const bool isLit =
                     chosen.agreesWith(m_chart.bars[row].filter) && chosen.agreesWith(m_chart.series[series].filter);

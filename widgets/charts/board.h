@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/overview/summary.h"
+#include "core/analysis/engine/analysis.h"
 #include "widgets/charts/chart_picture.h"
 
 namespace traceloom {

@@ -39,7 +39,7 @@ std::vector<LegendEntry> legendOf(const std::vector<Series>& series)
     std::vector<LegendEntry> legend;
     legend.reserve(series.size());
     for (const Series& own : series)
-        legend.push_back({own.swatch, toQt(own.name)});
+        legend.push_back({own.swatch, toQt(own.name), toQt(own.note)});
     return legend;
 }
 

@@ -36,7 +36,7 @@ TableContentPtr rangeContents(const Job& job, const Scope& scope, const TrackCho
                        {"total_us", "Total", Unit::Time},
                        {"self_us", "Self", Unit::Time}}};
     for (const SliceTotal& sum : mergeSliceTotals(ofRanks)) {
-        content->table.rows.push_back({sum.name, sum.count, sum.total, sum.self});
+        content->table.rows.push_back({sum.name, sum.count, cellOf(sum.total), cellOf(sum.self)});
         content->styles.push_back({displayName(sum.name, sum.role), swatchOf(sum.role, sum.workClass)});
     }
     return content;

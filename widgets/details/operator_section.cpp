@@ -14,7 +14,7 @@ QString operatorLinks(const Page& page, const Job& job, const OperatorStory& sto
         const QString name = htmlText(story.file.trace->name(node), 60);
         const SliceId slice = story.file.links->sliceOf(node);
         links << (linksNodes ? page.link(QUrl(QString("node:%1").arg(node)), name)
-                  : slice != noSlice && job.findRank(*story.file.rank)->hasDetail()
+                  : slice != noSlice && slice < job.findRank(*story.file.rank)->data->size()
                       ? page.link(*job.findRank(*story.file.rank), slice)
                       : name);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/format.h"
+#include "core/base/total.h"
 #include "core/layout/rank_layout.h"
 #include "core/model/job.h"
 #include "widgets/support/qt_text.h"
@@ -32,7 +33,7 @@ public:
     {
         row("<td width='38%' style='padding-right:6px'>" + muted(name) + "</td><td>" + value + "</td>");
     }
-    void sliceRow(const JobRank& rank, SliceId slice, Nanos time)
+    void sliceRow(const JobRank& rank, SliceId slice, Total time)
     {
         const SliceType& type = rank.data->typeOf(slice);
         row("<td width='16'>" + dot(swatchOf(type)) + "</td><td>" + link(rank, slice) +

@@ -77,7 +77,8 @@ void DiagnosticsPanel::refresh()
                 [this, shown = selection().job()](TableContentPtr content) {
                     m_shownJob = shown;
                     m_explanation->hide();
-                    setNotice(shown->diagnostics.empty() ? toQt(findAnalysis("diagnostics")->whenEmpty) : QString());
+                    setNotice(shown->diagnostics.empty() ? emptyText(findAnalysis("diagnostics")->whenEmpty)
+                                                         : QString());
                     m_table->table().setContent(std::move(content));
                 });
 }

@@ -132,7 +132,7 @@ void FlamePanel::refresh()
         [this](auto result) {
             m_shownInputs = result.first;
             const bool isEmpty = result.second->frames.front().total == 0 && !m_shownInputs.job->isEmpty();
-            setNotice(isEmpty ? emptyFlameNotice(result.second->options) : QString());
+            setNotice(isEmpty ? emptyText(absenceOfFlame(result.second->options)) : QString());
             m_view->setGraph(result.second, m_shownInputs.highlight != nullptr);
             if (const auto zoom = std::exchange(m_zoomToRestore, std::nullopt))
                 m_view->zoomTo(m_view->graph()->deepestOn(*zoom));

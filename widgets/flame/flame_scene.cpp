@@ -1,8 +1,8 @@
 #include "widgets/flame/flame_scene.h"
 
-#include "core/analysis/engine/analysis.h"
 #include "core/base/format.h"
 #include "core/layout/rank_layout.h"
+#include "core/producers/advice.h"
 #include "widgets/flame/flame_svg.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/tooltip.h"
@@ -149,7 +149,7 @@ QRgb frameColor(const FlameGraph& graph, FrameId index, const Theme& theme)
         return theme.shadeFor(swatchOfFrame(graph, index), graph.nameOf(index));
     // The full colour from a factor of two, and the root makes a few percent visible.
     const Frame& frame = graph.frames[index];
-    const double change = double(frame.total - 2 * frame.baseline) / double(std::max<Nanos>(frame.total, 1));
+    const double change = double(frame.change()) / std::max(double(frame.total), 1.0);
     const double strength = std::sqrt(std::clamp(std::abs(change) * 3 - 0.015, 0.0, 1.0));
     return mixColors(theme.rgb(theme.isDark ? Swatch::OtherHost : Swatch::Idle),
                      theme.rgb(change > 0 ? Swatch::Slower : Swatch::Faster), unsigned(strength * 256));
@@ -159,8 +159,8 @@ QString frameTimeText(const FlameGraph& graph, FrameId index)
 {
     const Frame& frame = graph.frames[index];
     if (graph.countsSamples && graph.options.baseline == FlameBaseline::None)
-        return toQt(counted(frame.total / 1000, "sample"));
-    return toQt(numberText(double(frame.total - 2 * frame.baseline),
+        return toQt(counted((frame.total / 1000).capped(), "sample"));
+    return toQt(numberText(double(frame.change()),
                            graph.options.baseline == FlameBaseline::None ? Unit::Time : Unit::TimeChange));
 }
 
@@ -175,7 +175,7 @@ TooltipFacts frameFacts(const FlameGraph& graph, FrameId index, bool hasHighligh
                 {isOfRuns ? QObject::tr("Test") : QObject::tr("This rank"),
                  durationText(double(frame.total - frame.baseline))}};
     }
-    const auto timeAndShare = [&](Nanos time) {
+    const auto timeAndShare = [&](Total time) {
         return durationText(double(time)) + " · " +
                toQt(formatPercent(100.0 * double(time) / double(graph.frames[0].total)));
     };
@@ -189,27 +189,7 @@ TooltipFacts frameFacts(const FlameGraph& graph, FrameId index, bool hasHighligh
     return facts;
 }
 
-QString emptyFlameNotice(const FlameOptions& options)
-{
-    if (options.baseline != FlameBaseline::None)
-        return QObject::tr(
-            "There is nothing to compare. This takes such time in scope, and a second run or a rank with peers.");
-    if (options.focus)
-        return QObject::tr("That frame has no such time in this scope.");
-    return options.metric == FlameMetric::GpuTime
-               ? toQt(noDeviceWork)
-               : QObject::tr("There are no host slices in this scope. To record them, pass ProfilerActivity.CPU in "
-                             "the profiler's activities.");
-}
-
-FlameMetric defaultFlameMetric(const Job& job)
-{
-    const bool hasWork =
-        std::any_of(job.ranks.begin(), job.ranks.end(), [](const JobRank& rank) { return rank.data->hasWork(); });
-    return (hasWork && !job.worksOnHosts()) || job.ranks.empty() ? FlameMetric::GpuTime : FlameMetric::CpuTime;
-}
-
-Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph, FrameId zoom)
+Figure flameFigure(const Inputs& inputs, const std::shared_ptr<const FlameGraph>& graph, FrameId zoom)
 {
     Figure figure{flameTitle(graph->options), subtitleFor(inputs)};
     const bool isDifferential = graph->options.baseline != FlameBaseline::None;
@@ -232,11 +212,12 @@ Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph
             return flameSvg(*graph, zoom, hasHighlight, area, theme);
         };
     }
-    figure.paintBody = [graph = std::move(graph), zoom, hasHighlight = inputs.highlight != nullptr](
-                           QPainter& painter, const QRect& area, const Theme& theme) {
+    figure.paintBody = [whenEmpty = toQt(withAdvice(absenceOfFlame(graph->options), *inputs.job)), graph, zoom,
+                        hasHighlight = inputs.highlight != nullptr](QPainter& painter, const QRect& area,
+                                                                    const Theme& theme) {
         const FlameScene scene = layOutFlame(*graph, zoom, area.width());
         if (scene.rows == 0) {
-            paintNotice(painter, area, emptyFlameNotice(graph->options), theme);
+            paintNotice(painter, area, whenEmpty, theme);
             return;
         }
         const qreal rowHeight = std::min(qreal(area.height()) / scene.rows, 32.0);

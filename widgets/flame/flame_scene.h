@@ -47,10 +47,7 @@ QRgb frameColor(const FlameGraph& graph, FrameId index, const Theme& theme);
 // Its time, or in a differential graph the change.
 QString frameTimeText(const FlameGraph& graph, FrameId index);
 TooltipFacts frameFacts(const FlameGraph& graph, FrameId index, bool hasHighlight);
-QString emptyFlameNotice(const FlameOptions& options);
 
-// GPU time where there is any.
-FlameMetric defaultFlameMetric(const Job& job);
-Figure flameFigure(const Inputs& inputs, std::shared_ptr<const FlameGraph> graph, FrameId zoom = 0);
+Figure flameFigure(const Inputs& inputs, const std::shared_ptr<const FlameGraph>& graph, FrameId zoom = 0);
 
 } // namespace traceloom

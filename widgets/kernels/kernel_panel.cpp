@@ -1,9 +1,10 @@
 #include "widgets/kernels/kernel_panel.h"
 
-#include "core/analysis/engine/analysis.h"
 #include "core/analysis/highlight/highlight_queries.h"
+#include "core/analysis/registry.h"
 #include "widgets/charts/bar_chart_view.h"
 #include "widgets/controls/controls.h"
+#include "widgets/figures/stacked_figure.h"
 #include "widgets/selection/classify_menu.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/table_view.h"
@@ -16,13 +17,25 @@ namespace {
 
 constexpr std::size_t chartedKernels = 50;
 
-std::optional<std::size_t> findKernelRow(const KernelBreakdown& breakdown, std::optional<int> rank, WorkClass workClass,
+std::optional<std::size_t> findKernelRow(std::span<const KernelRow> rows, std::optional<int> rank, WorkClass workClass,
                                          std::string_view name)
 {
-    const auto found = std::find_if(breakdown.rows.begin(), breakdown.rows.end(), [&](const KernelRow& row) {
-        return (!row.rank || row.rank == rank) && row.group.workClass == workClass && row.group.name == name;
+    const auto found = std::find_if(rows.begin(), rows.end(), [&](const KernelRow& row) {
+        return (!row.rank || row.rank == rank) && row.workClass == workClass && row.name == name;
     });
-    return found != breakdown.rows.end() ? std::optional(std::size_t(found - breakdown.rows.begin())) : std::nullopt;
+    return found != rows.end() ? std::optional(std::size_t(found - rows.begin())) : std::nullopt;
+}
+
+TableContentPtr kernelTable(const Answer& answer, const KernelBreakdownOptions& options)
+{
+    auto content = std::make_shared<TableContent>(TableContent{answer.table});
+    Table& table = content->table;
+    table.columns[table.columnIndex("name")].title = groupTitle(options.grouping);
+    if (!options.isPerRank)
+        table.removeColumn("rank");
+    for (const KernelRow& row : answer.rows.as<KernelRow>())
+        content->styles.push_back({row.label, swatchOf(Role::Work, row.workClass)});
+    return content;
 }
 
 } // namespace
@@ -67,8 +80,8 @@ KernelPanel::KernelPanel(Selection& selection)
             chooseRow(row, false);
     });
     connect(m_table, &TableView::menuOpening, this, [this, &selection](QMenu& menu, std::size_t row) {
-        if (isTableCurrent() && m_breakdown->options.grouping == KernelGrouping::Name)
-            addClassifyMenu(menu, selection, m_breakdown->rows[row].group.name, m_breakdown->rows[row].group.workClass);
+        if (isTableCurrent() && m_shownOptions.grouping == KernelGrouping::Name)
+            addClassifyMenu(menu, selection, rows()[row].name, rows()[row].workClass);
     });
     connect(m_table, &TableView::rowActivated, this, [&selection] { selection.visitMatch(true); });
     connect(&m_table->table(), &TableModel::modelReset, this, [this] {
@@ -86,7 +99,12 @@ KernelPanel::KernelPanel(Selection& selection)
 
 Figure KernelPanel::figure() const
 {
-    return kernelFigure(m_shownInputs, *m_breakdown, m_filter->text());
+    // The filter has changed no row, and may be newer than the answer.
+    std::vector<LinkedChart> charts = m_answer->charts;
+    if (!charts.empty())
+        charts.back().chart = kernelRanking(rows(), withKernelSettings({}, m_shownOptions, filter().toStdString()),
+                                            m_shownInputs.highlight != nullptr);
+    return stackedFigure(*findView("kernels"), m_shownInputs, charts);
 }
 
 KernelBreakdownOptions KernelPanel::options() const
@@ -119,21 +137,24 @@ void KernelPanel::refresh()
 {
     job().start(
         [inputs = selection().inputs(), options = options()](const Execution& execution) {
-            auto breakdown = freedInBackground(std::make_shared<const KernelBreakdown>(
-                kernelBreakdown(*inputs.job, inputs.scope, options, inputs.highlight.get(), execution)));
-            TableContentPtr content = kernelTable(*breakdown, inputs.highlight != nullptr);
-            return std::tuple(inputs, std::move(breakdown), std::move(content));
+            Inputs asked = inputs;
+            asked.parameters = withKernelSettings(inputs.parameters, options);
+            AnswerPtr answer = shareAnswer(answerOf(*findView("kernels"), contextOf(asked, execution)));
+            TableContentPtr content = kernelTable(*answer, options);
+            std::vector<char> isLit = answer->litRows(inputs.highlight.get());
+            return std::tuple(inputs, options, std::move(answer), std::move(content), std::move(isLit));
         },
         [this](auto result) {
-            std::tie(m_shownInputs, m_breakdown, m_content) = std::move(result);
-            const bool hasHighlight = m_shownInputs.highlight != nullptr;
-            setNotice(m_breakdown->rows.empty() && !m_shownInputs.job->isEmpty() ? toQt(noDeviceWork) : QString());
-            m_types->setData(typeChart(*m_breakdown, hasHighlight));
-            m_table->table().setContent(m_content);
+            std::vector<char> isLit;
+            std::tie(m_shownInputs, m_shownOptions, m_answer, m_content, isLit) = std::move(result);
+            setNotice(rows().empty() && !m_shownInputs.job->isEmpty() ? emptyText(m_answer->analysis->whenEmpty)
+                                                                      : QString());
+            m_types->setData(barChartData(m_answer->barsAt(0)));
+            m_table->table().setContent(m_content, std::move(isLit));
         });
 }
 
-// The table sorts in the background, and so shows the previous breakdown for a moment.
+// The table sorts in the background, and so shows the previous answer for a moment.
 bool KernelPanel::isTableCurrent() const
 {
     return m_table->table().content().get() == m_content.get();
@@ -145,14 +166,15 @@ void KernelPanel::chartShownRows()
     const std::vector<std::uint32_t>& shown = m_table->table().order();
     m_chartedRows.resize(std::min(shown.size(), chartedKernels));
     std::ranges::partial_sort_copy(shown, m_chartedRows);
-    m_top->setData(topKernelsChart(*m_breakdown, m_shownInputs.highlight != nullptr, m_chartedRows));
+    m_top->setData(
+        barChartData(kernelBars(rows(), m_chartedRows, m_shownOptions.grouping, m_shownInputs.highlight != nullptr)));
 }
 
 void KernelPanel::chooseRow(std::size_t row, bool toggles)
 {
-    m_chosen = m_breakdown->rows[row];
-    HighlightQuery query = kernelGroupQuery(m_breakdown->options.grouping, m_chosen->group.workClass,
-                                            m_chosen->group.name, m_chosen->rank);
+    m_chosen = rows()[row];
+    HighlightQuery query =
+        kernelGroupQuery(m_shownOptions.grouping, m_chosen->workClass, m_chosen->name, m_chosen->rank);
     m_chosenRecipe = query.recipe;
     if (toggles)
         selection().toggleHighlight(std::move(query));
@@ -164,9 +186,9 @@ void KernelPanel::chooseCombination(BarHit hit)
 {
     if (!hit.series)
         return;
-    const ClassSet named = presentCombinations(m_breakdown->times)[*hit.series];
-    selection().toggleHighlight(
-        classQuery(swatchName(swatchOfCombination(named)).toStdString(), ClassCondition::exactly(named), named));
+    const Series& series = m_answer->barsAt(0).series[*hit.series];
+    const auto named = ClassSet(series.filter.number("classes").value_or(0));
+    selection().toggleHighlight(classQuery(series.name, ClassCondition::exactly(named), named));
 }
 
 void KernelPanel::showChoice()
@@ -175,25 +197,25 @@ void KernelPanel::showChoice()
     if (!isOurs)
         m_table->showChosenRow(std::nullopt);
     else if (isTableCurrent())
-        m_table->showChosenRow(
-            findKernelRow(*m_breakdown, m_chosen->rank, m_chosen->group.workClass, m_chosen->group.name));
+        m_table->showChosenRow(findKernelRow(rows(), m_chosen->rank, m_chosen->workClass, m_chosen->name));
 }
 
 void KernelPanel::markCurrentSlice()
 {
     m_marker.start(
-        [job = selection().job(), current = selection().current(), breakdown = m_breakdown](const Execution&) {
+        [job = selection().job(), current = selection().current(), answer = m_answer,
+         grouping = m_shownOptions.grouping](const Execution&) {
             std::optional<std::size_t> row;
             const Rank* rank = current ? job->findRank(current->rank)->data.get() : nullptr;
             if (rank != nullptr && rank->role(current->slice) == Role::Work) {
-                KernelGrouper grouper(*rank, breakdown->options.grouping);
-                row = findKernelRow(*breakdown, current->rank, rank->typeOf(current->slice).workClass,
+                KernelGrouper grouper(*rank, grouping);
+                row = findKernelRow(answer->rows.as<KernelRow>(), current->rank, rank->typeOf(current->slice).workClass,
                                     grouper.nameOf(grouper.groupOf(current->slice)));
             }
-            return std::pair(breakdown, row);
+            return std::pair(answer, row);
         },
         [this](const auto& result) {
-            if (result.first != m_breakdown || !isTableCurrent())
+            if (result.first != m_answer || !isTableCurrent())
                 return;
             m_table->markRow(result.second);
             const auto charted = std::size_t(std::find(m_chartedRows.begin(), m_chartedRows.end(), result.second) -

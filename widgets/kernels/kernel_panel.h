@@ -1,7 +1,11 @@
 #pragma once
 
-#include "widgets/kernels/kernel_charts.h"
+#include "core/analysis/kernels/kernel_breakdown.h"
+#include "widgets/charts/bar_chart.h"
+#include "widgets/figures/figure.h"
+#include "widgets/selection/answers.h"
 #include "widgets/selection/panel.h"
+#include "widgets/tables/table_model.h"
 
 class QComboBox;
 class QLineEdit;
@@ -29,6 +33,7 @@ protected:
     void forgetInputs() override;
 
 private:
+    std::span<const KernelRow> rows() const { return m_answer->rows.as<KernelRow>(); }
     bool isTableCurrent() const;
     void chooseRow(std::size_t row, bool toggles);
     void chooseCombination(BarHit hit);
@@ -43,7 +48,8 @@ private:
     TableView* m_table;
     QLineEdit* m_filter;
     Inputs m_shownInputs;
-    std::shared_ptr<const KernelBreakdown> m_breakdown = std::make_shared<const KernelBreakdown>();
+    KernelBreakdownOptions m_shownOptions;
+    AnswerPtr m_answer = std::make_shared<const Answer>();
     TableContentPtr m_content;
     std::vector<std::uint32_t> m_chartedRows;
     std::optional<KernelRow> m_chosen;

@@ -74,7 +74,7 @@ void OperatorPanel::refresh()
                              toQt(fileLabel(own.path)).right(60));
     }
     m_files->setVisible(m_files->count() > 0);
-    setNotice(m_files->count() > 0 ? QString() : toQt(findAnalysis("execution_trace_summary")->whenEmpty));
+    setNotice(m_files->count() > 0 ? QString() : emptyText(findAnalysis("execution_trace_summary")->whenEmpty));
     showFile();
     followCurrentSlice();
 }

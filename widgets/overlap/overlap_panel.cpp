@@ -1,12 +1,13 @@
 #include "widgets/overlap/overlap_panel.h"
 
-#include "core/analysis/engine/analysis.h"
 #include "core/analysis/engine/spread.h"
 #include "core/analysis/highlight/highlight_queries.h"
 #include "core/analysis/registry.h"
+#include "core/analysis/time/overlap_breakdown.h"
 #include "widgets/charts/bar_chart_view.h"
 #include "widgets/charts/board_view.h"
 #include "widgets/controls/controls.h"
+#include "widgets/figures/stacked_figure.h"
 #include "widgets/support/qt_text.h"
 
 #include <QBoxLayout>
@@ -15,11 +16,10 @@
 namespace traceloom {
 namespace {
 
-std::optional<std::size_t> entryNumbered(const std::vector<OverlapEntry>& entries, std::optional<std::int64_t> number)
+std::optional<std::size_t> barNumbered(const Bars& chart, std::string_view key, std::optional<std::int64_t> number)
 {
-    const auto found =
-        std::find_if(entries.begin(), entries.end(), [&](const OverlapEntry& entry) { return entry.number == number; });
-    return found != entries.end() ? std::optional(std::size_t(found - entries.begin())) : std::nullopt;
+    const auto found = std::ranges::find(chart.bars, number, [&](const Bar& bar) { return bar.filter.number(key); });
+    return found != chart.bars.end() ? std::optional(std::size_t(found - chart.bars.begin())) : std::nullopt;
 }
 
 } // namespace
@@ -54,17 +54,22 @@ OverlapPanel::OverlapPanel(Selection& selection)
 
     connect(m_total, &BarChartView::chosen, this, [this](BarHit hit) { highlightPart(hit.series, true); });
     connect(m_ranks, &BarChartView::chosen, this, [this, &selection](BarHit hit) {
-        selection.setRanks(NumberSet{m_breakdown.ranks[*hit.row].number});
+        selection.setRanks(NumberSet{*rankBars().bars[*hit.row].filter.number("rank")});
         highlightPart(hit.series, false);
     });
     connect(m_spread, &BoardView::chosen, this, [&selection](const Analysis&, const RowFilter& filter) {
         selection.setRanks(NumberSet{*filter.number("rank")});
     });
     connect(m_steps, &BarChartView::chosen, this, [this, &selection](BarHit hit) {
-        selection.setSteps(NumberSet{m_breakdown.steps[*hit.row].number});
+        selection.setSteps(NumberSet{*stepBars().bars[*hit.row].filter.number("step")});
         highlightPart(hit.series, false);
     });
     connect(&selection, &Selection::currentChanged, this, &OverlapPanel::markCurrentSlice);
+}
+
+Figure OverlapPanel::figure() const
+{
+    return stackedFigure(*findView("overlap"), m_shownInputs, m_answer->charts);
 }
 
 void OverlapPanel::forgetInputs()
@@ -76,30 +81,30 @@ void OverlapPanel::refresh()
 {
     job().start(
         [inputs = selection().inputs()](const Execution& execution) {
-            return std::pair(inputs, overlapBreakdown(*inputs.job, inputs.scope, inputs.highlight.get(), execution));
+            return std::pair(inputs, shareAnswer(answerOf(*findView("overlap"), contextOf(inputs, execution))));
         },
         [this](auto result) {
-            std::tie(m_shownInputs, m_breakdown) = std::move(result);
-            const bool hasHighlight = m_shownInputs.highlight != nullptr;
-            setNotice(m_breakdown.ranks.empty() && !m_shownInputs.job->isEmpty() ? toQt(noDeviceWork) : QString());
-            m_total->setData(overlapTotalChart(m_breakdown, hasHighlight));
-            showRanks(hasHighlight);
-            BarChartData steps = overlapByStepChart(m_breakdown, hasHighlight);
-            steps.whenEmpty = emptyText(steps.whenEmpty);
+            std::tie(m_shownInputs, m_answer) = std::move(result);
+            const bool isEmpty = m_answer->charts.empty() && !m_shownInputs.job->isEmpty();
+            setNotice(isEmpty ? emptyText(m_answer->analysis->whenEmpty) : QString());
+            m_total->setData(barChartData(m_answer->barsAt(0)));
+            showRanks();
+            BarChartData steps = barChartData(stepBars());
+            steps.whenEmpty = emptyText({stepBars().whenEmpty});
             m_steps->setData(std::move(steps));
             markCurrentSlice();
         });
 }
 
-void OverlapPanel::showRanks(bool hasHighlight)
+void OverlapPanel::showRanks()
 {
-    const bool areMany = m_breakdown.ranks.size() > mostRanksAsBars;
+    const bool areMany = hasTooManyRanks(rankBars());
     m_ranks->setVisible(!areMany);
     m_spread->setVisible(areMany);
-    m_ranks->setData(overlapByRankChart(m_breakdown, hasHighlight));
+    m_ranks->setData(barChartData(rankBars()));
     Board board;
     if (areMany)
-        board.add({{breakdownBars(m_breakdown, "GPU time"), findAnalysis("breakdown_diff")}});
+        board.add({{rankBars(), m_answer->analysis}});
     m_spread->setBoard(std::move(board));
 }
 
@@ -108,8 +113,7 @@ void OverlapPanel::highlightPart(std::optional<std::size_t> series, bool toggles
     if (!series || overlapParts[*series] == OverlapPart::Idle)
         return;
     const OverlapPart part = overlapParts[*series];
-    HighlightQuery query =
-        classQuery(overlapLegend()[*series].text.toStdString(), conditionOf(part), classesShownBy(part));
+    HighlightQuery query = classQuery(rankBars().series[*series].name, conditionOf(part), classesShownBy(part));
     if (toggles)
         selection().toggleHighlight(std::move(query));
     else
@@ -126,8 +130,8 @@ void OverlapPanel::markCurrentSlice()
         if (const StepId step = rank.step[current->slice]; step != noStep)
             stepNumber = rank.steps[step].number;
     }
-    m_ranks->setMarkedRow(entryNumbered(m_breakdown.ranks, rankNumber));
-    m_steps->setMarkedRow(entryNumbered(m_breakdown.steps, stepNumber));
+    m_ranks->setMarkedRow(barNumbered(rankBars(), "rank", rankNumber));
+    m_steps->setMarkedRow(barNumbered(stepBars(), "step", stepNumber));
 }
 
 } // namespace traceloom

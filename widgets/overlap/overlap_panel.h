@@ -1,6 +1,7 @@
 #pragma once
 
-#include "widgets/overlap/overlap_charts.h"
+#include "widgets/figures/figure.h"
+#include "widgets/selection/answers.h"
 #include "widgets/selection/panel.h"
 
 namespace traceloom {
@@ -14,14 +15,16 @@ class OverlapPanel : public Panel {
 public:
     explicit OverlapPanel(Selection& selection);
 
-    Figure figure() const { return overlapFigure(m_shownInputs, m_breakdown); }
+    Figure figure() const;
 
 protected:
     void refresh() override;
     void forgetInputs() override;
 
 private:
-    void showRanks(bool hasHighlight);
+    const Bars& rankBars() const { return m_answer->barsAt(1); }
+    const Bars& stepBars() const { return m_answer->barsAt(2); }
+    void showRanks();
     void highlightPart(std::optional<std::size_t> series, bool toggles);
     void markCurrentSlice();
 
@@ -30,7 +33,7 @@ private:
     BoardView* m_spread; // in its place, for many ranks
     BarChartView* m_steps;
     Inputs m_shownInputs;
-    OverlapBreakdown m_breakdown;
+    AnswerPtr m_answer = std::make_shared<const Answer>();
 };
 
 } // namespace traceloom

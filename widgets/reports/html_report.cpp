@@ -1,13 +1,10 @@
 #include "widgets/reports/html_report.h"
 
-#include "core/analysis/kernels/kernel_breakdown.h"
 #include "core/analysis/registry.h"
 #include "core/base/format.h"
 #include "widgets/analysis/analysis_page.h"
 #include "widgets/controls/output_file.h"
-#include "widgets/flame/flame_scene.h"
-#include "widgets/kernels/kernel_charts.h"
-#include "widgets/reports/views.h"
+#include "widgets/reports/view_figure.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/timeline_figure.h"
 
@@ -66,15 +63,17 @@ public:
     ReportComposer(Inputs inputs, const Execution& execution) : m_inputs(std::move(inputs)), m_execution(execution)
     {
         std::vector<const Analysis*> wanted;
-        for (const Analysis& analysis : analyses()) {
-            if ((analysis.view.topic != Topic::None && !analysis.view.setsScope &&
-                 (!analysis.comparesRuns || job().comparison)) ||
-                analysis.name == "diagnostics")
-                wanted.push_back(&analysis);
+        for (const Analysis* view : views()) {
+            if (!view->setsScope && (!view->comparesRuns || job().comparison) &&
+                (view->suitsReport == nullptr || view->suitsReport(job())))
+                wanted.push_back(view);
         }
-        for (Table& table : runAnalyses(wanted, job(), m_inputs.scope, execution, m_inputs.parameters)) {
-            const Analysis& analysis = *findAnalysis(table.name);
-            m_pages.push_back(pageOf(analysis, m_inputs, std::move(table), execution));
+        wanted.push_back(findAnalysis("diagnostics"));
+        for (Answer& answer : answersOf(wanted, contextOf(m_inputs, execution))) {
+            if (answer.analysis->isTable())
+                m_pages.push_back(pageOf(std::move(answer), m_inputs));
+            else
+                m_pictures.push_back(std::move(answer));
         }
     }
 
@@ -102,6 +101,7 @@ public:
 
 private:
     const Job& job() const { return *m_inputs.job; }
+    static Topic topicOf(const Answer& answer) { return answer.analysis->topic; }
     void add(const QString& html) { m_pieces.emplace_back(html); }
 
     QString coverageHtml() const
@@ -122,8 +122,8 @@ private:
     void addSummary()
     {
         addHeading(QObject::tr("Summary"));
-        std::vector<LinkedChart> charts = summaryOf(job(), m_inputs.scope, m_inputs.parameters, m_execution);
-        if (const auto* findings = std::get_if<Statements>(&charts.front().chart)) {
+        std::vector<LinkedChart> charts = std::move(std::ranges::find(m_pictures, Topic::Summary, topicOf)->charts);
+        if (const auto* findings = charts.empty() ? nullptr : std::get_if<Statements>(&charts.front().chart)) {
             add("<div class=findings>");
             for (const Statement& line : findings->lines)
                 add((line.isAlarming ? "<b class=culprit>" : "<b>") + htmlText(line.figure) + "</b><span>" +
@@ -136,12 +136,14 @@ private:
         m_pieces.emplace_back(boardFigure({}, {}, std::move(board)));
     }
 
-    void addFlame(const FlameOptions& options)
+    void addPictures(Topic topic)
     {
-        auto graph = std::make_shared<const FlameGraph>(
-            buildFlameGraph(job(), m_inputs.scope, options, m_inputs.highlight.get(), m_execution));
-        if (graph->frames.front().total > 0)
-            m_pieces.emplace_back(flameFigure(m_inputs, std::move(graph)));
+        for (Answer& answer : m_pictures) {
+            if (topicOf(answer) == topic &&
+                (answer.analysis->flame ? answer.rows.as<FlameGraph>().front().frames.front().total > 0
+                                        : !answer.charts.empty()))
+                m_pieces.emplace_back(figureOf(std::move(answer), m_inputs));
+        }
     }
 
     void addViews()
@@ -159,32 +161,26 @@ private:
         TimelineState state{.arrangement = defaultArrangement(job(), shown.scope)};
         state.arrangement.showsGpuOnly = true;
         m_pieces.emplace_back(timelineFigure(shown, state, {}));
-        if (defaultFlameMetric(job()) == FlameMetric::GpuTime) {
-            m_pieces.emplace_back(kernelFigure(
-                m_inputs, kernelBreakdown(job(), m_inputs.scope, {}, m_inputs.highlight.get(), m_execution)));
-            m_pieces.emplace_back(findPlainView("overlap")->compute(m_inputs, m_execution));
-        }
-        addFlame({defaultFlameMetric(job())});
+        addPictures(Topic::Headline);
     }
 
     void addTopic(Topic topic)
     {
         bool hasHeading = false;
         for (const AnalysisPage& page : m_pages) {
-            if (page.analysis->view.topic != topic || page.table().rows.empty())
+            if (page.analysis->topic != topic || page.table().rows.empty())
                 continue;
             if (!std::exchange(hasHeading, true))
                 addHeading(htmlText(questionOf(topic)));
             add("<h3>" + htmlText(page.analysis->title) + "</h3>\n<p class=muted>" +
-                htmlText(page.analysis->explanation + " " + page.analysis->view.howToRead) + "</p>\n");
+                htmlText(page.analysis->explanation + " " + page.analysis->howToRead) + "</p>\n");
             for (const Diagnostic& note : page.table().notes)
                 add("<p>" + htmlText(note.message) + "</p>\n");
             if (!page.board.entries().empty())
                 m_pieces.emplace_back(boardFigure({}, {}, page.board));
             add(tableHtml(page.table(), rowsInReport));
         }
-        if (topic == Topic::Comparison)
-            addFlame({.metric = defaultFlameMetric(job()), .baseline = FlameBaseline::Control});
+        addPictures(topic);
     }
 
     void addDiagnostics()
@@ -193,13 +189,13 @@ private:
         Table diagnostics = m_pages.back().table();
         for (Column& column : diagnostics.columns)
             column.isForScripts = column.name != "severity" && column.name != "message" && column.name != "code";
-        add(diagnostics.rows.empty() ? "<p>" + htmlText(m_pages.back().analysis->whenEmpty) + "</p>\n"
+        add(diagnostics.rows.empty() ? "<p>" + htmlText(m_pages.back().analysis->whenEmpty.why) + "</p>\n"
                                      : tableHtml(diagnostics, diagnosticsInReport));
         QString missing;
         for (const AnalysisPage& page : m_pages) {
-            if (page.analysis->view.topic != Topic::None && page.table().rows.empty() && !lacksRanks(page.table()))
+            if (page.analysis->topic != Topic::None && page.table().rows.empty() && !lacksRanks(page.table()))
                 missing += "<dt>" + htmlText(page.analysis->title) + "<dd>" +
-                           htmlText(adviceFor(job(), page.analysis->whenEmpty)) + '\n';
+                           htmlText(withAdvice(page.analysis->whenEmpty, job())) + '\n';
         }
         if (!missing.isEmpty())
             add("<h3>" + QObject::tr("What these traces cannot show") + "</h3>\n<dl>" + missing + "</dl>\n");
@@ -208,6 +204,7 @@ private:
     Inputs m_inputs;
     const Execution& m_execution;
     std::vector<AnalysisPage> m_pages; // the diagnostics last
+    std::vector<Answer> m_pictures;    // of the views that are no tables
     std::vector<ReportPiece> m_pieces;
     QString m_contents;
     int m_headingCount = 0;

@@ -1,6 +1,6 @@
 #include "widgets/selection/panel.h"
 
-#include "core/analysis/engine/analysis.h"
+#include "core/producers/advice.h"
 #include "widgets/controls/controls.h"
 #include "widgets/selection/coverage_note.h"
 #include "widgets/support/qt_text.h"
@@ -104,9 +104,9 @@ QueryRecipe Panel::highlightRecipe() const
     return m_selection.query() ? m_selection.query()->recipe : QueryRecipe();
 }
 
-QString Panel::emptyText(const QString& usual) const
+QString Panel::emptyText(const Absence& usual) const
 {
-    return m_coverage->isWhole() ? toQt(adviceFor(*m_selection.job(), usual.toStdString()))
+    return m_coverage->isWhole() ? toQt(withAdvice(usual, *m_selection.job()))
                                  : tr("There is nothing to show without the ranks that are left out.");
 }
 
@@ -132,7 +132,7 @@ void Panel::setContent(QWidget* content)
 
 void Panel::setNotice(const QString& text)
 {
-    m_notice->setText(emptyText(text));
+    m_notice->setText(text);
     m_pages->setCurrentIndex(text.isEmpty() ? 1 : 0);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/recording.h"
 #include "widgets/selection/selection.h"
 
 #include <QTimer>
@@ -47,8 +48,8 @@ protected:
     void setContent(QWidget* content);
     // For content that came without the job.
     void setCoverage(std::shared_ptr<const Coverage> coverage = std::make_shared<Coverage>());
-    // `usual` as it suits the job, unless ranks were left out, which may be the cause.
-    QString emptyText(const QString& usual) const;
+    // `usual` with the producer's advice, unless ranks were left out, which may be the cause.
+    QString emptyText(const Absence& usual) const;
     // An empty text shows the content again.
     void setNotice(const QString& text);
     void invalidate();

@@ -31,6 +31,15 @@ bool rowMentions(const Row& row, std::string_view lowerText)
     });
 }
 
+// A column of whole numbers has reals where they outgrow 64 bits.
+bool isLess(const Cell& a, const Cell& b)
+{
+    const auto isNumber = [](const Cell& cell) {
+        return std::holds_alternative<std::int64_t>(cell) || std::holds_alternative<double>(cell);
+    };
+    return a.index() != b.index() && isNumber(a) && isNumber(b) ? numberIn(a) < numberIn(b) : a < b;
+}
+
 std::vector<std::uint32_t> arrangeRows(const TableContent& content, const std::string& filter,
                                        const std::string& sortColumn, Qt::SortOrder sortOrder)
 {
@@ -52,7 +61,7 @@ std::vector<std::uint32_t> arrangeRows(const TableContent& content, const std::s
                                                                                   : shownText(*text, *column));
     }
     std::stable_sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
-        return sortOrder == Qt::AscendingOrder ? keys[a] < keys[b] : keys[b] < keys[a];
+        return sortOrder == Qt::AscendingOrder ? isLess(keys[a], keys[b]) : isLess(keys[b], keys[a]);
     });
     return order;
 }
@@ -76,8 +85,9 @@ TableModel::TableModel(QObject* parent)
 {
 }
 
-void TableModel::setContent(TableContentPtr content)
+void TableModel::setContent(TableContentPtr content, std::vector<char> isLit)
 {
+    m_wantedLit = std::move(isLit);
     m_wanted = freedInBackground(std::move(content));
     rearrange();
 }
@@ -114,6 +124,7 @@ void TableModel::rearrange()
                     if (m_shown != m_wanted)
                         m_markedRow.reset();
                     m_shown = m_wanted;
+                    m_shownLit = m_wantedLit;
                     m_order = std::move(order);
                     endResetModel();
                 });
@@ -125,6 +136,14 @@ void TableModel::setMarkedRow(std::optional<std::size_t> sourceRow)
         if (const int row = changed ? rowOf(*changed) : -1; row >= 0)
             emit dataChanged(index(row, 0), index(row, columnCount() - 1));
     }
+}
+
+void TableModel::setLitRows(std::vector<char> isLit)
+{
+    m_wantedLit = std::move(isLit);
+    if (m_shown != m_wanted || std::exchange(m_shownLit, m_wantedLit) == m_wantedLit || rowCount() == 0)
+        return;
+    emit dataChanged(index(0, 0), index(rowCount() - 1, columnCount() - 1), {Qt::ForegroundRole, Qt::DecorationRole});
 }
 
 int TableModel::rowOf(std::size_t sourceRow) const
@@ -155,7 +174,7 @@ QVariant TableModel::data(const QModelIndex& index, int role) const
     case Qt::DisplayRole: return cellText(cell, m_shown->table.columns[std::size_t(index.column())], style.label);
     case Qt::ToolTipRole: return cellTooltip(cell, unit);
     case Qt::TextAlignmentRole: return int(alignmentOf(unit));
-    case Qt::ForegroundRole: return style.isDimmed && row != m_markedRow ? theme.faintText : theme.text;
+    case Qt::ForegroundRole: return isDimmed(row) && row != m_markedRow ? theme.faintText : theme.text;
     case Qt::BackgroundRole: return row == m_markedRow ? QVariant(theme.hover) : QVariant();
     case Qt::FontRole: {
         QFont font;
@@ -165,7 +184,7 @@ QVariant TableModel::data(const QModelIndex& index, int role) const
     case Qt::DecorationRole:
         if (unit != Unit::Name || !style.swatch)
             return {};
-        return swatchPixmap(style.isDimmed ? theme.dimmed(theme.rgb(*style.swatch)) : theme.rgb(*style.swatch));
+        return swatchPixmap(isDimmed(row) ? theme.dimmed(theme.rgb(*style.swatch)) : theme.rgb(*style.swatch));
     default: return {};
     }
 }

@@ -11,7 +11,6 @@ namespace traceloom {
 struct RowStyle {
     std::string label; // shown in place of its name
     std::optional<Swatch> swatch;
-    bool isDimmed = false;
 };
 
 struct TableContent {
@@ -28,12 +27,14 @@ class TableModel : public QAbstractTableModel {
 public:
     explicit TableModel(QObject* parent = nullptr);
 
-    void setContent(TableContentPtr content);
+    void setContent(TableContentPtr content, std::vector<char> isLit = {});
     void setFilter(const QString& text);
     void sort(int column, Qt::SortOrder order) override;
     // What a click on a header does.
     void reverseOrSortBy(int column);
     void setMarkedRow(std::optional<std::size_t> sourceRow);
+    // By source row of the content that was set last. The others are dimmed, unless it is empty.
+    void setLitRows(std::vector<char> isLit);
 
     const TableContentPtr& content() const { return m_shown; }
     std::size_t sourceRow(int row) const { return m_order[std::size_t(row)]; }
@@ -47,6 +48,7 @@ public:
 
 private:
     void rearrange();
+    bool isDimmed(std::size_t row) const { return row < m_shownLit.size() && m_shownLit[row] == 0; }
 
     TableContentPtr m_wanted;
     TableContentPtr m_shown;
@@ -55,6 +57,8 @@ private:
     std::string m_sortColumn; // by name, so that it survives a change of columns
     Qt::SortOrder m_sortOrder = Qt::DescendingOrder;
     std::optional<std::size_t> m_markedRow;
+    std::vector<char> m_wantedLit;
+    std::vector<char> m_shownLit;
     LatestJob m_job;
 };
 

@@ -18,26 +18,7 @@ std::uint32_t stableHash(std::string_view name)
 
 QString swatchName(Swatch swatch)
 {
-    constexpr std::array names{"Computation",
-                               "Communication",
-                               "Memory",
-                               "Other work",
-                               "Computation + communication",
-                               "Computation + memory",
-                               "Communication + memory",
-                               "All three at once",
-                               "Idle",
-                               "Operator",
-                               "Annotation",
-                               "Python",
-                               "API call",
-                               "Other",
-                               "Instant",
-                               "Counter",
-                               "Waiting for another rank",
-                               "Slower",
-                               "Faster"};
-    return QCoreApplication::translate("Swatch", names[std::size_t(swatch)]);
+    return QCoreApplication::translate("Swatch", titleOf(swatch).data());
 }
 
 QRgb Theme::shadeFor(Swatch swatch, std::string_view name) const

@@ -23,7 +23,7 @@ void TimelinePainter::drawDenseRow(const Target& target, const TimelineRow& row,
         for (const std::size_t lane : {1U, 0U})
             m_raster.draw(*rank.data, layout.summary[lane], local, ink, m_scale, pixels);
     };
-    if (rank.hasDetail() && isTooCoarse(rank.layout->coarse, target.geometry.nanosPerUnit())) {
+    if (rank.layout->hasLanes && isTooCoarse(rank.layout->coarse, target.geometry.nanosPerUnit())) {
         std::ranges::fill(pixels, background);
         drawLanes(rank.layout->lanes, highlight != nullptr);
     } else {

@@ -18,7 +18,7 @@ std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
             continue;
         if (std::ranges::any_of(row.arrivals, [](const Arrival& arrival) { return arrival.waited > 0; }))
             present.insert(Swatch::Waiting);
-        if (!row.rank->hasDetail()) {
+        if (!row.rank->layout->hasLanes) {
             const unsigned seen = std::accumulate(row.rank->layout->coarse.cells.begin(),
                                                   row.rank->layout->coarse.cells.end(), 0U, std::bit_or());
             for (const auto& [channel, swatch] : {std::pair(CoarsePicture::Computation, Swatch::Computation),

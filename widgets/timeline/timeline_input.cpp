@@ -127,7 +127,7 @@ void TimelineView::click(QPointF position)
         selection.setSteps(selection.scope().steps == only ? std::nullopt : std::optional(only));
     } else if (hit.slice) {
         selection.setCurrent(hit.slice);
-    } else if (hit.placed != nullptr && !hit.placed->row->rank->hasDetail()) {
+    } else if (hit.placed != nullptr && !hit.placed->row->rank->layout->hasLanes) {
         selection.whenDetailed({hit.placed->row->key.rank}, [] {});
     } else if (hit.area == TimelineHit::Area::Plot) {
         const TimelineRow* row = hit.lane ? hit.placed->row : nullptr;

@@ -107,7 +107,7 @@ void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry,
             paintCounter(painter, geometry, placed, m_theme, m_scale);
         else if (placed.row->isDense)
             paintDenseRow(target, placed, highlight.get(), colorsByName);
-        else if (placed.row->rank->hasDetail())
+        else if (placed.row->rank->layout->hasLanes)
             paintLanes(target, placed, highlight.get(), colorsByName);
         else
             paintCoarseLanes(target, placed, highlight != nullptr);
@@ -190,7 +190,7 @@ void TimelinePainter::paintCoarseNotice(const Target& target)
 {
     const TimelineGeometry& geometry = target.geometry;
     if (std::ranges::any_of(geometry.placedRows(), [](const PlacedRow& placed) {
-            return placed.row->isDense && !placed.row->rank->hasDetail();
+            return placed.row->isDense && !placed.row->rank->layout->hasLanes;
         }))
         m_mutedLabels.draw(target.painter, QRectF(20, geometry.plot().top() - 18, geometry.plot().left() - 26, 16),
                            "Coarse pictures");
@@ -274,11 +274,12 @@ void TimelinePainter::paintGutter(const Target& target, const PlacedRow& placed)
     if (namesLanes) {
         const qreal skip = first.width() - laneNameWidth;
         m_mutedLabels.draw(painter, first.adjusted(skip, 0, 4, 0),
-                           !row.rank->hasDetail()      ? "coarse"
+                           !row.rank->layout->hasLanes ? "coarse"
                            : row.rank->data->hasWork() ? "compute"
                                                        : "CPU ops");
         if (hasSecondLine)
-            m_mutedLabels.draw(painter, second.adjusted(skip, 0, 4, 0), row.rank->hasDetail() ? "comm" : "picture");
+            m_mutedLabels.draw(painter, second.adjusted(skip, 0, 4, 0),
+                               row.rank->layout->hasLanes ? "comm" : "picture");
     }
 }
 

@@ -43,7 +43,7 @@ QString gutterTooltip(const TimelineRow& row)
     if (row.isDense && !row.note.empty() && row.note != printable(info.host))
         facts.emplace_back(QObject::tr("Ordered by"), toQt(row.note));
     return tooltipHtml(row.title, facts,
-                       row.rank->hasDetail() ? (row.isDense ? QObject::tr("Click to expand it.") : QString())
+                       row.rank->layout->hasLanes ? (row.isDense ? QObject::tr("Click to expand it.") : QString())
                        : row.rank->source->absentFiles().empty()
                            ? QObject::tr("A coarse picture. Click to read its slices.")
                            : QObject::tr("A coarse picture. For its slices, put its file beside the index."));
@@ -57,7 +57,7 @@ QString timelineTooltip(const TimelineGeometry& geometry, const TimelineHit& hit
     if (hit.slice)
         return sliceTooltip(geometry.job(), *hit.placed->row->rank, hit.slice->slice);
     if (hit.placed != nullptr &&
-        (hit.area == TimelineHit::Area::Gutter || hit.placed->row->isDense || !hit.placed->row->rank->hasDetail()))
+        (hit.area == TimelineHit::Area::Gutter || hit.placed->row->isDense || !hit.placed->row->rank->layout->hasLanes))
         return gutterTooltip(*hit.placed->row);
     if (const Step* step = hit.area == TimelineHit::Area::Steps ? stepAt(geometry.rows(), time) : nullptr) {
         return tooltipHtml(QObject::tr("Step %1").arg(step->number),

@@ -1,12 +1,9 @@
 #include "core/analysis/compare/trace_diff.h"
 
-#include "core/analysis/engine/kept_answers.h"
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/ranks/blame.h"
-#include "core/analysis/registry.h"
 #include "core/base/statistics.h"
 #include "core/base/text.h"
-
-#include <utility>
 
 namespace traceloom {
 namespace {
@@ -15,24 +12,29 @@ constexpr Parameter shortNames{"short_names", "Short names", Parameter::Kind::Fl
                                "Group GPU work by its name without template arguments"};
 const std::vector<std::string> changeNames{"added", "deleted", "increased", "decreased", "unchanged"};
 
-struct NameTotal {
-    std::int64_t count = 0;
-    Nanos time = 0;
+constexpr Absence noSecondRun{"There is no second run. Choose one with File > Compare With, or with --against."};
 
-    void operator+=(const NameTotal& other)
-    {
-        count += other.count;
-        time += other.time;
-    }
+struct CallSum {
+    std::int64_t count = 0;
+    Total time;
 };
-auto fieldsOf(MaybeConst<NameTotal> auto& it)
-{
-    return std::tie(it.count, it.time);
-}
 
 using DeviceName = std::pair<std::string, std::string>;
-using NameTotals = std::map<DeviceName, NameTotal>;
-using NameChanges = std::map<DeviceName, std::array<NameTotal, 2>>; // the control's and the test's
+using CallSums = std::map<DeviceName, CallSum>;
+using NameChanges = std::map<DeviceName, std::array<CallSum, 2>>; // the control's and the test's
+
+struct ChangeRow {
+    std::string device, name;
+    std::int64_t controlCount = 0, testCount = 0, moreCalls = 0;
+    Total control, test, change;
+    std::string verdict;
+    std::optional<int> rank; // that is compared with its peers
+};
+
+struct ChangeCountRow {
+    std::string device, change;
+    std::int64_t names = 0;
+};
 
 std::optional<DeviceName> comparedNameOf(const SliceType& type, std::string_view name, bool shortens)
 {
@@ -41,49 +43,54 @@ std::optional<DeviceName> comparedNameOf(const SliceType& type, std::string_view
     return isHostSlice(type.role) ? std::optional(DeviceName("cpu", name)) : std::nullopt;
 }
 
-struct RunTotals {
-    int rank = 0;
-    NameTotals totals;
-};
-
-NameTotals fullNameTotalsOf(const ScopedRank& scoped)
+std::vector<NameTotal> nameTotalsOf(const ScopedRank& scoped)
 {
-    if (auto kept = keptWholeAnswer<NameTotals>(scoped, "trace_diff"))
-        return std::move(*kept);
     const Rank& rank = scoped.rank();
-    std::vector<NameTotal> byType(rank.types.size());
-    scoped.forEachSlice([&](SliceId slice, TimeRange range) { byType[rank.type[slice]] += {1, range.length()}; });
-    NameTotals totals;
+    std::vector<CallSum> byType(rank.types.size());
+    scoped.forEachSlice([&](SliceId slice, TimeRange range) {
+        CallSum& sum = byType[rank.type[slice]];
+        ++sum.count;
+        sum.time += range.length();
+    });
+    std::vector<NameTotal> totals;
     for (TypeId id = 0; id < byType.size(); ++id) {
         if (const auto name = comparedNameOf(rank.types[id], rank.strings[rank.types[id].name], false);
             name && byType[id].count > 0)
-            totals[*name] += byType[id];
+            totals.push_back({name->first, name->second, byType[id].count, byType[id].time});
     }
     return totals;
 }
 
-RunTotals runTotalsOf(const ScopedRank& scoped, const Parameters& parameters)
+CallSums callSumsOf(const ScopedRank& scoped, const Parameters& parameters)
 {
-    RunTotals run{scoped.number(), fullNameTotalsOf(scoped)};
-    if (parameters.flag(shortNames)) {
-        for (const auto& [name, total] : std::exchange(run.totals, {}))
-            run.totals[{name.first, name.first == "gpu" ? shortName(name.second) : name.second}] += total;
+    const bool shortens = parameters.flag(shortNames);
+    CallSums sums;
+    for (const NameTotal& own : nameTotalsPartial(scoped)) {
+        CallSum& sum = sums[{own.device, shortens && own.device == "gpu" ? shortName(own.name) : own.name}];
+        sum = {sum.count + own.count, sum.time + own.time};
     }
-    return run;
+    return sums;
 }
 
-NameChanges changesBetweenRuns(const std::vector<std::any>& parts, const Job& job)
+void addRank(NameChanges& changes, int rank, const CallSums& sums)
+{
+    for (const auto& [name, own] : sums) {
+        CallSum& sum = changes[name][rank >= comparedRankBase ? 1 : 0];
+        sum = {sum.count + own.count, sum.time + own.time};
+    }
+}
+
+NameChanges changesBetweenRuns(const Parts<CallSums>& parts, const Job& job)
 {
     NameChanges changes;
-    for (const std::any& part : job.comparison ? std::span(parts) : std::span<const std::any>()) {
-        const auto& run = std::any_cast<const RunTotals&>(part);
-        for (const auto& [name, own] : run.totals)
-            changes[name][run.rank >= comparedRankBase ? 1 : 0] += own;
+    for (const auto& [rank, sums] : parts) {
+        if (job.comparison)
+            addRank(changes, rank.number, sums);
     }
     return changes;
 }
 
-const std::string& changeOf(const std::array<NameTotal, 2>& totals)
+const std::string& changeOf(const std::array<CallSum, 2>& totals)
 {
     const auto& [control, test] = totals;
     return changeNames[control.count == 0           ? 0
@@ -93,9 +100,9 @@ const std::string& changeOf(const std::array<NameTotal, 2>& totals)
                                                     : 4];
 }
 
-std::vector<Row> changeRows(const NameChanges& changes)
+std::vector<ChangeRow> changeRows(const NameChanges& changes, std::optional<int> rank)
 {
-    std::vector<Row> rows;
+    std::vector<ChangeRow> rows;
     for (const auto& [name, totals] : changes) {
         const auto& [control, test] = totals;
         const char* verdict = control.count == 0         ? "added"
@@ -103,22 +110,26 @@ std::vector<Row> changeRows(const NameChanges& changes)
                               : test.time > control.time ? "slower"
                               : test.time < control.time ? "faster"
                                                          : "same";
-        rows.push_back({name.first, name.second, control.count, control.time, test.count, test.time,
-                        test.count - control.count, test.time - control.time, verdict});
+        rows.push_back({name.first, name.second, control.count, test.count, test.count - control.count, control.time,
+                        test.time, test.time - control.time, verdict, rank});
     }
-    std::stable_sort(rows.begin(), rows.end(),
-                     [](const Row& a, const Row& b) { return std::abs(numberIn(a[7])) > std::abs(numberIn(b[7])); });
-    return rows;
+    return largestFirst(std::move(rows),
+                        [](const ChangeRow& row) { return std::max(row.change, Total() - row.change); });
 }
 
-std::vector<Row> changeCountRows(std::vector<std::any>& parts, AnalysisContext& context)
+std::vector<ChangeRow> runChangeRows(const Parts<CallSums>& parts, AnalysisContext& context)
+{
+    return changeRows(changesBetweenRuns(parts, context.job), std::nullopt);
+}
+
+std::vector<ChangeCountRow> changeCountRows(const Parts<CallSums>& parts, AnalysisContext& context)
 {
     if (!context.job.comparison)
         return {};
     std::map<DeviceName, std::int64_t> counts;
     for (const auto& [name, totals] : changesBetweenRuns(parts, context.job))
         ++counts[{name.first, changeOf(totals)}];
-    std::vector<Row> rows;
+    std::vector<ChangeCountRow> rows;
     for (const char* device : {"cpu", "gpu"}) {
         for (const std::string& change : changeNames)
             rows.push_back({device, change, counts[{device, change}]});
@@ -126,56 +137,53 @@ std::vector<Row> changeCountRows(std::vector<std::any>& parts, AnalysisContext& 
     return rows;
 }
 
-std::vector<Row> peerChangeRows(std::vector<std::any>&, AnalysisContext& context)
+// The rank itself comes last.
+std::vector<const JobRank*> peersAndRank(const AnalysisContext& context)
 {
-    const PeerChoice choice = choosePeers(context.job, context.scope, comparedRankIn(context.parameters));
-    if (choice.peers.empty())
-        return {};
-    std::vector<const JobRank*> ranks = choice.peers;
-    ranks.push_back(choice.rank);
-    std::vector<RunTotals> runs = mapRanks(ranks, context.scope, context.execution, [&](const ScopedRank& scoped) {
-        return runTotalsOf(scoped, context.parameters);
-    });
-    if (runs.size() < 2 || runs.back().rank != choice.rank->number)
+    PeerChoice choice = choosePeers(context.job, context.scope, comparedRankIn(context.parameters));
+    if (!choice.peers.empty())
+        choice.peers.push_back(choice.rank);
+    return choice.peers;
+}
+
+std::vector<ChangeRow> peerChangeRows(const Parts<CallSums>& sums, AnalysisContext& context)
+{
+    if (sums.size() < 2 || &sums.back().rank != peersAndRank(context).back())
         return {};
     NameChanges changes;
-    for (const RunTotals& run : runs) {
-        for (const auto& entry : run.totals)
+    for (const auto& [rank, own] : sums) {
+        for (const auto& entry : own)
             changes.try_emplace(entry.first);
     }
     for (auto& [name, totals] : changes) {
         std::vector<std::int64_t> counts;
-        std::vector<Nanos> times;
-        for (RunTotals& peer : std::span(runs).first(runs.size() - 1)) {
-            counts.push_back(peer.totals[name].count);
-            times.push_back(peer.totals[name].time);
+        std::vector<Total> times;
+        for (const auto& [rank, peer] : std::span(sums).first(sums.size() - 1)) {
+            counts.push_back(peer[name].count);
+            times.push_back(peer[name].time);
         }
-        totals = {{{medianOf(std::move(counts)), medianOf(std::move(times))}, runs.back().totals[name]}};
+        totals = {{{medianOf(std::move(counts)), medianOf(std::move(times))}, sums.back().part[name]}};
     }
     std::erase_if(changes, [](const auto& entry) { return entry.second[0].count == 0 && entry.second[1].count == 0; });
-    std::vector<Row> rows = changeRows(changes);
-    for (Row& row : rows)
-        row.emplace_back(choice.rank->number);
-    return rows;
+    return changeRows(changes, sums.back().rank.number);
 }
 
-std::vector<Chart> changeCharts(const Table& table, const AnalysisContext&)
+std::vector<Chart> changeCharts(const Rows<ChangeRow>& rows, const AnalysisContext&)
 {
-    const std::string whose =
-        table.columns.back().name == "rank" ? rankTitle(int(numberIn(table.rows.front().back()))) + ": " : "";
+    const std::string whose = rows.front().rank ? rankTitle(*rows.front().rank) + ": " : "";
     std::vector<Chart> charts;
     for (const std::string device : {"gpu", "cpu"}) {
         Bars chart{whose + (device == "gpu" ? "GPU work" : "Host slices"),
                    Unit::Time,
                    {{"More time", Swatch::Slower}, {"Less", Swatch::Faster}}};
-        for (const Row& row : table.rows) {
-            if (const double change = numberIn(row[7]);
-                row[0] == Cell(device) && change != 0 && chart.bars.size() < mostRankedBars / 2)
-                chart.bars.push_back({shownText(row[1], table.columns[1]),
+        for (const ChangeRow& row : rows) {
+            if (const auto change = double(row.change);
+                row.device == device && change != 0 && chart.bars.size() < mostRankedBars / 2)
+                chart.bars.push_back({printable(anyNameLabel(row.name)),
                                       {std::max(change, 0.0), std::max(-change, 0.0)},
-                                      {{"device", device}, {"name", row[1]}},
+                                      {{"device", device}, {"name", row.name}},
                                       numberText(change, Unit::TimeChange),
-                                      printable(std::get<std::string>(row[1]))});
+                                      printable(row.name)});
         }
         if (!chart.bars.empty())
             charts.emplace_back(std::move(chart));
@@ -194,11 +202,17 @@ Matches slicesOfChange(const ScopedRank& scoped, const RowRequest& request)
 
 std::set<std::string> namesThatChanged(const RowFilter& filter, const AnalysisContext& context)
 {
-    const std::vector<std::any> parts =
-        mapRanks(drawnRanksIn(context.scope, context.job), context.scope, context.execution,
-                 [&](const ScopedRank& scoped) { return std::any(runTotalsOf(scoped, context.parameters)); });
+    NameChanges changes;
+    const auto sumsOf = [&](const ScopedRank& scoped) {
+        return std::pair(scoped.number(), callSumsOf(scoped, context.parameters));
+    };
+    for (const auto& [rank, sums] :
+         mapRanks(drawnRanksIn(context.scope, context.job), context.scope, context.execution, sumsOf)) {
+        if (context.job.comparison)
+            addRank(changes, rank, sums);
+    }
     std::set<std::string> names;
-    for (const auto& [name, totals] : changesBetweenRuns(parts, context.job)) {
+    for (const auto& [name, totals] : changes) {
         if (filter.wants("device", name.first) && filter.wants("change", changeOf(totals)))
             names.insert(name.second);
     }
@@ -210,20 +224,28 @@ std::string deviceLabel(std::string_view device)
     return device == "gpu" ? "GPU" : "CPU";
 }
 
-std::vector<Column> changeColumns(const std::string& control, const std::string& test)
+// What the tables of two runs and of a rank and its peers share.
+Analysis withChangeColumns(Analysis analysis, const std::string& control, const std::string& test)
 {
-    return {{"device", "On", Unit::Text, deviceLabel},
-            {"name", "Name", Unit::Name, anyNameLabel},
-            {"control_count", control + " calls", Unit::Count},
-            {"control_us", control, Unit::Time},
-            {"test_count", test + " calls", Unit::Count},
-            {"test_us", test, Unit::Time},
-            {"diff_count", "More calls", Unit::Count, nullptr, true},
-            {"diff_us", "Change", Unit::TimeChange},
-            {"change", "It is"}};
+    using R = ChangeRow;
+    const std::initializer_list<ColumnOf<R>> columns{
+        {&R::device, "device", "On", Unit::Text, deviceLabel},
+        {&R::name, "name", "Name", Unit::Name, anyNameLabel},
+        {&R::controlCount, "control_count", control + " calls", Unit::Count},
+        {&R::control, "control_us", control, Unit::Time},
+        {&R::testCount, "test_count", test + " calls", Unit::Count},
+        {&R::test, "test_us", test, Unit::Time},
+        {&R::moreCalls, "diff_count", "More calls", Unit::Count, nullptr, true},
+        {&R::change, "diff_us", "Change", Unit::TimeChange},
+        {&R::verdict, "change", "It is"}};
+    analysis.columns.insert(analysis.columns.begin(), columns.begin(), columns.end());
+    analysis.keys = {"device", "name"};
+    return analysis;
 }
 
 } // namespace
+
+const Partial<std::vector<NameTotal>> nameTotalsPartial{.key = "name_totals", .ofSlices = nameTotalsOf};
 
 std::optional<int> comparedRankIn(const Parameters& parameters)
 {
@@ -232,76 +254,67 @@ std::optional<int> comparedRankIn(const Parameters& parameters)
 
 Analysis traceDiffAnalysis()
 {
-    return {.name = "trace_diff",
-            .title = "Changes between two runs",
-            .explanation = "The kernels and operators that another run added, removed, slowed down or sped up.",
-            .whenEmpty = noSecondRun,
-            .columns = changeColumns("Control", "Test"),
-            .parameters = {&shortNames},
-            .ofRank = runTotalsOf,
-            .merge = [](std::vector<std::any>& parts,
-                        AnalysisContext& context) { return changeRows(changesBetweenRuns(parts, context.job)); },
-            .comparesRuns = true,
-            .keep = [](const ScopedRank& whole,
-                       RankSummary& summary) { keepAnswer(summary, "trace_diff", fullNameTotalsOf(whole)); },
-            .view = {.topic = Topic::Comparison,
-                     .tab = "Changes",
-                     .howToRead =
-                         "The test run less the control, summed over the scope, so choose equally many steps of both.",
-                     .keys = {"device", "name"},
-                     .charts = changeCharts,
-                     .slicesOf = slicesOfChange}};
+    using R = ChangeRow;
+    Analysis analysis = AnalysisOf<R>{
+        .about = {"trace_diff", "Changes between two runs",
+                  "The kernels and operators that another run added, removed, slowed down or sped up.", noSecondRun},
+        .parameters = {&shortNames},
+        .rows = merged(callSumsOf, runChangeRows),
+        .stored = {nameTotalsPartial},
+        .comparesRuns = true,
+        .page = {Topic::Comparison, "Changes",
+                 "The test run less the control, summed over the scope, so choose equally many steps of both."},
+        .charts = changeCharts,
+        .slicesOf = slicesOfChange,
+        .isLit = hasLitName};
+    return withChangeColumns(std::move(analysis), "Control", "Test");
 }
 
 Analysis traceDiffSummaryAnalysis()
 {
-    return {
-        .name = "trace_diff_summary",
-        .title = "Changed names",
-        .explanation = "How many names another run added, deleted, or calls more or less often.",
-        .whenEmpty = noSecondRun,
-        .columns = {{"device", "On", Unit::Text, deviceLabel},
-                    {"change", "By count", Unit::Text, wordsOfCode},
-                    {"names", "Names", Unit::Count}},
+    using R = ChangeCountRow;
+    return AnalysisOf<R>{
+        .about = {"trace_diff_summary", "Changed names",
+                  "How many names another run added, deleted, or calls more or less often.", noSecondRun},
+        .columns = {{&R::device, "device", "On", Unit::Text, deviceLabel},
+                    {&R::change, "change", "By count", Unit::Text, wordsOfCode},
+                    {&R::names, "names", "Names", Unit::Count}},
         .parameters = {&shortNames},
-        .ofRank = runTotalsOf,
-        .merge = changeCountRows,
+        .rows = merged(callSumsOf, changeCountRows),
+        .stored = {nameTotalsPartial},
         .comparesRuns = true,
-        .view = {.topic = Topic::Comparison,
-                 .tab = "Names",
-                 .howToRead =
-                     "Many added and deleted kernels mean another compiler, library or GPU, not only other timings.",
-                 .keys = {"device", "change"},
-                 .charts = barCharts({{.title = "Names",
-                                       .by = {"device"},
-                                       .values = {"names"},
-                                       .stack = "change",
-                                       .stackOrder = changeNames,
-                                       .swatches = {Swatch::Slower, Swatch::Faster, Swatch::Annotation, Swatch::Counter,
-                                                    Swatch::Idle}}}),
-                 .slicesOf = slicesOfChange,
-                 .namesOf = namesThatChanged}};
+        .page = {Topic::Comparison, "Names",
+                 "Many added and deleted kernels mean another compiler, library or GPU, not only other timings."},
+        .keys = {&R::device, &R::change},
+        .bars = {{"Names",
+                  {&R::device},
+                  &R::names,
+                  {Swatch::Slower, Swatch::Faster, Swatch::Annotation, Swatch::Counter, Swatch::Idle},
+                  &R::change,
+                  changeNames}},
+        .slicesOf = slicesOfChange,
+        .namesOf = namesThatChanged};
 }
 
 Analysis peerDiffAnalysis()
 {
-    std::vector<Column> columns = changeColumns("Peers'", "Own");
-    columns.push_back(rankColumn);
-    return {
-        .name = "peer_diff",
-        .title = "A rank against its peers",
-        .explanation = "One rank's kernels and operators against the median of the ranks that do the same work.",
-        .whenEmpty = noPeers,
-        .columns = std::move(columns),
+    using R = ChangeRow;
+    Analysis analysis = AnalysisOf<R>{
+        .about = {"peer_diff",
+                  "A rank against its peers",
+                  "One rank's kernels and operators against the median of the ranks that do the same work.",
+                  {"That rank has no peers: no other rank with a trace does the same work in these steps."}},
+        .columns = {{&R::rank, rankColumn}},
         .parameters = {&comparedRank, &shortNames},
-        .merge = peerChangeRows,
-        .view = {.topic = Topic::Ranks,
-                 .tab = "Against peers",
-                 .howToRead =
-                     "A slow rank has more of its own work and less communication, since it is the others that wait.",
-                 .keys = {"device", "name"},
-                 .charts = changeCharts,
-                 .slicesOf = slicesOfChange}};
+        .rows = merged(callSumsOf, peerChangeRows),
+        .stored = {nameTotalsPartial},
+        .ranksOf = peersAndRank,
+        .page = {Topic::Ranks, "Against peers",
+                 "A slow rank has more of its own work and less communication, since it is the others that wait."},
+        .charts = changeCharts,
+        .slicesOf = slicesOfChange,
+        .isLit = hasLitName};
+    return withChangeColumns(std::move(analysis), "Peers'", "Own");
 }
 
 } // namespace traceloom

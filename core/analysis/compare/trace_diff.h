@@ -9,9 +9,20 @@ inline constexpr Parameter comparedRank{"peer_rank", "Rank", Parameter::Kind::Ra
 
 std::optional<int> comparedRankIn(const Parameters& parameters);
 
-inline const std::string noSecondRun =
-    "There is no second run. Choose one with File > Compare With, or with --against.";
-inline const std::string noPeers =
-    "That rank has no peers: no other rank with a trace does the same work in these steps.";
+// The slices of one name on one rank.
+struct NameTotal {
+    std::string device; // "cpu" or "gpu"
+    std::string name;
+    std::int64_t count = 0;
+    Total time;
+};
+
+auto fieldsOf(MaybeConst<NameTotal> auto& it)
+{
+    return std::tuple(Field{1, it.device}, Field{2, it.name}, Field{3, it.count}, Field{4, it.time});
+}
+
+// A name may be listed more than once.
+extern const Partial<std::vector<NameTotal>> nameTotalsPartial;
 
 } // namespace traceloom

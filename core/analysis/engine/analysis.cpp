@@ -1,70 +1,112 @@
 #include "core/analysis/engine/analysis.h"
 
-#include "core/analysis/engine/kept_answers.h"
-#include "core/base/text.h"
-
 #include <numeric>
 
 namespace traceloom {
 namespace {
 
-std::vector<Row> joinRows(std::vector<std::any>& parts)
+ErasedList partOf(const Analysis& analysis, const ScopedRank& scoped, const AnalysisContext& request)
 {
-    std::vector<Row> rows;
-    for (std::any& part : parts) {
-        auto& own = std::any_cast<std::vector<Row>&>(part);
-        std::move(own.begin(), own.end(), std::back_inserter(rows));
+    const auto isStandard = [&](const Parameter* own) { return request.parameters.text(*own) == own->standard; };
+    if (analysis.rows.blankRows != nullptr && std::ranges::all_of(analysis.parameters, isStandard)) {
+        if (ErasedList rows = takeRows(scoped, analysis.name, analysis.columns, analysis.rows.blankRows); rows.isSet())
+            return rows;
     }
-    return rows;
+    return analysis.rows.ofRank(scoped, request);
 }
 
-// Ranks in memory are shared out analysis by analysis. One that has to be read is read once for all.
-void computeParts(std::span<const Analysis* const> analyses, std::span<const JobRank* const> ranks,
-                  const AnalysisContext& context, std::vector<std::vector<std::any>>& parts,
-                  std::span<const Execution> executions)
+std::vector<const JobRank*> ranksFor(const Analysis& analysis, const AnalysisContext& request)
 {
-    const Execution& execution = context.execution;
-    announceReading(ranks, execution);
-    parallelFor(ranks.size() * analyses.size(), execution, [&](std::size_t task) {
-        const std::size_t position = task / analyses.size();
-        const std::size_t first = task % analyses.size();
-        const JobRank& rank = *ranks[position];
-        const std::size_t end = rank.hasDetail() ? first + 1 : first == 0 ? analyses.size() : first;
-        const ScopedRank scoped(rank, context.scope, execution.stop, execution.coverage.get());
-        for (std::size_t which = first; which < end; ++which) {
-            try {
-                if (position < parts[which].size())
-                    parts[which][position] = analyses[which]->ofRank(scoped, context.parameters);
-            } catch (const DetailMissing& missing) {
-                executions[which].coverage->leaveOut(rank, missing.what());
-            }
-        }
-    });
-    for (std::vector<std::any>& own : parts)
-        std::erase_if(own, [](const std::any& part) { return !part.has_value(); });
+    if (!analysis.rows.ofRank)
+        return {};
+    if (analysis.ranksOf != nullptr)
+        return analysis.ranksOf(request);
+    std::vector<const JobRank*> ranks = ranksIn(request.scope, request.job);
+    if (analysis.comparesRuns)
+        std::ranges::copy(comparedRanksIn(request.scope, request.job), std::back_inserter(ranks));
+    return ranks;
 }
 
-// For rows that name a rank and its peer.
-void noteFilesToFetch(const Table& table, AnalysisContext& context)
+// By analysis. Each has a coverage of its own, which hears of the ranks that it lacks.
+std::vector<std::vector<ErasedPart>> partsOf(std::span<const Analysis* const> analyses, const AnalysisContext& request,
+                                             std::span<const Execution> executions)
 {
-    constexpr std::size_t mostFiles = 6;
-    std::vector<std::string> files;
-    for (const Row& row : table.rows) {
-        for (const char* column : {"rank", "peer"}) {
-            const auto* number = std::get_if<std::int64_t>(&row[table.columnIndex(column)]);
-            const JobRank* rank = number != nullptr ? context.job.findRank(int(*number)) : nullptr;
-            for (const std::string& file :
-                 rank != nullptr && rank->source ? rank->source->absentFiles() : std::vector<std::string>()) {
-                if (std::ranges::count(files, file) == 0)
-                    files.push_back(file);
-            }
+    std::vector<std::vector<ErasedPart>> parts(analyses.size());
+    std::vector<const JobRank*> ranks;
+    std::map<const JobRank*, std::vector<ErasedPart*>> wanted; // of a rank, by analysis
+    for (std::size_t which = 0; which < analyses.size(); ++which) {
+        for (const JobRank* rank : ranksFor(*analyses[which], request))
+            parts[which].push_back({rank});
+        for (ErasedPart& part : parts[which]) {
+            const auto [entry, isNew] = wanted.try_emplace(part.rank, analyses.size());
+            if (isNew)
+                ranks.push_back(part.rank);
+            entry->second[which] = &part;
         }
     }
-    if (!files.empty())
-        context.notes.push_back(
-            {Severity::Info, "files-to-fetch",
-             "To see this on the timeline, copy " + shortList(files, mostFiles) + " beside the index.",
-             std::ssize(files)});
+    const auto compute = [&](std::size_t which, const ScopedRank& scoped) {
+        try {
+            if (ErasedPart* part = wanted.at(&scoped.place())[which])
+                part->value = partOf(*analyses[which], scoped, request);
+        } catch (const DetailMissing& missing) {
+            executions[which].coverage->leaveOut(scoped.place(), missing.what());
+        }
+    };
+    forEachRankAndTask(ranks, analyses.size(), request.scope, request.execution, compute);
+    for (std::vector<ErasedPart>& own : parts)
+        std::erase_if(own, [](const ErasedPart& part) { return !part.value.isSet(); });
+    return parts;
+}
+
+void addCharts(Answer& answer, std::vector<Chart> ofMerge, const AnalysisContext& request)
+{
+    const Analysis& analysis = *answer.analysis;
+    if (analysis.rows.merge && answer.rows.size() == 0)
+        return;
+    for (Chart& chart : ofMerge)
+        answer.charts.push_back({std::move(chart), &analysis});
+    for (const BarRecipe& recipe : analysis.bars)
+        answer.charts.push_back({barsOf(answer.table, recipe), &analysis});
+    if (analysis.charts)
+        std::ranges::move(analysis.charts(answer, request), std::back_inserter(answer.charts));
+}
+
+std::vector<Answer> runTogether(std::span<const Analysis* const> analyses, const AnalysisContext& request,
+                                bool withCharts)
+{
+    const std::shared_ptr<Coverage>& shared = request.execution.coverage;
+    std::vector<Execution> executions(analyses.size(), request.execution);
+    for (Execution& own : executions)
+        own.coverage = std::make_shared<Coverage>(shared ? shared->reach() : Coverage::Reach::Files);
+    std::vector<std::vector<ErasedPart>> parts = partsOf(analyses, request, executions);
+
+    std::vector<std::size_t> order(analyses.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_partition(order.begin(), order.end(), [&](std::size_t i) { return !analyses[i]->takesNotes; });
+    std::vector<Answer> answers(analyses.size());
+    std::vector<Diagnostic> notes;
+    for (const std::size_t i : order) {
+        const Analysis& analysis = *analyses[i];
+        Answer& answer = answers[i];
+        AnalysisContext context{request.job,   request.scope,     request.parameters,
+                                executions[i], request.highlight, notes};
+        answer = {&analysis, analysis.rows.merge ? analysis.rows.merge(parts[i], context) : ErasedList()};
+        parts[i].clear();
+        answer.table = tableOf(analysis.name, analysis.columns, answer.rows);
+        if (const Coverage& coverage = *executions[i].coverage; !coverage.isWhole()) {
+            context.notes.push_back({Severity::Warning, "ranks-left-out", analysis.name + ": " + coverage.description(),
+                                     std::int64_t(coverage.leftOutCount())});
+            if (shared)
+                shared->include(coverage);
+        }
+        answer.table.notes.assign(context.notes.begin() + std::ssize(notes), context.notes.end());
+        notes = std::move(context.notes);
+        if (withCharts)
+            addCharts(answer, std::move(context.charts), request);
+        else
+            answer.rows = {};
+    }
+    return answers;
 }
 
 } // namespace
@@ -72,6 +114,8 @@ void noteFilesToFetch(const Table& table, AnalysisContext& context)
 std::string_view questionOf(Topic topic)
 {
     constexpr std::array questions{"",
+                                   "",
+                                   "",
                                    "Where does the time go?",
                                    "Why is the GPU idle?",
                                    "What could be fused?",
@@ -84,99 +128,53 @@ std::string_view questionOf(Topic topic)
     return questions[std::size_t(topic)];
 }
 
-Analysis keepingRows(Analysis analysis)
+const Bars& Answer::barsAt(std::size_t position) const
 {
-    analysis.keep = [name = analysis.name, compute = analysis.ofRank](const ScopedRank& whole, RankSummary& summary) {
-        keepAnswer(summary, name, std::any_cast<std::vector<Row>>(compute(whole, {})));
-    };
-    analysis.ofRank = [whole = analysis](const ScopedRank& scoped, const Parameters& parameters) -> std::any {
-        const bool isStandard = std::ranges::all_of(
-            whole.parameters, [&](const Parameter* own) { return parameters.text(*own) == own->standard; });
-        auto rows = isStandard ? keptWholeAnswer<std::vector<Row>>(scoped, whole.name) : std::nullopt;
-        if (!rows)
-            return whole.ofRank(scoped, parameters);
-        for (Row& row : *rows) {
-            row.resize(whole.columns.size());
-            row.front() = scoped.number();
-        }
-        return std::move(*rows);
-    };
-    return analysis;
+    static const Bars blank;
+    return charts.empty() ? blank : std::get<Bars>(charts.at(position).chart);
+}
+
+std::vector<char> Answer::litRows(const Highlight* highlight) const
+{
+    if (highlight == nullptr || !analysis->isLit)
+        return {};
+    const LitSlices slices(*highlight);
+    std::vector<char> isLit(rows.size());
+    for (std::size_t row = 0; row < rows.size(); ++row)
+        isLit[row] = analysis->isLit(rows[row], slices) ? 1 : 0;
+    return isLit;
+}
+
+std::vector<Answer> answersOf(std::span<const Analysis* const> analyses, const AnalysisContext& request)
+{
+    return runTogether(analyses, request, true);
+}
+
+Answer answerOf(const Analysis& analysis, const AnalysisContext& request)
+{
+    return std::move(answersOf(std::array{&analysis}, request).front());
 }
 
 std::vector<Table> runAnalyses(std::span<const Analysis* const> analyses, const Job& job, const Scope& scope,
                                const Execution& execution, const Parameters& parameters)
 {
-    std::vector<const JobRank*> ranks = ranksIn(scope, job);
-    const std::size_t ownCount = ranks.size();
-    std::ranges::copy(comparedRanksIn(scope, job), std::back_inserter(ranks));
-    std::vector<std::vector<std::any>> parts;
-    for (const Analysis* analysis : analyses)
-        parts.emplace_back(!analysis->ofRank ? 0 : analysis->comparesRuns ? ranks.size() : ownCount);
-    std::vector<Execution> executions(analyses.size(), execution);
-    for (Execution& own : executions)
-        own.coverage =
-            std::make_shared<Coverage>(execution.coverage ? execution.coverage->reach() : Coverage::Reach::Files);
-    computeParts(analyses, ranks, {job, scope, parameters, execution}, parts, executions);
-
-    // The diagnostics come last, to take in the notes of the others.
-    std::vector<std::size_t> order(analyses.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](std::size_t i) { return analyses[i]->name == "diagnostics"; });
-    std::vector<Table> tables(analyses.size());
-    std::vector<Diagnostic> notes;
-    for (const std::size_t i : order) {
-        const Analysis& analysis = *analyses[i];
-        AnalysisContext context{job, scope, parameters, executions[i], notes};
-        tables[i] = {analysis.name, analysis.columns,
-                     analysis.merge ? analysis.merge(parts[i], context) : joinRows(parts[i])};
-        if (analysis.view.setsScope)
-            noteFilesToFetch(tables[i], context);
-        if (const Coverage& coverage = *executions[i].coverage; !coverage.isWhole()) {
-            context.notes.push_back({Severity::Warning, "ranks-left-out", analysis.name + ": " + coverage.description(),
-                                     std::int64_t(coverage.leftOutCount())});
-            if (execution.coverage)
-                execution.coverage->include(coverage);
-        }
-        tables[i].notes.assign(context.notes.begin() + std::ssize(notes), context.notes.end());
-        notes = std::move(context.notes);
-    }
+    std::vector<Table> tables;
+    for (Answer& answer : runTogether(analyses, {job, scope, parameters, execution}, false))
+        tables.push_back(std::move(answer.table));
     return tables;
 }
 
-std::string adviceFor(const Job& job, const std::string& text)
+void storePartials(const Analysis& analysis, const ScopedRank& whole, RankSummary& summary)
 {
-    if (job.ranks.empty() ||
-        !std::ranges::all_of(job.ranks, [](const JobRank& rank) { return rank.data->info.producer != "PyTorch"; }))
-        return text;
-    constexpr std::array signs{"ProfilerActivity",       "torch.",       "a schedule", "=True", "_ExperimentalConfig",
-                               "ExecutionTraceObserver", "export_memory"};
-    std::string kept;
-    for (std::size_t start = 0; start < text.size();) {
-        const std::size_t end = std::min(text.find(". ", start), text.size() - 1) + 2;
-        const std::string_view sentence = std::string_view(text).substr(start, end - start);
-        if (start == 0 || std::ranges::none_of(signs, [&](const char* sign) { return mentions(sentence, sign); }))
-            kept += sentence;
-        start = end;
-    }
-    if (text == noDeviceWork)
-        kept += "In this format, classification rules say which slices count as such.";
-    return std::string(trimmed(kept));
+    for (const StoredPartial& partial : analysis.stored)
+        partial.store(whole, summary);
+    if (analysis.rows.blankRows != nullptr)
+        storeRows(summary, tableOf(analysis.name, analysis.columns, analysis.rows.ofRank(whole, {Job(), {}, {}, {}})));
 }
 
 bool lacksRanks(const Table& table)
 {
     return std::ranges::count(table.notes, "ranks-left-out", &Diagnostic::code) > 0;
-}
-
-ChartMaker barCharts(std::vector<BarRecipe> recipes)
-{
-    return [recipes = std::move(recipes)](const Table& table, const AnalysisContext&) {
-        std::vector<Chart> charts;
-        for (const BarRecipe& recipe : recipes)
-            charts.emplace_back(barsOf(table, recipe));
-        return charts;
-    };
 }
 
 } // namespace traceloom

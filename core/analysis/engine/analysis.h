@@ -2,19 +2,34 @@
 
 #include "core/analysis/engine/chart.h"
 #include "core/analysis/engine/parameters.h"
-#include "core/analysis/engine/table.h"
+#include "core/analysis/engine/partial.h"
 #include "core/analysis/highlight/highlight.h"
-#include "core/model/scope.h"
+#include "core/producers/advice.h"
 
-#include <any>
 #include <functional>
 #include <set>
 
 namespace traceloom {
 
-// The user's question that an analysis answers. The window groups them by it, in this order.
-enum class Topic : std::uint8_t { None, Time, Idle, Fusion, Path, Memory, Hardware, Programs, Ranks, Comparison };
+struct Analysis;
+struct Answer;
+enum class FlameBaseline : std::uint8_t;
 
+// Where an analysis is shown. From Time on, these are the user's questions, by which the window groups them.
+enum class Topic : std::uint8_t {
+    None,     // only as a table
+    Summary,  // the first page
+    Headline, // beside the timeline, in a panel of its own
+    Time,
+    Idle,
+    Fusion,
+    Path,
+    Memory,
+    Hardware,
+    Programs,
+    Ranks,
+    Comparison
+};
 std::string_view questionOf(Topic topic);
 
 struct AnalysisContext {
@@ -22,7 +37,9 @@ struct AnalysisContext {
     const Scope& scope;
     const Parameters& parameters;
     const Execution& execution;
+    const Highlight* highlight = nullptr;
     std::vector<Diagnostic> notes; // those of earlier analyses of the same run, and then its own
+    std::vector<Chart> charts;     // from a merge, of what is in no row
 };
 
 struct RowRequest {
@@ -32,80 +49,97 @@ struct RowRequest {
     const std::set<std::string>* names = nullptr; // what `namesOf` gave
 };
 
-using ChartMaker = std::function<std::vector<Chart>(const Table&, const AnalysisContext&)>;
-
-// What makes a table a panel and a picture.
-struct AnalysisView {
-    Topic topic = Topic::None;
-    std::string tab;               // a word or two
-    std::string howToRead;         // one sentence
-    std::vector<std::string> keys; // the columns that tell a row's slices
-    ChartMaker charts;
-    // Asked of each rank in scope or, if the filter has a "rank", of that one.
-    std::function<Matches(const ScopedRank&, const RowRequest&)> slicesOf;
-    // For rows that stand for names which only all ranks together can tell.
-    std::function<std::set<std::string>(const RowFilter&, const AnalysisContext&)> namesOf;
-    // A row also sets the scope: to its "rank" and "peer", and its "shown_step".
-    bool setsScope = false;
+// A chart with the analysis whose rows its filters name. Null where they name none.
+struct LinkedChart {
+    Chart chart;
+    const Analysis* analysis = nullptr;
 };
 
-// A pure function of one rank and a scope, plus a merge. No analysis needs two ranks in memory at once.
-struct Analysis {
-    std::string name;
+struct ErasedPart {
+    const JobRank* rank = nullptr;
+    ErasedList value;
+};
+
+// A partial result for each rank, and a merge. No analysis needs two ranks in memory at once.
+struct RowMaker {
+    std::function<ErasedList(const ScopedRank&, const AnalysisContext&)> ofRank;
+    // Gets the parts of the ranks that were not left out, in order.
+    std::function<ErasedList(std::span<const ErasedPart>, AnalysisContext&)> merge;
+    // Set if a rank's part is its rows, and those of the whole rank under the standard settings are stored.
+    ErasedList (*blankRows)(std::size_t) = nullptr;
+};
+
+using ChartMaker = std::function<std::vector<LinkedChart>(const Answer&, const AnalysisContext&)>;
+using LitTest = std::function<bool(const void* row, const LitSlices&)>;
+using RankChooser = std::vector<const JobRank*> (*)(const AnalysisContext&);
+using SliceFinder = Matches (*)(const ScopedRank&, const RowRequest&);
+using NameFinder = std::set<std::string> (*)(const RowFilter&, const AnalysisContext&);
+
+struct Naming {
+    std::string name; // as scripts know it
     std::string title;
     std::string explanation; // one line
-    std::string whenEmpty;   // why there may be no rows, and what to record
-    std::vector<Column> columns;
-    std::vector<const Parameter*> parameters;
-    std::function<std::any(const ScopedRank&, const Parameters&)> ofRank;
-    // Gets what `ofRank` returned for each rank in scope that was not left out, in order. If unset, those are rows and
-    // are joined.
-    std::function<std::vector<Row>(std::vector<std::any>&, AnalysisContext&)> merge;
-    bool comparesRuns = false; // then the ranks of the other run follow the job's
-    // Puts into a rank's summary what `ofRank` can answer from, with no slices.
-    std::function<void(const ScopedRank&, RankSummary&)> keep;
-    AnalysisView view;
+    Absence whenEmpty;
 };
 
-// The same analysis, whose first column is the rank, with its rows for a whole rank under the standard settings kept in
-// the rank's summary.
-Analysis keepingRows(Analysis analysis);
+// With a topic, an analysis is also a page of a panel, an export and a part of the HTML report.
+struct Placement {
+    Topic topic = Topic::None;
+    std::string tab;       // a word or two
+    std::string howToRead; // one sentence
+};
 
-// Runs several analyses in one parallel pass over the ranks. A table's notes name the ranks that it lacks.
-// Throws Cancelled.
+// An entry of the registry. One that has rows is made from an AnalysisOf, where the members are explained.
+struct Analysis : Naming, Placement {
+    std::vector<const Parameter*> parameters;
+    RowMaker rows;
+    std::vector<StoredPartial> stored;
+    bool comparesRuns = false;
+    RankChooser ranksOf = nullptr;
+    ChartMaker charts;
+    SliceFinder slicesOf = nullptr;
+    NameFinder namesOf = nullptr;
+    LitTest isLit;
+    bool setsScope = false;
+    std::vector<Column> columns;
+    std::vector<std::string> keys;
+    std::vector<BarRecipe> bars;
+
+    bool takesNotes = false;                   // it is merged after the others of a run
+    bool (*suitsReport)(const Job&) = nullptr; // unset if the HTML report of every job has it
+    std::optional<FlameBaseline> flame;        // its picture is a flame graph
+    std::string besideTableOf;                 // the analysis whose table that stands beside
+
+    // Whether it is one of the tables that scripts can ask for. Its settings are then the user's to set by name.
+    bool isTable() const { return !columns.empty() && topic != Topic::Headline; }
+};
+
+struct Answer {
+    const Analysis* analysis = nullptr;
+    ErasedList rows;
+    Table table;                     // its notes name the ranks that it lacks
+    std::vector<LinkedChart> charts; // none if there are no rows where there could be some
+
+    // The chart at that position, which must be bars. Blank where there are no charts.
+    const Bars& barsAt(std::size_t position) const;
+    // For each row, whether it has a slice of the highlight. Empty if there is none, or the analysis cannot tell.
+    std::vector<char> litRows(const Highlight* highlight) const;
+};
+
+// These run several analyses in one parallel pass over the ranks, and throw Cancelled.
+std::vector<Answer> answersOf(std::span<const Analysis* const> analyses, const AnalysisContext& request);
+Answer answerOf(const Analysis& analysis, const AnalysisContext& request);
+// Without charts.
 std::vector<Table> runAnalyses(std::span<const Analysis* const> analyses, const Job& job, const Scope& scope,
                                const Execution& execution = {}, const Parameters& parameters = {});
 
-// The text without its sentences on how to call PyTorch's profiler, if another one recorded the job.
-std::string adviceFor(const Job& job, const std::string& text);
+// Puts into the summary of a rank all that the analysis can answer from without its slices.
+void storePartials(const Analysis& analysis, const ScopedRank& whole, RankSummary& summary);
 
 // Whether some ranks in scope had to be left out.
 bool lacksRanks(const Table& table);
 
-ChartMaker barCharts(std::vector<BarRecipe> recipes);
-
-// The slices in scope for which isWanted(type, its name) holds.
-template <class IsWanted>
-std::vector<SliceId> slicesOfTypes(const ScopedRank& scoped, IsWanted isWanted)
-{
-    const std::vector<char> marked = scoped.rank().typesWhere(isWanted);
-    std::vector<SliceId> found;
-    if (std::ranges::count(marked, 1) == 0)
-        return found;
-    scoped.forEachSlice([&](SliceId slice, TimeRange) {
-        if (marked[scoped.rank().type[slice]] != 0)
-            found.push_back(slice);
-    });
-    return found;
-}
-
-inline const Column rankColumn{"rank", "Rank", Unit::Id};
-
-inline const std::string noDeviceWork = "There is no GPU work in this scope. To record it, pass "
-                                        "ProfilerActivity.CUDA in the profiler's activities.";
-inline const std::string noLaunches = "No GPU work in this scope has a recorded launch. To record both, pass "
-                                      "ProfilerActivity.CPU and ProfilerActivity.CUDA in the profiler's activities.";
-inline const std::string noSteps = "No step is in this scope. To mark steps, give the profiler a schedule and call "
-                                   "its step() after each.";
+inline constexpr Absence noDeviceWork{"There is no GPU work in this scope.", Recording::DeviceWork};
+inline constexpr Absence noLaunches{"No GPU work in this scope has a recorded launch.", Recording::Launches};
 
 } // namespace traceloom

@@ -13,11 +13,8 @@ std::vector<Series> seriesOf(const Table& table, const BarRecipe& recipe, std::v
 {
     std::vector<Series> series;
     const auto swatchAt = [&](std::size_t i) { return i < recipe.swatches.size() ? recipe.swatches[i] : nthSwatch(i); };
-    if (recipe.stack.empty()) {
-        for (const std::string& name : recipe.values)
-            series.push_back({table.columns[table.columnIndex(name)].title, swatchAt(series.size())});
-        return series;
-    }
+    if (recipe.stack.empty())
+        return {{table.columns[table.columnIndex(recipe.value)].title, swatchAt(0)}};
     const std::size_t column = table.columnIndex(recipe.stack);
     std::vector<std::string> all = recipe.stackOrder;
     std::set<std::string> present;
@@ -55,16 +52,10 @@ Bar emptyBarOf(const Table& table, const Row& row, const std::vector<std::string
 Bars barsOf(const Table& table, const BarRecipe& recipe)
 {
     std::vector<std::string> stacked;
-    Bars chart{recipe.title, table.columns[table.columnIndex(recipe.values.front())].unit,
-               seriesOf(table, recipe, stacked)};
-    const auto indexesOf = [&](const std::vector<std::string>& names) {
-        std::vector<std::size_t> indexes(names.size());
-        std::ranges::transform(names, indexes.begin(),
-                               [&](const std::string& name) { return table.columnIndex(name); });
-        return indexes;
-    };
-    const std::vector<std::size_t> keys = indexesOf(recipe.by);
-    const std::vector<std::size_t> values = indexesOf(recipe.values);
+    const std::size_t measured = table.columnIndex(recipe.value);
+    Bars chart{recipe.title, table.columns[measured].unit, seriesOf(table, recipe, stacked)};
+    std::vector<std::size_t> keys(recipe.by.size());
+    std::ranges::transform(recipe.by, keys.begin(), [&](const std::string& name) { return table.columnIndex(name); });
     const std::size_t stack = stacked.empty() ? 0 : table.columnIndex(recipe.stack);
 
     std::map<Row, Bar> bars;
@@ -74,15 +65,11 @@ Bars barsOf(const Table& table, const BarRecipe& recipe)
         const auto [entry, isNew] = bars.try_emplace(key);
         if (isNew)
             entry->second = emptyBarOf(table, row, recipe.by, chart.series.size());
-        for (std::size_t i = 0; i < values.size(); ++i) {
-            const auto series =
-                stacked.empty()
-                    ? i
-                    : std::size_t(std::ranges::find(stacked, std::get<std::string>(row[stack])) - stacked.begin());
-            double& sum = entry->second.values[series];
-            const double value = std::max(numberIn(row[values[i]]), 0.0);
-            sum = recipe.combine == BarRecipe::Combine::Sum ? sum + value : std::max(sum, value);
-        }
+        const auto series =
+            stacked.empty() ? 0 : std::ranges::find(stacked, std::get<std::string>(row[stack])) - stacked.begin();
+        double& sum = entry->second.values[std::size_t(series)];
+        const double value = std::max(numberIn(row[measured]), 0.0);
+        sum = recipe.takesHighest ? std::max(sum, value) : sum + value;
     }
     for (auto& entry : bars)
         chart.bars.push_back(std::move(entry.second));

@@ -12,6 +12,7 @@ struct Series {
     std::string name;
     Swatch swatch = Swatch::Computation;
     RowFilter filter;
+    std::string note; // in the legend, after its name
 };
 
 struct Bar {
@@ -20,6 +21,14 @@ struct Bar {
     RowFilter filter;
     std::string note; // at its right end; without one, the sum
     std::string fullName;
+    std::vector<double> lit; // the highlighted part of each value
+};
+
+enum class BarStyle : std::uint8_t {
+    Compact, // beside other charts; the rest take the whole width
+    Strip,   // one bar under its legend
+    Scaled,  // over a time axis
+    Ranking, // the same, with as many of the first bars as there is room for
 };
 
 struct Bars {
@@ -27,6 +36,11 @@ struct Bars {
     Unit unit = Unit::Time;
     std::vector<Series> series;
     std::vector<Bar> bars;
+    BarStyle style = BarStyle::Compact;
+    std::string noteTitle;
+    std::string whenEmpty;
+    bool hasHighlight = false;
+    std::size_t barsLeftOut = 0; // from a ranking
 };
 
 // Stacked amounts over time. Each holds until the next time.
@@ -93,17 +107,15 @@ struct Statements {
 
 using Chart = std::variant<Bars, Areas, Dots, HeatMap, Facts, Statements>;
 
-// How to make bars of a table's rows.
+// How to make bars of a table's rows. Analyses write a BarsOf, which names members instead.
 struct BarRecipe {
-    enum class Combine : std::uint8_t { Sum, Highest };
-
     std::string title;
-    std::vector<std::string> by;     // rows that agree in these columns make one bar
-    std::vector<std::string> values; // one series each
-    std::string stack;               // or else one series for each text of this column
+    std::vector<std::string> by;
+    std::string value;
+    std::vector<Swatch> swatches;
+    std::string stack;
     std::vector<std::string> stackOrder;
-    std::vector<Swatch> swatches; // by series
-    Combine combine = Combine::Sum;
+    bool takesHighest = false;
 };
 
 constexpr std::size_t mostRankedBars = 20;

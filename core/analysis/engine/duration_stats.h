@@ -1,7 +1,8 @@
 #pragma once
 
-#include "core/base/time.h"
+#include "core/base/total.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -36,7 +37,7 @@ struct WideSum {
 
 struct DurationStats {
     std::int64_t count = 0;
-    Nanos total = 0;
+    Total total;
     Nanos min = std::numeric_limits<Nanos>::max();
     Nanos max = 0;
     WideSum squares;
@@ -48,16 +49,24 @@ struct DurationStats {
         if (count <= 1)
             return 0;
         // About the whole part of the mean, in integers. About zero, rounding would drown a small spread.
-        const auto rest = std::uint64_t(total % count);
+        const auto centre = std::uint64_t(total.fits() ? total.low / count
+                                                       : Nanos(std::clamp(mean() * (1 - 1e-15), 0.0, double(maxTime))));
+        const std::uint64_t rest = std::uint64_t(total.low) - centre * std::uint64_t(count);
+        const Total factor = total + Nanos(rest);
         WideSum spread = squares;
-        spread += -WideSum::product(std::uint64_t(total / count), std::uint64_t(total) + rest);
+        spread += -(WideSum::product(centre, std::uint64_t(factor.low)) +=
+                    {0, centre * (std::uint64_t(factor.high) - (factor.low < 0 ? 1 : 0))});
         return std::sqrt(std::max(spread.value() - double(rest) * double(rest) / double(count), 0.0) /
                          double(count - 1));
     }
 
     void add(Nanos duration)
     {
-        add({1, duration, duration, duration, WideSum::product(std::uint64_t(duration), std::uint64_t(duration))});
+        squares += WideSum::product(std::uint64_t(duration), std::uint64_t(duration));
+        ++count;
+        total += duration;
+        min = std::min(min, duration);
+        max = std::max(max, duration);
     }
 
     void add(const DurationStats& other)
@@ -69,5 +78,20 @@ struct DurationStats {
         max = std::max(max, other.max);
     }
 };
+
+// The part of a row that gives them.
+struct DurationFigures {
+    std::int64_t count = 0;
+    Total total;
+    Nanos min = 0;
+    Nanos max = 0;
+    double mean = 0;
+    double deviation = 0;
+};
+
+inline DurationFigures figuresOf(const DurationStats& stats)
+{
+    return {stats.count, stats.total, stats.min, stats.max, stats.mean(), stats.deviation()};
+}
 
 } // namespace traceloom

@@ -2,6 +2,8 @@
 
 #include "core/model/slice_type.h"
 
+#include <array>
+
 namespace traceloom {
 
 // What a colour in a picture stands for. Each has one colour everywhere.
@@ -26,6 +28,30 @@ enum class Swatch : std::uint8_t {
     Slower,
     Faster,
 };
+
+constexpr std::string_view titleOf(Swatch swatch)
+{
+    constexpr std::array titles{"Computation",
+                                "Communication",
+                                "Memory",
+                                "Other work",
+                                "Computation + communication",
+                                "Computation + memory",
+                                "Communication + memory",
+                                "All three at once",
+                                "Idle",
+                                "Operator",
+                                "Annotation",
+                                "Python",
+                                "API call",
+                                "Other",
+                                "Instant",
+                                "Counter",
+                                "Waiting for another rank",
+                                "Slower",
+                                "Faster"};
+    return titles[std::size_t(swatch)];
+}
 
 constexpr Swatch swatchOf(Role role, WorkClass shownClass)
 {

@@ -16,15 +16,18 @@ std::size_t Table::columnIndex(std::string_view columnName) const
     return std::size_t(found - columns.begin());
 }
 
+void Table::removeColumn(std::string_view columnName)
+{
+    const auto position = std::ptrdiff_t(columnIndex(columnName));
+    columns.erase(columns.begin() + position);
+    for (Row& row : rows)
+        row.erase(row.begin() + position);
+}
+
 Cell idCell(const std::string& text)
 {
     const std::optional<std::int64_t> number = parseInteger(text);
     return number ? Cell(*number) : Cell(text);
-}
-
-void sortByColumn(std::vector<Row>& rows, std::size_t column)
-{
-    std::stable_sort(rows.begin(), rows.end(), [column](const Row& a, const Row& b) { return a[column] > b[column]; });
 }
 
 double numberIn(const Cell& cell)

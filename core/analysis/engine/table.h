@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/total.h"
 #include "core/model/diagnostic.h"
 
 #include <cstdint>
@@ -31,18 +32,30 @@ constexpr bool isTime(Unit unit)
     return unit == Unit::Time || unit == Unit::TimeChange;
 }
 
+// An empty cell is a value that is not known.
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string>;
+using Row = std::vector<Cell>;
+
+// A member of the struct that is an analysis's row. MemberOf makes it.
+struct Member {
+    std::size_t offset = 0;
+    Cell (*read)(const void* value) = nullptr;
+    bool (*write)(void* value, const Cell&) = nullptr; // false if the cell is of another kind
+
+    Cell cellIn(const void* row) const { return read(static_cast<const char*>(row) + offset); }
+    bool setIn(void* row, const Cell& cell) const { return write(static_cast<char*>(row) + offset, cell); }
+};
+
 struct Column {
     std::string name; // as scripts know it
     std::string title;
     Unit unit = Unit::Text;
     std::string (*shown)(std::string_view) = nullptr; // its text as the window and the pictures give it
     bool isForScripts = false;                        // those leave it out
+    Member member;
 };
 
-// An empty cell is a value that is not known.
-using Cell = std::variant<std::monostate, std::int64_t, double, std::string>;
-using Row = std::vector<Cell>;
-
+// What writers and table widgets take. Analyses work on rows of their own type.
 struct Table {
     std::string name;
     std::vector<Column> columns;
@@ -51,30 +64,35 @@ struct Table {
 
     // The column must exist.
     std::size_t columnIndex(std::string_view columnName) const;
+    void removeColumn(std::string_view columnName);
 };
 
 // A share of nothing is not known.
-inline Cell percentOf(std::int64_t part, std::int64_t whole)
+inline std::optional<double> percentOf(Total part, Total whole)
 {
-    return whole > 0 ? Cell(100.0 * double(part) / double(whole)) : Cell();
+    return whole > 0 ? std::optional(100.0 * double(part) / double(whole)) : std::nullopt;
 }
 
-inline Cell ratioOf(std::int64_t part, std::int64_t whole)
+inline std::optional<double> ratioOf(Total part, Total whole)
 {
-    return whole > 0 ? Cell(double(part) / double(whole)) : Cell();
+    return whole > 0 ? std::optional(double(part) / double(whole)) : std::nullopt;
 }
 
 template <class Value>
-Cell cellOf(const std::optional<Value>& value)
+Cell cellOf(const Value& value)
 {
-    return value ? Cell(*value) : Cell();
+    if constexpr (std::is_same_v<Value, Total>)
+        return value.fits() ? Cell(value.low) : Cell(double(value));
+    else if constexpr (std::is_integral_v<Value>)
+        return std::int64_t(value);
+    else if constexpr (requires { value.has_value(); })
+        return value ? cellOf(*value) : Cell();
+    else
+        return value;
 }
 
 // An id that the trace gives as text, as a number if it is one.
 Cell idCell(const std::string& text);
-
-// The largest first.
-void sortByColumn(std::vector<Row>& rows, std::size_t column);
 
 // 0 for a text or an empty cell.
 double numberIn(const Cell& cell);

@@ -42,6 +42,6 @@ std::string roughDuration(double nanos);
 Matches slicesOfFinding(const ScopedRank& scoped, const RowRequest& request);
 
 // What the summary and the report open with. A filter is that of a row of `findings`.
-Statements statementsOf(const Table& findings);
+Statements statementsOf(std::span<const Finding> findings);
 
 } // namespace traceloom

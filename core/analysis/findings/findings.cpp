@@ -1,6 +1,6 @@
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/findings/finding.h"
 #include "core/analysis/ranks/collective_charts.h"
-#include "core/analysis/registry.h"
 #include "core/base/format.h"
 
 #include <map>
@@ -8,7 +8,6 @@
 namespace traceloom {
 namespace {
 
-const std::vector<std::string> findingKeys{"kind", "rank", "name", "peer", "shown_step"};
 const Column kindColumn{"kind", "Kind", Unit::Text, wordsOfCode};
 const Column savingColumn{"saving_us", "Saves up to", Unit::Time};
 const Column messageColumn{"message", "Finding", Unit::Text};
@@ -19,7 +18,7 @@ const Column culpritNameColumn{"name", "Name", Unit::Name, anyNameLabel, true};
 // "Rank 7 came last at 3 of 8 collectives, where the others waited 8.7 ms in all. "
 std::string whoCameLast(const Job& job, const Scope& scope)
 {
-    std::map<int, std::pair<Nanos, std::int64_t>> waits;
+    std::map<int, std::pair<Total, std::int64_t>> waits;
     std::int64_t count = 0;
     for (const Collective& collective : job.collectives->list) {
         if (collective.memberCount < 2 || !isInScope(job, collective, scope))
@@ -54,9 +53,9 @@ std::optional<std::string> doubtOf(const Job& job, const Scope& scope)
     const Blame blame = blameOf(job, {});
     if (std::ranges::all_of(blame.steps, [](const auto& steps) { return steps.size() < 2; }))
         return whoCameLast(job, scope) +
-               (job.steps.empty() ? "Without steps, a slow rank cannot be told from chance. Mark three or more."
-                                  : "One step cannot tell a slow rank from chance. Record three or more, with the "
-                                    "profiler's schedule.");
+               (job.steps.empty()
+                    ? "Without steps, a slow rank cannot be told from chance. Mark three or more."
+                    : withAdvice({"One step cannot tell a slow rank from chance.", Recording::SeveralSteps}, job));
     NumberSet lone;
     for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) {
         if (std::ranges::count_if(blame.steps[rank], [](const RankStep& step) { return step.peerSet.has_value(); }) < 2)
@@ -68,25 +67,43 @@ std::optional<std::string> doubtOf(const Job& job, const Scope& scope)
                " in two whole steps, so a fault there may go unnoticed. Record more steps, or a run with two "
                "data-parallel replicas.";
     if (std::ranges::any_of(job.collectives->groups, &CollectiveGroup::mayHideRanks))
-        return "The traces name no process groups and the ranks' calls do not end together, so the late rank may not "
-               "be the one shown. PyTorch names them from version 2.2 on.";
+        return withAdvice({"The traces name no process groups and the ranks' calls do not end together, so the late "
+                           "rank may not be the one shown.",
+                           Recording::ProcessGroups},
+                          job);
     return std::nullopt;
 }
 
-std::vector<Row> culpritRows(std::vector<std::any>&, AnalysisContext& context)
+void noteFilesToFetch(const std::vector<Finding>& findings, AnalysisContext& context)
 {
-    std::vector<Row> rows;
-    for (const Finding& own : findCulprits(context.job, context.scope))
-        rows.push_back({own.kind, cellOf(own.rank), cellOf(own.step), cellOf(own.name), cellOf(own.saving), own.message,
-                        cellOf(own.peer), cellOf(own.shownStep)});
-    if (const std::optional<std::string> doubt = doubtOf(context.job, context.scope))
-        context.notes.push_back({Severity::Info, "undecided", *doubt});
-    else if (rows.empty() && context.job.ranks.size() > 1 && !canJudgeLinks(context.job))
-        context.notes.push_back({Severity::Info, "undecided", linksNotJudged});
-    return rows;
+    constexpr std::size_t mostFiles = 6;
+    std::vector<std::string> files;
+    for (const Finding& finding : findings) {
+        for (const std::optional<int> number : {finding.rank, finding.peer}) {
+            if (const JobRank* rank = number ? context.job.findRank(*number) : nullptr)
+                std::ranges::copy_if(absentFilesOf(*rank), std::back_inserter(files),
+                                     [&](const std::string& file) { return std::ranges::count(files, file) == 0; });
+        }
+    }
+    if (!files.empty())
+        context.notes.push_back(
+            {Severity::Info, "files-to-fetch",
+             "To see this on the timeline, copy " + shortList(files, mostFiles) + " beside the index.",
+             std::ssize(files)});
 }
 
-std::vector<Row> findingRows(std::vector<std::any>&, AnalysisContext& context)
+std::vector<Finding> culpritRows(AnalysisContext& context)
+{
+    std::vector<Finding> culprits = findCulprits(context.job, context.scope);
+    if (const std::optional<std::string> doubt = doubtOf(context.job, context.scope))
+        context.notes.push_back({Severity::Info, "undecided", *doubt});
+    else if (culprits.empty() && context.job.ranks.size() > 1 && !canJudgeLinks(context.job))
+        context.notes.push_back({Severity::Info, "undecided", linksNotJudged});
+    noteFilesToFetch(culprits, context);
+    return culprits;
+}
+
+std::vector<Finding> findingRows(AnalysisContext& context)
 {
     std::vector<Finding> findings = findCulprits(context.job, context.scope);
     std::ranges::move(findJobWideLosses(context.job, context.scope, blameOf(context.job, context.scope)),
@@ -94,82 +111,83 @@ std::vector<Row> findingRows(std::vector<std::any>&, AnalysisContext& context)
     std::ranges::stable_sort(findings, std::greater(), &Finding::saving);
     if (const std::optional<std::string> doubt = doubtOf(context.job, context.scope))
         findings.push_back({.kind = "undecided", .message = *doubt});
-    std::vector<Row> rows;
-    rows.reserve(findings.size());
-    for (const Finding& own : findings)
-        rows.push_back({own.kind, cellOf(own.rank), cellOf(own.saving), own.message, cellOf(own.name), cellOf(own.peer),
-                        cellOf(own.shownStep)});
-    return rows;
+    noteFilesToFetch(findings, context);
+    return findings;
 }
 
-std::vector<Chart> findingCharts(const Table& table, const AnalysisContext& context)
+std::vector<Chart> culpritCharts(const Rows<Finding>& rows, const AnalysisContext& context)
 {
-    std::vector<Chart> charts = table.name == "culprits" ? excessHeatMap(context) : std::vector<Chart>();
-    charts.insert(charts.begin(), statementsOf(table));
+    std::vector<Chart> charts = excessHeatMap(context);
+    charts.insert(charts.begin(), statementsOf(rows));
     return charts;
 }
 
 } // namespace
 
-Statements statementsOf(const Table& findings)
+Statements statementsOf(std::span<const Finding> findings)
 {
     Statements chart;
-    for (const Row& row : findings.rows) {
-        const Cell& saving = row[findings.columnIndex("saving_us")];
-        chart.lines.push_back({numberIn(saving) > 0 ? roughDuration(numberIn(saving)) : "?",
-                               std::get<std::string>(row[findings.columnIndex("message")]),
-                               !std::holds_alternative<std::monostate>(row[findings.columnIndex("rank")]),
-                               filterOfRow(findings, row, findingKeys)});
+    for (const Finding& own : findings) {
+        chart.lines.push_back({own.saving > 0.0 ? roughDuration(*own.saving) : "?", own.message, own.rank.has_value(),
+                               RowFilter{{"kind", own.kind},
+                                         {"rank", cellOf(own.rank)},
+                                         {"name", cellOf(own.name)},
+                                         {"peer", cellOf(own.peer)},
+                                         {"shown_step", cellOf(own.shownStep)}}});
     }
     return chart;
 }
 
 Analysis culpritsAnalysis()
 {
-    return {.name = "culprits",
-            .title = "Culprits",
-            .explanation = "The ranks that hold the others up, why, and what mending each would save.",
-            .whenEmpty = "No rank stands out from its peers. A verdict takes two or more steps, from two or more ranks "
-                         "that do the same work.",
-            .columns = {kindColumn,
-                        rankColumn,
-                        {"step", "Step", Unit::Id},
-                        culpritNameColumn,
-                        savingColumn,
-                        messageColumn,
-                        peerColumn,
-                        shownStepColumn},
-            .parameters = {&alignClocks},
-            .merge = culpritRows,
-            .view = {.topic = Topic::Ranks,
-                     .tab = "Culprits",
-                     .howToRead = "Waiting is taken out, so a rank that is only late because of another is not named; "
-                                  "a click shows it beside a peer.",
-                     .keys = findingKeys,
-                     .charts = findingCharts,
-                     .slicesOf = slicesOfFinding,
-                     .setsScope = true}};
+    using R = Finding;
+    return AnalysisOf<R>{.about = {"culprits",
+                                   "Culprits",
+                                   "The ranks that hold the others up, why, and what mending each would save.",
+                                   {"No rank stands out from its peers. A verdict takes two or more steps, from two or "
+                                    "more ranks that do the same work."}},
+                         .columns = {{&R::kind, kindColumn},
+                                     {&R::rank, rankColumn},
+                                     {&R::step, "step", "Step", Unit::Id},
+                                     {&R::name, culpritNameColumn},
+                                     {&R::saving, savingColumn},
+                                     {&R::message, messageColumn},
+                                     {&R::peer, peerColumn},
+                                     {&R::shownStep, shownStepColumn}},
+                         .parameters = {&alignClocks},
+                         .rows = ofJob(culpritRows),
+                         .page = {Topic::Ranks, "Culprits",
+                                  "Waiting is taken out, so a rank that is only late because of another is not named; "
+                                  "a click shows it beside a peer."},
+                         .keys = {&R::kind, &R::rank, &R::name, &R::peer, &R::shownStep},
+                         .charts = culpritCharts,
+                         .slicesOf = slicesOfFinding,
+                         .setsScope = true};
 }
 
 Analysis findingsAnalysis()
 {
-    return {
-        .name = "findings",
-        .title = "Findings",
-        .explanation = "The culprits and what slows the whole job, the largest saving first.",
-        .whenEmpty = "Nothing was found that would save 2 % of a step.",
-        .columns = {kindColumn, rankColumn, savingColumn, messageColumn, culpritNameColumn, peerColumn,
-                    shownStepColumn},
+    using R = Finding;
+    return AnalysisOf<R>{
+        .about = {"findings",
+                  "Findings",
+                  "The culprits and what slows the whole job, the largest saving first.",
+                  {"Nothing was found that would save 2 % of a step."}},
+        .columns = {{&R::kind, kindColumn},
+                    {&R::rank, rankColumn},
+                    {&R::saving, savingColumn},
+                    {&R::message, messageColumn},
+                    {&R::name, culpritNameColumn},
+                    {&R::peer, peerColumn},
+                    {&R::shownStep, shownStepColumn}},
         .parameters = {&alignClocks},
-        .merge = findingRows,
-        .view = {.topic = Topic::Ranks,
-                 .tab = "Findings",
-                 .howToRead =
-                     "Each saving is an upper bound for one step, and they do not add up; a click shows the slices.",
-                 .keys = findingKeys,
-                 .charts = findingCharts,
-                 .slicesOf = slicesOfFinding,
-                 .setsScope = true}};
+        .rows = ofJob(findingRows),
+        .page = {Topic::Ranks, "Findings",
+                 "Each saving is an upper bound for one step, and they do not add up; a click shows the slices."},
+        .keys = {&R::kind, &R::rank, &R::name, &R::peer, &R::shownStep},
+        .charts = [](const Rows<R>& rows, const AnalysisContext&) { return std::vector<Chart>{statementsOf(rows)}; },
+        .slicesOf = slicesOfFinding,
+        .setsScope = true};
 }
 
 } // namespace traceloom

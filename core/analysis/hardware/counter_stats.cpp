@@ -1,17 +1,22 @@
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
 
 #include <map>
 
 namespace traceloom {
 namespace {
 
-std::vector<Row> counterStatsOf(const ScopedRank& scoped, const Parameters&)
+struct Extremes {
+    std::int64_t count = 0;
+    double least = 0, most = 0;
+};
+
+struct CounterRow : Extremes {
+    int rank = 0;
+    std::string name;
+};
+
+std::vector<CounterRow> counterStatsOf(const ScopedRank& scoped)
 {
-    struct Extremes {
-        std::int64_t count = 0;
-        double least = 0;
-        double most = 0;
-    };
     const Rank& rank = scoped.rank();
     std::vector<TimeRange> ranges;
     for (StepId step = 0; !scoped.hasStep(noStep) && step < rank.steps.size(); ++step) {
@@ -31,10 +36,10 @@ std::vector<Row> counterStatsOf(const ScopedRank& scoped, const Parameters&)
                                      : Extremes{own.count + 1, std::min(own.least, value), std::max(own.most, value)};
         }
     }
-    std::vector<Row> rows;
+    std::vector<CounterRow> rows;
     for (const auto& [name, own] : byName) {
         if (own.count > 0)
-            rows.push_back({scoped.number(), std::string(name), own.count, own.least, own.most});
+            rows.push_back({own, scoped.number(), std::string(name)});
     }
     return rows;
 }
@@ -43,22 +48,21 @@ std::vector<Row> counterStatsOf(const ScopedRank& scoped, const Parameters&)
 
 Analysis counterStatsAnalysis()
 {
-    return {.name = "counter_stats",
-            .title = "Counter statistics",
-            .explanation = "The samples and the extremes of each counter that the trace recorded.",
-            .whenEmpty =
-                "There are no counter samples in this scope. PyTorch records those of memory with profile_memory=True.",
-            .columns = {rankColumn,
-                        {"name", "Counter", Unit::Name},
-                        {"samples", "Samples", Unit::Count},
-                        {"min", "Min", Unit::Quantity},
-                        {"max", "Max", Unit::Quantity}},
-            .ofRank = counterStatsOf,
-            .view = {.topic = Topic::Hardware,
-                     .tab = "Counter tracks",
-                     .howToRead = "Series of one name are merged; expand a rank to see each over time.",
-                     .keys = {"rank", "name"},
-                     .slicesOf = [](const ScopedRank&, const RowRequest&) { return Matches(); }}};
+    using R = CounterRow;
+    return AnalysisOf<R>{.about = {"counter_stats",
+                                   "Counter statistics",
+                                   "The samples and the extremes of each counter that the trace recorded.",
+                                   {"There are no counter samples in this scope.", Recording::Counters}},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::name, "name", "Counter", Unit::Name},
+                                     {&R::count, "samples", "Samples", Unit::Count},
+                                     {&R::least, "min", "Min", Unit::Quantity},
+                                     {&R::most, "max", "Max", Unit::Quantity}},
+                         .rows = storedOfEachRank(counterStatsOf),
+                         .page = {Topic::Hardware, "Counter tracks",
+                                  "Series of one name are merged; expand a rank to see each over time."},
+                         .keys = {&R::rank, &R::name},
+                         .slicesOf = [](const ScopedRank&, const RowRequest&) { return Matches(); }};
 }
 
 } // namespace traceloom

@@ -1,12 +1,10 @@
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
 #include "core/base/text.h"
 
 namespace traceloom {
 namespace {
 
-const std::string noHardwareCounters =
-    "There are no hardware counters in this scope. To record them, pass experimental_config=_ExperimentalConfig("
-    "profiler_metrics=[\"kineto__cuda_core_flops\"], profiler_measure_per_kernel=True) to the profiler.";
+constexpr Absence noHardwareCounters{"There are no hardware counters in this scope.", Recording::HardwareCounters};
 
 struct MeasuredKernel {
     SliceId slice = noSlice;
@@ -74,22 +72,38 @@ int flopsPerCount(std::string_view counter)
     return operation == "fma" ? 2 : operation == "add" || operation == "mul" ? 1 : 0;
 }
 
-std::vector<Row> cuptiKernelsOf(const ScopedRank& scoped, const Parameters&)
+struct MeasuredRow {
+    int rank = 0;
+    std::int64_t position = 0;
+    std::string name;
+    std::optional<std::string> outerOperator, innerOperator;
+    Cell flops;
+};
+
+std::vector<MeasuredRow> cuptiKernelsOf(const ScopedRank& scoped)
 {
     const Rank& rank = scoped.rank();
-    const auto nameOf = [&](SliceId slice) { return slice != noSlice ? Cell(std::string(rank.name(slice))) : Cell(); };
-    std::vector<Row> rows;
+    const auto nameOf = [&](SliceId slice) {
+        return slice != noSlice ? std::optional(std::string(rank.name(slice))) : std::nullopt;
+    };
+    std::vector<MeasuredRow> rows;
     for (const MeasuredKernel& kernel : measuredKernels(scoped)) {
         CounterSum flops;
         for (const auto& [key, value] : rank.argsOf(kernel.slice))
             flops.add(value, flopsPerCount(key));
-        rows.push_back({scoped.number(), kernel.position, nameOf(kernel.slice), nameOf(kernel.outerOperator),
-                        nameOf(kernel.innerOperator), flops.cell()});
+        rows.push_back({scoped.number(), kernel.position, std::string(rank.name(kernel.slice)),
+                        nameOf(kernel.outerOperator), nameOf(kernel.innerOperator), flops.cell()});
     }
     return rows;
 }
 
-std::vector<Row> cuptiTotalsOf(const ScopedRank& scoped, const Parameters&)
+struct CounterTotalRow {
+    int rank = 0;
+    std::string counter;
+    Cell total;
+};
+
+std::vector<CounterTotalRow> cuptiTotalsOf(const ScopedRank& scoped)
 {
     std::map<std::string_view, CounterSum> totals;
     for (const MeasuredKernel& kernel : measuredKernels(scoped)) {
@@ -98,7 +112,7 @@ std::vector<Row> cuptiTotalsOf(const ScopedRank& scoped, const Parameters&)
                 totals[key].add(value);
         }
     }
-    std::vector<Row> rows;
+    std::vector<CounterTotalRow> rows;
     rows.reserve(totals.size());
     for (const auto& [counter, total] : totals)
         rows.push_back({scoped.number(), std::string(counter), total.cell()});
@@ -131,46 +145,41 @@ std::string counterLabel(std::string_view counter)
 
 Analysis cuptiKernelsAnalysis()
 {
-    return {
-        .name = "cupti_kernels",
-        .title = "FLOPs by kernel",
-        .explanation = "Each kernel that CUPTI measured, with its operators and its floating-point operations.",
-        .whenEmpty = noHardwareCounters,
-        .columns = {rankColumn,
-                    {"position", "Position", Unit::Id},
-                    {"name", "Kernel", Unit::Name, kernelLabel},
-                    {"top_op", "Outer operator"},
-                    {"bottom_op", "Inner operator"},
-                    {"flops", "FLOPs", Unit::Quantity}},
-        .ofRank = cuptiKernelsOf,
-        .view = {
-            .topic = Topic::Hardware,
-            .tab = "FLOPs",
-            .howToRead =
-                "These are the CUDA cores' operations, without the tensor cores'; Details lists a kernel's counters.",
-            .keys = {"rank", "position"},
-            .charts = barCharts(
-                {{.title = "FLOPs by operator", .by = {"top_op"}, .values = {"flops"}, .swatches = {Swatch::Operator}},
-                 {.title = "FLOPs by kernel", .by = {"name"}, .values = {"flops"}, .swatches = {Swatch::Computation}}}),
-            .slicesOf = measuredSlices}};
+    using R = MeasuredRow;
+    return AnalysisOf<R>{
+        .about = {"cupti_kernels", "FLOPs by kernel",
+                  "Each kernel that CUPTI measured, with its operators and its floating-point operations.",
+                  noHardwareCounters},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::position, "position", "Position", Unit::Id},
+                    {&R::name, "name", "Kernel", Unit::Name, kernelLabel},
+                    {&R::outerOperator, "top_op", "Outer operator"},
+                    {&R::innerOperator, "bottom_op", "Inner operator"},
+                    {&R::flops, "flops", "FLOPs", Unit::Quantity}},
+        .rows = ofEachRank(cuptiKernelsOf),
+        .page = {Topic::Hardware, "FLOPs",
+                 "These are the CUDA cores' operations, without the tensor cores'; Details lists a kernel's counters."},
+        .keys = {&R::rank, &R::position},
+        .bars = {{"FLOPs by operator", {&R::outerOperator}, &R::flops, {Swatch::Operator}},
+                 {"FLOPs by kernel", {&R::name}, &R::flops, {Swatch::Computation}}},
+        .slicesOf = measuredSlices,
+        .isLit = hasLitName};
 }
 
 Analysis cuptiTotalsAnalysis()
 {
-    return {
-        .name = "cupti_totals",
-        .title = "Hardware counters",
-        .explanation = "Each CUPTI counter, summed over the kernels.",
-        .whenEmpty = noHardwareCounters,
-        .columns = {rankColumn, {"counter", "Counter", Unit::Name, counterLabel}, {"total", "Total", Unit::Quantity}},
-        .ofRank = cuptiTotalsOf,
-        .view = {.topic = Topic::Hardware,
-                 .tab = "Counters",
-                 .howToRead = "A row leads to the kernels in which that counter is not zero.",
-                 .keys = {"rank", "counter"},
-                 .charts = barCharts(
-                     {{.title = "Total", .by = {"counter"}, .values = {"total"}, .swatches = {Swatch::Counter}}}),
-                 .slicesOf = measuredSlices}};
+    using R = CounterTotalRow;
+    return AnalysisOf<R>{
+        .about = {"cupti_totals", "Hardware counters", "Each CUPTI counter, summed over the kernels.",
+                  noHardwareCounters},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::counter, "counter", "Counter", Unit::Name, counterLabel},
+                    {&R::total, "total", "Total", Unit::Quantity}},
+        .rows = ofEachRank(cuptiTotalsOf),
+        .page = {Topic::Hardware, "Counters", "A row leads to the kernels in which that counter is not zero."},
+        .keys = {&R::rank, &R::counter},
+        .bars = {{"Total", {&R::counter}, &R::total, {Swatch::Counter}}},
+        .slicesOf = measuredSlices};
 }
 
 } // namespace traceloom

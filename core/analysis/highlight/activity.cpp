@@ -50,14 +50,17 @@ Activity activityOf(const Job& job, const Scope& scope, const Highlight* highlig
     Activity activity;
     const std::vector<const JobRank*> ranks = ranksIn(scope, job);
     const TimeRange extent = job.drawnExtent();
+    const Execution atHand = withoutReading(execution);
     for (const JobRank* entry : ranks) {
         throwIfStopped(execution.stop);
         for (std::size_t lane = 0; lane < activity.busy.size(); ++lane) {
-            const std::vector<float> shares =
-                entry->hasDetail()
-                    ? busyShares(*entry, entry->layout->lanes.summary[lane], extent, false)
-                    : coarseShares(*entry, lane == 0 ? CoarsePicture::Computation : CoarsePicture::Communication,
-                                   extent);
+            std::vector<float> shares;
+            const auto fromLanes = [&](const ScopedRank& scoped) {
+                shares = busyShares(*entry, scoped.layout().lanes.summary[lane], extent, false);
+            };
+            if (!tryOnRank(*entry, {}, atHand, fromLanes))
+                shares =
+                    coarseShares(*entry, lane == 0 ? CoarsePicture::Computation : CoarsePicture::Communication, extent);
             for (std::size_t i = 0; i < shares.size(); ++i)
                 activity.busy[lane][i] += std::min(shares[i], 1.0F) / float(ranks.size());
         }

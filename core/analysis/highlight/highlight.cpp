@@ -3,6 +3,7 @@
 #include "core/layout/rank_layout.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace traceloom {
 namespace {
@@ -101,13 +102,36 @@ std::optional<std::int64_t> Highlight::ordinalOf(const Job& job, SliceRef match)
     return isMatch ? std::optional(ordinal) : std::nullopt;
 }
 
+LitSlices::LitSlices(const Highlight& highlight)
+{
+    for (const auto& [number, own] : highlight.ranks) {
+        const Rank& rank = *own.rank;
+        std::vector<char> hasType(rank.types.size());
+        std::vector<char> hasStep(rank.steps.size());
+        for (SliceId slice = 0; slice < own.flags.size(); ++slice) {
+            if (!own.isLit(slice))
+                continue;
+            if (std::exchange(hasType[rank.type[slice]], 1) == 0)
+                m_names.emplace(rank.name(slice), number);
+            if (rank.step[slice] != noStep && std::exchange(hasStep[rank.step[slice]], 1) == 0)
+                m_steps.emplace(rank.steps[rank.step[slice]].number, number);
+        }
+    }
+}
+
+bool LitSlices::hasName(std::string_view name, std::optional<int> rank) const
+{
+    const auto found = m_names.lower_bound({name, rank.value_or(0)});
+    return found != m_names.end() && found->first == name && (!rank || found->second == rank);
+}
+
 HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const Scope& scope,
                               const Execution& execution)
 {
     const std::function<Matches(const ScopedRank&)> find =
         query.prepare ? query.prepare(job, scope, execution) : query.find;
     const std::vector<const JobRank*> ranks = drawnRanksIn(scope, job);
-    auto found = mapRanks(detailedAmong(ranks), scope, execution, [&](const ScopedRank& scoped) {
+    auto found = mapRanks(ranks, scope, withoutReading(execution), [&](const ScopedRank& scoped) {
         const Rank& rank = scoped.rank();
         Matches matches = find(scoped);
         RankHighlight own{

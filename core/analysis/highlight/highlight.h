@@ -4,6 +4,7 @@
 #include "core/model/scope.h"
 
 #include <map>
+#include <set>
 
 namespace traceloom {
 
@@ -76,6 +77,20 @@ inline const RankHighlight* highlightOf(const Highlight* highlight, const Scoped
 {
     return highlight != nullptr ? highlight->of(scoped.number(), *scoped.place().data) : nullptr;
 }
+
+// What the lit slices of a highlight are, for telling the rows that they belong to. It points into the highlight.
+class LitSlices {
+public:
+    explicit LitSlices(const Highlight& highlight);
+
+    // Without a rank, on any.
+    bool hasName(std::string_view name, std::optional<int> rank = std::nullopt) const;
+    bool hasStep(std::int64_t step, int rank) const { return m_steps.contains({step, rank}); }
+
+private:
+    std::set<std::pair<std::string_view, int>> m_names;
+    std::set<std::pair<std::int64_t, int>> m_steps;
+};
 
 // Needs a job with layouts. Throws Cancelled.
 HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const Scope& scope,

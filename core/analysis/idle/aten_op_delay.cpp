@@ -1,6 +1,6 @@
+#include "core/analysis/engine/declare.h"
+#include "core/analysis/fusion/name_sequences.h"
 #include "core/analysis/idle/launches.h"
-#include "core/analysis/idle/name_sequences.h"
-#include "core/analysis/registry.h"
 
 namespace traceloom {
 namespace {
@@ -9,8 +9,7 @@ constexpr std::string_view sequenceArrow = " -> ";
 
 struct OperatorDelays {
     std::vector<SliceId> calls;
-    Nanos beforeLaunch = 0;
-    Nanos afterLaunch = 0;
+    Total beforeLaunch, afterLaunch;
 };
 
 // By the operator's name, followed by those of its kernels.
@@ -44,10 +43,18 @@ std::map<NameSequence, OperatorDelays> operatorDelays(const ScopedRank& scoped)
     return groups;
 }
 
-std::vector<Row> operatorDelayOf(const ScopedRank& scoped, const Parameters&)
+struct DelayRow {
+    int rank = 0;
+    std::string name, kernels;
+    std::int64_t count = 0;
+    double meanToLaunch = 0, meanToStart = 0;
+    Total toLaunch;
+};
+
+std::vector<DelayRow> operatorDelayOf(const ScopedRank& scoped)
 {
     const Rank& rank = scoped.rank();
-    std::vector<Row> rows;
+    std::vector<DelayRow> rows;
     for (const auto& [names, group] : operatorDelays(scoped)) {
         const auto count = std::ssize(group.calls);
         rows.push_back({scoped.number(), std::string(rank.strings[names.front()]),
@@ -55,8 +62,7 @@ std::vector<Row> operatorDelayOf(const ScopedRank& scoped, const Parameters&)
                         double(group.beforeLaunch) / double(count), double(group.afterLaunch) / double(count),
                         group.beforeLaunch});
     }
-    sortByColumn(rows, 6);
-    return rows;
+    return largestFirst(std::move(rows), &DelayRow::toLaunch);
 }
 
 Matches delayedOperators(const ScopedRank& scoped, const RowRequest& request)
@@ -75,30 +81,28 @@ Matches delayedOperators(const ScopedRank& scoped, const RowRequest& request)
 
 Analysis atenOpDelayAnalysis()
 {
-    return {.name = "aten_op_delay",
-            .title = "Operator launch delay",
-            .explanation = "How long each ATen operator takes to launch its first kernel, and that kernel to start.",
-            .whenEmpty = "No ATen operator launches a kernel in this scope. To record both, pass ProfilerActivity.CPU "
-                         "and ProfilerActivity.CUDA in the profiler's activities.",
-            .columns = {rankColumn,
-                        {"operator", "Operator"},
-                        {"kernel_sequence", "Kernels", Unit::Name,
-                         [](std::string_view text) { return sequenceLabel(text, sequenceArrow); }},
-                        {"count", "Count", Unit::Count},
-                        {"mean_op_delay_us", "To launch", Unit::Time},
-                        {"mean_runtime_delay_us", "To start", Unit::Time},
-                        {"op_delay_us", "To launch, total", Unit::Time}},
-            .ofRank = operatorDelayOf,
-            .view = {.topic = Topic::Idle,
-                     .tab = "Operator delay",
-                     .howToRead = "The mean time to launch is the operator's own work on the host; the time to start "
-                                  "is mostly spent in the queue.",
-                     .keys = {"rank", "operator", "kernel_sequence"},
-                     .charts = barCharts({{.title = "Time before the first launch",
-                                           .by = {"operator"},
-                                           .values = {"op_delay_us"},
-                                           .swatches = {Swatch::Operator}}}),
-                     .slicesOf = delayedOperators}};
+    using R = DelayRow;
+    return AnalysisOf<R>{
+        .about = {"aten_op_delay",
+                  "Operator launch delay",
+                  "How long each ATen operator takes to launch its first kernel, and that kernel to start.",
+                  {"No ATen operator launches a kernel in this scope.", Recording::Launches}},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::name, "operator", "Operator"},
+                    {&R::kernels, "kernel_sequence", "Kernels", Unit::Name,
+                     [](std::string_view text) { return sequenceLabel(text, sequenceArrow); }},
+                    {&R::count, "count", "Count", Unit::Count},
+                    {&R::meanToLaunch, "mean_op_delay_us", "To launch", Unit::Time},
+                    {&R::meanToStart, "mean_runtime_delay_us", "To start", Unit::Time},
+                    {&R::toLaunch, "op_delay_us", "To launch, total", Unit::Time}},
+        .rows = ofEachRank(operatorDelayOf),
+        .page = {Topic::Idle, "Operator delay",
+                 "The mean time to launch is the operator's own work on the host; the time to start is mostly spent in "
+                 "the queue."},
+        .keys = {&R::rank, &R::name, &R::kernels},
+        .bars = {{"Time before the first launch", {&R::name}, &R::toLaunch, {Swatch::Operator}}},
+        .slicesOf = delayedOperators,
+        .isLit = hasLitName};
 }
 
 } // namespace traceloom

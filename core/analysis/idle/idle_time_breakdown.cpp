@@ -1,5 +1,5 @@
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/idle/stream_columns.h"
-#include "core/analysis/registry.h"
 
 namespace traceloom {
 namespace {
@@ -30,20 +30,25 @@ void forEachStreamGap(const ScopedRank& scoped, const Streams& streams, const Pa
     });
 }
 
-std::vector<Row> idleTimeOf(const ScopedRank& scoped, const Parameters& parameters)
+struct IdleRow : StreamRow {
+    std::string cause;
+    Total idle;
+    std::optional<double> share;
+};
+
+std::vector<IdleRow> idleTimeOf(const ScopedRank& scoped, const Parameters& parameters)
 {
     const Streams streams(scoped.rank());
-    std::vector<std::array<Nanos, 3>> sums(streams.size());
+    std::vector<std::array<Total, 3>> sums(streams.size());
     forEachStreamGap(scoped, streams, parameters,
                      [&](StreamId stream, SliceId, Nanos gap, int category) { sums[stream][category] += gap; });
-    std::vector<Row> rows;
+    std::vector<IdleRow> rows;
     for (StreamId stream = 0; stream < streams.size(); ++stream) {
         const auto& own = sums[stream];
         for (std::size_t category = 0; category < own.size(); ++category) {
             if (own[category] > 0)
-                rows.push_back(streamCellsAnd(
-                    scoped, streams[stream],
-                    {idleCategories[category], own[category], ratioOf(own[category], own[0] + own[1] + own[2])}));
+                rows.push_back({streamRowOf(scoped, streams[stream]), idleCategories[category], own[category],
+                                ratioOf(own[category], own[0] + own[1] + own[2])});
         }
     }
     return rows;
@@ -72,28 +77,31 @@ std::string idleCategoryLabel(std::string_view category)
 
 Analysis idleTimeBreakdownAnalysis()
 {
-    return {.name = "idle_time_breakdown",
-            .title = "Idle time by cause",
-            .explanation = "The gaps on each stream: waits for the host, the usual ones between kernels, and others.",
-            .whenEmpty = "No stream has a gap in this scope. To record GPU work, pass ProfilerActivity.CUDA in the "
-                         "profiler's activities.",
-            .columns = streamColumnsAnd({{"idle_category", "Cause", Unit::Text, idleCategoryLabel},
-                                         {"idle_us", "Idle", Unit::Time},
-                                         {"idle_ratio", "Share", Unit::Ratio}}),
-            .parameters = {&kernelWait},
-            .ofRank = idleTimeOf,
-            .view = {.topic = Topic::Idle,
-                     .tab = "Causes",
-                     .howToRead = "A stream that waits for the host needs fewer or earlier launches; other waits are "
-                                  "for events, such as another stream's.",
-                     .keys = {"rank", "device", "stream", "idle_category"},
-                     .charts = barCharts({{.title = "By stream, over the ranks",
-                                           .by = {"stream"},
-                                           .values = {"idle_us"},
-                                           .stack = "idle_category",
-                                           .stackOrder = idleCategories,
-                                           .swatches = {Swatch::Operator, Swatch::Counter, Swatch::OtherHost}}}),
-                     .slicesOf = workAfterGaps}};
+    using R = IdleRow;
+    return AnalysisOf<R>{
+        .about = {"idle_time_breakdown",
+                  "Idle time by cause",
+                  "The gaps on each stream: waits for the host, the usual ones between kernels, and others.",
+                  {"No stream has a gap in this scope.", Recording::Streams}},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::device, deviceColumn},
+                    {&R::stream, streamColumn},
+                    {&R::cause, "idle_category", "Cause", Unit::Text, idleCategoryLabel},
+                    {&R::idle, "idle_us", "Idle", Unit::Time},
+                    {&R::share, "idle_ratio", "Share", Unit::Ratio}},
+        .parameters = {&kernelWait},
+        .rows = storedOfEachRank(idleTimeOf),
+        .page = {Topic::Idle, "Causes",
+                 "A stream that waits for the host needs fewer or earlier launches; other waits are for events, such "
+                 "as another stream's."},
+        .keys = {&R::rank, &R::device, &R::stream, &R::cause},
+        .bars = {{"By stream, over the ranks",
+                  {&R::stream},
+                  &R::idle,
+                  {Swatch::Operator, Swatch::Counter, Swatch::OtherHost},
+                  &R::cause,
+                  idleCategories}},
+        .slicesOf = workAfterGaps};
 }
 
 } // namespace traceloom

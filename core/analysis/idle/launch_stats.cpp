@@ -1,5 +1,5 @@
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/idle/launches.h"
-#include "core/analysis/registry.h"
 #include "core/base/format.h"
 
 namespace traceloom {
@@ -9,15 +9,30 @@ constexpr Parameter runtimeCutoff{"runtime_cutoff_us", "Slow launch", Parameter:
                                   "A launch call that takes longer is an outlier"};
 constexpr Parameter delayCutoff{"delay_cutoff_us", "Long delay", Parameter::Kind::Micros, "100",
                                 "Work that starts later than this after its launch is an outlier"};
-const std::vector<std::string> outlierKinds{"short_kernels", "runtime_outliers", "delay_outliers"};
-const std::vector<std::string> launchMeasures{"cpu_us", "gpu_us", "delay_us"};
+struct LaunchTimes {
+    Total cpu, gpu, delay;
+};
 
-using LaunchTimes = std::array<Nanos, 3>; // in the order of the measures
+struct LaunchRow : LaunchTimes {
+    int rank = 0;
+    std::optional<std::int64_t> correlation;
+};
+
+struct LaunchSummaryRow : LaunchTimes {
+    int rank = 0;
+    std::int64_t launches = 0, shortKernels = 0, slowCalls = 0, longDelays = 0;
+};
+
+const std::vector<std::string> outlierKinds{"short_kernels", "runtime_outliers", "delay_outliers"};
+constexpr std::array outlierCounts{&LaunchSummaryRow::shortKernels, &LaunchSummaryRow::slowCalls,
+                                   &LaunchSummaryRow::longDelays};
+const std::vector<std::string> launchMeasures{"cpu_us", "gpu_us", "delay_us"};
+constexpr std::array measuredTimes{&LaunchTimes::cpu, &LaunchTimes::gpu, &LaunchTimes::delay};
 
 LaunchTimes timesOf(const ScopedRank& scoped, const Launch& launch)
 {
     const Rank& rank = scoped.rank();
-    Nanos gpu = 0;
+    Total gpu;
     for (const SliceId work : launch.work)
         gpu += scoped.clipped(work).length();
     return {rank.duration[launch.call], gpu,
@@ -46,7 +61,7 @@ private:
 // Bin 0 is below 1 µs, and each further one is ten times as wide. The last is open.
 constexpr std::int64_t decadeCount = 7;
 
-std::int64_t decadeOf(Nanos time)
+std::int64_t decadeOf(Total time)
 {
     std::int64_t decade = 0;
     for (Nanos limit = 1000; time >= limit && decade + 1 < decadeCount; limit *= 10)
@@ -54,36 +69,32 @@ std::int64_t decadeOf(Nanos time)
     return decade;
 }
 
-std::vector<Row> launchStatsOf(const ScopedRank& scoped, const Parameters&)
+std::vector<LaunchRow> launchStatsOf(const ScopedRank& scoped)
 {
     const Rank& rank = scoped.rank();
     const std::optional<StringId> key = rank.strings.find("correlation");
     const Launches launches(scoped);
-    std::vector<Row> rows;
+    std::vector<LaunchRow> rows;
     rows.reserve(launches.size());
-    for (const Launch& launch : launches) {
-        const auto [cpu, gpu, delay] = timesOf(scoped, launch);
-        rows.push_back({scoped.number(), cellOf(rank.integerArg(launch.call, key)), cpu, gpu, delay});
-    }
+    for (const Launch& launch : launches)
+        rows.push_back({timesOf(scoped, launch), scoped.number(), rank.integerArg(launch.call, key)});
     return rows;
 }
 
-std::vector<Row> launchSummaryOf(const ScopedRank& scoped, const Parameters& parameters)
+std::vector<LaunchSummaryRow> launchSummaryOf(const ScopedRank& scoped, const Parameters& parameters)
 {
     const OutlierTest outliersOf(parameters);
-    const Launches launches(scoped);
-    LaunchTimes sums{};
-    std::array<std::int64_t, 3> counts{};
-    for (const Launch& launch : launches) {
+    LaunchSummaryRow row{{}, scoped.number()};
+    for (const Launch& launch : Launches(scoped)) {
         const LaunchTimes times = timesOf(scoped, launch);
         const std::array<bool, 3> isOutlier = outliersOf(times);
-        for (std::size_t i = 0; i < sums.size(); ++i) {
-            sums[i] += times[i];
-            counts[i] += isOutlier[i] ? 1 : 0;
-        }
+        ++row.launches;
+        for (const auto time : measuredTimes)
+            row.*time += times.*time;
+        for (std::size_t kind = 0; kind < isOutlier.size(); ++kind)
+            row.*outlierCounts[kind] += isOutlier[kind] ? 1 : 0;
     }
-    return {
-        {scoped.number(), std::int64_t(launches.size()), sums[0], sums[1], sums[2], counts[0], counts[1], counts[2]}};
+    return {row};
 }
 
 Matches launchesWanted(const ScopedRank& scoped, const RowRequest& request)
@@ -101,14 +112,14 @@ Matches launchesWanted(const ScopedRank& scoped, const RowRequest& request)
     for (const Launch& launch : Launches(scoped)) {
         const LaunchTimes times = timesOf(scoped, launch);
         if ((kind == outlierKinds.size() || outliersOf(times)[kind]) &&
-            (measure == launchMeasures.size() || decadeOf(times[measure]) == decade) &&
+            (measure == launchMeasures.size() || decadeOf(times.*measuredTimes[measure]) == decade) &&
             (!correlation || scoped.rank().integerArg(launch.call, key) == correlation))
             found.slices.insert(found.slices.end(), launch.work.begin(), launch.work.end());
     }
     return found;
 }
 
-std::vector<Chart> launchHistograms(const Table& table, const AnalysisContext&)
+std::vector<Chart> launchHistograms(const Rows<LaunchRow>& rows, const AnalysisContext&)
 {
     constexpr std::array labels{"Under 1 µs", "1 to 10 µs",   "10 to 100 µs",  "0.1 to 1 ms",
                                 "1 to 10 ms", "10 to 100 ms", "100 ms or more"};
@@ -117,8 +128,8 @@ std::vector<Chart> launchHistograms(const Table& table, const AnalysisContext&)
     std::vector<Chart> charts;
     for (std::size_t i = 0; i < launchMeasures.size(); ++i) {
         std::array<double, decadeCount> counts{};
-        for (const Row& row : table.rows)
-            ++counts[std::size_t(decadeOf(std::get<Nanos>(row[2 + i])))];
+        for (const LaunchRow& row : rows)
+            ++counts[std::size_t(decadeOf(row.*measuredTimes[i]))];
         Bars chart{titles[i], Unit::Count, {{"Launches", swatches[i]}}};
         for (std::size_t decade = 0; decade < counts.size(); ++decade) {
             if (counts[decade] > 0)
@@ -131,16 +142,21 @@ std::vector<Chart> launchHistograms(const Table& table, const AnalysisContext&)
     return charts;
 }
 
-std::vector<Chart> outlierCharts(const Table& table, const AnalysisContext&)
+std::vector<Chart> outlierCharts(const Rows<LaunchSummaryRow>& rows, const AnalysisContext& context)
 {
-    const Bars launches = barsOf(table, {.values = {"launches"}});
-    const double all = launches.bars.front().values.front();
+    const auto sumOf = [&](std::int64_t LaunchSummaryRow::*count) {
+        double sum = 0;
+        for (const LaunchSummaryRow& row : rows)
+            sum += double(row.*count);
+        return sum;
+    };
+    const double all = sumOf(&LaunchSummaryRow::launches);
     if (all == 0)
-        return {Statements{"No launches", {{.text = noLaunches}}}};
+        return {Statements{"No launches", {{.text = withAdvice(noLaunches, context.job)}}}};
     Bars chart{"Of " + counted(std::int64_t(all), "launch", "launches"), Unit::Count, {{"Launches", Swatch::ApiCall}}};
     constexpr std::array labels{"Shorter than their launch", "Slow launch calls", "Long delays"};
     for (std::size_t kind = 0; kind < outlierKinds.size(); ++kind) {
-        const double count = barsOf(table, {.values = {outlierKinds[kind]}}).bars.front().values.front();
+        const double count = sumOf(outlierCounts[kind]);
         chart.bars.push_back({labels[kind],
                               {count},
                               {{"outliers", outlierKinds[kind]}},
@@ -153,52 +169,45 @@ std::vector<Chart> outlierCharts(const Table& table, const AnalysisContext&)
 
 Analysis launchStatsAnalysis()
 {
-    return {
-        .name = "launch_stats",
-        .title = "Launches",
-        .explanation = "For each launch: the time of the call, of its GPU work, and between the two.",
-        .whenEmpty = noLaunches,
-        .columns = {rankColumn,
-                    {"correlation", "Correlation", Unit::Id},
-                    {"cpu_us", "Call", Unit::Time},
-                    {"gpu_us", "GPU work", Unit::Time},
-                    {"delay_us", "Delay", Unit::Time}},
-        .ofRank = launchStatsOf,
-        .view = {
-            .topic = Topic::Idle,
-            .tab = "Launches",
-            .howToRead =
-                "A long delay means that the host is ahead, which is good; one near zero, that the GPU was waiting.",
-            .keys = {"rank", "correlation"},
-            .charts = launchHistograms,
-            .slicesOf = launchesWanted}};
+    using R = LaunchRow;
+    return AnalysisOf<R>{
+        .about = {"launch_stats", "Launches",
+                  "For each launch: the time of the call, of its GPU work, and between the two.", noLaunches},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::correlation, "correlation", "Correlation", Unit::Id},
+                    {&R::cpu, "cpu_us", "Call", Unit::Time},
+                    {&R::gpu, "gpu_us", "GPU work", Unit::Time},
+                    {&R::delay, "delay_us", "Delay", Unit::Time}},
+        .rows = ofEachRank(launchStatsOf),
+        .page = {Topic::Idle, "Launches",
+                 "A long delay means that the host is ahead, which is good; one near zero, that the GPU was waiting."},
+        .keys = {&R::rank, &R::correlation},
+        .charts = launchHistograms,
+        .slicesOf = launchesWanted};
 }
 
 Analysis launchSummaryAnalysis()
 {
-    return {
-        .name = "launch_summary",
-        .title = "Launch outliers",
-        .explanation = "Each rank's launches in sum, with the counts of short kernels, slow calls and long delays.",
-        .whenEmpty = noLaunches,
-        .columns = {rankColumn,
-                    {"launches", "Launches", Unit::Count},
-                    {"cpu_us", "Calls", Unit::Time},
-                    {"gpu_us", "GPU work", Unit::Time},
-                    {"delay_us", "Delays", Unit::Time},
-                    {"short_kernels", "Short", Unit::Count},
-                    {"runtime_outliers", "Slow calls", Unit::Count},
-                    {"delay_outliers", "Delayed", Unit::Count}},
+    using R = LaunchSummaryRow;
+    return AnalysisOf<R>{
+        .about = {"launch_summary", "Launch outliers",
+                  "Each rank's launches in sum, with the counts of short kernels, slow calls and long delays.",
+                  noLaunches},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::launches, "launches", "Launches", Unit::Count},
+                    {&R::cpu, "cpu_us", "Calls", Unit::Time},
+                    {&R::gpu, "gpu_us", "GPU work", Unit::Time},
+                    {&R::delay, "delay_us", "Delays", Unit::Time},
+                    {&R::shortKernels, "short_kernels", "Short", Unit::Count},
+                    {&R::slowCalls, "runtime_outliers", "Slow calls", Unit::Count},
+                    {&R::longDelays, "delay_outliers", "Delayed", Unit::Count}},
         .parameters = {&runtimeCutoff, &delayCutoff},
-        .ofRank = launchSummaryOf,
-        .view = {
-            .topic = Topic::Idle,
-            .tab = "Outliers",
-            .howToRead =
-                "Kernels that are shorter than their launch cannot keep the GPU busy; fuse them, or capture a graph.",
-            .keys = {"rank"},
-            .charts = outlierCharts,
-            .slicesOf = launchesWanted}};
+        .rows = storedOfEachRank(launchSummaryOf),
+        .page = {Topic::Idle, "Outliers",
+                 "Kernels that are shorter than their launch cannot keep the GPU busy; fuse them, or capture a graph."},
+        .keys = {&R::rank},
+        .charts = outlierCharts,
+        .slicesOf = launchesWanted};
 }
 
 } // namespace traceloom

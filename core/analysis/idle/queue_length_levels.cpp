@@ -1,6 +1,6 @@
-#include "core/analysis/idle/level_stats.h"
+#include "core/analysis/engine/declare.h"
+#include "core/analysis/engine/level_stats.h"
 #include "core/analysis/idle/stream_columns.h"
-#include "core/analysis/registry.h"
 #include "core/base/intervals.h"
 
 namespace traceloom {
@@ -38,15 +38,20 @@ Intervals timeAtLeast(Level& queue, double length)
     return Intervals(std::move(ranges));
 }
 
-std::vector<Row> queueLevelsOf(const ScopedRank& scoped, const Parameters&)
+struct QueueRow : StreamRow {
+    Nanos active = 0;
+    double mean = 0;
+    std::int64_t peak = 0;
+};
+
+std::vector<QueueRow> queueLevelsOf(const ScopedRank& scoped)
 {
     const Streams streams(scoped.rank());
     std::vector<Level> queues = queuesOf(scoped, streams);
-    std::vector<Row> rows;
+    std::vector<QueueRow> rows;
     for (StreamId stream = 0; stream < streams.size(); ++stream) {
         if (const LevelStats stats = statsOf(queues[stream]); stats.active > 0)
-            rows.push_back(
-                streamCellsAnd(scoped, streams[stream], {stats.active, stats.mean, std::int64_t(stats.peak)}));
+            rows.push_back({streamRowOf(scoped, streams[stream]), stats.active, stats.mean, std::int64_t(stats.peak)});
     }
     return rows;
 }
@@ -61,11 +66,16 @@ Nanos spanOfStarts(const ScopedRank& scoped)
     return starts.length();
 }
 
-std::vector<Row> blockedTimeOf(const ScopedRank& scoped, const Parameters& parameters)
+struct BlockedRow : StreamRow {
+    Nanos blocked = 0;
+    std::optional<double> share;
+};
+
+std::vector<BlockedRow> blockedTimeOf(const ScopedRank& scoped, const Parameters& parameters)
 {
     const Streams streams(scoped.rank());
     std::vector<Level> queues = queuesOf(scoped, streams);
-    std::vector<Row> rows;
+    std::vector<BlockedRow> rows;
     std::optional<Nanos> span;
     for (StreamId stream = 0; stream < streams.size(); ++stream) {
         const Nanos blocked =
@@ -73,7 +83,7 @@ std::vector<Row> blockedTimeOf(const ScopedRank& scoped, const Parameters& param
         if (blocked == 0)
             continue;
         span = span ? span : spanOfStarts(scoped);
-        rows.push_back(streamCellsAnd(scoped, streams[stream], {blocked, ratioOf(blocked, *span)}));
+        rows.push_back({streamRowOf(scoped, streams[stream]), blocked, ratioOf(blocked, *span)});
     }
     return rows;
 }
@@ -101,51 +111,52 @@ Matches workInLongQueue(const ScopedRank& scoped, const RowFilter& filter, std::
 
 Analysis queueLengthLevelsAnalysis()
 {
-    return {.name = "queue_length_levels",
-            .title = "Queue length",
-            .explanation = "How much work waits on each stream between its launch and its start.",
-            .whenEmpty = noLaunches,
-            .columns = streamColumnsAnd({{"active_us", "Not empty", Unit::Time},
-                                         {"mean_length", "Mean", Unit::Quantity},
-                                         {"peak_length", "Peak", Unit::Count}}),
-            .ofRank = queueLevelsOf,
-            .view = {.topic = Topic::Idle,
-                     .tab = "Queues",
-                     .howToRead =
-                         "A queue near zero means that the host barely keeps up; expand a rank to see it over time.",
-                     .keys = {"rank", "device", "stream"},
-                     .charts = barCharts({{.title = "Longest queue",
-                                           .by = {"stream"},
-                                           .values = {"peak_length"},
-                                           .swatches = {Swatch::Counter},
-                                           .combine = BarRecipe::Combine::Highest}}),
-                     .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
-                         return workInLongQueue(scoped, request.filter, std::nullopt);
-                     }}};
+    using R = QueueRow;
+    return AnalysisOf<R>{
+        .about = {"queue_length_levels", "Queue length",
+                  "How much work waits on each stream between its launch and its start.", noLaunches},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::device, deviceColumn},
+                    {&R::stream, streamColumn},
+                    {&R::active, "active_us", "Not empty", Unit::Time},
+                    {&R::mean, "mean_length", "Mean", Unit::Quantity},
+                    {&R::peak, "peak_length", "Peak", Unit::Count}},
+        .rows = ofEachRank(queueLevelsOf),
+        .page = {Topic::Idle, "Queues",
+                 "A queue near zero means that the host barely keeps up; expand a rank to see it over time."},
+        .keys = {&R::rank, &R::device, &R::stream},
+        .bars = {{.title = "Longest queue",
+                  .by = {&R::stream},
+                  .value = &R::peak,
+                  .swatches = {Swatch::Counter},
+                  .takesHighest = true}},
+        .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
+            return workInLongQueue(scoped, request.filter, std::nullopt);
+        }};
 }
 
 Analysis blockedOnFullQueueAnalysis()
 {
-    return {.name = "blocked_on_full_queue",
-            .title = "Time on a full queue",
-            .explanation = "How long each stream's queue is so long that further launches block the host.",
-            .whenEmpty = "No stream's queue reaches the limit in this scope. Queues are known where the trace has both "
-                         "ProfilerActivity.CPU and ProfilerActivity.CUDA.",
-            .columns = streamColumnsAnd(
-                {{"blocked_us", "Blocked", Unit::Time}, {"blocked_ratio", "Share of the trace", Unit::Ratio}}),
-            .parameters = {&queueLimit},
-            .ofRank = blockedTimeOf,
-            .view = {.topic = Topic::Idle,
-                     .tab = "Full queues",
-                     .howToRead = "While a queue is full the host stands still, and cannot feed the other streams.",
-                     .keys = {"rank", "device", "stream"},
-                     .charts = barCharts({{.title = "Blocked",
-                                           .by = {"rank", "stream"},
-                                           .values = {"blocked_us"},
-                                           .swatches = {Swatch::Counter}}}),
-                     .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
-                         return workInLongQueue(scoped, request.filter, double(request.parameters.count(queueLimit)));
-                     }}};
+    using R = BlockedRow;
+    return AnalysisOf<R>{.about = {"blocked_on_full_queue",
+                                   "Time on a full queue",
+                                   "How long each stream's queue is so long that further launches block the host.",
+                                   {"No stream's queue reaches the limit in this scope.", Recording::Queues}},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::device, deviceColumn},
+                                     {&R::stream, streamColumn},
+                                     {&R::blocked, "blocked_us", "Blocked", Unit::Time},
+                                     {&R::share, "blocked_ratio", "Share of the trace", Unit::Ratio}},
+                         .parameters = {&queueLimit},
+                         .rows = ofEachRank(blockedTimeOf),
+                         .page = {Topic::Idle, "Full queues",
+                                  "While a queue is full the host stands still, and cannot feed the other streams."},
+                         .keys = {&R::rank, &R::device, &R::stream},
+                         .bars = {{"Blocked", {&R::rank, &R::stream}, &R::blocked, {Swatch::Counter}}},
+                         .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
+                             return workInLongQueue(scoped, request.filter,
+                                                    double(request.parameters.count(queueLimit)));
+                         }};
 }
 
 } // namespace traceloom

@@ -7,18 +7,17 @@ namespace traceloom {
 
 // What the tables with a row for each stream share.
 
-inline std::vector<Column> streamColumnsAnd(std::initializer_list<Column> more)
-{
-    std::vector<Column> columns{rankColumn, {"device", "Device", Unit::Id}, {"stream", "Stream", Unit::Id}};
-    columns.insert(columns.end(), more);
-    return columns;
-}
+struct StreamRow {
+    int rank = 0;
+    Cell device, stream; // numbers, where the trace's ids are
+};
 
-inline Row streamCellsAnd(const ScopedRank& scoped, const Streams::Stream& stream, std::initializer_list<Cell> more)
+inline const Column deviceColumn{"device", "Device", Unit::Id};
+inline const Column streamColumn{"stream", "Stream", Unit::Id};
+
+inline StreamRow streamRowOf(const ScopedRank& scoped, const Streams::Stream& stream)
 {
-    Row row{scoped.number(), idCell(stream.device), idCell(stream.name)};
-    row.insert(row.end(), more);
-    return row;
+    return {scoped.number(), idCell(stream.device), idCell(stream.name)};
 }
 
 // By StreamId.

@@ -1,5 +1,8 @@
 #include "core/analysis/kernels/kernel_breakdown.h"
 
+#include "core/analysis/engine/declare.h"
+#include "core/base/format.h"
+#include "core/base/text.h"
 #include "core/layout/rank_layout.h"
 
 #include <algorithm>
@@ -8,15 +11,42 @@
 namespace traceloom {
 namespace {
 
-void appendKernelRows(std::vector<KernelRow>& rows, std::optional<int> rank, std::vector<KernelGroup> groups)
+constexpr Parameter groupKernelsBy{"group_by",
+                                   "Group kernels",
+                                   Parameter::Kind::Choice,
+                                   "name",
+                                   "What names a kernel's row",
+                                   "name, operator, shape, annotation or module"};
+constexpr std::array<std::string_view, 5> groupingWords{"name", "operator", "shape", "annotation", "module"};
+constexpr Parameter kernelsPerRank{"per_rank", "Per rank", Parameter::Kind::Flag, "false",
+                                   "One row for each rank, not their sum"};
+constexpr Parameter kernelNameFilter{"names_with", "Filter", Parameter::Kind::Text, "",
+                                     "Only names with this text are ranked"};
+
+KernelGrouping groupingIn(const Parameters& parameters)
 {
-    Nanos sum = 0;
+    return KernelGrouping(std::ranges::find(groupingWords, parameters.text(groupKernelsBy)) - groupingWords.begin());
+}
+
+struct RankKernels {
+    ClassTimes times;
+    std::vector<KernelGroup> groups;
+};
+
+RankKernels kernelsOfRank(const ScopedRank& scoped, const AnalysisContext& context)
+{
+    const RankHighlight* own = highlightOf(context.highlight, scoped);
+    return {classTimes(scoped, own), kernelGroups(scoped, groupingIn(context.parameters), own)};
+}
+
+void appendKernelRows(std::vector<KernelRow>& rows, std::optional<int> rank, const std::vector<KernelGroup>& groups)
+{
+    Total sum;
     for (const KernelGroup& group : groups)
         sum += group.stats.total;
-    for (KernelGroup& group : groups) {
-        const double share = sum > 0 ? 100.0 * double(group.stats.total) / double(sum) : 0;
-        rows.push_back({rank, std::move(group), {}, share});
-    }
+    for (const KernelGroup& group : groups)
+        rows.push_back({figuresOf(group.stats), rank, group.workClass, group.name, group.litTime,
+                        percentOf(group.stats.total, sum).value_or(0)});
 }
 
 std::vector<std::string_view> wordsOf(std::string_view name)
@@ -53,46 +83,169 @@ std::map<std::string_view, std::string_view> tellingWords(const std::set<std::st
     return telling;
 }
 
-void labelRows(KernelBreakdown& breakdown)
+void labelRows(std::vector<KernelRow>& rows, KernelGrouping grouping)
 {
-    const Role role = breakdown.options.grouping == KernelGrouping::Name ? Role::Work : Role::Operator;
+    const Role role = grouping == KernelGrouping::Name ? Role::Work : Role::Operator;
     std::map<std::string_view, std::string> labels;
     std::map<std::string, std::set<std::string_view>> namesByLabel;
-    for (const KernelRow& row : breakdown.rows) {
-        if (const auto [entry, isNew] = labels.try_emplace(row.group.name); isNew)
-            namesByLabel[entry->second = displayName(row.group.name, role)].insert(row.group.name);
+    for (const KernelRow& row : rows) {
+        if (const auto [entry, isNew] = labels.try_emplace(row.name); isNew)
+            namesByLabel[entry->second = displayName(row.name, role)].insert(row.name);
     }
     for (const auto& entry : namesByLabel) {
         for (const auto& [name, word] : tellingWords(entry.second))
             labels[name] += " · " + displayName(word, Role::Operator);
     }
-    for (KernelRow& row : breakdown.rows)
-        row.label = labels[row.group.name];
+    for (KernelRow& row : rows)
+        row.label = labels[row.name];
+}
+
+// A series' filter is the set of its "classes".
+Bars timeByType(const ClassTimes& times, bool hasHighlight)
+{
+    // Each overlap lies between the classes that make it up.
+    constexpr std::pair<ClassSet, Swatch> combinations[]{
+        {computationBit, Swatch::Computation},
+        {computationBit | communicationBit, Swatch::ComputationAndCommunication},
+        {namedClasses, Swatch::AllWork},
+        {communicationBit, Swatch::Communication},
+        {communicationBit | memoryBit, Swatch::CommunicationAndMemory},
+        {memoryBit, Swatch::Memory},
+        {computationBit | memoryBit, Swatch::ComputationAndMemory}};
+    const auto busy = double(times.where({.anyOf = namedClasses}));
+    Bars chart{
+        .title = "Time by type", .bars = std::vector<Bar>(1), .style = BarStyle::Strip, .hasHighlight = hasHighlight};
+    for (const auto& [named, swatch] : combinations) {
+        const auto time = double(times.where(ClassCondition::exactly(named)));
+        if (time <= 0)
+            continue;
+        chart.series.push_back({std::string(titleOf(swatch)),
+                                swatch,
+                                {{"classes", std::int64_t(named)}},
+                                formatDuration(time) + " · " + formatPercent(100 * time / busy)});
+        chart.bars.front().values.push_back(time);
+        chart.bars.front().lit.push_back(double(times.litWhere(ClassCondition::exactly(named))));
+    }
+    return chart;
+}
+
+std::vector<KernelRow> kernelRows(const Parts<RankKernels>& parts, AnalysisContext& context)
+{
+    ClassTimes times;
+    std::vector<KernelRow> rows;
+    std::vector<std::vector<KernelGroup>> toMerge;
+    for (const auto& [rank, own] : parts) {
+        times += own.times;
+        if (context.parameters.flag(kernelsPerRank))
+            appendKernelRows(rows, rank.number, own.groups);
+        else
+            toMerge.push_back(std::move(own.groups));
+    }
+    appendKernelRows(rows, std::nullopt, mergeKernelGroups(toMerge));
+    labelRows(rows, groupingIn(context.parameters));
+    context.charts.emplace_back(timeByType(times, context.highlight != nullptr));
+    return largestFirst(std::move(rows), &KernelRow::total);
+}
+
+Matches workOfKernelRows(const ScopedRank& scoped, const RowRequest& request)
+{
+    KernelGrouper grouper(scoped.rank(), groupingIn(request.parameters));
+    Matches found;
+    scoped.forEachWork([&](SliceId work, TimeRange) {
+        if (scoped.rank().typeOf(work).workClass != WorkClass::Other &&
+            request.filter.wants("name", grouper.nameOf(grouper.groupOf(work))))
+            found.slices.push_back(work);
+    });
+    return found;
 }
 
 } // namespace
 
-KernelBreakdown kernelBreakdown(const Job& job, const Scope& scope, const KernelBreakdownOptions& options,
-                                const Highlight* highlight, const Execution& execution)
+Parameters withKernelSettings(Parameters others, const KernelBreakdownOptions& options, std::string_view filter)
 {
-    auto ofRanks = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
-        const RankHighlight* own = highlightOf(highlight, scoped);
-        return std::tuple(scoped.number(), classTimes(scoped, own), kernelGroups(scoped, options.grouping, own));
-    });
-    KernelBreakdown breakdown{options};
-    std::vector<std::vector<KernelGroup>> toMerge;
-    for (auto& [number, times, groups] : ofRanks) {
-        breakdown.times += times;
-        if (options.isPerRank)
-            appendKernelRows(breakdown.rows, number, std::move(groups));
-        else
-            toMerge.push_back(std::move(groups));
+    others.set(groupKernelsBy, groupingWords[std::size_t(options.grouping)]);
+    others.set(kernelsPerRank, options.isPerRank ? "true" : "false");
+    others.set(kernelNameFilter, toLower(trimmed(filter)));
+    return others;
+}
+
+std::string_view groupTitle(KernelGrouping grouping)
+{
+    constexpr std::array titles{"Kernel", "Operator", "Operator and input shape", "Annotation", "Module"};
+    return titles[std::size_t(grouping)];
+}
+
+Bars kernelBars(std::span<const KernelRow> rows, std::span<const std::uint32_t> chosen, KernelGrouping grouping,
+                bool hasHighlight)
+{
+    Bars chart{.title =
+                   grouping == KernelGrouping::Name ? "Top kernels" : "Kernel time by " + toLower(groupTitle(grouping)),
+               .style = BarStyle::Ranking,
+               .noteTitle = "Total",
+               .whenEmpty = "No name matches.",
+               .hasHighlight = hasHighlight};
+    for (const Swatch swatch : {Swatch::Computation, Swatch::Communication, Swatch::Memory})
+        chart.series.push_back({std::string(titleOf(swatch)), swatch});
+    for (const std::uint32_t index : chosen) {
+        const KernelRow& row = rows[index];
+        Bar& bar = chart.bars.emplace_back(Bar{(row.rank ? rankTitle(*row.rank) + " · " : "") + row.label,
+                                               std::vector<double>(3),
+                                               {{"name", row.name}, {"rank", cellOf(row.rank)}},
+                                               formatDuration(double(row.total)),
+                                               printable(row.name),
+                                               std::vector<double>(3)});
+        bar.values[std::size_t(row.workClass)] = double(row.total);
+        bar.lit[std::size_t(row.workClass)] = double(row.litTime);
     }
-    appendKernelRows(breakdown.rows, std::nullopt, mergeKernelGroups(toMerge));
-    std::stable_sort(breakdown.rows.begin(), breakdown.rows.end(),
-                     [](const KernelRow& a, const KernelRow& b) { return a.group.stats.total > b.group.stats.total; });
-    labelRows(breakdown);
-    return breakdown;
+    return chart;
+}
+
+Bars kernelRanking(std::span<const KernelRow> rows, const Parameters& parameters, bool hasHighlight)
+{
+    constexpr std::size_t mostBars = 400;
+    const std::string_view wanted = parameters.text(kernelNameFilter);
+    std::vector<std::uint32_t> chosen;
+    for (std::uint32_t row = 0; row < rows.size(); ++row) {
+        if (wanted.empty() || mentions(toLower(rows[row].name), wanted))
+            chosen.push_back(row);
+    }
+    Bars chart = kernelBars(rows, std::span(chosen).first(std::min(chosen.size(), mostBars)), groupingIn(parameters),
+                            hasHighlight);
+    chart.title += wanted.empty() ? "" : ", names with “" + printable(wanted) + "”";
+    chart.noteTitle = "Total · share";
+    chart.barsLeftOut = chosen.size() - chart.bars.size();
+    for (std::size_t i = 0; i < chart.bars.size(); ++i)
+        chart.bars[i].note += " · " + formatPercent(rows[chosen[i]].share);
+    return chart;
+}
+
+Analysis kernelsAnalysis()
+{
+    using R = KernelRow;
+    Analysis analysis = AnalysisOf<R>{
+        .about = {"kernels", "Kernel breakdown", "GPU time by kernel type, and the top kernels.", noDeviceWork},
+        .columns = {{&R::name, "name", "Kernel", Unit::Name},
+                    {&R::rank, rankColumn},
+                    {&R::count, "count", "Count", Unit::Count},
+                    {&R::total, "total_us", "Total", Unit::Time},
+                    {&R::share, "total_pct", "Share", Unit::Percent},
+                    {&R::min, "min_us", "Min", Unit::Time},
+                    {&R::mean, "mean_us", "Mean", Unit::Time},
+                    {&R::max, "max_us", "Max", Unit::Time},
+                    {&R::deviation, "stddev_us", "Deviation", Unit::Time}},
+        .parameters = {&groupKernelsBy, &kernelsPerRank, &kernelNameFilter},
+        .rows = merged(kernelsOfRank, kernelRows),
+        .stored = {classTimesPartial, kernelGroupsPartial},
+        .page = {Topic::Headline, "Kernels"},
+        .keys = {&R::name, &R::rank},
+        .charts =
+            [](const Rows<R>& rows, const AnalysisContext& context) {
+                return std::vector<Chart>{kernelRanking(rows, context.parameters, context.highlight != nullptr)};
+            },
+        .slicesOf = workOfKernelRows,
+        .isLit = [](const R& row, const LitSlices&) { return row.litTime > 0; }};
+    analysis.suitsReport = [](const Job& job) { return !job.worksOnHosts(); };
+    return analysis;
 }
 
 } // namespace traceloom

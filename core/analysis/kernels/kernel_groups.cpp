@@ -1,6 +1,5 @@
 #include "core/analysis/kernels/kernel_groups.h"
 
-#include "core/analysis/engine/kept_answers.h"
 #include "core/analysis/highlight/highlight.h"
 
 #include <algorithm>
@@ -8,41 +7,7 @@
 
 namespace traceloom {
 
-auto fieldsOf(MaybeConst<KernelGroup> auto& it)
-{
-    return std::tie(it.workClass, it.name, it.stats.count, it.stats.total, it.stats.min, it.stats.max,
-                    it.stats.squares.low, it.stats.squares.high);
-}
-
 namespace {
-
-std::string kernelsKey(StepId step)
-{
-    return step == noStep ? "kernels" : "kernels " + std::to_string(step);
-}
-
-std::optional<std::vector<KernelGroup>> keptGroups(const ScopedRank& scoped)
-{
-    if (scoped.summary() == nullptr || !scoped.hasAllTime())
-        return std::nullopt;
-    std::vector<std::vector<KernelGroup>> parts;
-    const auto take = [&](StepId step) {
-        parts.push_back(
-            keptAnswer<std::vector<KernelGroup>>(scoped, kernelsKey(step)).value_or(std::vector<KernelGroup>()));
-        if (std::ranges::any_of(parts.back(),
-                                [](const KernelGroup& group) { return group.workClass > WorkClass::Memory; }))
-            throw BadEncoding();
-    };
-    if (scoped.isWhole()) {
-        take(noStep);
-        return std::move(parts.front());
-    }
-    for (StepId step = 0; step < scoped.place().data->steps.size(); ++step) {
-        if (scoped.hasStep(step))
-            take(step);
-    }
-    return mergeKernelGroups(parts);
-}
 
 std::string_view ownerlessName(KernelGrouping grouping)
 {
@@ -56,6 +21,49 @@ void sortByTotal(std::vector<KernelGroup>& groups)
     std::sort(groups.begin(), groups.end(), [](const KernelGroup& a, const KernelGroup& b) {
         return std::tie(b.stats.total, a.name, a.workClass) < std::tie(a.stats.total, b.name, b.workClass);
     });
+}
+
+std::vector<KernelGroup> groupWork(const ScopedRank& scoped, KernelGrouping grouping, const RankHighlight* highlight)
+{
+    constexpr std::size_t classCount = 3;
+    const Rank& rank = scoped.rank();
+    KernelGrouper grouper(rank, grouping);
+    std::vector<KernelGroup> groups;
+    scoped.forEachWork([&](SliceId slice, TimeRange range) {
+        const WorkClass workClass = rank.typeOf(slice).workClass;
+        if (workClass == WorkClass::Other)
+            return;
+        const StringId id = grouper.groupOf(slice);
+        const std::size_t at = id * classCount + std::size_t(workClass);
+        if (at >= groups.size())
+            groups.resize(at + 1);
+        KernelGroup& group = groups[at];
+        if (group.stats.count == 0)
+            group = {workClass, std::string(grouper.nameOf(id))};
+        group.stats.add(range.length());
+        group.litTime += highlight != nullptr && highlight->isLit(slice) ? range.length() : 0;
+    });
+    std::erase_if(groups, [](const KernelGroup& group) { return group.stats.count == 0; });
+    sortByTotal(groups);
+    return groups;
+}
+
+std::vector<std::vector<KernelGroup>> groupWorkOfSteps(const ScopedRank& scoped)
+{
+    const Rank& rank = scoped.rank();
+    KernelGrouper grouper(rank, KernelGrouping::Name);
+    std::vector<std::map<std::pair<StringId, WorkClass>, DurationStats>> sums(rank.steps.size());
+    scoped.forEachWork([&](SliceId work, TimeRange range) {
+        if (const WorkClass workClass = rank.typeOf(work).workClass;
+            rank.step[work] != noStep && workClass != WorkClass::Other)
+            sums[rank.step[work]][{grouper.groupOf(work), workClass}].add(range.length());
+    });
+    std::vector<std::vector<KernelGroup>> steps(sums.size());
+    for (std::size_t step = 0; step < sums.size(); ++step) {
+        for (const auto& [key, stats] : sums[step])
+            steps[step].push_back({key.second, std::string(grouper.nameOf(key.first)), stats});
+    }
+    return steps;
 }
 
 } // namespace
@@ -108,29 +116,8 @@ StringId KernelGrouper::groupOf(SliceId work)
 
 std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGrouping grouping, const RankHighlight* highlight)
 {
-    if (auto kept = grouping == KernelGrouping::Name ? keptGroups(scoped) : std::nullopt)
-        return std::move(*kept);
-    constexpr std::size_t classCount = 3;
-    const Rank& rank = scoped.rank();
-    KernelGrouper grouper(rank, grouping);
-    std::vector<KernelGroup> groups;
-    scoped.forEachWork([&](SliceId slice, TimeRange range) {
-        const WorkClass workClass = rank.typeOf(slice).workClass;
-        if (workClass == WorkClass::Other)
-            return;
-        const StringId id = grouper.groupOf(slice);
-        const std::size_t at = id * classCount + std::size_t(workClass);
-        if (at >= groups.size())
-            groups.resize(at + 1);
-        KernelGroup& group = groups[at];
-        if (group.stats.count == 0)
-            group = {workClass, std::string(grouper.nameOf(id))};
-        group.stats.add(range.length());
-        group.litTime += highlight != nullptr && highlight->isLit(slice) ? range.length() : 0;
-    });
-    std::erase_if(groups, [](const KernelGroup& group) { return group.stats.count == 0; });
-    sortByTotal(groups);
-    return groups;
+    return grouping == KernelGrouping::Name && highlight == nullptr ? kernelGroupsPartial(scoped)
+                                                                    : groupWork(scoped, grouping, highlight);
 }
 
 std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGroup>> ofRanks)
@@ -150,27 +137,16 @@ std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGro
     return merged;
 }
 
-void keepKernelGroups(const ScopedRank& whole, RankSummary& summary)
-{
-    const Rank& rank = whole.rank();
-    keepAnswer(summary, kernelsKey(noStep), kernelGroups(whole));
-    std::vector<std::vector<SliceId>> workOfStep(rank.steps.size());
-    for (const SliceId work : rank.work) {
-        if (rank.step[work] != noStep && rank.typeOf(work).workClass != WorkClass::Other)
-            workOfStep[rank.step[work]].push_back(work);
-    }
-    KernelGrouper grouper(rank, KernelGrouping::Name);
-    for (StepId step = 0; step < workOfStep.size(); ++step) {
-        std::map<std::pair<StringId, WorkClass>, DurationStats> byName;
-        for (const SliceId work : workOfStep[step])
-            byName[{grouper.groupOf(work), rank.typeOf(work).workClass}].add(rank.duration[work]);
-        std::vector<KernelGroup> groups;
-        groups.reserve(byName.size());
-        for (const auto& [key, stats] : byName)
-            groups.push_back({key.second, std::string(grouper.nameOf(key.first)), stats});
-        if (!groups.empty())
-            keepAnswer(summary, kernelsKey(step), groups);
-    }
-}
+const Partial<std::vector<KernelGroup>> kernelGroupsPartial{
+    .key = "kernel_groups",
+    .ofSlices = [](const ScopedRank& scoped) { return groupWork(scoped, KernelGrouping::Name, nullptr); },
+    .ofSlicesByStep = groupWorkOfSteps,
+    .joinSteps = [](auto steps, const auto&) { return std::optional(mergeKernelGroups(steps)); },
+    .isSound =
+        [](const std::vector<KernelGroup>& groups) {
+            return std::ranges::all_of(groups, [](const KernelGroup& group) {
+                return group.workClass <= WorkClass::Memory && std::uint64_t(group.stats.count) <= mostRowsOfARank;
+            });
+        }};
 
 } // namespace traceloom

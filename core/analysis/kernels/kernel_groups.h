@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/engine/duration_stats.h"
-#include "core/model/scope.h"
+#include "core/analysis/engine/partial.h"
 
 #include <unordered_map>
 
@@ -35,8 +35,15 @@ struct KernelGroup {
     WorkClass workClass = WorkClass::Computation;
     std::string name;
     DurationStats stats;
-    Nanos litTime = 0;
+    Total litTime;
 };
+
+auto fieldsOf(MaybeConst<KernelGroup> auto& it)
+{
+    return std::tuple(Field{1, it.workClass}, Field{2, it.name}, Field{3, it.stats.count}, Field{4, it.stats.total},
+                      Field{5, it.stats.min}, Field{6, it.stats.max}, Field{7, it.stats.squares.low},
+                      Field{8, it.stats.squares.high});
+}
 
 struct RankHighlight;
 
@@ -45,7 +52,7 @@ std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGrouping g
                                       const RankHighlight* highlight = nullptr);
 std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGroup>> ofRanks);
 
-// Lets the groups by name do without the slices, for the whole rank and for any steps.
-void keepKernelGroups(const ScopedRank& whole, RankSummary& summary);
+// What the groups by name come from without a highlight.
+extern const Partial<std::vector<KernelGroup>> kernelGroupsPartial;
 
 } // namespace traceloom

@@ -1,17 +1,20 @@
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/kernels/kernel_groups.h"
-#include "core/analysis/registry.h"
 
 namespace traceloom {
 namespace {
 
-std::vector<Row> kernelStatsOf(const ScopedRank& scoped, const Parameters&)
+struct KernelStatsRow : DurationFigures {
+    int rank = 0;
+    std::string type, name;
+};
+
+std::vector<KernelStatsRow> kernelStatsOf(const ScopedRank& scoped)
 {
-    std::vector<Row> rows;
-    for (const KernelGroup& group : kernelGroups(scoped)) {
-        const DurationStats& stats = group.stats;
-        rows.push_back({scoped.number(), std::string(workClassName(group.workClass)), group.name, stats.count,
-                        stats.total, stats.min, stats.max, stats.mean(), stats.deviation()});
-    }
+    std::vector<KernelStatsRow> rows;
+    for (const KernelGroup& group : kernelGroups(scoped))
+        rows.push_back(
+            {figuresOf(group.stats), scoped.number(), std::string(workClassName(group.workClass)), group.name});
     return rows;
 }
 
@@ -19,20 +22,21 @@ std::vector<Row> kernelStatsOf(const ScopedRank& scoped, const Parameters&)
 
 Analysis kernelStatsAnalysis()
 {
-    return {.name = "kernel_stats",
-            .title = "Kernel statistics",
-            .explanation = "The count and the durations of each kernel and copy, by rank and full name.",
-            .whenEmpty = noDeviceWork,
-            .columns = {{"rank", "Rank", Unit::Id},
-                        {"kernel_type", "Type", Unit::Text, wordsOfCode},
-                        {"name", "Kernel", Unit::Name, kernelLabel},
-                        {"count", "Count", Unit::Count},
-                        {"total_us", "Total", Unit::Time},
-                        {"min_us", "Min", Unit::Time},
-                        {"max_us", "Max", Unit::Time},
-                        {"mean_us", "Mean", Unit::Time},
-                        {"stddev_us", "Deviation", Unit::Time}},
-            .ofRank = kernelStatsOf};
+    using R = KernelStatsRow;
+    return AnalysisOf<R>{.about = {"kernel_stats", "Kernel statistics",
+                                   "The count and the durations of each kernel and copy, by rank and full name.",
+                                   noDeviceWork},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::type, "kernel_type", "Type", Unit::Text, wordsOfCode},
+                                     {&R::name, "name", "Kernel", Unit::Name, kernelLabel},
+                                     {&R::count, "count", "Count", Unit::Count},
+                                     {&R::total, "total_us", "Total", Unit::Time},
+                                     {&R::min, "min_us", "Min", Unit::Time},
+                                     {&R::max, "max_us", "Max", Unit::Time},
+                                     {&R::mean, "mean_us", "Mean", Unit::Time},
+                                     {&R::deviation, "stddev_us", "Deviation", Unit::Time}},
+                         .rows = ofEachRank(kernelStatsOf),
+                         .stored = {kernelGroupsPartial}};
 }
 
 } // namespace traceloom

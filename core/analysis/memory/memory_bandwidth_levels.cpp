@@ -1,5 +1,5 @@
-#include "core/analysis/idle/level_stats.h"
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
+#include "core/analysis/engine/level_stats.h"
 
 namespace traceloom {
 namespace {
@@ -17,17 +17,21 @@ void forEachTransfer(const ScopedRank& scoped, Visit visit)
     });
 }
 
-std::vector<Row> bandwidthLevelsOf(const ScopedRank& scoped, const Parameters&)
+struct BandwidthRow : LevelStats {
+    int rank = 0;
+    std::string type;
+};
+
+std::vector<BandwidthRow> bandwidthLevelsOf(const ScopedRank& scoped)
 {
     std::map<std::string_view, Level> levels;
     forEachTransfer(scoped, [&](SliceId, const Transfer& transfer) {
         levels[transfer.type].add(transfer.range, transfer.gigabytesPerSecond);
     });
-    std::vector<Row> rows;
-    for (auto& [type, level] : levels) {
-        const LevelStats stats = statsOf(level);
-        rows.push_back({scoped.number(), std::string(type), stats.active, stats.mean, stats.peak});
-    }
+    std::vector<BandwidthRow> rows;
+    rows.reserve(levels.size());
+    for (auto& [type, level] : levels)
+        rows.push_back({statsOf(level), scoped.number(), std::string(type)});
     return rows;
 }
 
@@ -45,32 +49,28 @@ Matches copiesOfType(const ScopedRank& scoped, const RowRequest& request)
 
 Analysis memoryBandwidthLevelsAnalysis()
 {
-    return {.name = "memory_bandwidth_levels",
-            .title = "Copy bandwidth",
-            .explanation = "How long copies of each type run, and their mean and peak bandwidth.",
-            .whenEmpty =
-                "No copy in this scope has a recorded bandwidth. ProfilerActivity.CUDA records it on NVIDIA GPUs.",
-            .columns = {rankColumn,
-                        {"copy_type", "Type"},
-                        {"active_us", "Active", Unit::Time},
-                        {"mean_gbps", "Mean", Unit::Bandwidth},
-                        {"peak_gbps", "Peak", Unit::Bandwidth}},
-            .ofRank = bandwidthLevelsOf,
-            .view = {.topic = Topic::Memory,
-                     .tab = "Copy bandwidth",
-                     .howToRead = "A mean far below the peak points to small copies or to pageable memory; expand a "
-                                  "rank to see it over time.",
-                     .keys = {"rank", "copy_type"},
-                     .charts = barCharts({{.title = "Mean bandwidth, on the fastest rank",
-                                           .by = {"copy_type"},
-                                           .values = {"mean_gbps"},
-                                           .swatches = {Swatch::Memory},
-                                           .combine = BarRecipe::Combine::Highest},
-                                          {.title = "Time, over the ranks",
-                                           .by = {"copy_type"},
-                                           .values = {"active_us"},
-                                           .swatches = {Swatch::Memory}}}),
-                     .slicesOf = copiesOfType}};
+    using R = BandwidthRow;
+    return AnalysisOf<R>{.about = {"memory_bandwidth_levels",
+                                   "Copy bandwidth",
+                                   "How long copies of each type run, and their mean and peak bandwidth.",
+                                   {"No copy in this scope has a recorded bandwidth.", Recording::CopyBandwidth}},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::type, "copy_type", "Type"},
+                                     {&R::active, "active_us", "Active", Unit::Time},
+                                     {&R::mean, "mean_gbps", "Mean", Unit::Bandwidth},
+                                     {&R::peak, "peak_gbps", "Peak", Unit::Bandwidth}},
+                         .rows = ofEachRank(bandwidthLevelsOf),
+                         .page = {Topic::Memory, "Copy bandwidth",
+                                  "A mean far below the peak points to small copies or to pageable memory; expand a "
+                                  "rank to see it over time."},
+                         .keys = {&R::rank, &R::type},
+                         .bars = {{.title = "Mean bandwidth, on the fastest rank",
+                                   .by = {&R::type},
+                                   .value = &R::mean,
+                                   .swatches = {Swatch::Memory},
+                                   .takesHighest = true},
+                                  {"Time, over the ranks", {&R::type}, &R::active, {Swatch::Memory}}},
+                         .slicesOf = copiesOfType};
 }
 
 } // namespace traceloom

@@ -1,4 +1,4 @@
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
 
 #include <numeric>
 
@@ -8,9 +8,7 @@ namespace {
 constexpr std::size_t mostPointsDrawn = 1500;
 constexpr std::size_t mostFilesDrawn = 8;
 
-const std::string noMemoryTimeline =
-    "No memory timeline is open. To record one, profile with profile_memory, record_shapes and with_stack, call "
-    "export_memory_timeline(\"rank0.raw.json.gz\"), and keep that file beside the trace.";
+constexpr Absence noMemoryTimeline{"No memory timeline is open.", Recording::MemoryTimeline};
 
 struct ScopedMemory {
     const MemoryFile* file = nullptr;
@@ -43,28 +41,45 @@ std::vector<ScopedMemory> memoryInScope(const Job& job, const Scope& scope)
     return found;
 }
 
-std::vector<Row> memoryTimelineOf(std::vector<std::any>&, AnalysisContext& context)
+struct MemoryRow {
+    std::int64_t points = 0;
+    Nanos span = 0;
+    std::int64_t peak = 0;
+    Nanos peakAt = 0;
+    std::int64_t atEnd = 0;
+    std::optional<int> rank;
+    std::string file;
+};
+
+std::vector<MemoryRow> memoryTimelineOf(AnalysisContext& context)
 {
-    std::vector<Row> rows;
+    std::vector<MemoryRow> rows;
     for (const auto& [file, points, origin] : memoryInScope(context.job, context.scope)) {
         const auto [earliest, latest] = std::ranges::minmax(points, {}, &MemoryPoint::time);
         const MemoryPoint peak = std::ranges::max(points, {}, totalBytes);
         rows.push_back({std::ssize(points), latest.time - earliest.time, totalBytes(peak), peak.time - origin,
-                        totalBytes(points.back()), cellOf(file->rank), file->path});
+                        totalBytes(points.back()), file->rank, file->path});
     }
     return rows;
 }
 
-std::vector<Row> memoryCategoriesOf(std::vector<std::any>&, AnalysisContext& context)
+struct CategoryRow {
+    std::string category;
+    std::int64_t atStart = 0, peak = 0, atEnd = 0, atTotalPeak = 0;
+    std::optional<int> rank;
+    std::string file;
+};
+
+std::vector<CategoryRow> memoryCategoriesOf(AnalysisContext& context)
 {
-    std::vector<Row> rows;
+    std::vector<CategoryRow> rows;
     for (const auto& [file, points, origin] : memoryInScope(context.job, context.scope)) {
         const MemoryPoint peak = std::ranges::max(points, {}, totalBytes);
         for (std::size_t i = 0; i < memoryCategories.size(); ++i) {
             const auto bytesOf = [i](const MemoryPoint& point) { return point.bytes[i]; };
             rows.push_back({std::string(memoryCategories[i]), bytesOf(points.front()),
                             bytesOf(std::ranges::max(points, {}, bytesOf)), bytesOf(points.back()), bytesOf(peak),
-                            cellOf(file->rank), file->path});
+                            file->rank, file->path});
         }
     }
     return rows;
@@ -100,13 +115,12 @@ Areas memoryAreas(const ScopedMemory& memory, bool isNamed)
     return chart;
 }
 
-std::vector<Chart> memoryCharts(const Table& table, const AnalysisContext& context)
+std::vector<Chart> memoryCharts(const Rows<MemoryRow>& rows, const AnalysisContext& context)
 {
     const std::vector<ScopedMemory> files = memoryInScope(context.job, context.scope);
     std::vector<Chart> charts;
     if (files.size() > 1)
-        charts.emplace_back(
-            barsOf(table, {.title = "Peak", .by = {"file"}, .values = {"peak_bytes"}, .swatches = {Swatch::Memory}}));
+        charts.emplace_back(rows.bars({"Peak", {&MemoryRow::file}, &MemoryRow::peak, {Swatch::Memory}}));
     for (const ScopedMemory& memory : std::span(files).first(std::min(files.size(), mostFilesDrawn)))
         charts.emplace_back(memoryAreas(memory, files.size() > 1));
     return charts;
@@ -147,54 +161,49 @@ Matches slicesAtPeak(const ScopedRank& scoped, const RowRequest& request)
 
 Analysis memoryTimelineAnalysis()
 {
-    return {
-        .name = "memory_timeline",
-        .title = "Memory timeline",
-        .explanation = "The memory that tensors hold over time, and its peak.",
-        .whenEmpty = noMemoryTimeline,
-        .columns = {{"points", "Points", Unit::Count},
-                    {"span_us", "Span", Unit::Time},
-                    {"peak_bytes", "Peak", Unit::Bytes},
-                    {"peak_at_us", "Peak at", Unit::Time},
-                    {"final_bytes", "At the end", Unit::Bytes},
-                    rankColumn,
-                    {"file", "File", Unit::Name, fileLabel}},
-        .merge = memoryTimelineOf,
-        .view = {.topic = Topic::Memory,
-                 .tab = "Timeline",
-                 .howToRead =
-                     "The categories are stacked; what is thickest under the peak decides the batch size that fits.",
-                 .keys = {"file"},
-                 .charts = memoryCharts,
-                 .slicesOf = slicesAtPeak}};
+    using R = MemoryRow;
+    return AnalysisOf<R>{
+        .about = {"memory_timeline", "Memory timeline", "The memory that tensors hold over time, and its peak.",
+                  noMemoryTimeline},
+        .columns = {{&R::points, "points", "Points", Unit::Count},
+                    {&R::span, "span_us", "Span", Unit::Time},
+                    {&R::peak, "peak_bytes", "Peak", Unit::Bytes},
+                    {&R::peakAt, "peak_at_us", "Peak at", Unit::Time},
+                    {&R::atEnd, "final_bytes", "At the end", Unit::Bytes},
+                    {&R::rank, rankColumn},
+                    {&R::file, "file", "File", Unit::Name, fileLabel}},
+        .rows = ofJob(memoryTimelineOf),
+        .page = {Topic::Memory, "Timeline",
+                 "The categories are stacked; what is thickest under the peak decides the batch size that fits."},
+        .keys = {&R::file},
+        .charts = memoryCharts,
+        .slicesOf = slicesAtPeak};
 }
 
 Analysis memoryCategoriesAnalysis()
 {
-    return {
-        .name = "memory_categories",
-        .title = "Memory by category",
-        .explanation =
-            "What parameters, activations, gradients and the rest hold at the start, at most and at the end.",
-        .whenEmpty = noMemoryTimeline,
-        .columns = {{"category", "Category", Unit::Text, wordsOfCode},
-                    {"initial_bytes", "At the start", Unit::Bytes},
-                    {"peak_bytes", "Own peak", Unit::Bytes},
-                    {"final_bytes", "At the end", Unit::Bytes},
-                    {"at_peak_bytes", "At the total's peak", Unit::Bytes},
-                    rankColumn,
-                    {"file", "File", Unit::Name, fileLabel}},
-        .merge = memoryCategoriesOf,
-        .view = {.topic = Topic::Memory,
-                 .tab = "Categories",
-                 .howToRead = "Each category peaks at its own time, so their peaks add up to more than the total's.",
-                 .keys = {"file", "category"},
-                 .charts = barCharts({{.title = "Own peak",
-                                       .by = {"category"},
-                                       .values = {"peak_bytes"},
-                                       .swatches = {Swatch::Memory},
-                                       .combine = BarRecipe::Combine::Highest}}),
-                 .slicesOf = slicesAtPeak}};
+    using R = CategoryRow;
+    return AnalysisOf<R>{
+        .about = {"memory_categories", "Memory by category",
+                  "What parameters, activations, gradients and the rest hold at the start, at most and at the end.",
+                  noMemoryTimeline},
+        .columns = {{&R::category, "category", "Category", Unit::Text, wordsOfCode},
+                    {&R::atStart, "initial_bytes", "At the start", Unit::Bytes},
+                    {&R::peak, "peak_bytes", "Own peak", Unit::Bytes},
+                    {&R::atEnd, "final_bytes", "At the end", Unit::Bytes},
+                    {&R::atTotalPeak, "at_peak_bytes", "At the total's peak", Unit::Bytes},
+                    {&R::rank, rankColumn},
+                    {&R::file, "file", "File", Unit::Name, fileLabel}},
+        .rows = ofJob(memoryCategoriesOf),
+        .page = {Topic::Memory, "Categories",
+                 "Each category peaks at its own time, so their peaks add up to more than the total's."},
+        .keys = {&R::file, &R::category},
+        .bars = {{.title = "Own peak",
+                  .by = {&R::category},
+                  .value = &R::peak,
+                  .swatches = {Swatch::Memory},
+                  .takesHighest = true}},
+        .slicesOf = slicesAtPeak};
 }
 
 } // namespace traceloom

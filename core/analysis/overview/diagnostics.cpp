@@ -1,21 +1,31 @@
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
 
 namespace traceloom {
 namespace {
 
-std::vector<Row> diagnosticsOf(std::vector<std::any>&, AnalysisContext& context)
+struct DiagnosticRow {
+    std::string severity, message, code;
+    std::optional<int> rank;
+    std::optional<std::string> file;
+    std::int64_t count = 0;
+    std::optional<std::int64_t> byte;
+    std::optional<Nanos> time;
+    std::optional<std::string> excerpt;
+};
+
+std::vector<DiagnosticRow> diagnosticsOf(AnalysisContext& context)
 {
-    const Job& job = context.job;
-    std::vector<Diagnostic> all = job.diagnostics;
+    const auto ifAny = [](const std::string& text) { return text.empty() ? std::nullopt : std::optional(text); };
+    std::vector<Diagnostic> all = context.job.diagnostics;
     all.insert(all.end(), context.notes.begin(), context.notes.end());
-    std::vector<Row> rows;
+    std::vector<DiagnosticRow> rows;
     rows.reserve(all.size());
     for (const Diagnostic& entry : all) {
-        rows.push_back({std::string(severityName(entry.severity)), entry.message, entry.code,
-                        entry.rank ? Cell(*entry.rank) : Cell(), entry.file.empty() ? Cell() : Cell(entry.file),
-                        entry.count, entry.first.byte ? Cell(std::int64_t(*entry.first.byte)) : Cell(),
-                        entry.first.time ? Cell(entry.first.time->start - job.extent.start) : Cell(),
-                        entry.first.excerpt.empty() ? Cell() : Cell(entry.first.excerpt)});
+        rows.push_back(
+            {std::string(severityName(entry.severity)), entry.message, entry.code, entry.rank, ifAny(entry.file),
+             entry.count, entry.first.byte,
+             entry.first.time ? std::optional(entry.first.time->start - context.job.extent.start) : std::nullopt,
+             ifAny(entry.first.excerpt)});
     }
     return rows;
 }
@@ -24,20 +34,23 @@ std::vector<Row> diagnosticsOf(std::vector<std::any>&, AnalysisContext& context)
 
 Analysis diagnosticsAnalysis()
 {
-    return {.name = "diagnostics",
-            .title = "Diagnostics",
-            .explanation = "What was repaired, left out or doubted, whatever the scope.",
-            .whenEmpty = "Every file was read whole, and nothing was left out.",
-            .columns = {{"severity", "Severity", Unit::Text},
-                        {"message", "Message", Unit::Text},
-                        {"code", "Code", Unit::Text},
-                        {"rank", "Rank", Unit::Id},
-                        {"file", "File", Unit::Name},
-                        {"count", "Count", Unit::Count},
-                        {"first_byte", "Byte", Unit::Count},
-                        {"first_at_us", "Time", Unit::Time},
-                        {"excerpt", "There", Unit::Name}},
-            .merge = diagnosticsOf};
+    using R = DiagnosticRow;
+    Analysis analysis = AnalysisOf<R>{.about = {"diagnostics",
+                                                "Diagnostics",
+                                                "What was repaired, left out or doubted, whatever the scope.",
+                                                {"Every file was read whole, and nothing was left out."}},
+                                      .columns = {{&R::severity, "severity", "Severity", Unit::Text},
+                                                  {&R::message, "message", "Message", Unit::Text},
+                                                  {&R::code, "code", "Code", Unit::Text},
+                                                  {&R::rank, rankColumn},
+                                                  {&R::file, "file", "File", Unit::Name},
+                                                  {&R::count, "count", "Count", Unit::Count},
+                                                  {&R::byte, "first_byte", "Byte", Unit::Count},
+                                                  {&R::time, "first_at_us", "Time", Unit::Time},
+                                                  {&R::excerpt, "excerpt", "There", Unit::Name}},
+                                      .rows = ofJob(diagnosticsOf)};
+    analysis.takesNotes = true;
+    return analysis;
 }
 
 } // namespace traceloom

@@ -80,7 +80,7 @@ CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& 
 {
     const std::string_view name = own.strings[own.typeOf(asked).frame];
     const std::vector<const JobRank*> ranks = ranksIn(scope, job);
-    const auto ofRanks = mapRanks(detailedAmong(ranks), scope, execution, [&](const ScopedRank& scoped) {
+    const auto ofRanks = mapRanks(ranks, scope, withoutReading(execution), [&](const ScopedRank& scoped) {
         const Rank& rank = scoped.rank();
         const std::optional<StringId> id = rank.strings.find(name);
         std::vector<char> isWanted;

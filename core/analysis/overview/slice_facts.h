@@ -14,9 +14,8 @@ struct CallDistribution {
     DurationStats stats;
     std::array<std::int64_t, binCount> bins{}; // from the shortest to the longest
     bool isLogarithmic = false;
-    std::int64_t longerCalls = 0;
+    std::int64_t longerCalls = 0;    // than the slice that was asked about
     std::int64_t uncountedRanks = 0; // in scope, but with no slices in memory
-                                     // than the slice that was asked about
     SliceRef slowest;
     SliceRef slowestWithLaunch; // work from before the recording began has none
 
@@ -29,7 +28,7 @@ struct SliceFacts {
     std::vector<SliceId> callers; // outermost first, through the launch for device slices
     std::vector<SliceId> work;    // what it launched, or what was launched within it; the longest few
     std::int64_t workCount = 0;
-    Nanos workTime = 0;
+    Total workTime;
     TimeRange workExtent = TimeRange::nothing(); // in job time
     SliceId shapedOperator = noSlice;            // the innermost operator at or above it with recorded input shapes
     SliceId callingOperator = noSlice;

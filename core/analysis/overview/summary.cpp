@@ -1,5 +1,3 @@
-#include "core/analysis/overview/summary.h"
-
 #include "core/analysis/findings/finding.h"
 #include "core/analysis/kernels/kernel_breakdown.h"
 #include "core/analysis/registry.h"
@@ -77,73 +75,72 @@ Facts jobFacts(const Job& job)
     return facts;
 }
 
-Bars topKernelBars(const KernelBreakdown& breakdown)
+Bars topKernelBars(std::span<const KernelRow> rows)
 {
     Bars chart{
         "Top kernels", Unit::Time, {{"", Swatch::Computation}, {"", Swatch::Communication}, {"", Swatch::Memory}}};
-    for (const KernelRow& row : std::span(breakdown.rows).first(std::min(breakdown.rows.size(), topKernelCount))) {
-        chart.bars.push_back({row.label,
-                              std::vector<double>(3),
-                              {{"name", row.group.name}},
-                              formatPercent(row.share),
-                              printable(row.group.name)});
-        chart.bars.back().values[std::size_t(row.group.workClass)] = double(row.group.stats.total);
+    for (const KernelRow& row : rows.first(std::min(rows.size(), topKernelCount))) {
+        chart.bars.push_back(
+            {row.label, std::vector<double>(3), {{"name", row.name}}, formatPercent(row.share), printable(row.name)});
+        chart.bars.back().values[std::size_t(row.workClass)] = double(row.total);
     }
     return chart;
 }
 
-} // namespace
-
-std::vector<LinkedChart> chartsOf(const Analysis& analysis, const Table& table, const AnalysisContext& context)
+Statements verdictOf(const Answer& answer, const Job& job)
 {
-    std::vector<LinkedChart> linked;
-    for (Chart& chart :
-         analysis.view.charts && !table.rows.empty() ? analysis.view.charts(table, context) : std::vector<Chart>())
-        linked.push_back({std::move(chart), &analysis});
-    return linked;
+    Statements findings = statementsOf(answer.rows.as<Finding>());
+    const auto isVerdict = [](const Statement& line) {
+        return line.isAlarming || line.filter->text("kind") == "undecided";
+    };
+    if (job.collectives && job.ranks.size() > 1 && std::ranges::none_of(findings.lines, isVerdict))
+        findings.lines.push_back(
+            {.text = "No rank in scope stands out from its peers." + (canJudgeLinks(job) ? "" : " " + linksNotJudged)});
+    if (findings.lines.empty())
+        findings.lines.push_back({.text = withAdvice(answer.analysis->whenEmpty, job)});
+    for (const Diagnostic& note : answer.table.notes) {
+        if (note.code == "files-to-fetch")
+            findings.lines.push_back({.text = printable(note.message)});
+    }
+    return findings;
 }
 
-std::vector<LinkedChart> summaryOf(const Job& job, const Scope& scope, const Parameters& parameters,
-                                   const Execution& execution)
+std::vector<LinkedChart> summaryCharts(const Answer&, const AnalysisContext& context)
 {
-    const AnalysisContext context{job, scope, parameters, execution};
+    const Job& job = context.job;
     std::vector<LinkedChart> page;
     if (job.isEmpty())
         return page;
-    if (!job.ranks.empty()) {
-        const Table table = runAnalysis("findings", job, scope, execution, parameters);
-        Statements findings = statementsOf(table);
-        const auto isVerdict = [](const Statement& line) {
-            return line.isAlarming || line.filter->text("kind") == "undecided";
-        };
-        if (job.collectives && job.ranks.size() > 1 && std::ranges::none_of(findings.lines, isVerdict))
-            findings.lines.push_back({.text = "No rank in scope stands out from its peers." +
-                                              (canJudgeLinks(job) ? "" : " " + linksNotJudged)});
-        if (findings.lines.empty())
-            findings.lines.push_back({.text = findAnalysis("findings")->whenEmpty});
-        for (const Diagnostic& note : table.notes) {
-            if (note.code == "files-to-fetch")
-                findings.lines.push_back({.text = printable(note.message)});
-        }
-        page.push_back({std::move(findings), findAnalysis("findings")});
-    }
-    page.push_back({jobFacts(job)});
+    const AnalysisContext unlit{job, context.scope, context.parameters, context.execution};
     const auto addChartsOf = [&](const char* name) {
-        std::ranges::move(chartsOf(*findAnalysis(name), runAnalysis(name, job, scope, execution, parameters), context),
-                          std::back_inserter(page));
+        std::ranges::move(answerOf(*findView(name), unlit).charts, std::back_inserter(page));
     };
+    if (!job.ranks.empty())
+        page.push_back({verdictOf(answerOf(*findView("findings"), unlit), job), findView("findings")});
+    page.push_back({jobFacts(job)});
     addChartsOf("step_times");
-    if (const OverlapBreakdown overlap = overlapBreakdown(job, scope, nullptr, execution); !overlap.ranks.empty()) {
+    const std::vector<Answer> work = answersOf(std::array{findView("overlap"), findView("kernels")}, unlit);
+    if (const Answer& overlap = work.front(); overlap.rows.size() > 0) {
         page.push_back(
-            {breakdownBars(overlap, job.worksOnHosts() ? "Time" : "GPU time"), findAnalysis("breakdown_diff")});
-        page.push_back(
-            {topKernelBars(kernelBreakdown(job, scope, {}, nullptr, execution)), findAnalysis("slice_stats")});
+            {breakdownBars(overlap.rows.as<OverlapRow>(), job.worksOnHosts() ? "Time" : "GPU time"), overlap.analysis});
+        page.push_back({topKernelBars(work.back().rows.as<KernelRow>()), work.back().analysis});
     } else {
         addChartsOf("slice_stats");
     }
     if (job.ranks.empty())
         addChartsOf("memory_timeline");
     return page;
+}
+
+} // namespace
+
+Analysis summaryAnalysis()
+{
+    Analysis analysis{
+        {"summary", "Summary", "The findings, the job, its step times, its breakdown and its top kernels."},
+        {Topic::Summary, "Summary"}};
+    analysis.charts = summaryCharts;
+    return analysis;
 }
 
 } // namespace traceloom

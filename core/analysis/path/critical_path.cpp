@@ -1,6 +1,6 @@
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/path/device_edges.h"
 #include "core/analysis/path/host_edges.h"
-#include "core/analysis/registry.h"
 #include "core/base/number_set.h"
 #include "core/base/text.h"
 
@@ -28,9 +28,7 @@ const std::vector<std::string> bucketNames{"cpu_bound",
                                            "gpu_kernel_kernel_overhead"};
 const std::vector bucketSwatches{Swatch::Operator,      Swatch::Annotation, Swatch::Computation,
                                  Swatch::Communication, Swatch::ApiCall,    Swatch::Counter};
-const std::string noCriticalPath =
-    "No operator or API call starts in that window. Check the settings annotation and instance, "
-    "and record with ProfilerActivity.CPU.";
+constexpr Absence noCriticalPath{"No operator or API call starts in that window.", Recording::CallsInWindow};
 
 struct CriticalPath {
     TimeRange window = TimeRange::nothing();
@@ -94,13 +92,13 @@ CriticalPath criticalPathOf(const ScopedRank& scoped, const Parameters& paramete
 struct PathTimes {
     int rank = 0;
     Nanos window = 0;
-    std::array<Nanos, std::size_t(Bucket::Free) + 1> byBucket{};
+    std::array<Total, std::size_t(Bucket::Free) + 1> byBucket{};
     bool hasPath = false;
     bool hasCycle = false;
     bool lacksWaits = false;
-    std::map<std::pair<std::string, Bucket>, Nanos> byName;
+    std::map<std::pair<std::string, Bucket>, Total> byName;
 
-    Nanos length() const { return std::accumulate(byBucket.begin(), byBucket.end(), Nanos(0)); }
+    Total length() const { return std::accumulate(byBucket.begin(), byBucket.end(), Total()); }
 };
 
 PathTimes pathTimesOf(const ScopedRank& scoped, const Parameters& parameters)
@@ -111,7 +109,7 @@ PathTimes pathTimesOf(const ScopedRank& scoped, const Parameters& parameters)
                     .hasPath = path.hasCalls && path.edges,
                     .hasCycle = !path.edges,
                     .lacksWaits = path.hasCalls && !scoped.rank().work.empty() && !hasSyncMarkers(scoped.rank())};
-    std::map<std::pair<TypeId, Bucket>, Nanos> byType;
+    std::map<std::pair<TypeId, Bucket>, Total> byType;
     for (const PathEdge& edge : path.edges.value_or(std::vector<PathEdge>())) {
         times.byBucket[std::size_t(edge.bucket)] += edge.weight;
         if (edge.weight > 0)
@@ -123,13 +121,12 @@ PathTimes pathTimesOf(const ScopedRank& scoped, const Parameters& parameters)
 }
 
 // The ranks that have a path. What is amiss goes to the notes.
-std::vector<PathTimes> pathsAmong(const std::vector<std::any>& parts, AnalysisContext& context)
+std::vector<PathTimes> pathsAmong(const Parts<PathTimes>& parts, AnalysisContext& context)
 {
     std::vector<PathTimes> paths;
     NumberSet cyclic;
     bool lacksWaits = false;
-    for (const std::any& part : parts) {
-        const auto& times = std::any_cast<const PathTimes&>(part);
+    for (const auto& [rank, times] : parts) {
         if (times.hasPath)
             paths.push_back(times);
         if (times.hasCycle)
@@ -144,41 +141,55 @@ std::vector<PathTimes> pathsAmong(const std::vector<std::any>& parts, AnalysisCo
     if (lacksWaits)
         context.notes.push_back(
             {Severity::Info, "critical-path-without-waits",
-             "The trace has no sync events, so the path lacks all waits for the GPU and between streams. To record "
-             "them, pass experimental_config=_ExperimentalConfig(enable_cuda_sync_events=True)."});
+             withAdvice({"The trace has no sync events, so the path lacks all waits for the GPU and between streams.",
+                         Recording::SyncEvents},
+                        context.job)});
     return paths;
 }
 
-std::vector<Row> pathLengthRows(std::vector<std::any>& parts, AnalysisContext& context)
+struct PathLengthRow {
+    int rank = 0;
+    Nanos window = 0;
+    Total length;
+};
+
+// A bucket's part of a path, or that of one name in it.
+struct PathPartRow {
+    int rank = 0;
+    std::string name, bucket;
+    Total total;
+    std::optional<double> share;
+};
+
+std::vector<PathLengthRow> pathLengthRows(const Parts<PathTimes>& parts, AnalysisContext& context)
 {
-    std::vector<Row> rows;
+    std::vector<PathLengthRow> rows;
     for (const PathTimes& path : pathsAmong(parts, context))
         rows.push_back({path.rank, path.window, path.length()});
     return rows;
 }
 
-std::vector<Row> pathBucketRows(std::vector<std::any>& parts, AnalysisContext& context)
+std::vector<PathPartRow> pathBucketRows(const Parts<PathTimes>& parts, AnalysisContext& context)
 {
-    std::vector<Row> rows;
+    std::vector<PathPartRow> rows;
     for (const PathTimes& path : pathsAmong(parts, context)) {
         for (std::size_t bucket = 0; bucket < bucketNames.size(); ++bucket) {
-            if (const Nanos time = path.byBucket[bucket]; time > 0)
-                rows.push_back({path.rank, bucketNames[bucket], time, percentOf(time, path.length())});
+            if (const Total time = path.byBucket[bucket]; time > 0)
+                rows.push_back({path.rank, {}, bucketNames[bucket], time, percentOf(time, path.length())});
         }
     }
     return rows;
 }
 
-std::vector<Row> pathNameRows(std::vector<std::any>& parts, AnalysisContext& context)
+std::vector<PathPartRow> pathNameRows(const Parts<PathTimes>& parts, AnalysisContext& context)
 {
-    std::vector<Row> rows;
+    std::vector<PathPartRow> rows;
     for (const PathTimes& path : pathsAmong(parts, context)) {
         for (const auto& [key, time] : path.byName)
             rows.push_back(
                 {path.rank, key.first, bucketNames[std::size_t(key.second)], time, percentOf(time, path.length())});
     }
-    sortByColumn(rows, 3);
-    return rows;
+    return largestFirst(std::move(rows), &PathPartRow::total);
 }
 
 // The whole path is drawn, and the slices of the bucket that was asked for are lit.
@@ -216,78 +227,60 @@ std::string bucketLabel(std::string_view name)
 
 Analysis criticalPathBoundByAnalysis()
 {
-    return {.name = "critical_path_bound_by",
-            .title = "Critical path by cause",
-            .explanation = "What the time on the critical path is spent on.",
-            .whenEmpty = noCriticalPath,
-            .columns = {rankColumn,
-                        {"bound_by", "Bound by", Unit::Text, bucketLabel},
-                        {"total_us", "Total", Unit::Time},
-                        {"total_pct", "Share", Unit::Percent}},
-            .parameters = pathParameters,
-            .ofRank = pathTimesOf,
-            .merge = pathBucketRows,
-            .view = {.topic = Topic::Path,
-                     .tab = "Bound by",
-                     .howToRead = "Only what is on this chain of dependencies can shorten the step; click a part to "
-                                  "draw the path on the timeline.",
-                     .keys = {"rank", "bound_by"},
-                     .charts = barCharts({{.title = "Critical path",
-                                           .by = {"rank"},
-                                           .values = {"total_us"},
-                                           .stack = "bound_by",
-                                           .stackOrder = bucketNames,
-                                           .swatches = bucketSwatches}}),
-                     .slicesOf = slicesOnPath}};
+    using R = PathPartRow;
+    return AnalysisOf<R>{.about = {"critical_path_bound_by", "Critical path by cause",
+                                   "What the time on the critical path is spent on.", noCriticalPath},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::bucket, "bound_by", "Bound by", Unit::Text, bucketLabel},
+                                     {&R::total, "total_us", "Total", Unit::Time},
+                                     {&R::share, "total_pct", "Share", Unit::Percent}},
+                         .parameters = pathParameters,
+                         .rows = merged(pathTimesOf, pathBucketRows),
+                         .page = {Topic::Path, "Bound by",
+                                  "Only what is on this chain of dependencies can shorten the step; click a part to "
+                                  "draw the path on the timeline."},
+                         .keys = {&R::rank, &R::bucket},
+                         .bars = {{"Critical path", {&R::rank}, &R::total, bucketSwatches, &R::bucket, bucketNames}},
+                         .slicesOf = slicesOnPath};
 }
 
 Analysis criticalPathSlicesAnalysis()
 {
-    return {.name = "critical_path_slices",
-            .title = "Critical path by name",
-            .explanation = "The operators, calls and kernels that the critical path runs through.",
-            .whenEmpty = noCriticalPath,
-            .columns = {rankColumn,
-                        {"name", "Name", Unit::Name, anyNameLabel},
-                        {"bound_by", "Bound by", Unit::Text, bucketLabel},
-                        {"total_us", "Total", Unit::Time},
-                        {"total_pct", "Share", Unit::Percent}},
-            .parameters = pathParameters,
-            .ofRank = pathTimesOf,
-            .merge = pathNameRows,
-            .view = {.topic = Topic::Path,
-                     .tab = "Slices",
-                     .howToRead = "A launch's overhead and the gap before a kernel count for that kernel.",
-                     .keys = {"rank", "name", "bound_by"},
-                     .charts = barCharts({{.title = "Most time on the path",
-                                           .by = {"name"},
-                                           .values = {"total_us"},
-                                           .stack = "bound_by",
-                                           .stackOrder = bucketNames,
-                                           .swatches = bucketSwatches}}),
-                     .slicesOf = slicesOnPath}};
+    using R = PathPartRow;
+    return AnalysisOf<R>{
+        .about = {"critical_path_slices", "Critical path by name",
+                  "The operators, calls and kernels that the critical path runs through.", noCriticalPath},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::name, "name", "Name", Unit::Name, anyNameLabel},
+                    {&R::bucket, "bound_by", "Bound by", Unit::Text, bucketLabel},
+                    {&R::total, "total_us", "Total", Unit::Time},
+                    {&R::share, "total_pct", "Share", Unit::Percent}},
+        .parameters = pathParameters,
+        .rows = merged(pathTimesOf, pathNameRows),
+        .page = {Topic::Path, "Slices", "A launch's overhead and the gap before a kernel count for that kernel."},
+        .keys = {&R::rank, &R::name, &R::bucket},
+        .bars = {{"Most time on the path", {&R::name}, &R::total, bucketSwatches, &R::bucket, bucketNames}},
+        .slicesOf = slicesOnPath,
+        .isLit = hasLitName};
 }
 
 Analysis criticalPathAnalysis()
 {
-    return {.name = "critical_path",
-            .title = "Critical path",
-            .explanation = "The length of the longest chain of dependent host and GPU work in a step.",
-            .whenEmpty = noCriticalPath,
-            .columns = {rankColumn, {"window_us", "Window", Unit::Time}, {"length_us", "Path", Unit::Time}},
-            .parameters = pathParameters,
-            .ofRank = pathTimesOf,
-            .merge = pathLengthRows,
-            .view = {.topic = Topic::Path,
-                     .tab = "Length",
-                     .howToRead = "Python between operators weighs nothing, and GPU work may outlast the window, so "
-                                  "the two lengths differ.",
-                     .keys = {"rank"},
-                     .charts = barCharts({{.title = "Length of the path",
-                                           .by = {"rank"},
-                                           .values = {"length_us"},
-                                           .swatches = {Swatch::Slower}}}),
-                     .slicesOf = slicesOnPath}};
+    using R = PathLengthRow;
+    return AnalysisOf<R>{.about = {"critical_path", "Critical path",
+                                   "The length of the longest chain of dependent host and GPU work in a step.",
+                                   noCriticalPath},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::window, "window_us", "Window", Unit::Time},
+                                     {&R::length, "length_us", "Path", Unit::Time}},
+                         .parameters = pathParameters,
+                         .rows = merged(pathTimesOf, pathLengthRows),
+                         .page = {Topic::Path, "Length",
+                                  "Python between operators weighs nothing, and GPU work may outlast the window, so "
+                                  "the two lengths differ."},
+                         .keys = {&R::rank},
+                         .bars = {{"Length of the path", {&R::rank}, &R::length, {Swatch::Slower}}},
+                         .slicesOf = slicesOnPath};
 }
 
 } // namespace traceloom

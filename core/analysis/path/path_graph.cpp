@@ -1,5 +1,7 @@
 #include "core/analysis/path/path_graph.h"
 
+#include "core/base/total.h"
+
 #include <numeric>
 #include <utility>
 
@@ -42,7 +44,7 @@ std::optional<std::vector<PathEdge>> PathGraph::heaviestPath() const
         if (unmet[node] == 0)
             ready.push_back(node);
     }
-    std::vector<Nanos> lengths(nodeCount);
+    std::vector<Total> lengths(nodeCount);
     std::vector<const PathEdge*> arrivals(nodeCount);
     std::vector<std::size_t> lastSource(nodeCount, nodeCount);
     for (std::size_t done = 0; done < ready.size(); ++done) {

@@ -1,4 +1,4 @@
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
 
 #include <cmath>
 #include <map>
@@ -16,7 +16,7 @@ struct TransferSum {
 };
 using TransferSums = std::map<std::string, TransferSum>;
 
-TransferSums transfersOfHost(const ScopedRank& scoped, const Parameters&)
+TransferSums transfersOfHost(const ScopedRank& scoped)
 {
     TransferSums sums;
     for (const NetworkTransfer& own : scoped.rank().programs.transfers) {
@@ -31,11 +31,20 @@ TransferSums transfersOfHost(const ScopedRank& scoped, const Parameters&)
     return sums;
 }
 
-std::vector<Row> transferRows(std::vector<std::any>& parts, AnalysisContext&)
+struct TransferRow {
+    std::string name, receiveOp, sendOp;
+    double slack = 0, observed = 0, stall = 0;
+    std::int64_t count = 0;
+    double totalStall = 0;
+    std::int64_t bytes = 0;
+    std::optional<double> neededGigabits;
+};
+
+std::vector<TransferRow> transferRows(const Parts<TransferSums>& parts, AnalysisContext&)
 {
     TransferSums all;
-    for (std::any& part : parts) {
-        for (const auto& [name, own] : std::any_cast<TransferSums&>(part)) {
+    for (const auto& [rank, sums] : parts) {
+        for (const auto& [name, own] : sums) {
             TransferSum& sum = all[name];
             sum.last = own.last;
             sum.count += own.count;
@@ -43,14 +52,14 @@ std::vector<Row> transferRows(std::vector<std::any>& parts, AnalysisContext&)
                 sum.micros[which] += own.mean(which) * double(own.count);
         }
     }
-    std::vector<Row> rows;
+    std::vector<TransferRow> rows;
+    rows.reserve(all.size());
     for (const auto& [name, sum] : all) {
         rows.push_back({name, sum.last.receiveOp, sum.last.sendOp, 1000 * sum.mean(0), 1000 * sum.mean(1),
                         1000 * sum.mean(2), sum.count, 1000 * sum.mean(2) * double(sum.count), sum.last.bytes,
-                        sum.mean(0) > 0 ? Cell(double(sum.last.bytes) / sum.mean(0) * 0.008) : Cell()});
+                        sum.mean(0) > 0 ? std::optional(double(sum.last.bytes) / sum.mean(0) * 0.008) : std::nullopt});
     }
-    sortByColumn(rows, 7);
-    return rows;
+    return largestFirst(std::move(rows), [](const TransferRow& row) { return Total::nearest(row.totalStall); });
 }
 
 Matches slicesOfTransfers(const ScopedRank& scoped, const RowRequest& request)
@@ -67,34 +76,30 @@ Matches slicesOfTransfers(const ScopedRank& scoped, const RowRequest& request)
 
 Analysis dcnCollectiveStatsAnalysis()
 {
-    return {.name = "dcn_collective_stats",
-            .title = "DCN collectives",
-            .explanation =
-                "For each collective between TPU slices, the time that it had and the time that it stalled the core.",
-            .whenEmpty = "There are no collectives between TPU slices in this scope. They come from the XPlane "
-                         "profiles of a job on several slices.",
-            .columns = {{"dcn_collective_name", "Collective", Unit::Name},
-                        {"recv_op_name", "Receive op"},
-                        {"send_op_name", "Send op"},
-                        {"slack_time_ms", "Slack", Unit::TimeInMillis},
-                        {"observed_duration_ms", "Observed", Unit::TimeInMillis},
-                        {"stall_duration_ms", "Stall", Unit::TimeInMillis},
-                        {"occurrences", "Count", Unit::Count},
-                        {"total_stall_ms", "Total stall", Unit::TimeInMillis},
-                        {"data_transmitted_bytes", "Sent", Unit::Bytes},
-                        {"required_bandwidth_gbit_per_s", "Needs Gbit/s", Unit::Quantity}},
-            .ofRank = transfersOfHost,
-            .merge = transferRows,
-            .view = {.topic = Topic::Programs,
-                     .tab = "DCN collectives",
-                     .howToRead = "A collective stalls if the network gives less than the bandwidth that it needs to "
-                                  "finish within its slack.",
-                     .keys = {"dcn_collective_name"},
-                     .charts = barCharts({{.title = "Total stall",
-                                           .by = {"dcn_collective_name"},
-                                           .values = {"total_stall_ms"},
-                                           .swatches = {Swatch::Communication}}}),
-                     .slicesOf = slicesOfTransfers}};
+    using R = TransferRow;
+    return AnalysisOf<R>{
+        .about = {"dcn_collective_stats",
+                  "DCN collectives",
+                  "For each collective between TPU slices, the time that it had and the time that it stalled the core.",
+                  {"There are no collectives between TPU slices in this scope. They come from the XPlane profiles of a "
+                   "job on several slices."}},
+        .columns = {{&R::name, "dcn_collective_name", "Collective", Unit::Name},
+                    {&R::receiveOp, "recv_op_name", "Receive op"},
+                    {&R::sendOp, "send_op_name", "Send op"},
+                    {&R::slack, "slack_time_ms", "Slack", Unit::TimeInMillis},
+                    {&R::observed, "observed_duration_ms", "Observed", Unit::TimeInMillis},
+                    {&R::stall, "stall_duration_ms", "Stall", Unit::TimeInMillis},
+                    {&R::count, "occurrences", "Count", Unit::Count},
+                    {&R::totalStall, "total_stall_ms", "Total stall", Unit::TimeInMillis},
+                    {&R::bytes, "data_transmitted_bytes", "Sent", Unit::Bytes},
+                    {&R::neededGigabits, "required_bandwidth_gbit_per_s", "Needs Gbit/s", Unit::Quantity}},
+        .rows = merged(transfersOfHost, transferRows),
+        .page = {Topic::Programs, "DCN collectives",
+                 "A collective stalls if the network gives less than the bandwidth that it needs to finish within its "
+                 "slack."},
+        .keys = {&R::name},
+        .bars = {{"Total stall", {&R::name}, &R::totalStall, {Swatch::Communication}}},
+        .slicesOf = slicesOfTransfers};
 }
 
 } // namespace traceloom

@@ -1,4 +1,4 @@
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
 #include "core/base/format.h"
 
 #include <cmath>
@@ -31,7 +31,7 @@ bool isRunInScope(const ScopedRank& scoped, SliceId slice)
                : scoped.hasStep(noStep) && scoped.range().clipped(scoped.rank().extent) == scoped.rank().extent;
 }
 
-DeviceOps opsOfDevice(const ScopedRank& scoped, const Parameters&)
+DeviceOps opsOfDevice(const ScopedRank& scoped)
 {
     const ProgramProfile& profile = scoped.rank().programs;
     DeviceOps device{std::vector<OpSum>(profile.ops.size()), 0, profile.peaks};
@@ -66,10 +66,26 @@ double quotient(double part, double whole)
     return whole != 0 ? part / whole : 0;
 }
 
-Row costCells(const OpSum& sum, const ResourceAmounts& peaks)
+// Known only where the profile has an op's costs.
+struct OpRates {
+    std::optional<double> stallShare, modelFlopRate, flopRate, bandwidth, hbmBandwidth, cmemRead, cmemWrite, intensity;
+    std::optional<std::string> bound;
+};
+
+struct OpRow : OpRates {
+    std::int64_t position = 0;
+    std::string program, category, name;
+    std::optional<std::string> text;
+    std::string frameworkName;
+    std::int64_t count = 0;
+    double total = 0, mean = 0, self = 0, meanSelf = 0, share = 0, runningShare = 0;
+    bool isRecomputed = false, isOnHost = false, isAutotuned = false;
+};
+
+OpRates ratesOf(const OpSum& sum, const ResourceAmounts& peaks)
 {
     if (!sum.op.costs)
-        return Row(9);
+        return {};
     OpCosts costs = *sum.op.costs;
     if (!costs.hasTraffic)
         costs.use[std::size_t(Resource::Hbm)] = costs.bytes;
@@ -91,24 +107,20 @@ Row costCells(const OpSum& sum, const ResourceAmounts& peaks)
             bound};
 }
 
-Row flagCells(const CompiledOp& op)
+bool runsOnHost(const CompiledOp& op)
 {
     const std::string text = op.text.value_or("");
-    const bool isOutside = op.frameworkName.ends_with(":XlaSendToHost") ||
-                           op.frameworkName.ends_with(":XlaRecvFromHost") ||
-                           (mentions(text, "send-done") && mentions(text, "is_host_transfer=true"));
-    return {std::int64_t(mentions(op.name, ".remat") || mentions(op.frameworkName, "rematted_computation")),
-            std::int64_t(isOutside), std::int64_t(0)};
+    return op.frameworkName.ends_with(":XlaSendToHost") || op.frameworkName.ends_with(":XlaRecvFromHost") ||
+           (mentions(text, "send-done") && mentions(text, "is_host_transfer=true"));
 }
 
-std::vector<Row> hloRows(std::vector<std::any>& parts, AnalysisContext& context)
+std::vector<OpRow> hloRows(const Parts<DeviceOps>& parts, AnalysisContext& context)
 {
     std::map<std::pair<std::string, std::uint64_t>, OpSum> byOp;
     std::optional<ResourceAmounts> peaks;
     std::int64_t deviceCount = 0;
     double deviceTime = 0;
-    for (std::any& part : parts) {
-        const auto& device = std::any_cast<DeviceOps&>(part);
+    for (const auto& [rank, device] : parts) {
         deviceCount += device.time > 0 ? 1 : 0;
         deviceTime += device.time;
         peaks = peaks || device.sums.empty() ? peaks : device.peaks;
@@ -131,27 +143,17 @@ std::vector<Row> hloRows(std::vector<std::any>& parts, AnalysisContext& context)
         sorted.push_back(&sum);
     std::ranges::stable_sort(sorted, std::greater(), [](const OpSum* sum) { return std::round(sum->self * 1000); });
 
-    std::vector<Row> rows;
+    std::vector<OpRow> rows;
     double selfSoFar = 0;
     for (const OpSum* sum : sorted) {
         const auto count = double(sum->occurrences);
         selfSoFar += sum->self;
-        Row row{std::ssize(rows) + 1,
-                std::to_string(sum->op.program),
-                sum->op.category,
-                sum->op.name,
-                cellOf(sum->op.text),
-                sum->op.frameworkName,
-                sum->occurrences,
-                sum->total,
-                sum->total / count,
-                sum->self,
-                sum->self / count,
-                100 * quotient(sum->self, deviceTime),
-                100 * quotient(selfSoFar, deviceTime)};
-        std::ranges::move(costCells(*sum, *peaks), std::back_inserter(row));
-        std::ranges::move(flagCells(sum->op), std::back_inserter(row));
-        rows.push_back(std::move(row));
+        rows.push_back({ratesOf(*sum, *peaks), std::ssize(rows) + 1, std::to_string(sum->op.program), sum->op.category,
+                        sum->op.name, sum->op.text, sum->op.frameworkName, sum->occurrences, sum->total,
+                        sum->total / count, sum->self, sum->self / count, 100 * quotient(sum->self, deviceTime),
+                        100 * quotient(selfSoFar, deviceTime),
+                        mentions(sum->op.name, ".remat") || mentions(sum->op.frameworkName, "rematted_computation"),
+                        runsOnHost(sum->op)});
     }
     if (!rows.empty()) {
         context.notes.push_back({Severity::Info, "device-time",
@@ -162,23 +164,22 @@ std::vector<Row> hloRows(std::vector<std::any>& parts, AnalysisContext& context)
     return rows;
 }
 
-Dots rooflineOf(const Table& table, const AnalysisContext& context)
+Dots rooflineOf(std::span<const OpRow> rows, const AnalysisContext& context)
 {
     Dots chart{"Roofline", {"FLOP per byte", Unit::Quantity}, {"FLOP/s", Unit::Quantity}};
     double least = 1e300;
     double most = 0;
-    for (const Row& row : table.rows) {
-        const double intensity = numberIn(row[table.columnIndex("operational_intensity_flop_per_byte")]);
-        const double rate = 1e9 * numberIn(row[table.columnIndex("normalized_gflop_per_s")]);
+    for (const OpRow& row : rows) {
+        const double intensity = row.intensity.value_or(0);
+        const double rate = 1e9 * row.flopRate.value_or(0);
         if (!(intensity > 1e-30 && intensity < 1e30 && rate > 1e-30 && rate < 1e30))
             continue;
-        const auto& bound = std::get<std::string>(row[table.columnIndex("bound_by")]);
+        const std::string& bound = *row.bound;
         const auto series = std::size_t(std::ranges::find(chart.series, bound, &Series::name) - chart.series.begin());
         if (series == chart.series.size())
             chart.series.push_back({bound, nthSwatch(series)});
-        chart.dots.push_back({intensity, rate, series,
-                              printable(std::get<std::string>(row[table.columnIndex("hlo_op_name")])),
-                              filterOfRow(table, row, {"program_id", "hlo_op_name"})});
+        chart.dots.push_back(
+            {intensity, rate, series, printable(row.name), {{"program_id", row.program}, {"hlo_op_name", row.name}}});
         least = std::min(least, intensity);
         most = std::max(most, intensity);
     }
@@ -193,15 +194,10 @@ Dots rooflineOf(const Table& table, const AnalysisContext& context)
     return chart;
 }
 
-std::vector<Chart> hloCharts(const Table& table, const AnalysisContext& context)
+std::vector<Chart> rooflineCharts(const Rows<OpRow>& rows, const AnalysisContext& context)
 {
-    std::vector<Chart> charts{barsOf(table, {.title = "Self time by category",
-                                             .by = {"category"},
-                                             .values = {"total_self_time_us"},
-                                             .swatches = {Swatch::Computation}})};
-    if (Dots roofline = rooflineOf(table, context); !roofline.dots.empty())
-        charts.emplace_back(std::move(roofline));
-    return charts;
+    Dots roofline = rooflineOf(rows, context);
+    return roofline.dots.empty() ? std::vector<Chart>() : std::vector<Chart>{std::move(roofline)};
 }
 
 Matches slicesOfOps(const ScopedRank& scoped, const RowRequest& request)
@@ -224,45 +220,46 @@ Matches slicesOfOps(const ScopedRank& scoped, const RowRequest& request)
 
 Analysis hloStatsAnalysis()
 {
-    return {.name = "hlo_stats",
-            .title = "HLO op statistics",
-            .explanation = "The time of each compiled op over all devices, with its rates and what bounds it.",
-            .whenEmpty = "There are no compiled ops in this scope. They come from the XPlane profiles of JAX and "
-                         "TensorFlow, as jax.profiler.trace writes them.",
-            .columns = {{"op_rank", "No.", Unit::Id},
-                        {"program_id", "Program", Unit::Text, nullptr, true},
-                        {"category", "Category"},
-                        {"hlo_op_name", "Op", Unit::Name},
-                        {"hlo_op_text", "Op text", Unit::Name, nullptr, true},
-                        {"framework_op_name", "Framework op", Unit::Name},
-                        {"occurrences", "Count", Unit::Count},
-                        {"total_time_us", "Total", Unit::Time},
-                        {"avg_time_us", "Mean", Unit::Time, nullptr, true},
-                        {"total_self_time_us", "Self", Unit::Time},
-                        {"avg_self_time_us", "Mean self", Unit::Time},
-                        {"total_self_time_pct", "Share", Unit::Percent},
-                        {"cumulative_self_time_pct", "Running share", Unit::Percent, nullptr, true},
-                        {"dma_stall_pct", "DMA stall", Unit::Percent, nullptr, true},
-                        {"model_gflop_per_s", "Model GFLOP/s", Unit::Quantity, nullptr, true},
-                        {"normalized_gflop_per_s", "GFLOP/s", Unit::Quantity},
-                        {"memory_bw_gib_per_s", "Memory GiB/s", Unit::Quantity, nullptr, true},
-                        {"hbm_bw_gib_per_s", "HBM GiB/s", Unit::Quantity},
-                        {"cmem_read_bw_gib_per_s", "CMEM read GiB/s", Unit::Quantity, nullptr, true},
-                        {"cmem_write_bw_gib_per_s", "CMEM write GiB/s", Unit::Quantity, nullptr, true},
-                        {"operational_intensity_flop_per_byte", "FLOP/byte", Unit::Quantity},
-                        {"bound_by", "Bound by"},
-                        {"rematerialization", "Recomputed", Unit::Flag},
-                        {"outside_compilation", "On the host", Unit::Flag, nullptr, true},
-                        {"autotuned", "Autotuned", Unit::Flag, nullptr, true}},
-            .ofRank = opsOfDevice,
-            .merge = hloRows,
-            .view = {.topic = Topic::Programs,
-                     .tab = "HLO ops",
-                     .howToRead = "An op far below the roofline uses neither the cores nor the memory well; only TPU "
-                                  "profiles have the costs for it.",
-                     .keys = {"program_id", "hlo_op_name"},
-                     .charts = hloCharts,
-                     .slicesOf = slicesOfOps}};
+    using R = OpRow;
+    return AnalysisOf<R>{
+        .about = {"hlo_stats",
+                  "HLO op statistics",
+                  "The time of each compiled op over all devices, with its rates and what bounds it.",
+                  {"There are no compiled ops in this scope. They come from the XPlane profiles of JAX and TensorFlow, "
+                   "as jax.profiler.trace writes them."}},
+        .columns = {{&R::position, "op_rank", "No.", Unit::Id},
+                    {&R::program, "program_id", "Program", Unit::Text, nullptr, true},
+                    {&R::category, "category", "Category"},
+                    {&R::name, "hlo_op_name", "Op", Unit::Name},
+                    {&R::text, "hlo_op_text", "Op text", Unit::Name, nullptr, true},
+                    {&R::frameworkName, "framework_op_name", "Framework op", Unit::Name},
+                    {&R::count, "occurrences", "Count", Unit::Count},
+                    {&R::total, "total_time_us", "Total", Unit::Time},
+                    {&R::mean, "avg_time_us", "Mean", Unit::Time, nullptr, true},
+                    {&R::self, "total_self_time_us", "Self", Unit::Time},
+                    {&R::meanSelf, "avg_self_time_us", "Mean self", Unit::Time},
+                    {&R::share, "total_self_time_pct", "Share", Unit::Percent},
+                    {&R::runningShare, "cumulative_self_time_pct", "Running share", Unit::Percent, nullptr, true},
+                    {&R::stallShare, "dma_stall_pct", "DMA stall", Unit::Percent, nullptr, true},
+                    {&R::modelFlopRate, "model_gflop_per_s", "Model GFLOP/s", Unit::Quantity, nullptr, true},
+                    {&R::flopRate, "normalized_gflop_per_s", "GFLOP/s", Unit::Quantity},
+                    {&R::bandwidth, "memory_bw_gib_per_s", "Memory GiB/s", Unit::Quantity, nullptr, true},
+                    {&R::hbmBandwidth, "hbm_bw_gib_per_s", "HBM GiB/s", Unit::Quantity},
+                    {&R::cmemRead, "cmem_read_bw_gib_per_s", "CMEM read GiB/s", Unit::Quantity, nullptr, true},
+                    {&R::cmemWrite, "cmem_write_bw_gib_per_s", "CMEM write GiB/s", Unit::Quantity, nullptr, true},
+                    {&R::intensity, "operational_intensity_flop_per_byte", "FLOP/byte", Unit::Quantity},
+                    {&R::bound, "bound_by", "Bound by"},
+                    {&R::isRecomputed, "rematerialization", "Recomputed", Unit::Flag},
+                    {&R::isOnHost, "outside_compilation", "On the host", Unit::Flag, nullptr, true},
+                    {&R::isAutotuned, "autotuned", "Autotuned", Unit::Flag, nullptr, true}},
+        .rows = merged(opsOfDevice, hloRows),
+        .page = {Topic::Programs, "HLO ops",
+                 "An op far below the roofline uses neither the cores nor the memory well; only TPU profiles have the "
+                 "costs for it."},
+        .keys = {&R::program, &R::name},
+        .bars = {{"Self time by category", {&R::category}, &R::self, {Swatch::Computation}}},
+        .charts = rooflineCharts,
+        .slicesOf = slicesOfOps};
 }
 
 } // namespace traceloom

@@ -1,5 +1,5 @@
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/ranks/collective_charts.h"
-#include "core/analysis/registry.h"
 #include "core/base/statistics.h"
 
 #include <map>
@@ -7,9 +7,9 @@
 namespace traceloom {
 namespace {
 
-const std::string noCollectives =
-    "No collective is in this scope. They are matched once one run has loaded whole, from the NCCL kernels or the gloo "
-    "calls in the traces of its ranks.";
+constexpr Absence noCollectives{"No collective is in this scope. They are matched once one run has loaded whole, from "
+                                "the NCCL kernels or the gloo calls in the traces of its ranks."};
+
 const Column groupColumn{"group", "Group"};
 const Column operationColumn{"operation", "Operation"};
 const Column bytesColumn{"bytes", "Size", Unit::Bytes};
@@ -31,31 +31,50 @@ void noteUnseenRanks(AnalysisContext& context)
              "cannot be seen, and then its wait counts as transfer."});
 }
 
-std::vector<Row> collectiveRows(std::vector<std::any>&, AnalysisContext& context)
+struct CollectiveRow {
+    std::string group, operation;
+    std::optional<std::int64_t> step;
+    std::int64_t ranks = 0;
+    std::optional<std::int64_t> bytes;
+    Nanos start = 0;
+    int lastRank = 0;
+    Nanos wait = 0, transfer = 0;
+    std::optional<double> bandwidth;
+    std::int64_t id = 0;
+};
+
+std::vector<CollectiveRow> collectiveRows(AnalysisContext& context)
 {
     const Job& job = context.job;
     if (!job.collectives)
         return {};
     const Collectives& all = *job.collectives;
     const std::vector<std::string> labels = groupLabels(job);
-    std::vector<Row> rows;
+    std::vector<CollectiveRow> rows;
     for (const Collective& own : all.list) {
         if (isInScope(job, own, context.scope))
-            rows.push_back({labels[own.group], std::string(all.operations[own.operation]), cellOf(own.step),
-                            std::int64_t(own.memberCount), cellOf(own.bytes), own.range.start - job.extent.start,
-                            job.ranks[own.last.rank].number, own.wait, own.transfer, cellOf(all.busBandwidth(own)),
+            rows.push_back({labels[own.group], std::string(all.operations[own.operation]), own.step,
+                            std::int64_t(own.memberCount), own.bytes, own.range.start - job.extent.start,
+                            job.ranks[own.last.rank].number, own.wait, own.transfer, all.busBandwidth(own),
                             std::int64_t(own.firstMember)});
     }
     noteUnseenRanks(context);
     return rows;
 }
 
-std::vector<Row> collectiveSummaryRows(std::vector<std::any>&, AnalysisContext& context)
+struct CollectiveKindRow {
+    std::string group, operation;
+    std::optional<std::int64_t> bytes;
+    std::int64_t count = 0;
+    Total wait, transfer;
+    std::optional<double> medianBandwidth, lowestBandwidth;
+};
+
+std::vector<CollectiveKindRow> collectiveSummaryRows(AnalysisContext& context)
 {
     struct Sum {
         std::int64_t count = 0;
-        Nanos wait = 0;
-        Nanos transfer = 0;
+        Total wait, transfer;
         std::vector<double> rates;
     };
     if (!context.job.collectives)
@@ -73,16 +92,15 @@ std::vector<Row> collectiveSummaryRows(std::vector<std::any>&, AnalysisContext& 
             sum.rates.push_back(*rate);
     }
     const std::vector<std::string> labels = groupLabels(context.job);
-    std::vector<Row> rows;
+    std::vector<CollectiveKindRow> rows;
     for (const auto& [key, sum] : sums) {
         const auto& [group, operation, bytes] = key;
-        rows.push_back({labels[group], std::string(all.operations[operation]), cellOf(bytes), sum.count, sum.wait,
-                        sum.transfer, sum.rates.empty() ? Cell() : Cell(medianOf(sum.rates)),
-                        sum.rates.empty() ? Cell() : Cell(std::ranges::min(sum.rates))});
+        rows.push_back({labels[group], std::string(all.operations[operation]), bytes, sum.count, sum.wait, sum.transfer,
+                        sum.rates.empty() ? std::nullopt : std::optional(medianOf(sum.rates)),
+                        sum.rates.empty() ? std::nullopt : std::optional(std::ranges::min(sum.rates))});
     }
-    sortByColumn(rows, 4);
     noteUnseenRanks(context);
-    return rows;
+    return largestFirst(std::move(rows), &CollectiveKindRow::wait);
 }
 
 Matches callsOfCollectives(const ScopedRank& scoped, const RowRequest& request)
@@ -106,7 +124,7 @@ Matches callsOfCollectives(const ScopedRank& scoped, const RowRequest& request)
     return found;
 }
 
-std::vector<Chart> collectiveOverviewCharts(const Table&, const AnalysisContext& context)
+std::vector<Chart> collectiveOverviewCharts(const Rows<CollectiveKindRow>&, const AnalysisContext& context)
 {
     std::vector<Chart> charts = excessHeatMap(context);
     charts.insert(charts.begin(), waitAgainstTransfer(context));
@@ -114,28 +132,36 @@ std::vector<Chart> collectiveOverviewCharts(const Table&, const AnalysisContext&
     return charts;
 }
 
-std::vector<Row> clockRows(std::vector<std::any>&, AnalysisContext& context)
+struct ClockRow {
+    int rank = 0;
+    Nanos offset = 0;
+    double driftPerMillion = 0;
+    std::int64_t collectives = 0;
+    std::optional<std::string> host;
+};
+
+std::vector<ClockRow> clockRows(AnalysisContext& context)
 {
-    std::vector<Row> rows;
+    std::vector<ClockRow> rows;
     for (const JobRank* rank :
          context.job.collectives ? ranksIn(context.scope, context.job) : std::vector<const JobRank*>()) {
         const ClockOffset& clock = context.job.collectives->clocks[std::size_t(rank - context.job.ranks.data())];
         const std::string& host = rank->data->info.host;
-        rows.push_back(
-            {rank->number, clock.offset, clock.drift * 1e6, clock.collectives, host.empty() ? Cell() : Cell(host)});
+        rows.push_back({rank->number, clock.offset, clock.drift * 1e6, clock.collectives,
+                        host.empty() ? std::nullopt : std::optional(host)});
     }
     return rows;
 }
 
-std::vector<Chart> clockCharts(const Table& table, const AnalysisContext&)
+std::vector<Chart> clockCharts(const Rows<ClockRow>& rows, const AnalysisContext&)
 {
     Bars chart{"Against the lowest rank's clock", Unit::Time, {{"Ahead", Swatch::Slower}, {"Behind", Swatch::Faster}}};
-    for (const Row& row : table.rows) {
-        const double offset = numberIn(row[1]);
+    for (const ClockRow& row : rows) {
+        const auto offset = double(row.offset);
         if (offset != 0)
-            chart.bars.push_back({rankTitle(int(numberIn(row[0]))),
+            chart.bars.push_back({rankTitle(row.rank),
                                   {std::max(offset, 0.0), std::max(-offset, 0.0)},
-                                  {{"rank", row[0]}},
+                                  {{"rank", row.rank}},
                                   numberText(offset, Unit::TimeChange)});
     }
     if (chart.bars.empty())
@@ -147,82 +173,76 @@ std::vector<Chart> clockCharts(const Table& table, const AnalysisContext&)
 
 Analysis collectivesAnalysis()
 {
-    return {.name = "collectives",
-            .title = "Collectives",
-            .explanation =
-                "Each collective, and each send with its receive: who came last, the wait, and the transfer.",
-            .whenEmpty = noCollectives,
-            .columns = {groupColumn,
-                        operationColumn,
-                        {"step", "Step", Unit::Id},
-                        {"ranks", "Ranks", Unit::Count},
-                        bytesColumn,
-                        {"start_us", "Start", Unit::Time},
-                        {"last_rank", "Last", Unit::Id},
-                        {"wait_us", "Wait", Unit::Time},
-                        {"transfer_us", "Transfer", Unit::Time},
-                        {"bus_gbps", "Bus bandwidth", Unit::Bandwidth},
-                        {"id", "Id", Unit::Id, nullptr, true}},
-            .parameters = {&alignClocks},
-            .merge = collectiveRows,
-            .view = {.topic = Topic::Ranks,
-                     .tab = "Each call",
-                     .howToRead = "A long wait points to the rank that came last, and a long transfer to the network.",
-                     .keys = {"operation", "id"},
-                     .charts =
-                         [](const Table&, const AnalysisContext& context) {
-                             return std::vector<Chart>{waitAgainstTransfer(context)};
-                         },
-                     .slicesOf = callsOfCollectives}};
+    using R = CollectiveRow;
+    return AnalysisOf<R>{
+        .about = {"collectives", "Collectives",
+                  "Each collective, and each send with its receive: who came last, the wait, and the transfer.",
+                  noCollectives},
+        .columns = {{&R::group, groupColumn},
+                    {&R::operation, operationColumn},
+                    {&R::step, "step", "Step", Unit::Id},
+                    {&R::ranks, "ranks", "Ranks", Unit::Count},
+                    {&R::bytes, bytesColumn},
+                    {&R::start, "start_us", "Start", Unit::Time},
+                    {&R::lastRank, "last_rank", "Last", Unit::Id},
+                    {&R::wait, "wait_us", "Wait", Unit::Time},
+                    {&R::transfer, "transfer_us", "Transfer", Unit::Time},
+                    {&R::bandwidth, "bus_gbps", "Bus bandwidth", Unit::Bandwidth},
+                    {&R::id, "id", "Id", Unit::Id, nullptr, true}},
+        .parameters = {&alignClocks},
+        .rows = ofJob(collectiveRows),
+        .page = {Topic::Ranks, "Each call",
+                 "A long wait points to the rank that came last, and a long transfer to the network."},
+        .keys = {&R::operation, &R::id},
+        .charts = [](const Rows<R>&,
+                     const AnalysisContext& context) { return std::vector<Chart>{waitAgainstTransfer(context)}; },
+        .slicesOf = callsOfCollectives};
 }
 
 Analysis collectiveSummaryAnalysis()
 {
-    return {.name = "collective_summary",
-            .title = "Collectives by group and size",
-            .explanation = "The wait, the transfer and the bus bandwidth of each group, operation and size.",
-            .whenEmpty = noCollectives,
-            .columns = {groupColumn,
-                        operationColumn,
-                        bytesColumn,
-                        {"count", "Count", Unit::Count},
-                        {"wait_us", "Wait", Unit::Time},
-                        {"transfer_us", "Transfer", Unit::Time},
-                        {"median_gbps", "Median", Unit::Bandwidth},
-                        {"min_gbps", "Lowest", Unit::Bandwidth}},
-            .parameters = {&alignClocks},
-            .merge = collectiveSummaryRows,
-            .view = {.topic = Topic::Ranks,
-                     .tab = "Overview",
-                     .howToRead = "Waiting means that a rank is late, and the heat map says which; low bandwidth at a "
-                                  "large size means a slow network.",
-                     .keys = {"group", "operation", "bytes"},
-                     .charts = collectiveOverviewCharts,
-                     .slicesOf = callsOfCollectives}};
+    using R = CollectiveKindRow;
+    return AnalysisOf<R>{.about = {"collective_summary", "Collectives by group and size",
+                                   "The wait, the transfer and the bus bandwidth of each group, operation and size.",
+                                   noCollectives},
+                         .columns = {{&R::group, groupColumn},
+                                     {&R::operation, operationColumn},
+                                     {&R::bytes, bytesColumn},
+                                     {&R::count, "count", "Count", Unit::Count},
+                                     {&R::wait, "wait_us", "Wait", Unit::Time},
+                                     {&R::transfer, "transfer_us", "Transfer", Unit::Time},
+                                     {&R::medianBandwidth, "median_gbps", "Median", Unit::Bandwidth},
+                                     {&R::lowestBandwidth, "min_gbps", "Lowest", Unit::Bandwidth}},
+                         .parameters = {&alignClocks},
+                         .rows = ofJob(collectiveSummaryRows),
+                         .page = {Topic::Ranks, "Overview",
+                                  "Waiting means that a rank is late, and the heat map says which; low bandwidth at a "
+                                  "large size means a slow network."},
+                         .keys = {&R::group, &R::operation, &R::bytes},
+                         .charts = collectiveOverviewCharts,
+                         .slicesOf = callsOfCollectives};
 }
 
 Analysis clockOffsetsAnalysis()
 {
-    return {
-        .name = "clock_offsets",
-        .title = "Clock offsets",
-        .explanation = "How far each rank's clock is ahead of the lowest rank's, and how fast it drifts.",
-        .whenEmpty = "Clocks are compared once one run has loaded whole.",
-        .columns = {rankColumn,
-                    {"offset_us", "Ahead by", Unit::TimeChange},
-                    {"drift_ppm", "Drift, ppm", Unit::Quantity},
-                    {"collectives", "Collectives", Unit::Count},
-                    {"host", "Host"}},
+    using R = ClockRow;
+    return AnalysisOf<R>{
+        .about = {"clock_offsets",
+                  "Clock offsets",
+                  "How far each rank's clock is ahead of the lowest rank's, and how fast it drifts.",
+                  {"Clocks are compared once one run has loaded whole."}},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::offset, "offset_us", "Ahead by", Unit::TimeChange},
+                    {&R::driftPerMillion, "drift_ppm", "Drift, ppm", Unit::Quantity},
+                    {&R::collectives, "collectives", "Collectives", Unit::Count},
+                    {&R::host, "host", "Host"}},
         .parameters = {&alignClocks},
-        .merge = clockRows,
-        .view = {
-            .topic = Topic::Ranks,
-            .tab = "Clocks",
-            .howToRead =
-                "Members of a collective end together, so a steady difference of their ends is that of their clocks.",
-            .keys = {"rank"},
-            .charts = clockCharts,
-            .slicesOf = callsOfCollectives}};
+        .rows = ofJob(clockRows),
+        .page = {Topic::Ranks, "Clocks",
+                 "Members of a collective end together, so a steady difference of their ends is that of their clocks."},
+        .keys = {&R::rank},
+        .charts = clockCharts,
+        .slicesOf = callsOfCollectives};
 }
 
 } // namespace traceloom

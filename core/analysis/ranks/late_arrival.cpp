@@ -10,9 +10,9 @@ namespace {
 
 constexpr std::size_t namesListed = 4;
 
-std::vector<NamedTime> heaviestNames(const Rank& rank, const std::map<SliceId, Nanos>& times)
+std::vector<NamedTime> heaviestNames(const Rank& rank, const std::map<SliceId, Total>& times)
 {
-    std::map<StringId, std::pair<NamedTime, Nanos>> byName;
+    std::map<StringId, std::pair<NamedTime, Total>> byName;
     for (const auto& [slice, time] : times) {
         auto& [sum, most] = byName[rank.typeOf(slice).frame];
         sum = {time > most ? slice : sum.example, sum.time + time};
@@ -54,10 +54,10 @@ LateArrival explainLateness(const Job& job, const Collective& collective, const 
     const Rank& rank = *entry.data;
     const ScopedRank scoped(
         entry, {.range = TimeRange{collective.range.start, collective.range.start + collective.wait}}, execution.stop);
-    std::map<SliceId, Nanos> work;
+    std::map<SliceId, Total> work;
     std::vector<TimeRange> busy;
     scoped.forEachWork([&](SliceId slice, TimeRange range) { work[slice] = busy.emplace_back(range).length(); });
-    std::map<SliceId, Nanos> host;
+    std::map<SliceId, Total> host;
     for (const Track& track : rank.tracks) {
         if (!track.isOnDevice)
             scoped.sumSelfTimes(

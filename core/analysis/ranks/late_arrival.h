@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/parallel.h"
+#include "core/base/total.h"
 #include "core/structure/calls/collectives.h"
 
 namespace traceloom {
@@ -11,7 +12,7 @@ const Collective* nextInChain(const Job& job, SliceRef slice);
 
 struct NamedTime {
     SliceId example = noSlice; // the one with the most
-    Nanos time = 0;
+    Total time;
 };
 
 // What the last member did while the first was waiting for it, the most time first.

@@ -1,16 +1,25 @@
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/ranks/collective_charts.h"
-#include "core/analysis/registry.h"
 
 namespace traceloom {
 namespace {
 
-std::vector<Row> blameRows(std::vector<std::any>&, AnalysisContext& context)
+struct BlameRow {
+    int rank = 0;
+    double step = 0, own = 0; // these four are means over the steps
+    std::optional<double> excess;
+    double waited = 0;
+    std::int64_t lastCount = 0;
+    Total causedWait;
+};
+
+std::vector<BlameRow> blameRows(AnalysisContext& context)
 {
     const Job& job = context.job;
     if (!job.collectives)
         return {};
-    std::vector<Nanos> waited(job.ranks.size());
-    std::vector<Nanos> caused(job.ranks.size());
+    std::vector<Total> waited(job.ranks.size());
+    std::vector<Total> caused(job.ranks.size());
     std::vector<std::int64_t> lastCounts(job.ranks.size());
     for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) {
         for (const Arrival& arrival : job.collectives->arrivals[rank]) {
@@ -25,7 +34,7 @@ std::vector<Row> blameRows(std::vector<std::any>&, AnalysisContext& context)
     }
 
     const Blame blame = blameOf(job, context.scope);
-    std::vector<Row> rows;
+    std::vector<BlameRow> rows;
     for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) {
         const auto count = double(blame.steps[rank].size());
         if (count == 0 || !context.scope.hasRank(job.ranks[rank].number))
@@ -36,19 +45,17 @@ std::vector<Row> blameRows(std::vector<std::any>&, AnalysisContext& context)
             length += double(step.step->window.length());
             own += double(step.step->ownTime());
         }
-        rows.push_back({job.ranks[rank].number, length / count, own / count, cellOf(blame.meanExcess(rank)),
+        rows.push_back({job.ranks[rank].number, length / count, own / count, blame.meanExcess(rank),
                         double(waited[rank]) / count, lastCounts[rank], caused[rank]});
     }
     return rows;
 }
 
-std::vector<Chart> blameCharts(const Table& table, const AnalysisContext& context)
+std::vector<Chart> blameCharts(const Rows<BlameRow>& rows, const AnalysisContext& context)
 {
     std::vector<Chart> charts = excessHeatMap(context);
-    charts.emplace_back(barsOf(table, {.title = "What the others waited for it",
-                                       .by = {"rank"},
-                                       .values = {"caused_wait_us"},
-                                       .swatches = {Swatch::Waiting}}));
+    charts.emplace_back(
+        rows.bars({"What the others waited for it", {&BlameRow::rank}, &BlameRow::causedWait, {Swatch::Waiting}}));
     return charts;
 }
 
@@ -56,27 +63,26 @@ std::vector<Chart> blameCharts(const Table& table, const AnalysisContext& contex
 
 Analysis rankBlameAnalysis()
 {
-    return {
-        .name = "rank_blame",
-        .title = "Own time and blame",
-        .explanation = "Each rank's time without its waiting, against its peers', and how often it came last.",
-        .whenEmpty = "Ranks are compared once one run has loaded whole, in the steps that are in scope.",
-        .columns = {rankColumn,
-                    {"step_us", "Step", Unit::Time},
-                    {"own_us", "Own", Unit::Time},
-                    {"excess_us", "Excess", Unit::TimeChange},
-                    {"waited_us", "Waited", Unit::Time},
-                    {"last_count", "Came last", Unit::Count},
-                    {"caused_wait_us", "Others waited", Unit::Time}},
+    using R = BlameRow;
+    return AnalysisOf<R>{
+        .about = {"rank_blame",
+                  "Own time and blame",
+                  "Each rank's time without its waiting, against its peers', and how often it came last.",
+                  {"Ranks are compared once one run has loaded whole, in the steps that are in scope."}},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::step, "step_us", "Step", Unit::Time},
+                    {&R::own, "own_us", "Own", Unit::Time},
+                    {&R::excess, "excess_us", "Excess", Unit::TimeChange},
+                    {&R::waited, "waited_us", "Waited", Unit::Time},
+                    {&R::lastCount, "last_count", "Came last", Unit::Count},
+                    {&R::causedWait, "caused_wait_us", "Others waited", Unit::Time}},
         .parameters = {&alignClocks},
-        .merge = blameRows,
-        .view = {.topic = Topic::Ranks,
-                 .tab = "Blame",
-                 .howToRead =
-                     "Red is own time beyond the peers' median; a rank that comes last without it was itself held up.",
-                 .keys = {"rank"},
-                 .charts = blameCharts,
-                 .slicesOf = slicesOfRankStep}};
+        .rows = ofJob(blameRows),
+        .page = {Topic::Ranks, "Blame",
+                 "Red is own time beyond the peers' median; a rank that comes last without it was itself held up."},
+        .keys = {&R::rank},
+        .charts = blameCharts,
+        .slicesOf = slicesOfRankStep};
 }
 
 } // namespace traceloom

@@ -1,6 +1,7 @@
+#include "core/analysis/ranks/stragglers.h"
+
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/engine/duration_stats.h"
-#include "core/analysis/engine/kept_answers.h"
-#include "core/analysis/registry.h"
 #include "core/model/streams.h"
 
 #include <set>
@@ -12,34 +13,8 @@ namespace {
 constexpr Parameter voteCandidates{"candidates", "Votes a round", Parameter::Kind::Count, "2",
                                    "How many of the ranks that start latest get a vote"};
 
-struct VotingKernel {
-    std::string stream;
-    std::string name;
-    std::int64_t step = 0;
-    TimeRange range;
-};
-
-auto fieldsOf(MaybeConst<VotingKernel> auto& it)
-{
-    return std::tie(it.stream, it.name, it.step, it.range);
-}
-
-struct Ballot {
-    int rank = 0;
-    TimeRange stepped = TimeRange::nothing();
-    std::vector<std::int64_t> steps;
-    std::vector<VotingKernel> kernels;
-};
-
-auto fieldsOf(MaybeConst<Ballot> auto& it)
-{
-    return std::tie(it.stepped, it.steps, it.kernels);
-}
-
 Ballot ballotOnOwnClock(const ScopedRank& scoped)
 {
-    if (auto kept = keptWholeAnswer<Ballot>(scoped, "stragglers"))
-        return std::move(*kept);
     const Rank& rank = scoped.rank();
     Ballot ballot;
     std::vector<char> hasStep(rank.steps.size());
@@ -59,10 +34,9 @@ Ballot ballotOnOwnClock(const ScopedRank& scoped)
     return ballot;
 }
 
-Ballot ballotOf(const ScopedRank& scoped, const Parameters&)
+Ballot ballotOf(const ScopedRank& scoped)
 {
-    Ballot ballot = ballotOnOwnClock(scoped);
-    ballot.rank = scoped.number();
+    Ballot ballot = ballotPartial(scoped);
     if (ballot.stepped.isValid())
         ballot.stepped = scoped.place().toJob(ballot.stepped);
     for (VotingKernel& kernel : ballot.kernels)
@@ -73,21 +47,19 @@ Ballot ballotOf(const ScopedRank& scoped, const Parameters&)
 using Round = std::map<int, TimeRange>;       // by rank
 using Rounds = std::map<std::int64_t, Round>; // by step
 
-std::map<std::pair<std::string, std::string_view>, Rounds> roundsOf(const std::vector<std::any>& parts)
+std::map<std::pair<std::string, std::string_view>, Rounds> roundsOf(const Parts<Ballot>& parts)
 {
     TimeRange stepped = TimeRange::nothing();
     std::set<std::int64_t> steps;
-    for (const std::any& part : parts) {
-        const auto& ballot = std::any_cast<const Ballot&>(part);
+    for (const auto& [rank, ballot] : parts) {
         stepped = stepped.united(ballot.stepped);
         steps.insert(ballot.steps.begin(), ballot.steps.end());
     }
     std::map<std::pair<std::string, std::string_view>, Rounds> rounds;
-    for (const std::any& part : parts) {
-        const auto& ballot = std::any_cast<const Ballot&>(part);
+    for (const auto& [rank, ballot] : parts) {
         for (const VotingKernel& kernel : ballot.kernels) {
             if (double(kernel.range.length()) >= 0.01 * double(stepped.length()) / double(steps.size()))
-                rounds[{kernel.stream, kernel.name}][kernel.step][ballot.rank] = kernel.range;
+                rounds[{kernel.stream, kernel.name}][kernel.step][rank.number] = kernel.range;
         }
     }
     for (auto& entry : rounds)
@@ -108,7 +80,13 @@ double meanDeviationOf(const Rounds& rounds)
     return sum / double(rounds.size());
 }
 
-std::vector<Row> countVotes(std::vector<std::any>& parts, AnalysisContext& context)
+struct VoteRow {
+    int rank = 0;
+    std::int64_t votes = 0;
+    std::string name;
+};
+
+std::vector<VoteRow> countVotes(const Parts<Ballot>& parts, AnalysisContext& context)
 {
     const auto all = roundsOf(parts);
     if (all.empty())
@@ -123,42 +101,46 @@ std::vector<Row> countVotes(std::vector<std::any>& parts, AnalysisContext& conte
              i < std::min(context.parameters.count(voteCandidates), std::int64_t(latestFirst.size())); ++i)
             ++votes[latestFirst[std::size_t(i)].first];
     }
-    std::vector<Row> rows;
-    for (const std::any& part : parts) {
-        const int rank = std::any_cast<const Ballot&>(part).rank;
-        rows.push_back({rank, votes[rank], std::string(chosen->first.second)});
-    }
+    std::vector<VoteRow> rows;
+    rows.reserve(parts.size());
+    for (const auto& [rank, ballot] : parts)
+        rows.push_back({rank.number, votes[rank.number], std::string(chosen->first.second)});
     return rows;
+}
+
+Matches votingKernels(const ScopedRank& scoped, const RowRequest& request)
+{
+    return slicesOfTypes(scoped, [&](const SliceType& type, std::string_view name) {
+        return type.workClass == WorkClass::Communication && request.filter.wants("kernel", name);
+    });
 }
 
 } // namespace
 
+const Partial<Ballot> ballotPartial{.key = "ballot", .ofSlices = ballotOnOwnClock};
+
 Analysis stragglersAnalysis()
 {
-    return {
-        .name = "stragglers",
-        .title = "Stragglers by HTA's vote",
-        .explanation = "How often each rank is among the last to start the communication kernel that varies most.",
-        .whenEmpty = "The vote needs communication kernels in marked steps, on two or more ranks. Record every rank, "
-                     "with ProfilerActivity.CUDA and a schedule.",
-        .columns = {rankColumn, {"votes", "Votes", Unit::Count}, {"kernel", "Kernel", Unit::Name, kernelLabel}},
+    using R = VoteRow;
+    return AnalysisOf<R>{
+        .about = {"stragglers",
+                  "Stragglers by HTA's vote",
+                  "How often each rank is among the last to start the communication kernel that varies most.",
+                  {"The vote needs communication kernels in marked steps, on two or more ranks.",
+                   Recording::StepsOfEveryRank}},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::votes, "votes", "Votes", Unit::Count},
+                    {&R::name, "kernel", "Kernel", Unit::Name, kernelLabel}},
         .parameters = {&voteCandidates},
-        .ofRank = ballotOf,
-        .merge = countVotes,
-        .keep = [](const ScopedRank& whole,
-                   RankSummary& summary) { keepAnswer(summary, "stragglers", ballotOnOwnClock(whole)); },
-        .view = {.topic = Topic::Ranks,
-                 .tab = "HTA's vote",
-                 .howToRead = "Some rank always gets votes, also one that only waited for another; the culprits are "
-                              "the better answer.",
-                 .keys = {"rank", "kernel"},
-                 .charts = barCharts(
-                     {{.title = "Votes", .by = {"rank"}, .values = {"votes"}, .swatches = {Swatch::Communication}}}),
-                 .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
-                     return slicesOfTypes(scoped, [&](const SliceType& type, std::string_view name) {
-                         return type.workClass == WorkClass::Communication && request.filter.wants("kernel", name);
-                     });
-                 }}};
+        .rows = merged(ballotOf, countVotes),
+        .stored = {ballotPartial},
+        .page =
+            {Topic::Ranks, "HTA's vote",
+             "Some rank always gets votes, also one that only waited for another; the culprits are the better answer."},
+        .keys = {&R::rank, &R::name},
+        .bars = {{"Votes", {&R::rank}, &R::votes, {Swatch::Communication}}},
+        .slicesOf = votingKernels,
+        .isLit = hasLitName};
 }
 
 } // namespace traceloom

@@ -1,6 +1,9 @@
 #include "core/analysis/stacks/flame_graph.h"
 
+#include "core/analysis/compare/trace_diff.h"
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/ranks/blame.h"
+#include "core/analysis/registry.h"
 #include "core/base/statistics.h"
 #include "core/layout/rank_layout.h"
 
@@ -11,23 +14,46 @@
 namespace traceloom {
 namespace {
 
-constexpr std::string_view noLaunchName = "(launch not recorded)";
 constexpr FrameId noFrame = ~FrameId(0);
 
 constexpr int mostCallersShown = 512; // each frame lists all its callers, which grows with the square of the depth
 
+constexpr Parameter flameMetric{
+    "flame_metric",    "Time to sum", Parameter::Kind::Choice, "auto", "Whose time a frame's width is",
+    "auto, cpu or gpu"};
+constexpr Parameter flameIsBottomUp{"bottom_up", "Bottom-up", Parameter::Kind::Flag, "false",
+                                    "A frame's children are its callers"};
+constexpr Parameter flameHidesPython{"hide_python", "Hide Python", Parameter::Kind::Flag, "false",
+                                     "Leave out Python frames"};
+constexpr Parameter flameFocus{"focus", "Focus", Parameter::Kind::Text, "",
+                               "The root's name, which may be empty, after ="};
+
+FlameMetric flameMetricIn(const AnalysisContext& context)
+{
+    const std::string_view word = context.parameters.text(flameMetric);
+    return word == "auto"  ? defaultFlameMetric(context.job)
+           : word == "gpu" ? FlameMetric::GpuTime
+                           : FlameMetric::CpuTime;
+}
+
+FlameOptions flameOptionsIn(const AnalysisContext& context, FlameBaseline baseline)
+{
+    const Parameters& parameters = context.parameters;
+    const std::string_view focus = parameters.text(flameFocus);
+    return {flameMetricIn(context),
+            parameters.flag(flameIsBottomUp),
+            parameters.flag(flameHidesPython),
+            focus.empty() ? std::nullopt : std::optional(std::string(focus.substr(1))),
+            baseline,
+            comparedRankIn(parameters)};
+}
+
 struct StackTime {
     std::int64_t calls = 0;
-    Nanos self = 0;
-    Nanos lit = 0;
-    Nanos baseline = 0;
+    Total self;
+    Total lit;
+    Total baseline;
 };
-
-bool isHidden(Role role, const FlameOptions& options)
-{
-    return (role == Role::PythonFrame && options.hidesPython) ||
-           (role == Role::Work && options.metric == FlameMetric::CpuTime);
-}
 
 std::vector<StackTime> timeByStack(const ScopedRank& scoped, FlameMetric metric, const RankHighlight* highlight)
 {
@@ -37,7 +63,8 @@ std::vector<StackTime> timeByStack(const ScopedRank& scoped, FlameMetric metric,
         StackTime& time = times[stacks.ofSlice[slice]];
         time.calls += calls;
         time.self += self;
-        time.lit += highlight != nullptr && highlight->isLitOrRelated(slice) ? self : 0;
+        if (highlight != nullptr && highlight->isLitOrRelated(slice))
+            time.lit += self;
     };
     for (const Track& track : scoped.rank().tracks) {
         if (metric == FlameMetric::GpuTime && track.isOnDevice)
@@ -109,7 +136,6 @@ struct UsedStacks {
         StackTime time;
     };
 
-    int rank = 0;
     StringPool names;
     std::vector<Entry> entries{{}};
 };
@@ -124,7 +150,7 @@ UsedStacks usedStacksOf(const ScopedRank& scoped, const std::vector<StackTime>& 
         entryOfStack[stacks[i].parent] |= entryOfStack[i];
     }
     entryOfStack.front() = 0;
-    UsedStacks used{scoped.number()};
+    UsedStacks used;
     for (std::size_t i = 1; i < stacks.size(); ++i) {
         if (entryOfStack[i] == 0)
             continue;
@@ -146,7 +172,7 @@ std::vector<std::pair<FrameId, StackTime>> placeRank(FrameTree& tree, FlameGraph
     for (std::size_t i = 1; i < used.entries.size(); ++i) {
         const UsedStacks::Entry& entry = used.entries[i];
         FrameId parent = frameOfEntry[entry.parent];
-        if (isHidden(entry.role, graph.options)) {
+        if (graph.options.hides(entry.role)) {
             // Its own time falls to the frame above it, so that this keeps its length.
             frameOfEntry[i] = parent;
             placed.emplace_back(parent, parent != 0 ? StackTime{0, entry.time.self, entry.time.lit} : StackTime());
@@ -165,7 +191,7 @@ std::vector<std::pair<FrameId, StackTime>> placeRank(FrameTree& tree, FlameGraph
 
 void addMedians(FrameTree& tree, const std::vector<std::vector<std::pair<FrameId, StackTime>>>& peers)
 {
-    std::vector<std::vector<Nanos>> times(tree.frames.size());
+    std::vector<std::vector<Total>> times(tree.frames.size());
     for (std::size_t peer = 0; peer < peers.size(); ++peer) {
         for (const auto& [frame, time] : peers[peer]) {
             times[frame].resize(peers.size());
@@ -173,7 +199,7 @@ void addMedians(FrameTree& tree, const std::vector<std::vector<std::pair<FrameId
         }
     }
     for (FrameId frame = 1; frame < times.size(); ++frame) {
-        const Nanos median = medianOf(std::move(times[frame]));
+        const Total median = medianOf(std::move(times[frame]));
         tree.add(frame, {0, median, 0, median});
     }
 }
@@ -242,135 +268,43 @@ FrameTree callersOf(const std::vector<Frame>& frames, const std::vector<FrameId>
     return tree;
 }
 
-// Where the slices of a stack stand in a graph with these options; bottom-up, with all their callers.
-// Empty if they have no place in it.
-std::vector<std::string_view> shownPath(const JobRank& entry, StackId stack, const FlameOptions& options)
+template <FlameBaseline Baseline>
+std::vector<const JobRank*> ranksOfView(const AnalysisContext& context)
 {
-    const Rank& rank = *entry.data;
-    const std::vector<Stack>& stacks = entry.layout->stacks.stacks;
-    std::vector<std::string_view> path;
-    if (stack == 0 || isHidden(rank.types[stacks[stack].type].role, options))
-        return path;
-    for (; stack != 0; stack = stacks[stack].parent) {
-        const SliceType& type = rank.types[stacks[stack].type];
-        if (!isHidden(type.role, options))
-            path.push_back(rank.strings[type.frame]);
-        if (type.role == Role::Work && stacks[stack].parent == 0 && rank.info.recordsLaunches)
-            path.push_back(noLaunchName);
-    }
-    if (options.focus) {
-        const auto outermost = std::find(path.rbegin(), path.rend(), *options.focus);
-        if (outermost == path.rend() || (options.isBottomUp && outermost != path.rend() - 1))
-            return {};
-        if (!options.isBottomUp)
-            path.erase(outermost.base(), path.end());
-    }
-    if (!options.isBottomUp)
-        std::reverse(path.begin(), path.end());
-    return path;
+    FlameOptions options = flameOptionsIn(context, Baseline);
+    return ranksOfFlame(context.job, context.scope, options);
 }
 
-template <class Path>
-std::pair<FrameId, bool> followPath(const FlameGraph& graph, const Path& path)
+UsedStacks stacksOfRank(const ScopedRank& scoped, const AnalysisContext& context)
 {
-    FrameId at = 0;
-    for (const std::string_view name : path) {
-        const auto& children = graph.frames[at].children;
-        const auto next =
-            std::find_if(children.begin(), children.end(), [&](FrameId i) { return graph.nameOf(i) == name; });
-        if (next == children.end())
-            return {at, false};
-        at = *next;
-    }
-    return {at, true};
+    return usedStacksOf(scoped, timeByStack(scoped, flameMetricIn(context), highlightOf(context.highlight, scoped)));
 }
 
-std::vector<SliceId> slicesOfFrame(const ScopedRank& scoped, const FlameOptions& options, const FramePath& path)
+std::vector<FlameGraph> mergeStacks(const Parts<UsedStacks>& parts, const AnalysisContext& context,
+                                    FlameBaseline baseline)
 {
-    const Rank& rank = scoped.rank();
-    const CallStacks& stacks = scoped.layout().stacks;
-    // Bottom-up, and for work without a launch, a frame stands for all whose path begins like its own.
-    const bool isOrphanRoot = path.back() == noLaunchName && !options.isBottomUp;
-    const bool isPrefix = options.isBottomUp || isOrphanRoot;
-    const std::optional<StringId> ownName = rank.strings.find(options.isBottomUp ? path.front() : path.back());
-    std::vector<char> isWanted(stacks.stacks.size());
-    for (StackId stack = 1; stack < isWanted.size(); ++stack) {
-        if (!isOrphanRoot && rank.types[stacks.stacks[stack].type].frame != ownName)
-            continue;
-        const auto shown = shownPath(scoped.entry(), stack, options);
-        const bool fits = isPrefix ? shown.size() >= path.size() : shown.size() == path.size();
-        isWanted[stack] = fits && std::equal(path.begin(), path.end(), shown.begin()) ? 1 : 0;
-    }
-    std::vector<SliceId> found;
-    scoped.forEachSlice([&](SliceId slice, TimeRange) {
-        if (isWanted[stacks.ofSlice[slice]] != 0)
-            found.push_back(slice);
-    });
-    // The GPU lags behind the host, so a range can hold a frame's work and not the frame.
-    std::vector<char> isBelow(isWanted.size());
-    for (StackId stack = 1; stack < isBelow.size(); ++stack)
-        isBelow[stack] = char(isWanted[stacks.stacks[stack].parent] | isBelow[stacks.stacks[stack].parent]);
-    scoped.forEachWork([&](SliceId slice, TimeRange) {
-        const StackId stack = stacks.ofSlice[slice];
-        if (isBelow[stack] != 0 && isWanted[stack] == 0 && !scoped.contains(rank.launch[slice]))
-            found.push_back(slice);
-    });
-    return found;
-}
-
-} // namespace
-
-FramePath FlameGraph::pathOf(FrameId frame) const
-{
-    FramePath path;
-    for (; frame != 0; frame = frames[frame].parent)
-        path.emplace_back(nameOf(frame));
-    std::reverse(path.begin(), path.end());
-    return path;
-}
-
-FrameId FlameGraph::deepestOn(const FramePath& path) const
-{
-    return followPath(*this, path).first;
-}
-
-std::optional<FrameId> FlameGraph::frameOf(const JobRank& rank, SliceId slice) const
-{
-    if (options.metric == FlameMetric::CpuTime && rank.data->launch[slice] != noSlice)
-        slice = rank.data->launch[slice];
-    auto path = shownPath(rank, rank.layout->stacks.ofSlice[slice], options);
-    if (path.empty())
-        return std::nullopt;
-    if (options.isBottomUp)
-        path.resize(1);
-    const auto [frame, isWhole] = followPath(*this, path);
-    return isWhole ? std::optional(frame) : std::nullopt;
-}
-
-FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOptions& options, const Highlight* highlight,
-                           const Execution& execution)
-{
-    FlameGraph graph{options};
-    const std::vector<const JobRank*> ranks = ranksOfFlame(job, scope, graph.options);
+    std::vector<FlameGraph> rows(1);
+    FlameGraph& graph = rows.front();
+    FlameOptions& options = graph.options = flameOptionsIn(context, baseline);
+    const std::stop_token& stop = context.execution.stop;
+    const std::vector<const JobRank*> ranks = ranksOfFlame(context.job, context.scope, options);
     graph.countsSamples = !ranks.empty() && std::ranges::all_of(ranks, [](const JobRank* rank) {
         return rank->data->info.countsSamples;
     });
-    std::vector<UsedStacks> used = mapRanks(ranks, scope, execution, [&](const ScopedRank& scoped) {
-        return usedStacksOf(scoped, timeByStack(scoped, options.metric, highlightOf(highlight, scoped)));
-    });
-    if (options.baseline == FlameBaseline::Peers && (used.size() < 2 || used.front().rank != ranks.front()->number))
-        used.clear();
+    const bool lacksASide =
+        baseline == FlameBaseline::Peers && (parts.size() < 2 || &parts.front().rank != ranks.front());
+    const std::size_t count = lacksASide ? 0 : parts.size();
 
     FrameTree tree;
     std::vector<std::vector<std::pair<FrameId, StackTime>>> peers;
-    for (std::size_t i = 0; i < used.size(); ++i) {
-        throwIfStopped(execution.stop);
-        auto placed = placeRank(tree, graph, used[i]);
+    for (std::size_t i = 0; i < count; ++i) {
+        throwIfStopped(stop);
+        auto placed = placeRank(tree, graph, parts[i].part);
         if (options.baseline == FlameBaseline::Peers && i > 0) {
             peers.push_back(std::move(placed));
             continue;
         }
-        const bool isControl = options.baseline == FlameBaseline::Control && used[i].rank < comparedRankBase;
+        const bool isControl = options.baseline == FlameBaseline::Control && parts[i].rank.number < comparedRankBase;
         for (const auto& [frame, time] : placed)
             tree.add(frame, isControl ? StackTime{0, time.self, time.lit, time.self} : time);
     }
@@ -378,11 +312,11 @@ FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOption
         addMedians(tree, peers);
     if (options.focus) {
         const auto above = focusAbove(tree.frames, graph.names.find(*options.focus));
-        tree = options.isBottomUp ? callersOf(tree.frames, above, execution.stop) : calleesOf(tree.frames, above);
+        tree = options.isBottomUp ? callersOf(tree.frames, above, stop) : calleesOf(tree.frames, above);
     } else if (options.isBottomUp) {
         std::vector<FrameId> itself(tree.frames.size());
         std::iota(itself.begin(), itself.end(), 0);
-        tree = callersOf(tree.frames, itself, execution.stop);
+        tree = callersOf(tree.frames, itself, stop);
     }
     graph.frames = tree.finish(graph.names);
     graph.isPlain = std::ranges::all_of(graph.frames, [](const Frame& frame) {
@@ -390,31 +324,89 @@ FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOption
     });
     // A differential frame is two times in one, so no part of its width stands for certain slices.
     for (Frame& frame : options.baseline != FlameBaseline::None ? std::span(graph.frames) : std::span<Frame>())
-        frame.lit = frame.lit > 0 ? frame.total : 0;
-    return graph;
+        frame.lit = frame.lit > 0 ? frame.total : Total();
+    return rows;
 }
 
-HighlightQuery frameQuery(const FlameGraph& graph, FrameId frame)
+template <FlameBaseline Baseline>
+Analysis flameView(const Naming& about, Topic topic)
 {
-    FrameId named = frame;
-    while (graph.options.isBottomUp && graph.frames[named].parent != 0)
-        named = graph.frames[named].parent;
-    std::string label = displayName(graph.nameOf(named), graph.frames[named].role);
-    if (named != frame)
-        label += " under " + displayName(graph.nameOf(frame), graph.frames[frame].role);
-    return frameQuery(graph.options, graph.pathOf(frame), std::move(label));
+    const auto merge =
+        +[](const Parts<UsedStacks>& parts, AnalysisContext& context) { return mergeStacks(parts, context, Baseline); };
+    Analysis analysis =
+        AnalysisOf<FlameGraph>{.about = about,
+                               .parameters = {&flameMetric, &flameIsBottomUp, &flameHidesPython, &flameFocus},
+                               .rows = merged(stacksOfRank, merge),
+                               .comparesRuns = Baseline == FlameBaseline::Control,
+                               .ranksOf = ranksOfView<Baseline>,
+                               .page = {topic, Baseline == FlameBaseline::Peers ? "" : "Flame graph"}};
+    analysis.flame = Baseline;
+    return analysis;
 }
 
-HighlightQuery frameQuery(const FlameOptions& options, FramePath path, std::string label)
+} // namespace
+
+Parameters withFlameSettings(Parameters others, const FlameOptions& options)
 {
-    QueryRecipe recipe{"frame", label};
-    for (const bool flag :
-         {options.metric == FlameMetric::GpuTime, options.isBottomUp, options.hidesPython, options.focus.has_value()})
-        recipe.emplace_back(flag ? "1" : "0");
-    recipe.insert(recipe.end(), path.begin(), path.end());
-    return {std::move(label), std::move(recipe), [options, path = std::move(path)](const ScopedRank& scoped) {
-                return path.empty() ? std::vector<SliceId>() : slicesOfFrame(scoped, options, path);
-            }};
+    others.set(flameMetric, options.metric == FlameMetric::GpuTime ? "gpu" : "cpu");
+    others.set(flameIsBottomUp, options.isBottomUp ? "true" : "false");
+    others.set(flameHidesPython, options.hidesPython ? "true" : "false");
+    others.set(flameFocus, options.focus ? "=" + *options.focus : "");
+    if (options.rank)
+        others.set(comparedRank, std::to_string(*options.rank));
+    return others;
+}
+
+FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOptions& options, const Highlight* highlight,
+                           const Execution& execution)
+{
+    const Analysis& view = **std::ranges::find(views(), std::optional(options.baseline), &Analysis::flame);
+    const Answer answer = answerOf(view, {job, scope, withFlameSettings({}, options), execution, highlight});
+    if (!execution.coverage && lacksRanks(answer.table))
+        throw DetailMissing(answer.table.notes.back().message);
+    return std::move(answer.rows.as<FlameGraph>().front());
+}
+
+FlameMetric defaultFlameMetric(const Job& job)
+{
+    const bool hasWork = std::ranges::any_of(job.ranks, [](const JobRank& rank) { return rank.data->hasWork(); });
+    return (hasWork && !job.worksOnHosts()) || job.ranks.empty() ? FlameMetric::GpuTime : FlameMetric::CpuTime;
+}
+
+Absence absenceOfFlame(const FlameOptions& options)
+{
+    if (options.baseline != FlameBaseline::None)
+        return {"There is nothing to compare. This takes such time in scope, and a second run or a rank with peers."};
+    if (options.focus)
+        return {"That frame has no such time in this scope."};
+    return options.metric == FlameMetric::GpuTime
+               ? noDeviceWork
+               : Absence{"There are no host slices in this scope.", Recording::HostSlices};
+}
+
+Analysis flameAnalysis()
+{
+    return flameView<FlameBaseline::None>({"flame", "Flame graph", "GPU or CPU time by call stack."}, Topic::Headline);
+}
+
+Analysis flameDiffAnalysis()
+{
+    Analysis analysis = flameView<FlameBaseline::Control>(
+        {"flame_diff", "Flame graph of two runs", "The same, coloured by its change in the run of --against."},
+        Topic::Comparison);
+    analysis.besideTableOf = "trace_diff";
+    return analysis;
+}
+
+// Having no tab, it stands on the page of its table.
+Analysis flamePeersAnalysis()
+{
+    Analysis analysis = flameView<FlameBaseline::Peers>(
+        {"flame_peers", "Flame graph against peers", "The same, for one rank against the median of its peers."},
+        Topic::Ranks);
+    analysis.suitsReport = [](const Job&) { return false; };
+    analysis.besideTableOf = "peer_diff";
+    return analysis;
 }
 
 } // namespace traceloom

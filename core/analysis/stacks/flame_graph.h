@@ -1,6 +1,9 @@
 #pragma once
 
+#include "core/analysis/engine/parameters.h"
 #include "core/analysis/highlight/highlight.h"
+#include "core/base/total.h"
+#include "core/model/recording.h"
 
 #include <boost/container/small_vector.hpp>
 
@@ -21,8 +24,14 @@ struct FlameOptions {
     FlameBaseline baseline = FlameBaseline::None;
     std::optional<int> rank; // to compare with its peers; by default the one with the most excess
 
+    bool hides(Role role) const
+    {
+        return (role == Role::PythonFrame && hidesPython) || (role == Role::Work && metric == FlameMetric::CpuTime);
+    }
     bool operator==(const FlameOptions&) const = default;
 };
+
+inline constexpr std::string_view noLaunchName = "(launch not recorded)";
 
 using FrameId = std::uint32_t;
 using FramePath = std::vector<std::string>; // names, from below the root
@@ -33,14 +42,18 @@ struct Frame {
     Role role = Role::OtherHost;
     WorkClass workClass = WorkClass::None;
     std::int64_t calls = 0;
-    Nanos self = 0;
-    Nanos total = 0;
-    Nanos lit = 0;                                       // the highlighted part of the total
-    Nanos baseline = 0;                                  // the baseline's part of the total, which holds both sides
+    Total self;
+    Total total;
+    Total lit;                                           // the highlighted part of the total
+    Total baseline;                                      // the baseline's part of the total, which holds both sides
     boost::container::small_vector<FrameId, 2> children; // the largest first
+
+    // Against the baseline; without one, the total.
+    Total change() const { return total - baseline - baseline; }
 };
 
-// Time by call path over all ranks in scope. Frame 0 is the root, and a parent precedes its children.
+// The one row of a flame view: time by call path over all ranks in scope. Frame 0 is the root, and a parent precedes
+// its children.
 struct FlameGraph {
     FlameOptions options;
     bool isPlain = false;       // no frame has a kind to be coloured by
@@ -56,7 +69,14 @@ struct FlameGraph {
     std::optional<FrameId> frameOf(const JobRank& rank, SliceId slice) const;
 };
 
-// Needs a job with layouts. Throws Cancelled.
+// GPU time where there is any.
+FlameMetric defaultFlameMetric(const Job& job);
+// Why a graph with these options may be empty.
+Absence absenceOfFlame(const FlameOptions& options);
+
+// `others` with the settings of the flame views. The baseline is not one: each has its view.
+Parameters withFlameSettings(Parameters others, const FlameOptions& options);
+// Runs the view of that baseline. Needs a job with layouts. Throws Cancelled.
 FlameGraph buildFlameGraph(const Job& job, const Scope& scope, const FlameOptions& options,
                            const Highlight* highlight = nullptr, const Execution& execution = {});
 

@@ -21,7 +21,7 @@ std::string foldedStacks(const FlameGraph& graph)
 {
     std::string out;
     std::string path;
-    Nanos sum = 0;
+    Total sum;
     std::vector<std::pair<FrameId, std::size_t>> pending{{0, 0}}; // with the length of its parent's path
     while (!pending.empty()) {
         const auto [index, length] = pending.back();
@@ -30,9 +30,9 @@ std::string foldedStacks(const FlameGraph& graph)
         path.resize(length);
         if (index != 0)
             path.append(length > 0 ? ";" : "").append(foldedFrame(graph.nameOf(index)));
-        const Nanos before = (sum + 500) / 1000;
+        const Total before = (sum + 500) / 1000;
         sum += frame.self;
-        if (const Nanos micros = (sum + 500) / 1000 - before; micros > 0)
+        if (const Nanos micros = ((sum + 500) / 1000 - before).capped(); micros > 0)
             out.append(path).append(" ").append(std::to_string(micros)).append("\n");
         for (auto child = frame.children.rbegin(); child != frame.children.rend(); ++child)
             pending.emplace_back(*child, path.size());

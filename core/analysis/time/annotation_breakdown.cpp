@@ -1,68 +1,72 @@
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/engine/duration_stats.h"
-#include "core/analysis/registry.h"
 
 namespace traceloom {
 namespace {
 
-std::vector<Row> annotationStatsOf(const ScopedRank& scoped, Role role)
+struct AnnotationRow : DurationFigures {
+    int rank = 0;
+    std::string name;
+};
+
+template <Role Kind>
+Matches annotationsNamed(const ScopedRank& scoped, const RowRequest& request)
 {
-    const Rank& rank = scoped.rank();
-    std::map<std::string_view, DurationStats> byName;
-    for (const SliceId slice : slicesOfTypes(scoped, [&](const SliceType&type, auto) { return type.role == role; }))
-        byName[rank.name(slice)].add(scoped.clipped(slice).length());
-    std::vector<Row> rows;
-    rows.reserve(byName.size());
-    for (const auto& [name, stats] : byName)
-        rows.push_back({scoped.number(), std::string(name), stats.count, stats.total, stats.min, stats.max,
-                        stats.mean(), stats.deviation()});
-    sortByColumn(rows, 3);
-    return rows;
+    return slicesOfTypes(scoped, [&](const SliceType& type, auto name) {
+        return type.role == Kind && request.filter.wants("name", name);
+    });
 }
 
-Analysis annotationBreakdown(const std::string& side, const char* name, Role role, std::string whenEmpty)
+template <Role Kind>
+std::vector<AnnotationRow> annotationStatsOf(const ScopedRank& scoped)
 {
-    return {.name = name,
-            .title = "Annotations on the " + side,
-            .explanation = "The count and the durations of each named range on the " + side + ".",
-            .whenEmpty = std::move(whenEmpty),
-            .columns = {rankColumn,
-                        {"name", "Annotation", Unit::Name},
-                        {"count", "Count", Unit::Count},
-                        {"total_us", "Total", Unit::Time},
-                        {"min_us", "Min", Unit::Time},
-                        {"max_us", "Max", Unit::Time},
-                        {"mean_us", "Mean", Unit::Time},
-                        {"stddev_us", "Deviation", Unit::Time}},
-            .ofRank = [role](const ScopedRank& scoped, const Parameters&) { return annotationStatsOf(scoped, role); },
-            .view = {.topic = Topic::Time,
-                     .tab = side + " annotations",
-                     .howToRead = "Nested ranges each count in full, so the bars add up to more than the trace.",
-                     .keys = {"rank", "name"},
-                     .charts = barCharts({{.title = "Total over the ranks",
-                                           .by = {"name"},
-                                           .values = {"total_us"},
-                                           .swatches = {Swatch::Annotation}}}),
-                     .slicesOf = [role](const ScopedRank& scoped, const RowRequest& request) {
-                         return slicesOfTypes(scoped, [&](const SliceType& type, std::string_view own) {
-                             return type.role == role && request.filter.wants("name", own);
-                         });
-                     }}};
+    std::map<std::string_view, DurationStats> byName;
+    for (const SliceId slice : slicesOfTypes(scoped, [](const SliceType&type, auto) { return type.role == Kind; }))
+        byName[scoped.rank().name(slice)].add(scoped.clipped(slice).length());
+    std::vector<AnnotationRow> rows;
+    rows.reserve(byName.size());
+    for (const auto& [name, stats] : byName)
+        rows.push_back({figuresOf(stats), scoped.number(), std::string(name)});
+    return largestFirst(std::move(rows), &AnnotationRow::total);
+}
+
+template <Role Kind>
+Analysis annotationBreakdown(const std::string& side, const char* name, Absence whenEmpty)
+{
+    using R = AnnotationRow;
+    return AnalysisOf<R>{.about = {name, "Annotations on the " + side,
+                                   "The count and the durations of each named range on the " + side + ".", whenEmpty},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::name, "name", "Annotation", Unit::Name},
+                                     {&R::count, "count", "Count", Unit::Count},
+                                     {&R::total, "total_us", "Total", Unit::Time},
+                                     {&R::min, "min_us", "Min", Unit::Time},
+                                     {&R::max, "max_us", "Max", Unit::Time},
+                                     {&R::mean, "mean_us", "Mean", Unit::Time},
+                                     {&R::deviation, "stddev_us", "Deviation", Unit::Time}},
+                         .rows = storedOfEachRank(annotationStatsOf<Kind>),
+                         .page = {Topic::Time, side + " annotations",
+                                  "Nested ranges each count in full, so the bars add up to more than the trace."},
+                         .keys = {&R::rank, &R::name},
+                         .bars = {{"Total over the ranks", {&R::name}, &R::total, {Swatch::Annotation}}},
+                         .slicesOf = annotationsNamed<Kind>,
+                         .isLit = hasLitName};
 }
 
 } // namespace
 
 Analysis gpuAnnotationBreakdownAnalysis()
 {
-    return annotationBreakdown("GPU", "gpu_annotation_breakdown", Role::DeviceAnnotation,
-                               "No annotation is on a GPU stream in this scope. To record some, wrap code in "
-                               "torch.profiler.record_function, with a recent PyTorch and ProfilerActivity.CUDA.");
+    return annotationBreakdown<Role::DeviceAnnotation>(
+        "GPU", "gpu_annotation_breakdown",
+        {"No annotation is on a GPU stream in this scope.", Recording::DeviceAnnotations});
 }
 
 Analysis cpuAnnotationBreakdownAnalysis()
 {
-    return annotationBreakdown("CPU", "cpu_annotation_breakdown", Role::Annotation,
-                               "No annotation is on a host thread in this scope. To record some, wrap code in "
-                               "torch.profiler.record_function.");
+    return annotationBreakdown<Role::Annotation>(
+        "CPU", "cpu_annotation_breakdown",
+        {"No annotation is on a host thread in this scope.", Recording::HostAnnotations});
 }
 
 } // namespace traceloom

@@ -1,55 +1,12 @@
 #include "core/analysis/time/class_times.h"
 
-#include "core/analysis/engine/kept_answers.h"
 #include "core/analysis/highlight/highlight.h"
 
 #include <map>
 
 namespace traceloom {
 
-auto fieldsOf(MaybeConst<ClassTimes> auto& it)
-{
-    return std::tie(it.byCombination, it.workCount);
-}
-
 namespace {
-
-constexpr const char* wholeTimesKey = "class times";
-constexpr const char* stepTimesKey = "class times by step";
-constexpr const char* stepSpansKey = "work by step"; // absent if there are several captures
-
-std::optional<std::vector<ClassTimes>> keptTimesByStep(const ScopedRank& scoped)
-{
-    auto steps = scoped.hasAllTime() ? keptAnswer<std::vector<ClassTimes>>(scoped, stepTimesKey) : std::nullopt;
-    if (!steps)
-        return std::nullopt;
-    steps->resize(scoped.place().data->steps.size());
-    for (StepId step = 0; step < steps->size(); ++step)
-        (*steps)[step] = scoped.hasStep(step) ? (*steps)[step] : ClassTimes();
-    return steps;
-}
-
-std::optional<ClassTimes> keptTimes(const ScopedRank& scoped)
-{
-    const auto whole = scoped.hasAllTime() ? keptAnswer<ClassTimes>(scoped, wholeTimesKey) : std::nullopt;
-    const auto steps = whole && !scoped.isWhole() ? keptTimesByStep(scoped) : std::nullopt;
-    if (!steps)
-        return scoped.isWhole() ? whole : std::nullopt;
-    const auto spans = keptAnswer<std::vector<TimeRange>>(scoped, stepSpansKey).value_or(std::vector<TimeRange>());
-    ClassTimes sum;
-    bool isExact = true;
-    for (std::size_t step = 0, previous = 0; step < steps->size(); ++step) {
-        if ((*steps)[step].workCount == 0)
-            continue;
-        if (sum.workCount > 0) {
-            isExact = isExact && step < spans.size() && spans[previous].end <= spans[step].start;
-            sum.byCombination[0] += isExact ? spans[step].start - spans[previous].end : 0;
-        }
-        sum += (*steps)[step];
-        previous = step;
-    }
-    return sum.workCount == whole->workCount ? whole : isExact ? std::optional(sum) : std::nullopt;
-}
 
 // Sweeps the work in groups; groupOf(slice) is below `groupCount`, or that count for work to leave out.
 template <class GroupOf>
@@ -81,13 +38,56 @@ std::vector<ClassTimes> sweepGroups(const ScopedRank& scoped, const RankHighligh
     return times;
 }
 
+ClassTimes sweepAll(const ScopedRank& scoped, const RankHighlight* highlight)
+{
+    return sweepGroups(scoped, highlight, 1, [](SliceId) { return std::size_t(0); }).front();
+}
+
+std::vector<ClassTimes> sweepSteps(const ScopedRank& scoped, const RankHighlight* highlight)
+{
+    const Rank& rank = scoped.rank();
+    std::vector<ClassTimes> steps = sweepGroups(scoped, highlight, rank.steps.size(), [&](SliceId slice) {
+        return std::min<std::size_t>(rank.step[slice], rank.steps.size());
+    });
+    scoped.forEachWork([&](SliceId work, TimeRange range) {
+        if (const StepId step = rank.step[work]; step != noStep)
+            steps[step].extent = rank.capture.empty() ? steps[step].extent.united(range) : TimeRange::everything();
+    });
+    return steps;
+}
+
+std::optional<ClassTimes> joinStepTimes(std::span<const ClassTimes> steps, const ClassTimes& whole)
+{
+    ClassTimes sum;
+    const ClassTimes* previous = nullptr;
+    bool isExact = true;
+    for (const ClassTimes& step : steps) {
+        if (step.workCount == 0)
+            continue;
+        if (previous != nullptr) {
+            isExact = isExact && previous->extent.end <= step.extent.start;
+            sum.byCombination[0] += Total(step.extent.start) - previous->extent.end;
+        }
+        sum += step;
+        previous = &step;
+    }
+    return sum.workCount == whole.workCount ? whole : isExact ? std::optional(sum) : std::nullopt;
+}
+
 } // namespace
 
-Nanos ClassTimes::where(ClassCondition condition) const
+const Partial<ClassTimes> classTimesPartial{
+    .key = "class_times",
+    .ofSlices = [](const ScopedRank& scoped) { return sweepAll(scoped, nullptr); },
+    .ofSlicesByStep = [](const ScopedRank& scoped) { return sweepSteps(scoped, nullptr); },
+    .joinSteps = joinStepTimes,
+    .isSound = [](const ClassTimes& times) { return std::uint64_t(times.workCount) <= mostRowsOfARank; }};
+
+Total ClassTimes::where(ClassCondition condition) const
 {
-    Nanos total = 0;
+    Total total;
     for (ClassSet running = 0; running < byCombination.size(); ++running)
-        total += condition.holdsFor(running) ? byCombination[running] : 0;
+        total += condition.holdsFor(running) ? byCombination[running] : Total();
     return total;
 }
 
@@ -101,32 +101,12 @@ ClassTimes& ClassTimes::operator+=(const ClassTimes& other)
 
 ClassTimes classTimes(const ScopedRank& scoped, const RankHighlight* highlight)
 {
-    if (const std::optional<ClassTimes> kept = keptTimes(scoped))
-        return *kept;
-    return sweepGroups(scoped, highlight, 1, [](SliceId) { return std::size_t(0); }).front();
+    return highlight != nullptr ? sweepAll(scoped, highlight) : classTimesPartial(scoped);
 }
 
 std::vector<ClassTimes> classTimesByStep(const ScopedRank& scoped, const RankHighlight* highlight)
 {
-    if (auto kept = keptTimesByStep(scoped))
-        return std::move(*kept);
-    const Rank& rank = scoped.rank();
-    return sweepGroups(scoped, highlight, rank.steps.size(),
-                       [&](SliceId slice) { return std::min<std::size_t>(rank.step[slice], rank.steps.size()); });
-}
-
-void keepClassTimes(const ScopedRank& whole, RankSummary& summary)
-{
-    const Rank& rank = whole.rank();
-    keepAnswer(summary, wholeTimesKey, classTimes(whole));
-    keepAnswer(summary, stepTimesKey, classTimesByStep(whole));
-    std::vector<TimeRange> spans(rank.steps.size(), TimeRange::nothing());
-    for (const SliceId work : rank.work) {
-        if (const StepId step = rank.step[work]; step != noStep)
-            spans[step] = spans[step].united(rank.range(work));
-    }
-    if (rank.capture.empty())
-        keepAnswer(summary, stepSpansKey, spans);
+    return highlight != nullptr ? sweepSteps(scoped, highlight) : classTimesPartial.byStep(scoped);
 }
 
 std::string combinationName(ClassSet named)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/scope.h"
+#include "core/analysis/engine/partial.h"
 
 #include <array>
 #include <bit>
@@ -39,17 +39,24 @@ struct ClassCondition {
 // How long each combination of classes ran, from the first work's start to the last one's end.
 // Every breakdown of device time is a sum of these.
 struct ClassTimes {
-    std::array<Nanos, 2 * litBit> byCombination{};
+    std::array<Total, 2 * litBit> byCombination{};
     std::int64_t workCount = 0;
+    // Of a step's work, on the rank's clock. With several captures it is all time, since no gap between steps is known.
+    TimeRange extent = TimeRange::nothing();
 
-    Nanos where(ClassCondition condition) const;
-    Nanos litWhere(ClassCondition condition) const
+    Total where(ClassCondition condition) const;
+    Total litWhere(ClassCondition condition) const
     {
         return where({condition.with | litBit, condition.without, condition.anyOf});
     }
-    Nanos span() const { return where({}); }
+    Total span() const { return where({}); }
     ClassTimes& operator+=(const ClassTimes& other);
 };
+
+auto fieldsOf(MaybeConst<ClassTimes> auto& it)
+{
+    return std::tuple(Field{1, it.byCombination}, Field{2, it.workCount}, Field{3, it.extent});
+}
 
 // Cuts time into stretches in which the same classes run. Takes work in start order.
 class ClassSweep {
@@ -110,8 +117,8 @@ struct RankHighlight;
 ClassTimes classTimes(const ScopedRank& scoped, const RankHighlight* highlight = nullptr);
 // The same for the work of each of the rank's steps, by StepId.
 std::vector<ClassTimes> classTimesByStep(const ScopedRank& scoped, const RankHighlight* highlight = nullptr);
-// Lets both do without the slices, for the whole rank and for steps whose work does not interleave.
-void keepClassTimes(const ScopedRank& whole, RankSummary& summary);
+// What both come from without a highlight. Steps can be joined where their work does not interleave.
+extern const Partial<ClassTimes> classTimesPartial;
 
 // "COMPUTATION overlapping COMMUNICATION"
 std::string combinationName(ClassSet named);

@@ -1,14 +1,20 @@
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/time/class_times.h"
 
 namespace traceloom {
 namespace {
 
-std::vector<Row> commCompOverlapOf(const ScopedRank& scoped, const Parameters&)
+struct HiddenShareRow {
+    int rank = 0;
+    std::optional<double> overlap;
+    Total communication, exposed;
+};
+
+std::vector<HiddenShareRow> commCompOverlapOf(const ScopedRank& scoped)
 {
     const ClassTimes times = classTimes(scoped);
-    const Nanos communication = times.where({.with = communicationBit});
-    const Nanos exposed = times.where({.with = communicationBit, .without = computationBit});
+    const Total communication = times.where({.with = communicationBit});
+    const Total exposed = times.where({.with = communicationBit, .without = computationBit});
     return {{scoped.number(), percentOf(communication - exposed, communication), communication, exposed}};
 }
 
@@ -16,15 +22,17 @@ std::vector<Row> commCompOverlapOf(const ScopedRank& scoped, const Parameters&)
 
 Analysis commCompOverlapAnalysis()
 {
-    return {.name = "comm_comp_overlap",
-            .title = "Communication overlap",
-            .explanation = "How much of each rank's communication is hidden behind computation.",
-            .whenEmpty = "No rank is in this scope.",
-            .columns = {{"rank", "Rank", Unit::Id},
-                        {"overlap_pct", "Overlap", Unit::Percent},
-                        {"communication_us", "Communication", Unit::Time},
-                        {"exposed_us", "Exposed", Unit::Time}},
-            .ofRank = commCompOverlapOf};
+    using R = HiddenShareRow;
+    return AnalysisOf<R>{.about = {"comm_comp_overlap",
+                                   "Communication overlap",
+                                   "How much of each rank's communication is hidden behind computation.",
+                                   {"No rank is in this scope."}},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::overlap, "overlap_pct", "Overlap", Unit::Percent},
+                                     {&R::communication, "communication_us", "Communication", Unit::Time},
+                                     {&R::exposed, "exposed_us", "Exposed", Unit::Time}},
+                         .rows = ofEachRank(commCompOverlapOf),
+                         .stored = {classTimesPartial}};
 }
 
 } // namespace traceloom

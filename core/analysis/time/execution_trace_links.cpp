@@ -1,21 +1,25 @@
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
 
 namespace traceloom {
 namespace {
 
-const std::string noExecutionTrace =
-    "No execution trace is open. To record one, pass execution_trace_observer=ExecutionTraceObserver()"
-    ".register_callback(FILE) to the profiler, and keep the file beside the trace.";
+struct ExecutionFileRow {
+    std::optional<int> rank;
+    std::optional<std::int64_t> process;
+    std::string schema;
+    std::int64_t nodes = 0, linked = 0, mismatches = 0;
+    std::optional<double> linkedShare;
+    std::string file;
+};
 
-std::vector<Row> executionSummaryOf(std::vector<std::any>&, AnalysisContext& context)
+std::vector<ExecutionFileRow> executionSummaryOf(AnalysisContext& context)
 {
-    std::vector<Row> rows;
+    std::vector<ExecutionFileRow> rows;
     for (const ExecutionFile& file : context.job.executionFiles) {
         const auto linked = std::ssize(file.links->bySlice);
         if (!file.rank || context.scope.hasRank(*file.rank))
-            rows.push_back({cellOf(file.rank), cellOf(file.trace->process), file.trace->schema,
-                            std::ssize(file.trace->nodes), linked, file.links->nameMismatches,
-                            percentOf(linked, file.links->operatorCount), file.path});
+            rows.push_back({file.rank, file.trace->process, file.trace->schema, std::ssize(file.trace->nodes), linked,
+                            file.links->nameMismatches, percentOf(linked, file.links->operatorCount), file.path});
     }
     return rows;
 }
@@ -34,17 +38,21 @@ void forEachLink(const ScopedRank& scoped, const Job& job, Visit visit)
     }
 }
 
-std::vector<Row> executionLinksOf(std::vector<std::any>&, AnalysisContext& context)
+struct LinkRow {
+    int rank = 0;
+    std::int64_t recordId = 0;
+    std::string name;
+    std::int64_t node = 0;
+    Nanos duration = 0;
+};
+
+std::vector<LinkRow> executionLinksOf(const ScopedRank& scoped, const AnalysisContext& context)
 {
-    std::vector<Row> rows;
-    for (const JobRank* rank : ranksIn(context.scope, context.job)) {
-        tryOnRank(*rank, context.scope, context.execution, [&](const ScopedRank& scoped) {
-            forEachLink(scoped, context.job, [&](const ExecutionTrace& trace, SliceId slice, NodeId node) {
-                rows.push_back({rank->number, trace.nodes[node].recordId, std::string(trace.name(node)),
-                                trace.nodes[node].id, scoped.clipped(slice).length()});
-            });
-        });
-    }
+    std::vector<LinkRow> rows;
+    forEachLink(scoped, context.job, [&](const ExecutionTrace& trace, SliceId slice, NodeId node) {
+        rows.push_back({scoped.number(), trace.nodes[node].recordId, std::string(trace.name(node)),
+                        trace.nodes[node].id, scoped.clipped(slice).length()});
+    });
     return rows;
 }
 
@@ -62,44 +70,45 @@ Matches linkedOperators(const ScopedRank& scoped, const RowRequest& request)
 
 Analysis executionTraceSummaryAnalysis()
 {
-    return {.name = "execution_trace_summary",
-            .title = "Execution traces",
-            .explanation = "Each execution trace, its rank, and how many operators are linked to it.",
-            .whenEmpty = noExecutionTrace,
-            .columns = {rankColumn,
-                        {"pid", "Process", Unit::Id},
-                        {"schema", "Schema"},
-                        {"nodes", "Nodes", Unit::Count},
-                        {"linked_events", "Linked", Unit::Count},
-                        {"name_mismatches", "Other name", Unit::Count},
-                        {"linked_pct", "Share of operators", Unit::Percent},
-                        {"file", "File", Unit::Name, fileLabel}},
-            .merge = executionSummaryOf,
-            .view = {.topic = Topic::Time,
-                     .tab = "Execution traces",
-                     .howToRead = "Details gives the schema, the inputs and the outputs of a linked operator.",
-                     .keys = {"rank"},
-                     .slicesOf = linkedOperators}};
+    using R = ExecutionFileRow;
+    return AnalysisOf<R>{.about = {"execution_trace_summary",
+                                   "Execution traces",
+                                   "Each execution trace, its rank, and how many operators are linked to it.",
+                                   {"No execution trace is open.", Recording::ExecutionTrace}},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::process, "pid", "Process", Unit::Id},
+                                     {&R::schema, "schema", "Schema"},
+                                     {&R::nodes, "nodes", "Nodes", Unit::Count},
+                                     {&R::linked, "linked_events", "Linked", Unit::Count},
+                                     {&R::mismatches, "name_mismatches", "Other name", Unit::Count},
+                                     {&R::linkedShare, "linked_pct", "Share of operators", Unit::Percent},
+                                     {&R::file, "file", "File", Unit::Name, fileLabel}},
+                         .rows = ofJob(executionSummaryOf),
+                         .page = {Topic::Time, "Execution traces",
+                                  "Details gives the schema, the inputs and the outputs of a linked operator."},
+                         .keys = {&R::rank},
+                         .slicesOf = linkedOperators};
 }
 
 Analysis executionTraceLinksAnalysis()
 {
-    return {.name = "execution_trace_links",
-            .title = "Linked operators",
-            .explanation = "Each operator with its node in the execution trace.",
-            .whenEmpty = "No operator in this scope is linked to an execution trace of the same run. To record one, "
-                         "pass an ExecutionTraceObserver to the profiler, and keep its file beside the trace.",
-            .columns = {rankColumn,
-                        {"rf_id", "Record id", Unit::Id},
-                        {"name", "Operator", Unit::Name},
-                        {"node_id", "Node", Unit::Id},
-                        {"duration_us", "Duration", Unit::Time}},
-            .merge = executionLinksOf,
-            .view = {.topic = Topic::Time,
-                     .tab = "Links",
-                     .howToRead = "Choose a row to see in Details which operators made its inputs and use its outputs.",
-                     .keys = {"rank", "node_id"},
-                     .slicesOf = linkedOperators}};
+    using R = LinkRow;
+    return AnalysisOf<R>{
+        .about = {"execution_trace_links",
+                  "Linked operators",
+                  "Each operator with its node in the execution trace.",
+                  {"No operator in this scope is linked to an execution trace of the same run.",
+                   Recording::OperatorLinks}},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::recordId, "rf_id", "Record id", Unit::Id},
+                    {&R::name, "name", "Operator", Unit::Name},
+                    {&R::node, "node_id", "Node", Unit::Id},
+                    {&R::duration, "duration_us", "Duration", Unit::Time}},
+        .rows = ofEachRank(executionLinksOf),
+        .page = {Topic::Time, "Links",
+                 "Choose a row to see in Details which operators made its inputs and use its outputs."},
+        .keys = {&R::rank, &R::node},
+        .slicesOf = linkedOperators};
 }
 
 } // namespace traceloom

@@ -1,4 +1,4 @@
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
 
 namespace traceloom {
 namespace {
@@ -32,20 +32,26 @@ void forEachAnnotatedWork(const ScopedRank& scoped, Visit visit)
     }
 }
 
-std::vector<Row> kernelsByAnnotationOf(const ScopedRank& scoped, const Parameters&)
+struct AnnotatedWorkRow {
+    int rank = 0;
+    std::string annotation;
+    std::int64_t kernels = 0;
+    Total total;
+};
+
+std::vector<AnnotatedWorkRow> kernelsByAnnotationOf(const ScopedRank& scoped)
 {
-    std::map<StringId, std::pair<std::int64_t, Nanos>> sums;
+    std::map<StringId, std::pair<std::int64_t, Total>> sums;
     forEachAnnotatedWork(scoped, [&](SliceId, TimeRange range, StringId annotation) {
         auto& [count, total] = sums[annotation];
         ++count;
         total += range.length();
     });
-    std::vector<Row> rows;
+    std::vector<AnnotatedWorkRow> rows;
     rows.reserve(sums.size());
     for (const auto& [annotation, sum] : sums)
         rows.push_back({scoped.number(), std::string(scoped.rank().strings[annotation]), sum.first, sum.second});
-    sortByColumn(rows, 3);
-    return rows;
+    return largestFirst(std::move(rows), &AnnotatedWorkRow::total);
 }
 
 Matches workOfAnnotation(const ScopedRank& scoped, const RowRequest& request)
@@ -63,24 +69,19 @@ Matches workOfAnnotation(const ScopedRank& scoped, const RowRequest& request)
 Analysis kernelsByAnnotationAnalysis()
 {
     const auto shown = [](std::string_view name) { return std::string(name.empty() ? "(no annotation)" : name); };
-    return {.name = "kernels_by_annotation",
-            .title = "Kernels by annotation",
-            .explanation = "GPU work by the innermost annotation on its stream.",
-            .whenEmpty = noDeviceWork,
-            .columns = {rankColumn,
-                        {"annotation", "Annotation", Unit::Name, shown},
-                        {"kernels", "Kernels", Unit::Count},
-                        {"total_us", "Total", Unit::Time}},
-            .ofRank = kernelsByAnnotationOf,
-            .view = {.topic = Topic::Time,
-                     .tab = "Kernels by annotation",
-                     .howToRead = "Each kernel and copy counts once, for the shortest annotation that it runs in.",
-                     .keys = {"rank", "annotation"},
-                     .charts = barCharts({{.title = "GPU time over the ranks",
-                                           .by = {"annotation"},
-                                           .values = {"total_us"},
-                                           .swatches = {Swatch::Computation}}}),
-                     .slicesOf = workOfAnnotation}};
+    using R = AnnotatedWorkRow;
+    return AnalysisOf<R>{.about = {"kernels_by_annotation", "Kernels by annotation",
+                                   "GPU work by the innermost annotation on its stream.", noDeviceWork},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::annotation, "annotation", "Annotation", Unit::Name, shown},
+                                     {&R::kernels, "kernels", "Kernels", Unit::Count},
+                                     {&R::total, "total_us", "Total", Unit::Time}},
+                         .rows = ofEachRank(kernelsByAnnotationOf),
+                         .page = {Topic::Time, "Kernels by annotation",
+                                  "Each kernel and copy counts once, for the shortest annotation that it runs in."},
+                         .keys = {&R::rank, &R::annotation},
+                         .bars = {{"GPU time over the ranks", {&R::annotation}, &R::total, {Swatch::Computation}}},
+                         .slicesOf = workOfAnnotation};
 }
 
 } // namespace traceloom

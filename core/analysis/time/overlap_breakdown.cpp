@@ -1,57 +1,142 @@
 #include "core/analysis/time/overlap_breakdown.h"
 
-namespace traceloom {
+#include "core/analysis/engine/declare.h"
+#include "core/analysis/highlight/highlight_queries.h"
+#include "core/base/format.h"
 
-std::optional<double> overlapPercent(const ClassTimes& times)
+namespace traceloom {
+namespace {
+
+constexpr std::array overlapPartTitles{"Computation alone", "Hidden communication", "Exposed communication",
+                                       "Copies and other", "Idle"};
+
+// The rank's own row comes first.
+std::vector<OverlapRow> overlapOfRank(const ScopedRank& scoped, const AnalysisContext& context)
 {
-    const Nanos communication = times.where({.with = communicationBit});
-    if (communication == 0)
-        return std::nullopt;
-    return 100.0 * double(times.where(conditionOf(OverlapPart::HiddenCommunication))) / double(communication);
+    const RankHighlight* highlight = highlightOf(context.highlight, scoped);
+    std::vector<OverlapRow> rows{{scoped.number(), {}, classTimes(scoped, highlight), 1}};
+    const std::vector<ClassTimes> byStep = classTimesByStep(scoped, highlight);
+    for (std::size_t step = 0; step < byStep.size(); ++step) {
+        if (byStep[step].workCount > 0)
+            rows.push_back({{}, scoped.place().data->steps[step].number, byStep[step], 1});
+    }
+    return rows;
 }
 
-OverlapBreakdown overlapBreakdown(const Job& job, const Scope& scope, const Highlight* highlight,
-                                  const Execution& execution)
+std::vector<OverlapRow> overlapRows(const Parts<std::vector<OverlapRow>>& parts, AnalysisContext&)
 {
-    const auto ofRanks = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
-        const RankHighlight* own = highlightOf(highlight, scoped);
-        OverlapBreakdown part{{{scoped.number(), classTimes(scoped, own)}}};
-        const std::vector<ClassTimes> byStep = classTimesByStep(scoped, own);
-        for (std::size_t step = 0; step < byStep.size(); ++step) {
-            if (byStep[step].workCount > 0)
-                part.steps.push_back({scoped.place().data->steps[step].number, byStep[step]});
-        }
-        return part;
-    });
-    OverlapBreakdown breakdown;
-    std::map<std::int64_t, OverlapEntry> steps;
-    for (const OverlapBreakdown& part : ofRanks) {
-        if (part.ranks.front().times.workCount > 0)
-            breakdown.ranks.push_back(part.ranks.front());
-        for (const OverlapEntry& step : part.steps) {
-            OverlapEntry& sum = steps.try_emplace(step.number, OverlapEntry{step.number, {}, 0}).first->second;
+    std::vector<OverlapRow> rows;
+    std::map<std::int64_t, OverlapRow> steps;
+    for (const auto& [rank, own] : parts) {
+        if (own.front().times.workCount > 0)
+            rows.push_back(own.front());
+        for (const OverlapRow& step : std::span(own).subspan(1)) {
+            OverlapRow& sum = steps.try_emplace(*step.step, OverlapRow{.step = step.step}).first->second;
             sum.times += step.times;
             ++sum.rankCount;
         }
     }
     for (const auto& entry : steps)
-        breakdown.steps.push_back(entry.second);
-    return breakdown;
+        rows.push_back(entry.second);
+    return rows;
 }
 
-Bars breakdownBars(const OverlapBreakdown& breakdown, std::string title)
+// Of the mean rank, with the share of the communication that is hidden as its note.
+Bar overlapBar(const OverlapRow& row)
 {
-    Bars chart{std::move(title)};
+    const std::optional<double> hidden = percentOf(row.times.where(conditionOf(OverlapPart::HiddenCommunication)),
+                                                   row.times.where({.with = communicationBit}));
+    Bar bar{.label = row.rank   ? rankTitle(*row.rank)
+                     : row.step ? "Step " + std::to_string(*row.step)
+                                : "",
+            .filter = {{"rank", cellOf(row.rank)}, {"step", cellOf(row.step)}},
+            .note = hidden ? formatPercent(*hidden) : "–"};
+    for (const OverlapPart part : overlapParts) {
+        bar.values.push_back(double(row.times.where(conditionOf(part))) / row.rankCount);
+        bar.lit.push_back(double(row.times.litWhere(conditionOf(part))) / row.rankCount);
+    }
+    return bar;
+}
+
+// The mean rank, the ranks and the steps.
+std::vector<Chart> overlapCharts(const Rows<OverlapRow>& rows, const AnalysisContext& context)
+{
+    Bars blank{.series = overlapSeries(),
+               .style = BarStyle::Scaled,
+               .noteTitle = "Overlap",
+               .hasHighlight = context.highlight != nullptr};
     for (std::size_t part = 0; part < overlapParts.size(); ++part)
-        chart.series.push_back({wordsOfCode(overlapPartNames[part]),
-                                overlapSwatches[part],
-                                {{"part", std::string(overlapPartNames[part])}}});
-    for (const OverlapEntry& entry : breakdown.ranks) {
-        Bar& bar = chart.bars.emplace_back(Bar{rankTitle(int(entry.number)), {}, {{"rank", entry.number}}});
-        for (const OverlapPart part : overlapParts)
-            bar.values.push_back(double(entry.times.where(conditionOf(part))));
+        blank.series[part].name = overlapPartTitles[part];
+    Bars ranks = blank;
+    Bars steps = blank;
+    OverlapRow sum;
+    for (const OverlapRow& row : rows) {
+        (row.rank ? ranks : steps).bars.push_back(overlapBar(row));
+        if (row.rank)
+            sum.times += row.times;
+    }
+    sum.rankCount = std::max(int(ranks.bars.size()), 1);
+    ranks.title = "By rank";
+    steps.title = sum.rankCount > 1 ? "By step, mean of the ranks" : "By step";
+    steps.whenEmpty = withAdvice({"No GPU work here belongs to a step.", Recording::Steps}, context.job);
+
+    Bars mean{.title = sum.rankCount > 1 ? "Mean rank" : "GPU time",
+              .series = blank.series,
+              .bars = {overlapBar(sum)},
+              .style = BarStyle::Strip,
+              .hasHighlight = blank.hasHighlight};
+    Bar& bar = mean.bars.front();
+    bar.note =
+        sum.times.where({.with = communicationBit}) > 0 ? bar.note + " of communication is hidden" : "No communication";
+    const double span = std::max(double(sum.times.span()) / sum.rankCount, 1.0);
+    for (std::size_t part = 0; part < overlapParts.size(); ++part)
+        mean.series[part].note = formatPercent(100 * bar.values[part] / span);
+    return {std::move(mean), std::move(ranks), std::move(steps)};
+}
+
+} // namespace
+
+std::vector<Series> overlapSeries()
+{
+    std::vector<Series> series;
+    for (std::size_t part = 0; part < overlapParts.size(); ++part)
+        series.push_back({wordsOfCode(overlapPartNames[part]),
+                          overlapSwatches[part],
+                          {{"part", std::string(overlapPartNames[part])}}});
+    return series;
+}
+
+Matches workOfOverlapPart(const ScopedRank& scoped, const RowRequest& request)
+{
+    const auto part = std::size_t(std::ranges::find(overlapPartNames, request.filter.text("part").value_or("")) -
+                                  overlapPartNames.begin());
+    if (part == overlapParts.size() || overlapParts[part] == OverlapPart::Idle)
+        return classQuery({}, {}, allClasses).find(scoped);
+    return classQuery({}, conditionOf(overlapParts[part]), classesShownBy(overlapParts[part])).find(scoped);
+}
+
+Bars breakdownBars(std::span<const OverlapRow> rows, std::string title)
+{
+    Bars chart{std::move(title), Unit::Time, overlapSeries()};
+    for (const OverlapRow& row : rows) {
+        if (row.rank)
+            chart.bars.emplace_back(overlapBar(row)).note.clear();
     }
     return chart;
+}
+
+Analysis overlapAnalysis()
+{
+    Analysis analysis = AnalysisOf<OverlapRow>{
+        .about = {"overlap", "Overlap of communication and computation",
+                  "Computation, hidden and exposed communication, copies and idle, by rank and step.", noDeviceWork},
+        .rows = merged(overlapOfRank, overlapRows),
+        .stored = {classTimesPartial},
+        .page = {Topic::Headline, "Overlap"},
+        .charts = overlapCharts,
+        .slicesOf = workOfOverlapPart};
+    analysis.suitsReport = [](const Job& job) { return !job.worksOnHosts(); };
+    return analysis;
 }
 
 } // namespace traceloom

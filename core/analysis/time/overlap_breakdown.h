@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/analysis/engine/chart.h"
-#include "core/analysis/engine/swatch.h"
-#include "core/analysis/highlight/highlight.h"
+#include "core/analysis/engine/analysis.h"
 #include "core/analysis/time/class_times.h"
 
 namespace traceloom {
@@ -38,25 +36,21 @@ constexpr ClassCondition conditionOf(OverlapPart part)
     return {0, allClasses};
 }
 
-// The share of the communication that is hidden, if there is any.
-std::optional<double> overlapPercent(const ClassTimes& times);
+// One for each part, with its name as the filter's "part".
+std::vector<Series> overlapSeries();
 
-struct OverlapEntry {
-    std::int64_t number = 0; // of the rank or the step
+// The work of a part that the filter names, or else all.
+Matches workOfOverlapPart(const ScopedRank& scoped, const RowRequest& request);
+
+// A row of the view "overlap": a rank with work, or a step with work, summed over the ranks.
+struct OverlapRow {
+    std::optional<int> rank;
+    std::optional<std::int64_t> step;
     ClassTimes times;
-    int rankCount = 1; // how many ranks `times` sums
+    int rankCount = 0;
 };
 
-// Only ranks and steps with work have an entry.
-struct OverlapBreakdown {
-    std::vector<OverlapEntry> ranks;
-    std::vector<OverlapEntry> steps;
-};
-
-OverlapBreakdown overlapBreakdown(const Job& job, const Scope& scope, const Highlight* highlight = nullptr,
-                                  const Execution& execution = {});
-
-// One for each rank.
-Bars breakdownBars(const OverlapBreakdown& breakdown, std::string title);
+// One for each rank, to stand beside other charts.
+Bars breakdownBars(std::span<const OverlapRow> rows, std::string title);
 
 } // namespace traceloom

@@ -1,44 +1,47 @@
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/time/slice_totals.h"
 
 namespace traceloom {
 namespace {
 
-std::vector<Row> sliceStatsOf(const ScopedRank& scoped, const Parameters&)
+struct SliceRow : SliceTotal {
+    int rank = 0;
+};
+
+std::vector<SliceRow> sliceStatsOf(const ScopedRank& scoped)
 {
-    std::vector<Row> rows;
-    for (const SliceTotal& sum : sliceTotals(scoped, [](TrackId) { return true; }))
-        rows.push_back({scoped.number(), sum.name, sum.count, sum.total, sum.self});
+    std::vector<SliceRow> rows;
+    for (SliceTotal& sum : sliceTotals(scoped, [](TrackId) { return true; }))
+        rows.push_back({std::move(sum), scoped.number()});
     return rows;
+}
+
+Matches slicesOfName(const ScopedRank& scoped, const RowRequest& request)
+{
+    return slicesOfTypes(scoped, [&](const SliceType&, auto name) { return request.filter.wants("name", name); });
 }
 
 } // namespace
 
 Analysis sliceStatsAnalysis()
 {
-    return {
-        .name = "slice_stats",
-        .title = "Slice statistics",
-        .explanation = "The count, total time and self time of every name, on all tracks.",
-        .whenEmpty = "There are no slices in this scope.",
-        .columns = {{"rank", "Rank", Unit::Id},
-                    {"name", "Name", Unit::Name, anyNameLabel},
-                    {"count", "Count", Unit::Count},
-                    {"total_us", "Total", Unit::Time},
-                    {"self_us", "Self", Unit::Time}},
-        .ofRank = sliceStatsOf,
-        .view = {
-            .topic = Topic::Time,
-            .tab = "All slices",
-            .howToRead = "Self time is a slice's duration less that of the slices within it.",
-            .keys = {"rank", "name"},
-            .charts = barCharts(
-                {{.title = "Most self time", .by = {"name"}, .values = {"self_us"}, .swatches = {Swatch::Operator}}}),
-            .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
-                return slicesOfTypes(scoped, [&](const SliceType&, std::string_view name) {
-                    return request.filter.wants("name", name);
-                });
-            }}};
+    using R = SliceRow;
+    return AnalysisOf<R>{
+        .about = {"slice_stats",
+                  "Slice statistics",
+                  "The count, total time and self time of every name, on all tracks.",
+                  {"There are no slices in this scope."}},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::name, "name", "Name", Unit::Name, anyNameLabel},
+                    {&R::count, "count", "Count", Unit::Count},
+                    {&R::total, "total_us", "Total", Unit::Time},
+                    {&R::self, "self_us", "Self", Unit::Time}},
+        .rows = storedOfEachRank(sliceStatsOf),
+        .page = {Topic::Time, "All slices", "Self time is a slice's duration less that of the slices within it."},
+        .keys = {&R::rank, &R::name},
+        .bars = {{"Most self time", {&R::name}, &R::self, {Swatch::Operator}}},
+        .slicesOf = slicesOfName,
+        .isLit = hasLitName};
 }
 
 } // namespace traceloom

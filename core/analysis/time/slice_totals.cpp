@@ -20,8 +20,8 @@ std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::functio
     const Rank& rank = scoped.rank();
     struct TypeSum {
         std::int64_t count = 0;
-        Nanos total = 0;
-        Nanos covered = 0;
+        Total total;
+        Total covered;
     };
     std::vector<TypeSum> byType(rank.types.size());
     for (TrackId track = 0; track < rank.tracks.size(); ++track) {

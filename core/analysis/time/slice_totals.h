@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/total.h"
 #include "core/model/scope.h"
 
 namespace traceloom {
@@ -9,8 +10,8 @@ struct SliceTotal {
     Role role = Role::OtherHost;
     WorkClass workClass = WorkClass::None;
     std::int64_t count = 0;
-    Nanos total = 0;
-    Nanos self = 0;
+    Total total;
+    Total self;
 };
 
 // The slices of some tracks by name, the largest total first.

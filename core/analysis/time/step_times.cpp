@@ -1,13 +1,20 @@
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/ranks/blame.h"
-#include "core/analysis/registry.h"
 #include "core/base/statistics.h"
 
 namespace traceloom {
 namespace {
 
-std::vector<Row> stepTimesOf(std::vector<std::any>&, AnalysisContext& context)
+struct StepRow {
+    int rank = 0;
+    std::int64_t step = 0;
+    Nanos length = 0;
+    Nanos onHost = 0;
+};
+
+std::vector<StepRow> stepTimesOf(AnalysisContext& context)
 {
-    std::vector<Row> rows;
+    std::vector<StepRow> rows;
     for (const JobRank* rank : ranksIn(context.scope, context.job)) {
         for (std::size_t index = 0; index < rank->data->steps.size(); ++index) {
             const StepDigest& step = rank->digest->steps[index];
@@ -19,47 +26,49 @@ std::vector<Row> stepTimesOf(std::vector<std::any>&, AnalysisContext& context)
     return rows;
 }
 
-std::vector<Chart> stepTimeCharts(const Table& table, const AnalysisContext&)
+std::vector<Chart> stepTimeCharts(const Rows<StepRow>& rows, const AnalysisContext&)
 {
     std::vector<std::tuple<std::int64_t, std::int64_t, double>> cells;
     std::vector<double> times;
-    for (const Row& row : table.rows) {
-        if (numberIn(row[2]) > 0)
-            cells.emplace_back(numberIn(row[0]), numberIn(row[1]), times.emplace_back(numberIn(row[2])));
+    for (const StepRow& row : rows) {
+        if (row.length > 0)
+            cells.emplace_back(row.rank, row.step, times.emplace_back(double(row.length)));
     }
     HeatMap map = heatMapOf("Step time", Unit::Time, cells);
     if (map.ranks.size() <= 1)
-        return {barsOf(
-            table, {.title = "Step time", .by = {"step"}, .values = {"step_us"}, .swatches = {Swatch::Annotation}})};
+        return {rows.bars({"Step time", {&StepRow::step}, &StepRow::length, {Swatch::Annotation}})};
     map.neutral = medianOf(times);
     map.leastReach = map.neutral / 5;
     return {std::move(map)};
+}
+
+Matches stepMarkers(const ScopedRank& scoped, const RowRequest& request)
+{
+    return slicesOfTypes(
+        scoped, [&](const SliceType& type, auto) { return type.step && request.filter.wants("step", *type.step); });
 }
 
 } // namespace
 
 Analysis stepTimesAnalysis()
 {
-    return {.name = "step_times",
-            .title = "Step times",
-            .explanation = "How long each step takes on each rank, on the GPU and on the host.",
-            .whenEmpty = noSteps,
-            .columns = {rankColumn,
-                        {"step", "Step", Unit::Id},
-                        {"step_us", "Step time", Unit::Time},
-                        {"host_us", "On the host", Unit::Time}},
-            .merge = stepTimesOf,
-            .view = {.topic = Topic::Time,
-                     .tab = "Steps",
-                     .howToRead =
-                         "A step ends when its last GPU work does; red is slower than the median, and blue faster.",
-                     .keys = {"rank", "step"},
-                     .charts = stepTimeCharts,
-                     .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
-                         return slicesOfTypes(scoped, [&](const SliceType& type, auto) {
-                             return type.step && request.filter.wants("step", *type.step);
-                         });
-                     }}};
+    using R = StepRow;
+    return AnalysisOf<R>{
+        .about = {"step_times",
+                  "Step times",
+                  "How long each step takes on each rank, on the GPU and on the host.",
+                  {"No step is in this scope.", Recording::Steps}},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::step, "step", "Step", Unit::Id},
+                    {&R::length, "step_us", "Step time", Unit::Time},
+                    {&R::onHost, "host_us", "On the host", Unit::Time}},
+        .rows = ofJob(stepTimesOf),
+        .page = {Topic::Time, "Steps",
+                 "A step ends when its last GPU work does; red is slower than the median, and blue faster."},
+        .keys = {&R::rank, &R::step},
+        .charts = stepTimeCharts,
+        .slicesOf = stepMarkers,
+        .isLit = [](const R& row, const LitSlices& lit) { return lit.hasStep(row.step, row.rank); }};
 }
 
 } // namespace traceloom

@@ -1,18 +1,24 @@
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
 #include "core/analysis/time/class_times.h"
 
 namespace traceloom {
 namespace {
 
-std::vector<Row> temporalBreakdownOf(const ScopedRank& scoped, const Parameters&)
+struct TemporalRow {
+    int rank = 0;
+    Total idle, compute, rest, span;
+    std::optional<double> idleShare, computeShare, restShare;
+};
+
+std::vector<TemporalRow> temporalBreakdownOf(const ScopedRank& scoped)
 {
     const ClassTimes times = classTimes(scoped);
     if (times.workCount == 0)
         return {};
-    const Nanos span = times.span();
-    const Nanos idle = times.where({.without = allClasses});
-    const Nanos compute = times.where({.with = computationBit});
-    const Nanos rest = span - idle - compute;
+    const Total span = times.span();
+    const Total idle = times.where({.without = allClasses});
+    const Total compute = times.where({.with = computationBit});
+    const Total rest = span - idle - compute;
     return {{scoped.number(), idle, compute, rest, span, percentOf(idle, span), percentOf(compute, span),
              percentOf(rest, span)}};
 }
@@ -21,19 +27,19 @@ std::vector<Row> temporalBreakdownOf(const ScopedRank& scoped, const Parameters&
 
 Analysis temporalBreakdownAnalysis()
 {
-    return {.name = "temporal_breakdown",
-            .title = "Temporal breakdown",
-            .explanation = "How long each rank's GPU computes, does something else, or is idle.",
-            .whenEmpty = noDeviceWork,
-            .columns = {{"rank", "Rank", Unit::Id},
-                        {"idle_us", "Idle", Unit::Time},
-                        {"compute_us", "Compute", Unit::Time},
-                        {"non_compute_us", "Non-compute", Unit::Time},
-                        {"span_us", "Span", Unit::Time},
-                        {"idle_pct", "Idle share", Unit::Percent},
-                        {"compute_pct", "Compute share", Unit::Percent},
-                        {"non_compute_pct", "Non-compute share", Unit::Percent}},
-            .ofRank = temporalBreakdownOf};
+    using R = TemporalRow;
+    return AnalysisOf<R>{.about = {"temporal_breakdown", "Temporal breakdown",
+                                   "How long each rank's GPU computes, does something else, or is idle.", noDeviceWork},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::idle, "idle_us", "Idle", Unit::Time},
+                                     {&R::compute, "compute_us", "Compute", Unit::Time},
+                                     {&R::rest, "non_compute_us", "Non-compute", Unit::Time},
+                                     {&R::span, "span_us", "Span", Unit::Time},
+                                     {&R::idleShare, "idle_pct", "Idle share", Unit::Percent},
+                                     {&R::computeShare, "compute_pct", "Compute share", Unit::Percent},
+                                     {&R::restShare, "non_compute_pct", "Non-compute share", Unit::Percent}},
+                         .rows = ofEachRank(temporalBreakdownOf),
+                         .stored = {classTimesPartial}};
 }
 
 } // namespace traceloom

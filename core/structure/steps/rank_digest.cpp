@@ -4,6 +4,7 @@
 #include "core/base/columns.h"
 #include "core/base/intervals.h"
 #include "core/base/text.h"
+#include "core/base/total.h"
 #include "core/structure/steps/stalls.h"
 
 #include <utility>
@@ -28,7 +29,7 @@ public:
         NameSum& sum = m_byType[type];
         if (sum.count++ == 0)
             m_touched.push_back(type);
-        sum.time += time;
+        sum.time = (Total(sum.time) += time).capped();
     }
 
     void finish()
@@ -41,7 +42,7 @@ public:
                 if ((step.*m_sums).empty() || (step.*m_sums).back().name != part.name)
                     (step.*m_sums).push_back({part.name});
                 (step.*m_sums).back().count += part.count;
-                (step.*m_sums).back().time += part.time;
+                (step.*m_sums).back().time = (Total(part.time) += (step.*m_sums).back().time).capped();
             }
             (step.*m_sums).shrink_to_fit();
         }

@@ -1,5 +1,5 @@
+#include "core/analysis/findings/chance.h"
 #include "core/analysis/findings/finding.h"
-#include "core/analysis/ranks/chance.h"
 #include "core/analysis/ranks/late_arrival.h"
 #include "core/analysis/ranks/rank_order.h"
 #include "core/analysis/registry.h"
@@ -234,7 +234,7 @@ void CrossRankTest::comparesARankWithItsPeers()
     QVERIFY(std::abs(numberIn(attention[7]) - 8e6) < 2e5);
     const FlameGraph graph = buildFlameGraph(*job, {}, {.baseline = FlameBaseline::Peers});
     const Frame& frame = graph.frames[graph.deepestOn({"ProfilerStep", "cudaLaunchKernel", "attention"})];
-    QCOMPARE(frame.total - 2 * frame.baseline, Nanos(numberIn(attention[7])));
+    QCOMPARE(frame.change(), Nanos(numberIn(attention[7])));
 }
 
 void CrossRankTest::ordersRanks()

@@ -1,5 +1,5 @@
-#include "core/analysis/overview/summary.h"
 #include "core/analysis/registry.h"
+#include "core/analysis/stacks/flame_graph.h"
 #include "core/analysis/stacks/folded_stacks.h"
 #include "core/base/intervals.h"
 #include "core/base/text.h"
@@ -161,7 +161,7 @@ void HtaTablesTest::twoRunsAreCompared()
         2);
 
     const Frame root = buildFlameGraph(*job, {}, {.baseline = FlameBaseline::Control}).frames.front();
-    QCOMPARE(std::pair(root.baseline, root.total - root.baseline), (std::pair<Nanos, Nanos>(2500, 5000)));
+    QCOMPARE(std::pair(root.baseline, root.total - root.baseline), (std::pair<Total, Total>(2500, 5000)));
     QVERIFY_THROWS_EXCEPTION(std::invalid_argument, comparedWith(*control, test, StepPair(1, 1)));
 }
 
@@ -220,17 +220,16 @@ void HtaTablesTest::everyRowLeadsToSlicesInAnyScope()
     int followed = 0;
     for (const Scope& scope :
          {Scope(), Scope{.steps = NumberSet{2}}, Scope{.range = TimeRange{203, 817}}, Scope{NumberSet{9}}}) {
-        QVERIFY(!summaryOf(*job, scope, {}, {}).empty());
+        QVERIFY(!answerOf(*findView("summary"), {*job, scope, {}, {}}).charts.empty());
         for (const Analysis& analysis : analyses()) {
-            const Table table = runAnalysis(analysis.name, *job, scope);
-            chartsOf(analysis, table, {*job, scope, {}, {}});
+            const Table table = answerOf(analysis, {*job, scope, {}, {}}).table;
             QVERIFY(
                 std::ranges::all_of(table.rows, [&](const Row& row) { return row.size() == table.columns.size(); }));
-            if (table.rows.empty() || !analysis.view.slicesOf || analysis.name == "trace_diff_summary" ||
+            if (table.rows.empty() || analysis.slicesOf == nullptr || analysis.name == "trace_diff_summary" ||
                 analysis.name == "clock_offsets")
                 continue;
             const HighlightQuery query =
-                rowQuery(analysis, {}, filterOfRow(table, table.rows.front(), analysis.view.keys), "row");
+                rowQuery(analysis, {}, filterOfRow(table, table.rows.front(), analysis.keys), "row");
             QVERIFY2(resolveHighlight(*rowQueryFromRecipe(query.recipe), *job, scope)->count > 0 ||
                          !scope.isEverything(),
                      analysis.name.c_str());

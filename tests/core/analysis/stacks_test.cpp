@@ -31,14 +31,21 @@ class StacksTest : public QObject {
     static Nanos totalAt(const FlameGraph& graph, const FramePath& path)
     {
         const FrameId frame = graph.deepestOn(path);
-        return graph.pathOf(frame) == path ? graph.frames[frame].total : -1;
+        return graph.pathOf(frame) == path ? graph.frames[frame].total.capped() : -1;
+    }
+
+    static std::vector<KernelRow> kernelRowsOf(const Job& job, KernelGrouping grouping = KernelGrouping::Name)
+    {
+        const Answer answer = answerOf(*findView("kernels"), {job, {}, withKernelSettings({}, {grouping}), {}});
+        const std::span<const KernelRow> rows = answer.rows.as<KernelRow>();
+        return {rows.begin(), rows.end()};
     }
 
     static std::string groupsOf(const Job& job, KernelGrouping grouping)
     {
         std::string text;
-        for (const KernelRow& row : kernelBreakdown(job, {}, {grouping}).rows)
-            text += row.group.name + "=" + std::to_string(row.group.stats.total) + " ";
+        for (const KernelRow& row : kernelRowsOf(job, grouping))
+            text += row.name + "=" + std::to_string(row.total.capped()) + " ";
         return text;
     }
 
@@ -125,10 +132,10 @@ void StacksTest::kernelsThatShortenAlikeAreToldApart()
     Trace trace;
     trace.kernel("void ns::apply<4, MulFunctor<float>>(int)", 1, 3)
         .kernel("void ns::apply<4, AddFunctor<float>>(int)", 5, 2);
-    const KernelBreakdown breakdown = kernelBreakdown(*jobOf({trace.kernel("void lone<Functor>()", 9, 1)}), {}, {});
-    QCOMPARE(breakdown.rows[0].label, "ns::apply · MulFunctor");
-    QCOMPARE(breakdown.rows[1].label, "ns::apply · AddFunctor");
-    QCOMPARE(breakdown.rows[2].label, "lone");
+    const std::vector<KernelRow> rows = kernelRowsOf(*jobOf({trace.kernel("void lone<Functor>()", 9, 1)}));
+    QCOMPARE(rows[0].label, "ns::apply · MulFunctor");
+    QCOMPARE(rows[1].label, "ns::apply · AddFunctor");
+    QCOMPARE(rows[2].label, "lone");
 }
 
 void StacksTest::kernelsGroupByWhatLaunchedThem()
@@ -236,4 +243,5 @@ void StacksTest::activityIsTheMeanOfTheRanks()
 
 } // namespace traceloom::test
 
+#include "core/analysis/registry.h"
 #include "stacks_test.moc"

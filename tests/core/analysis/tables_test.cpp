@@ -1,5 +1,7 @@
+#include "core/analysis/engine/duration_stats.h"
 #include "core/analysis/engine/table_writer.h"
 #include "core/analysis/registry.h"
+#include "core/analysis/stacks/flame_graph.h"
 #include "core/analysis/time/class_times.h"
 #include "core/analysis/time/overlap_breakdown.h"
 #include "tests/support/test_registry.h"
@@ -33,6 +35,10 @@ private slots:
     void eachStepEqualsItsOwnScope();
     void selfTimeAgreesWithAPlainScan();
     void writersKeepTextAsText();
+    void totalsAreExactBeyond64Bits();
+    void noSumTurnsNegative();
+    void adviceComesFromTheProducer();
+    void storedRowsGoByTheNamesOfTheirColumns();
 };
 
 TRACELOOM_TEST(TablesTest)
@@ -85,10 +91,10 @@ void TablesTest::classTimesAgreeWithAPlainScan()
             }
             ClassTimes expected;
             for (Nanos time = span.start; time < span.end; ++time)
-                ++expected.byCombination[running[std::size_t(time)]];
+                expected.byCombination[running[std::size_t(time)]] += 1;
             const ClassTimes times = classTimes(scoped);
             QCOMPARE(times.byCombination, expected.byCombination);
-            Nanos stacked = 0;
+            Total stacked;
             for (const OverlapPart part : overlapParts)
                 stacked += times.where(conditionOf(part));
             QCOMPARE(stacked, span.length());
@@ -99,11 +105,17 @@ void TablesTest::classTimesAgreeWithAPlainScan()
 void TablesTest::eachStepEqualsItsOwnScope()
 {
     const JobPtr job = jobOf({randomTrace(1, 0), randomTrace(2, 1)});
-    const OverlapBreakdown all = overlapBreakdown(*job, {});
-    QCOMPARE(all.steps.size(), 3U);
-    for (const OverlapEntry& step : all.steps) {
+    const auto rowsIn = [&](const Scope& scope, bool areSteps) {
+        std::vector<OverlapRow> rows;
+        const Answer answer = answerOf(*findView("overlap"), {*job, scope, {}, {}});
+        std::ranges::copy_if(answer.rows.as<OverlapRow>(), std::back_inserter(rows),
+                             [&](const OverlapRow& row) { return row.step.has_value() == areSteps; });
+        return rows;
+    };
+    QCOMPARE(rowsIn({}, true).size(), 3U);
+    for (const OverlapRow& step : rowsIn({}, true)) {
         ClassTimes expected;
-        for (const OverlapEntry& rank : overlapBreakdown(*job, {.steps = NumberSet{step.number}}).ranks)
+        for (const OverlapRow& rank : rowsIn({.steps = NumberSet{step.step.value_or(0)}}, false))
             expected += rank.times;
         QCOMPARE(step.times.byCombination, expected.byCombination);
         QCOMPARE(step.rankCount, 2);
@@ -157,6 +169,89 @@ void TablesTest::writersKeepTextAsText()
     const QJsonValue rows = QJsonDocument::fromJson(QByteArray::fromStdString(json))["tables"]["t"]["rows"];
     QCOMPARE(rows[0][0].toString().toStdString(), hostile);
     QVERIFY(rows[2][1].isNull());
+}
+
+void TablesTest::totalsAreExactBeyond64Bits()
+{
+    Total total;
+    DurationStats stats;
+    for (int i = 0; i < 1000; ++i) {
+        total += maxTime + i;
+        stats.add(maxTime + i % 2 * 2);
+    }
+    QVERIFY(!total.fits() && total > maxTime && Total() - total < -maxTime);
+    QCOMPARE(double(total), 4e21);
+    QCOMPARE((total / 1000).capped(), maxTime + 499);
+    QCOMPARE(((Total() - total) / 1000).capped(), -maxTime - 499);
+    QCOMPARE((total + 7 - total).capped(), 7);
+    QVERIFY(Total::nearest(-4e21) / 1000 == -maxTime);
+    QCOMPARE(stats.mean(), double(maxTime));
+    QVERIFY(std::abs(stats.deviation() - 1) < 0.001);
+}
+
+void TablesTest::noSumTurnsNegative()
+{
+    const Folder folder;
+    for (const int rank : {0, 1}) {
+        Trace trace(rank);
+        for (int id = 1; id <= 1100; ++id) {
+            trace.slice("cpu_op", "aten::long", Trace::hostProcess, id, id, maxDuration).launch(id, id + 1, 1, id);
+            trace.slice("user_annotation", "phase", Trace::hostProcess, id, id, maxDuration);
+            trace.kernel(id % 100 == 0 ? "ncclKernel" : "gemm", 2000, maxDuration, id, id);
+        }
+        folder.write(QString("rank%1.json").arg(rank), trace.json());
+    }
+    for (const JobPtr& job : {folder.load({.withLayouts = true}), folder.load({.withLayouts = true, .memory = 1})}) {
+        const Table stats = runAnalysis("slice_stats", *job);
+        QVERIFY(numberIn(stats.rows.front()[stats.columnIndex("total_us")]) > 9.5e18);
+        QVERIFY(double(buildFlameGraph(*job, {}, {FlameMetric::CpuTime}).frames.front().total) > 1.9e19);
+        for (const Analysis& analysis : analyses()) {
+            const Table table = runAnalysis(analysis.name, *job);
+            for (const Row& row : table.rows) {
+                for (std::size_t i = 0; i < row.size(); ++i)
+                    QVERIFY2(numberIn(row[i]) >= 0 || table.columns[i].unit == Unit::TimeChange,
+                             (table.name + " " + table.columns[i].name).c_str());
+            }
+        }
+    }
+}
+
+void TablesTest::adviceComesFromTheProducer()
+{
+    const Folder folder;
+    folder.write("plain.json", R"([{"ph": "X", "name": "task", "pid": 1, "tid": 1, "ts": 1, "dur": 2}])");
+    const JobPtr plain = folder.load();
+    QCOMPARE(
+        withAdvice(noDeviceWork, *workedExample()),
+        "There is no GPU work in this scope. To record it, pass ProfilerActivity.CUDA in the profiler's activities.");
+    QCOMPARE(
+        withAdvice(noDeviceWork, *plain),
+        "There is no GPU work in this scope. In this format, classification rules say which slices count as such.");
+    for (const Analysis* view : views()) {
+        const QString text = QString::fromStdString(withAdvice(view->whenEmpty, *plain));
+        QVERIFY2(!text.contains("ProfilerActivity") && !text.contains("torch", Qt::CaseInsensitive),
+                 view->name.c_str());
+    }
+}
+
+void TablesTest::storedRowsGoByTheNamesOfTheirColumns()
+{
+    const Folder folder;
+    folder.write("rank0.json", Trace().op("only", 1000, 1000).json());
+    Job job = *folder.load({.memory = 1});
+    const auto answerFrom = [&](const Table& stored) {
+        auto summary = std::make_shared<RankSummary>(*job.ranks.front().summary);
+        storeRows(*summary, stored);
+        job.ranks.front().summary = summary;
+        return rowsOf(runAnalysis("slice_stats", job));
+    };
+    Table stored{"slice_stats",
+                 {{"self_us"}, {"from_a_later_version"}, {"name"}, {"count"}, {"total_us"}},
+                 {{4000, 0.5, "stored", 2, 5000}}};
+    QCOMPARE(answerFrom(stored), "0,stored,2,5,4\n");
+    // Nothing is made up for a column that it lacks: the slices answer.
+    stored.removeColumn("count");
+    QCOMPARE(answerFrom(stored), "0,only,1,1,1\n");
 }
 
 } // namespace traceloom::test

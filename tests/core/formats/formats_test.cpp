@@ -254,12 +254,13 @@ void FormatsTest::adviceOnPyTorchIsKeptForPyTorch()
     const Folder folder;
     folder.write("a.json", chromeSample(2));
     const JobPtr plain = folder.load();
-    for (const Analysis& analysis : analyses()) {
-        const std::string advice = adviceFor(*plain, analysis.whenEmpty);
-        QVERIFY2(advice.ends_with('.') && !mentions(advice, "ProfilerActivity") && !mentions(advice, "torch."),
+    for (const Analysis* view : views()) {
+        const std::string advice = withAdvice(view->whenEmpty, *plain);
+        QVERIFY2(!mentions(advice, "Profiler") && !mentions(advice, "torch") && !mentions(advice, "PyTorch"),
                  advice.c_str());
-        QCOMPARE(adviceFor(*jobOf({randomTrace(1)}), analysis.whenEmpty), analysis.whenEmpty);
     }
+    QVERIFY(mentions(withAdvice(noDeviceWork, *plain), "classification rules"));
+    QVERIFY(mentions(withAdvice(noDeviceWork, *jobOf({randomTrace(1)})), "ProfilerActivity.CUDA"));
 }
 
 void FormatsTest::capturesKeepTheirOps()

@@ -1,4 +1,4 @@
-#include "core/analysis/idle/name_sequences.h"
+#include "core/analysis/fusion/name_sequences.h"
 
 #include "core/analysis/engine/table.h"
 

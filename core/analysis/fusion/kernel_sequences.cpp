@@ -1,5 +1,5 @@
-#include "core/analysis/idle/name_sequences.h"
-#include "core/analysis/registry.h"
+#include "core/analysis/engine/declare.h"
+#include "core/analysis/fusion/name_sequences.h"
 #include "core/base/text.h"
 
 namespace traceloom {
@@ -100,8 +100,7 @@ std::vector<SliceId> patternOwners(const ScopedRank& scoped, std::string_view te
 
 struct PatternUses {
     std::vector<SliceId> slices;
-    Nanos gpu = 0;
-    Nanos cpu = 0;
+    Total gpu, cpu;
 };
 
 std::map<NameSequence, PatternUses> patternsOf(const ScopedRank& scoped, const Parameters& parameters)
@@ -122,7 +121,7 @@ std::map<NameSequence, PatternUses> patternsOf(const ScopedRank& scoped, const P
     NameSequence names;
     for (std::size_t next = 0; next < owned.size();) {
         const SliceId owner = owned[next].first;
-        Nanos gpu = 0;
+        Total gpu;
         names.assign(1, rank.typeOf(owner).name);
         for (; next < owned.size() && owned[next].first == owner; ++next) {
             names.push_back(rank.typeOf(owned[next].second).name);
@@ -138,14 +137,20 @@ std::map<NameSequence, PatternUses> patternsOf(const ScopedRank& scoped, const P
     return patterns;
 }
 
-std::vector<Row> kernelSequencesOf(const ScopedRank& scoped, const Parameters& parameters)
+struct SequenceRow {
+    int rank = 0;
+    std::string pattern;
+    std::int64_t count = 0;
+    Total gpu, cpu;
+};
+
+std::vector<SequenceRow> kernelSequencesOf(const ScopedRank& scoped, const Parameters& parameters)
 {
-    std::vector<Row> rows;
+    std::vector<SequenceRow> rows;
     for (const auto& [names, uses] : patternsOf(scoped, parameters))
         rows.push_back(
             {scoped.number(), joinNames(scoped.rank(), names, "|"), std::ssize(uses.slices), uses.gpu, uses.cpu});
-    sortByColumn(rows, 2);
-    return rows;
+    return largestFirst(std::move(rows), &SequenceRow::count);
 }
 
 Matches usesOfPattern(const ScopedRank& scoped, const RowRequest& request)
@@ -162,29 +167,26 @@ Matches usesOfPattern(const ScopedRank& scoped, const RowRequest& request)
 
 Analysis kernelSequencesAnalysis()
 {
-    return {.name = "kernel_sequences",
-            .title = "Frequent kernel sequences",
-            .explanation = "The sequences of kernels that operators launch again and again.",
-            .whenEmpty = "No outermost operator with that name launches so many kernels in this scope. Lower the "
-                         "fewest kernels (min_kernels) or name other operators (query). It takes ProfilerActivity.CPU "
-                         "and ProfilerActivity.CUDA.",
-            .columns = {rankColumn,
-                        {"pattern", "Operator and its kernels", Unit::Name,
-                         [](std::string_view text) { return sequenceLabel(text, "|"); }},
-                        {"count", "Count", Unit::Count},
-                        {"gpu_us", "GPU time", Unit::Time},
-                        {"cpu_us", "CPU time", Unit::Time}},
-            .parameters = {&sequenceQuery, &fewestKernels},
-            .ofRank = kernelSequencesOf,
-            .view = {.topic = Topic::Fusion,
-                     .tab = "Sequences",
-                     .howToRead = "A frequent sequence with more CPU time than GPU time gains most from being fused.",
-                     .keys = {"rank", "pattern"},
-                     .charts = barCharts({{.title = "Most frequent",
-                                           .by = {"pattern"},
-                                           .values = {"count"},
-                                           .swatches = {Swatch::Computation}}}),
-                     .slicesOf = usesOfPattern}};
+    using R = SequenceRow;
+    return AnalysisOf<R>{.about = {"kernel_sequences",
+                                   "Frequent kernel sequences",
+                                   "The sequences of kernels that operators launch again and again.",
+                                   {"No outermost operator with that name launches so many kernels in this scope. "
+                                    "Lower the fewest kernels (min_kernels) or name other operators (query).",
+                                    Recording::KernelsOfOperators}},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::pattern, "pattern", "Operator and its kernels", Unit::Name,
+                                      [](std::string_view text) { return sequenceLabel(text, "|"); }},
+                                     {&R::count, "count", "Count", Unit::Count},
+                                     {&R::gpu, "gpu_us", "GPU time", Unit::Time},
+                                     {&R::cpu, "cpu_us", "CPU time", Unit::Time}},
+                         .parameters = {&sequenceQuery, &fewestKernels},
+                         .rows = ofEachRank(kernelSequencesOf),
+                         .page = {Topic::Fusion, "Sequences",
+                                  "A frequent sequence with more CPU time than GPU time gains most from being fused."},
+                         .keys = {&R::rank, &R::pattern},
+                         .bars = {{"Most frequent", {&R::pattern}, &R::count, {Swatch::Computation}}},
+                         .slicesOf = usesOfPattern};
 }
 
 } // namespace traceloom

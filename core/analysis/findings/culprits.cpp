@@ -1,5 +1,5 @@
+#include "core/analysis/findings/chance.h"
 #include "core/analysis/findings/finding.h"
-#include "core/analysis/ranks/chance.h"
 #include "core/base/format.h"
 #include "core/base/statistics.h"
 #include "core/base/text.h"

@@ -1,4 +1,4 @@
-#include "core/analysis/ranks/chance.h"
+#include "core/analysis/findings/chance.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,28 @@
+#include "widgets/reports/view_figure.h"
+
+#include "widgets/analysis/analysis_page.h"
+#include "widgets/figures/stacked_figure.h"
+#include "widgets/flame/flame_scene.h"
+
+namespace traceloom {
+
+Figure figureOf(Answer answer, const Inputs& inputs, const FramePath& zoom)
+{
+    const Analysis& view = *answer.analysis;
+    if (view.flame) {
+        const auto graph = std::make_shared<const FlameGraph>(std::move(answer.rows.as<FlameGraph>().front()));
+        return flameFigure(inputs, graph, graph->deepestOn(zoom));
+    }
+    if (view.topic == Topic::Headline)
+        return stackedFigure(view, inputs, answer.charts);
+    AnalysisPage page = pageOf(std::move(answer), inputs);
+    return view.topic == Topic::Summary ? boardFigure(toQt(view.title), subtitleFor(inputs), std::move(page.board))
+                                        : analysisFigure(page);
+}
+
+Figure figureOf(const Analysis& view, const Inputs& inputs, const Execution& execution, const FramePath& zoom)
+{
+    return figureOf(answerOf(view, contextOf(inputs, execution)), inputs, zoom);
+}
+
+} // namespace traceloom
