@@ -24,7 +24,7 @@ enum class Recording : std::uint8_t {
     HostAnnotations,
     DeviceAnnotations,
     CopyBandwidth,
-    MemoryTimeline,
+    TensorMemory,
     Counters,
     HardwareCounters,
     ExecutionTrace,

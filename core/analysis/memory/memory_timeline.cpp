@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t mostPointsDrawn = 1500;
 constexpr std::size_t mostFilesDrawn = 8;
 
-constexpr Absence noMemoryTimeline{"No memory timeline is open.", Recording::MemoryTimeline};
+constexpr Absence noMemoryTimeline{"No memory timeline is open.", Recording::TensorMemory};
 
 struct ScopedMemory {
     const MemoryFile* file = nullptr;

@@ -25,7 +25,7 @@ std::span<const Advice> pytorchAdvice()
         {Recording::DeviceAnnotations, "To record some, wrap code in torch.profiler.record_function, with a recent "
                                        "PyTorch and ProfilerActivity.CUDA."},
         {Recording::CopyBandwidth, "ProfilerActivity.CUDA records it on NVIDIA GPUs."},
-        {Recording::MemoryTimeline,
+        {Recording::TensorMemory,
          "To record one, profile with profile_memory, record_shapes and with_stack, call "
          "export_memory_timeline(\"rank0.raw.json.gz\"), and keep that file beside the trace."},
         {Recording::Counters, "PyTorch records those of memory with profile_memory=True."},
