@@ -248,9 +248,12 @@ Explorer::Task Explorer::begin()
     m_stop = std::stop_source();
     if (m_isCancelled && (change == Change::Load || change == Change::Comparison))
         m_stop.request_stop();
+    LoadOptions options = loadOptionsFor(m_request.parameters, m_request.rules, m_request.options);
+    if (change == Change::Comparison) // the two runs must be read alike, also after a cancelled reload
+        options.import = m_applied;
     return {change,
             m_request,
-            loadOptionsFor(m_request.parameters, m_request.rules, m_request.options),
+            std::move(options),
             m_job,
             m_keptRanks,
             m_nextRanks,

@@ -49,6 +49,15 @@ std::string listJson(const Range& values, Convert convert)
     return "[" + json + "]";
 }
 
+// A document as a member of another.
+std::string nestedJson(std::string_view document)
+{
+    std::string json;
+    for (const std::string_view line : split(trimmed(document), '\n'))
+        json.append(json.empty() ? "" : "\n  ").append(line);
+    return json;
+}
+
 std::string flagJson(bool flag)
 {
     return flag ? "true" : "false";
@@ -288,7 +297,7 @@ std::string encodeSavedView(const SavedView& view, const fs::path& path)
                               {"zoom", listJson(view.flameZoom, jsonString)}})},
         {"front_panel", jsonString(view.frontPanel)},
         {"front_pages", listJson(view.frontPages, jsonString)},
-        {"rules", view.rules.empty() ? "" : std::string(trimmed(encodeRules(view.rules)))}};
+        {"rules", view.rules.empty() ? "" : nestedJson(encodeRules(view.rules))}};
     return "{\n  " + membersJson(members, ",\n  ") + "\n}\n";
 }
 

@@ -112,6 +112,8 @@ void ExplorerTest::aCancelledReloadLeavesTheJob()
     explorer.cancelLoading();
     QVERIFY(explorer.applyNext().problem.ends_with("until it has been reloaded."));
     QVERIFY(!explorer.hasChanges() && !explorer.progress().isLoading);
+    explorer.compareWith(paths());
+    QCOMPARE(explorer.applyNext().run->ranks.size(), job->ranks.size());
     explorer.reload({});
     QVERIFY(explorer.applyNext().job);
 }
