@@ -20,9 +20,7 @@ bool readsAlike(const ImportOptions& a, const ImportOptions& b)
 // A summary cannot.
 bool canBeReclassified(const Job& job)
 {
-    return std::ranges::all_of(drawnRanksIn({}, job), [](const JobRank* rank) {
-        return rank->hasDetail() && !rank->data->info.isClassedOnImport;
-    });
+    return std::ranges::all_of(drawnRanksIn({}, job), &JobRank::hasDetail);
 }
 
 // The worst of its diagnostics.

@@ -2,36 +2,26 @@
 
 #include "core/layout/rank_layout.h"
 #include "core/layout/wait_pictures.h"
+#include "core/producers/interpret.h"
 #include "core/structure/rank_relations.h"
 
 namespace traceloom {
 
-JobPtr reclassified(const Job& job, const WorkRules& userRules, const Execution& execution)
+namespace {
+
+// change(rank) gives the new rank, or nothing if it stays as it is. All that follows from a rank is made anew.
+JobPtr withRanksChanged(const Job& job, const std::function<std::optional<Rank>(const Rank&)>& change,
+                        const Execution& execution)
 {
     auto result = std::make_shared<Job>(job);
     parallelFor(job.ranks.size(), execution, [&](std::size_t i) {
         JobRank& entry = result->ranks[i];
-        const Rank& before = *entry.data;
-        const auto isAsItWas = [&](const SliceType& type) {
-            if (type.role != Role::Work)
-                return true;
-            const Classification now = classifyWork(traitsOf(type, before.strings), userRules);
-            return now.workClass == type.workClass && now.reason == before.strings[type.classReason];
-        };
-        if (before.info.isClassedOnImport || std::ranges::all_of(before.types, isAsItWas))
+        std::optional<Rank> changed = change(*entry.data);
+        if (!changed)
             return;
-        auto rank = std::make_shared<Rank>(before);
-        for (SliceType& type : rank->types)
-            assignClass(type, rank->strings, userRules);
-        if (entry.layout) {
-            auto layout = std::make_shared<RankLayout>(*entry.layout);
-            layout->lanes.summary = summaryLanes(*rank);
-            layout->coarse = coarsePictureOf(*rank);
-            layOutCounters(*rank, *layout);
-            entry.layout = std::move(layout);
-        }
-        entry.digest = digestOf(*rank);
-        entry.data = std::move(rank);
+        entry.data = std::make_shared<const Rank>(std::move(*changed));
+        entry.layout = entry.layout ? layOutRank(*entry.data, execution.stop) : nullptr;
+        entry.digest = digestOf(*entry.data, execution);
         entry.summary.reset();
         entry.source.reset();
     });
@@ -39,8 +29,41 @@ JobPtr reclassified(const Job& job, const WorkRules& userRules, const Execution&
         relateRanks(*result, job.collectives->areClocksAligned);
     drawWaits(*result, execution);
     if (const std::optional<Comparison>& comparison = job.comparison)
-        return comparedWith(*result, reclassified(*comparison->run, userRules, execution), comparison->steps);
+        return comparedWith(*result, withRanksChanged(*comparison->run, change, execution), comparison->steps);
     return result;
+}
+
+bool haveSameClasses(const Rank& a, const Rank& b)
+{
+    const auto classOf = [](const Rank& rank, SliceId slice) {
+        const SliceType& type = rank.typeOf(slice);
+        return std::tuple(type.role, type.workClass, type.hostClass, type.classReason);
+    };
+    bool areSame = a.size() == b.size();
+    for (SliceId slice = 0; areSame && slice < a.size(); ++slice)
+        areSame = classOf(a, slice) == classOf(b, slice);
+    return areSame;
+}
+
+} // namespace
+
+JobPtr reclassified(const Job& job, const WorkRules& userRules, const Execution& execution)
+{
+    const auto change = [&](const Rank& before) {
+        Rank after = withRules(before, userRules, execution);
+        return haveSameClasses(before, after) ? std::nullopt : std::optional(std::move(after));
+    };
+    return withRanksChanged(job, change, execution);
+}
+
+JobPtr withSteps(const Job& job, const std::function<StepMarks(const Rank&)>& findMarks, const Execution& execution)
+{
+    const auto change = [&](const Rank& before) {
+        std::optional<Rank> after = before;
+        setSteps(*after, findMarks(before));
+        return after;
+    };
+    return withRanksChanged(job, change, execution);
 }
 
 JobPtr withClocksAligned(const Job& job, bool alignsClocks)

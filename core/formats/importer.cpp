@@ -14,15 +14,8 @@ bool isJsonShortcutOn()
 
 RankBuilder& ImportOutput::addRank()
 {
-    RankBuilder& builder = m_ranks.emplace_back(m_options.userRules);
+    RankBuilder& builder = m_ranks.emplace_back();
     builder.info().files = {m_file};
-    return builder;
-}
-
-RankBuilder& ImportOutput::addPlainRank()
-{
-    RankBuilder& builder = addRank();
-    builder.info().isClassedOnImport = true;
     return builder;
 }
 

@@ -5,6 +5,7 @@
 #include "core/model/diagnostic.h"
 #include "core/model/rank_builder.h"
 #include "core/model/side_files.h"
+#include "core/model/work_rules.h"
 
 #include <deque>
 
@@ -34,6 +35,13 @@ struct ImportOptions {
     std::optional<bool> isLeafFirst; // for folded stacks; unset leaves it to their content
 };
 
+// What a reader can spare itself in the files of one producer. It never changes a result.
+struct ReadingHints {
+    std::vector<std::string> header;      // any of these members of a JSON trace shows the producer
+    std::vector<std::string> idArgs;      // the only args whose integers are nearly unique to an event
+    std::vector<std::string> launchFlows; // categories of flows that repeat what correlations say
+};
+
 // Where an importer puts what it reads.
 class ImportOutput {
 public:
@@ -47,8 +55,6 @@ public:
     const std::stop_token& stop() const { return m_stop; }
     // The reference stays valid.
     RankBuilder& addRank();
-    // One whose slices get their classes, and its tracks their titles, once the importer is done.
-    RankBuilder& addPlainRank();
     std::deque<RankBuilder>& ranks() { return m_ranks; }
     // Says that the file could be read only up to a place.
     void reportCut(const std::string& cause, std::optional<std::uint64_t> byte = {});
@@ -56,6 +62,9 @@ public:
     std::vector<Diagnostic> diagnostics;
     Omissions omissions;
     SideFile side;
+    std::map<std::string, std::string, std::less<>> header; // of a JSON trace: its members beside the events, as JSON
+    bool hasOnlyCompleteEvents = false;                     // it is JSON, and no slice is a begin and an end
+    std::vector<const ReadingHints*> hints;
 
 private:
     std::string m_file;
@@ -68,12 +77,15 @@ private:
 void checkRowLimit(RankBuilder& rank);
 
 // Turns the bytes of one format into slices, or into a file that stands beside them.
-class Importer {
-public:
-    virtual ~Importer() = default;
-    virtual Confidence sniff(std::string_view firstBytes) const = 0;
+struct Importer {
+    Confidence (*sniff)(std::string_view firstBytes) = nullptr;
     // Keeps what it can read and reports the rest in the diagnostics. May throw NotATrace and ReadError.
-    virtual void read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const = 0;
+    void (*read)(InputWindow& input, const ImportLimits& limits, ImportOutput& out) = nullptr;
+    // A file with one of these endings that no importer recognises is a loss, and not a bystander.
+    std::string_view noun;
+    std::vector<std::string_view> endings;
+    // Throws for the files of a related format that cannot be read.
+    void (*refuse)(const std::string& file, std::string_view firstBytes) = nullptr;
 };
 
 } // namespace traceloom

@@ -44,10 +44,10 @@ class BandDealer {
 public:
     explicit BandDealer(const Rank& rank) : m_rank(rank), m_bands(4, LaneDealer(rank)) {}
 
-    std::size_t deal(SliceId slice, std::size_t firstLane = 0)
+    std::size_t deal(SliceId slice, std::size_t firstLane = 0, bool isStep = false)
     {
         const Role role = m_rank.role(slice);
-        const bool isOnTop = role == Role::DeviceAnnotation || m_rank.typeOf(slice).step;
+        const bool isOnTop = role == Role::DeviceAnnotation || isStep;
         return m_bands[isOnTop                      ? 0
                        : role == Role::DeviceMarker ? 2
                        : role == Role::Instant      ? 3
@@ -68,7 +68,7 @@ private:
     std::vector<LaneDealer> m_bands;
 };
 
-std::vector<Lane> lanesOfTrack(const Rank& rank, const Track& track)
+std::vector<Lane> lanesOfTrack(const Rank& rank, const Track& track, const std::vector<char>& marksSteps)
 {
     BandDealer dealer(rank);
     std::vector<std::uint32_t> laneOfChildren(track.end - track.begin);
@@ -76,8 +76,8 @@ std::vector<Lane> lanesOfTrack(const Rank& rank, const Track& track)
         const SliceId caller = isHostSlice(rank.role(slice)) ? rank.caller(slice) : noSlice;
         const std::uint32_t firstLane = caller != noSlice ? laneOfChildren[caller - track.begin] : 0;
         // A step begins deep inside the profiler's own Python frames. Among them it would push all it holds down.
-        const bool isStep = rank.typeOf(slice).step.has_value();
-        const auto lane = std::uint32_t(dealer.deal(slice, isStep ? 0 : firstLane));
+        const bool isStep = marksSteps[rank.type[slice]] != 0;
+        const auto lane = std::uint32_t(dealer.deal(slice, isStep ? 0 : firstLane, isStep));
         laneOfChildren[slice - track.begin] = isStep ? firstLane : lane + 1;
     }
     return dealer.lanes();
@@ -155,11 +155,11 @@ std::array<std::vector<SliceId>, 2> hostSummary(const Rank& rank)
     for (SliceId slice = 0; slice < rank.size(); ++slice) {
         const SliceType& type = rank.typeOf(slice);
         const bool counts =
-            type.isHostCollective || (hasOperators ? type.role == Role::Operator : isHostSlice(type.role));
+            type.has(Trait::HostCollective) || (hasOperators ? type.role == Role::Operator : isHostSlice(type.role));
         const bool isInside = rank.parent[slice] != noSlice && isCovered[rank.parent[slice]];
         isCovered[slice] = counts || isInside;
-        if (type.isHostCollective || (counts && !isInside))
-            lanes[type.isHostCollective ? 1 : 0].push_back(slice);
+        if (type.has(Trait::HostCollective) || (counts && !isInside))
+            lanes[type.has(Trait::HostCollective) ? 1 : 0].push_back(slice);
     }
     for (std::vector<SliceId>& slices : lanes)
         sortByStart(rank, slices);
@@ -193,8 +193,9 @@ std::array<Lane, 2> summaryLanes(const Rank& rank)
 LaneLayout layOutLanes(const Rank& rank)
 {
     LaneLayout layout{summaryLanes(rank)};
+    const std::vector<char> marksSteps = rank.stepMarkerTypes();
     for (TrackId index = 0; index < rank.tracks.size(); ++index)
-        layout.groups.push_back({{index}, lanesOfTrack(rank, rank.tracks[index])});
+        layout.groups.push_back({{index}, lanesOfTrack(rank, rank.tracks[index], marksSteps)});
     packReplayStreams(rank, layout.groups);
     return layout;
 }

@@ -1,8 +1,5 @@
 #include "core/layout/levels.h"
 
-#include "core/base/text.h"
-#include "core/model/streams.h"
-
 #include <map>
 #include <numeric>
 
@@ -51,35 +48,15 @@ void Level::sortChanges()
     }
 }
 
-std::optional<Transfer> TransferReader::operator()(SliceId work) const
-{
-    const SliceType& type = m_rank.typeOf(work);
-    if (type.workClass != WorkClass::Memory)
-        return std::nullopt;
-    const auto bytes = m_rank.info.isClassedOnImport ? parseReal(m_rank.arg(work, "bytes").value_or("")) : std::nullopt;
-    const double rate = bytes ? *bytes / double(std::max<Nanos>(m_rank.duration[work], 1))
-                              : parseReal(m_rank.textArg(m_rank.args[work].set, m_key).value_or("")).value_or(0);
-    if (rate <= 0)
-        return std::nullopt;
-    const std::string_view name = m_rank.name(work);
-    return Transfer{m_rank.strings[type.category] == "gpu_memset" ? "Memset"
-                    : name.starts_with("Memcpy")                  ? name.substr(0, 11)
-                                                                  : "Memcpy Unknown",
-                    {m_rank.start[work], std::max(m_rank.end(work), m_rank.start[work] + 1)},
-                    rate};
-}
-
 std::vector<Counter> levelCounters(const Rank& rank)
 {
-    const Streams streams(rank);
-    const TransferReader transferOf(rank);
+    const Streams& streams = rank.meaning.streams;
     std::vector<Level> queues(streams.size());
     std::map<std::string_view, Level> bandwidths;
-    for (const SliceId work : rank.work) {
+    for (const SliceId work : rank.work)
         queues[streams.of(work)].add(queuedRange(rank, work), 1);
-        if (const std::optional<Transfer> transfer = transferOf(work))
-            bandwidths[transfer->type].add(transfer->range, transfer->gigabytesPerSecond);
-    }
+    for (const Copy& copy : rank.meaning.copies)
+        bandwidths[rank.strings[copy.kind]].add(copyRange(rank, copy), copy.gigabytesPerSecond);
 
     std::vector<StreamId> busiest(streams.size());
     std::iota(busiest.begin(), busiest.end(), 0);

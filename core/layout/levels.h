@@ -48,22 +48,11 @@ inline TimeRange queuedRange(const Rank& rank, SliceId work)
     return {rank.start[rank.launch[work] != noSlice ? rank.launch[work] : work], rank.start[work]};
 }
 
-// A copy or a fill whose bandwidth was recorded.
-struct Transfer {
-    std::string_view type;
-    TimeRange range;
-    double gigabytesPerSecond = 0;
-};
-
-class TransferReader {
-public:
-    explicit TransferReader(const Rank& rank) : m_rank(rank), m_key(rank.strings.find("memory bandwidth (GB/s)")) {}
-    std::optional<Transfer> operator()(SliceId work) const;
-
-private:
-    const Rank& m_rank;
-    std::optional<StringId> m_key;
-};
+// It has a length, so that the shortest copy counts too.
+inline TimeRange copyRange(const Rank& rank, const Copy& copy)
+{
+    return {rank.start[copy.work], std::max(rank.end(copy.work), rank.start[copy.work] + 1)};
+}
 
 // For the timeline: the queues of the busiest streams and the sum of the others, and each type's bandwidth.
 std::vector<Counter> levelCounters(const Rank& rank);

@@ -6,10 +6,9 @@ namespace traceloom {
 
 // A type or an arg set of one rank, with its texts among those of another.
 
-inline SliceType adoptedType(const Rank& from, TypeId id, StringPool& strings)
+inline SliceType adoptedType(const Rank& from, SliceType type, StringPool& strings)
 {
-    SliceType type = from.types[id];
-    for (StringId* text : {&type.name, &type.frame, &type.category, &type.classReason})
+    for (StringId* text : {&type.name, &type.frame, &type.category, &type.classReason, &type.module})
         *text = strings.intern(from.strings[*text]);
     return type;
 }

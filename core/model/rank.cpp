@@ -33,6 +33,16 @@ std::uint64_t Rank::fingerprint() const
     return hash;
 }
 
+std::vector<char> Rank::stepMarkerTypes() const
+{
+    std::vector<char> marked(types.size());
+    for (const StepMark& mark : stepMarks.marks) {
+        if (mark.slice != noSlice)
+            marked[type[mark.slice]] = 1;
+    }
+    return marked;
+}
+
 TrackId Rank::trackOf(SliceId slice) const
 {
     const auto endsBefore = [slice](const Track& track) { return track.end <= slice; };

@@ -2,43 +2,48 @@
 
 #include "core/base/time.h"
 #include "core/model/arg_store.h"
+#include "core/model/meaning.h"
 #include "core/model/program_profile.h"
 #include "core/model/slice_type.h"
+#include "core/model/steps.h"
 
 #include <string>
 
 namespace traceloom {
 
-using SliceId = std::uint32_t;
-using TrackId = std::uint32_t;
-using StepId = std::uint32_t;
-constexpr SliceId noSlice = ~SliceId(0);
-constexpr std::size_t mostRowsOfARank = 4'000'000'000; // leaves room for one more chunk in 32 bits
-constexpr StepId noStep = ~StepId(0);
-
 // A host thread or a device stream.
 struct Track {
     std::string process; // ids as the trace gives them
     std::string thread;
-    std::string title;
+    std::string title; // made from the names below
     bool isOnDevice = false;
     SliceId begin = 0;
     SliceId end = 0;
+    std::string name;
     std::string processName;
+    std::string processLabel;
     std::pair<std::int64_t, std::int64_t> order; // of its process and itself, where the trace gives one
-    bool isTitled = false;                       // its title is whole, and not just the name of a thread
+    bool isTitled = false;                       // its name is a whole title
     bool isDerived = false;                      // it repeats time of other tracks, so lists of slices leave it out
-};
-
-struct Step {
-    std::int64_t number = 0;
-    TimeRange marked; // by the host
-    TimeRange extent; // of all that belongs to it, the device work included
 };
 
 struct Flow {
     SliceId from = noSlice;
     SliceId to = noSlice;
+};
+
+struct Correlated {
+    std::int64_t correlation;
+    SliceId slice;
+};
+
+// What classes replace, kept so that other rules need not read the file again.
+struct RecordedState {
+    std::vector<SliceType> types;
+    // Where the trace marks no work of its own, rules decide what is work, and so which of these are launches.
+    bool rulesFindWork = false;
+    std::vector<Correlated> correlations;
+    std::vector<Flow> flows;
 };
 
 // A slice that starts before the previous child of its parent has ended. These are rare.
@@ -56,8 +61,6 @@ struct Counter {
     std::string owner;          // goes in front of its name on the timeline
     bool isAccumulated = false; // and so drawn as a rate
 };
-
-enum class CallKind : std::uint8_t { Collective, Send, Receive };
 
 // A slice's part in a collective or a message, from a format that states it. A slice may have several.
 struct Exchange {
@@ -78,13 +81,6 @@ struct StackTotal {
     Nanos self = 0;
 };
 
-struct ProcessGroup {
-    std::string name;
-    std::string description;
-    int size = 0;             // 0 if it is not known
-    std::vector<int> members; // empty if they are not all known
-};
-
 // What a trace says about itself.
 struct RankInfo {
     std::string producer; // the program that recorded it, such as "PyTorch"; empty if that is not known
@@ -95,8 +91,6 @@ struct RankInfo {
     std::vector<ProcessGroup> groups;
     Nanos baseTime = 0; // the Unix time of the columns' zero
     bool isSimulated = false;
-    // Its classes depend on more than its types, so other rules need another load. Its work may lack launches.
-    bool isClassedOnImport = false;
     bool recordsLaunches = false;   // of all its work, so that work without one is worth a word
     bool isNumberedByOrder = false; // and never by its file's name
     bool hasTimeAxis = true;        // else its slices are merged stacks, side by side
@@ -112,7 +106,7 @@ struct AbsentRows {
     bool hasDeviceWork = false;
 };
 
-// All that was recorded on one rank. RankBuilder fills it, and nothing writes to it afterwards.
+// All that was recorded on one rank. RankBuilder and a producer fill it, and nothing writes to it once it is shared.
 // Slices are rows of the columns below, ordered by track, then start, then longer first, then file order.
 // So a slice's parent precedes it. Instants are rows too, with no duration.
 struct Rank {
@@ -133,11 +127,14 @@ struct Rank {
     std::vector<SliceType> types;
     std::vector<Track> tracks; // devices first
     std::vector<Step> steps;   // by number
-    std::vector<Flow> flows;   // other than launches
+    StepMarks stepMarks;
+    std::vector<Flow> flows; // other than launches
     std::vector<Counter> counters;
     std::vector<Exchange> exchanges;
     std::vector<StackTotal> stackTotals;
     ProgramProfile programs;
+    Meaning meaning;
+    RecordedState recorded;
     std::vector<SiblingOverlap> overlaps;    // by slice
     std::vector<SliceId> work;               // device work of all tracks, by start
     std::vector<Nanos> blockEnd;             // the latest end in each block of rows, to skip what lies before a range
@@ -156,6 +153,12 @@ struct Rank {
     std::string_view name(SliceId slice) const { return strings[typeOf(slice).name]; }
     SliceId originOf(SliceId slice) const { return origin.empty() ? noSlice : origin[slice]; }
     std::uint32_t captureOf(SliceId slice) const { return capture.empty() ? 0 : capture[slice]; }
+    std::optional<std::int64_t> launchId(SliceId call) const { return integerArg(call, meaning.launchIdArg); }
+    // Empty if they were not recorded.
+    std::string_view shapesOf(SliceId slice) const
+    {
+        return strings[args[slice].set < meaning.shapes.size() ? meaning.shapes[args[slice].set] : 0];
+    }
     // The slice above it in the call tree, where a device slice hangs below its launch.
     SliceId caller(SliceId slice) const
     {
@@ -198,6 +201,16 @@ struct Rank {
             holds.push_back(test(entry, strings[entry.name]) ? 1 : 0);
         return holds;
     }
+    std::vector<char> typesWith(Trait trait) const
+    {
+        return typesWhere([&](const SliceType& entry, std::string_view) { return entry.has(trait); });
+    }
+    bool hasTypeWith(Trait trait) const
+    {
+        return std::ranges::any_of(types, [&](const SliceType& entry) { return entry.has(trait); });
+    }
+    // Those of the slices that stand for steps.
+    std::vector<char> stepMarkerTypes() const;
     // The slice itself or the innermost above it whose type is marked, or noSlice.
     SliceId innermostOf(SliceId slice, const std::vector<char>& markedTypes) const
     {

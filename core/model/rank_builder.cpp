@@ -6,11 +6,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace traceloom {
 namespace {
-
-constexpr TrackId droppedRow = ~TrackId(0);
 
 template <class Value>
 void reorderColumn(std::vector<Value>& column, const std::vector<SliceId>& rows)
@@ -23,6 +22,41 @@ void reorderColumn(std::vector<Value>& column, const std::vector<SliceId>& rows)
 }
 
 } // namespace
+
+RankBuilder::RankBuilder(Rank finished) : m_rank(std::move(finished)), m_track(m_rank.size())
+{
+    RecordedState recorded = std::exchange(m_rank.recorded, {});
+    for (TrackId track = 0; track < m_rank.tracks.size(); ++track) {
+        for (SliceId row = m_rank.tracks[track].begin; row < m_rank.tracks[track].end; ++row) {
+            m_track[row] = m_rank.originOf(row) == noSlice ? track : droppedRow;
+            m_rank.type[row] = m_rank.typeOf(row).recorded;
+            if (!recorded.rulesFindWork && m_rank.launch[row] != noSlice)
+                m_launches.push_back({m_rank.launch[row], row});
+        }
+    }
+    m_rank.types = std::move(recorded.types);
+    m_rank.origin.clear();
+    m_correlated = std::move(recorded.correlations);
+    if (recorded.rulesFindWork)
+        m_rank.flows = std::move(recorded.flows);
+}
+
+std::vector<SliceId> RankBuilder::rowsOfTypes(const std::vector<char>& markedTypes) const
+{
+    std::vector<SliceId> rows;
+    for (SliceId row = 0, end = std::ranges::count(markedTypes, 1) > 0 ? m_rank.size() : 0; row < end; ++row) {
+        if (markedTypes[m_rank.type[row]] != 0 && m_track[row] != droppedRow)
+            rows.push_back(row);
+    }
+    return rows;
+}
+
+std::vector<Roles> RankBuilder::rolesOfTracks() const
+{
+    std::vector<Roles> roles(m_rank.tracks.size());
+    forEachRow([&](SliceId row, TrackId track) { roles[track][std::size_t(m_rank.role(row))] = true; });
+    return roles;
+}
 
 void RankBuilder::reserve(std::size_t slices)
 {
@@ -38,8 +72,6 @@ void RankBuilder::reserve(std::size_t slices)
 TypeId RankBuilder::addType(const SliceType& type)
 {
     m_rank.types.push_back(type);
-    if (type.workClass == WorkClass::None)
-        assignClass(m_rank.types.back(), m_rank.strings, m_userRules);
     return TypeId(m_rank.types.size() - 1);
 }
 
@@ -49,32 +81,27 @@ TrackId RankBuilder::addTrack(std::string process, std::string thread)
     return TrackId(m_rank.tracks.size() - 1);
 }
 
-Tally RankBuilder::dropUntimedSlices()
+TrackId RankBuilder::hostWorkTrack(WorkClass workClass)
 {
-    std::vector<SliceId> untimed;
-    Nanos earliestOther = TimeRange::nothing().start;
-    for (SliceId row = 0; row < m_rank.size(); ++row) {
-        if (m_rank.start[row] == 0 && m_rank.duration[row] == 0)
-            untimed.push_back(row);
-        else
-            earliestOther = std::min(earliestOther, m_rank.start[row]);
-    }
-    if (untimed.empty() || earliestOther <= 1'000'000'000 || untimed.size() == m_rank.size())
-        return {};
-    for (const SliceId row : untimed)
-        m_track[row] = droppedRow;
-    return {std::ssize(untimed), {.excerpt = printable(m_rank.name(untimed.front()))}};
+    const std::string name = toLower(workClassName(workClass));
+    std::vector<Track>& tracks = m_rank.tracks;
+    const auto found = std::find_if(tracks.rbegin(), tracks.rend(),
+                                    [&](const Track& track) { return track.isDerived && track.thread == name; });
+    if (found != tracks.rend())
+        return TrackId(found.base() - 1 - tracks.begin());
+    tracks.push_back({.process = "host",
+                      .thread = name,
+                      .name = "Host work · " + name,
+                      .order = {0, int(workClass)},
+                      .isTitled = true,
+                      .isDerived = true});
+    return TrackId(tracks.size() - 1);
 }
 
-void RankBuilder::splitOffHostThread(TrackId shared)
+void RankBuilder::addStep(const StepMark& mark, std::string_view source)
 {
-    const TrackId host = addTrack(m_rank.tracks[shared].process, m_rank.tracks[shared].thread);
-    for (SliceId row = 0; row < m_rank.size(); ++row) {
-        if (m_track[row] == shared && !isOnDevice(m_rank.role(row)))
-            m_track[row] = host;
-    }
-    for (FlowEnd& end : m_flowEnds)
-        end.track = end.track == shared ? host : end.track;
+    m_rank.stepMarks.source = source;
+    m_rank.stepMarks.marks.push_back(mark);
 }
 
 // Puts the tracks in their final order, without the empty ones, and returns the rows in theirs.
@@ -125,6 +152,14 @@ void RankBuilder::renumber(const std::vector<SliceId>& newRow, const std::vector
         move(end.slice);
         end.track = newTrack[end.track];
     }
+    for (std::vector<Flow>* links : {&m_rank.flows, &m_launches}) {
+        for (Flow& link : *links)
+            link = {newRow[link.from], newRow[link.to]};
+    }
+    for (Correlated& entry : m_rank.recorded.correlations)
+        move(entry.slice);
+    for (StepMark& mark : m_rank.stepMarks.marks)
+        move(mark.slice);
     for (SliceId& row : m_rank.origin)
         move(row);
     for (Exchange& exchange : m_rank.exchanges)
@@ -135,10 +170,11 @@ void RankBuilder::renumber(const std::vector<SliceId>& newRow, const std::vector
         move(transfer.slice);
 }
 
-// In the rows' first order.
-std::vector<Flow> RankBuilder::takeLaunches()
+void RankBuilder::matchCorrelations()
 {
     std::vector<Correlated> apiCalls = std::move(m_correlated);
+    if (m_rank.recorded.rulesFindWork)
+        m_rank.recorded.correlations = apiCalls;
     std::vector<Correlated> deviceSlices;
     deviceSlices.reserve(apiCalls.size());
     std::erase_if(apiCalls, [&](const Correlated& entry) {
@@ -148,16 +184,15 @@ std::vector<Flow> RankBuilder::takeLaunches()
             deviceSlices.push_back(entry);
         return role != Role::ApiCall;
     });
-    return matchLaunches(apiCalls, deviceSlices);
+    if (m_launches.empty())
+        m_launches = matchLaunches(apiCalls, deviceSlices);
 }
 
-std::shared_ptr<const Rank> RankBuilder::finish(const Execution& execution) &&
+Rank RankBuilder::finish(const Execution& execution) &&
 {
-
     std::vector<TrackId> newTrackId;
     std::vector<SliceId> rows;
-    std::vector<Flow> launches;
-    inParallel(execution, {[&] { rows = sortedRows(newTrackId, execution); }, [&] { launches = takeLaunches(); }});
+    inParallel(execution, {[&] { rows = sortedRows(newTrackId, execution); }, [&] { matchCorrelations(); }});
     const auto renumberRows = [&] {
         std::vector<SliceId> newRow = std::move(m_track);
         std::fill(newRow.begin(), newRow.end(), noSlice);
@@ -165,10 +200,12 @@ std::shared_ptr<const Rank> RankBuilder::finish(const Execution& execution) &&
             newRow[rows[i]] = i;
         renumber(newRow, newTrackId);
         m_rank.launch = filledColumn(rows.size(), noSlice);
-        for (const Flow& launch : launches)
-            m_rank.launch[newRow[launch.to]] = newRow[launch.from];
-        if (!m_rank.origin.empty())
-            reorderColumn(m_rank.origin, rows);
+        for (const Flow& launch : m_launches)
+            m_rank.launch[launch.to] = launch.from;
+        for (std::vector<std::uint32_t>* sparse : {&m_rank.origin, &m_rank.capture}) {
+            if (!sparse->empty())
+                reorderColumn(*sparse, rows);
+        }
     };
     inParallel(execution, {renumberRows, [&] { m_rank.argStore.shrink(); }, [&] { reorderColumn(m_rank.start, rows); },
                            [&] { reorderColumn(m_rank.duration, rows); }, [&] { reorderColumn(m_rank.args, rows); },
@@ -177,15 +214,13 @@ std::shared_ptr<const Rank> RankBuilder::finish(const Execution& execution) &&
     const auto followFlows = [&] {
         nestSlices(m_rank);
         linkFlows(m_rank, std::move(m_flowEnds));
+        if (m_rank.recorded.rulesFindWork)
+            m_rank.recorded.flows = m_rank.flows;
+        takeLaunchesFromFlows(m_rank);
     };
-    const auto placeInTime = [&] {
-        assignSteps(m_rank, std::move(m_steps));
-        orderByTime(m_rank);
-    };
-    // In these ranks a flow may give a launch, and so a step.
-    followFlows();
-    placeInTime();
-    return std::make_shared<const Rank>(std::move(m_rank));
+    inParallel(execution, {followFlows, [&] { orderByTime(m_rank); }});
+    setSteps(m_rank, std::exchange(m_rank.stepMarks, {}));
+    return std::move(m_rank);
 }
 
 } // namespace traceloom

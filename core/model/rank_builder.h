@@ -1,13 +1,8 @@
 #pragma once
 
 #include "core/base/parallel.h"
-#include "core/model/diagnostic.h"
 #include "core/model/rank.h"
 #include "core/model/rank_links.h"
-#include "core/model/work_rules.h"
-
-#include <memory>
-#include <stop_token>
 
 namespace traceloom {
 
@@ -15,65 +10,70 @@ namespace traceloom {
 // the same way for every format.
 class RankBuilder {
 public:
-    explicit RankBuilder(WorkRules userRules = {}) : m_userRules(std::move(userRules)) {}
+    static constexpr TrackId droppedRow = ~TrackId(0);
+
+    RankBuilder() = default;
+    // Goes back to how the rank was before it got its classes.
+    explicit RankBuilder(Rank finished);
 
     StringPool& strings() { return m_rank.strings; }
     ArgStore& argStore() { return m_rank.argStore; }
     RankInfo& info() { return m_rank.info; }
+    std::vector<Track>& tracks() { return m_rank.tracks; }
+    std::vector<Counter>& counters() { return m_rank.counters; }
+    std::vector<FlowEnd>& flowEnds() { return m_flowEnds; }
 
     // The rows so far, in the order in which they were added, and the track of each.
     Rank& draft() { return m_rank; }
     std::vector<TrackId>& trackOfRow() { return m_track; }
-    const WorkRules& userRules() const { return m_userRules; }
+    // visit(row, track) for those that were not dropped.
+    template <class Visit>
+    void forEachRow(Visit visit) const
+    {
+        for (SliceId row = 0, count = m_rank.size(); row < count; ++row) {
+            if (m_track[row] != droppedRow)
+                visit(row, m_track[row]);
+        }
+    }
+    std::vector<SliceId> rowsOfTypes(const std::vector<char>& markedTypes) const;
+    std::vector<Roles> rolesOfTracks() const;
 
     void reserve(std::size_t slices);
-    // Work without a class gets one here.
     TypeId addType(const SliceType& type);
     TrackId addTrack(std::string process, std::string thread);
-    std::vector<Track>& tracks() { return m_rank.tracks; }
-    std::vector<Counter>& counters() { return m_rank.counters; }
-
+    // Adds, or finds, the derived track for work of one class that ran on the host.
+    TrackId hostWorkTrack(WorkClass workClass);
     // An API call and the device slices it caused share a non-zero `correlation`.
     SliceId addSlice(TrackId track, TypeId type, Nanos start, Nanos duration, ArgsRef args = {},
                      std::int64_t correlation = 0);
     void addCorrelation(SliceId row, std::int64_t correlation) { append(m_correlated, {correlation, row}); }
-    void addStep(std::int64_t number, TimeRange range) { m_steps.push_back({number, range}); }
+    void addStep(const StepMark& mark, std::string_view source);
     void addFlowEnd(const FlowEnd& end) { m_flowEnds.push_back(end); }
+    void drop(SliceId row) { m_track[row] = droppedRow; }
     std::size_t sliceCount() const { return m_track.size(); }
 
-    // Drops the slices with a start and a duration of 0 if all others start over a second later,
-    // since they were never timed.
-    Tally dropUntimedSlices();
-
-    // Moves all that is not on the device, and the ends of flows, to a new track with the same ids.
-    void splitOffHostThread(TrackId shared);
     // Hands each track to another builder. Counters follow their process, or go to the first.
     void splitInto(std::span<RankBuilder* const> builderOfTrack, RankBuilder& first) &&;
     // The track of the launch of each track's first correlated device slice, else the track itself.
     std::vector<TrackId> launchingTracks() const;
 
-    std::shared_ptr<const Rank> finish(const Execution& execution = {}) &&;
+    Rank finish(const Execution& execution = {}) &&;
 
 private:
     std::vector<SliceId> sortedRows(std::vector<TrackId>& newTrackId, const Execution& execution);
-    std::vector<Flow> takeLaunches();
-
+    void matchCorrelations();
     void renumber(const std::vector<SliceId>& newRow, const std::vector<TrackId>& newTrack);
 
-    WorkRules m_userRules;
     Rank m_rank;
     std::vector<TrackId> m_track;
     std::vector<Correlated> m_correlated;
-    std::vector<Step> m_steps;
+    std::vector<Flow> m_launches;
     std::vector<FlowEnd> m_flowEnds;
 };
 
 inline SliceId RankBuilder::addSlice(TrackId track, TypeId type, Nanos start, Nanos duration, ArgsRef args,
                                      std::int64_t correlation)
 {
-    const Role role = m_rank.types[type].role;
-    if (isOnDevice(role))
-        m_rank.tracks[track].isOnDevice = true;
     if (correlation != 0)
         addCorrelation(m_rank.size(), correlation);
     append(m_track, track);

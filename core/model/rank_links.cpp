@@ -5,72 +5,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
-#include <numeric>
 
 namespace traceloom {
 namespace {
-
-struct StepStretch {
-    Nanos from;
-    StepId step;
-};
-
-// The markers as a function of time: where several cover an instant, the one that started last counts.
-std::vector<StepStretch> stepStretches(Rank& rank, std::vector<Step> markers)
-{
-    for (SliceId slice = 0; slice < rank.size(); ++slice) {
-        if (const SliceType& type = rank.typeOf(slice); type.step)
-            markers.push_back({*type.step, rank.range(slice)});
-    }
-    std::map<std::int64_t, TimeRange> marked;
-    for (const Step& marker : markers) {
-        TimeRange& range = marked.try_emplace(marker.number, TimeRange::nothing()).first->second;
-        range = range.united(marker.marked);
-    }
-    for (const auto& [number, range] : marked)
-        rank.steps.push_back({number, range, range});
-    std::ranges::stable_sort(markers, {}, [](const Step& marker) { return marker.marked.start; });
-
-    const auto stepOf = [&](const Step& marker) {
-        return StepId(std::ranges::lower_bound(rank.steps, marker.number, {}, &Step::number) - rank.steps.begin());
-    };
-    std::vector<StepStretch> stretches{{TimeRange::everything().start, noStep}};
-    std::vector<Step> open;
-    const auto closeUpTo = [&](Nanos time) {
-        while (!open.empty() && open.back().marked.end <= time) {
-            const Nanos end = open.back().marked.end;
-            while (!open.empty() && open.back().marked.end <= end)
-                open.pop_back();
-            stretches.push_back({end, open.empty() ? noStep : stepOf(open.back())});
-        }
-    };
-    for (const Step& marker : markers) {
-        closeUpTo(marker.marked.start);
-        open.push_back(marker);
-        stretches.push_back({marker.marked.start, stepOf(marker)});
-    }
-    closeUpTo(TimeRange::everything().end);
-    return stretches;
-}
-
-void assignDeviceSteps(Rank& rank, const Track& track)
-{
-    for (SliceId slice = track.begin; slice < track.end; ++slice) {
-        if (rank.launch[slice] != noSlice)
-            rank.step[slice] = rank.step[rank.launch[slice]];
-    }
-    // Annotations come in start order, so work that ends before one cannot overlap any later one.
-    SliceId work = track.begin;
-    for (SliceId slice = track.begin; slice < track.end; ++slice) {
-        if (rank.role(slice) != Role::DeviceAnnotation)
-            continue;
-        while (work < track.end && (rank.role(work) != Role::Work || rank.end(work) <= rank.start[slice]))
-            ++work;
-        if (work < track.end && rank.start[work] < rank.end(slice))
-            rank.step[slice] = rank.step[work];
-    }
-}
 
 SliceId innermostAt(const Rank& rank, const Track& track, Nanos time)
 {
@@ -94,10 +31,7 @@ SliceId sliceOfFlowEnd(const Rank& rank, const FlowEnd& end)
 
 void addFlow(Rank& rank, SliceId from, SliceId to)
 {
-    if (rank.role(from) == Role::ApiCall && rank.role(to) == Role::Work && rank.launch[to] == noSlice &&
-        rank.info.isClassedOnImport)
-        rank.launch[to] = from;
-    else if (from != to)
+    if (from != to)
         rank.flows.push_back({from, to});
 }
 
@@ -134,6 +68,7 @@ bool trackPrecedes(const Track& a, const Track& b)
 void nestSlices(Rank& rank)
 {
     rank.parent = filledColumn<SliceId>(rank.size());
+    rank.overlaps.clear();
     for (const Track& track : rank.tracks) {
         SliceId open = noSlice; // the chain of its parents is the stack
         for (SliceId slice = track.begin; slice < track.end; ++slice) {
@@ -207,27 +142,22 @@ void linkFlows(Rank& rank, std::vector<FlowEnd> ends)
     }
 }
 
-void assignSteps(Rank& rank, std::vector<Step> marks)
+void takeLaunchesFromFlows(Rank& rank)
 {
-    rank.step = filledColumn(rank.size(), noStep);
-    const std::vector<StepStretch> stretches = stepStretches(rank, std::move(marks));
-    for (const Track& track : rank.tracks) {
-        std::size_t at = 0;
-        for (SliceId slice = track.begin; slice < track.end; ++slice) {
-            while (at + 1 < stretches.size() && stretches[at + 1].from <= rank.start[slice])
-                ++at;
-            if (!isOnDevice(rank.role(slice)) || rank.info.isClassedOnImport)
-                rank.step[slice] = stretches[at].step;
-        }
-    }
-    for (const Track& track : rank.tracks) {
-        if (track.isOnDevice)
-            assignDeviceSteps(rank, track);
-    }
+    std::erase_if(rank.flows, [&](const Flow& flow) {
+        const bool isLaunch = rank.role(flow.from) == Role::ApiCall && rank.role(flow.to) == Role::Work &&
+                              rank.launch[flow.to] == noSlice;
+        if (isLaunch)
+            rank.launch[flow.to] = flow.from;
+        return isLaunch;
+    });
 }
 
 void orderByTime(Rank& rank)
 {
+    rank.work.clear();
+    rank.extent = TimeRange::nothing();
+    rank.instantCount = 0;
     rank.blockEnd.assign((rank.size() + Rank::blockSize - 1) / Rank::blockSize, TimeRange::nothing().end);
     for (SliceId slice = 0; slice < rank.size(); ++slice) {
         const TimeRange range = rank.range(slice);
@@ -238,11 +168,8 @@ void orderByTime(Rank& rank)
             rank.extent = rank.extent.united(range);
         else
             ++rank.instantCount;
-        if (role != Role::Work)
-            continue;
-        rank.work.push_back(slice);
-        if (const StepId step = rank.step[slice]; step != noStep)
-            rank.steps[step].extent = rank.steps[step].extent.united(range);
+        if (role == Role::Work)
+            rank.work.push_back(slice);
     }
     mergeSortedRuns(rank.work.begin(), rank.work.end(),
                     [&](SliceId a, SliceId b) { return rank.start[a] < rank.start[b]; });
@@ -250,7 +177,7 @@ void orderByTime(Rank& rank)
     const bool hasSlices = rank.extent.isValid();
     for (Counter& counter : rank.counters) {
         sortSamples(counter);
-        if (!hasSlices && rank.info.isClassedOnImport)
+        if (!hasSlices)
             rank.extent = rank.extent.united({counter.times.front(), counter.times.back() + 1});
     }
 }

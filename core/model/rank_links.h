@@ -5,11 +5,6 @@
 // The passes that derive a rank's relations. Those that take the rank need its columns sorted.
 namespace traceloom {
 
-struct Correlated {
-    std::int64_t correlation;
-    SliceId slice;
-};
-
 enum class FlowPhase : std::uint8_t {
     Start,
     Link, // a step, or a start if the flow is not open
@@ -27,6 +22,7 @@ struct FlowEnd {
     Nanos time;
     FlowPhase phase;
     SliceId slice = noSlice; // if unset, the innermost one at that time
+    StringId category = 0;
 };
 
 bool trackPrecedes(const Track& a, const Track& b);
@@ -35,9 +31,9 @@ void nestSlices(Rank& rank);
 // `apiCalls` is in file order: the first call with a correlation is the launch.
 std::vector<Flow> matchLaunches(std::span<const Correlated> apiCalls, std::span<const Correlated> deviceSlices);
 void linkFlows(Rank& rank, std::vector<FlowEnd> ends);
-// `marks` are steps that no slice marks.
-void assignSteps(Rank& rank, std::vector<Step> marks);
-// Fills `work`, `blockEnd`, `extent` and the steps' extents, and sorts the counters' samples.
+// A flow from an API call to work that has no launch becomes its launch.
+void takeLaunchesFromFlows(Rank& rank);
+// Fills `work`, `blockEnd` and `extent`, and sorts the counters' samples.
 void orderByTime(Rank& rank);
 
 } // namespace traceloom

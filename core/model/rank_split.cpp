@@ -24,7 +24,7 @@ private:
     {
         const auto [entry, isNew] = m_types.try_emplace(id);
         if (isNew)
-            entry->second = m_to.addType(adoptedType(m_from, id, m_to.strings()));
+            entry->second = m_to.addType(adoptedType(m_from, m_from.types[id], m_to.strings()));
         return entry->second;
     }
 
@@ -66,6 +66,8 @@ void RankBuilder::splitInto(std::span<RankBuilder* const> builderOfTrack, RankBu
     }
     for (const FlowEnd& end : m_flowEnds) {
         const TrackId track = end.slice != noSlice ? m_track[end.slice] : end.track;
+        if (track == droppedRow)
+            continue;
         builderOfTrack[track]->addFlowEnd({end.kind, end.id, places[track].second, end.time, end.phase,
                                            end.slice != noSlice ? newRow[end.slice] : noSlice});
     }

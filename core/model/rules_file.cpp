@@ -24,8 +24,9 @@ constexpr std::array<std::pair<std::string_view, std::vector<std::string> WorkRu
 constexpr std::array<std::pair<std::string_view, bool WorkRule::*>, 2> flagKeys{
     {{"names_collective", &WorkRule::needsCollectiveName}, {"loose", &WorkRule::isLoose}}};
 
-// One text, or a list of them. Empty if it is anything else.
-std::vector<std::string> textsOf(simdjson::dom::element value)
+} // namespace
+
+std::vector<std::string> textsOf(const simdjson::dom::element& value)
 {
     std::vector<std::string> texts;
     if (value.is_string())
@@ -38,7 +39,7 @@ std::vector<std::string> textsOf(simdjson::dom::element value)
     return std::ranges::count(texts, "") > 0 ? std::vector<std::string>() : texts;
 }
 
-void readConditions(simdjson::dom::element json, WorkRule& rule)
+void readConditions(const simdjson::dom::element& json, WorkRule& rule)
 {
     const simdjson::dom::object members = json;
     for (const simdjson::dom::key_value_pair member : members) {
@@ -61,39 +62,6 @@ void readConditions(simdjson::dom::element json, WorkRule& rule)
 WorkClass classNamed(std::string_view word)
 {
     return WorkClass(std::ranges::find(classWords, toLower(word)) - classWords.begin());
-}
-
-} // namespace
-
-std::vector<Producer> parseProducers(std::string_view json)
-{
-    simdjson::dom::parser parser;
-    std::vector<Producer> producers;
-    const simdjson::dom::array list = parser.parse(json.data(), json.size());
-    for (const simdjson::dom::element entry : list) {
-        Producer& producer = producers.emplace_back(Producer{std::string(entry["name"])});
-        const auto conditionsOf = [&](simdjson::dom::element rule) {
-            WorkRule read{.origin = "built-in, for " + producer.name};
-            readConditions(rule, read);
-            return read;
-        };
-        const simdjson::dom::array signs = entry["signs"];
-        for (const simdjson::dom::element sign : signs)
-            producer.signs.push_back(conditionsOf(sign));
-        const simdjson::dom::array rules = entry["rules"];
-        for (const simdjson::dom::element rule : rules) {
-            const std::string_view word = rule["class"];
-            producer.rules.emplace_back(conditionsOf(rule), word == "api_call" ? Role::ApiCall
-                                                            : word == "marker" ? Role::DeviceMarker
-                                                                               : Role::Work);
-            producer.rules.back().first.result = classNamed(word);
-        }
-        if (simdjson::dom::element labels; entry["ranks_by"].get(labels) == simdjson::SUCCESS)
-            producer.rankLabels = textsOf(labels);
-        if (std::string_view key; entry["step_arg"].get(key) == simdjson::SUCCESS)
-            producer.stepArg = key;
-    }
-    return producers;
 }
 
 WorkRules parseBuiltInRules(std::string_view json)

@@ -24,18 +24,11 @@ std::string ruleAsJson(const WorkRule& rule);
 // Takes resources/built-in-rules.json.
 WorkRules parseBuiltInRules(std::string_view json);
 
-// What is known of a program that writes plain slices.
-struct Producer {
-    std::string name;
-    WorkRules signs; // each matches some slice of its files
-    // Work without a class gets one by its name, as a kernel does.
-    std::vector<std::pair<WorkRule, Role>> rules;
-    // The numbers after these, in the names of a track's process and thread, tell its rank and the ranks' order.
-    std::vector<std::string> rankLabels;
-    std::string stepArg;
-};
-
-// Takes resources/producers.json.
-std::vector<Producer> parseProducers(std::string_view json);
+// The parts of a rule, for producers' data. The first throws BadRule.
+void readConditions(const simdjson::dom::element& json, WorkRule& rule);
+// One text, or a list of them. Empty if it is anything else.
+std::vector<std::string> textsOf(const simdjson::dom::element& value);
+// None for any other word.
+WorkClass classNamed(std::string_view word);
 
 } // namespace traceloom

@@ -1,14 +1,12 @@
 #pragma once
 
 #include "core/base/string_pool.h"
-#include "core/base/text.h"
+#include "core/model/ids.h"
 
 #include <algorithm>
-#include <optional>
+#include <bitset>
 
 namespace traceloom {
-
-using TypeId = std::uint32_t;
 
 // What a slice is, in terms that hold for every format.
 enum class Role : std::uint8_t {
@@ -23,6 +21,8 @@ enum class Role : std::uint8_t {
     DeviceMarker,
 };
 
+using Roles = std::bitset<std::size_t(Role::DeviceMarker) + 1>;
+
 enum class WorkClass : std::uint8_t { Computation, Communication, Memory, Other, None };
 
 constexpr bool isHostSlice(Role role)
@@ -33,6 +33,11 @@ constexpr bool isHostSlice(Role role)
 constexpr bool isOnDevice(Role role)
 {
     return role > Role::Instant;
+}
+
+inline bool isOnDevice(Roles roles)
+{
+    return (roles >> std::size_t(Role::Work)).any();
 }
 
 constexpr std::string_view workClassName(WorkClass workClass)
@@ -47,8 +52,26 @@ constexpr std::string_view workClassName(WorkClass workClass)
     return "";
 }
 
-// Python frames with this in front of their name stand for a call of a PyTorch module.
-constexpr std::string_view modulePrefix = "nn.Module: ";
+// What a slice does, beyond its role. Producers know it by its name.
+enum class Trait : std::uint8_t {
+    Launch,           // an API call that always has kernels
+    MeasuredLaunch,   // one of those whose kernels get hardware counters, in their order
+    GraphCapture,     // launches after it go into a graph, and do not run
+    Blocking,         // an API call that returns only once the device has caught up
+    MayBlock,         // one that does so at times, or always
+    DriverLock,       // an API call of which only one runs at a time
+    HardwareCounters, // a marker whose args are the counters of one kernel
+    HostCollective,   // a collective that the host carries out itself
+    PeerWait,         // an operator that only starts a collective, or waits for one
+    DataLoading,      // the wait for the next batch
+    TensorOperator,   // an operator of the tensor library, and not of the framework around it
+    Forward,          // shows that its thread runs the forward pass
+    Autograd,         // shows that its thread takes part in the backward pass
+    BackwardOperator, // a step of the backward pass
+    BackwardPass,     // the range in which the main thread waits for the backward pass
+    SourceLine,       // a frame that names a file and a line
+    Module,           // a call of a part of the model
+};
 
 // What all slices of one name and category share. Analyses sum into arrays indexed by TypeId.
 struct SliceType {
@@ -57,29 +80,20 @@ struct SliceType {
     StringId category = 0;
     Role role = Role::OtherHost;
     WorkClass workClass = WorkClass::None; // None unless the role is Work
-    bool namesCollective = false;
-    StringId classReason = 0; // which rule gave the class
-    bool isHostCollective = false;
     WorkClass hostClass = WorkClass::None; // of a host slice that derived work repeats
-    bool launchesKernels = false;          // an API call that always has kernels
-    bool capturesGraph = false;
-    bool holdsCounters = false;       // a marker whose args are the hardware counters of one kernel
-    std::optional<std::int64_t> step; // set if such a slice marks a step
+    StringId classReason = 0;              // which rule gave the class
+    StringId module = 0;                   // the name of the part of the model that it calls
+    std::uint32_t traits = 0;
+    TypeId recorded = 0; // what it was before it got a class, among the rank's recorded types
 
+    bool has(Trait trait) const { return (traits >> unsigned(trait) & 1) != 0; }
+    void add(Trait trait) { traits |= 1U << unsigned(trait); }
     // Whether rules may give it a class.
     bool takesRules() const { return role == Role::Work || role == Role::OtherHost; }
     // For colours, where a collective on the host is communication too.
     WorkClass shownClass() const
     {
-        return isHostCollective ? WorkClass::Communication : std::min(workClass, hostClass);
-    }
-
-    // Takes the name of a call of CUDA or HIP.
-    void markAsApiCall(std::string_view call)
-    {
-        role = Role::ApiCall;
-        launchesKernels = mentions(call, "GraphLaunch") || (mentions(call, "Launch") && mentions(call, "Kernel"));
-        capturesGraph = mentions(call, "BeginCapture");
+        return has(Trait::HostCollective) ? WorkClass::Communication : std::min(workClass, hostClass);
     }
     bool isKernel() const { return workClass == WorkClass::Computation || workClass == WorkClass::Communication; }
 };

@@ -15,83 +15,84 @@ constexpr std::string_view builtInRulesText =
 
 bool fitsPattern(std::string_view text, std::string_view pattern)
 {
-    const std::vector<std::string_view> parts = split(pattern, '*');
-    if (parts.size() == 1 || !text.starts_with(parts.front()))
+    const std::size_t first = pattern.find('*');
+    if (first == std::string_view::npos || !text.starts_with(pattern.substr(0, first)))
         return text == pattern;
-    text.remove_prefix(parts.front().size());
-    for (const std::string_view part : std::span(parts).subspan(1, parts.size() - 2)) {
-        if (!mentions(text, part))
+    text.remove_prefix(first);
+    pattern.remove_prefix(first + 1);
+    for (std::size_t star = 0; (star = pattern.find('*')) != std::string_view::npos; pattern.remove_prefix(star + 1)) {
+        const std::size_t found = text.find(pattern.substr(0, star));
+        if (found == std::string_view::npos)
             return false;
-        text.remove_prefix(text.find(part) + part.size());
+        text.remove_prefix(found + star);
     }
-    return text.ends_with(parts.back());
+    return text.ends_with(pattern);
+}
+
+// note(phrase, text) for each condition that holds, until one does not.
+template <class Note>
+bool match(const WorkRule& rule, const WorkTraits& work, Note note)
+{
+    if (rule.needsCollectiveName && !work.namesCollective)
+        return false;
+    std::string looseName = rule.isLoose ? toLower(work.name) : std::string();
+    if (looseName.starts_with("void "))
+        looseName.erase(0, 5);
+    const std::string_view name = rule.isLoose ? looseName : work.name;
+    const auto holds = [&](const std::vector<std::string>& texts, bool isLoose, const char* phrase, const auto& test) {
+        const auto found = std::ranges::find_if(
+            texts, [&](const std::string& text) { return isLoose ? test(toLower(text)) : test(text); });
+        if (found != texts.end())
+            note(phrase, &texts == &rule.names ? std::string_view() : std::string_view(*found));
+        return texts.empty() || found != texts.end();
+    };
+    using Text = std::string_view;
+    if (rule.needsCollectiveName)
+        note("its args name a collective", Text());
+    return holds(rule.categories, rule.isLoose, "its category is", [&](Text text) { return work.category == text; }) &&
+           holds(rule.names, rule.isLoose, "it has this name", [&](Text text) { return name == text; }) &&
+           holds(rule.prefixes, rule.isLoose, "its name starts with",
+                 [&](Text text) { return name.starts_with(text); }) &&
+           holds(rule.parts, rule.isLoose, "its name contains", [&](Text text) { return mentions(name, text); }) &&
+           holds(rule.namePatterns, rule.isLoose, "its name is like",
+                 [&](Text text) { return fitsPattern(name, text); }) &&
+           holds(rule.processes, false, "its process is", [&](Text text) { return fitsPattern(work.process, text); }) &&
+           holds(rule.threads, false, "its thread is", [&](Text text) { return fitsPattern(work.thread, text); }) &&
+           holds(rule.args, false, "it has the arg", [&](Text text) {
+               return std::ranges::any_of(work.args, [&](Text arg) { return fitsPattern(arg, text); });
+           });
 }
 
 } // namespace
 
-std::optional<std::string> matchOf(const WorkRule& rule, const WorkTraits& work)
+bool matches(const WorkRule& rule, const WorkTraits& work)
 {
-    std::string looseName = rule.isLoose ? toLower(work.name) : std::string();
-    if (looseName.starts_with("void "))
-        looseName.erase(0, 5);
-    std::string matched;
-    const auto add = [&](const std::string& phrase) { matched += (matched.empty() ? "" : " and ") + phrase; };
-    const auto holds = [&](const std::vector<std::string>& texts, const char* phrase, const auto& test) {
-        const auto found = std::ranges::find_if(texts, [&](const std::string& text) {
-            return test(rule.isLoose && &texts != &rule.processes && &texts != &rule.threads && &texts != &rule.args
-                            ? toLower(text)
-                            : text);
-        });
-        if (found != texts.end())
-            add(&texts == &rule.names ? phrase : std::string(phrase) + " “" + *found + "”");
-        return texts.empty() || found != texts.end();
+    return match(rule, work, [](const char*, std::string_view) {});
+}
+
+std::optional<std::string> reasonFor(const WorkRule& rule, const WorkTraits& work)
+{
+    std::string reason;
+    const auto note = [&](const char* phrase, std::string_view text) {
+        reason.append(reason.empty() ? "" : " and ").append(phrase);
+        if (!text.empty())
+            reason.append(" “").append(text).append("”");
     };
-    const std::string_view name = rule.isLoose ? looseName : work.name;
-    if (rule.needsCollectiveName)
-        add("its args name a collective");
-    const bool matches =
-        (!rule.needsCollectiveName || work.namesCollective) &&
-        holds(rule.categories, "its category is", [&](const std::string& text) { return work.category == text; }) &&
-        holds(rule.names, "it has this name", [&](const std::string& text) { return name == text; }) &&
-        holds(rule.prefixes, "its name starts with", [&](const std::string& text) { return name.starts_with(text); }) &&
-        holds(rule.parts, "its name contains", [&](const std::string& text) { return mentions(name, text); }) &&
-        holds(rule.namePatterns, "its name is like",
-              [&](const std::string& text) { return fitsPattern(name, text); }) &&
-        holds(rule.processes, "its process is",
-              [&](const std::string& text) { return fitsPattern(work.process, text); }) &&
-        holds(rule.threads, "its thread is", [&](const std::string& text) { return fitsPattern(work.thread, text); }) &&
-        holds(rule.args, "it has the arg", [&](const std::string& text) {
-            return std::ranges::any_of(work.args, [&](const std::string& arg) { return fitsPattern(arg, text); });
-        });
-    return matches ? std::optional(matched) : std::nullopt;
+    return match(rule, work, note) ? std::optional(reason + " (" + rule.origin + ")") : std::nullopt;
 }
 
 std::optional<Classification> classifyBy(const WorkRules& rules, const WorkTraits& work)
 {
     for (const WorkRule& rule : rules) {
-        if (const auto matched = matchOf(rule, work))
-            return Classification{rule.result, *matched + " (" + rule.origin + ")"};
+        if (const auto reason = reasonFor(rule, work))
+            return Classification{rule.result, *reason};
     }
     return std::nullopt;
 }
 
-Classification classifyWork(const WorkTraits& work, const WorkRules& userRules)
+Classification classifyWork(const WorkTraits& work)
 {
-
-    for (const WorkRules* rules : {&userRules, &builtInRules()}) {
-        if (const auto found = classifyBy(*rules, work))
-            return *found;
-    }
-    return {WorkClass::Computation, "no rule matches"};
-}
-
-void assignClass(SliceType& type, StringPool& strings, const WorkRules& userRules)
-{
-    if (type.role != Role::Work)
-        return;
-    const Classification found = classifyWork(traitsOf(type, strings), userRules);
-    type.workClass = found.workClass;
-    type.classReason = strings.intern(found.reason);
+    return classifyBy(builtInRules(), work).value_or(Classification{WorkClass::Computation, "no rule matches"});
 }
 
 const WorkRules& builtInRules()

@@ -11,7 +11,6 @@ struct WorkTraits {
     std::string_view name;
     std::string_view category;
     bool namesCollective = false; // its args say which collective it carries out
-    // Known only while a file is read, and not for PyTorch's.
     std::string_view process;
     std::string_view thread;
     std::span<const std::string> args; // as "key=value"
@@ -45,20 +44,18 @@ using WorkRules = std::vector<WorkRule>;
 
 const WorkRules& builtInRules();
 
-// What matched, as a phrase, if the rule does.
-std::optional<std::string> matchOf(const WorkRule& rule, const WorkTraits& work);
+bool matches(const WorkRule& rule, const WorkTraits& work);
+// What matched and whose rule it is, as a phrase, if it does.
+std::optional<std::string> reasonFor(const WorkRule& rule, const WorkTraits& work);
 // By the first rule that matches.
 std::optional<Classification> classifyBy(const WorkRules& rules, const WorkTraits& work);
 
-// By the first of the user's rules that matches, else by the first built-in one; else it is computation.
-Classification classifyWork(const WorkTraits& work, const WorkRules& userRules = {});
+// By the first built-in rule that matches; else it is computation.
+Classification classifyWork(const WorkTraits& work);
 
 inline WorkTraits traitsOf(const SliceType& type, const StringPool& strings)
 {
-    return {strings[type.name], strings[type.category], type.namesCollective};
+    return {strings[type.name], strings[type.category]};
 }
-
-// Does nothing unless the type is work.
-void assignClass(SliceType& type, StringPool& strings, const WorkRules& userRules);
 
 } // namespace traceloom

@@ -1,6 +1,6 @@
 #include "core/producers/advice.h"
 
-#include "core/producers/pytorch/advice.h"
+#include "core/producers/producer.h"
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ constexpr Advice adviceOfAnyProducer[]{
 
 std::span<const Advice> ownAdviceOf(std::string_view producer)
 {
-    return producer == "PyTorch" ? pytorchAdvice() : std::span<const Advice>();
+    return producerNamed(producer).advice;
 }
 
 } // namespace

@@ -9,7 +9,11 @@ namespace {
 
 std::shared_ptr<const Rank> outlineOf(const Rank& rank)
 {
-    Rank outline{.tracks = rank.tracks, .steps = rank.steps, .extent = rank.extent, .info = rank.info};
+    Rank outline{.tracks = rank.tracks,
+                 .steps = rank.steps,
+                 .stepMarks = {rank.stepMarks.source},
+                 .extent = rank.extent,
+                 .info = rank.info};
     for (Track& track : outline.tracks)
         track.begin = track.end = 0;
     outline.programs.peaks = rank.programs.peaks;
@@ -52,6 +56,9 @@ std::uint64_t detailBytesOf(const Rank& rank, bool withLayout)
                           bytesOf(rank.launch) + bytesOf(rank.step) + bytesOf(rank.args) + bytesOf(rank.origin) +
                           bytesOf(rank.capture) + bytesOf(rank.work) + bytesOf(rank.flows) + bytesOf(rank.types) +
                           bytesOf(rank.tracks) + bytesOf(rank.exchanges) + bytesOf(rank.programs.runs) +
+                          bytesOf(rank.meaning.streams.ofSlice) + bytesOf(rank.meaning.calls.calls) +
+                          bytesOf(rank.meaning.copies) + bytesOf(rank.recorded.types) +
+                          bytesOf(rank.recorded.correlations) + bytesOf(rank.recorded.flows) +
                           bytesOf(rank.programs.ops) * 4 + rank.strings.bytes() + rank.argStore.bytes();
     for (const Counter& counter : rank.counters)
         bytes += (bytesOf(counter.times) + bytesOf(counter.values)) * 2;

@@ -45,7 +45,7 @@ void checkWhatIsBuiltOn(const ImportedTrace& whole, std::size_t variety)
         demand(!whole.diagnostics.empty(), "nothing loaded, and nothing was said");
         return;
     }
-    if (whole.rank->size() > 12 || (whole.rank->info.isClassedOnImport && variety % 4 > 1))
+    if (whole.rank->size() > 12 || (whole.rank->recorded.rulesFindWork && variety % 4 > 1))
         return; // small traces reach the same code, at many times the speed
     const LoadedFile file{"a.json", 0, whole.rank, layOutRank(*whole.rank), whole.diagnostics};
     LoadedFile second = file;

@@ -27,7 +27,7 @@ void addTimes(Page& page, const Job& job, const JobRank& entry, SliceId slice, c
     if (const SliceId launch = rank.launch[slice]; launch != noSlice && rank.start[slice] > rank.end(launch))
         page.fact(words("Queued for"), exactText(rank.start[slice] - rank.end(launch)));
     if (facts.shapedOperator != noSlice)
-        page.fact(words("Input shapes"), htmlText(*rank.arg(facts.shapedOperator, "Input Dims"), 400));
+        page.fact(words("Input shapes"), htmlText(rank.shapesOf(facts.shapedOperator), 400));
 }
 
 void addOrigin(Page& page, const JobRank& entry, const SliceFacts& facts)

@@ -30,16 +30,28 @@ void Selection::updateJob(JobPtr job)
 
 void Selection::reviseJob(JobPtr job)
 {
-    const std::optional<SliceRef> current = m_current;
+    // Rules that find work among the host's slices add and move rows.
+    const auto keepsRows = [&](int number) {
+        const JobRank* after = job->findRank(number);
+        const auto placeOf = [](const Track& track) {
+            return std::tie(track.process, track.thread, track.begin, track.end);
+        };
+        return after != nullptr && std::ranges::equal(after->data->tracks, this->job()->findRank(number)->data->tracks,
+                                                      {}, placeOf, placeOf);
+    };
+    std::optional<SliceRef> current = m_current;
+    if (current && job->findRank(current->rank) == nullptr) {
+        current.reset();
+    } else if (current && !keepsRows(current->rank)) {
+        const TimeRange range = this->job()->findRank(current->rank)->data->range(current->slice);
+        current->slice = job->findRank(current->rank)->data->sliceClosestTo(range);
+    }
     TrackChoice tracks = m_rangeTracks;
-    std::erase_if(tracks, [&](const auto& entry) {
-        const JobRank* rank = job->findRank(entry.first);
-        return rank == nullptr || rank->data->tracks.size() != this->job()->findRank(entry.first)->data->tracks.size();
-    });
+    std::erase_if(tracks, [&](const auto& entry) { return !keepsRows(entry.first); });
     updateJob(std::move(job));
     if (tracks != m_rangeTracks)
         setRange(scope().range, std::move(tracks));
-    if (current)
+    if (current && current->slice != noSlice)
         setCurrent(current);
 }
 

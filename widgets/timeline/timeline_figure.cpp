@@ -29,7 +29,7 @@ std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
             }
         }
         for (const SliceType& type : rank.types) {
-            const bool isSummarised = rank.work.empty() ? type.role == Role::Operator || type.isHostCollective
+            const bool isSummarised = rank.work.empty() ? type.role == Role::Operator || type.has(Trait::HostCollective)
                                                         : type.workClass < WorkClass::Other;
             if (isSummarised || (row.isOpen && type.role != Role::Instant))
                 present.insert(swatchOf(type));

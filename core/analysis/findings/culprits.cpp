@@ -106,7 +106,7 @@ std::string placeInCode(const JobRank& rank, std::string_view name)
     std::string text = "“" + printable(name) + "”";
     for (std::size_t i = 0; callers != digest.callers.end() && i < std::min(callers->second.size(), mostCallersNamed);
          ++i) {
-        if (const std::string_view caller = digest.names[callers->second[i]]; caller != "ProfilerStep")
+        if (const std::string_view caller = digest.names[callers->second[i]]; !caller.empty())
             text += (i == 0 ? ", called from " : " ← ") + printable(caller);
     }
     return text;

@@ -26,17 +26,14 @@ class JoinedTree {
 public:
     explicit JoinedTree(const Rank& rank) : m_rank(rank)
     {
-        const std::vector<char> isStep =
-            rank.typesWhere([](const SliceType& type, auto) { return type.step.has_value(); });
+        const std::vector<char> isStep = rank.stepMarkerTypes();
         const std::vector<const Track*> mains = tracksWith(rank, isStep);
-        std::vector<const Track*> backwards =
-            tracksWith(rank, rank.typesWhere([](const SliceType&, auto name) { return mentions(name, "autograd::"); }));
+        std::vector<const Track*> backwards = tracksWith(rank, rank.typesWith(Trait::BackwardOperator));
         std::erase_if(backwards, [&](const Track* track) { return std::ranges::count(mains, track) > 0; });
         if (mains.size() != 1 || backwards.size() != 1)
             return;
         m_backward = backwards.front();
-        for (const auto& marked :
-             {rank.typesWhere([](const SliceType&, auto name) { return name == "## backward ##"; }), isStep}) {
+        for (const auto& marked : {rank.typesWith(Trait::BackwardPass), isStep}) {
             for (SliceId slice = mains.front()->begin; slice < mains.front()->end; ++slice) {
                 if (marked[rank.type[slice]] != 0)
                     m_holders.push_back(slice);

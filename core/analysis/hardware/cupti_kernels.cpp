@@ -23,10 +23,10 @@ std::vector<MeasuredKernel> measuredKernels(const ScopedRank& scoped)
         std::ranges::stable_sort(slices, {}, [&](SliceId slice) { return rank.start[slice]; });
         return slices;
     };
-    const std::vector<SliceId> ranges = byStart([](const SliceType& type, auto) { return type.holdsCounters; });
-    const std::vector<SliceId> launches = byStart([&](const SliceType& type, std::string_view name) {
-        return !ranges.empty() && type.role == Role::ApiCall && name.starts_with("cudaLaunchKernel");
-    });
+    const std::vector<SliceId> ranges =
+        byStart([](const SliceType& type, auto) { return type.has(Trait::HardwareCounters); });
+    const std::vector<SliceId> launches =
+        byStart([&](const SliceType& type, auto) { return !ranges.empty() && type.has(Trait::MeasuredLaunch); });
     std::vector<MeasuredKernel> kernels;
     for (std::size_t i = 0; i < ranges.size(); ++i) {
         MeasuredKernel kernel{ranges[i], std::int64_t(i), launches.size() == ranges.size() ? launches[i] : noSlice};

@@ -16,11 +16,10 @@ struct OperatorDelays {
 std::map<NameSequence, OperatorDelays> operatorDelays(const ScopedRank& scoped)
 {
     const Rank& rank = scoped.rank();
-    const std::vector<char> isAten =
-        rank.typesWhere([](const SliceType&, auto name) { return name.starts_with("aten::"); });
+    const std::vector<char> isOperator = rank.typesWith(Trait::TensorOperator);
     std::vector<std::pair<SliceId, SliceId>> kernels; // under their operators
     for (const Launch& launch : Launches(scoped)) {
-        const SliceId call = rank.innermostOf(rank.parent[launch.call], isAten);
+        const SliceId call = rank.innermostOf(rank.parent[launch.call], isOperator);
         for (const SliceId work : launch.work) {
             if (call != noSlice && rank.typeOf(work).isKernel())
                 kernels.emplace_back(call, work);

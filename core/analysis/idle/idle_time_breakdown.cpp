@@ -38,7 +38,7 @@ struct IdleRow : StreamRow {
 
 std::vector<IdleRow> idleTimeOf(const ScopedRank& scoped, const Parameters& parameters)
 {
-    const Streams streams(scoped.rank());
+    const Streams& streams = scoped.rank().meaning.streams;
     std::vector<std::array<Total, 3>> sums(streams.size());
     forEachStreamGap(scoped, streams, parameters,
                      [&](StreamId stream, SliceId, Nanos gap, int category) { sums[stream][category] += gap; });
@@ -56,7 +56,7 @@ std::vector<IdleRow> idleTimeOf(const ScopedRank& scoped, const Parameters& para
 
 Matches workAfterGaps(const ScopedRank& scoped, const RowRequest& request)
 {
-    const Streams streams(scoped.rank());
+    const Streams& streams = scoped.rank().meaning.streams;
     const std::vector<bool> isWanted = wantedStreams(streams, request.filter);
     Matches found;
     forEachStreamGap(scoped, streams, request.parameters, [&](StreamId stream, SliceId work, Nanos, int category) {

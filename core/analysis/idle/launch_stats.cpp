@@ -72,12 +72,11 @@ std::int64_t decadeOf(Total time)
 std::vector<LaunchRow> launchStatsOf(const ScopedRank& scoped)
 {
     const Rank& rank = scoped.rank();
-    const std::optional<StringId> key = rank.strings.find("correlation");
     const Launches launches(scoped);
     std::vector<LaunchRow> rows;
     rows.reserve(launches.size());
     for (const Launch& launch : launches)
-        rows.push_back({timesOf(scoped, launch), scoped.number(), rank.integerArg(launch.call, key)});
+        rows.push_back({timesOf(scoped, launch), scoped.number(), rank.launchId(launch.call)});
     return rows;
 }
 
@@ -100,7 +99,6 @@ std::vector<LaunchSummaryRow> launchSummaryOf(const ScopedRank& scoped, const Pa
 Matches launchesWanted(const ScopedRank& scoped, const RowRequest& request)
 {
     const OutlierTest outliersOf(request.parameters);
-    const std::optional<StringId> key = scoped.rank().strings.find("correlation");
     const auto positionIn = [&](const std::vector<std::string>& names, const char* column) {
         return std::size_t(std::ranges::find(names, request.filter.text(column).value_or("")) - names.begin());
     };
@@ -113,7 +111,7 @@ Matches launchesWanted(const ScopedRank& scoped, const RowRequest& request)
         const LaunchTimes times = timesOf(scoped, launch);
         if ((kind == outlierKinds.size() || outliersOf(times)[kind]) &&
             (measure == launchMeasures.size() || decadeOf(times.*measuredTimes[measure]) == decade) &&
-            (!correlation || scoped.rank().integerArg(launch.call, key) == correlation))
+            (!correlation || scoped.rank().launchId(launch.call) == correlation))
             found.slices.insert(found.slices.end(), launch.work.begin(), launch.work.end());
     }
     return found;

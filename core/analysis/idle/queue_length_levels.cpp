@@ -46,7 +46,7 @@ struct QueueRow : StreamRow {
 
 std::vector<QueueRow> queueLevelsOf(const ScopedRank& scoped)
 {
-    const Streams streams(scoped.rank());
+    const Streams& streams = scoped.rank().meaning.streams;
     std::vector<Level> queues = queuesOf(scoped, streams);
     std::vector<QueueRow> rows;
     for (StreamId stream = 0; stream < streams.size(); ++stream) {
@@ -73,7 +73,7 @@ struct BlockedRow : StreamRow {
 
 std::vector<BlockedRow> blockedTimeOf(const ScopedRank& scoped, const Parameters& parameters)
 {
-    const Streams streams(scoped.rank());
+    const Streams& streams = scoped.rank().meaning.streams;
     std::vector<Level> queues = queuesOf(scoped, streams);
     std::vector<BlockedRow> rows;
     std::optional<Nanos> span;
@@ -91,7 +91,7 @@ std::vector<BlockedRow> blockedTimeOf(const ScopedRank& scoped, const Parameters
 // The work that stands in its queue while that has some length; with none given, its greatest.
 Matches workInLongQueue(const ScopedRank& scoped, const RowFilter& filter, std::optional<double> length)
 {
-    const Streams streams(scoped.rank());
+    const Streams& streams = scoped.rank().meaning.streams;
     const std::vector<bool> isWanted = wantedStreams(streams, filter);
     std::vector<Level> queues = queuesOf(scoped, streams);
     std::vector<Intervals> times(streams.size());

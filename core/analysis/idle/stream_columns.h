@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/engine/analysis.h"
-#include "core/model/streams.h"
+#include "core/model/meaning.h"
 
 namespace traceloom {
 

@@ -74,7 +74,7 @@ KernelGrouper::KernelGrouper(const Rank& rank, KernelGrouping grouping)
 {
     for (const SliceType& type : rank.types) {
         const bool isOwner = grouping == KernelGrouping::Annotation ? type.role == Role::Annotation
-                             : grouping == KernelGrouping::Module   ? rank.strings[type.name].starts_with(modulePrefix)
+                             : grouping == KernelGrouping::Module   ? type.has(Trait::Module)
                                                                     : type.role == Role::Operator;
         m_isOwnerType.push_back(isOwner ? 1 : 0);
     }
@@ -92,8 +92,8 @@ StringId KernelGrouper::groupOfType(TypeId type)
 {
     std::optional<StringId>& group = m_byType[type];
     if (!group) {
-        const std::string_view name = m_rank.strings[m_rank.types[type].frame];
-        group = m_names.intern(m_grouping == KernelGrouping::Module ? name.substr(modulePrefix.size()) : name);
+        const SliceType& own = m_rank.types[type];
+        group = m_names.intern(m_rank.strings[m_grouping == KernelGrouping::Module ? own.module : own.frame]);
     }
     return *group;
 }
@@ -108,8 +108,9 @@ StringId KernelGrouper::groupOf(SliceId work)
     const auto [entry, isNew] =
         m_byTypeAndArgs.try_emplace(std::uint64_t(m_rank.type[owner]) << 32 | m_rank.args[owner].set);
     if (isNew) {
-        entry->second = m_names.intern(std::string(m_rank.name(owner)) + " " +
-                                       m_rank.arg(owner, "Input Dims").value_or("(shapes not recorded)"));
+        const std::string shapes(m_rank.shapesOf(owner));
+        entry->second =
+            m_names.intern(std::string(m_rank.name(owner)) + " " + (shapes.empty() ? "(shapes not recorded)" : shapes));
     }
     return entry->second;
 }

@@ -4,16 +4,15 @@
 namespace traceloom {
 namespace {
 
-// visit(work, its transfer within the scope)
+// visit(copy, its range within the scope)
 template <class Visit>
-void forEachTransfer(const ScopedRank& scoped, Visit visit)
+void forEachCopy(const ScopedRank& scoped, Visit visit)
 {
-    const TransferReader transferOf(scoped.rank());
+    const std::vector<Copy>& copies = scoped.rank().meaning.copies;
     scoped.forEachWork([&](SliceId work, TimeRange) {
-        if (std::optional<Transfer> transfer = transferOf(work)) {
-            transfer->range = transfer->range.clipped(scoped.range());
-            visit(work, *transfer);
-        }
+        const auto copy = std::ranges::lower_bound(copies, work, {}, &Copy::work);
+        if (copy != copies.end() && copy->work == work)
+            visit(*copy, copyRange(scoped.rank(), *copy).clipped(scoped.range()));
     });
 }
 
@@ -25,8 +24,8 @@ struct BandwidthRow : LevelStats {
 std::vector<BandwidthRow> bandwidthLevelsOf(const ScopedRank& scoped)
 {
     std::map<std::string_view, Level> levels;
-    forEachTransfer(scoped, [&](SliceId, const Transfer& transfer) {
-        levels[transfer.type].add(transfer.range, transfer.gigabytesPerSecond);
+    forEachCopy(scoped, [&](const Copy& copy, TimeRange range) {
+        levels[scoped.rank().strings[copy.kind]].add(range, copy.gigabytesPerSecond);
     });
     std::vector<BandwidthRow> rows;
     rows.reserve(levels.size());
@@ -38,9 +37,9 @@ std::vector<BandwidthRow> bandwidthLevelsOf(const ScopedRank& scoped)
 Matches copiesOfType(const ScopedRank& scoped, const RowRequest& request)
 {
     Matches found;
-    forEachTransfer(scoped, [&](SliceId work, const Transfer& transfer) {
-        if (request.filter.wants("copy_type", transfer.type))
-            found.slices.push_back(work);
+    forEachCopy(scoped, [&](const Copy& copy, TimeRange) {
+        if (request.filter.wants("copy_type", scoped.rank().strings[copy.kind]))
+            found.slices.push_back(copy.work);
     });
     return found;
 }

@@ -59,20 +59,18 @@ void findOrigin(const JobRank& entry, SliceId asked, SliceFacts& facts)
     };
     facts.callingOperator = innermostFrom(rank, rank.caller(asked), isOperator);
     facts.shapedOperator =
-        innermostFrom(rank, asked, [&](SliceId slice) { return isOperator(slice) && rank.arg(slice, "Input Dims"); });
+        innermostFrom(rank, asked, [&](SliceId slice) { return isOperator(slice) && !rank.shapesOf(slice).empty(); });
     const SliceId backward = innermostFrom(rank, asked, [&](SliceId slice) { return forwardOf(slice) != noSlice; });
     facts.forwardOperator = backward != noSlice ? forwardOf(backward) : noSlice;
 
-    const auto isLine = [&](SliceId slice) {
-        return rank.role(slice) == Role::PythonFrame && rank.name(slice).find("): ") != std::string_view::npos;
-    };
+    const auto isLine = [&](SliceId slice) { return rank.typeOf(slice).has(Trait::SourceLine); };
     SliceId from = rank.caller(asked);
     // Frames within the backward operator, as in a recomputation, are its own.
     const SliceId ownLine = innermostFrom(rank, from, isLine);
     if (backward != noSlice && (ownLine == noSlice || ownLine < backward))
         from = facts.forwardOperator;
     facts.pythonLine = innermostFrom(rank, from, isLine);
-    facts.module = innermostFrom(rank, from, [&](SliceId slice) { return rank.name(slice).starts_with(modulePrefix); });
+    facts.module = innermostFrom(rank, from, [&](SliceId slice) { return rank.typeOf(slice).has(Trait::Module); });
 }
 
 CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& own, SliceId asked,

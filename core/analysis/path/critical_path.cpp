@@ -108,7 +108,8 @@ PathTimes pathTimesOf(const ScopedRank& scoped, const Parameters& parameters)
                     .window = path.window.length(),
                     .hasPath = path.hasCalls && path.edges,
                     .hasCycle = !path.edges,
-                    .lacksWaits = path.hasCalls && !scoped.rank().work.empty() && !hasSyncMarkers(scoped.rank())};
+                    .lacksWaits =
+                        path.hasCalls && !scoped.rank().work.empty() && scoped.rank().meaning.synchronisations.empty()};
     std::map<std::pair<TypeId, Bucket>, Total> byType;
     for (const PathEdge& edge : path.edges.value_or(std::vector<PathEdge>())) {
         times.byBucket[std::size_t(edge.bucket)] += edge.weight;

@@ -1,25 +1,12 @@
 #include "core/analysis/path/device_edges.h"
 
-#include "core/model/streams.h"
-
 #include <unordered_map>
 #include <utility>
 
 namespace traceloom {
 namespace {
 
-enum class Sync : std::uint8_t { None, Stream, Context, Event, StreamWaitsForEvent };
-
-Sync syncOf(const SliceType& type, std::string_view name)
-{
-    if (type.role != Role::DeviceMarker)
-        return Sync::None;
-    return name == "Stream Sync"         ? Sync::Stream
-           : name == "Context Sync"      ? Sync::Context
-           : name == "Event Sync"        ? Sync::Event
-           : name == "Stream Wait Event" ? Sync::StreamWaitsForEvent
-                                         : Sync::None;
-}
+using Sync = Synchronisation::Kind;
 
 // The launched work of one stream, over the whole trace.
 class StreamQueue {
@@ -87,9 +74,8 @@ private:
 class DeviceEdges {
 public:
     DeviceEdges(PathGraph& graph, const Rank& rank, Nanos longestGap)
-        : m_graph(graph), m_rank(rank), m_longestGap(longestGap), m_streams(rank),
-          m_queues(m_streams.size(), StreamQueue(rank)), m_lastWork(m_streams.size(), noSlice),
-          m_recordKey(rank.strings.find("wait_on_cuda_event_record_corr_id"))
+        : m_graph(graph), m_rank(rank), m_longestGap(longestGap), m_streams(rank.meaning.streams),
+          m_queues(m_streams.size(), StreamQueue(rank)), m_lastWork(m_streams.size(), noSlice)
     {
         for (const SliceId work : rank.work) {
             if (rank.launch[work] != noSlice)
@@ -97,47 +83,37 @@ public:
         }
         for (StreamQueue& queue : m_queues)
             queue.finish();
-        const std::optional<StringId> key = m_recordKey ? rank.strings.find("correlation") : std::nullopt;
-        for (SliceId slice = 0; key && slice < rank.size(); ++slice) {
-            if (const auto correlation = rank.role(slice) == Role::ApiCall ? rank.integerArg(slice, key) : std::nullopt)
-                m_calls.try_emplace(*correlation, slice);
-        }
     }
 
     void add()
     {
-        std::vector<std::tuple<Nanos, bool, SliceId>> visits;
-        for (const Track& track : m_rank.tracks) {
-            for (SliceId slice = track.begin; track.isOnDevice && slice < track.end; ++slice) {
-                const Sync sync = syncOf(m_rank.typeOf(slice), m_rank.name(slice));
-                if (m_rank.role(slice) == Role::Work && m_graph.hasNodes(slice))
-                    visits.emplace_back(m_rank.start[slice], true, slice);
-                else if (sync == Sync::StreamWaitsForEvent && m_rank.launch[slice] != noSlice)
-                    noteAwaited(slice);
-                else if (sync != Sync::None && m_graph.hasNodes(m_rank.launch[slice]))
-                    visits.emplace_back(m_rank.end(slice), false, slice);
-            }
+        std::vector<std::tuple<Nanos, bool, SliceId, const Synchronisation*>> visits;
+        for (const SliceId work : m_rank.work) {
+            if (m_graph.hasNodes(work))
+                visits.emplace_back(m_rank.start[work], true, work, nullptr);
+        }
+        for (const Synchronisation& sync : m_rank.meaning.synchronisations) {
+            if (sync.kind == Sync::StreamForEvent && m_rank.launch[sync.marker] != noSlice)
+                noteAwaited(sync);
+            else if (m_graph.hasNodes(m_rank.launch[sync.marker]))
+                visits.emplace_back(m_rank.end(sync.marker), false, sync.marker, &sync);
         }
         std::ranges::sort(visits);
-        for (const auto& [time, isWork, slice] : visits)
-            isWork ? visitWork(slice) : visitMarker(slice);
+        for (const auto& [time, isWork, slice, sync] : visits)
+            isWork ? visitWork(slice) : visitSynchronisation(*sync);
     }
 
 private:
-    SliceId sourceOf(SliceId marker) const
+    SliceId sourceOf(const Synchronisation& sync) const
     {
-        const auto record = m_calls.find(m_rank.integerArg(marker, m_recordKey).value_or(-1));
-        const auto stream =
-            m_streams.find(m_streams[m_streams.of(marker)].device, m_rank.arg(marker, "wait_on_stream").value_or(""));
-        return record != m_calls.end() && stream ? m_queues[*stream].lastLaunchedBy(m_rank.start[record->second])
-                                                 : noSlice;
+        return sync.eventRecord != noSlice ? m_queues[sync.eventStream].lastLaunchedBy(m_rank.start[sync.eventRecord])
+                                           : noSlice;
     }
 
-    void noteAwaited(SliceId marker)
+    void noteAwaited(const Synchronisation& sync)
     {
-        const SliceId source = sourceOf(marker);
-        if (source != noSlice)
-            m_awaited[m_queues[m_streams.of(marker)].nextLaunchedAfter(m_rank.launch[marker])] = source;
+        if (const SliceId source = sourceOf(sync); source != noSlice)
+            m_awaited[m_queues[m_streams.of(sync.marker)].nextLaunchedAfter(m_rank.launch[sync.marker])] = source;
     }
 
     void waitFor(SliceId work, PathNode waiting)
@@ -146,16 +122,16 @@ private:
             m_graph.addEdge({work, true}, waiting);
     }
 
-    void visitMarker(SliceId marker)
+    void visitSynchronisation(const Synchronisation& sync)
     {
-        const PathNode callEnd{m_rank.launch[marker], true};
-        const Sync sync = syncOf(m_rank.typeOf(marker), m_rank.name(marker));
-        if (sync == Sync::Event)
-            waitFor(sourceOf(marker), callEnd);
-        else if (sync == Sync::Stream)
-            waitFor(m_lastWork[m_streams.of(marker)], callEnd);
-        for (StreamId stream = 0; sync == Sync::Context && stream < m_streams.size(); ++stream) {
-            if (m_streams[stream].device == m_streams[m_streams.of(marker)].device)
+        const PathNode callEnd{m_rank.launch[sync.marker], true};
+        const StreamId own = m_streams.of(sync.marker);
+        if (sync.kind == Sync::HostForEvent)
+            waitFor(sourceOf(sync), callEnd);
+        else if (sync.kind == Sync::HostForStream)
+            waitFor(m_lastWork[own], callEnd);
+        for (StreamId stream = 0; sync.kind == Sync::HostForDevice && stream < m_streams.size(); ++stream) {
+            if (m_streams[stream].device == m_streams[own].device)
                 waitFor(m_lastWork[stream], callEnd);
         }
     }
@@ -183,11 +159,9 @@ private:
     PathGraph& m_graph;
     const Rank& m_rank;
     Nanos m_longestGap;
-    Streams m_streams;
+    const Streams& m_streams;
     std::vector<StreamQueue> m_queues;
     std::vector<SliceId> m_lastWork;
-    std::optional<StringId> m_recordKey;
-    std::unordered_map<std::int64_t, SliceId> m_calls; // by correlation
     std::unordered_map<SliceId, SliceId> m_awaited;
 };
 
@@ -196,12 +170,6 @@ private:
 void addDeviceEdges(PathGraph& graph, const Rank& rank, Nanos longestGap)
 {
     DeviceEdges(graph, rank, longestGap).add();
-}
-
-bool hasSyncMarkers(const Rank& rank)
-{
-    return std::ranges::any_of(
-        rank.types, [&](const SliceType& type) { return syncOf(type, rank.strings[type.name]) != Sync::None; });
 }
 
 } // namespace traceloom

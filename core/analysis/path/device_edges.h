@@ -8,7 +8,4 @@ namespace traceloom {
 // Longer gaps between two kernels than `longestGap` get no edge.
 void addDeviceEdges(PathGraph& graph, const Rank& rank, Nanos longestGap);
 
-// Whether the trace has the markers that say who waits for whom.
-bool hasSyncMarkers(const Rank& rank);
-
 } // namespace traceloom

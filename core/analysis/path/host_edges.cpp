@@ -1,8 +1,5 @@
 #include "core/analysis/path/host_edges.h"
 
-#include "core/base/text.h"
-#include "core/structure/steps/stalls.h"
-
 #include <map>
 #include <set>
 #include <utility>
@@ -13,25 +10,18 @@ namespace {
 class HostEdges {
 public:
     HostEdges(PathGraph& graph, const Rank& rank, const std::vector<char>& isDataLoading)
-        : m_graph(graph), m_rank(rank), m_isDataLoading(isDataLoading),
-          m_takesLock(rank.typesWhere([](const SliceType&, std::string_view name) {
-              return name == "cudaLaunchKernel" || name == "cudaMemcpyAsync" || name == "cudaHostAlloc";
-          })),
-          m_blocks(rank.typesWhere([](const SliceType&, auto name) { return isBlockingCall(name); }))
+        : m_graph(graph), m_rank(rank), m_isDataLoading(isDataLoading)
     {
     }
 
     void addLockEdges(const std::vector<SliceId>& calls)
     {
-        // Correlations rise in the order in which the profiler wrote the calls.
-        const std::optional<StringId> key = m_rank.strings.find("correlation");
         std::vector<std::tuple<Nanos, std::int64_t, SliceId, bool>> nodes;
         for (const SliceId call : calls) {
             if (!takesLock(call))
                 continue;
             for (const bool isEnd : {false, true})
-                nodes.emplace_back(m_graph.timeOf({call, isEnd}), m_rank.integerArg(call, key).value_or(0), call,
-                                   isEnd);
+                nodes.emplace_back(m_graph.timeOf({call, isEnd}), m_rank.launchId(call).value_or(0), call, isEnd);
         }
         std::ranges::sort(nodes);
         std::vector<SliceId> started;
@@ -63,7 +53,7 @@ public:
     }
 
 private:
-    bool takesLock(SliceId call) const { return m_takesLock[m_rank.type[call]] != 0; }
+    bool takesLock(SliceId call) const { return m_rank.typeOf(call).has(Trait::DriverLock); }
     Bucket bucketOf(SliceId call) const
     {
         return m_isDataLoading[m_rank.type[call]] != 0 ? Bucket::DataLoading : Bucket::Cpu;
@@ -80,7 +70,7 @@ private:
         const std::optional<PathNode> from = std::exchange(m_previous, node);
         if (!from || (takesLock(from->slice) && takesLock(node.slice) && !(from->isEnd && !node.isEnd)))
             return;
-        if (m_open.empty() || (node.isEnd && m_blocks[m_rank.type[node.slice]] != 0))
+        if (m_open.empty() || (node.isEnd && m_rank.typeOf(node.slice).has(Trait::MayBlock)))
             m_graph.addEdge(*from, node);
         else
             m_graph.addEdge(*from, node, bucketOf(m_open.back()), m_open.back());
@@ -89,17 +79,13 @@ private:
     PathGraph& m_graph;
     const Rank& m_rank;
     const std::vector<char>& m_isDataLoading;
-    std::vector<char> m_takesLock;
-    std::vector<char> m_blocks;
     std::vector<SliceId> m_open;
     std::optional<PathNode> m_previous;
 };
 
-std::optional<TrackId> onlyThreadNaming(const Rank& rank, TimeRange window, std::string_view part)
+std::optional<TrackId> onlyThreadWith(const Rank& rank, TimeRange window, Trait trait)
 {
-    const std::vector<char> marked = rank.typesWhere([&](const SliceType& type, auto name) {
-        return (type.role == Role::Operator || type.role == Role::Annotation) && mentions(name, part);
-    });
+    const std::vector<char> marked = rank.typesWith(trait);
     std::vector<TrackId> found;
     for (TrackId index = 0; index < rank.tracks.size(); ++index) {
         const Track& track = rank.tracks[index];
@@ -119,8 +105,8 @@ void addHostEdges(PathGraph& graph, const Rank& rank, TimeRange window, const st
     HostEdges edges(graph, rank, isDataLoading);
     edges.addLockEdges(calls);
 
-    const std::optional<TrackId> forward = onlyThreadNaming(rank, window, "forward");
-    const std::optional<TrackId> backward = onlyThreadNaming(rank, window, "autograd");
+    const std::optional<TrackId> forward = onlyThreadWith(rank, window, Trait::Forward);
+    const std::optional<TrackId> backward = onlyThreadWith(rank, window, Trait::Autograd);
     std::map<TrackId, std::vector<SliceId>> threads;
     for (const SliceId call : calls) {
         const TrackId track = rank.trackOf(call);

@@ -2,7 +2,7 @@
 
 #include "core/analysis/engine/declare.h"
 #include "core/analysis/engine/duration_stats.h"
-#include "core/model/streams.h"
+#include "core/model/meaning.h"
 
 #include <set>
 #include <utility>
@@ -25,7 +25,7 @@ Ballot ballotOnOwnClock(const ScopedRank& scoped)
         if (std::exchange(hasStep[rank.step[slice]], 1) == 0)
             ballot.steps.push_back(rank.steps[rank.step[slice]].number);
     });
-    const Streams streams(rank);
+    const Streams& streams = rank.meaning.streams;
     scoped.forEachWork([&](SliceId work, TimeRange range) {
         if (rank.typeOf(work).workClass == WorkClass::Communication && rank.step[work] != noStep)
             ballot.kernels.push_back({streams[streams.of(work)].name, std::string(rank.name(work)),

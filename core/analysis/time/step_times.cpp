@@ -2,6 +2,8 @@
 #include "core/analysis/ranks/blame.h"
 #include "core/base/statistics.h"
 
+#include <set>
+
 namespace traceloom {
 namespace {
 
@@ -44,8 +46,17 @@ std::vector<Chart> stepTimeCharts(const Rows<StepRow>& rows, const AnalysisConte
 
 Matches stepMarkers(const ScopedRank& scoped, const RowRequest& request)
 {
-    return slicesOfTypes(
-        scoped, [&](const SliceType& type, auto) { return type.step && request.filter.wants("step", *type.step); });
+    std::set<SliceId> wanted;
+    for (const StepMark& mark : scoped.rank().stepMarks.marks) {
+        if (request.filter.wants("step", mark.number))
+            wanted.insert(mark.slice);
+    }
+    Matches found;
+    scoped.forEachSlice([&](SliceId slice, TimeRange) {
+        if (wanted.contains(slice))
+            found.slices.push_back(slice);
+    });
+    return found;
 }
 
 } // namespace

@@ -2,8 +2,8 @@
 
 #include "core/base/text.h"
 #include "core/layout/rank_layout.h"
-#include "core/model/capture_merge.h"
 #include "core/storage/summarise.h"
+#include "core/structure/ranks/capture_merge.h"
 #include "core/structure/steps/rank_digest.h"
 
 namespace traceloom {

@@ -3,7 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/sources/archive_reader.h"
 #include "core/layout/rank_layout.h"
-#include "core/model/capture_merge.h"
+#include "core/structure/ranks/capture_merge.h"
 #include "core/structure/ranks/rank_numbering.h"
 
 #include <utility>

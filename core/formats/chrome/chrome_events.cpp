@@ -22,13 +22,41 @@ std::optional<std::int64_t> flowIdIn(std::string_view token)
                                                                         : std::nullopt;
 }
 
+bool isFlow(char phase)
+{
+    return phase == 's' || phase == 't' || phase == 'f';
+}
+
+constexpr std::string_view withoutTime = "with a missing or impossible “ts” or “dur”";
+
 } // namespace
 
 void ChromeEvents::onMember(std::string_view key, std::string_view valueToken)
 {
     if (key == "systemTraceEvents" || key == "samples")
-        m_omissions.passOver("part", "of the file named “" + std::string(key) + "”", valueToken.size() > 2 ? 1 : 0);
+        m_file.omissions.passOver("part", "of the file named “" + std::string(key) + "”",
+                                  valueToken.size() > 2 ? 1 : 0);
+    else
+        m_file.header[std::string(key)] = valueToken;
     m_out.info().isSimulated |= key == "simulated";
+    for (const ReadingHints* hints : m_file.hints) {
+        if (!m_launchFlows.empty() || std::ranges::count(hints->header, key) == 0)
+            continue;
+        for (const std::string& category : hints->launchFlows)
+            m_launchFlows.push_back(m_out.strings().intern(category));
+    }
+}
+
+inline bool ChromeEvents::addAsBefore(const json::RawEvent& raw, const json::EventMemo& memo)
+{
+    if (memo.use != json::EventMemo::Use::Slice)
+        return memo.use == json::EventMemo::Use::None;
+    if (!raw.start || !raw.length || *raw.length < 0 || *raw.length > maxDuration ||
+        (raw.correlation != 0) != (m_out.draft().types[memo.type].role == Role::ApiCall))
+        return false;
+    m_events.addLike(memo.track, memo.type, *raw.start, *raw.length,
+                     m_out.argStore().add(memo.argSet, m_batch->idsOf(raw)), raw.correlation);
+    return true;
 }
 
 void ChromeEvents::onEvents(const json::EventBatch& batch)
@@ -36,8 +64,20 @@ void ChromeEvents::onEvents(const json::EventBatch& batch)
     checkRowLimit(m_out);
     m_batch = &batch;
     m_known.resize(batch.texts.size());
-    for (const json::RawEvent& raw : batch.events)
-        add(raw);
+    for (const json::RawEvent& raw : batch.events) {
+        if (raw.memo == nullptr || !addAsBefore(raw, *raw.memo))
+            add(raw);
+    }
+}
+
+void ChromeEvents::leaveOut(const json::RawEvent& raw, const char* code, std::string_view why, Severity severity,
+                            const char* noun)
+{
+    m_file.omissions.addAt(severity, code, noun, why, [&] {
+        return Place{m_batch->offset + std::max(raw.offset, 2U) - 2,
+                     raw.start ? std::optional(TimeRange{*raw.start, *raw.start}) : std::nullopt,
+                     printable(m_out.strings()[textOf(raw.name)].substr(0, 200))};
+    });
 }
 
 void ChromeEvents::add(const json::RawEvent& raw)
@@ -45,13 +85,16 @@ void ChromeEvents::add(const json::RawEvent& raw)
     if (raw.phase == 'M') {
         addMetadata(raw);
     } else if (raw.phase == 0) {
-        if (raw.name != 0 || raw.hasTime)
-            m_omissions.drop("unread-phase", "with no phase");
+        if (raw.name != 0 || raw.hasTime) // some writers end the array with an empty object
+            leaveOut(raw, "unread-phase", "with no phase");
+    } else if (isFlow(raw.phase) && std::ranges::count(m_launchFlows, textOf(raw.category)) > 0) {
+        if (raw.memo != nullptr)
+            raw.memo->use = json::EventMemo::Use::None;
     } else if (std::string_view("XBEiIRbenstfC").find(raw.phase) == std::string_view::npos) {
-        m_omissions.add(Severity::Info, "unread-phase", "event",
-                        "of phase “" + printable({&raw.phase, 1}) + "”, which makes no slice");
+        leaveOut(raw, "unread-phase", "of phase “" + printable({&raw.phase, 1}) + "”, which makes no slice",
+                 Severity::Info);
     } else if (const std::optional<Nanos> time = raw.start; !time) {
-        m_omissions.drop("invalid-time", "with a missing or impossible “ts” or “dur”");
+        leaveOut(raw, "invalid-time", withoutTime);
     } else if (raw.phase == 'C') {
         addSamples(raw, *time);
     } else {
@@ -68,9 +111,9 @@ void ChromeEvents::addSliceEvent(const json::RawEvent& raw, PhaseEvent event)
     const std::optional<Nanos> duration = raw.phase == 'X' ? raw.length : 0;
     if (!duration || *duration > maxDuration || *duration < 0) {
         if (duration && *duration < 0)
-            m_omissions.drop("negative-duration", "with a negative duration");
+            leaveOut(raw, "negative-duration", "with a negative duration");
         else
-            m_omissions.drop("invalid-time", "with a missing or impossible “ts” or “dur”");
+            leaveOut(raw, "invalid-time", withoutTime);
         return;
     }
     event.duration = *duration;
@@ -83,7 +126,10 @@ void ChromeEvents::addSliceEvent(const json::RawEvent& raw, PhaseEvent event)
         link.id = *id;
         event.links = {&link, 1};
     }
-    m_events.add(event);
+    const SliceId row = m_events.add(event);
+    m_file.hasOnlyCompleteEvents &= raw.phase != 'B';
+    if (raw.memo != nullptr && raw.phase == 'X' && !raw.hasFlowIn && !raw.hasFlowOut)
+        *raw.memo = {json::EventMemo::Use::Slice, event.track, m_out.draft().type[row], event.args.set};
 }
 
 // Also turns the phase into one of a plain track.
@@ -91,7 +137,7 @@ bool ChromeEvents::placeOnTrack(const json::RawEvent& raw, PhaseEvent& event)
 {
     if (raw.phase == 'b' || raw.phase == 'e' || raw.phase == 'n') {
         if (raw.id.empty()) {
-            m_omissions.drop("invalid-id", "of an async slice, with no id");
+            leaveOut(raw, "invalid-id", "of an async slice, with no id");
             return false;
         }
         const std::string_view process = idOf(raw.process);
@@ -104,10 +150,10 @@ bool ChromeEvents::placeOnTrack(const json::RawEvent& raw, PhaseEvent& event)
         event.phase = raw.phase == 'b' ? 'B' : raw.phase == 'e' ? 'E' : 'i';
         return true;
     }
-    if (raw.phase == 's' || raw.phase == 't' || raw.phase == 'f') {
+    if (isFlow(raw.phase)) {
         const std::optional<std::int64_t> id = flowIdIn(raw.id);
         if (!id) {
-            m_omissions.add(Severity::Info, "invalid-id", "event", "of a flow whose id is no number");
+            leaveOut(raw, "invalid-id", "of a flow whose id is no number", Severity::Info);
             return false;
         }
         event.flowId = *id;
@@ -147,13 +193,13 @@ ArgSetId ChromeEvents::argSetOf(StringId object)
     std::optional<ArgSetId>& known = m_known[object].args;
     if (known)
         return *known;
-    std::vector<Arg> set;
+    m_set.clear();
     json::forEachMember(m_batch->texts[object], [&](std::string_view key, std::string_view token) {
         const bool isId = token == json::idPlaceholder;
-        set.push_back({m_out.strings().intern(json::textOf(key)),
-                       isId ? 0 : m_out.strings().intern(json::compactText(token)), isId});
+        m_set.push_back({m_out.strings().intern(json::textOf(key)),
+                         isId ? 0 : m_out.strings().intern(json::compactText(token)), isId});
     });
-    return *(known = set.empty() ? 0 : m_out.argStore().addSet(set));
+    return *(known = m_set.empty() ? 0 : m_out.argStore().addSet(m_set));
 }
 
 void ChromeEvents::addMetadata(const json::RawEvent& raw)
@@ -174,10 +220,12 @@ void ChromeEvents::addMetadata(const json::RawEvent& raw)
     };
     if (kind == "process_name")
         m_tracks.nameProcess(std::string(idOf(raw.process)), arg("name"));
+    else if (kind == "process_labels")
+        m_tracks.labelProcess(std::string(idOf(raw.process)), arg("labels"));
     else if (kind == "process_sort_index")
         m_tracks.orderProcess(std::string(idOf(raw.process)), parseInteger(arg("sort_index")).value_or(0));
     else if (kind == "thread_name")
-        thread().title = parseInteger(arg("name")) ? "" : arg("name");
+        thread().name = parseInteger(arg("name")) ? "" : arg("name");
     else if (kind == "thread_sort_index")
         thread().order.second = parseInteger(arg("sort_index")).value_or(0);
 }
@@ -193,7 +241,7 @@ void ChromeEvents::addSamples(const json::RawEvent& raw, Nanos time)
     for (const Arg& arg : m_out.argStore().set(argSetOf(raw.args))) {
         const std::optional<double> value = arg.isId ? double(*id++) : parseReal(strings[arg.text]);
         if (!value) {
-            m_omissions.add(Severity::Warning, "invalid-sample", "counter sample", "with no number");
+            leaveOut(raw, "invalid-sample", "with no number", Severity::Warning, "counter sample");
             continue;
         }
         Counter& counter = m_tracks.counterFor(idOf(raw.process), trimmed(m_key.erase(stem).append(strings[arg.key])));
@@ -202,9 +250,9 @@ void ChromeEvents::addSamples(const json::RawEvent& raw, Nanos time)
     }
 }
 
-void ChromeEvents::finish(std::vector<Diagnostic>& diagnostics)
+void ChromeEvents::finish()
 {
-    m_events.finish(diagnostics);
+    m_events.finish(m_file.diagnostics);
     m_tracks.finish();
 }
 

@@ -1,12 +1,12 @@
-#include "core/formats/chrome/chrome_importer.h"
-
 #include "core/formats/chrome/chrome_events.h"
+#include "core/formats/importer.h"
 #include "core/formats/json/json_text.h"
-#include "core/formats/kineto/kineto_importer.h"
 
 namespace traceloom {
 
-Confidence ChromeImporter::sniff(std::string_view firstBytes) const
+namespace {
+
+Confidence sniffChrome(std::string_view firstBytes)
 {
     const std::string_view text = json::withoutPreamble(firstBytes);
     if (text.starts_with('[')) {
@@ -19,19 +19,33 @@ Confidence ChromeImporter::sniff(std::string_view firstBytes) const
     return mentions(text, "\"traceEvents\"") ? Confidence::Certain : Confidence::Possible;
 }
 
-void ChromeImporter::read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const
+void readChrome(InputWindow& input, const ImportLimits& limits, ImportOutput& out)
 {
     const std::size_t tellingBytes = std::min<std::size_t>(256 * 1024, limits.valueBytes);
     input.fill(tellingBytes);
     const std::string_view head = input.view().substr(0, tellingBytes);
-    if (isKinetoTrace(head)) {
-        readKinetoTrace(input, limits, out);
-        return;
+    json::Dialect dialect{.hasLinePerEvent = mentions(head, "}\n{") || mentions(head, "}\r\n{")};
+    for (const ReadingHints* hints : out.hints) {
+        if (std::ranges::any_of(hints->header, [&](const std::string& key) { return mentions(head, '"' + key + '"'); }))
+            dialect = {.idKeys = hints->idArgs};
     }
-    const bool hasLines = mentions(head, "}\n{") || mentions(head, "}\r\n{");
-    ChromeEvents events(out.addPlainRank(), out.omissions);
-    json::readTrace(input, limits, events, out.diagnostics, {.hasLinePerEvent = hasLines});
-    events.finish(out.diagnostics);
+    // Large traces take more than this for a slice. A column that has to grow is copied, and holds up all parsing
+    // threads.
+    constexpr std::uint64_t leastBytesOfSlice = 240;
+    RankBuilder& rank = out.addRank();
+    rank.reserve(std::size_t(std::min<std::uint64_t>(input.sourceSize() / leastBytesOfSlice, 1 << 26)));
+    out.hasOnlyCompleteEvents = true;
+    ChromeEvents events(rank, out);
+    json::readTrace(input, limits, events, out.diagnostics, dialect);
+    events.finish();
+}
+
+} // namespace
+
+// Chrome's JSON format, whoever wrote it.
+Importer chromeImporter()
+{
+    return {.sniff = sniffChrome, .read = readChrome};
 }
 
 } // namespace traceloom

@@ -4,12 +4,12 @@
 
 namespace traceloom {
 
-void Omissions::add(Severity severity, const char* code, const char* noun, std::string_view why, std::int64_t count)
+Diagnostic& Omissions::entryFor(Severity severity, const char* code, const char* noun, std::string_view why)
 {
     auto found = m_byCause.find(why);
     if (found == m_byCause.end())
         found = m_byCause.emplace(why, Diagnostic{severity, code, noun, 0}).first;
-    found->second.count += count;
+    return found->second;
 }
 
 void Omissions::report(std::vector<Diagnostic>& diagnostics) const
@@ -18,7 +18,11 @@ void Omissions::report(std::vector<Diagnostic>& diagnostics) const
         if (entry.count == 0)
             continue;
         Diagnostic& diagnostic = diagnostics.emplace_back(entry);
-        diagnostic.message = "Left out " + counted(entry.count, entry.message) + " " + why + ".";
+        diagnostic.message = "Left out " + counted(entry.count, entry.message) + " " + why;
+        if (entry.first.byte)
+            diagnostic.message +=
+                (entry.count > 1 ? ", first at byte " : ", at byte ") + formatCount(std::int64_t(*entry.first.byte));
+        diagnostic.message += '.';
         if (entry.severity != Severity::Info)
             diagnostic.message += entry.count > 1 ? " Totals lack them." : " Totals lack it.";
     }

@@ -61,7 +61,8 @@ SliceId PhaseEvents::add(const PhaseEvent& event)
                           event.track, event.time,
                           event.phase == 's'   ? FlowPhase::Start
                           : event.phase == 't' ? FlowPhase::Step
-                                               : finish});
+                                               : finish,
+                          noSlice, event.category});
         return noSlice;
     }
     const SliceId row = m_out.addSlice(event.track, typeOf(event), event.time, duration, event.args, event.correlation);

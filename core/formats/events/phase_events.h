@@ -41,6 +41,12 @@ public:
     TrackId asyncTrack(std::string_view process, std::string_view id);
     // Takes X, B, E, i, s, t and f. Returns the row if the event makes one.
     SliceId add(const PhaseEvent& event);
+    // The quick way for a complete event like one that was added before.
+    void addLike(TrackId track, TypeId type, Nanos time, Nanos duration, ArgsRef args, std::int64_t correlation)
+    {
+        m_latest = std::max(m_latest, time + duration);
+        m_out.addSlice(track, type, time, duration, args, correlation);
+    }
     // Pairs the begins with the ends.
     void finish(std::vector<Diagnostic>& diagnostics);
 

@@ -4,7 +4,6 @@
 
 #include <numeric>
 #include <queue>
-#include <set>
 
 namespace traceloom {
 
@@ -16,10 +15,10 @@ TrackId TrackTable::trackFor(std::string_view process, std::string_view thread)
     return m_tracks[key];
 }
 
-TrackId TrackTable::addLooseTrack(std::string process, std::string key, std::string title)
+TrackId TrackTable::addLooseTrack(std::string process, std::string key, std::string name)
 {
     m_loose.push_back(m_out.addTrack(std::move(process), std::move(key)));
-    m_out.tracks().back().title = std::move(title);
+    m_out.tracks().back().name = std::move(name);
     return m_loose.back();
 }
 
@@ -53,8 +52,8 @@ void TrackTable::packLooseTracks()
     std::iota(target.begin(), target.end(), 0);
     for (const TrackId index : m_loose) {
         Track& track = tracks[index];
-        if (track.title.empty())
-            track.thread += track.title = rank.name(firstRows[index]);
+        if (track.name.empty())
+            track.thread += track.name = rank.name(firstRows[index]);
         auto& lanes = groups[{track.process, track.thread}];
         if (!lanes.empty() && lanes.top().first <= extents[index].start) {
             target[index] = lanes.top().second;
@@ -62,7 +61,7 @@ void TrackTable::packLooseTracks()
         } else {
             const std::string number = lanes.empty() ? "" : " (" + std::to_string(lanes.size() + 1) + ")";
             track.thread = "track " + track.thread + number;
-            track.title += number;
+            track.name += number;
         }
         lanes.emplace(extents[index].end, target[index]);
     }
@@ -77,31 +76,8 @@ void TrackTable::finish()
     for (Track& track : m_out.tracks()) {
         const Process& process = m_processes[track.process];
         track.processName = process.name;
+        track.processLabel = process.label;
         track.order.first = process.order;
-    }
-}
-
-void titleTracks(RankBuilder& out)
-{
-    std::vector<char> isUsed(out.tracks().size());
-    for (const TrackId track : out.trackOfRow())
-        isUsed[track] = 1;
-    std::set<std::string> processes;
-    for (TrackId index = 0; index < isUsed.size(); ++index) {
-        if (const Track& track = out.tracks()[index];
-            isUsed[index] != 0 && !track.isDerived && !track.isTitled && !track.process.empty())
-            processes.insert(track.process);
-    }
-    for (Track& track : out.tracks()) {
-        if (track.title.empty())
-            track.title = track.thread.empty()         ? "markers"
-                          : parseInteger(track.thread) ? "thread " + track.thread
-                                                       : track.thread;
-        const std::string process = track.processName.empty()
-                                        ? (parseInteger(track.process) ? "process " : "") + track.process
-                                        : track.processName;
-        if (!track.isTitled && processes.size() > 1 && processes.contains(track.process) && process != track.title)
-            track.title = track.isOnDevice ? process + " · " + track.title : track.title + " · " + process;
     }
 }
 

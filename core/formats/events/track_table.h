@@ -12,10 +12,11 @@ public:
     explicit TrackTable(RankBuilder& out) : m_out(out) {}
 
     TrackId trackFor(std::string_view process, std::string_view thread);
-    // A track that shares a row with others of its process and `key` where they do not overlap. Without a title, its
+    // A track that shares a row with others of its process and `key` where they do not overlap. Without a name, its
     // first slice gives both.
-    TrackId addLooseTrack(std::string process, std::string key = {}, std::string title = {});
+    TrackId addLooseTrack(std::string process, std::string key = {}, std::string name = {});
     void nameProcess(const std::string& process, std::string name) { m_processes[process].name = std::move(name); }
+    void labelProcess(const std::string& process, std::string label) { m_processes[process].label = std::move(label); }
     void orderProcess(const std::string& process, std::int64_t order) { m_processes[process].order = order; }
     Counter& counterFor(std::string_view process, std::string_view name);
 
@@ -25,6 +26,7 @@ public:
 private:
     struct Process {
         std::string name;
+        std::string label;
         std::int64_t order = 0;
     };
 
@@ -38,8 +40,5 @@ private:
     StringPool m_counterKeys;
     std::map<std::string, Process> m_processes;
 };
-
-// Turns the names of threads into titles: unnamed ones get their id, and all their process if there are several.
-void titleTracks(RankBuilder& out);
 
 } // namespace traceloom

@@ -1,6 +1,5 @@
-#include "core/formats/execution_trace/execution_trace_importer.h"
-
 #include "core/base/text.h"
+#include "core/formats/importer.h"
 #include "core/formats/json/array_stream.h"
 #include "core/formats/json/json_text.h"
 #include "core/formats/json/trace_reader.h"
@@ -113,9 +112,7 @@ private:
     bool m_hasId = false;
 };
 
-} // namespace
-
-Confidence ExecutionTraceImporter::sniff(std::string_view firstBytes) const
+Confidence sniffExecutionTrace(std::string_view firstBytes)
 {
     const std::string_view text = json::withoutPreamble(firstBytes);
     if (!text.starts_with('{') || !mentions(text, "\"nodes\"") || mentions(text, "\"traceEvents\""))
@@ -125,7 +122,7 @@ Confidence ExecutionTraceImporter::sniff(std::string_view firstBytes) const
     return fits ? Confidence::Certain : Confidence::No;
 }
 
-void ExecutionTraceImporter::read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const
+void readExecutionTrace(InputWindow& input, const ImportLimits& limits, ImportOutput& out)
 {
     const std::string head = json::wholeObjectOf(json::withoutPreamble(input.view()));
     auto trace = std::make_shared<ExecutionTrace>();
@@ -142,6 +139,14 @@ void ExecutionTraceImporter::read(InputWindow& input, const ImportLimits& limits
         throw ReadError("it is an execution trace without nodes");
     trace->finish();
     out.side = std::move(trace);
+}
+
+} // namespace
+
+// What ExecutionTraceObserver writes, in the flat layout of schema 1.0.1 and in the later one with "attrs".
+Importer executionTraceImporter()
+{
+    return {.sniff = sniffExecutionTrace, .read = readExecutionTrace};
 }
 
 } // namespace traceloom

@@ -1,6 +1,5 @@
-#include "core/formats/folded/folded_importer.h"
-
 #include "core/base/format.h"
+#include "core/formats/importer.h"
 #include "core/formats/sources/utf16_source.h"
 
 #include <unordered_map>
@@ -68,7 +67,7 @@ public:
             addStack(frames, stack);
         }
         const TrackId track = m_out.addTrack("", "stacks");
-        m_out.tracks()[track].title = "merged stacks";
+        m_out.tracks()[track].name = "merged stacks";
         for (StringId name = 0; name < m_totals.size(); ++name) {
             m_out.addType({name, name, 0, m_isPyTorch ? Role::PythonFrame : Role::OtherHost});
             if (m_totals[name].lines > 0)
@@ -123,9 +122,7 @@ private:
     std::int64_t m_builtInsInFront = 0; // less those at the end
 };
 
-} // namespace
-
-Confidence FoldedImporter::sniff(std::string_view firstBytes) const
+Confidence sniffFolded(std::string_view firstBytes)
 {
     // A log may have lines that end in a number, but hardly all, and with semicolons that no space follows.
     std::vector<std::string_view> lines;
@@ -143,7 +140,7 @@ Confidence FoldedImporter::sniff(std::string_view firstBytes) const
                : Confidence::No;
 }
 
-void FoldedImporter::read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const
+void readFolded(InputWindow& input, const ImportLimits& limits, ImportOutput& out)
 {
     RankBuilder& rank = out.addRank();
     StackTree tree(rank);
@@ -183,6 +180,14 @@ void FoldedImporter::read(InputWindow& input, const ImportLimits& limits, Import
     if (!tree.isPyTorch())
         out.diagnostics.push_back(
             {Severity::Info, "sample-counts", "The numbers are taken to be counts of samples. Each counts as 1 µs."});
+}
+
+} // namespace
+
+// One stack and its weight on each line. The stacks are merged and laid side by side, as in a flame graph.
+Importer foldedImporter()
+{
+    return {.sniff = sniffFolded, .read = readFolded};
 }
 
 } // namespace traceloom

@@ -1,6 +1,5 @@
-#include "core/formats/memory_timeline/memory_timeline_importer.h"
-
 #include "core/base/text.h"
+#include "core/formats/importer.h"
 #include "core/formats/json/array_stream.h"
 #include "core/formats/json/json_text.h"
 #include "core/formats/json/trace_reader.h"
@@ -32,9 +31,7 @@ std::optional<MemoryRow> memoryRowOf(std::string_view element)
     return isSound ? std::optional(MemoryRow{numbers[0], numbers[2], std::size_t(numbers[3])}) : std::nullopt;
 }
 
-} // namespace
-
-Confidence MemoryTimelineImporter::sniff(std::string_view firstBytes) const
+Confidence sniffMemoryTimeline(std::string_view firstBytes)
 {
     // Any list of four small numbers would pass for a row, but not with a date in it.
     const std::string_view text = json::withoutPreamble(firstBytes);
@@ -44,7 +41,7 @@ Confidence MemoryTimelineImporter::sniff(std::string_view firstBytes) const
                                                                                         : Confidence::No;
 }
 
-void MemoryTimelineImporter::read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const
+void readMemoryTimeline(InputWindow& input, const ImportLimits& limits, ImportOutput& out)
 {
     input.consume(input.view().find('['));
     auto points = std::make_shared<MemoryTimeline>();
@@ -67,6 +64,14 @@ void MemoryTimelineImporter::read(InputWindow& input, const ImportLimits& limits
     for (MemoryPoint& point : *points)
         point.time = point.time != beforeRecording ? point.time : earliest != maxTime ? earliest : 0;
     out.side = std::move(points);
+}
+
+} // namespace
+
+// What export_memory_timeline writes to a ".raw.json.gz": rows of time, action, bytes and category.
+Importer memoryTimelineImporter()
+{
+    return {.sniff = sniffMemoryTimeline, .read = readMemoryTimeline};
 }
 
 } // namespace traceloom

@@ -1,6 +1,5 @@
-#include "core/formats/nsight/nsight_importer.h"
-
 #include "core/formats/events/phase_events.h"
+#include "core/formats/importer.h"
 #include "core/formats/nsight/database.h"
 
 namespace traceloom {
@@ -26,7 +25,7 @@ std::string_view withoutVersion(std::string_view name)
 class NsightReader {
 public:
     NsightReader(Database& database, ImportOutput& out)
-        : m_database(database), m_out(out), m_all(out.addPlainRank()), m_table(m_all), m_args(m_all)
+        : m_database(database), m_out(out), m_all(out.addRank()), m_table(m_all), m_args(m_all)
     {
     }
 
@@ -74,7 +73,7 @@ private:
         const auto [entry, isNew] = m_streams.try_emplace({process, device, stream.value_or(-1)});
         if (isNew) {
             entry->second = m_all.addTrack(std::to_string(device), std::to_string(stream.value_or(-1)));
-            m_all.tracks().back().title =
+            m_all.tracks().back().name =
                 "GPU " + std::to_string(device) + (stream ? " · stream " + std::to_string(*stream) : " · waits");
             m_all.tracks().back().isTitled = true;
             m_processOfStream[entry->second] = process;
@@ -87,10 +86,8 @@ private:
         const auto [entry, isNew] = m_types.try_emplace(std::uint64_t(name) << 8 | std::uint64_t(role));
         if (isNew) {
             SliceType type{name, name, m_args.intern(category), role};
-            if (role == Role::ApiCall) {
+            if (role == Role::ApiCall)
                 type.name = type.frame = m_args.intern(withoutVersion(m_all.strings()[name]));
-                type.markAsApiCall(m_all.strings()[name]);
-            }
             entry->second = m_all.addType(type);
         }
         return entry->second;
@@ -137,6 +134,7 @@ private:
     void readInfo()
     {
         RankInfo& info = m_all.info();
+        info.producer = "Nsight Systems";
         m_database.forEachRow("TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"}, [&](const SqlRow& row) {
             info.baseTime = std::clamp<Nanos>(row[0], 0, maxTime / 4 * 3);
         });
@@ -155,7 +153,7 @@ private:
     void nameThread(std::int64_t globalId, StringId name)
     {
         const TrackId track = threadTrack(globalId);
-        m_all.tracks()[track].title =
+        m_all.tracks()[track].name =
             std::string(m_all.strings()[name]) + (name != 0 ? " " + std::to_string(globalId & idPartMask) : "");
     }
 
@@ -310,7 +308,7 @@ private:
         }
         std::map<std::string, RankBuilder*> ranks;
         for (const auto& [device, process] : ordered) {
-            RankBuilder& rank = *(ranks[std::to_string(process)] = &m_out.addPlainRank());
+            RankBuilder& rank = *(ranks[std::to_string(process)] = &m_out.addRank());
             rank.info() = m_all.info();
             rank.info().declaredRank = declared[process];
             rank.info().isNumberedByOrder = true;
@@ -343,14 +341,12 @@ private:
     Nanos m_latest = -maxTime;
 };
 
-} // namespace
-
-Confidence NsightImporter::sniff(std::string_view firstBytes) const
+Confidence sniffNsight(std::string_view firstBytes)
 {
     return firstBytes.starts_with(sqliteMagic) ? Confidence::Certain : Confidence::No;
 }
 
-void NsightImporter::read(InputWindow& input, const ImportLimits&, ImportOutput& out) const
+void readNsight(InputWindow& input, const ImportLimits&, ImportOutput& out)
 {
     Database database(input, out);
     if (!database.has("StringIds")) {
@@ -361,6 +357,7 @@ void NsightImporter::read(InputWindow& input, const ImportLimits&, ImportOutput&
     NsightReader(database, out).read();
 }
 
+// Its own format is closed, so this gives the command that exports it.
 void refuseNsightReport(const std::string& file, std::string_view firstBytes)
 {
     std::filesystem::path path = pathFromText(file);
@@ -372,6 +369,14 @@ void refuseNsightReport(const std::string& file, std::string_view firstBytes)
         throw NotATrace("only Nsight Systems reads its own reports; the export " + pathText(path.filename()) +
                         " beside it is what opens here");
     throw ReadError("only Nsight Systems reads its own reports. Run “" + command + "”, and open the result");
+}
+
+} // namespace
+
+// The SQLite export of Nsight Systems, with a rank for each process that uses a GPU or MPI.
+Importer nsightImporter()
+{
+    return {.sniff = sniffNsight, .read = readNsight, .refuse = refuseNsightReport};
 }
 
 } // namespace traceloom

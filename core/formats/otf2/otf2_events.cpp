@@ -40,7 +40,7 @@ public:
     EventReader(Definitions& all, ImportOutput& out) : m_all(all), m_out(out), m_numbers(all.rankNumbers())
     {
         for (const auto& [id, number] : m_numbers) {
-            RankBuilder& rank = out.addPlainRank();
+            RankBuilder& rank = out.addRank();
             rank.info().declaredRank = number;
             rank.info().worldSize = int(m_numbers.size());
             if (const auto node = all.nodeNames.find(all.processes[id].node); node != all.nodeNames.end())
@@ -56,7 +56,7 @@ public:
         owner = owner != m_processes.end() ? owner : m_processes.find(m_all.processes[location.process].creator);
         m_process = &(owner != m_processes.end() ? owner : m_processes.begin())->second;
         m_track = m_process->out.addTrack(std::to_string(m_process->number), std::to_string(id));
-        m_process->out.tracks().back().title = m_all.strings[location.name];
+        m_process->out.tracks().back().name = m_all.strings[location.name];
         m_counters.clear();
         m_usedCount = 0;
     }
@@ -169,7 +169,7 @@ public:
         if (isNew) {
             const auto& [name, isAccumulated] = m_all.metricMembers[members[position]];
             counters.push_back({.name = m_all.strings[name],
-                                .owner = m_process->out.tracks()[m_track].title + " › ",
+                                .owner = m_process->out.tracks()[m_track].name + " › ",
                                 .isAccumulated = isAccumulated});
         }
         counters[entry->second].times.push_back(time);

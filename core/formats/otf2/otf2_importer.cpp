@@ -1,17 +1,18 @@
-#include "core/formats/otf2/otf2_importer.h"
-
+#include "core/formats/importer.h"
 #include "core/formats/otf2/otf2_events.h"
 
 namespace traceloom {
 
-Confidence Otf2Importer::sniff(std::string_view firstBytes) const
+namespace {
+
+Confidence sniffOtf2(std::string_view firstBytes)
 {
     return firstBytes.size() > 6 && firstBytes.front() == '\x03' && firstBytes.substr(2).starts_with("OTF2")
                ? Confidence::Certain
                : Confidence::No;
 }
 
-void Otf2Importer::read(InputWindow&, const ImportLimits&, [[maybe_unused]] ImportOutput& out) const
+void readOtf2(InputWindow&, const ImportLimits&, [[maybe_unused]] ImportOutput& out)
 {
 #ifdef TRACELOOM_HAS_OTF2
     if (std::error_code error;
@@ -21,6 +22,14 @@ void Otf2Importer::read(InputWindow&, const ImportLimits&, [[maybe_unused]] Impo
 #else
     throw ReadError("it is an OTF2 archive, and this Traceloom was built without libotf2");
 #endif
+}
+
+} // namespace
+
+// An OTF2 archive, by its anchor file. The build may lack libotf2; then it says so.
+Importer otf2Importer()
+{
+    return {.sniff = sniffOtf2, .read = readOtf2, .noun = "the anchor of an OTF2 archive", .endings = {".otf2"}};
 }
 
 } // namespace traceloom

@@ -1,6 +1,5 @@
-#include "core/formats/perfetto/perfetto_importer.h"
-
 #include "core/base/format.h"
+#include "core/formats/importer.h"
 #include "core/formats/perfetto/perfetto_events.h"
 #include "core/formats/sources/gzip_source.h"
 #include "core/formats/sources/zstd_source.h"
@@ -39,7 +38,7 @@ bool isBookkeeping(std::uint32_t field)
 class PacketReader {
 public:
     PacketReader(ImportOutput& out, const ImportLimits& limits)
-        : m_out(out), m_limits(limits), m_rank(out.addPlainRank()), m_events(m_rank, out.omissions)
+        : m_out(out), m_limits(limits), m_rank(out.addRank()), m_events(m_rank, out.omissions)
     {
     }
 
@@ -205,10 +204,8 @@ private:
     perfetto::Sequence* m_latest = nullptr;
 };
 
-} // namespace
-
 // There is no magic number: the first packets must be sound, and hold what packets do.
-Confidence PerfettoImporter::sniff(std::string_view firstBytes) const
+Confidence sniffPerfetto(std::string_view firstBytes)
 {
     bool isPlausible = false;
     const auto note = [&](std::uint64_t number, bool isBytes) {
@@ -235,12 +232,23 @@ Confidence PerfettoImporter::sniff(std::string_view firstBytes) const
     return isPlausible ? Confidence::Possible : Confidence::No;
 }
 
-void PerfettoImporter::read(InputWindow& input, const ImportLimits& limits, ImportOutput& out) const
+void readPerfetto(InputWindow& input, const ImportLimits& limits, ImportOutput& out)
 {
     PacketReader reader(out, limits);
     if (const std::string fault = reader.readAll(input, false); !fault.empty())
         out.reportCut(fault, input.offset());
     reader.finish();
+}
+
+} // namespace
+
+// Perfetto's protobuf format, streamed packet by packet.
+Importer perfettoImporter()
+{
+    return {.sniff = sniffPerfetto,
+            .read = readPerfetto,
+            .noun = "a Perfetto trace",
+            .endings = {".pftrace", ".perfetto-trace"}};
 }
 
 } // namespace traceloom

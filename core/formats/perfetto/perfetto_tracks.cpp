@@ -129,7 +129,7 @@ void Tracks::nameFromProcessTree(std::string_view message, std::uint64_t machine
             m_out
                 .tracks()[m_table.trackFor(processId(machine, wire::get(thread, 3).integer()),
                                            std::to_string(wire::get(thread, 1).integer()))]
-                .title = name;
+                .name = name;
     });
 }
 
@@ -154,7 +154,7 @@ TrackId Tracks::trackOf(TrackRef ref)
     if (own.kind == Kind::Thread) {
         own.built = m_table.trackFor(own.process, own.thread);
         if (!own.name.empty())
-            m_out.tracks()[*own.built].title = own.name;
+            m_out.tracks()[*own.built].name = own.name;
     } else if (own.kind == Kind::Process || own.uuid == 0) {
         own.built = m_table.trackFor(own.process, "");
     } else {

@@ -9,7 +9,7 @@ TrackId PlaneWriter::trackFor(const Line& line, const std::string& process)
         m_out.tracks().push_back(
             {.process = process,
              .thread = std::to_string(line.id),
-             .title = std::string(line.label),
+             .name = std::string(line.label),
              .processName = std::string(m_plane.name.substr(m_plane.name.starts_with("/device:") ? 8
                                                             : m_plane.name.starts_with("/host:") ? 6
                                                                                                  : 0)),

@@ -1,8 +1,6 @@
-#include "core/formats/xplane/xplane_importer.h"
-
 #include "core/base/format.h"
 #include "core/base/parallel.h"
-#include "core/formats/events/derived_tracks.h"
+#include "core/formats/importer.h"
 #include "core/formats/xplane/op_recorder.h"
 #include "core/formats/xplane/plane_writer.h"
 
@@ -15,6 +13,7 @@ namespace {
 
 constexpr std::string_view tpuPrefix = "/device:TPU:";
 constexpr std::string_view gpuPrefix = "/device:GPU:";
+constexpr std::string_view hostStepSource = "StepTraceAnnotation";
 
 class SpaceReader {
 public:
@@ -69,10 +68,11 @@ private:
 
     void addRank(std::int64_t number, const Plane* plane)
     {
-        RankBuilder& out = m_out.addPlainRank();
+        RankBuilder& out = m_out.addRank();
         const std::string name = pathText(pathFromText(m_out.file()).filename());
         out.info().host = name.substr(0, name.rfind(".xplane.pb"));
         out.info().baseTime = m_space.origin.value_or(0);
+        out.info().producer = "XLA";
         out.info().isNumberedByOrder = true;
         for (const char* key : {"device_type_string", "gpu_device_name"})
             out.info().device +=
@@ -120,20 +120,22 @@ private:
     }
 
     // Steps, modules, and whatever else describes the work of another line.
-    SliceId addDeviceRange(PlaneWriter& writer, const Line& line, TrackId track, const Event& event, Device& rank)
+    void addDeviceRange(PlaneWriter& writer, const Line& line, TrackId track, const Event& event, Device& rank)
     {
         const Stat* group = findStat(event.stats, "group_id");
         const std::optional<std::int64_t> step = line.name != "Steps" ? std::nullopt
                                                  : group != nullptr   ? group->integer()
                                                                       : parseInteger(event.kind->label);
-        rank.hasOwnSteps |= step && !event.occurrences;
-        const bool isAsync = line.name.starts_with("Async");
-        return writer.add(
-            event, track,
-            step      ? *step
-            : isAsync ? -2
-                      : -1,
-            [&] { return SliceType{.role = isAsync ? Role::DeviceMarker : Role::DeviceAnnotation, .step = step}; });
+        const Role role = line.name.starts_with("Async") ? Role::DeviceMarker : Role::DeviceAnnotation;
+        const SliceId row = writer.add(event, track,
+                                       step                         ? 0
+                                       : role == Role::DeviceMarker ? -2
+                                                                    : -1,
+                                       [&] { return SliceType{.role = role}; });
+        if (step && row != noSlice) {
+            rank.hasOwnSteps = true;
+            rank.out.addStep({*step, event.range(), row}, "the line Steps");
+        }
     }
 
     void readTpu(const Plane& plane, Device& rank, bool findsTransfers)
@@ -218,7 +220,7 @@ private:
             type.name = type.frame = rank.out.strings().intern(rank.ops[*op].name);
             rank.cpuOps[*op] = {
                 rank.out.addType(type),
-                hostWorkTrack(rank.out, type.role == Role::Work ? type.workClass : WorkClass::Computation)};
+                rank.out.hostWorkTrack(type.role == Role::Work ? type.workClass : WorkClass::Computation)};
         }
         rank.ops.addRun(event, op,
                         rank.out.addSlice(rank.cpuOps[*op]->second, rank.cpuOps[*op]->first, event.range().start,
@@ -275,11 +277,11 @@ private:
             return;
         if (&rank != &m_ranks.begin()->second && !rank.workOfStep.empty()) {
             for (const auto& [number, range] : rank.workOfStep)
-                rank.out.addStep(number, range);
+                rank.out.addStep({number, range}, hostStepSource);
             return;
         }
         for (const Step& step : m_hostSteps)
-            rank.out.addStep(step.number, step.marked);
+            rank.out.addStep({step.number, step.marked}, hostStepSource);
     }
 
     void report()
@@ -322,8 +324,10 @@ private:
 
 } // namespace xplane
 
+namespace {
+
 // A Perfetto trace begins alike, but a plane has its name in front.
-Confidence XPlaneImporter::sniff(std::string_view firstBytes) const
+Confidence sniffXPlane(std::string_view firstBytes)
 {
     std::optional<wire::Frame> frame = wire::frameAt(firstBytes);
     if (!frame || frame->number != 1)
@@ -339,13 +343,21 @@ Confidence XPlaneImporter::sniff(std::string_view firstBytes) const
                : Confidence::No;
 }
 
-void XPlaneImporter::read(InputWindow& input, const ImportLimits&, ImportOutput& out) const
+void readXPlane(InputWindow& input, const ImportLimits&, ImportOutput& out)
 {
     input.fillWhole();
     const xplane::Space space = xplane::readSpace(input.view(), out);
     if (!input.fault().empty())
         out.reportCut(input.fault());
     xplane::SpaceReader(space, out).read();
+}
+
+} // namespace
+
+// The profiles of XLA, JAX and TensorFlow: one host in a file, and a rank for each of its devices.
+Importer xplaneImporter()
+{
+    return {.sniff = sniffXPlane, .read = readXPlane, .noun = "an XPlane profile", .endings = {".xplane.pb"}};
 }
 
 } // namespace traceloom

@@ -1,8 +1,8 @@
-#include "core/producers/pytorch/advice.h"
+#include "core/producers/pytorch/pytorch.h"
 
-namespace traceloom {
+namespace traceloom::pytorch {
 
-std::span<const Advice> pytorchAdvice()
+std::span<const Advice> advice()
 {
     static constexpr Advice all[]{
         {Recording::DeviceWork, "To record it, pass ProfilerActivity.CUDA in the profiler's activities."},
@@ -40,4 +40,4 @@ std::span<const Advice> pytorchAdvice()
     return all;
 }
 
-} // namespace traceloom
+} // namespace traceloom::pytorch

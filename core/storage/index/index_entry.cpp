@@ -64,7 +64,7 @@ auto fieldsOf(MaybeConst<AbsentRows> auto& it)
 auto fieldsOf(MaybeConst<Rank> auto& it)
 {
     return std::tuple(Field{1, it.info}, Field{2, it.extent}, Field{3, it.tracks}, Field{4, it.steps},
-                      Field{5, it.programs.peaks}, Field{6, it.absentRows});
+                      Field{5, it.programs.peaks}, Field{6, it.absentRows}, Field{7, it.stepMarks.source});
 }
 
 auto fieldsOf(MaybeConst<Call> auto& it)

@@ -55,7 +55,6 @@ void adoptSummary(LoadedFile& file, StoredSummary stored, void (*migrate)(RankSu
     if (!stored.outline.absentRows || !hasSoundCalls(stored) || !hasSoundSteps(stored) || !hasSoundNames(stored) ||
         !hasSoundPicture(stored))
         throw BadEncoding();
-    stored.outline.info.isClassedOnImport = stored.outline.info.producer != "PyTorch";
     stored.outline.info.files = {file.path};
     stored.digest.names = StringPool(stored.names);
 

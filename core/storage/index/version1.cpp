@@ -130,6 +130,8 @@ RankDigest digestFrom(const layout::Digest& old)
 
 StoredSummary summaryFrom(layout::Summary old)
 {
+    for (auto& entry : old.digest.callers)
+        std::ranges::replace(entry.second, old.names.find("ProfilerStep").value_or(0), 0U);
     return {.outline = outlineFrom(old.outline),
             .digest = digestFrom(old.digest),
             .names = std::move(old.names),

@@ -1,4 +1,5 @@
 #include "core/structure/calls/collectives.h"
+#include "core/structure/calls/operations.h"
 
 namespace traceloom {
 

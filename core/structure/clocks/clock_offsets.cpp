@@ -1,5 +1,6 @@
 #include "core/structure/clocks/clock_offsets.h"
 
+#include "core/structure/calls/operations.h"
 #include "core/structure/clocks/clock_fit.h"
 
 #include <cmath>

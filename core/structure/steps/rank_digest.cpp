@@ -3,7 +3,6 @@
 #include "core/base/codec.h"
 #include "core/base/columns.h"
 #include "core/base/intervals.h"
-#include "core/base/text.h"
 #include "core/base/total.h"
 #include "core/structure/steps/stalls.h"
 
@@ -115,9 +114,10 @@ void findWindows(const Rank& rank, RankDigest& digest)
 // Without a device, operators are the computation, unless they only wait for a collective.
 Intervals computationOf(const Rank& rank)
 {
-    const std::vector<char> computes = rank.typesWhere([&](const SliceType& type, std::string_view name) {
-        return rank.work.empty() ? type.role == Role::Operator && !mentions(name, "c10d") && !type.isHostCollective
-                                 : type.workClass == WorkClass::Computation;
+    const std::vector<char> computes = rank.typesWhere([&](const SliceType& type, auto) {
+        return rank.work.empty()
+                   ? type.role == Role::Operator && !type.has(Trait::PeerWait) && !type.has(Trait::HostCollective)
+                   : type.workClass == WorkClass::Computation;
     });
     std::vector<TimeRange> ranges;
     for (std::size_t i = 0; i < (rank.work.empty() ? rank.size() : rank.work.size()); ++i) {
@@ -173,8 +173,8 @@ void sumHostTimes(const Rank& rank, RankDigest& digest)
     for (const SiblingOverlap& overlap : rank.overlaps)
         self[rank.parent[overlap.slice]] += overlap.coveredUntil - rank.start[overlap.slice];
 
-    const std::vector<char> counts =
-        rank.typesWhere([](const SliceType& type, auto) { return isHostSlice(type.role) && !type.isHostCollective; });
+    const std::vector<char> counts = rank.typesWhere(
+        [](const SliceType& type, auto) { return isHostSlice(type.role) && !type.has(Trait::HostCollective); });
     std::vector<std::pair<Nanos, SliceId>> heaviest(rank.types.size(), {-1, noSlice});
     StepSummer summer(rank, digest, &StepDigest::host);
     for (SliceId slice = 0; slice < rank.size(); ++slice) {
@@ -194,6 +194,7 @@ void sumHostTimes(const Rank& rank, RankDigest& digest)
         }
     }
     const auto frameOf = [&](SliceId slice) { return digest.names.intern(rank.strings[rank.typeOf(slice).frame]); };
+    const std::vector<char> marksSteps = rank.stepMarkerTypes();
     std::ranges::sort(heaviest);
     for (const auto& [time, slice] : heaviest) {
         const auto entry = slice != noSlice ? digest.callers.find(frameOf(slice)) : digest.callers.end();
@@ -202,7 +203,7 @@ void sumHostTimes(const Rank& rank, RankDigest& digest)
         entry->second.clear();
         for (SliceId above = rank.caller(slice); above != noSlice && entry->second.size() < mostCallersKept;
              above = rank.caller(above))
-            entry->second.push_back(frameOf(above));
+            entry->second.push_back(marksSteps[rank.type[above]] != 0 ? 0 : frameOf(above));
     }
 }
 
@@ -210,7 +211,7 @@ void sumHostTimes(const Rank& rank, RankDigest& digest)
 
 std::shared_ptr<const RankDigest> digestOf(const Rank& rank, const Execution& execution)
 {
-    auto digest = std::make_shared<RankDigest>(RankDigest{.hasWork = !rank.work.empty()});
+    auto digest = std::make_shared<RankDigest>(RankDigest{.calls = rank.meaning.calls, .hasWork = !rank.work.empty()});
     findWindows(rank, *digest);
     std::vector<StallStretch> stalls;
     const auto sumNames = [&] {
@@ -218,7 +219,8 @@ std::shared_ptr<const RankDigest> digestOf(const Rank& rank, const Execution& ex
         sumHostTimes(rank, *digest);
     };
     const auto findWaits = [&] {
-        digest->calls = callsOf(rank);
+        for (Call& call : digest->calls.calls)
+            call.step = rank.step[call.slice];
         sumExposedCommunication(rank, *digest);
         stalls = stallsOf(rank);
     };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/parallel.h"
-#include "core/structure/calls/calls.h"
+#include "core/model/rank.h"
 
 #include <array>
 #include <map>
@@ -41,6 +41,7 @@ struct RankDigest {
     StringPool names;
     std::vector<StepDigest> steps; // by StepId
     // For host names that take a hundredth of some step: the callers of the slice with the most self time.
+    // A step's own slice is no place in the code, and has the empty name.
     std::map<StringId, std::vector<StringId>> callers;
     bool hasWork = false;
 };

@@ -1,7 +1,6 @@
 #include "core/structure/steps/stalls.h"
 
 #include "core/base/intervals.h"
-#include "core/base/text.h"
 
 namespace traceloom {
 namespace {
@@ -26,24 +25,10 @@ SliceId firstEndingFrom(const Rank& rank, const std::vector<SliceId>& byEnd, Nan
 
 } // namespace
 
-bool isBlockingCall(std::string_view name)
-{
-    constexpr std::array<std::string_view, 6> endings{
-        "DeviceSynchronize", "StreamSynchronize", "EventQuery", "EventSynchronize", "Memcpy", "MemcpyAsync"};
-    const std::size_t prefix = name.starts_with("cuda") ? 4 : name.starts_with("hip") ? 3 : 0;
-    return name == "hipMemcpyWithStream" || (prefix > 0 && std::ranges::count(endings, name.substr(prefix)) > 0);
-}
-
 std::vector<StallStretch> stallsOf(const Rank& rank)
 {
-    // Python frames of the loader's module also run on its helper threads, all the time.
-    const std::vector<SliceId> loads = outermostByEnd(rank, rank.typesWhere([](const SliceType& type, auto name) {
-        return isHostSlice(type.role) && name.starts_with("enumerate(DataLoader)");
-    }));
-    const std::vector<SliceId> blocks = outermostByEnd(rank, rank.typesWhere([](const SliceType& type, auto name) {
-        return type.role == Role::ApiCall && isBlockingCall(name) && !name.ends_with("Query") &&
-               !name.ends_with("Async");
-    }));
+    const std::vector<SliceId> loads = outermostByEnd(rank, rank.typesWith(Trait::DataLoading));
+    const std::vector<SliceId> blocks = outermostByEnd(rank, rank.typesWith(Trait::Blocking));
     std::vector<StallStretch> stalls;
     std::vector<TimeRange> loadRanges;
     for (const SliceId load : loads) {

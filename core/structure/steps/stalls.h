@@ -15,7 +15,4 @@ struct StallStretch {
 
 std::vector<StallStretch> stallsOf(const Rank& rank);
 
-// An API call that returns only once the device has caught up.
-bool isBlockingCall(std::string_view name);
-
 } // namespace traceloom

@@ -39,7 +39,8 @@ void LaneTest::everySliceHasOneLaneAndNoneOverlap()
         }
         QCOMPARE(laneOf.size(), rank->size());
         for (const auto& [slice, lane] : laneOf) {
-            if (isHostSlice(rank->role(slice)) && !rank->typeOf(slice).step && rank->parent[slice] != noSlice)
+            if (isHostSlice(rank->role(slice)) && !rank->name(slice).starts_with("ProfilerStep#") &&
+                rank->parent[slice] != noSlice)
                 QVERIFY(lane > laneOf[rank->parent[slice]]);
         }
     }

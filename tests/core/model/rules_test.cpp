@@ -23,12 +23,13 @@ TRACELOOM_TEST(RulesTest)
 void RulesTest::readsVersionOneAndSaysWhichRuleMatched()
 {
     const WorkRules rules = versionOne();
-    QCOMPARE(classifyWork({"void my_ring<2>()", "kernel"}, rules).workClass, WorkClass::Communication);
-    QVERIFY(classifyWork({"void my_ring<2>()", "kernel"}, rules).reason.starts_with("its name contains “MY_RING” ("));
-    QCOMPARE(classifyWork({"gemm", "kernel"}, rules).workClass, WorkClass::Memory);
-    QCOMPARE(classifyWork({"gemm2", "kernel"}, rules).reason, "no rule matches");
-    QCOMPARE(classifyWork({"ncclLocalCopy", "kernel", true}, rules).workClass, WorkClass::Computation);
-    QCOMPARE(classifyWork({"ncclLocalCopy", "kernel"}, rules).reason, "its name starts with “nccl” (built-in)");
+    const auto classify = [&](const WorkTraits& work) { return classifyBy(rules, work).value_or(classifyWork(work)); };
+    QCOMPARE(classify({"void my_ring<2>()", "kernel"}).workClass, WorkClass::Communication);
+    QVERIFY(classify({"void my_ring<2>()", "kernel"}).reason.starts_with("its name contains “MY_RING” ("));
+    QCOMPARE(classify({"gemm", "kernel"}).workClass, WorkClass::Memory);
+    QCOMPARE(classify({"gemm2", "kernel"}).reason, "no rule matches");
+    QCOMPARE(classify({"ncclLocalCopy", "kernel", true}).workClass, WorkClass::Computation);
+    QCOMPARE(classify({"ncclLocalCopy", "kernel"}).reason, "its name starts with “nccl” (built-in)");
     QVERIFY(parseRules(encodeRules(rules), rules.front().origin) == rules);
 }
 

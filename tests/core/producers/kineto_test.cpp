@@ -135,9 +135,9 @@ void KinetoTest::readsInstantsCountersAndFlows()
     QCOMPARE(rank->name(rank->flows.front().from), "forward");
     QCOMPARE(rank->name(rank->flows.front().to), "backward");
     QCOMPARE(rank->counters.size(), 3U);
-    QCOMPARE(rank->counters[1].name, "GPU 0 · reserved memory");
-    QCOMPARE(rank->counters[1].values, std::vector<double>{2048});
-    QCOMPARE(rank->counters[2].values, (std::vector<double>{7, 2.5}));
+    QCOMPARE(rank->counters[2].name, "GPU 0 · reserved memory");
+    QCOMPARE(rank->counters[2].values, std::vector<double>{2048});
+    QCOMPARE(rank->counters[0].values, (std::vector<double>{7, 2.5}));
 }
 
 void KinetoTest::theChunkSizeNeverChangesTheResult()
@@ -174,10 +174,10 @@ void KinetoTest::saysWhatItLeavesOut()
 {
     Trace trace;
     trace.op("kept", 5'000'000'000, 1).op("negative", 5'000'000'000, -1).kernel("never timed", 0, 0);
-    trace.event(R"({"ph": "X", "name": "no time", "dur": 1})").event(R"({"ph": "b", "name": "async", "ts": 1})");
+    trace.event(R"({"ph": "X", "name": "no time", "dur": 1})").event(R"({"ph": "N", "name": "object", "ts": 1})");
     const auto [rank, diagnostics, isArchive] = importText(trace.json() + "leftover");
     QCOMPARE(rank->size(), 1U);
-    QCOMPARE(codesOf(diagnostics), "trailing-bytes invalid-time negative-duration unread-phase untimed-events");
+    QCOMPARE(codesOf(diagnostics), "trailing-bytes unread-phase invalid-time negative-duration untimed-events");
 }
 
 void KinetoTest::zeroIsATimeBesideItsNeighbours()

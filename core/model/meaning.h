@@ -1,0 +1,95 @@
+#pragma once
+
+#include "core/base/string_pool.h"
+#include "core/base/text.h"
+#include "core/base/time.h"
+#include "core/model/ids.h"
+
+#include <string>
+
+// The side tables that producers fill from names and args, so that nothing above them reads a producer's words.
+namespace traceloom {
+
+struct ProcessGroup {
+    std::string name;
+    std::string description;
+    int size = 0;             // 0 if it is not known
+    std::vector<int> members; // empty if they are not all known
+};
+
+enum class CallKind : std::uint8_t { Collective, Send, Receive };
+
+// An operation's name without what libraries spell differently: "allreduce" for "All_Reduce".
+inline std::string lettersOf(std::string_view operation)
+{
+    std::string letters = toLower(operation);
+    std::erase_if(letters, [](char c) { return c == '_' || c == '-'; });
+    return letters;
+}
+
+// One rank's part in a collective or a message.
+struct Call {
+    TimeRange range; // on the rank's clock
+    SliceId slice = noSlice;
+    StepId step = noStep; // set only in a digest, since a rank's steps may change
+    TrackId track = 0;
+    StringId operation = 0;
+    GroupId group = noGroup;
+    CallKind kind = CallKind::Collective;
+    std::optional<int> peer;
+    std::optional<std::int64_t> sequence; // a count of the group's calls
+    std::optional<std::int64_t> bytes;
+};
+
+// A rank's communication kernels or, if it has none, its collectives on the host.
+struct RankCalls {
+    StringPool operations;
+    std::vector<ProcessGroup> groups;
+    std::vector<Call> calls; // by start
+    bool areOnHost = false;
+    bool areCertain = false; // their sequence numbers pair them, whatever their times
+};
+
+// The streams of a rank's devices. A track need not be one stream.
+struct Streams {
+    struct Stream {
+        std::string device;
+        std::string name;
+    };
+
+    std::vector<Stream> all;
+    std::vector<StreamId> ofSlice; // device tracks come first, so this ends with them
+
+    // Takes a slice on a device.
+    StreamId of(SliceId slice) const { return ofSlice[slice]; }
+    const Stream& operator[](StreamId id) const { return all[id]; }
+    std::size_t size() const { return all.size(); }
+};
+
+// A wait for a device's work. The marker lies on the stream in question, and its launch is the call that asked.
+struct Synchronisation {
+    enum class Kind : std::uint8_t { HostForStream, HostForDevice, HostForEvent, StreamForEvent };
+
+    SliceId marker = noSlice;
+    Kind kind = Kind::HostForStream;
+    SliceId eventRecord = noSlice; // the call that recorded the event, if that and its stream are known
+    StreamId eventStream = 0;
+};
+
+// A copy or a fill whose bandwidth is known.
+struct Copy {
+    SliceId work = noSlice;
+    StringId kind = 0; // such as "Memcpy HtoD"
+    double gigabytesPerSecond = 0;
+};
+
+struct Meaning {
+    RankCalls calls;
+    Streams streams;
+    std::vector<Synchronisation> synchronisations; // by marker
+    std::vector<Copy> copies;                      // by slice
+    std::vector<StringId> shapes;                  // of an operator's inputs, by arg set; 0 or absent if unknown
+    std::optional<StringId> launchIdArg;           // numbers the API calls in the order in which they were made
+};
+
+} // namespace traceloom

@@ -1,0 +1,104 @@
+#include "core/model/steps.h"
+
+#include "core/model/rank.h"
+
+#include <map>
+
+namespace traceloom {
+namespace {
+
+struct StepStretch {
+    Nanos from;
+    StepId step;
+};
+
+std::vector<Step> stepsOf(const std::vector<StepMark>& marks)
+{
+    std::map<std::int64_t, TimeRange> marked;
+    for (const StepMark& mark : marks) {
+        TimeRange& range = marked.try_emplace(mark.number, TimeRange::nothing()).first->second;
+        range = range.united(mark.range);
+    }
+    std::vector<Step> steps;
+    steps.reserve(marked.size());
+    for (const auto& [number, range] : marked)
+        steps.push_back({number, range, range});
+    return steps;
+}
+
+// The marks as a function of time.
+std::vector<StepStretch> stepStretches(const Rank& rank)
+{
+    const auto stepOf = [&](const StepMark& mark) {
+        return StepId(std::ranges::lower_bound(rank.steps, mark.number, {}, &Step::number) - rank.steps.begin());
+    };
+    std::vector<StepStretch> stretches{{TimeRange::everything().start, noStep}};
+    std::vector<StepMark> open;
+    const auto closeUpTo = [&](Nanos time) {
+        while (!open.empty() && open.back().range.end <= time) {
+            const Nanos end = open.back().range.end;
+            while (!open.empty() && open.back().range.end <= end)
+                open.pop_back();
+            stretches.push_back({end, open.empty() ? noStep : stepOf(open.back())});
+        }
+    };
+    for (const StepMark& mark : rank.stepMarks.marks) {
+        closeUpTo(mark.range.start);
+        open.push_back(mark);
+        stretches.push_back({mark.range.start, stepOf(mark)});
+    }
+    closeUpTo(TimeRange::everything().end);
+    return stretches;
+}
+
+void assignDeviceSteps(Rank& rank, const Track& track)
+{
+    for (SliceId slice = track.begin; slice < track.end; ++slice) {
+        if (rank.launch[slice] != noSlice)
+            rank.step[slice] = rank.step[rank.launch[slice]];
+    }
+    // Annotations come in start order, so work that ends before one cannot overlap any later one.
+    SliceId work = track.begin;
+    for (SliceId slice = track.begin; slice < track.end; ++slice) {
+        if (rank.role(slice) != Role::DeviceAnnotation)
+            continue;
+        while (work < track.end && (rank.role(work) != Role::Work || rank.end(work) <= rank.start[slice]))
+            ++work;
+        if (work < track.end && rank.start[work] < rank.end(slice))
+            rank.step[slice] = rank.step[work];
+    }
+}
+
+} // namespace
+
+void setSteps(Rank& rank, StepMarks marks)
+{
+    std::ranges::stable_sort(marks.marks, {},
+                             [](const StepMark& mark) { return std::pair(mark.range.start, mark.slice); });
+    rank.steps = stepsOf(marks.marks);
+    rank.stepMarks = std::move(marks);
+    rank.step = filledColumn(rank.size(), noStep);
+    if (rank.steps.empty())
+        return;
+    const std::vector<StepStretch> stretches = stepStretches(rank);
+    for (const Track& track : rank.tracks) {
+        std::size_t at = 0;
+        for (SliceId slice = track.begin; slice < track.end; ++slice) {
+            while (at + 1 < stretches.size() && stretches[at + 1].from <= rank.start[slice])
+                ++at;
+            // Where launches are recorded, work without one was launched before the recording.
+            if (!rank.info.recordsLaunches || !isOnDevice(rank.role(slice)))
+                rank.step[slice] = stretches[at].step;
+        }
+    }
+    for (const Track& track : rank.tracks) {
+        if (track.isOnDevice)
+            assignDeviceSteps(rank, track);
+    }
+    for (const SliceId work : rank.work) {
+        if (const StepId step = rank.step[work]; step != noStep)
+            rank.steps[step].extent = rank.steps[step].extent.united(rank.range(work));
+    }
+}
+
+} // namespace traceloom

@@ -1,0 +1,78 @@
+#include "core/producers/interpret.h"
+
+#include "core/producers/cuda/device_tables.h"
+#include "core/producers/cuda/record_checks.h"
+#include "core/producers/nccl/call_records.h"
+#include "core/producers/passes/rank_splitting.h"
+#include "core/producers/passes/slice_classes.h"
+#include "core/producers/passes/slice_roles.h"
+#include "core/producers/passes/step_marks.h"
+#include "core/producers/passes/track_titles.h"
+
+namespace traceloom {
+namespace {
+
+// All that the user's rules have a say in.
+Rank finishWithRules(RankBuilder&& draft, const WorkRules& userRules, const Execution& execution)
+{
+    const Producer& producer = producerNamed(draft.info().producer);
+    classifySlices(draft, producer, userRules);
+    const std::vector<Roles> roles = draft.rolesOfTracks();
+    for (TrackId track = 0; track < roles.size(); ++track)
+        draft.tracks()[track].isOnDevice = isOnDevice(roles[track]);
+    (producer.titleTracks != nullptr ? producer.titleTracks : titleTracks)(draft.tracks(), roles);
+    Rank rank = std::move(draft).finish(execution);
+    fillMeaning(rank);
+    return rank;
+}
+
+} // namespace
+
+std::vector<std::shared_ptr<const Rank>> interpret(ImportOutput& file)
+{
+    std::vector<std::shared_ptr<const Rank>> ranks;
+    if (file.ranks().empty())
+        return ranks;
+    const Rank& first = file.ranks().front().draft();
+    const Producer& producer = first.info.hasTimeAxis ? producerOf(first, file) : producerNamed({});
+    for (RankBuilder& draft : file.ranks()) {
+        if (!producer.name.empty())
+            draft.info().producer = producer.name;
+        draft.info().recordsLaunches = producer.recordsLaunches;
+        giveRoles(draft, producer);
+        if (producer.prepareFile != nullptr)
+            producer.prepareFile(draft, file);
+    }
+    splitRanks(file, producer);
+    Omissions omissions;
+    for (RankBuilder& draft : file.ranks()) {
+        markSteps(draft, producer);
+        tellCountersApart(draft.counters());
+        Rank rank = finishWithRules(std::move(draft), file.options().userRules, {file.stop()});
+        if (!rank.extent.isValid())
+            continue;
+        omissions.add(Severity::Info, "loose-flows", "event",
+                           "of a flow with no slice there, or with no start in the same rank", rank.looseFlowEnds);
+        if (producer.hasCudaRecords)
+            std::ranges::move(checkCapture(rank, {file.stop()}), std::back_inserter(file.diagnostics));
+        ranks.push_back(std::make_shared<const Rank>(std::move(rank)));
+    }
+    omissions.report(file.diagnostics);
+    return ranks;
+}
+
+Rank withRules(Rank rank, const WorkRules& userRules, const Execution& execution)
+{
+    return finishWithRules(RankBuilder(std::move(rank)), userRules, execution);
+}
+
+void fillMeaning(Rank& rank)
+{
+    const Producer& producer = producerNamed(rank.info.producer);
+    rank.meaning = {.calls = callsOf(rank)};
+    fillDeviceTables(rank, producer);
+    if (producer.fillMeaning != nullptr)
+        producer.fillMeaning(rank);
+}
+
+} // namespace traceloom

@@ -1,0 +1,145 @@
+#include "core/producers/passes/slice_classes.h"
+
+#include "core/producers/passes/host_work.h"
+
+#include <unordered_map>
+#include <utility>
+
+namespace traceloom {
+namespace {
+
+constexpr TypeId unseenType = ~TypeId(0);
+
+void addTraits(SliceType& type, StringPool& strings)
+{
+    const WorkTraits names = traitsOf(type, strings);
+    for (const Producer& library : producers()) {
+        for (const NameRule& rule : library.traits) {
+            if (!rule.holdsFor(type, names))
+                continue;
+            type.traits |= rule.traits;
+            if (type.has(Trait::Module) && type.module == 0 && !rule.condition.prefixes.empty())
+                type.module = strings.intern(names.name.substr(rule.condition.prefixes.front().size()));
+        }
+    }
+}
+
+// Replaces the recorded types by classed ones. One may become several, since rules can look at tracks and args.
+class SliceClassifier {
+public:
+    SliceClassifier(RankBuilder& draft, const Producer& producer, const WorkRules& userRules)
+        : m_draft(draft), m_rank(draft.draft()), m_producer(producer), m_userRules(userRules),
+          m_recorded(m_rank.recorded.types = std::exchange(m_rank.types, {})),
+          m_collectiveKey(producer.collectiveArg.empty() ? std::nullopt : m_rank.strings.find(producer.collectiveArg))
+    {
+        // Beside a format's own kernels, a rule for them must not catch the host slices that share their names.
+        m_rank.recorded.rulesFindWork = m_rank.info.hasTimeAxis && !producer.recordsLaunches &&
+                                        std::ranges::count(m_recorded, Role::Work, &SliceType::role) == 0;
+        WorkRules rules = userRules;
+        for (const NameRule& rule : producer.classes)
+            rules.push_back(rule.condition);
+        m_classesHost = m_rank.recorded.rulesFindWork && !rules.empty();
+        for (const WorkRule& rule : rules) {
+            m_needsArgs |= !rule.args.empty();
+            m_needsTracks |= !rule.processes.empty() || !rule.threads.empty();
+        }
+    }
+
+    void classify()
+    {
+        std::vector<TypeId> fixed(m_recorded.size(), unseenType); // for those that no rule is asked about
+        std::vector<std::unordered_map<std::uint64_t, TypeId>> known(m_needsTracks ? m_rank.tracks.size() : 1);
+        m_draft.forEachRow([&](SliceId row, TrackId track) {
+            TypeId& type = m_rank.type[row];
+            if (fixed[type] != unseenType) {
+                type = fixed[type];
+            } else if (!takesClass(m_recorded[type].role)) {
+                const TypeId recorded = type;
+                type = fixed[recorded] = add(m_recorded[recorded], recorded);
+            } else {
+                const ArgSetId set = m_rank.args[row].set;
+                const std::uint64_t args = m_needsArgs ? set : namesCollective(set) ? 1 : 0;
+                const auto [entry, isNew] = known[m_needsTracks ? track : 0].try_emplace(args << 32 | type);
+                if (isNew)
+                    entry->second = classedType(m_rank.tracks[track], type, set);
+                type = entry->second;
+            }
+        });
+    }
+
+private:
+    bool takesClass(Role role) const { return role == Role::Work || (m_classesHost && isHostSlice(role)); }
+
+    bool namesCollective(ArgSetId set) const
+    {
+        const std::string_view name = m_collectiveKey ? m_rank.textArg(set, m_collectiveKey).value_or("") : "";
+        return !name.empty() && name != "null";
+    }
+
+    TypeId add(SliceType type, TypeId recorded)
+    {
+        type.recorded = recorded;
+        addTraits(type, m_rank.strings);
+        return m_draft.addType(type);
+    }
+
+    std::optional<std::pair<Role, Classification>> verdictOn(const SliceType& type, const WorkTraits& names) const
+    {
+        if (const auto found = classifyBy(m_userRules, names))
+            return std::pair(Role::Work, *found);
+        for (const NameRule& rule : m_producer.classes) {
+            if (const std::optional<std::string> reason = reasonFor(rule.condition, names)) {
+                const Role role = rule.role.value_or(Role::Work);
+                return std::pair(role, role == Role::Work && rule.condition.result == WorkClass::None
+                                           ? classifyWork(names)
+                                           : Classification{rule.condition.result, *reason});
+            }
+        }
+        if (type.role == Role::Work && type.workClass == WorkClass::None)
+            return std::pair(Role::Work, classifyWork(names));
+        return std::nullopt;
+    }
+
+    TypeId classedType(const Track& track, TypeId recorded, ArgSetId set)
+    {
+        SliceType type = m_recorded[recorded];
+        std::vector<std::string> args;
+        for (const Arg& arg : m_rank.argStore.set(m_needsArgs ? set : 0))
+            args.push_back(std::string(m_rank.strings[arg.key]).append("=").append(m_rank.strings[arg.text]));
+        WorkTraits names = traitsOn(track, type, m_rank.strings);
+        names.args = args;
+        names.namesCollective = namesCollective(set);
+        if (const auto verdict = verdictOn(type, names)) {
+            const auto& [role, found] = *verdict;
+            type.classReason = m_rank.strings.intern(found.reason);
+            if (role != Role::Work)
+                type.role = role;
+            else
+                (type.role == Role::Work ? type.workClass : type.hostClass) = found.workClass;
+        }
+        const auto [entry, isNew] = m_types.try_emplace({recorded, type.classReason, type.shownClass()});
+        return entry->second = isNew ? add(type, recorded) : entry->second;
+    }
+
+    RankBuilder& m_draft;
+    Rank& m_rank;
+    const Producer& m_producer;
+    const WorkRules& m_userRules;
+    const std::vector<SliceType>& m_recorded;
+    std::optional<StringId> m_collectiveKey;
+    bool m_classesHost = false;
+    bool m_needsArgs = false;
+    bool m_needsTracks = false;
+    std::map<std::tuple<TypeId, StringId, WorkClass>, TypeId> m_types;
+};
+
+} // namespace
+
+void classifySlices(RankBuilder& draft, const Producer& producer, const WorkRules& userRules)
+{
+    SliceClassifier(draft, producer, userRules).classify();
+    if (draft.draft().recorded.rulesFindWork)
+        deriveHostWork(draft);
+}
+
+} // namespace traceloom

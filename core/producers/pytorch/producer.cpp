@@ -1,0 +1,74 @@
+#include "core/base/format.h"
+#include "core/base/text.h"
+#include "core/producers/pytorch/pytorch.h"
+
+namespace traceloom::pytorch {
+namespace {
+
+// Slices with a start and a duration of 0 were never timed if all others start over a second later.
+void dropUntimedSlices(RankBuilder& draft, std::vector<Diagnostic>& diagnostics)
+{
+    const Rank& rank = draft.draft();
+    std::vector<SliceId> untimed;
+    Nanos earliestOther = TimeRange::nothing().start;
+    draft.forEachRow([&](SliceId row, TrackId) {
+        if (rank.start[row] == 0 && rank.duration[row] == 0)
+            untimed.push_back(row);
+        else
+            earliestOther = std::min(earliestOther, rank.start[row]);
+    });
+    if (untimed.empty() || earliestOther <= 1'000'000'000 || earliestOther == TimeRange::nothing().start)
+        return;
+    for (const SliceId row : untimed)
+        draft.drop(row);
+    diagnostics.push_back(
+        {Severity::Warning,
+         "untimed-events",
+         "Left out " + counted(std::ssize(untimed), "event") + " with no recorded time. Totals lack that time.",
+         std::ssize(untimed),
+         {.excerpt = printable(rank.name(untimed.front()))}});
+}
+
+// "<built-in method relu of type object at 0x7f01>" is the same function on every rank.
+void dropAddressesFromFrames(Rank& rank)
+{
+    for (SliceType& type : rank.types) {
+        const std::string_view name = rank.strings[type.name];
+        if (type.role == Role::PythonFrame && name.ends_with('>') && mentions(name, " at 0x"))
+            type.frame = rank.strings.intern(std::string(name.substr(0, name.rfind(" at 0x"))) + ">");
+    }
+}
+
+void prepareFile(RankBuilder& draft, ImportOutput& file)
+{
+    readHeader(draft, file);
+    countMemory(draft);
+    dropUntimedSlices(draft, file.diagnostics);
+    dropAddressesFromFrames(draft.draft());
+    separateThreadsFromStreams(draft);
+    // Its sort indexes only put the devices last.
+    for (Track& track : draft.tracks())
+        track.order = {};
+}
+
+void findShapes(Rank& rank)
+{
+    const std::optional<StringId> key = rank.strings.find("Input Dims");
+    rank.meaning.shapes.resize(key ? rank.argStore.setCount() : 0);
+    for (ArgSetId set = 0; set < rank.meaning.shapes.size(); ++set) {
+        for (const Arg& arg : rank.argStore.set(set))
+            rank.meaning.shapes[set] = arg.key == key ? arg.text : rank.meaning.shapes[set];
+    }
+}
+
+} // namespace
+
+void addCode(Producer& producer)
+{
+    producer.advice = advice();
+    producer.prepareFile = prepareFile;
+    producer.titleTracks = titleTracks;
+    producer.fillMeaning = findShapes;
+}
+
+} // namespace traceloom::pytorch

@@ -1,0 +1,28 @@
+#include "core/structure/calls/operations.h"
+
+#include "core/model/meaning.h"
+
+#include <algorithm>
+#include <array>
+
+namespace traceloom {
+
+bool endsTogether(std::string_view operation)
+{
+    const std::string letters = lettersOf(operation);
+    return std::ranges::any_of(std::array{"allreduce", "allgather", "reducescatter", "alltoall", "sendrecv", "barrier"},
+                               [&](const char* name) { return mentions(letters, name); });
+}
+
+std::optional<double> busFactor(std::string_view operation, int groupSize)
+{
+    const std::string letters = lettersOf(operation);
+    const bool isRing =
+        mentions(letters, "allgather") || mentions(letters, "reducescatter") || mentions(letters, "alltoall");
+    const int passes = mentions(letters, "allreduce") ? 2 : isRing ? 1 : 0;
+    if (passes == 0)
+        return 1;
+    return groupSize > 0 ? std::optional(passes * double(groupSize - 1) / groupSize) : std::nullopt;
+}
+
+} // namespace traceloom

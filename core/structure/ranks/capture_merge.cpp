@@ -1,0 +1,232 @@
+#include "core/structure/ranks/capture_merge.h"
+
+#include "core/model/adoption.h"
+#include "core/model/rank_links.h"
+#include "core/producers/interpret.h"
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+#include <unordered_map>
+
+namespace traceloom {
+namespace {
+
+// One capture, and what its ids become in the merged rank.
+struct MergeSource {
+    const Rank* rank = nullptr;
+    Nanos shift = 0;
+    TypeId firstType = 0;
+    std::vector<ArgSetId> argSets;
+    std::vector<StepId> steps;
+    std::vector<SliceId> rows;
+
+    SliceId rowOf(SliceId slice) const { return slice == noSlice ? noSlice : rows[slice]; }
+};
+
+struct MergedTrack {
+    Track track;
+    Nanos end = 0;
+    std::vector<std::pair<std::uint32_t, const Track*>> parts; // by capture
+};
+
+MergeSource adoptDictionaries(const Rank& capture, Rank& merged)
+{
+    MergeSource source{&capture, capture.info.baseTime - merged.info.baseTime, TypeId(merged.types.size())};
+    for (const SliceType& type : capture.types)
+        merged.types.emplace_back(adoptedType(capture, type, merged.strings)).recorded +=
+            TypeId(merged.recorded.types.size());
+    for (const SliceType& type : capture.recorded.types)
+        merged.recorded.types.push_back(adoptedType(capture, type, merged.strings));
+    for (ArgSetId id = 0; id < capture.argStore.setCount(); ++id)
+        source.argSets.push_back(merged.argStore.addSet(adoptedArgs(capture, id, merged.strings)));
+    source.rows.resize(capture.size());
+    return source;
+}
+
+void mergeSteps(std::vector<MergeSource>& sources, Rank& merged)
+{
+    std::map<std::int64_t, std::pair<Step, StepId>> byNumber;
+    for (const MergeSource& source : sources) {
+        for (const Step& step : source.rank->steps) {
+            const Step none{step.number, TimeRange::nothing(), TimeRange::nothing()};
+            Step& joined = byNumber.try_emplace(step.number, none, 0).first->second.first;
+            joined.marked = joined.marked.united(step.marked.shifted(source.shift));
+            joined.extent = joined.extent.united(step.extent.shifted(source.shift));
+        }
+    }
+    for (auto& [number, entry] : byNumber) {
+        entry.second = StepId(merged.steps.size());
+        merged.steps.push_back(entry.first);
+    }
+    for (MergeSource& source : sources) {
+        for (const Step& step : source.rank->steps)
+            source.steps.push_back(byNumber[step.number].second);
+    }
+}
+
+std::vector<MergedTrack> mergeTracks(const std::vector<MergeSource>& sources)
+{
+    std::vector<MergedTrack> tracks;
+    for (std::uint32_t capture = 0; capture < sources.size(); ++capture) {
+        const MergeSource& source = sources[capture];
+        for (const Track& track : source.rank->tracks) {
+            const auto canFollow = [&](const MergedTrack& earlier) {
+                return earlier.track.process == track.process && earlier.track.thread == track.thread &&
+                       earlier.track.isOnDevice == track.isOnDevice &&
+                       earlier.end < source.rank->start[track.begin] + source.shift;
+            };
+            auto found = std::find_if(tracks.begin(), tracks.end(), canFollow);
+            if (found == tracks.end())
+                found = tracks.insert(tracks.end(), {track, TimeRange::nothing().end});
+            found->parts.emplace_back(capture, &track);
+            for (SliceId slice = track.begin; slice < track.end; ++slice)
+                found->end = std::max(found->end, source.rank->end(slice) + source.shift);
+        }
+    }
+    std::stable_sort(tracks.begin(), tracks.end(),
+                     [](const MergedTrack& a, const MergedTrack& b) { return trackPrecedes(a.track, b.track); });
+    return tracks;
+}
+
+void appendRows(MergeSource& source, std::uint32_t capture, const Track& track, Rank& merged)
+{
+    const Rank& rank = *source.rank;
+    for (SliceId slice = track.begin; slice < track.end; ++slice) {
+        source.rows[slice] = merged.size();
+        merged.start.push_back(rank.start[slice] + source.shift);
+        merged.duration.push_back(rank.duration[slice]);
+        merged.type.push_back(rank.type[slice] + source.firstType);
+        merged.step.push_back(rank.step[slice] == noStep ? noStep : source.steps[rank.step[slice]]);
+        const ArgsRef args = rank.args[slice];
+        merged.args.push_back(merged.argStore.add(source.argSets[args.set], rank.argStore.ids(args)));
+        merged.capture.push_back(capture);
+    }
+}
+
+std::uint32_t groupLike(const ProcessGroup& group, std::vector<ProcessGroup>& groups)
+{
+    const auto found = std::ranges::find_if(
+        groups, [&](const ProcessGroup& other) { return other.name == group.name && other.members == group.members; });
+    const auto position = std::uint32_t(found - groups.begin());
+    if (found == groups.end())
+        groups.push_back(group);
+    return position;
+}
+
+void appendPrograms(const MergeSource& source, ProgramProfile& merged)
+{
+    const ProgramProfile& own = source.rank->programs;
+    for (OpRun run : own.runs) {
+        run.slice = source.rowOf(run.slice);
+        run.op += std::uint32_t(merged.ops.size());
+        merged.runs.push_back(run);
+    }
+    merged.ops.insert(merged.ops.end(), own.ops.begin(), own.ops.end());
+    for (const NetworkTransfer& transfer : own.transfers)
+        merged.transfers.emplace_back(transfer).slice = source.rowOf(transfer.slice);
+    merged.span += own.span;
+    merged.peaks = std::max(merged.peaks, own.peaks);
+}
+
+// Each capture counts its correlations from the start, so they are numbered anew.
+void appendRecordedLinks(const MergeSource& source, RecordedState& merged)
+{
+    const RecordedState& own = source.rank->recorded;
+    std::unordered_map<std::int64_t, std::int64_t> numbers;
+    for (const Correlated& entry : own.correlations) {
+        const std::int64_t number = numbers.try_emplace(entry.correlation, merged.correlations.size()).first->second;
+        merged.correlations.push_back({number, source.rowOf(entry.slice)});
+    }
+    for (const Flow& flow : own.flows)
+        merged.flows.push_back({source.rows[flow.from], source.rows[flow.to]});
+    merged.rulesFindWork &= own.rulesFindWork;
+}
+
+void appendLinksAndCounters(const MergeSource& source, Rank& merged)
+{
+    const Rank& rank = *source.rank;
+    for (SliceId slice = 0; slice < rank.size(); ++slice)
+        merged.launch[source.rows[slice]] = source.rowOf(rank.launch[slice]);
+    for (SliceId slice = 0; slice < rank.origin.size(); ++slice) {
+        merged.origin.resize(merged.size(), noSlice);
+        merged.origin[source.rows[slice]] = source.rowOf(rank.origin[slice]);
+    }
+    for (StackTotal total : rank.stackTotals) {
+        total.name = merged.strings.intern(rank.strings[total.name]);
+        merged.stackTotals.push_back(total);
+    }
+    for (Exchange exchange : rank.exchanges) {
+        exchange.slice = source.rowOf(exchange.slice);
+        exchange.operation = merged.strings.intern(rank.strings[exchange.operation]);
+        exchange.group = groupLike(rank.info.groups[exchange.group], merged.info.groups);
+        // Each capture counts from the start.
+        if (exchange.sequence)
+            *exchange.sequence += std::int64_t(merged.capture[exchange.slice]) << 40;
+        merged.exchanges.push_back(exchange);
+    }
+    for (const Flow& flow : rank.flows)
+        merged.flows.push_back({source.rows[flow.from], source.rows[flow.to]});
+    for (const StepMark& mark : rank.stepMarks.marks) {
+        merged.stepMarks.source = rank.stepMarks.source;
+        merged.stepMarks.marks.push_back({mark.number, mark.range.shifted(source.shift), source.rowOf(mark.slice)});
+    }
+    for (const Counter& counter : rank.counters) {
+        auto found = std::find_if(merged.counters.begin(), merged.counters.end(), [&](const Counter& other) {
+            return other.name == counter.name && other.process == counter.process && other.owner == counter.owner;
+        });
+        if (found == merged.counters.end())
+            found = merged.counters.insert(found, {.name = counter.name,
+                                                   .isBytes = counter.isBytes,
+                                                   .process = counter.process,
+                                                   .owner = counter.owner,
+                                                   .isAccumulated = counter.isAccumulated});
+        for (const Nanos time : counter.times)
+            found->times.push_back(time + source.shift);
+        found->values.insert(found->values.end(), counter.values.begin(), counter.values.end());
+    }
+}
+
+} // namespace
+
+std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank>> captures)
+{
+    std::stable_sort(captures.begin(), captures.end(), [](const auto& a, const auto& b) {
+        return a->extent.start + a->info.baseTime < b->extent.start + b->info.baseTime;
+    });
+    std::size_t rows = 0;
+    for (const auto& capture : captures)
+        rows += std::max<std::size_t>(capture->size(), capture->argStore.idCount());
+    if (rows > mostRowsOfARank)
+        throw std::length_error(captures.front()->info.files.front() +
+                                ": With its rank's other captures it is over the limit on slices.");
+    Rank merged;
+    merged.info = captures.front()->info;
+    merged.info.files.clear();
+    merged.recorded.rulesFindWork = true;
+    std::vector<MergeSource> sources;
+    for (const auto& capture : captures) {
+        sources.push_back(adoptDictionaries(*capture, merged));
+        merged.info.files.insert(merged.info.files.end(), capture->info.files.begin(), capture->info.files.end());
+    }
+    mergeSteps(sources, merged);
+    for (MergedTrack& entry : mergeTracks(sources)) {
+        entry.track.begin = merged.size();
+        for (const auto& [capture, track] : entry.parts)
+            appendRows(sources[capture], capture, *track, merged);
+        entry.track.end = merged.size();
+        merged.tracks.push_back(std::move(entry.track));
+    }
+    nestSlices(merged);
+    merged.launch.resize(merged.size());
+    for (const MergeSource& source : sources) {
+        appendLinksAndCounters(source, merged);
+        appendRecordedLinks(source, merged.recorded);
+        appendPrograms(source, merged.programs);
+    }
+    orderByTime(merged);
+    fillMeaning(merged);
+    return std::make_shared<const Rank>(std::move(merged));
+}
+
+} // namespace traceloom
