@@ -256,8 +256,10 @@ void AnalysisPanelsTest::aPlainSliceCanBeGivenAClass()
     const Folder folder;
     Window window(folder.write("plain.json", chromeSample(2)));
     QVERIFY(window.selection().job()->ranks.at(0).data->work.empty());
+    QVERIFY(QFile::remove(folder.path("plain.json")));
     window.chooseFromMenu(window.timeline(), window.pointOn("load"), "Count As > Memory");
     QCOMPARE(window.selection().job()->ranks.at(0).data->work.size(), 2U);
+    QCOMPARE(window.currentName(), "load");
     window.chooseFromMenu(window.timeline(), window.pointOn("load"), "Count As > Forget My Choice");
     QVERIFY(window.selection().job()->ranks.at(0).data->work.empty());
 }
