@@ -31,10 +31,10 @@ void ChunkPipeline::run(TraceCursor& cursor, EventParser& own, const std::functi
     std::string rest;
     const auto read = [&](std::size_t slot) {
         // Each parser has to learn the trace's shapes for itself, so the fewer take part the better.
-        auto idle = std::ranges::find_if(m_workers, [](const auto& worker) { return !worker->isBusy; });
-        if (idle == m_workers.end())
-            idle = m_workers.emplace(idle, new Worker{{cursor.dialect(), limits.hasJsonShortcut}});
-        Worker& worker = *(ofSlot[slot] = idle->get());
+        const auto idle = std::ranges::find_if(m_workers, [](const Worker& other) { return !other.isBusy; });
+        Worker& worker =
+            idle != m_workers.end() ? *idle : m_workers.emplace_back(cursor.dialect(), limits.hasJsonShortcut);
+        ofSlot[slot] = &worker;
         worker.buffer.resize(limits.chunkBytes + InputWindow::margin);
         worker.offset = input.offset();
         const std::size_t size = wasRefused ? 0 : input.take({worker.buffer.data(), limits.chunkBytes});
@@ -47,7 +47,8 @@ void ChunkPipeline::run(TraceCursor& cursor, EventParser& own, const std::functi
             end != incomplete && worker.first < end && (worker.first == 0 || text[worker.first - 1] == ',');
         worker.chunk = text.substr(0, isChunk ? end : 0);
         input.putBack(text.substr(worker.chunk.size()));
-        return worker.isBusy = isChunk;
+        worker.isBusy = isChunk;
+        return isChunk;
     };
     const auto parse = [&](std::size_t slot) {
         Worker& worker = *ofSlot[slot];

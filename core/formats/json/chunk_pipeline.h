@@ -3,6 +3,7 @@
 #include "core/formats/json/trace_cursor.h"
 
 #include <atomic>
+#include <deque>
 #include <functional>
 
 namespace traceloom::json {
@@ -16,16 +17,18 @@ public:
 
 private:
     struct Worker {
+        Worker(Dialect dialect, bool hasShortcut) : parser(dialect, hasShortcut) {}
+
         EventParser parser;
         std::vector<char> buffer;
         std::string_view chunk;
         std::size_t first = 0; // where its events begin, after the comma
         std::uint64_t offset = 0;
         bool isSound = false;
-        std::atomic<bool> isBusy = false;
+        std::atomic<bool> isBusy = false; // until its chunk has been taken
     };
 
-    std::vector<std::unique_ptr<Worker>> m_workers;
+    std::deque<Worker> m_workers;
 };
 
 } // namespace traceloom::json
