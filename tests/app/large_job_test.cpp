@@ -11,6 +11,7 @@
 #include <QLabel>
 #include <QMenuBar>
 #include <QStatusBar>
+#include <QTabBar>
 
 namespace traceloom::test {
 
@@ -50,6 +51,7 @@ private slots:
     void theOldestRanksAreEvicted();
     void aPanelSaysWhatItLeavesOutAndReadsIt();
     void clicksKeepWhatWasReadOfAllRanks();
+    void rowsThatWereReadOfAllRanksFollowTheHighlight();
     void aFindingLeadsToRanksThatWereNotInMemory();
     void anIndexAloneNamesTheFilesToFetch();
     void theBudgetIsASetting();
@@ -153,6 +155,25 @@ void LargeJobTest::clicksKeepWhatWasReadOfAllRanks()
     window.selection().setRange(TimeRange{extent.start, extent.end + 2});
     settle();
     QVERIFY(window.named<QLabel>("Ranks left out").text().contains("not in memory"));
+}
+
+void LargeJobTest::rowsThatWereReadOfAllRanksFollowTheHighlight()
+{
+    Window window;
+    openWithLittleMemory(window);
+    window.showPanel("analyses");
+    auto& tabs = window.named<QTabBar>("Analyses pages");
+    QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(4).center());
+    const TimeRange extent = window.selection().job()->extent;
+    window.workspace().docks().at(8)->hide();
+    window.selection().setRange(TimeRange{extent.start, extent.end + 1});
+    settle();
+    window.clickButton("Read all ranks");
+    auto& table = window.named<TableView>("Analyses table");
+    window.clickRow(table, 0);
+    QVERIFY(table.model()->index(0, 0).data(Qt::ForegroundRole) == currentTheme().text);
+    QVERIFY(table.model()->index(table.model()->rowCount() - 1, 0).data(Qt::ForegroundRole) ==
+            currentTheme().faintText);
 }
 
 void LargeJobTest::aFindingLeadsToRanksThatWereNotInMemory()

@@ -86,6 +86,11 @@ AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::ve
         if (analysis != page().analysis)
             m_table->showChosenRow(std::nullopt);
     });
+    // Also where nothing is refreshed, as after "Read all ranks".
+    connect(&selection, &Selection::highlightChanged, this, [this] {
+        if (m_shown.answer && isVisible())
+            dimUnlitRows();
+    });
     showTopic(0);
 }
 

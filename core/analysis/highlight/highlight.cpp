@@ -1,5 +1,6 @@
 #include "core/analysis/highlight/highlight.h"
 
+#include "core/base/text.h"
 #include "core/layout/rank_layout.h"
 
 #include <algorithm>
@@ -111,8 +112,11 @@ LitSlices::LitSlices(const Highlight& highlight)
         for (SliceId slice = 0; slice < own.flags.size(); ++slice) {
             if (!own.isLit(slice))
                 continue;
-            if (std::exchange(hasType[rank.type[slice]], 1) == 0)
+            if (std::exchange(hasType[rank.type[slice]], 1) == 0) {
                 m_names.emplace(rank.name(slice), number);
+                if (rank.role(slice) == Role::Work)
+                    m_names.emplace(shortName(rank.name(slice)), number);
+            }
             if (rank.step[slice] != noStep && std::exchange(hasStep[rank.step[slice]], 1) == 0)
                 m_steps.emplace(rank.steps[rank.step[slice]].number, number);
         }
@@ -121,7 +125,7 @@ LitSlices::LitSlices(const Highlight& highlight)
 
 bool LitSlices::hasName(std::string_view name, std::optional<int> rank) const
 {
-    const auto found = m_names.lower_bound({name, rank.value_or(0)});
+    const auto found = m_names.lower_bound({std::string(name), rank.value_or(0)});
     return found != m_names.end() && found->first == name && (!rank || found->second == rank);
 }
 

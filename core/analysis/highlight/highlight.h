@@ -78,7 +78,7 @@ inline const RankHighlight* highlightOf(const Highlight* highlight, const Scoped
     return highlight != nullptr ? highlight->of(scoped.number(), *scoped.place().data) : nullptr;
 }
 
-// What the lit slices of a highlight are, for telling the rows that they belong to. It points into the highlight.
+// What the lit slices of a highlight are, for telling the rows that they belong to.
 class LitSlices {
 public:
     explicit LitSlices(const Highlight& highlight);
@@ -88,7 +88,7 @@ public:
     bool hasStep(std::int64_t step, int rank) const { return m_steps.contains({step, rank}); }
 
 private:
-    std::set<std::pair<std::string_view, int>> m_names;
+    std::set<std::pair<std::string, int>> m_names; // of work, also the short ones
     std::set<std::pair<std::int64_t, int>> m_steps;
 };
 

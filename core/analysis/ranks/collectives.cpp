@@ -68,39 +68,32 @@ struct CollectiveKindRow {
     std::int64_t count = 0;
     Total wait, transfer;
     std::optional<double> medianBandwidth, lowestBandwidth;
+    std::vector<double> bandwidths;
 };
 
 std::vector<CollectiveKindRow> collectiveSummaryRows(AnalysisContext& context)
 {
-    struct Sum {
-        std::int64_t count = 0;
-        Total wait, transfer;
-        std::vector<double> rates;
-    };
     if (!context.job.collectives)
         return {};
     const Collectives& all = *context.job.collectives;
-    std::map<std::tuple<GroupId, StringId, std::optional<std::int64_t>>, Sum> sums;
+    const std::vector<std::string> labels = groupLabels(context.job);
+    std::map<std::tuple<GroupId, StringId, std::optional<std::int64_t>>, CollectiveKindRow> rows;
     for (const Collective& own : all.list) {
         if (!isInScope(context.job, own, context.scope))
             continue;
-        Sum& sum = sums[{own.group, own.operation, own.bytes}];
-        ++sum.count;
-        sum.wait += own.wait;
-        sum.transfer += own.transfer;
+        CollectiveKindRow& row = rows[{own.group, own.operation, own.bytes}];
+        if (row.count == 0)
+            row = {labels[own.group], std::string(all.operations[own.operation]), own.bytes};
+        ++row.count;
+        row.wait += own.wait;
+        row.transfer += own.transfer;
         if (const std::optional<double> rate = all.busBandwidth(own))
-            sum.rates.push_back(*rate);
+            row.lowestBandwidth = std::min(row.bandwidths.emplace_back(*rate), row.lowestBandwidth.value_or(*rate));
     }
-    const std::vector<std::string> labels = groupLabels(context.job);
-    std::vector<CollectiveKindRow> rows;
-    for (const auto& [key, sum] : sums) {
-        const auto& [group, operation, bytes] = key;
-        rows.push_back({labels[group], std::string(all.operations[operation]), bytes, sum.count, sum.wait, sum.transfer,
-                        sum.rates.empty() ? std::nullopt : std::optional(medianOf(sum.rates)),
-                        sum.rates.empty() ? std::nullopt : std::optional(std::ranges::min(sum.rates))});
-    }
+    for (auto& [key, row] : rows)
+        row.medianBandwidth = row.lowestBandwidth ? std::optional(medianOf(std::move(row.bandwidths))) : std::nullopt;
     noteUnseenRanks(context);
-    return largestFirst(std::move(rows), &CollectiveKindRow::wait);
+    return largestFirst(rowsIn(std::move(rows)), &CollectiveKindRow::wait);
 }
 
 Matches callsOfCollectives(const ScopedRank& scoped, const RowRequest& request)

@@ -41,17 +41,15 @@ struct AnnotatedWorkRow {
 
 std::vector<AnnotatedWorkRow> kernelsByAnnotationOf(const ScopedRank& scoped)
 {
-    std::map<StringId, std::pair<std::int64_t, Total>> sums;
+    std::map<StringId, AnnotatedWorkRow> rows;
     forEachAnnotatedWork(scoped, [&](SliceId, TimeRange range, StringId annotation) {
-        auto& [count, total] = sums[annotation];
-        ++count;
-        total += range.length();
+        AnnotatedWorkRow& row = rows[annotation];
+        if (row.kernels == 0)
+            row = {scoped.number(), std::string(scoped.rank().strings[annotation])};
+        ++row.kernels;
+        row.total += range.length();
     });
-    std::vector<AnnotatedWorkRow> rows;
-    rows.reserve(sums.size());
-    for (const auto& [annotation, sum] : sums)
-        rows.push_back({scoped.number(), std::string(scoped.rank().strings[annotation]), sum.first, sum.second});
-    return largestFirst(std::move(rows), &AnnotatedWorkRow::total);
+    return largestFirst(rowsIn(std::move(rows)), &AnnotatedWorkRow::total);
 }
 
 Matches workOfAnnotation(const ScopedRank& scoped, const RowRequest& request)

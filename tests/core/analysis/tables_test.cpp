@@ -1,5 +1,6 @@
 #include "core/analysis/engine/duration_stats.h"
 #include "core/analysis/engine/table_writer.h"
+#include "core/analysis/highlight/highlight_queries.h"
 #include "core/analysis/registry.h"
 #include "core/analysis/stacks/flame_graph.h"
 #include "core/analysis/time/class_times.h"
@@ -37,6 +38,7 @@ private slots:
     void writersKeepTextAsText();
     void totalsAreExactBeyond64Bits();
     void noSumTurnsNegative();
+    void aRowWithAShortNameIsLitByItsKernels();
     void adviceComesFromTheProducer();
     void storedRowsGoByTheNamesOfTheirColumns();
 };
@@ -214,6 +216,20 @@ void TablesTest::noSumTurnsNegative()
             }
         }
     }
+}
+
+void TablesTest::aRowWithAShortNameIsLitByItsKernels()
+{
+    const Folder control;
+    const Folder test;
+    control.write("0.json", Trace().kernel("void add<int>(int*)", 1000, 1000).kernel("other", 9000, 1000).json());
+    test.write("0.json", Trace().kernel("void add<long>(long*)", 1000, 5000).kernel("other", 9000, 1000).json());
+    const JobPtr job = comparedWith(*control.load({.withLayouts = true}), test.load({.withLayouts = true}));
+    Parameters parameters;
+    parameters.set(*findParameter("short_names"), "true");
+    const HighlightPtr highlight = resolveHighlight(nameQuery("void add<long>(long*)", "add"), *job, {});
+    const Answer answer = answerOf(*findView("trace_diff"), {*job, {}, parameters, {}});
+    QVERIFY(answer.litRows(highlight.get()) == std::vector<char>({1, 0}));
 }
 
 void TablesTest::adviceComesFromTheProducer()
