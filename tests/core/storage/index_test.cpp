@@ -111,6 +111,8 @@ private slots:
     void theCacheServesNothingOfOtherCode();
     void referencesOutOfBoundsAreDamage();
     void aSummaryThatDoesNotFitItsTraceIsNotPairedWithIt();
+    void anyContentIsRefusedOrHarmless_data();
+    void anyContentIsRefusedOrHarmless();
     void oneTraceDoesNotReplaceEight();
     void anotherJobDoesNotReplaceTheIndex();
     void aTraceThatBrokeKeepsItsSummary();
@@ -321,6 +323,7 @@ void IndexTest::storedIndexesOpenAndAreUpgraded_data()
 {
     QTest::addColumn<QString>("name");
     QTest::newRow("1") << "captures-index-version-1";
+    QTest::newRow("2") << "captures-index-version-2";
 }
 
 void IndexTest::storedIndexesOpenAndAreUpgraded()
@@ -420,6 +423,34 @@ void IndexTest::aSummaryThatDoesNotFitItsTraceIsNotPairedWithIt()
         rewriteSummary(out.path(entriesIn(out).at(0)), change);
         QVERIFY(lacksRanks(runAnalysis("launch_stats", *out.load())));
     }
+}
+
+void IndexTest::anyContentIsRefusedOrHarmless_data()
+{
+    storedIndexesOpenAndAreUpgraded_data();
+}
+
+// The asan preset makes the most of this one.
+void IndexTest::anyContentIsRefusedOrHarmless()
+{
+    QFETCH(QString, name);
+    const Folder out;
+    copyInto(out, dataPath(name));
+    const std::filesystem::path path = pathOf(out.path(entriesIn(out).filter("joined").at(0)));
+    const SealedContent sound = readSealedFile(path).value();
+    std::mt19937 random(7);
+    int refusedCount = 0;
+    const int roundCount = std::max(qEnvironmentVariableIntValue("TRACELOOM_DAMAGE_ROUNDS"), 60);
+    for (int round = 0; round < roundCount; ++round) {
+        SealedContent content = sound;
+        content.bytes[random() % content.bytes.size()] = char(random());
+        writeSealedFile(path, content);
+        const JobPtr job = out.load({.withLayouts = true});
+        QCOMPARE(job->ranks.size(), 2);
+        QVERIFY(!allTablesOf(*job, round % 2 == 0 ? Scope() : Scope{.steps = NumberSet{2, 5}}, {}).empty());
+        refusedCount += messageOf(*job, "index-incomplete").isEmpty() ? 0 : 1;
+    }
+    QVERIFY(refusedCount > 0 && refusedCount < roundCount);
 }
 
 void IndexTest::oneTraceDoesNotReplaceEight()
