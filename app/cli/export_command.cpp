@@ -8,7 +8,7 @@
 #include "widgets/selection/query_recipe.h"
 #include "widgets/selection/text_search.h"
 #include "widgets/support/qt_text.h"
-#include "widgets/timeline/timeline_figure.h"
+#include "widgets/timeline/painting/timeline_figure.h"
 
 #include <QApplication>
 #include <QRegularExpression>

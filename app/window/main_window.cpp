@@ -14,7 +14,7 @@
 #include "widgets/controls/output_file.h"
 #include "widgets/selection/query_recipe.h"
 #include "widgets/support/qt_text.h"
-#include "widgets/timeline/timeline_figure.h"
+#include "widgets/timeline/painting/timeline_figure.h"
 #include "widgets/timeline/timeline_panel.h"
 
 #include <QApplication>

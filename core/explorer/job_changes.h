@@ -2,7 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "core/model/job.h"
-#include "core/model/work_rules.h"
+#include "core/model/rules/work_rules.h"
 
 namespace traceloom {
 

@@ -2,10 +2,10 @@
 
 #include "core/formats/events/omissions.h"
 #include "core/formats/sources/input_window.h"
+#include "core/model/building/rank_builder.h"
 #include "core/model/diagnostic.h"
-#include "core/model/rank_builder.h"
+#include "core/model/rules/work_rules.h"
 #include "core/model/side_files.h"
-#include "core/model/work_rules.h"
 
 #include <deque>
 

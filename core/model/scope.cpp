@@ -67,12 +67,6 @@ std::vector<const JobRank*> drawnRanksIn(const Scope& scope, const Job& job)
     return ranks;
 }
 
-std::vector<const JobRank*> detailedAmong(std::vector<const JobRank*> ranks)
-{
-    std::erase_if(ranks, [](const JobRank* rank) { return !rank->hasDetail(); });
-    return ranks;
-}
-
 ScopedRank::ScopedRank(const JobRank& rank, const Scope& scope, std::stop_token stop, Coverage* coverage)
     : m_place(rank), m_coverage(coverage), m_entry(rank.hasDetail() ? &rank : nullptr),
       m_range(scope.range ? rank.toOwn(*scope.range) : TimeRange::everything()), m_hasAllSteps(!scope.steps),

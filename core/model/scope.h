@@ -27,8 +27,6 @@ std::vector<const JobRank*> ranksIn(const Scope& scope, const Job& job);
 std::vector<const JobRank*> comparedRanksIn(const Scope& scope, const Job& job);
 // Both, with each compared rank after the job's of the same number.
 std::vector<const JobRank*> drawnRanksIn(const Scope& scope, const Job& job);
-// Those of them whose slices are in memory.
-std::vector<const JobRank*> detailedAmong(std::vector<const JobRank*> ranks);
 
 // One rank as a scope sees it: steps keep their slices whole, and a range clips them.
 // Times are on the rank's own clock. The walks throw Cancelled.

@@ -3,11 +3,7 @@
 #include "core/producers/cuda/device_tables.h"
 #include "core/producers/cuda/record_checks.h"
 #include "core/producers/nccl/call_records.h"
-#include "core/producers/passes/rank_splitting.h"
-#include "core/producers/passes/slice_classes.h"
-#include "core/producers/passes/slice_roles.h"
-#include "core/producers/passes/step_marks.h"
-#include "core/producers/passes/track_titles.h"
+#include "core/producers/passes/passes.h"
 
 namespace traceloom {
 namespace {
@@ -52,7 +48,7 @@ std::vector<std::shared_ptr<const Rank>> interpret(ImportOutput& file)
         if (!rank.extent.isValid())
             continue;
         omissions.add(Severity::Info, "loose-flows", "event",
-                           "of a flow with no slice there, or with no start in the same rank", rank.looseFlowEnds);
+                      "of a flow with no slice there, or with no start in the same rank", rank.looseFlowEnds);
         if (producer.hasCudaRecords)
             std::ranges::move(checkCapture(rank, {file.stop()}), std::back_inserter(file.diagnostics));
         ranks.push_back(std::make_shared<const Rank>(std::move(rank)));

@@ -1,6 +1,6 @@
 #include "core/producers/producer.h"
 
-#include "core/model/rules_file.h"
+#include "core/model/rules/rule_json.h"
 
 #include <simdjson.h>
 

@@ -1,8 +1,8 @@
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 #include "widgets/charts/bar_chart.h"
-#include "widgets/timeline/timeline_painter.h"
-#include "widgets/timeline/timeline_ruler.h"
+#include "widgets/timeline/painting/timeline_painter.h"
+#include "widgets/timeline/painting/timeline_ruler.h"
 
 #include <random>
 

@@ -6,7 +6,7 @@
 #include "widgets/controls/output_file.h"
 #include "widgets/reports/view_figure.h"
 #include "widgets/support/qt_text.h"
-#include "widgets/timeline/timeline_figure.h"
+#include "widgets/timeline/painting/timeline_figure.h"
 
 #include <QFile>
 #include <QProgressDialog>

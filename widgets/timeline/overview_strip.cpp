@@ -2,8 +2,8 @@
 
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/picture_text.h"
+#include "widgets/timeline/painting/timeline_overlay.h"
 #include "widgets/timeline/timeline_geometry.h"
-#include "widgets/timeline/timeline_overlay.h"
 
 #include <QMouseEvent>
 

@@ -5,7 +5,7 @@
 #include "widgets/selection/classify_menu.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/picture_text.h"
-#include "widgets/timeline/timeline_ruler.h"
+#include "widgets/timeline/painting/timeline_ruler.h"
 
 #include <QApplication>
 #include <QClipboard>

@@ -4,7 +4,7 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/key_motion.h"
 #include "widgets/timeline/overview_strip.h"
-#include "widgets/timeline/timeline_figure.h"
+#include "widgets/timeline/painting/timeline_figure.h"
 #include "widgets/timeline/timeline_view.h"
 
 #include <QAbstractItemView>

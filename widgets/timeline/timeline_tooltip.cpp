@@ -2,8 +2,8 @@
 
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/tooltip.h"
-#include "widgets/timeline/counter_plot.h"
-#include "widgets/timeline/timeline_ruler.h"
+#include "widgets/timeline/painting/counter_plot.h"
+#include "widgets/timeline/painting/timeline_ruler.h"
 
 namespace traceloom {
 namespace {

@@ -3,8 +3,8 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/picture_text.h"
 #include "widgets/theme/tooltip.h"
-#include "widgets/timeline/timeline_painter.h"
-#include "widgets/timeline/timeline_ruler.h"
+#include "widgets/timeline/painting/timeline_painter.h"
+#include "widgets/timeline/painting/timeline_ruler.h"
 #include "widgets/timeline/timeline_tooltip.h"
 
 #include <QInputDialog>

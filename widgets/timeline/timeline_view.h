@@ -1,8 +1,8 @@
 #pragma once
 
 #include "widgets/controls/picture_view.h"
+#include "widgets/timeline/painting/timeline_overlay.h"
 #include "widgets/timeline/timeline_model.h"
-#include "widgets/timeline/timeline_overlay.h"
 
 namespace traceloom {
 

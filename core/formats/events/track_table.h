@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/rank_builder.h"
+#include "core/model/building/rank_builder.h"
 
 #include <map>
 

@@ -1,4 +1,4 @@
-#include "core/producers/passes/host_work.h"
+#include "core/producers/passes/passes.h"
 
 #include "core/producers/mpi/mpi_names.h"
 

@@ -1,4 +1,4 @@
-#include "core/producers/passes/rank_splitting.h"
+#include "core/producers/passes/passes.h"
 
 #include "core/base/text.h"
 

@@ -1,6 +1,4 @@
-#include "core/producers/passes/slice_classes.h"
-
-#include "core/producers/passes/host_work.h"
+#include "core/producers/passes/passes.h"
 
 #include <unordered_map>
 #include <utility>

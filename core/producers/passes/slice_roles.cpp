@@ -1,4 +1,4 @@
-#include "core/producers/passes/slice_roles.h"
+#include "core/producers/passes/passes.h"
 
 namespace traceloom {
 

@@ -1,4 +1,4 @@
-#include "core/producers/passes/step_marks.h"
+#include "core/producers/passes/passes.h"
 
 #include "core/base/text.h"
 

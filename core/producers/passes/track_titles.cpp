@@ -1,4 +1,4 @@
-#include "core/producers/passes/track_titles.h"
+#include "core/producers/passes/passes.h"
 
 #include "core/base/text.h"
 

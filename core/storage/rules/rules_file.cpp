@@ -1,7 +1,7 @@
 #include "core/storage/rules/rules_file.h"
 
 #include "core/base/text.h"
-#include "core/model/rules_file.h"
+#include "core/model/rules/rule_json.h"
 #include "core/storage/files/json_file.h"
 
 namespace traceloom {

@@ -5,7 +5,7 @@
 #include "core/analysis/stacks/flame_graph.h"
 #include "core/base/paths.h"
 #include "core/layout/timeline_state.h"
-#include "core/model/work_rules.h"
+#include "core/model/rules/work_rules.h"
 #include "core/storage/views/slice_address.h"
 
 #include <array>

@@ -1,7 +1,7 @@
 #include "core/structure/ranks/capture_merge.h"
 
-#include "core/model/adoption.h"
-#include "core/model/rank_links.h"
+#include "core/model/building/adoption.h"
+#include "core/model/building/rank_links.h"
 #include "core/producers/interpret.h"
 
 #include <algorithm>

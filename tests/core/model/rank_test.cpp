@@ -1,5 +1,5 @@
+#include "core/model/rules/work_rules.h"
 #include "core/model/scope.h"
-#include "core/model/work_rules.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 

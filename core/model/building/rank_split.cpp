@@ -1,5 +1,5 @@
-#include "core/model/adoption.h"
-#include "core/model/rank_builder.h"
+#include "core/model/building/adoption.h"
+#include "core/model/building/rank_builder.h"
 
 #include <map>
 #include <numeric>

@@ -2,8 +2,8 @@
 
 #include "core/analysis/highlight/highlight.h"
 #include "widgets/theme/picture_text.h"
-#include "widgets/timeline/coarse_raster.h"
-#include "widgets/timeline/lane_raster.h"
+#include "widgets/timeline/painting/coarse_raster.h"
+#include "widgets/timeline/painting/lane_raster.h"
 #include "widgets/timeline/timeline_geometry.h"
 
 #include <unordered_map>

@@ -1,5 +1,5 @@
 #include "widgets/support/qt_text.h"
-#include "widgets/timeline/timeline_painter.h"
+#include "widgets/timeline/painting/timeline_painter.h"
 
 #include <QPainter>
 

@@ -1,9 +1,9 @@
-#include "widgets/timeline/timeline_painter.h"
+#include "widgets/timeline/painting/timeline_painter.h"
 
 #include "widgets/support/qt_text.h"
-#include "widgets/timeline/counter_plot.h"
+#include "widgets/timeline/painting/counter_plot.h"
+#include "widgets/timeline/painting/timeline_ruler.h"
 #include "widgets/timeline/timeline_links.h"
-#include "widgets/timeline/timeline_ruler.h"
 
 namespace traceloom {
 namespace {

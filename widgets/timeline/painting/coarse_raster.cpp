@@ -1,4 +1,4 @@
-#include "widgets/timeline/coarse_raster.h"
+#include "widgets/timeline/painting/coarse_raster.h"
 
 namespace traceloom {
 namespace {

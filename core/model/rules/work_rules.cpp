@@ -1,7 +1,7 @@
-#include "core/model/work_rules.h"
+#include "core/model/rules/work_rules.h"
 
 #include "core/base/text.h"
-#include "core/model/rules_file.h"
+#include "core/model/rules/rule_json.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/work_rules.h"
+#include "core/model/rules/work_rules.h"
 
 #include <stdexcept>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "widgets/figures/figure.h"
-#include "widgets/timeline/timeline_overlay.h"
+#include "widgets/timeline/painting/timeline_overlay.h"
 
 namespace traceloom {
 

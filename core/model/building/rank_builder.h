@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/parallel.h"
+#include "core/model/building/rank_links.h"
 #include "core/model/rank.h"
-#include "core/model/rank_links.h"
 
 namespace traceloom {
 

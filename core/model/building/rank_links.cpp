@@ -1,4 +1,4 @@
-#include "core/model/rank_links.h"
+#include "core/model/building/rank_links.h"
 
 #include "core/base/sorted_runs.h"
 #include "core/base/text.h"

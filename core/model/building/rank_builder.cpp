@@ -1,4 +1,4 @@
-#include "core/model/rank_builder.h"
+#include "core/model/building/rank_builder.h"
 
 #include "core/base/parallel.h"
 #include "core/base/sorted_runs.h"

@@ -1,4 +1,4 @@
-#include "core/model/rules_file.h"
+#include "core/model/rules/rule_json.h"
 
 #include "core/base/text.h"
 

@@ -1,4 +1,4 @@
-#include "widgets/timeline/timeline_ruler.h"
+#include "widgets/timeline/painting/timeline_ruler.h"
 
 #include "widgets/support/qt_text.h"
 

@@ -1,9 +1,9 @@
-#include "widgets/timeline/timeline_overlay.h"
+#include "widgets/timeline/painting/timeline_overlay.h"
 
 #include "widgets/controls/picture_view.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/timeline/painting/timeline_ruler.h"
 #include "widgets/timeline/timeline_links.h"
-#include "widgets/timeline/timeline_ruler.h"
 
 namespace traceloom {
 namespace {

@@ -1,4 +1,4 @@
-#include "widgets/timeline/lane_raster.h"
+#include "widgets/timeline/painting/lane_raster.h"
 
 #include <bit>
 

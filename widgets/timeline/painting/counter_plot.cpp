@@ -1,4 +1,4 @@
-#include "widgets/timeline/counter_plot.h"
+#include "widgets/timeline/painting/counter_plot.h"
 
 #include "widgets/support/qt_text.h"
 

@@ -1,6 +1,6 @@
-#include "widgets/timeline/timeline_figure.h"
+#include "widgets/timeline/painting/timeline_figure.h"
 
-#include "widgets/timeline/timeline_painter.h"
+#include "widgets/timeline/painting/timeline_painter.h"
 
 #include <numeric>
 
