@@ -1,5 +1,6 @@
 #include "widgets/flame/flame_scene.h"
 
+#include "core/analysis/engine/table.h"
 #include "core/base/format.h"
 #include "core/layout/rank_layout.h"
 #include "core/producers/advice.h"

@@ -10,17 +10,6 @@ QString cutAt(const QString& text, qsizetype longest)
     return text.size() > longest ? text.left(longest) + u'…' : text;
 }
 
-// Tooltips wrap at spaces only, which mangled names lack.
-QString wrappedHtml(const QString& text)
-{
-    constexpr qsizetype lineLength = 80;
-    const QString shown = cutAt(text, 6 * lineLength);
-    QStringList lines;
-    for (qsizetype at = 0; at < shown.size(); at += lineLength)
-        lines << shown.mid(at, lineLength).toHtmlEscaped();
-    return lines.join("<br>");
-}
-
 } // namespace
 
 QString printableText(std::string_view text)

@@ -3,6 +3,21 @@
 #include "widgets/theme/theme.h"
 
 namespace traceloom {
+namespace {
+
+// Tooltips wrap at spaces only, which mangled names lack.
+QString wrappedHtml(const QString& text)
+{
+    constexpr qsizetype lineLength = 80;
+    constexpr qsizetype longest = 6 * lineLength;
+    const QString shown = text.size() > longest ? text.left(longest) + u'…' : text;
+    QStringList lines;
+    for (qsizetype at = 0; at < shown.size(); at += lineLength)
+        lines << shown.mid(at, lineLength).toHtmlEscaped();
+    return lines.join("<br>");
+}
+
+} // namespace
 
 QString tooltipHtml(const QString& heading, const TooltipFacts& facts, const QString& footnote)
 {
