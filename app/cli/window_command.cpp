@@ -15,15 +15,14 @@
 namespace traceloom {
 namespace {
 
-constexpr const char* whatNeedsNoDisplay =
-    "These need none:\n"
-    "  traceloom report findings PATH             prints what costs most\n"
-    "  traceloom export report PATH -o job.html   writes a page for a browser\n"
-    "  traceloom index PATH -o job.index          writes a small folder to open elsewhere\n";
-
-void printWhatNeedsNoDisplay()
+void printLackOfDisplay(std::string_view problem)
 {
-    std::fputs(whatNeedsNoDisplay, stderr);
+    printProblem("error", problem);
+    std::fputs("These need none:\n"
+               "  traceloom report findings PATH             prints what costs most\n"
+               "  traceloom export report PATH -o job.html   writes a page for a browser\n"
+               "  traceloom index PATH -o job.index          writes a small folder to open elsewhere\n",
+               stderr);
 }
 
 // Qt aborts if the display that is named does not answer, with a message about its plugins.
@@ -41,8 +40,7 @@ private:
             printProblem("note", message.toStdString());
         if (type != QtFatalMsg)
             return;
-        printProblem("error", "The display for the window could not be opened; QT_DEBUG_PLUGINS=1 shows why.");
-        printWhatNeedsNoDisplay();
+        printLackOfDisplay("The display for the window could not be opened; QT_DEBUG_PLUGINS=1 shows why.");
         std::_Exit(1);
     }
 
@@ -79,8 +77,7 @@ int runWindow(const QStringList& words, char* programName)
                           ": No such file or folder. The commands are “report”, “export”, “stacks” and “index”.");
     }
     if (lacksDisplay() && qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
-        printProblem("error", "There is no display for the window.");
-        printWhatNeedsNoDisplay();
+        printLackOfDisplay("There is no display for the window.");
         return 1;
     }
     int count = 1;

@@ -1,4 +1,4 @@
-#include "app/dialogs/limits_dialog.h"
+#include "app/dialogs/questions.h"
 
 #include "app/settings/settings.h"
 #include "core/base/memory_budget.h"
@@ -6,6 +6,7 @@
 #include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 
+#include <QDialog>
 #include <QDialogButtonBox>
 #include <QDoubleSpinBox>
 #include <QFormLayout>
@@ -30,34 +31,39 @@ QDoubleSpinBox* gigabytesBox(const QString& name, std::uint64_t bytes, const QSt
 
 } // namespace
 
-LimitsDialog::LimitsDialog(Settings& settings, QWidget* parent) : QDialog(parent)
+void askForLimits(QWidget* window, Settings& settings)
 {
-    setWindowTitle(tr("Memory and Cache"));
+    auto* dialog = new QDialog(window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(QObject::tr("Memory and Cache"));
     QDoubleSpinBox* memory =
-        gigabytesBox(tr("Memory budget"), settings.memory(),
-                     tr("Half of the machine's (%1)").arg(toQt(formatBytes(double(MemoryBudget(0).total())))));
-    QDoubleSpinBox* cache = gigabytesBox(tr("Size of the cache"), settings.cacheBytes(), tr("No cache"));
+        gigabytesBox(QObject::tr("Memory budget"), settings.memory(),
+                     QObject::tr("Half of the machine's (%1)").arg(toQt(formatBytes(double(MemoryBudget(0).total())))));
+    QDoubleSpinBox* cache =
+        gigabytesBox(QObject::tr("Size of the cache"), settings.cacheBytes(), QObject::tr("No cache"));
     QLabel* explanation = plainLabel(
-        tr("Ranks beyond the budget keep a summary, and are read when you expand or zoom into them. The cache keeps "
-           "those summaries, so that a job opens at once the next time. It is in %1.\n\nBoth hold from the next job "
-           "that you open or reload.")
+        QObject::tr(
+            "Ranks beyond the budget keep a summary, and are read when you expand or zoom into them. The cache keeps "
+            "those summaries, so that a job opens at once the next time. It is in %1.\n\nBoth hold from the next job "
+            "that you open or reload.")
             .arg(printableText(pathText(Settings::cacheFolder()))),
         true);
     explanation->setWordWrap(true);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
-    auto* layout = new QFormLayout(this);
-    layout->addRow(tr("&Memory budget"), memory);
-    layout->addRow(tr("Size of the &cache"), cache);
+    auto* layout = new QFormLayout(dialog);
+    layout->addRow(QObject::tr("&Memory budget"), memory);
+    layout->addRow(QObject::tr("Size of the &cache"), cache);
     layout->addRow(explanation);
     layout->addRow(buttons);
-    resize(440, layout->totalHeightForWidth(440));
+    dialog->resize(440, layout->totalHeightForWidth(440));
 
-    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
-    connect(this, &QDialog::accepted, this, [&settings, memory, cache] {
+    QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::reject);
+    QObject::connect(buttons, &QDialogButtonBox::accepted, dialog, &QDialog::accept);
+    QObject::connect(dialog, &QDialog::accepted, dialog, [&settings, memory, cache] {
         settings.setMemory(std::uint64_t(std::llround(memory->value() * gigabyte)));
         settings.setCacheBytes(std::uint64_t(std::llround(cache->value() * gigabyte)));
     });
+    dialog->open();
 }
 
 } // namespace traceloom

@@ -7,13 +7,17 @@
 
 class QWidget;
 
-// Neither blocks. `open` is called with the paths that the user chose, if any.
+// None of these blocks. `open` is called with the paths that the user chose, if any.
 namespace traceloom {
+
+class Settings;
 
 using OpenPaths = std::function<void(const Paths&)>;
 
 void askWhichRun(QWidget* window, const std::vector<Run>& runs, const OpenPaths& open);
 void askWhereTheTracesAre(QWidget* window, const std::filesystem::path& viewPath, const Paths& inputs,
                           const std::filesystem::path& missingInput, const OpenPaths& open);
+// For the memory budget and the size of the cache.
+void askForLimits(QWidget* window, Settings& settings);
 
 } // namespace traceloom

@@ -1,7 +1,6 @@
 #include "app/window/menus.h"
 
-#include "app/dialogs/key_sheet.h"
-#include "app/dialogs/limits_dialog.h"
+#include "app/dialogs/questions.h"
 #include "app/help/help_windows.h"
 #include "app/window/main_window.h"
 #include "app/window/welcome_page.h"
@@ -16,6 +15,7 @@
 #include "widgets/timeline/timeline_view.h"
 
 #include <QActionGroup>
+#include <QCoreApplication>
 #include <QDockWidget>
 #include <QMenu>
 #include <QMenuBar>
@@ -42,8 +42,16 @@ public:
 private:
     void startMenu(const QString& title) { m_menu = m_window.menuBar()->addMenu(title); }
     // `keys` is a list such as "/; Ctrl+F".
-    QAction* add(QAction* action, const char* keys, bool needsJob = true);
-    QAction* add(const QString& text, const char* keys, const std::function<void()>& run, bool needsJob = true);
+    QAction* addAlways(QAction* action, const char* keys);
+    QAction* addAlways(const QString& text, const char* keys, const std::function<void()>& run);
+    // The same for an action that is enabled only while a job is open.
+    template <class... Arguments>
+    QAction* add(const Arguments&... arguments)
+    {
+        QAction* action = addAlways(arguments...);
+        QObject::connect(&m_window, &MainWindow::hasJobChanged, action, &QAction::setEnabled);
+        return action;
+    }
     QMenu* createRecentMenu();
     void addThemeMenu();
 
@@ -54,21 +62,19 @@ private:
     QMenu* m_menu = nullptr;
 };
 
-QAction* MenuBuilder::add(QAction* action, const char* keys, bool needsJob)
+QAction* MenuBuilder::addAlways(QAction* action, const char* keys)
 {
     if (*keys != '\0')
         action->setShortcuts(QKeySequence::listFromString(keys));
-    if (needsJob)
-        QObject::connect(&m_window, &MainWindow::hasJobChanged, action, &QAction::setEnabled);
     m_menu->addAction(action);
     return action;
 }
 
-QAction* MenuBuilder::add(const QString& text, const char* keys, const std::function<void()>& run, bool needsJob)
+QAction* MenuBuilder::addAlways(const QString& text, const char* keys, const std::function<void()>& run)
 {
     auto* action = new QAction(text, &m_window);
     QObject::connect(action, &QAction::triggered, &m_window, run);
-    return add(action, keys, needsJob);
+    return addAlways(action, keys);
 }
 
 QMenu* MenuBuilder::createRecentMenu()
@@ -95,13 +101,10 @@ void MenuBuilder::addFileMenu()
 {
     MainWindow& window = m_window;
     startMenu(tr("&File"));
-    add(
-        tr("&Open Folder…"), "Ctrl+O", [&window] { window.askForFolder(); }, false);
-    add(
-        tr("Open &Files or View…"), "Ctrl+Shift+O", [&window] { window.askForFiles(); }, false);
+    addAlways(tr("&Open Folder…"), "Ctrl+O", [&window] { window.askForFolder(); });
+    addAlways(tr("Open &Files or View…"), "Ctrl+Shift+O", [&window] { window.askForFiles(); });
     m_menu->addMenu(createRecentMenu());
-    add(
-        tr("Open the Si&mulated Job"), "", [&window] { window.openSample(); }, false);
+    addAlways(tr("Open the Si&mulated Job"), "", [&window] { window.openSample(); });
     QToolButton* open = iconButton("folder", tr("Open"));
     open->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     open->setPopupMode(QToolButton::InstantPopup);
@@ -115,14 +118,13 @@ void MenuBuilder::addFileMenu()
         QObject::connect(&window, &MainWindow::hasJobChanged, compare, [compare] { compare->setEnabled(false); });
     }
     add(tr("Reloa&d"), "F5; Ctrl+R", [&window] { window.reload(); });
-    QAction* cancel = add(
-        tr("Ca&ncel Loading"), "Ctrl+.", [&window] { window.driver().ask(&Explorer::cancelLoading); }, false);
+    QAction* cancel =
+        addAlways(tr("Ca&ncel Loading"), "Ctrl+.", [&window] { window.driver().ask(&Explorer::cancelLoading); });
     cancel->setEnabled(false);
     QObject::connect(&window.driver(), &ExplorerDriver::loadingChanged, cancel, &QAction::setEnabled);
     m_menu->addSeparator();
     add(tr("&Save View…"), "Ctrl+S", [&window] { window.askToSaveView(); });
-    add(
-        tr("Save Classification R&ules…"), "", [&window] { window.askToSaveRules(); }, false);
+    addAlways(tr("Save Classification R&ules…"), "", [&window] { window.askToSaveRules(); });
     QAction* exportView = add(tr("&Export…"), "Ctrl+E", [&window] { window.askToExport(); });
     exportView->setIcon(themedIcon("export"));
     exportView->setIconText(tr("Export"));
@@ -134,16 +136,11 @@ void MenuBuilder::addFileMenu()
     add(tr("Export Repor&t…"), "Ctrl+Shift+E", [&window] { window.askToWriteReport(); });
     add(tr("Copy View as &Image"), "Ctrl+Shift+C", [&window] { window.copyActiveView(); });
     m_menu->addSeparator();
-    const auto askForLimits = [&window] {
-        auto* dialog = new LimitsDialog(window.settings(), &window);
-        dialog->setAttribute(Qt::WA_DeleteOnClose);
-        dialog->open();
-    };
-    add(tr("Memory &and Cache…"), "", askForLimits, false)->setMenuRole(QAction::PreferencesRole);
+    addAlways(tr("Memory &and Cache…"), "", [&window] {
+        askForLimits(&window, window.settings());
+    })->setMenuRole(QAction::PreferencesRole);
     add(tr("&Close Job"), "Ctrl+W", [&window] { window.closeJob(); });
-    add(
-        tr("&Quit"), "Ctrl+Q", [&window] { window.close(); }, false)
-        ->setMenuRole(QAction::QuitRole);
+    addAlways(tr("&Quit"), "Ctrl+Q", [&window] { window.close(); })->setMenuRole(QAction::QuitRole);
 }
 
 void MenuBuilder::addSelectMenu()
@@ -198,10 +195,8 @@ void MenuBuilder::addGoMenu()
     ViewHistory& history = m_window.history();
     TimelineModel& model = m_timeline.model();
     startMenu(tr("&Go"));
-    QAction* back = add(
-        tr("&Back"), "Alt+Left", [&history] { history.goBack(); }, false);
-    QAction* forward = add(
-        tr("&Forward"), "Alt+Right", [&history] { history.goForward(); }, false);
+    QAction* back = addAlways(tr("&Back"), "Alt+Left", [&history] { history.goBack(); });
+    QAction* forward = addAlways(tr("&Forward"), "Alt+Right", [&history] { history.goForward(); });
     for (QAction* action : {back, forward}) {
         action->setIcon(themedIcon(action == back ? "left" : "right"));
         action->setIconVisibleInMenu(false);
@@ -256,7 +251,7 @@ void MenuBuilder::addViewMenu()
     add(rows.gpuOnly, "G");
     add(rows.dense, "Shift+R");
     add(rows.colorByName, "B");
-    add(rows.unpackReplays, "U", false);
+    addAlways(rows.unpackReplays, "U");
     m_menu->addSeparator();
     Selection& selection = m_window.selection();
     const auto addSwitch = [&](const QString& title, const Parameter& parameter, const char* on, const char* off) {
@@ -309,17 +304,9 @@ void MenuBuilder::addHelpMenu()
 {
     MainWindow& window = m_window;
     startMenu(tr("&Help"));
-    const auto showKeys = [&window] {
-        auto* sheet = new KeySheet(*window.menuBar(), &window);
-        sheet->setAttribute(Qt::WA_DeleteOnClose);
-        sheet->open();
-    };
-    add(
-        tr("&Manual"), "F1", [&window] { showManual(&window); }, false);
-    add(tr("&Keys and Mouse"), "?", showKeys, false);
-    add(
-        tr("&About Traceloom"), "", [&window] { showAbout(&window); }, false)
-        ->setMenuRole(QAction::AboutRole);
+    addAlways(tr("&Manual"), "F1", [&window] { showManual(&window); });
+    addAlways(tr("&Keys and Mouse"), "?", [&window] { showKeys(&window, *window.menuBar()); });
+    addAlways(tr("&About Traceloom"), "", [&window] { showAbout(&window); })->setMenuRole(QAction::AboutRole);
 }
 
 } // namespace

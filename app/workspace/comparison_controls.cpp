@@ -26,9 +26,7 @@ QWidget* createComparisonControls(Selection& selection, ExplorerDriver& driver)
 {
     QComboBox* own = choiceBox(QObject::tr("Step of the control"), {});
     QComboBox* other = choiceBox(QObject::tr("Step of the test"), {});
-    QToolButton* end = iconButton("close", QObject::tr("End the comparison"));
-    end->setObjectName("chip");
-    end->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    QToolButton* end = chipButton(QObject::tr("End the comparison"));
     const std::array<QWidget*, 4> aligners{plainLabel(QObject::tr("Align step")), own, plainLabel(QObject::tr("with")),
                                            other};
     auto* controls = new QWidget;

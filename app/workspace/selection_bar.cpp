@@ -12,14 +12,6 @@
 namespace traceloom {
 namespace {
 
-QToolButton* chipButton(const QString& name)
-{
-    QToolButton* chip = iconButton("close", name);
-    chip->setObjectName("chip");
-    chip->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    return chip;
-}
-
 bool isFullSearch(const std::optional<HighlightQuery>& query)
 {
     return query && query->recipe.front() == "search" && query->recipe[3] == "1";

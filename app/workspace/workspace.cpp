@@ -15,11 +15,11 @@
 #include "widgets/selection/query_recipe.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/timeline_panel.h"
-#include "widgets/timeline/timeline_view.h"
 
 #include <QApplication>
 #include <QDataStream>
 #include <QDockWidget>
+#include <QLayout>
 #include <QTabBar>
 
 namespace traceloom {

@@ -1,20 +1,6 @@
 #include "core/base/codec.h"
 
 namespace traceloom {
-namespace {
-
-// Wrapping, since the ranges that stand for all and for nothing are further apart than fits.
-Nanos wrappedSum(Nanos a, Nanos b)
-{
-    return Nanos(std::uint64_t(a) + std::uint64_t(b));
-}
-
-Nanos wrappedDifference(Nanos a, Nanos b)
-{
-    return Nanos(std::uint64_t(a) - std::uint64_t(b));
-}
-
-} // namespace
 
 void Encoder::putVarint(std::uint64_t value)
 {
@@ -25,6 +11,7 @@ void Encoder::putVarint(std::uint64_t value)
 
 void Encoder::put(TimeRange range)
 {
+    // Wrapping, since the ranges that stand for all and for nothing are further apart than fits.
     put(wrappedDifference(range.start, m_lastStart));
     put(wrappedDifference(range.end, range.start));
     m_lastStart = range.start;

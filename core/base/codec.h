@@ -209,6 +209,8 @@ public:
 
     // The size of a list, which cannot be more than the bytes that are left.
     std::size_t takeCount();
+    // What lies between this decoder and a copy of it that has gone on.
+    std::string_view bytesUpTo(const Decoder& later) const { return {m_rest.data(), later.m_rest.data()}; }
 
 private:
     template <class T>

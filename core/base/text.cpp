@@ -195,6 +195,12 @@ std::string pathText(const std::filesystem::path& path)
     return {text.begin(), text.end()};
 }
 
+std::string portableText(const std::filesystem::path& path)
+{
+    const std::u8string text = path.generic_u8string();
+    return {text.begin(), text.end()};
+}
+
 std::filesystem::path pathFromText(std::string_view utf8)
 {
     return std::u8string(utf8.begin(), utf8.end());

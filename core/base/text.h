@@ -19,6 +19,11 @@ constexpr bool mentions(std::string_view text, std::string_view part)
     return text.find(part) != std::string_view::npos;
 }
 
+constexpr std::string_view withoutByteOrderMark(std::string_view utf8)
+{
+    return utf8.substr(utf8.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
 std::string toLower(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
@@ -47,6 +52,8 @@ std::string printable(std::string_view text);
 std::string shortName(std::string_view name);
 
 std::string pathText(const std::filesystem::path& path);
+// With forward slashes on every system.
+std::string portableText(const std::filesystem::path& path);
 std::filesystem::path pathFromText(std::string_view utf8);
 
 } // namespace traceloom

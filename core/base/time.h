@@ -16,6 +16,16 @@ constexpr Nanos maxTime = 4'000'000'000'000'000'000;
 // 100 days. A longer one is an end time written as a duration, and sums of such would overflow.
 constexpr Nanos maxDuration = 100 * 86'400 * Nanos(1'000'000'000);
 
+constexpr std::int64_t wrappedSum(std::int64_t a, std::int64_t b)
+{
+    return std::int64_t(std::uint64_t(a) + std::uint64_t(b));
+}
+
+constexpr std::int64_t wrappedDifference(std::int64_t a, std::int64_t b)
+{
+    return std::int64_t(std::uint64_t(a) - std::uint64_t(b));
+}
+
 // Half-open: [start, end).
 struct TimeRange {
     Nanos start = 0;

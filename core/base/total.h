@@ -44,7 +44,7 @@ struct Total {
     Total& operator-=(Total other)
     {
         // -x is ~x + 1, and ~low is -low - 1, which always fits.
-        high = wrappedSum(high, wrappedSum(~other.high, 1));
+        high = wrappedDifference(high, other.high);
         return (*this += ~other.low) += 1;
     }
     friend Total operator+(Total a, Total b) { return a += b; }
@@ -52,12 +52,6 @@ struct Total {
     // Rounds towards zero.
     Total operator/(std::uint32_t divisor) const;
     friend auto operator<=>(const Total&, const Total&) = default;
-
-private:
-    static std::int64_t wrappedSum(std::int64_t a, std::int64_t b)
-    {
-        return std::int64_t(std::uint64_t(a) + std::uint64_t(b));
-    }
 };
 
 // For the codec.

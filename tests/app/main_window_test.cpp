@@ -1,4 +1,3 @@
-#include "app/dialogs/key_sheet.h"
 #include "tests/app/window_driver.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
@@ -349,7 +348,7 @@ void MainWindowTest::theSheetListsTheKeysAndNoneIsTakenTwice()
     }
     window.press(Qt::Key_Question);
     QStringList listed;
-    for (const QLabel* label : window.findChild<KeySheet*>()->findChildren<QLabel*>())
+    for (const QLabel* label : window.findChild<QDialog*>()->findChildren<QLabel*>())
         listed << label->text();
     for (const char* key : {"W", "F", "0", "Esc", ",", "]", "M", "R", "Q", "Shift+Enter", "Ctrl+wheel, pinch"})
         QVERIFY2(listed.contains(key), key);

@@ -58,6 +58,14 @@ QToolButton* iconButton(const QString& icon, const QString& name)
     return button;
 }
 
+QToolButton* chipButton(const QString& name)
+{
+    QToolButton* chip = iconButton("close", name);
+    chip->setObjectName("chip");
+    chip->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    return chip;
+}
+
 QToolButton* actionButton(QAction* action)
 {
     auto* button = new QToolButton;

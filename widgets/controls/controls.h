@@ -11,6 +11,8 @@ namespace traceloom {
 QLabel* plainLabel(const QString& text = {}, bool isMuted = false);
 QToolButton* textButton(const QString& text, const QString& tip, bool isCheckable = false);
 QToolButton* iconButton(const QString& icon, const QString& name);
+// Names something that is in force, and ends it with a click.
+QToolButton* chipButton(const QString& name);
 QToolButton* actionButton(QAction* action);
 QComboBox* choiceBox(const QString& name, const QStringList& choices);
 QLineEdit* filterField(const QString& placeholder);

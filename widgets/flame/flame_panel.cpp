@@ -21,14 +21,11 @@ FlamePanel::FlamePanel(Selection& selection, FlameBaseline baseline)
       m_baseline(baseline), m_metric(choiceBox(tr("Time to sum"), {tr("CPU time"), tr("GPU time")})),
       m_direction(choiceBox(tr("Direction"), {tr("Top-down"), tr("Bottom-up")})),
       m_hidePython(textButton(tr("Hide Python"), tr("Leave out Python frames"), true)),
-      m_focusChip(iconButton("close", tr("Show all frames again"))),
-      m_back(iconButton("left", tr("Zoom back (Backspace)"))),
+      m_focusChip(chipButton(tr("Show all frames again"))), m_back(iconButton("left", tr("Zoom back (Backspace)"))),
       m_reset(textButton(tr("Reset zoom"), tr("Show the whole graph"))), m_search(filterField(tr("Search frames"))),
       m_view(new FlameView), m_shownInputs(selection.inputs())
 {
     m_metric->setCurrentIndex(int(FlameMetric::GpuTime));
-    m_focusChip->setObjectName("chip");
-    m_focusChip->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     for (QWidget* control :
          std::initializer_list<QWidget*>{m_metric, m_direction, m_hidePython, m_back, m_reset, m_focusChip})
         addControl(control);

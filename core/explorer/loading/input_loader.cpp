@@ -1,6 +1,5 @@
 #include "core/explorer/loading/input_loader.h"
 
-#include "core/base/text.h"
 #include "core/layout/rank_layout.h"
 #include "core/storage/summarise.h"
 #include "core/structure/ranks/capture_merge.h"

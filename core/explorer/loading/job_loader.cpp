@@ -93,7 +93,7 @@ void JobLoader::loadShare(const LoadPlan& plan, InputLoader& loader)
         }
         ++m_finishedCount;
     });
-    m_counts = {std::ssize(plan.inputs), std::ssize(share), readCount};
+    m_counts = {std::ssize(share), readCount};
 }
 
 // The task that finishes last finds all entries there, and so gets to join the captures of each rank.

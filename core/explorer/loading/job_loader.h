@@ -20,7 +20,6 @@ struct LoadProgress {
 
 // How the inputs were come by.
 struct LoadCounts {
-    std::int64_t inAll = 0;
     std::int64_t owned = 0; // by this shard
     std::int64_t read = 0;  // of those, from their traces
     bool isWhole = true;    // else other shards are not done, and the job has no ranks

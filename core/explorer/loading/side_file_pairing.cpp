@@ -1,6 +1,5 @@
 #include "core/explorer/loading/side_file_pairing.h"
 
-#include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/model/scope.h"
 #include "core/producers/pytorch/operator_links.h"

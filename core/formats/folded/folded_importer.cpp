@@ -1,6 +1,6 @@
 #include "core/base/format.h"
+#include "core/base/text.h"
 #include "core/formats/importer.h"
-#include "core/formats/sources/utf16_source.h"
 
 #include <unordered_map>
 #include <utility>

@@ -1,10 +1,10 @@
 #include "core/formats/json/trace_reader.h"
 
 #include "core/base/format.h"
+#include "core/base/text.h"
 #include "core/formats/json/event_borders.h"
 #include "core/formats/json/event_list.h"
 #include "core/formats/json/json_text.h"
-#include "core/formats/sources/utf16_source.h"
 
 #include <utility>
 

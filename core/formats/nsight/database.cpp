@@ -26,10 +26,10 @@ std::string uriOf(const std::string& file)
     if (!std::filesystem::is_regular_file(path, error) ||
         !std::ifstream(path, std::ios::binary).read(magic.data(), std::ssize(magic)) || magic != sqliteMagic)
         return {};
-    const std::u8string whole = std::filesystem::absolute(path, error).generic_u8string();
+    const std::string whole = portableText(std::filesystem::absolute(path, error));
     std::string uri = whole.starts_with('/') ? "file://" : "file:///";
-    for (const char8_t c : whole)
-        uri += c == '?' ? "%3f" : c == '#' ? "%23" : c == '%' ? "%25" : std::string(1, char(c));
+    for (const char c : whole)
+        uri += c == '?' ? "%3f" : c == '#' ? "%23" : c == '%' ? "%25" : std::string(1, c);
     return uri + "?immutable=1";
 }
 

@@ -1,8 +1,6 @@
-#include "core/base/format.h"
 #include "core/formats/importer.h"
 #include "core/formats/perfetto/perfetto_events.h"
-#include "core/formats/sources/gzip_source.h"
-#include "core/formats/sources/zstd_source.h"
+#include "core/formats/sources/decoders.h"
 
 namespace traceloom {
 namespace {

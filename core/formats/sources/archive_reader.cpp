@@ -10,10 +10,6 @@
 #include <utility>
 #include <vector>
 
-#ifdef __APPLE__
-#include <xlocale.h>
-#endif
-
 namespace traceloom {
 namespace {
 

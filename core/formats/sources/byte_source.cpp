@@ -1,9 +1,7 @@
 #include "core/formats/sources/byte_source.h"
 
 #include "core/formats/sources/archive_reader.h"
-#include "core/formats/sources/gzip_source.h"
-#include "core/formats/sources/utf16_source.h"
-#include "core/formats/sources/zstd_source.h"
+#include "core/formats/sources/decoders.h"
 
 #include <array>
 #include <cerrno>

@@ -1,4 +1,4 @@
-#include "core/formats/sources/gzip_source.h"
+#include "core/formats/sources/decoders.h"
 
 #include <isa-l/igzip_lib.h>
 
@@ -10,7 +10,7 @@ namespace {
 
 class GzipSource final : public ByteSource {
 public:
-    GzipSource(std::unique_ptr<ByteSource> compressed, bool isZlib) : m_compressed(std::move(compressed))
+    GzipSource(ByteSourcePtr compressed, bool isZlib) : m_compressed(std::move(compressed))
     {
         isal_inflate_init(&m_state);
         if (isZlib)
@@ -79,7 +79,7 @@ private:
         m_state.crc_flag = ISAL_GZIP_NO_HDR_VER;
     }
 
-    std::unique_ptr<ByteSource> m_compressed;
+    ByteSourcePtr m_compressed;
     std::vector<char> m_input = std::vector<char>(128 * 1024);
     inflate_state m_state{};
     isal_gzip_header m_header{}; // with no buffers, so that its texts are skipped
@@ -90,7 +90,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<ByteSource> inflateGzip(std::unique_ptr<ByteSource> compressed)
+ByteSourcePtr inflateGzip(ByteSourcePtr compressed)
 {
     return std::make_unique<GzipSource>(std::move(compressed), false);
 }

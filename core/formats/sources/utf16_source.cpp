@@ -1,4 +1,4 @@
-#include "core/formats/sources/utf16_source.h"
+#include "core/formats/sources/decoders.h"
 
 #include "core/base/text.h"
 

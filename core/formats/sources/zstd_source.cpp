@@ -1,4 +1,4 @@
-#include "core/formats/sources/zstd_source.h"
+#include "core/formats/sources/decoders.h"
 
 #include <zstd.h>
 

@@ -136,7 +136,7 @@ void JsonValue::refuse(const std::string& cause) const
     throw BadFile(cause + " (" + m_file->lineOf(m_path) + ")");
 }
 
-JsonFile::JsonFile(std::string_view text) : m_text(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0))
+JsonFile::JsonFile(std::string_view text) : m_text(withoutByteOrderMark(text))
 {
     if (m_parser.allocate(m_text.size(), deepestNesting) != simdjson::SUCCESS ||
         m_parser.parse(m_text).get(m_root) != simdjson::SUCCESS)

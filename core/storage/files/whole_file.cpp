@@ -20,25 +20,6 @@ fs::path linkTarget(fs::path path)
     return path;
 }
 
-void replaceFile(const fs::path& path, fs::file_status old, std::string_view content)
-{
-    if (fs::exists(old) && !std::ofstream(path, std::ios::app)) // a rename would not mind that it is read-only
-        throw std::system_error(errno, std::generic_category());
-    std::random_device random;
-    const fs::path unfinished =
-        path.parent_path() / (std::to_string(std::uint64_t(random()) << 32 | random()) + ".traceloom-part");
-    std::error_code ignored;
-    try {
-        writeDurably(unfinished, content);
-        if (fs::exists(old))
-            fs::permissions(unfinished, old.permissions(), ignored);
-        fs::rename(unfinished, path);
-    } catch (const std::system_error&) {
-        fs::remove(unfinished, ignored);
-        throw;
-    }
-}
-
 } // namespace
 
 std::string readWholeFile(const fs::path& path)
@@ -56,13 +37,34 @@ std::string readWholeFile(const fs::path& path)
     return text;
 }
 
+void replaceFile(const fs::path& path, std::string_view content, std::optional<fs::perms> permissions)
+{
+    std::random_device random;
+    const fs::path unfinished =
+        path.parent_path() / std::to_string(std::uint64_t(random()) << 32 | random()).append(unfinishedEnding);
+    std::error_code ignored;
+    try {
+        writeDurably(unfinished, content);
+        if (permissions)
+            fs::permissions(unfinished, *permissions, ignored);
+        fs::rename(unfinished, path);
+    } catch (const std::system_error&) {
+        fs::remove(unfinished, ignored);
+        throw;
+    }
+}
+
 void writeWholeFile(const fs::path& path, std::string_view content)
 {
     try {
         if (const fs::file_status old = fs::status(path); fs::is_other(old) || fs::is_directory(old))
             writeDurably(path, content); // a device or a pipe must not be replaced
+        else if (!fs::exists(old))
+            replaceFile(linkTarget(path), content);
+        else if (std::ofstream(path, std::ios::app).is_open()) // a rename would not mind that it is read-only
+            replaceFile(linkTarget(path), content, old.permissions());
         else
-            replaceFile(linkTarget(path), old, content);
+            throw std::system_error(errno, std::generic_category());
     } catch (const std::system_error& error) {
         throw std::runtime_error(pathText(path) + ": Could not be written: " + error.code().message() + ".");
     }

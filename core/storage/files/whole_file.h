@@ -1,10 +1,13 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <stdexcept>
 #include <string>
 
 namespace traceloom {
+
+constexpr std::string_view unfinishedEnding = ".traceloom-part";
 
 // What is wrong with a file, as a phrase without its name.
 struct BadFile : std::runtime_error {
@@ -14,7 +17,12 @@ struct BadFile : std::runtime_error {
 // For files of our own, which are small. Throws BadFile.
 std::string readWholeFile(const std::filesystem::path& path);
 
-// Writes the file whole, or leaves it as it was. Throws std::runtime_error with a sentence that names it and the cause.
+// Writes an unfinished file beside it, and renames that once it is on the disk. Throws std::system_error.
+void replaceFile(const std::filesystem::path& path, std::string_view content,
+                 std::optional<std::filesystem::perms> permissions = {});
+
+// Writes a user's file whole, or leaves it as it was. Throws std::runtime_error with a sentence that names it and the
+// cause.
 void writeWholeFile(const std::filesystem::path& path, std::string_view content);
 
 } // namespace traceloom

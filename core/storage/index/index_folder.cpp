@@ -32,12 +32,6 @@ std::string hashName(std::string_view text)
     return digits;
 }
 
-std::string portableText(const fs::path& path)
-{
-    const std::u8string text = path.generic_u8string();
-    return {text.begin(), text.end()};
-}
-
 template <class Decode>
 auto decodeFile(const fs::path& path, Decode decode) -> std::optional<decltype(decode(SealedContent()))>
 {

@@ -1,13 +1,11 @@
 #include "core/storage/index/sealed_file.h"
 
-#include "core/base/system.h"
 #include "core/base/text.h"
 
 #include <isa-l/crc.h>
 #include <zstd.h>
 
 #include <fstream>
-#include <random>
 
 namespace traceloom {
 namespace {
@@ -64,16 +62,10 @@ void writeSealedFile(const std::filesystem::path& path, const SealedContent& con
     const std::string checked = littleEndian(content.version).append(frame, 0, size);
     const std::string bytes = std::string(signature) + checksumOf(checked) + checked;
     for (int attemptsLeft = 8;; --attemptsLeft) {
-        std::random_device random;
-        std::filesystem::path unfinished = path;
-        unfinished += "." + std::to_string(std::uint64_t(random()) << 32 | random()).append(unfinishedEnding);
         try {
-            writeDurably(unfinished, bytes);
-            std::filesystem::rename(unfinished, path);
+            replaceFile(path, bytes);
             return;
         } catch (const std::system_error& error) {
-            std::error_code ignored;
-            std::filesystem::remove(unfinished, ignored);
             if (error.code() != std::errc::no_such_file_or_directory || attemptsLeft == 0)
                 throw IndexNotWritten(pathText(path) + ": Could not be written: " + error.code().message() + ".");
         }

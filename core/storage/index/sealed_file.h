@@ -1,10 +1,8 @@
 #pragma once
 
+#include "core/storage/files/whole_file.h"
+
 #include <cstdint>
-#include <filesystem>
-#include <optional>
-#include <stdexcept>
-#include <string>
 
 namespace traceloom {
 
@@ -13,7 +11,6 @@ namespace traceloom {
 constexpr std::uint32_t indexVersion = 2;
 constexpr std::string_view manifestName = "job.traceloom-index";
 constexpr std::string_view summaryEnding = ".traceloom-summary";
-constexpr std::string_view unfinishedEnding = ".traceloom-part";
 
 // The text is a phrase without the file's name.
 struct DamagedIndex : std::runtime_error {

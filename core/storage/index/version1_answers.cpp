@@ -1,4 +1,4 @@
-#include "core/storage/index/version1_answers.h"
+#include "core/storage/index/version1.h"
 
 #include "core/analysis/compare/trace_diff.h"
 #include "core/analysis/kernels/kernel_groups.h"
@@ -6,7 +6,7 @@
 #include "core/analysis/time/class_times.h"
 #include "core/base/text.h"
 
-namespace traceloom {
+namespace traceloom::version1 {
 namespace {
 
 // The layouts of version 1, which go by position and never change.
@@ -112,7 +112,7 @@ void migrateRows(RankSummary& summary, const std::string& name, std::string_view
 
 } // namespace
 
-void migrateVersion1Answers(RankSummary& summary)
+void migrateAnswers(RankSummary& summary)
 {
     migrateClassTimes(summary);
     migrateKernelGroups(summary);
@@ -122,4 +122,4 @@ void migrateVersion1Answers(RankSummary& summary)
         migrateRows(summary, std::string(name), columns);
 }
 
-} // namespace traceloom
+} // namespace traceloom::version1

@@ -267,8 +267,7 @@ SavedView readSavedView(const fs::path& path)
 std::string encodeSavedView(const SavedView& view, const fs::path& path)
 {
     const auto pathJson = [folder = realPath(absolutePath(path).parent_path())](const fs::path& input) {
-        const std::u8string way = realPath(input).lexically_proximate(folder).generic_u8string();
-        return jsonString(std::string(way.begin(), way.end()));
+        return jsonString(portableText(realPath(input).lexically_proximate(folder)));
     };
     Members settings;
     for (const auto& [key, value] : view.parameters.changed())

@@ -1,8 +1,9 @@
-#include "app/dialogs/key_sheet.h"
+#include "app/help/help_windows.h"
 
 #include "widgets/controls/controls.h"
 
 #include <QAction>
+#include <QDialog>
 #include <QGridLayout>
 #include <QMenu>
 #include <QMenuBar>
@@ -35,7 +36,7 @@ void collectKeys(const QMenu& menu, KeySection& section)
 
 std::vector<KeySection> keySections(const QMenuBar& menus)
 {
-    const auto text = [](const char* english) { return KeySheet::tr(english); };
+    const auto text = [](const char* english) { return QObject::tr(english); };
     std::vector<KeySection> sections{{text("Mouse on the timeline"),
                                       {{text("Click"), text("Select a slice or a gap")},
                                        {text("Double-click"), text("Zoom to the slice")},
@@ -64,11 +65,13 @@ std::vector<KeySection> keySections(const QMenuBar& menus)
 
 } // namespace
 
-KeySheet::KeySheet(const QMenuBar& menus, QWidget* parent) : QDialog(parent)
+void showKeys(QWidget* parent, const QMenuBar& menus)
 {
     constexpr int longestColumn = 29;
-    setWindowTitle(tr("Keys and Mouse"));
-    auto* grid = new QGridLayout(this);
+    auto* sheet = new QDialog(parent);
+    sheet->setAttribute(Qt::WA_DeleteOnClose);
+    sheet->setWindowTitle(QObject::tr("Keys and Mouse"));
+    auto* grid = new QGridLayout(sheet);
     grid->setContentsMargins(24, 8, 24, 20);
     grid->setHorizontalSpacing(12);
     grid->setVerticalSpacing(3);
@@ -90,7 +93,8 @@ KeySheet::KeySheet(const QMenuBar& menus, QWidget* parent) : QDialog(parent)
             grid->addWidget(plainLabel(effect, true), row++, column + 1);
         }
     }
-    connect(new QShortcut(Qt::Key_Question, this), &QShortcut::activated, this, &QDialog::accept);
+    QObject::connect(new QShortcut(Qt::Key_Question, sheet), &QShortcut::activated, sheet, &QDialog::accept);
+    sheet->open();
 }
 
 } // namespace traceloom
