@@ -159,22 +159,21 @@ HighlightQuery rowQuery(const Analysis& analysis, const Parameters& parameters, 
     return {.label = std::move(label), .recipe = std::move(recipe), .prepare = prepare};
 }
 
-std::optional<HighlightQuery> rowQueryFromRecipe(const QueryRecipe& recipe)
+RowChoice rowChoiceOf(const QueryRecipe& recipe)
 {
     const Analysis* analysis = recipe.size() >= 3 && recipe.size() % 3 == 0 ? findView(recipe[1]) : nullptr;
-    if (analysis == nullptr || analysis->slicesOf == nullptr)
-        return std::nullopt;
-    Parameters parameters;
-    RowFilter filter;
+    if (analysis == nullptr || recipe.front() != "rows" || analysis->slicesOf == nullptr)
+        return {};
+    RowChoice choice{analysis};
     for (std::size_t i = 3; i < recipe.size(); i += 3) {
         const auto own = std::ranges::find(analysis->parameters, recipe[i + 1], &Parameter::key);
         const Parameter* parameter = own != analysis->parameters.end() ? *own : findParameter(recipe[i + 1]);
         if (recipe[i] == "where")
-            filter.set(recipe[i + 1], recipe[i + 2]);
-        else if (parameter == nullptr || !parameters.set(*parameter, recipe[i + 2]))
-            return std::nullopt;
+            choice.filter.set(recipe[i + 1], recipe[i + 2]);
+        else if (parameter == nullptr || !choice.parameters.set(*parameter, recipe[i + 2]))
+            return {};
     }
-    return rowQuery(*analysis, parameters, filter, recipe[2]);
+    return choice;
 }
 
 } // namespace traceloom

@@ -25,6 +25,13 @@ Table runAnalysis(std::string_view name, const Job& job, const Scope& scope = {}
 // The slices behind some rows of an analysis.
 HighlightQuery rowQuery(const Analysis& analysis, const Parameters& parameters, const RowFilter& filter,
                         std::string label);
-std::optional<HighlightQuery> rowQueryFromRecipe(const QueryRecipe& recipe);
+
+// What a rowQuery was made from.
+struct RowChoice {
+    const Analysis* analysis = nullptr; // null if the recipe is of another kind, or malformed
+    Parameters parameters;
+    RowFilter filter;
+};
+RowChoice rowChoiceOf(const QueryRecipe& recipe);
 
 } // namespace traceloom

@@ -184,15 +184,10 @@ std::array<std::vector<SliceId>, 2> summarySlices(const Rank& rank)
     return rank.work.empty() ? hostSummary(rank) : deviceSummary(rank);
 }
 
-std::array<Lane, 2> summaryLanes(const Rank& rank)
-{
-    auto summary = summarySlices(rank);
-    return {Lane(rank, std::move(summary[0])), Lane(rank, std::move(summary[1]))};
-}
-
 LaneLayout layOutLanes(const Rank& rank)
 {
-    LaneLayout layout{summaryLanes(rank)};
+    auto summary = summarySlices(rank);
+    LaneLayout layout{{Lane(rank, std::move(summary[0])), Lane(rank, std::move(summary[1]))}};
     const std::vector<char> marksSteps = rank.stepMarkerTypes();
     for (TrackId index = 0; index < rank.tracks.size(); ++index)
         layout.groups.push_back({{index}, lanesOfTrack(rank, rank.tracks[index], marksSteps)});

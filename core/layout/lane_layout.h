@@ -26,7 +26,6 @@ struct LaneLayout {
 };
 
 std::array<std::vector<SliceId>, 2> summarySlices(const Rank& rank);
-std::array<Lane, 2> summaryLanes(const Rank& rank);
 LaneLayout layOutLanes(const Rank& rank);
 
 } // namespace traceloom

@@ -38,17 +38,6 @@ Counter rateOf(const Counter& sums)
 
 } // namespace
 
-void layOutCounters(const Rank& rank, RankLayout& layout)
-{
-    layout.rates.clear();
-    for (const Counter& counter : rank.counters)
-        layout.rates.push_back(counter.isAccumulated ? rateOf(counter) : Counter());
-    layout.levels = levelCounters(rank);
-    layout.counters.clear();
-    for (std::size_t i = 0; i < rank.counters.size() + layout.levels.size(); ++i)
-        layout.counters.emplace_back(layout.counter(rank, i));
-}
-
 std::shared_ptr<const RankLayout> layOutRank(const Rank& rank, const std::stop_token& stop)
 {
     auto layout = std::make_shared<RankLayout>();
@@ -58,7 +47,11 @@ std::shared_ptr<const RankLayout> layOutRank(const Rank& rank, const std::stop_t
     throwIfStopped(stop);
     layout->stacks = internCallStacks(rank);
     throwIfStopped(stop);
-    layOutCounters(rank, *layout);
+    for (const Counter& counter : rank.counters)
+        layout->rates.push_back(counter.isAccumulated ? rateOf(counter) : Counter());
+    layout->levels = levelCounters(rank);
+    for (std::size_t i = 0; i < rank.counters.size() + layout->levels.size(); ++i)
+        layout->counters.emplace_back(layout->counter(rank, i));
     for (const SliceType& type : rank.types)
         layout->labels.push_back(displayName(rank.strings[type.name], type.role));
 

@@ -38,9 +38,6 @@ struct RankLayout {
 
 std::shared_ptr<const RankLayout> layOutRank(const Rank& rank, const std::stop_token& stop = {});
 
-// Fills `levels` and `counters`.
-void layOutCounters(const Rank& rank, RankLayout& layout);
-
 // A name as the views show it: safe to print, and short if it is a kernel's.
 std::string displayName(std::string_view name, Role role);
 

@@ -13,6 +13,7 @@
 
 #include <QCheckBox>
 #include <QListWidget>
+#include <QScrollBar>
 #include <QTabBar>
 #include <QTextBrowser>
 #include <QTreeView>
@@ -51,6 +52,7 @@ private slots:
     void theKeyFollowsTheChainOfLateRanks();
     void clocksCanBeLeftAsRecorded();
     void rowsAndSettingsDriveTheHighlight();
+    void aTopKernelStaysLitWhenASettingChanges();
     void anEmptyPageSaysWhatToRecord();
     void twoRunsShareTheTimelineAndASavedView();
     void aRankIsComparedWithItsPeers();
@@ -149,6 +151,22 @@ void AnalysisPanelsTest::rowsAndSettingsDriveTheHighlight()
     window.clickButton("Mark all");
 
     QVERIFY(!window.selection().highlight()->ranks.at(0).path.empty());
+}
+
+void AnalysisPanelsTest::aTopKernelStaysLitWhenASettingChanges()
+{
+    Window window({}, true);
+    window.clickButton("Try a simulated job");
+    const Answer summary = answerOf(*findView("summary"), contextOf(window.selection().inputs(), {}));
+    const std::string label = std::get<Bars>(summary.charts.back().chart).bars.front().label;
+    auto& page = window.named<BoardView>("Summary page");
+    page.verticalScrollBar()->setValue(page.verticalScrollBar()->value() + int(page.boxOfPart(label).top()));
+    clickPart(window, "Summary page", label);
+    const std::int64_t count = window.selection().highlight()->count;
+    QVERIFY(count > 0);
+    window.selection().setParameter(*findParameter("min_kernels"), "2");
+    settle();
+    QCOMPARE(window.selection().highlight()->count, count);
 }
 
 void AnalysisPanelsTest::anEmptyPageSaysWhatToRecord()

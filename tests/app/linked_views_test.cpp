@@ -29,7 +29,7 @@ class LinkedViewsTest : public QObject {
     static std::vector<double> litInOverlap(Window& window)
     {
         window.showPanel("overlap");
-        return window.chart("Overlap by rank").data().rows.front().lit;
+        return window.chart("Overlap by rank").data().bars.front().lit;
     }
 
     static QStringList litKernels(Window& window)
@@ -90,7 +90,7 @@ void LinkedViewsTest::aDraggedRangeRecomputesTheOtherThree()
     QCOMPARE(contents.model()->rowCount(), 2);
     QCOMPARE(cellText(contents, 0, 2), "2.000 ms");
     window.showPanel("overlap");
-    QCOMPARE(window.chart("Overlap by rank").data().rows.front().note, "100.0 %");
+    QCOMPARE(window.chart("Overlap by rank").data().bars.front().note, std::string("100.0 %"));
     window.showPanel("flame");
     QCOMPARE(window.flame().graph()->frames.front().total, 5 * ms + 2);
 

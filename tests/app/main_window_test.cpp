@@ -405,7 +405,7 @@ void MainWindowTest::aKernelCanBeReclassifiedWithoutReloading()
     QCOMPARE(colorAt(window.timeline(), window.pointOn("gemm") + QPoint(0, -5)),
              currentTheme().rgb(Swatch::Communication));
     window.showPanel("overlap");
-    QCOMPARE(window.chart("Overlap by rank").data().rows.front().note, "0.0 %");
+    QCOMPARE(window.chart("Overlap by rank").data().bars.front().note, std::string("0.0 %"));
 
     Window later(m_job.path());
     QCOMPARE(later.rank().typeOf(sliceNamed(later.rank(), "gemm")).workClass, WorkClass::Communication);

@@ -100,9 +100,11 @@ void DrawingTest::theRulerCountsNanosecondsDeepInAZoom()
 
 void DrawingTest::barsAreDrawnWhereTheyAreClicked()
 {
-    BarChartData chartData{.title = "Title", .series = {{Swatch::Computation}, {Swatch::Communication}}};
+    Bars chartData{.title = "Title",
+                   .series = {{"", Swatch::Computation}, {"", Swatch::Communication}},
+                   .style = BarStyle::Scaled};
     for (int row = 0; row < 1024; ++row)
-        chartData.rows.push_back({"Rank " + QString::number(row), "note", {300.0 + row, 500.0}});
+        chartData.bars.push_back({"Rank " + std::to_string(row), {300.0 + row, 500.0}, {}, "note"});
     for (const int height : {70, 300}) {
         QImage image(800, height, QImage::Format_RGB32);
         image.fill(paper);

@@ -1,6 +1,7 @@
 #include "widgets/analysis/analysis_page.h"
 
 #include "core/analysis/registry.h"
+#include "widgets/charts/board_view.h"
 #include "widgets/support/qt_text.h"
 
 #include <QtMath>
@@ -12,22 +13,21 @@ constexpr std::size_t rowsInFigure = 15;
 
 } // namespace
 
-AnalysisPage pageOf(Answer answer, const Inputs& inputs)
+AnalysisPage pageOf(Answer answer)
 {
-    AnalysisPage page{answer.analysis, inputs};
-    page.inputs.highlight.reset();
+    AnalysisPage page{answer.analysis};
     page.content = freedInBackground(std::make_shared<const TableContent>(TableContent{std::move(answer.table)}));
-    page.board.add(std::move(answer.charts));
+    page.board = Board(std::move(answer.charts));
     page.answer = shareAnswer(std::move(answer));
     return page;
 }
 
-Figure analysisFigure(const AnalysisPage& page)
+Figure analysisFigure(const AnalysisPage& page, Inputs inputs)
 {
+    inputs.highlight.reset(); // it changes nothing here
     const Analysis& analysis = *page.analysis;
     Statements remarks{
-        {},
-        {{.text = page.table().rows.empty() ? withAdvice(analysis.whenEmpty, *page.inputs.job) : analysis.howToRead}}};
+        {}, {{.text = page.table().rows.empty() ? withAdvice(analysis.whenEmpty, *inputs.job) : analysis.howToRead}}};
     if (page.table().rows.empty() && lacksRanks(page.table()))
         remarks.lines.clear();
     for (const Diagnostic& note : page.table().notes)
@@ -39,9 +39,9 @@ Figure analysisFigure(const AnalysisPage& page)
     if (!page.table().rows.empty() && !page.isProse())
         board.add(pictureOfRows(page.table(), rowsInFigure));
 
-    QString subtitle = subtitleFor(page.inputs);
+    QString subtitle = subtitleFor(inputs);
     for (const Parameter* parameter : analysis.parameters) {
-        if (const std::string_view value = page.inputs.parameters.text(*parameter); value != parameter->standard)
+        if (const std::string_view value = inputs.parameters.text(*parameter); value != parameter->standard)
             subtitle += " · " + toQt(parameter->key) + '=' + printableText(value);
     }
     return boardFigure(toQt(analysis.title), subtitle, std::move(board));
@@ -77,15 +77,16 @@ void followRows(Selection& selection, const Analysis& analysis, const RowFilter&
         });
 }
 
-std::pair<const Analysis*, RowFilter> followedRows(const Selection& selection)
+void linkToSelection(BoardView& view, Selection& selection)
 {
-    const QueryRecipe recipe = selection.query() ? selection.query()->recipe : QueryRecipe();
-    if (recipe.size() < 3 || recipe.front() != "rows")
-        return {};
-    RowFilter filter;
-    for (std::size_t i = 3; i + 2 < recipe.size() && recipe[i] == "where"; i += 3)
-        filter.set(recipe[i + 1], recipe[i + 2]);
-    return {findView(recipe[1]), std::move(filter)};
+    QObject::connect(&view, &BoardView::chosen, &selection,
+                     [&selection](const Analysis& analysis, const RowFilter& filter, const std::string& label) {
+                         followRows(selection, analysis, filter, label);
+                     });
+    QObject::connect(&selection, &Selection::queryChanged, &view, [&view, &selection] {
+        const RowChoice rows = selection.chosenRows();
+        view.setChosen(rows.analysis, rows.filter);
+    });
 }
 
 } // namespace traceloom

@@ -7,10 +7,11 @@
 
 namespace traceloom {
 
+class BoardView;
+
 // All that one analysis has to show for some inputs.
 struct AnalysisPage {
     const Analysis* analysis = nullptr;
-    Inputs inputs;
     AnswerPtr answer; // its table and charts have gone into the two below
     TableContentPtr content;
     Board board;
@@ -20,16 +21,16 @@ struct AnalysisPage {
     bool isProse() const { return analysis->setsScope; }
 };
 
-AnalysisPage pageOf(Answer answer, const Inputs& inputs);
+AnalysisPage pageOf(Answer answer);
 
 // Its charts, and the first rows of its table.
-Figure analysisFigure(const AnalysisPage& page);
+Figure analysisFigure(const AnalysisPage& page, Inputs inputs);
 
 Figure boardFigure(QString title, QString subtitle, Board board);
 
 // Highlights the slices behind some rows, and brings them into view.
 void followRows(Selection& selection, const Analysis& analysis, const RowFilter& filter, const std::string& label);
-// The analysis and the filter of the highlight, if it is such a one.
-std::pair<const Analysis*, RowFilter> followedRows(const Selection& selection);
+// A click on the board follows its rows, and the board dims what the followed rows leave out.
+void linkToSelection(BoardView& view, Selection& selection);
 
 } // namespace traceloom

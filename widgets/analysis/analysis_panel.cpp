@@ -8,12 +8,8 @@
 #include "widgets/tables/table_view.h"
 
 #include <QBoxLayout>
-#include <QLabel>
-#include <QLineEdit>
 #include <QListWidget>
-#include <QSplitter>
 #include <QTabBar>
-#include <QToolButton>
 
 namespace traceloom {
 namespace {
@@ -76,14 +72,9 @@ AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::ve
             [this, &selection] { followRows(selection, *page().analysis, {}, page().analysis->title); });
     connect(m_table, &TableView::rowChosen, this, &AnalysisPanel::chooseRow);
     connect(m_table, &TableView::rowActivated, this, [&selection] { selection.visitMatch(true); });
-    connect(m_board, &BoardView::chosen, this,
-            [&selection](const Analysis& analysis, const RowFilter& filter, const std::string& label) {
-                followRows(selection, analysis, filter, label);
-            });
+    linkToSelection(*m_board, selection);
     connect(&selection, &Selection::queryChanged, this, [this, &selection] {
-        const auto [analysis, filter] = followedRows(selection);
-        m_board->setChosen(analysis, filter);
-        if (analysis != page().analysis)
+        if (selection.chosenRows().analysis != page().analysis)
             m_table->showChosenRow(std::nullopt);
     });
     // Also where nothing is refreshed, as after "Read all ranks".
@@ -198,24 +189,16 @@ void AnalysisPanel::turnTo(std::size_t page)
     invalidate();
 }
 
-void AnalysisPanel::forgetInputs()
-{
-    if (m_shown.inputs.job)
-        m_shown.inputs = withoutDetail(m_shown.inputs);
-}
-
 void AnalysisPanel::refresh()
 {
-    Inputs inputs = selection().inputs();
-    inputs.highlight.reset();
-    if (m_shown.analysis != nullptr && inputs == m_shown.inputs) {
+    if (m_shown.analysis != nullptr && wantedInputs() == shownInputs()) {
         job().cancel();
         dimUnlitRows();
         return;
     }
-    job().start(
-        [inputs, analysis = page().analysis](const Execution& execution) {
-            return pageOf(answerOf(*analysis, contextOf(inputs, execution)), inputs);
+    compute(
+        [analysis = page().analysis](const Inputs& inputs, const Execution& execution) {
+            return pageOf(answerOf(*analysis, contextOf(inputs, execution)));
         },
         [this](AnalysisPage computed) { present(std::move(computed)); });
 }
@@ -231,7 +214,7 @@ void AnalysisPanel::present(AnalysisPage page)
     }
     m_notes->setText(notes.join(' '));
     m_notes->setVisible(!notes.isEmpty());
-    m_emptyNotice->setText(m_shown.inputs.job->isEmpty() ? QString() : emptyText(m_shown.analysis->whenEmpty));
+    m_emptyNotice->setText(shownInputs().job->isEmpty() ? QString() : emptyText(m_shown.analysis->whenEmpty));
     m_board->setBoard(m_shown.board);
     m_table->table().setContent(m_shown.content);
     dimUnlitRows();

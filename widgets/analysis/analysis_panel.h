@@ -36,7 +36,6 @@ public:
 
 protected:
     void refresh() override;
-    void forgetInputs() override;
     bool measuresHighlight() const override { return false; }
 
 private:

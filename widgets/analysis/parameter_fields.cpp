@@ -5,8 +5,6 @@
 
 #include <QCheckBox>
 #include <QHBoxLayout>
-#include <QLabel>
-#include <QLineEdit>
 
 namespace traceloom {
 

@@ -16,12 +16,10 @@ public:
 
 protected:
     void refresh() override;
-    void forgetInputs() override;
     bool measuresHighlight() const override { return false; }
 
 private:
     BoardView* m_view;
-    Inputs m_shownInputs;
 };
 
 } // namespace traceloom

@@ -24,17 +24,23 @@ constexpr qreal usualRowHeight = 24;
 constexpr qreal greatestRowHeight = 34;
 constexpr qreal barShare = 0.72;
 
-double sumOf(const BarRow& row)
+// Only time has one.
+bool hasAxis(const Bars& chart)
 {
-    return std::accumulate(row.values.begin(), row.values.end(), 0.0);
+    return chart.style == BarStyle::Scaled || chart.style == BarStyle::Ranking;
 }
 
-ChartHead headOf(const BarChartData& data, const QRectF& area)
+QString noteOf(const Bars& chart, const Bar& bar)
 {
-    return {data.title.toStdString(), data.hasLegend ? data.series : std::vector<LegendEntry>(), area};
+    return toQt(chart.style == BarStyle::Compact && bar.note.empty() ? numberText(bar.sum(), chart.unit) : bar.note);
 }
 
-qreal headHeight(const BarChartData& data, const QRectF& area)
+ChartHead headOf(const Bars& data, const QRectF& area)
+{
+    return {data.title, hasLegend(data) ? legendOf(data.series) : std::vector<LegendEntry>(), area};
+}
+
+qreal headHeight(const Bars& data, const QRectF& area)
 {
     return std::max(headOf(data, area).bottom() - area.top(), titleHeight);
 }
@@ -58,36 +64,36 @@ QCategoryAxis* timeAxis(double end, qreal width, const Theme& theme)
 
 } // namespace
 
-BarChart::BarChart(const BarChartData& data, const QRectF& area, std::size_t firstRow, bool squeezes)
+BarChart::BarChart(const Bars& data, const QRectF& area, std::size_t firstRow, bool squeezes)
     : m_data(data), m_area(area), m_legend(headOf(data, area).legendBoxes())
 {
     const qreal top = area.top() + headHeight(data, area);
-    const qreal room = std::max(area.bottom() - top - (data.hasAxis ? axisHeight : 0), 1.0);
+    const qreal room = std::max(area.bottom() - top - (hasAxis(data) ? axisHeight : 0), 1.0);
     const auto fitting = std::max<std::size_t>(std::size_t(room / leastRowHeight), 1);
-    m_visibleRows = squeezes ? data.rows.size() : std::min(fitting, data.rows.size());
-    m_firstRow = std::min(firstRow, data.rows.size() - m_visibleRows);
+    m_visibleRows = squeezes ? data.bars.size() : std::min(fitting, data.bars.size());
+    m_firstRow = std::min(firstRow, data.bars.size() - m_visibleRows);
     m_rowHeight = std::min(room / qreal(std::max<std::size_t>(m_visibleRows, 1)), greatestRowHeight);
     m_rowHeight = m_rowHeight > 4 ? std::floor(m_rowHeight) : m_rowHeight;
 
     const QFontMetricsF metrics(pictureFont());
     qreal labelWidth = 0;
-    qreal noteWidth = metrics.horizontalAdvance(data.noteTitle);
+    qreal noteWidth = metrics.horizontalAdvance(toQt(data.noteTitle));
     for (std::size_t row = m_firstRow; row < m_firstRow + m_visibleRows; ++row) {
-        labelWidth = std::max(labelWidth, metrics.horizontalAdvance(data.rows[row].label.left(100)));
-        noteWidth = std::max(noteWidth, metrics.horizontalAdvance(data.rows[row].note));
+        labelWidth = std::max(labelWidth, metrics.horizontalAdvance(toQt(data.bars[row].label).left(100)));
+        noteWidth = std::max(noteWidth, metrics.horizontalAdvance(noteOf(data, data.bars[row])));
     }
-    for (const BarRow& row : data.rows)
-        m_axisEnd = std::max(m_axisEnd, sumOf(row));
+    for (const Bar& row : data.bars)
+        m_axisEnd = std::max(m_axisEnd, row.sum());
     const qreal left =
         area.left() + (labelWidth > 0 ? std::ceil(std::min(labelWidth, std::min(area.width() * 0.55, 600.0))) + 10 : 0);
     const qreal right = area.right() - (noteWidth > 0 ? std::ceil(noteWidth) + 12 : 0);
     m_plot = {left, top, std::max(right - left, 1.0), m_rowHeight * qreal(m_visibleRows)};
 }
 
-qreal BarChart::heightFor(const BarChartData& data, qreal width, std::size_t rows)
+qreal BarChart::heightFor(const Bars& data, qreal width, std::size_t rows)
 {
     const QRectF area(0, 0, width, 0);
-    return headHeight(data, area) + usualRowHeight * qreal(rows) + (data.hasAxis ? axisHeight : 0);
+    return headHeight(data, area) + usualRowHeight * qreal(rows) + (hasAxis(data) ? axisHeight : 0);
 }
 
 QRectF BarChart::rowBox(std::size_t row) const
@@ -104,7 +110,7 @@ QRectF BarChart::boxOf(BarHit hit) const
     const QRectF row = rowBox(*hit.row);
     if (!hit.series)
         return row.adjusted(-4, 0, 4, 0);
-    const std::vector<double>& values = m_data.rows[*hit.row].values;
+    const std::vector<double>& values = m_data.bars[*hit.row].values;
     const double before = std::accumulate(values.begin(), values.begin() + std::ptrdiff_t(*hit.series), 0.0);
     const qreal scale = m_plot.width() / m_axisEnd;
     return {m_plot.left() + before * scale, row.center().y() - row.height() * barShare / 2, values[*hit.series] * scale,
@@ -133,12 +139,12 @@ void BarChart::paint(QPainter& painter, const Theme& theme) const
 {
     const QRectF head(m_area.topLeft(), QSizeF(m_area.width(), titleHeight));
     headOf(m_data, m_area).paint(painter, theme);
-    if (m_data.rows.empty()) {
-        paintNotice(painter, m_area.adjusted(0, titleHeight, 0, 0), m_data.whenEmpty, theme);
+    if (m_data.bars.empty()) {
+        paintNotice(painter, m_area.adjusted(0, titleHeight, 0, 0), toQt(m_data.whenEmpty), theme);
         return;
     }
     painter.setFont(pictureFont());
-    drawLine(painter, head, m_data.noteTitle, theme.mutedText, Qt::AlignRight);
+    drawLine(painter, head, toQt(m_data.noteTitle), theme.mutedText, Qt::AlignRight);
     paintBars(painter, theme);
     paintRowTexts(painter, theme);
 }
@@ -150,7 +156,7 @@ void BarChart::paintBars(QPainter& painter, const Theme& theme) const
     const auto addSet = [&](QRgb color, const auto& valueOf) {
         QList<qreal> values;
         for (std::size_t i = m_visibleRows; i-- > 0;) // Qt Charts counts rows from the bottom
-            values << valueOf(m_data.rows[m_firstRow + i]);
+            values << valueOf(m_data.bars[m_firstRow + i]);
         if (std::all_of(values.begin(), values.end(), [](qreal value) { return value <= 0; }))
             return;
         auto* set = new QBarSet({});
@@ -161,11 +167,9 @@ void BarChart::paintBars(QPainter& painter, const Theme& theme) const
     };
     for (std::size_t series = 0; series < m_data.series.size(); ++series) {
         const QRgb color = theme.rgb(m_data.series[series].swatch);
-        const auto litOf = [&](const BarRow& row) {
-            return m_data.hasHighlight ? row.lit[series] : row.values[series];
-        };
+        const auto litOf = [&](const Bar& row) { return m_data.hasHighlight ? row.lit[series] : row.values[series]; };
         addSet(color, litOf);
-        addSet(theme.dimmed(color), [&](const BarRow& row) { return row.values[series] - litOf(row); });
+        addSet(theme.dimmed(color), [&](const Bar& row) { return row.values[series] - litOf(row); });
     }
 
     QGraphicsScene scene;
@@ -176,14 +180,14 @@ void BarChart::paintBars(QPainter& painter, const Theme& theme) const
     chart->setMargins({30, 30, 30, 30}); // room for the outermost tick labels
     chart->layout()->setContentsMargins(0, 0, 0, 0);
     chart->addSeries(bars);
-    QCategoryAxis* times = timeAxis(m_axisEnd, m_data.hasAxis ? m_plot.width() : 0, theme);
+    QCategoryAxis* times = timeAxis(m_axisEnd, hasAxis(m_data) ? m_plot.width() : 0, theme);
     auto* rows = new QValueAxis;
     chart->addAxis(times, Qt::AlignBottom);
     chart->addAxis(rows, Qt::AlignLeft);
     bars->attachAxis(times);
     bars->attachAxis(rows);
     times->setRange(0, m_axisEnd);
-    times->setVisible(m_data.hasAxis);
+    times->setVisible(hasAxis(m_data));
     rows->setRange(-0.5, qreal(m_visibleRows) - 0.5);
     rows->setVisible(false);
 
@@ -207,56 +211,40 @@ void BarChart::paintRowTexts(QPainter& painter, const Theme& theme) const
     painter.setFont(pictureFont());
     const auto stride = std::size_t(std::ceil(14 / m_rowHeight));
     for (std::size_t index = m_firstRow; index < m_firstRow + m_visibleRows; index += stride) {
-        const BarRow& row = m_data.rows[index];
+        const Bar& row = m_data.bars[index];
         const QRectF box = rowBox(index);
         const bool isDimmed = m_data.hasHighlight && std::accumulate(row.lit.begin(), row.lit.end(), 0.0) <= 0;
         const QColor color = isDimmed ? theme.faintText : theme.text;
         // Kernels of one family differ at the end of their names.
         const qreal room = m_plot.left() - box.left() - 10;
         drawLine(painter, {box.left(), box.top(), room, box.height()},
-                 QFontMetricsF(painter.font()).elidedText(row.label.left(400), Qt::ElideMiddle, room + 0.5), color);
-        drawLine(painter, box, row.note, color, Qt::AlignRight);
+                 QFontMetricsF(painter.font()).elidedText(toQt(row.label).left(400), Qt::ElideMiddle, room + 0.5),
+                 color);
+        drawLine(painter, box, noteOf(m_data, row), color, Qt::AlignRight);
     }
 }
 
-BarChartData barChartData(const Bars& chart)
+bool hasLegend(const Bars& chart)
 {
-    const bool isCompact = chart.style == BarStyle::Compact;
-    BarChartData data{.title = toQt(chart.title),
-                      .noteTitle = toQt(chart.noteTitle),
-                      .whenEmpty = toQt(chart.whenEmpty),
-                      .series = legendOf(chart.series),
-                      .hasLegend = chart.style == BarStyle::Strip ||
-                                   (isCompact && chart.series.size() > 1 && !chart.series.front().name.empty()),
-                      .hasAxis = chart.style == BarStyle::Scaled || chart.style == BarStyle::Ranking,
-                      .hasHighlight = chart.hasHighlight,
-                      .unit = chart.unit};
-    for (const Bar& bar : chart.bars) {
-        BarRow& row =
-            data.rows.emplace_back(BarRow{toQt(bar.label), toQt(bar.note), bar.values, bar.lit, toQt(bar.fullName)});
-        if (isCompact && bar.note.empty())
-            row.note = toQt(numberText(sumOf(row), chart.unit));
-    }
-    return data;
+    return chart.style == BarStyle::Strip ||
+           (chart.style == BarStyle::Compact && chart.series.size() > 1 && !chart.series.front().name.empty());
 }
 
-QString barTooltip(const BarChartData& data, std::size_t index)
+QString barTooltip(const Bars& chart, const Bar& bar)
 {
-    const BarRow& row = data.rows[index];
-    const double sum = std::accumulate(row.values.begin(), row.values.end(), 0.0);
+    const double sum = bar.sum();
     TooltipFacts facts;
-    for (std::size_t series = 0; series < data.series.size(); ++series) {
-        const double value = row.values[series];
-        if (value > 0)
-            facts.emplace_back(data.series[series].text,
-                               toQt(numberText(value, data.unit)) +
-                                   (value < sum ? " · " + toQt(formatPercent(100 * value / sum)) : ""));
+    for (std::size_t series = 0; series < chart.series.size(); ++series) {
+        if (const double value = bar.values[series]; value > 0)
+            facts.emplace_back(
+                toQt(chart.series[series].name),
+                toQt(numberText(value, chart.unit) + (value < sum ? " · " + formatPercent(100 * value / sum) : "")));
     }
-    if (data.hasHighlight)
+    if (chart.hasHighlight)
         facts.emplace_back(QObject::tr("Highlighted"),
-                           durationText(std::accumulate(row.lit.begin(), row.lit.end(), 0.0)));
-    return tooltipHtml(row.label.isEmpty() ? data.title : row.label, facts,
-                       row.fullName != row.label ? row.fullName : QString());
+                           durationText(std::accumulate(bar.lit.begin(), bar.lit.end(), 0.0)));
+    return tooltipHtml(toQt(bar.label.empty() ? chart.title : bar.label), facts,
+                       toQt(bar.fullName != bar.label ? bar.fullName : ""));
 }
 
 } // namespace traceloom

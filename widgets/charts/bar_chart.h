@@ -5,29 +5,8 @@
 
 namespace traceloom {
 
-struct BarRow {
-    QString label;
-    QString note;               // at the right edge
-    std::vector<double> values; // one for each series
-    std::vector<double> lit;    // the highlighted part of each
-    QString fullName;           // for the tooltip
-};
-
-// Horizontal stacked bars. All text is plain.
-struct BarChartData {
-    QString title;
-    QString noteTitle;
-    QString whenEmpty;
-    std::vector<LegendEntry> series;
-    std::vector<BarRow> rows;
-    bool hasLegend = false;
-    bool hasAxis = true;
-    bool hasHighlight = false;
-    Unit unit = Unit::Time; // only time has an axis
-};
-
-BarChartData barChartData(const Bars& chart);
-QString barTooltip(const BarChartData& data, std::size_t index);
+bool hasLegend(const Bars& chart);
+QString barTooltip(const Bars& chart, const Bar& bar);
 
 struct BarHit {
     std::optional<std::size_t> row;
@@ -41,9 +20,9 @@ struct BarHit {
 class BarChart {
 public:
     // Rows that do not fit at a readable height are left to scroll, unless `squeezes` is set.
-    BarChart(const BarChartData& data, const QRectF& area, std::size_t firstRow = 0, bool squeezes = false);
+    BarChart(const Bars& data, const QRectF& area, std::size_t firstRow = 0, bool squeezes = false);
 
-    static qreal heightFor(const BarChartData& data, qreal width, std::size_t rows);
+    static qreal heightFor(const Bars& data, qreal width, std::size_t rows);
 
     std::size_t visibleRows() const { return m_visibleRows; }
     BarHit hitAt(QPointF point) const;
@@ -55,7 +34,7 @@ private:
     void paintRowTexts(QPainter& painter, const Theme& theme) const;
     QRectF rowBox(std::size_t row) const;
 
-    const BarChartData& m_data;
+    const Bars& m_data;
     QRectF m_area;
     QRectF m_plot;
     std::vector<QRectF> m_legend;

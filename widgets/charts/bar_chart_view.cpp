@@ -5,8 +5,6 @@
 #include <QMouseEvent>
 #include <QScrollBar>
 
-#include <numeric>
-
 namespace traceloom {
 namespace {
 
@@ -21,10 +19,10 @@ BarChartView::BarChartView(const QString& name, bool fitsRows) : PictureView(nam
         setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 }
 
-void BarChartView::setData(BarChartData data)
+void BarChartView::setData(Bars data)
 {
     m_data = std::move(data);
-    if (m_hovered.row >= m_data.rows.size() || m_hovered.series >= m_data.series.size())
+    if (m_hovered.row >= m_data.bars.size() || m_hovered.series >= m_data.series.size())
         m_hovered = {};
     m_markedRow.reset();
     fitToData();
@@ -54,11 +52,11 @@ void BarChartView::fitToData()
 {
     if (m_fitsRows) {
         const qreal width = viewport()->rect().marginsRemoved(chartMargins).width();
-        setFixedHeight(qCeil(BarChart::heightFor(m_data, width, m_data.rows.size())) + chartMargins.top() +
+        setFixedHeight(qCeil(BarChart::heightFor(m_data, width, m_data.bars.size())) + chartMargins.top() +
                        chartMargins.bottom());
     }
     const auto visible = int(chart().visibleRows());
-    verticalScrollBar()->setRange(0, int(m_data.rows.size()) - visible);
+    verticalScrollBar()->setRange(0, int(m_data.bars.size()) - visible);
     verticalScrollBar()->setPageStep(visible);
 }
 
@@ -82,7 +80,7 @@ QString BarChartView::hoverAt(std::optional<QPointF> position)
     if (std::exchange(m_hovered, hit) != hit)
         viewport()->update();
     viewport()->setCursor(hit.row || hit.series ? Qt::PointingHandCursor : Qt::ArrowCursor);
-    return hit.row ? barTooltip(m_data, *hit.row) : QString();
+    return hit.row ? barTooltip(m_data, m_data.bars[*hit.row]) : QString();
 }
 
 void BarChartView::mouseReleaseEvent(QMouseEvent* event)
@@ -94,12 +92,12 @@ void BarChartView::mouseReleaseEvent(QMouseEvent* event)
 
 void BarChartView::keyPressEvent(QKeyEvent* event)
 {
-    if (m_data.rows.empty())
+    if (m_data.bars.empty())
         return;
     BarHit hit{m_hovered.row.value_or(0), m_hovered.series};
     switch (event->key()) {
     case Qt::Key_Up: hit.row = std::max<std::size_t>(*hit.row, 1) - 1; break;
-    case Qt::Key_Down: hit.row = m_hovered.row ? std::min(*hit.row + 1, m_data.rows.size() - 1) : 0; break;
+    case Qt::Key_Down: hit.row = m_hovered.row ? std::min(*hit.row + 1, m_data.bars.size() - 1) : 0; break;
     case Qt::Key_Left: hit.series = hit.series > 0U ? std::optional(*hit.series - 1) : std::nullopt; break;
     case Qt::Key_Right: hit.series = hit.series ? std::min(*hit.series + 1, m_data.series.size() - 1) : 0; break;
     case Qt::Key_Space: emit chosen(hit); return;

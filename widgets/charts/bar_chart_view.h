@@ -14,8 +14,8 @@ public:
     // With `fitsRows` it is just as high as its rows need, and does not scroll.
     explicit BarChartView(const QString& name, bool fitsRows = false);
 
-    const BarChartData& data() const { return m_data; }
-    void setData(BarChartData data);
+    const Bars& data() const { return m_data; }
+    void setData(Bars data);
     void setMarkedRow(std::optional<std::size_t> row);
     std::optional<std::size_t> markedRow() const { return m_markedRow; }
     BarChart chart() const;
@@ -35,7 +35,7 @@ private:
     void fitToData();
     void scrollToRow(std::size_t row);
 
-    BarChartData m_data;
+    Bars m_data;
     bool m_fitsRows;
     BarHit m_hovered;
     std::optional<std::size_t> m_markedRow;

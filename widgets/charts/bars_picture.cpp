@@ -9,7 +9,7 @@ constexpr std::size_t mostRowsAtFullHeight = 32;
 
 class BarsPicture final : public ChartPicture {
 public:
-    explicit BarsPicture(Bars chart) : m_chart(std::move(chart)), m_data(barChartData(m_chart)) {}
+    explicit BarsPicture(Bars chart) : m_chart(std::move(chart)) {}
 
     qreal weight() const override
     {
@@ -18,37 +18,30 @@ public:
 
     qreal heightFor(qreal width) const override
     {
-        const std::size_t rows = std::min(m_data.rows.size(), mostRowsAtFullHeight);
-        return BarChart::heightFor(m_data, width, 0) + qreal(rows) * (rows > 5 ? 20 : 26) + 1;
+        const std::size_t rows = std::min(m_chart.bars.size(), mostRowsAtFullHeight);
+        return BarChart::heightFor(m_chart, width, 0) + qreal(rows) * (rows > 5 ? 20 : 26) + 1;
     }
 
     void paint(QPainter& painter, const QRectF& area, const Theme& theme, const RowFilter& chosen) const override
     {
-        BarChartData data = m_data;
-        for (std::size_t row = 0; row < data.rows.size() && !m_data.hasHighlight; ++row) {
-            data.rows[row].lit.clear();
-            for (std::size_t series = 0; series < data.series.size(); ++series) {
-                const bool isLit =
-                    chosen.agreesWith(m_chart.bars[row].filter) && chosen.agreesWith(m_chart.series[series].filter);
-                data.rows[row].lit.push_back(isLit ? data.rows[row].values[series] : 0);
-                data.hasHighlight |= !isLit;
-            }
-        }
-        BarChart(data, fitted(area), 0, true).paint(painter, theme);
+        if (chosen == RowFilter() || m_chart.hasHighlight)
+            BarChart(m_chart, fitted(area), 0, true).paint(painter, theme);
+        else
+            BarChart(litBy(chosen), fitted(area), 0, true).paint(painter, theme);
     }
 
     std::vector<ChartTarget> targets(const QRectF& area) const override
     {
-        const BarChart chart(m_data, fitted(area), 0, true);
+        const BarChart chart(m_chart, fitted(area), 0, true);
         std::vector<ChartTarget> found;
-        for (std::size_t series = 0; m_data.hasLegend && series < m_data.series.size(); ++series) {
+        for (std::size_t series = 0; hasLegend(m_chart) && series < m_chart.series.size(); ++series) {
             if (hasOwnRows(series))
-                found.push_back({chart.boxOf({std::nullopt, series}), m_data.rows.size(), series});
+                found.push_back({chart.boxOf({std::nullopt, series}), m_chart.bars.size(), series});
         }
-        for (std::size_t row = 0; row < m_data.rows.size(); ++row) {
+        for (std::size_t row = 0; row < m_chart.bars.size(); ++row) {
             found.push_back({chart.boxOf({row}), row});
-            for (std::size_t series = 0; series < m_data.series.size(); ++series) {
-                if (hasOwnRows(series) && m_data.rows[row].values[series] > 0)
+            for (std::size_t series = 0; series < m_chart.series.size(); ++series) {
+                if (hasOwnRows(series) && m_chart.bars[row].values[series] > 0)
                     found.push_back({chart.boxOf({row, series}), row, series});
             }
         }
@@ -59,7 +52,7 @@ public:
     {
         ChartPart part{.filter = RowFilter()};
         if (target.major < m_chart.bars.size())
-            part = {m_chart.bars[target.major].label, barTooltip(m_data, target.major),
+            part = {m_chart.bars[target.major].label, barTooltip(m_chart, m_chart.bars[target.major]),
                     m_chart.bars[target.major].filter};
         if (target.minor) {
             part.label += (part.label.empty() ? "" : " · ") + m_chart.series[*target.minor].name;
@@ -75,8 +68,21 @@ private:
         return {area.topLeft(), QSizeF(area.width(), std::min(area.height(), heightFor(area.width()) * 1.2))};
     }
 
+    Bars litBy(const RowFilter& chosen) const
+    {
+        Bars chart = m_chart;
+        for (Bar& bar : chart.bars) {
+            bar.lit.clear();
+            for (std::size_t series = 0; series < chart.series.size(); ++series) {
+                const bool isLit = chosen.agreesWith(bar.filter) && chosen.agreesWith(chart.series[series].filter);
+                bar.lit.push_back(isLit ? bar.values[series] : 0);
+                chart.hasHighlight |= !isLit;
+            }
+        }
+        return chart;
+    }
+
     Bars m_chart;
-    BarChartData m_data;
 };
 
 } // namespace

@@ -11,7 +11,7 @@ constexpr qreal rowGap = 10;
 
 } // namespace
 
-void Board::add(std::vector<LinkedChart> charts)
+Board::Board(std::vector<LinkedChart> charts)
 {
     for (LinkedChart& own : charts)
         m_entries.push_back(

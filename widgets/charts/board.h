@@ -13,7 +13,9 @@ public:
         const Analysis* analysis = nullptr; // whose rows its parts name
     };
 
-    void add(std::vector<LinkedChart> charts);
+    Board() = default;
+    explicit Board(std::vector<LinkedChart> charts);
+
     void add(ChartPicturePtr picture) { m_entries.push_back({std::move(picture)}); }
     const std::vector<Entry>& entries() const { return m_entries; }
 

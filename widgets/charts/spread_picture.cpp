@@ -6,8 +6,6 @@
 
 #include <QPainter>
 
-#include <numeric>
-
 namespace traceloom {
 namespace {
 
@@ -22,9 +20,7 @@ public:
     explicit SpreadPicture(Bars chart) : m_chart(std::move(chart))
     {
         std::vector<double> sums(m_chart.bars.size());
-        std::ranges::transform(m_chart.bars, sums.begin(), [](const Bar& bar) {
-            return std::accumulate(bar.values.begin(), bar.values.end(), 0.0);
-        });
+        std::ranges::transform(m_chart.bars, sums.begin(), &Bar::sum);
         const double scale = medianOf(sums);
         for (std::size_t series = 0; series < m_chart.series.size(); ++series) {
             Strip strip{series, std::vector<double>(sums.size())};

@@ -3,6 +3,7 @@
 #include "widgets/theme/icons.h"
 
 #include <QAction>
+#include <QBoxLayout>
 #include <QKeyEvent>
 #include <QStyle>
 
@@ -92,6 +93,27 @@ QLineEdit* filterField(const QString& placeholder)
     field->setMinimumWidth(90);
     field->setMaximumWidth(220);
     return field;
+}
+
+QSplitter* sideBySide(const QWidgetList& widgets, const QList<int>& sizes)
+{
+    auto* splitter = new QSplitter;
+    splitter->setHandleWidth(1);
+    for (QWidget* widget : widgets)
+        splitter->addWidget(widget);
+    splitter->setSizes(sizes);
+    return splitter;
+}
+
+QWidget* oneAboveAnother(const QWidgetList& widgets, const QWidget* stretching, int spacing)
+{
+    auto* column = new QWidget;
+    auto* layout = new QVBoxLayout(column);
+    layout->setContentsMargins({});
+    layout->setSpacing(spacing);
+    for (QWidget* widget : widgets)
+        layout->addWidget(widget, widget == stretching ? 1 : 0);
+    return column;
 }
 
 void markInvalid(QLineEdit* field, bool isInvalid)

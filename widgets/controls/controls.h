@@ -3,6 +3,7 @@
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QSplitter>
 #include <QToolButton>
 
 // Small controls with the house style and an accessible name.
@@ -16,6 +17,9 @@ QToolButton* chipButton(const QString& name);
 QToolButton* actionButton(QAction* action);
 QComboBox* choiceBox(const QString& name, const QStringList& choices);
 QLineEdit* filterField(const QString& placeholder);
+QSplitter* sideBySide(const QWidgetList& widgets, const QList<int>& sizes);
+// One above the other, with no margin. The one that is `stretching` takes the spare height.
+QWidget* oneAboveAnother(const QWidgetList& widgets, const QWidget* stretching, int spacing);
 void markInvalid(QLineEdit* field, bool isInvalid);
 
 } // namespace traceloom

@@ -1,7 +1,6 @@
 #include "widgets/details/details_page.h"
 
 #include "core/base/text.h"
-#include "core/layout/rank_layout.h"
 #include "widgets/details/collective_section.h"
 #include "widgets/details/page.h"
 #include "widgets/support/qt_text.h"

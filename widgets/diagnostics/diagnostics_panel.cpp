@@ -6,8 +6,6 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/table_view.h"
 
-#include <QBoxLayout>
-
 namespace traceloom {
 namespace {
 
@@ -41,10 +39,7 @@ TableContentPtr diagnosticsContent(const Job& job)
 DiagnosticsPanel::DiagnosticsPanel(Selection& selection)
     : Panel(selection, tr("Diagnostics")), m_table(new TableView(tr("Diagnostics table"))), m_explanation(plainLabel())
 {
-    QLabel* hint =
-        plainLabel(tr("What was repaired, left out or doubted. Click a row to go to its first place."), true);
-    hint->setMinimumWidth(1);
-    addControl(hint);
+    addHint(tr("What was repaired, left out or doubted. Click a row to go to its first place."));
     addTrailingControl(m_table->createFilterField());
     addTrailingControl(m_table->createSaveButton());
     m_explanation->setObjectName("footnote");
@@ -53,48 +48,35 @@ DiagnosticsPanel::DiagnosticsPanel(Selection& selection)
     m_explanation->setMinimumWidth(1);
     m_explanation->setTextInteractionFlags(Qt::TextSelectableByMouse);
 
-    auto* content = new QWidget;
-    auto* layout = new QVBoxLayout(content);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addWidget(m_table, 1);
-    layout->addWidget(m_explanation);
-    setContent(content);
+    setContent(oneAboveAnother({m_table, m_explanation}, m_table, 0));
     setFocusProxy(m_table);
     connect(m_table, &TableView::rowChosen, this, &DiagnosticsPanel::choose);
 }
 
-void DiagnosticsPanel::forgetInputs()
-{
-    m_shownJob.reset();
-}
-
 void DiagnosticsPanel::refresh()
 {
-    if (m_shownJob == selection().job())
+    if (shownInputs().job == selection().job())
         return;
-    job().start([shown = selection().job()](const Execution&) { return diagnosticsContent(*shown); },
-                [this, shown = selection().job()](TableContentPtr content) {
-                    m_shownJob = shown;
-                    m_explanation->hide();
-                    setNotice(shown->diagnostics.empty() ? emptyText(findAnalysis("diagnostics")->whenEmpty)
-                                                         : QString());
-                    m_table->table().setContent(std::move(content));
-                });
+    compute([](const Inputs& inputs, const Execution&) { return diagnosticsContent(*inputs.job); },
+            [this](TableContentPtr content) {
+                m_explanation->hide();
+                setNotice(content->table.rows.empty() ? emptyText(findAnalysis("diagnostics")->whenEmpty) : QString());
+                m_table->table().setContent(std::move(content));
+            });
 }
 
 void DiagnosticsPanel::choose(std::size_t row)
 {
-    if (m_shownJob != selection().job() || row >= m_shownJob->diagnostics.size())
+    if (shownInputs().job != selection().job() || row >= shownInputs().job->diagnostics.size())
         return;
-    const Diagnostic& diagnostic = m_shownJob->diagnostics[row];
+    const Diagnostic& diagnostic = shownInputs().job->diagnostics[row];
     QString text = printableText(std::string_view(diagnostic.message).substr(0, 1000));
     if (!diagnostic.first.excerpt.empty())
         text += tr("\nThere: ") + printableText(std::string_view(diagnostic.first.excerpt).substr(0, 300));
     m_explanation->setText(text);
     m_explanation->show();
 
-    const JobRank* rank = diagnostic.rank ? m_shownJob->findRank(*diagnostic.rank) : nullptr;
+    const JobRank* rank = diagnostic.rank ? shownInputs().job->findRank(*diagnostic.rank) : nullptr;
     if (rank == nullptr)
         return;
     // With no time known, the place is the rank's beginning.

@@ -15,14 +15,13 @@ public:
 
 protected:
     void refresh() override;
-    void forgetInputs() override;
+    bool measuresHighlight() const override { return false; }
 
 private:
     void choose(std::size_t row);
 
     TableView* m_table;
     QLabel* m_explanation;
-    JobPtr m_shownJob;
 };
 
 } // namespace traceloom

@@ -13,49 +13,45 @@ constexpr int stackGap = 14;
 class StackedChart {
 public:
     explicit StackedChart(const Bars& chart)
-        : m_data(barChartData(chart)), m_style(chart.style), m_barCount(chart.bars.size() + chart.barsLeftOut),
+        : m_chart(chart),
           m_spread(hasTooManyRanks(chart) && chart.style != BarStyle::Ranking ? pictureOfSpread(chart) : nullptr)
     {
     }
 
-    bool stretches() const { return m_style != BarStyle::Strip; }
+    bool stretches() const { return m_chart.style != BarStyle::Strip; }
 
     qreal heightFor(qreal width) const
     {
-        if (m_data.rows.empty() && m_style != BarStyle::Ranking)
+        if (m_chart.bars.empty() && m_chart.style != BarStyle::Ranking)
             return 0;
-        const std::size_t mostRows = m_spread                       ? 2 * m_data.series.size()
-                                     : m_style == BarStyle::Ranking ? mostRankedBars
-                                                                    : 2 * mostRankedBars;
-        return BarChart::heightFor(m_data, width, std::min(m_data.rows.size(), mostRows));
+        const std::size_t mostRows = m_spread                             ? 2 * m_chart.series.size()
+                                     : m_chart.style == BarStyle::Ranking ? mostRankedBars
+                                                                          : 2 * mostRankedBars;
+        return BarChart::heightFor(m_chart, width, std::min(m_chart.bars.size(), mostRows));
     }
 
     void paint(QPainter& painter, const QRectF& box, const Theme& theme) const
     {
         if (m_spread)
             m_spread->paint(painter, box, theme, {});
-        else if (m_style == BarStyle::Ranking && box.height() > 50)
+        else if (m_chart.style == BarStyle::Ranking && box.height() > 50)
             BarChart(firstThatFit(box), box).paint(painter, theme);
-        else if (!stretches() || (m_style != BarStyle::Ranking && box.height() > 48))
-            BarChart(m_data, box, 0, stretches()).paint(painter, theme);
+        else if (!stretches() || (m_chart.style != BarStyle::Ranking && box.height() > 48))
+            BarChart(m_chart, box, 0, stretches()).paint(painter, theme);
     }
 
 private:
-    BarChartData firstThatFit(const QRectF& box) const
+    Bars firstThatFit(const QRectF& box) const
     {
-        BarChartData shown = m_data;
-        while (shown.rows.size() > 1 && BarChart::heightFor(shown, box.width(), shown.rows.size()) > box.height() + 1)
-            shown.rows.pop_back();
-        if (shown.rows.size() < m_barCount)
-            shown.title += QObject::tr(": the first %1 of %2")
-                               .arg(shown.rows.size())
-                               .arg(toQt(formatCount(std::int64_t(m_barCount))));
+        Bars shown = m_chart;
+        while (shown.bars.size() > 1 && BarChart::heightFor(shown, box.width(), shown.bars.size()) > box.height() + 1)
+            shown.bars.pop_back();
+        if (const auto all = std::int64_t(m_chart.bars.size() + m_chart.barsLeftOut); std::ssize(shown.bars) < all)
+            shown.title += ": the first " + std::to_string(shown.bars.size()) + " of " + formatCount(all);
         return shown;
     }
 
-    BarChartData m_data;
-    BarStyle m_style;
-    std::size_t m_barCount;
+    Bars m_chart;
     ChartPicturePtr m_spread; // in place of the bars of many ranks
 };
 

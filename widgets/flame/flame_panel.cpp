@@ -9,7 +9,6 @@
 
 #include <QApplication>
 #include <QClipboard>
-#include <QLabel>
 #include <QMenu>
 
 namespace traceloom {
@@ -23,7 +22,7 @@ FlamePanel::FlamePanel(Selection& selection, FlameBaseline baseline)
       m_hidePython(textButton(tr("Hide Python"), tr("Leave out Python frames"), true)),
       m_focusChip(chipButton(tr("Show all frames again"))), m_back(iconButton("left", tr("Zoom back (Backspace)"))),
       m_reset(textButton(tr("Reset zoom"), tr("Show the whole graph"))), m_search(filterField(tr("Search frames"))),
-      m_view(new FlameView), m_shownInputs(selection.inputs())
+      m_view(new FlameView)
 {
     m_metric->setCurrentIndex(int(FlameMetric::GpuTime));
     for (QWidget* control :
@@ -87,7 +86,7 @@ void FlamePanel::connectControls()
 
 Figure FlamePanel::figure() const
 {
-    return flameFigure(m_shownInputs, m_view->graph(), m_view->zoom());
+    return flameFigure(shownInputs(), m_view->graph(), m_view->zoom());
 }
 
 FlameOptions FlamePanel::options() const
@@ -114,23 +113,17 @@ void FlamePanel::restore(const FlameOptions& options, const FramePath& zoom)
     setFocusFrame(options.focus, options.isBottomUp);
 }
 
-void FlamePanel::forgetInputs()
-{
-    m_shownInputs = withoutDetail(m_shownInputs);
-}
-
 void FlamePanel::refresh()
 {
-    job().start(
-        [inputs = selection().inputs(), options = options()](const Execution& execution) {
-            return std::pair(inputs, freedInBackground(std::make_shared<const FlameGraph>(buildFlameGraph(
-                                         *inputs.job, inputs.scope, options, inputs.highlight.get(), execution))));
+    compute(
+        [options = options()](const Inputs& inputs, const Execution& execution) {
+            return freedInBackground(std::make_shared<const FlameGraph>(
+                buildFlameGraph(*inputs.job, inputs.scope, options, inputs.highlight.get(), execution)));
         },
-        [this](auto result) {
-            m_shownInputs = result.first;
-            const bool isEmpty = result.second->frames.front().total == 0 && !m_shownInputs.job->isEmpty();
-            setNotice(isEmpty ? emptyText(absenceOfFlame(result.second->options)) : QString());
-            m_view->setGraph(result.second, m_shownInputs.highlight != nullptr);
+        [this](const std::shared_ptr<const FlameGraph>& graph) {
+            const bool isEmpty = graph->frames.front().total == 0 && !shownInputs().job->isEmpty();
+            setNotice(isEmpty ? emptyText(absenceOfFlame(graph->options)) : QString());
+            m_view->setGraph(graph, shownInputs().highlight != nullptr);
             if (const auto zoom = std::exchange(m_zoomToRestore, std::nullopt))
                 m_view->zoomTo(m_view->graph()->deepestOn(*zoom));
             markCurrentSlice();

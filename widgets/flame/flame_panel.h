@@ -24,7 +24,6 @@ public:
 
 protected:
     void refresh() override;
-    void forgetInputs() override;
 
 private:
     void connectControls();
@@ -46,7 +45,6 @@ private:
     bool m_wasMetricChosen = false;
     std::optional<std::string> m_focus;
     QueryRecipe m_searchRecipe;
-    Inputs m_shownInputs;
 };
 
 } // namespace traceloom

@@ -5,8 +5,6 @@
 #include "core/layout/rank_layout.h"
 #include "core/producers/advice.h"
 #include "widgets/flame/flame_svg.h"
-#include "widgets/support/qt_text.h"
-#include "widgets/theme/tooltip.h"
 
 #include <set>
 

@@ -1,6 +1,5 @@
 #include "widgets/flame/flame_svg.h"
 
-#include "core/base/format.h"
 #include "widgets/support/qt_text.h"
 
 #include <QFile>

@@ -9,9 +9,6 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/table_view.h"
 
-#include <QBoxLayout>
-#include <QSplitter>
-
 namespace traceloom {
 namespace {
 
@@ -46,26 +43,15 @@ KernelPanel::KernelPanel(Selection& selection)
                                                  tr("By annotation"), tr("By module")})),
       m_perRank(textButton(tr("Per rank"), tr("One row for each rank, not their sum"), true)),
       m_types(new BarChartView(tr("Time by kernel type"), true)), m_top(new BarChartView(tr("Top kernels"))),
-      m_table(new TableView(tr("Kernel table"))), m_filter(m_table->createFilterField()),
-      m_shownInputs(selection.inputs())
+      m_table(new TableView(tr("Kernel table"))), m_filter(m_table->createFilterField())
 {
     addControl(m_grouping);
     addControl(m_perRank);
     addTrailingControl(m_filter);
     addTrailingControl(m_table->createSaveButton());
 
-    auto* splitter = new QSplitter;
-    splitter->setHandleWidth(1);
-    splitter->addWidget(m_top);
-    splitter->addWidget(m_table);
-    splitter->setSizes({4200, 5800});
-    auto* content = new QWidget;
-    auto* layout = new QVBoxLayout(content);
-    layout->setContentsMargins({});
-    layout->setSpacing(2);
-    layout->addWidget(m_types);
-    layout->addWidget(splitter, 1);
-    setContent(content);
+    QSplitter* splitter = sideBySide({m_top, m_table}, {4200, 5800});
+    setContent(oneAboveAnother({m_types, splitter}, splitter, 2));
     setFocusProxy(m_table);
 
     connect(m_grouping, &QComboBox::currentIndexChanged, this, &KernelPanel::invalidate);
@@ -103,8 +89,8 @@ Figure KernelPanel::figure() const
     std::vector<LinkedChart> charts = m_answer->charts;
     if (!charts.empty())
         charts.back().chart = kernelRanking(rows(), withKernelSettings({}, m_shownOptions, filter().toStdString()),
-                                            m_shownInputs.highlight != nullptr);
-    return stackedFigure(*findView("kernels"), m_shownInputs, charts);
+                                            shownInputs().highlight != nullptr);
+    return stackedFigure(*findView("kernels"), shownInputs(), charts);
 }
 
 KernelBreakdownOptions KernelPanel::options() const
@@ -128,28 +114,20 @@ void KernelPanel::setOptions(const KernelBreakdownOptions& options)
     m_perRank->setChecked(options.isPerRank);
 }
 
-void KernelPanel::forgetInputs()
-{
-    m_shownInputs = withoutDetail(m_shownInputs);
-}
-
 void KernelPanel::refresh()
 {
-    job().start(
-        [inputs = selection().inputs(), options = options()](const Execution& execution) {
-            Inputs asked = inputs;
-            asked.parameters = withKernelSettings(inputs.parameters, options);
-            AnswerPtr answer = shareAnswer(answerOf(*findView("kernels"), contextOf(asked, execution)));
-            TableContentPtr content = kernelTable(*answer, options);
-            std::vector<char> isLit = answer->litRows(inputs.highlight.get());
-            return std::tuple(inputs, options, std::move(answer), std::move(content), std::move(isLit));
+    compute(
+        [options = options()](Inputs inputs, const Execution& execution) {
+            inputs.parameters = withKernelSettings(inputs.parameters, options);
+            const AnswerPtr answer = shareAnswer(answerOf(*findView("kernels"), contextOf(inputs, execution)));
+            return std::tuple(options, answer, kernelTable(*answer, options), answer->litRows(inputs.highlight.get()));
         },
         [this](auto result) {
             std::vector<char> isLit;
-            std::tie(m_shownInputs, m_shownOptions, m_answer, m_content, isLit) = std::move(result);
-            setNotice(rows().empty() && !m_shownInputs.job->isEmpty() ? emptyText(m_answer->analysis->whenEmpty)
+            std::tie(m_shownOptions, m_answer, m_content, isLit) = std::move(result);
+            setNotice(rows().empty() && !shownInputs().job->isEmpty() ? emptyText(m_answer->analysis->whenEmpty)
                                                                       : QString());
-            m_types->setData(barChartData(m_answer->barsAt(0)));
+            m_types->setData(m_answer->barsAt(0));
             m_table->table().setContent(m_content, std::move(isLit));
         });
 }
@@ -166,8 +144,7 @@ void KernelPanel::chartShownRows()
     const std::vector<std::uint32_t>& shown = m_table->table().order();
     m_chartedRows.resize(std::min(shown.size(), chartedKernels));
     std::ranges::partial_sort_copy(shown, m_chartedRows);
-    m_top->setData(
-        barChartData(kernelBars(rows(), m_chartedRows, m_shownOptions.grouping, m_shownInputs.highlight != nullptr)));
+    m_top->setData(kernelBars(rows(), m_chartedRows, m_shownOptions.grouping, shownInputs().highlight != nullptr));
 }
 
 void KernelPanel::chooseRow(std::size_t row, bool toggles)

@@ -30,7 +30,6 @@ public:
 
 protected:
     void refresh() override;
-    void forgetInputs() override;
 
 private:
     std::span<const KernelRow> rows() const { return m_answer->rows.as<KernelRow>(); }
@@ -47,7 +46,6 @@ private:
     BarChartView* m_top;
     TableView* m_table;
     QLineEdit* m_filter;
-    Inputs m_shownInputs;
     KernelBreakdownOptions m_shownOptions;
     AnswerPtr m_answer = std::make_shared<const Answer>();
     TableContentPtr m_content;

@@ -4,10 +4,7 @@
 #include "widgets/controls/controls.h"
 #include "widgets/details/operator_section.h"
 
-#include <QComboBox>
 #include <QHeaderView>
-#include <QLabel>
-#include <QSplitter>
 #include <QTextBrowser>
 #include <QTreeView>
 
@@ -32,12 +29,7 @@ OperatorPanel::OperatorPanel(Selection& selection)
     m_text->setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     m_text->document()->setDocumentMargin(10);
     m_text->setPlaceholderText(tr("Choose an operator to see its schema, and where its tensors come from and go."));
-    auto* splitter = new QSplitter;
-    splitter->setHandleWidth(1);
-    splitter->addWidget(m_tree);
-    splitter->addWidget(m_text);
-    splitter->setSizes({7000, 3000});
-    setContent(splitter);
+    setContent(sideBySide({m_tree, m_text}, {7000, 3000}));
     setFocusProxy(m_tree);
 
     connect(m_files, &QComboBox::currentIndexChanged, this, &OperatorPanel::showFile);

@@ -10,9 +10,6 @@
 #include "widgets/figures/stacked_figure.h"
 #include "widgets/support/qt_text.h"
 
-#include <QBoxLayout>
-#include <QSplitter>
-
 namespace traceloom {
 namespace {
 
@@ -27,29 +24,14 @@ std::optional<std::size_t> barNumbered(const Bars& chart, std::string_view key, 
 OverlapPanel::OverlapPanel(Selection& selection)
     : Panel(selection, tr("Overlap")), m_total(new BarChartView(tr("Overlap in all"), true)),
       m_ranks(new BarChartView(tr("Overlap by rank"))), m_spread(new BoardView(tr("Overlap over the ranks"))),
-      m_steps(new BarChartView(tr("Overlap by step"))), m_shownInputs(selection.inputs())
+      m_steps(new BarChartView(tr("Overlap by step")))
 {
-    QLabel* hint =
-        plainLabel(tr("Communication is hidden while computation runs beside it. Click a bar to scope to its "
-                      "rank or step."),
-                   true);
-    hint->setMinimumWidth(1);
-    addControl(hint);
+    addHint(tr("Communication is hidden while computation runs beside it. Click a bar to scope to its "
+               "rank or step."));
 
-    auto* splitter = new QSplitter;
-    splitter->setHandleWidth(1);
-    splitter->addWidget(m_ranks);
-    splitter->addWidget(m_spread);
-    splitter->addWidget(m_steps);
-    splitter->setSizes({5500, 5500, 4500});
+    QSplitter* splitter = sideBySide({m_ranks, m_spread, m_steps}, {5500, 5500, 4500});
     m_spread->hide();
-    auto* content = new QWidget;
-    auto* layout = new QVBoxLayout(content);
-    layout->setContentsMargins({});
-    layout->setSpacing(2);
-    layout->addWidget(m_total);
-    layout->addWidget(splitter, 1);
-    setContent(content);
+    setContent(oneAboveAnother({m_total, splitter}, splitter, 2));
     setFocusProxy(m_ranks);
 
     connect(m_total, &BarChartView::chosen, this, [this](BarHit hit) { highlightPart(hit.series, true); });
@@ -69,28 +51,23 @@ OverlapPanel::OverlapPanel(Selection& selection)
 
 Figure OverlapPanel::figure() const
 {
-    return stackedFigure(*findView("overlap"), m_shownInputs, m_answer->charts);
-}
-
-void OverlapPanel::forgetInputs()
-{
-    m_shownInputs = withoutDetail(m_shownInputs);
+    return stackedFigure(*findView("overlap"), shownInputs(), m_answer->charts);
 }
 
 void OverlapPanel::refresh()
 {
-    job().start(
-        [inputs = selection().inputs()](const Execution& execution) {
-            return std::pair(inputs, shareAnswer(answerOf(*findView("overlap"), contextOf(inputs, execution))));
+    compute(
+        [](const Inputs& inputs, const Execution& execution) {
+            return shareAnswer(answerOf(*findView("overlap"), contextOf(inputs, execution)));
         },
-        [this](auto result) {
-            std::tie(m_shownInputs, m_answer) = std::move(result);
-            const bool isEmpty = m_answer->charts.empty() && !m_shownInputs.job->isEmpty();
+        [this](AnswerPtr answer) {
+            m_answer = std::move(answer);
+            const bool isEmpty = m_answer->charts.empty() && !shownInputs().job->isEmpty();
             setNotice(isEmpty ? emptyText(m_answer->analysis->whenEmpty) : QString());
-            m_total->setData(barChartData(m_answer->barsAt(0)));
+            m_total->setData(m_answer->barsAt(0));
             showRanks();
-            BarChartData steps = barChartData(stepBars());
-            steps.whenEmpty = emptyText({stepBars().whenEmpty});
+            Bars steps = stepBars();
+            steps.whenEmpty = emptyText({stepBars().whenEmpty}).toStdString();
             m_steps->setData(std::move(steps));
             markCurrentSlice();
         });
@@ -101,19 +78,16 @@ void OverlapPanel::showRanks()
     const bool areMany = hasTooManyRanks(rankBars());
     m_ranks->setVisible(!areMany);
     m_spread->setVisible(areMany);
-    m_ranks->setData(barChartData(rankBars()));
-    Board board;
-    if (areMany)
-        board.add({{rankBars(), m_answer->analysis}});
-    m_spread->setBoard(std::move(board));
+    m_ranks->setData(rankBars());
+    m_spread->setBoard(areMany ? Board(std::vector{LinkedChart{rankBars(), m_answer->analysis}}) : Board());
 }
 
 void OverlapPanel::highlightPart(std::optional<std::size_t> series, bool toggles)
 {
-    if (!series || overlapParts[*series] == OverlapPart::Idle)
+    if (!series || overlapParts[*series].shownBy == 0)
         return;
-    const OverlapPart part = overlapParts[*series];
-    HighlightQuery query = classQuery(rankBars().series[*series].name, conditionOf(part), classesShownBy(part));
+    const OverlapPart& part = overlapParts[*series];
+    HighlightQuery query = classQuery(std::string(part.title), part.condition, part.shownBy);
     if (toggles)
         selection().toggleHighlight(std::move(query));
     else

@@ -19,7 +19,6 @@ public:
 
 protected:
     void refresh() override;
-    void forgetInputs() override;
 
 private:
     const Bars& rankBars() const { return m_answer->barsAt(1); }
@@ -32,7 +31,6 @@ private:
     BarChartView* m_ranks;
     BoardView* m_spread; // in its place, for many ranks
     BarChartView* m_steps;
-    Inputs m_shownInputs;
     AnswerPtr m_answer = std::make_shared<const Answer>();
 };
 

@@ -8,7 +8,6 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/painting/timeline_figure.h"
 
-#include <QFile>
 #include <QProgressDialog>
 #include <QTimer>
 
@@ -19,12 +18,6 @@ constexpr std::size_t rowsInReport = 12;
 constexpr std::size_t diagnosticsInReport = 200;
 constexpr std::size_t ranksOnReportTimeline = 16;
 constexpr int reportWidth = 1240;
-
-QString reportStyle(const Theme& theme)
-{
-    QFile file(":/report.css");
-    return withThemeColors(file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString(), theme);
-}
 
 QString tableHtml(const Table& table, std::size_t mostRows)
 {
@@ -71,7 +64,7 @@ public:
         wanted.push_back(findAnalysis("diagnostics"));
         for (Answer& answer : answersOf(wanted, contextOf(m_inputs, execution))) {
             if (answer.analysis->isTable())
-                m_pages.push_back(pageOf(std::move(answer), m_inputs));
+                m_pages.push_back(pageOf(std::move(answer)));
             else
                 m_pictures.push_back(std::move(answer));
         }
@@ -91,10 +84,10 @@ public:
                                           "content=\"width=device-width\">\n"
                                           "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
                                           "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>" +
-                                              title + " – Traceloom</title>\n<style>\n" + reportStyle(theme) +
-                                              "</style>\n<main>\n<h1>" + title + "</h1>\n<p class=muted>" +
-                                              subtitleFor(m_inputs).toHtmlEscaped() + "</p>\n" + coverageHtml() +
-                                              "<nav>" + m_contents + "</nav>\n");
+                                              title + " – Traceloom</title>\n<style>\n" +
+                                              styleSheetOf(":/report.css", theme) + "</style>\n<main>\n<h1>" + title +
+                                              "</h1>\n<p class=muted>" + subtitleFor(m_inputs).toHtmlEscaped() +
+                                              "</p>\n" + coverageHtml() + "<nav>" + m_contents + "</nav>\n");
         add("</main>\n</html>\n");
         return std::move(m_pieces);
     }
@@ -131,9 +124,7 @@ private:
             add("</div>\n");
             charts.erase(charts.begin());
         }
-        Board board;
-        board.add(std::move(charts));
-        m_pieces.emplace_back(boardFigure({}, {}, std::move(board)));
+        m_pieces.emplace_back(boardFigure({}, {}, Board(std::move(charts))));
     }
 
     void addPictures(Topic topic)

@@ -15,9 +15,9 @@ Figure figureOf(Answer answer, const Inputs& inputs, const FramePath& zoom)
     }
     if (view.topic == Topic::Headline)
         return stackedFigure(view, inputs, answer.charts);
-    AnalysisPage page = pageOf(std::move(answer), inputs);
-    return view.topic == Topic::Summary ? boardFigure(toQt(view.title), subtitleFor(inputs), std::move(page.board))
-                                        : analysisFigure(page);
+    if (view.topic == Topic::Summary)
+        return boardFigure(toQt(view.title), subtitleFor(inputs), Board(std::move(answer.charts)));
+    return analysisFigure(pageOf(std::move(answer)), inputs);
 }
 
 Figure figureOf(const Analysis& view, const Inputs& inputs, const Execution& execution, const FramePath& zoom)

@@ -4,8 +4,6 @@
 #include "widgets/support/qt_text.h"
 
 #include <QHBoxLayout>
-#include <QLabel>
-#include <QToolButton>
 
 namespace traceloom {
 

@@ -104,6 +104,14 @@ QueryRecipe Panel::highlightRecipe() const
     return m_selection.query() ? m_selection.query()->recipe : QueryRecipe();
 }
 
+Inputs Panel::wantedInputs() const
+{
+    Inputs inputs = m_selection.inputs();
+    if (!measuresHighlight())
+        inputs.highlight.reset();
+    return inputs;
+}
+
 QString Panel::emptyText(const Absence& usual) const
 {
     return m_coverage->isWhole() ? toQt(withAdvice(usual, *m_selection.job()))
@@ -118,6 +126,13 @@ void Panel::setTitleVisible(bool isVisible)
 void Panel::addControl(QWidget* control)
 {
     m_controls->insertWidget(m_controls->indexOf(m_busy), control);
+}
+
+void Panel::addHint(const QString& text)
+{
+    QLabel* hint = plainLabel(text, true);
+    hint->setMinimumWidth(1);
+    addControl(hint);
 }
 
 void Panel::addTrailingControl(QWidget* control)

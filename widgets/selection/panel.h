@@ -39,12 +39,28 @@ public:
 protected:
     virtual void refresh() = 0;
     // Lets go of earlier inputs, which keep evicted ranks alive. The next refresh computes anew.
-    virtual void forgetInputs() = 0;
+    virtual void forgetInputs() { m_shownInputs = withoutDetail(m_shownInputs); }
     // Whether its numbers depend on the highlight.
     virtual bool measuresHighlight() const { return true; }
 
     Selection& selection() const { return m_selection; }
     LatestJob& job() { return m_job; }
+    // Runs work(inputs, execution) as the job. When show(result) is called, those are the shown inputs.
+    template <class Work, class Show>
+    void compute(Work work, Show show)
+    {
+        const Inputs inputs = wantedInputs();
+        m_job.start([inputs, work](const Execution& execution) { return work(inputs, execution); },
+                    [this, inputs, show](auto result) {
+                        m_shownInputs = inputs;
+                        show(std::move(result));
+                    });
+    }
+    const Inputs& shownInputs() const { return m_shownInputs; }
+    // The selection's, without a highlight that it does not measure.
+    Inputs wantedInputs() const;
+    // A sentence in the bar, which gives way to the controls.
+    void addHint(const QString& text);
     void setContent(QWidget* content);
     // For content that came without the job.
     void setCoverage(std::shared_ptr<const Coverage> coverage = std::make_shared<Coverage>());
@@ -73,6 +89,7 @@ private:
     QStackedLayout* m_pages;
     CoverageNote* m_coverageNote;
     std::shared_ptr<const Coverage> m_coverage = std::make_shared<Coverage>();
+    Inputs m_shownInputs{std::make_shared<const Job>()};
     QString m_problem;
     // What "Read all ranks" was asked of.
     std::uint64_t m_readRevision = 0;

@@ -19,8 +19,8 @@ std::optional<HighlightQuery> queryFromRecipe(const QueryRecipe& recipe)
     };
     const auto flag = [&](std::size_t i) { return number(i, 1) == 1; };
 
-    if (is("rows", 3))
-        return rowQueryFromRecipe(recipe);
+    if (const RowChoice rows = rowChoiceOf(recipe); rows.analysis != nullptr)
+        return rowQuery(*rows.analysis, rows.parameters, rows.filter, recipe[2]);
     if (is("name", 3))
         return nameQuery(recipe[1], recipe[2]);
     if (is("search", 4))

@@ -182,6 +182,11 @@ void Selection::showHighlight(HighlightQuery query, Showing showing)
         emit matchesWanted(showing);
 }
 
+RowChoice Selection::chosenRows() const
+{
+    return m_query ? rowChoiceOf(m_query->recipe) : RowChoice();
+}
+
 void Selection::toggleHighlight(HighlightQuery query)
 {
     setHighlight(m_query && m_query->recipe == query.recipe ? std::nullopt : std::optional(std::move(query)));
@@ -294,13 +299,8 @@ void Selection::setParameters(Parameters parameters)
     ++m_revision;
     emit parametersChanged();
     // The slices of some rows depend on the settings too.
-    if (QueryRecipe recipe = m_query ? m_query->recipe : QueryRecipe(); !recipe.empty() && recipe.front() == "rows") {
-        for (std::size_t i = 3; i + 2 < recipe.size(); i += 3) {
-            if (recipe[i] == "set")
-                recipe[i + 2] = m_inputs.parameters.text(*findParameter(recipe[i + 1]));
-        }
-        m_query = rowQueryFromRecipe(recipe);
-    }
+    if (const RowChoice rows = chosenRows(); rows.analysis != nullptr)
+        m_query = rowQuery(*rows.analysis, m_inputs.parameters, rows.filter, m_query->label);
     resolve();
 }
 

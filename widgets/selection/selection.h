@@ -8,6 +8,8 @@
 
 namespace traceloom {
 
+struct RowChoice;
+
 // All that a view's numbers depend on. Cheap to copy into background work.
 struct Inputs {
     JobPtr job;
@@ -50,6 +52,8 @@ public:
     const HighlightPtr& highlight() const { return m_inputs.highlight; }
     const Inputs& inputs() const { return m_inputs; }
     const std::optional<HighlightQuery>& query() const { return m_query; }
+    // The rows of an analysis that the query stands for, if it does.
+    RowChoice chosenRows() const;
     const TrackChoice& rangeTracks() const { return m_rangeTracks; }
     std::optional<SliceRef> current() const { return m_current; }
     const std::optional<GapPlace>& gapPlace() const { return m_gapPlace; }

@@ -45,12 +45,6 @@ QPalette paletteOf(const Theme& theme)
     return palette;
 }
 
-QString styleSheetOf(const Theme& theme)
-{
-    QFile file(":/style.qss");
-    return withThemeColors(file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString(), theme);
-}
-
 void prepareApplication()
 {
     registerResources();
@@ -82,7 +76,7 @@ void applyTheme(ThemeChoice choice)
     const bool isDark = choice == ThemeChoice::Dark || (choice == ThemeChoice::System && systemPrefersDark());
     activeTheme = isDark ? &Theme::dark() : &Theme::light();
     QApplication::setPalette(paletteOf(*activeTheme));
-    qApp->setStyleSheet(styleSheetOf(*activeTheme));
+    qApp->setStyleSheet(styleSheetOf(":/style.qss", *activeTheme));
 }
 
 const Theme& currentTheme()
@@ -99,8 +93,10 @@ QFont pictureFont(int pixels, QFont::Weight weight)
     return font;
 }
 
-QString withThemeColors(QString sheet, const Theme& theme)
+QString styleSheetOf(const QString& resource, const Theme& theme)
 {
+    QFile file(resource);
+    QString sheet = file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
     const std::pair<const char*, QColor> colors[] = {
         {"@surface", theme.surface},
         {"@chrome", theme.chrome},

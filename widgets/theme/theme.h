@@ -51,8 +51,8 @@ enum class ThemeChoice : std::uint8_t { System, Light, Dark };
 void applyTheme(ThemeChoice choice);
 const Theme& currentTheme();
 
-// A style sheet with its words such as "@text" replaced.
-QString withThemeColors(QString sheet, const Theme& theme);
+// A style sheet of the resources, with its words such as "@text" replaced.
+QString styleSheetOf(const QString& resource, const Theme& theme);
 
 // Pictures size their text in pixels, so that screen, PNG and SVG agree.
 QFont pictureFont(int pixels = 12, QFont::Weight weight = QFont::Normal);

@@ -112,8 +112,7 @@ void OverviewStrip::paintOverlay(QPainter& painter, const Theme& theme)
         painter.fillRect(box.intersected(plot()), color);
     };
     if (m_model.state().viewport) {
-        QColor veil = theme.chrome;
-        veil.setAlpha(165);
+        const QColor veil = withAlpha(theme.chrome, 165);
         const QRectF frame = frameOfViewport().intersected(plot());
         painter.fillRect(QRectF(plot().topLeft(), frame.bottomLeft()), veil);
         painter.fillRect(QRectF(frame.topRight(), plot().bottomRight()), veil);

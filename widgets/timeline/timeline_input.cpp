@@ -4,7 +4,6 @@
 #include "core/analysis/ranks/late_arrival.h"
 #include "widgets/selection/classify_menu.h"
 #include "widgets/support/qt_text.h"
-#include "widgets/theme/picture_text.h"
 #include "widgets/timeline/painting/timeline_ruler.h"
 
 #include <QApplication>

@@ -10,7 +10,6 @@
 #include <QAbstractItemView>
 #include <QAction>
 #include <QBoxLayout>
-#include <QComboBox>
 
 namespace traceloom {
 namespace {

@@ -4,7 +4,6 @@
 #include "widgets/theme/picture_text.h"
 #include "widgets/theme/tooltip.h"
 #include "widgets/timeline/painting/timeline_painter.h"
-#include "widgets/timeline/painting/timeline_ruler.h"
 #include "widgets/timeline/timeline_tooltip.h"
 
 #include <QInputDialog>

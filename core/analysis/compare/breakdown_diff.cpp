@@ -21,12 +21,13 @@ std::vector<PartChangeRow> breakdownChangeRows(const Parts<ClassTimes>& parts, A
         sums[run] += times;
         counts[run] += times.workCount > 0 ? 1 : 0;
     }
+    if (counts[0] + counts[1] == 0)
+        return {};
     std::vector<PartChangeRow> rows;
-    for (std::size_t part = 0; part < overlapParts.size() && counts[0] + counts[1] > 0; ++part) {
-        const auto meanOf = [&](std::size_t run) {
-            return double(sums[run].where(conditionOf(overlapParts[part]))) / std::max(counts[run], 1.0);
-        };
-        rows.push_back({std::string(overlapPartNames[part]), meanOf(0), meanOf(1), meanOf(1) - meanOf(0)});
+    for (const OverlapPart& part : overlapParts) {
+        const double control = double(sums[0].where(part.condition)) / std::max(counts[0], 1.0);
+        const double test = double(sums[1].where(part.condition)) / std::max(counts[1], 1.0);
+        rows.push_back({std::string(part.name), control, test, test - control});
     }
     return rows;
 }

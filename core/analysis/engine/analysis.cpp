@@ -64,11 +64,11 @@ void addCharts(Answer& answer, std::vector<Chart> ofMerge, const AnalysisContext
     if (analysis.rows.merge && answer.rows.size() == 0)
         return;
     for (Chart& chart : ofMerge)
-        answer.charts.push_back({std::move(chart), &analysis});
+        answer.addChart(std::move(chart));
     for (const BarRecipe& recipe : analysis.bars)
-        answer.charts.push_back({barsOf(answer.table, recipe), &analysis});
+        answer.addChart(barsOf(answer.table, recipe));
     if (analysis.charts)
-        std::ranges::move(analysis.charts(answer, request), std::back_inserter(answer.charts));
+        analysis.charts(answer, request);
 }
 
 std::vector<Answer> runTogether(std::span<const Analysis* const> analyses, const AnalysisContext& request,
@@ -167,7 +167,7 @@ std::vector<Table> runAnalyses(std::span<const Analysis* const> analyses, const 
 void storePartials(const Analysis& analysis, const ScopedRank& whole, RankSummary& summary)
 {
     for (const StoredPartial& partial : analysis.stored)
-        partial.store(whole, summary);
+        partial(whole, summary);
     if (analysis.rows.blankRows != nullptr)
         storeRows(summary, tableOf(analysis.name, analysis.columns, analysis.rows.ofRank(whole, {Job(), {}, {}, {}})));
 }

@@ -69,7 +69,7 @@ struct RowMaker {
     ErasedList (*blankRows)(std::size_t) = nullptr;
 };
 
-using ChartMaker = std::function<std::vector<LinkedChart>(const Answer&, const AnalysisContext&)>;
+using ChartMaker = std::function<void(Answer&, const AnalysisContext&)>; // adds to the answer's
 using LitTest = std::function<bool(const void* row, const LitSlices&)>;
 using RankChooser = std::vector<const JobRank*> (*)(const AnalysisContext&);
 using SliceFinder = Matches (*)(const ScopedRank&, const RowRequest&);
@@ -120,6 +120,7 @@ struct Answer {
     Table table;                     // its notes name the ranks that it lacks
     std::vector<LinkedChart> charts; // none if there are no rows where there could be some
 
+    void addChart(Chart chart) { charts.push_back({std::move(chart), analysis}); }
     // The chart at that position, which must be bars. Blank where there are no charts.
     const Bars& barsAt(std::size_t position) const;
     // For each row, whether it has a slice of the highlight. Empty if there is none, or the analysis cannot tell.

@@ -49,6 +49,11 @@ Bar emptyBarOf(const Table& table, const Row& row, const std::vector<std::string
 
 } // namespace
 
+double Bar::sum() const
+{
+    return std::accumulate(values.begin(), values.end(), 0.0);
+}
+
 Bars barsOf(const Table& table, const BarRecipe& recipe)
 {
     std::vector<std::string> stacked;
@@ -80,8 +85,7 @@ Bars barsOf(const Table& table, const BarRecipe& recipe)
 
 void keepLongest(Bars& chart, std::size_t count)
 {
-    std::ranges::stable_sort(chart.bars, std::greater(),
-                             [](const Bar& bar) { return std::accumulate(bar.values.begin(), bar.values.end(), 0.0); });
+    std::ranges::stable_sort(chart.bars, std::greater(), &Bar::sum);
     if (chart.bars.size() <= count)
         return;
     chart.title += ": the first " + std::to_string(count) + " of " + formatCount(std::ssize(chart.bars));

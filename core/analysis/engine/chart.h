@@ -22,6 +22,8 @@ struct Bar {
     std::string note; // at its right end; without one, the sum
     std::string fullName;
     std::vector<double> lit; // the highlighted part of each value
+
+    double sum() const;
 };
 
 enum class BarStyle : std::uint8_t {

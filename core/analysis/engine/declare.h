@@ -132,16 +132,15 @@ private:
     const Table& m_table;
 };
 
-std::vector<LinkedChart> linkedTo(const Analysis& analysis, std::vector<Chart> charts);
-
 // From a function (Rows<RowType>, const AnalysisContext&) that returns charts.
 template <class RowType>
 struct ChartsOf : ChartMaker {
     ChartsOf() = default;
     template <std::invocable<Rows<RowType>, const AnalysisContext&> Make>
     ChartsOf(Make make)
-        : ChartMaker([make](const Answer& answer, const AnalysisContext& context) {
-              return linkedTo(*answer.analysis, make(Rows<RowType>(answer), context));
+        : ChartMaker([make](Answer& answer, const AnalysisContext& context) {
+              for (Chart& chart : make(Rows<RowType>(answer), context))
+                  answer.addChart(std::move(chart));
           })
     {
     }
@@ -205,10 +204,6 @@ struct AnalysisOf {
         return analysis;
     }
 };
-
-// The slices in scope for which isWanted(type, its name) holds.
-std::vector<SliceId> slicesOfTypes(const ScopedRank& scoped,
-                                   const std::function<bool(const SliceType&, std::string_view)>& isWanted);
 
 inline const Column rankColumn{"rank", "Rank", Unit::Id};
 

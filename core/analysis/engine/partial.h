@@ -87,29 +87,18 @@ private:
     }
 };
 
-// Any Partial, as an analysis lists it.
-class StoredPartial {
-public:
+// Any Partial, as an analysis lists it. It stores that of a whole rank, unless the summary has it already.
+struct StoredPartial : std::function<void(const ScopedRank&, RankSummary&)> {
     template <class Value>
-    StoredPartial(const Partial<Value>& partial) : m_partial(&partial), m_store(&storeAs<Value>)
+    StoredPartial(const Partial<Value>& partial)
+        : function([&partial](const ScopedRank& whole, RankSummary& summary) {
+              if (!summary.answers.contains(partial.key))
+                  partial.store(summary, partial.ofSlices(whole),
+                                partial.ofSlicesByStep != nullptr ? partial.ofSlicesByStep(whole)
+                                                                  : std::vector<Value>());
+          })
     {
     }
-
-    // Unless the summary has it already.
-    void store(const ScopedRank& whole, RankSummary& summary) const { m_store(m_partial, whole, summary); }
-
-private:
-    template <class Value>
-    static void storeAs(const void* erased, const ScopedRank& whole, RankSummary& summary)
-    {
-        const auto& partial = *static_cast<const Partial<Value>*>(erased);
-        if (!summary.answers.contains(partial.key))
-            partial.store(summary, partial.ofSlices(whole),
-                          partial.ofSlicesByStep != nullptr ? partial.ofSlicesByStep(whole) : std::vector<Value>());
-    }
-
-    const void* m_partial;
-    void (*m_store)(const void*, const ScopedRank&, RankSummary&);
 };
 
 // Where a rank's partial is its rows, they are stored by the names of the columns, and without the rank's number.

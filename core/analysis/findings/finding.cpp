@@ -1,6 +1,5 @@
 #include "core/analysis/findings/finding.h"
 
-#include "core/analysis/engine/declare.h"
 #include "core/analysis/ranks/collective_charts.h"
 #include "core/base/format.h"
 #include "core/base/number_set.h"

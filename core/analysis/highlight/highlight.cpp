@@ -63,6 +63,16 @@ std::optional<WalkKey> walkKeyOf(const Job& job, std::optional<SliceRef> ref)
 
 } // namespace
 
+std::vector<SliceId> slicesOfTypes(const ScopedRank& scoped,
+                                   const std::function<bool(const SliceType&, std::string_view)>& isWanted)
+{
+    const Rank& rank = scoped.rank();
+    const std::vector<char> marked = rank.typesWhere(std::cref(isWanted));
+    if (std::ranges::count(marked, 1) == 0)
+        return {};
+    return slicesWhere(scoped, [&](SliceId slice) { return marked[rank.type[slice]] != 0; });
+}
+
 const RankHighlight* Highlight::of(int number, const Rank& rank) const
 {
     const auto found = ranks.find(number);

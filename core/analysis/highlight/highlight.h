@@ -27,6 +27,22 @@ struct Matches {
     }
 };
 
+// The slices in scope for which isWanted(slice) holds.
+template <class IsWanted>
+std::vector<SliceId> slicesWhere(const ScopedRank& scoped, IsWanted isWanted)
+{
+    std::vector<SliceId> found;
+    scoped.forEachSlice([&](SliceId slice, TimeRange) {
+        if (isWanted(slice))
+            found.push_back(slice);
+    });
+    return found;
+}
+
+// The same for isWanted(type, its name).
+std::vector<SliceId> slicesOfTypes(const ScopedRank& scoped,
+                                   const std::function<bool(const SliceType&, std::string_view)>& isWanted);
+
 // Says which slices are to stand out. It is asked again whenever the job or the scope changes.
 struct HighlightQuery {
     std::string label;  // for the user

@@ -8,17 +8,6 @@
 namespace traceloom {
 namespace {
 
-template <class IsWanted>
-std::vector<SliceId> slicesWhere(const ScopedRank& scoped, IsWanted isWanted)
-{
-    std::vector<SliceId> found;
-    scoped.forEachSlice([&](SliceId slice, TimeRange) {
-        if (isWanted(slice))
-            found.push_back(slice);
-    });
-    return found;
-}
-
 std::vector<SliceId> workDuring(const ScopedRank& scoped, ClassCondition condition, ClassSet among)
 {
     const Rank& rank = scoped.rank();
@@ -112,10 +101,7 @@ HighlightQuery nameQuery(std::string name, std::string label)
 {
     QueryRecipe recipe{"name", name, label};
     return {std::move(label), std::move(recipe), [name = std::move(name)](const ScopedRank& scoped) {
-                const Rank& rank = scoped.rank();
-                const std::optional<StringId> id = rank.strings.find(name);
-                return id ? slicesWhere(scoped, [&](SliceId slice) { return rank.typeOf(slice).name == *id; })
-                          : std::vector<SliceId>();
+                return slicesOfTypes(scoped, [&](const SliceType&, std::string_view own) { return own == name; });
             }};
 }
 

@@ -105,12 +105,12 @@ Statements verdictOf(const Answer& answer, const Job& job)
     return findings;
 }
 
-std::vector<LinkedChart> summaryCharts(const Answer&, const AnalysisContext& context)
+void summaryCharts(Answer& summary, const AnalysisContext& context)
 {
     const Job& job = context.job;
-    std::vector<LinkedChart> page;
+    std::vector<LinkedChart>& page = summary.charts;
     if (job.isEmpty())
-        return page;
+        return;
     const AnalysisContext unlit{job, context.scope, context.parameters, context.execution};
     const auto addChartsOf = [&](const char* name) {
         std::ranges::move(answerOf(*findView(name), unlit).charts, std::back_inserter(page));
@@ -129,7 +129,6 @@ std::vector<LinkedChart> summaryCharts(const Answer&, const AnalysisContext& con
     }
     if (job.ranks.empty())
         addChartsOf("memory_timeline");
-    return page;
 }
 
 } // namespace

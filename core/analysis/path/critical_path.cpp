@@ -1,6 +1,5 @@
 #include "core/analysis/engine/declare.h"
-#include "core/analysis/path/device_edges.h"
-#include "core/analysis/path/host_edges.h"
+#include "core/analysis/path/path_graph.h"
 #include "core/base/number_set.h"
 #include "core/base/text.h"
 

@@ -1,4 +1,4 @@
-#include "core/analysis/path/device_edges.h"
+#include "core/analysis/path/path_graph.h"
 
 #include <unordered_map>
 #include <utility>

@@ -1,7 +1,6 @@
-#include "core/analysis/path/host_edges.h"
+#include "core/analysis/path/path_graph.h"
 
 #include <map>
-#include <set>
 #include <utility>
 
 namespace traceloom {

@@ -44,4 +44,13 @@ private:
     std::vector<PathEdge> m_edges;
 };
 
+// The edges through the runtime's lock, and then those along each thread. `calls` are in row order, and
+// `isDataLoading` is by type.
+void addHostEdges(PathGraph& graph, const Rank& rank, TimeRange window, const std::vector<SliceId>& calls,
+                  const std::vector<char>& isDataLoading);
+
+// The edges through the device's work, and from it back to the calls that wait. The work has its nodes already.
+// Longer gaps between two kernels than `longestGap` get no edge.
+void addDeviceEdges(PathGraph& graph, const Rank& rank, Nanos longestGap);
+
 } // namespace traceloom

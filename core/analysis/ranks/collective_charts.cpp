@@ -1,6 +1,5 @@
 #include "core/analysis/ranks/collective_charts.h"
 
-#include "core/analysis/engine/declare.h"
 #include "core/base/number_set.h"
 #include "core/base/statistics.h"
 #include "core/base/text.h"

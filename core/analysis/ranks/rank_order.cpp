@@ -3,7 +3,6 @@
 #include "core/analysis/ranks/collective_charts.h"
 #include "core/base/text.h"
 
-#include <numeric>
 #include <set>
 
 namespace traceloom {

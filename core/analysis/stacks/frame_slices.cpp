@@ -66,11 +66,8 @@ std::vector<SliceId> slicesOfFrame(const ScopedRank& scoped, const FlameOptions&
         const bool fits = isPrefix ? shown.size() >= path.size() : shown.size() == path.size();
         isWanted[stack] = fits && std::equal(path.begin(), path.end(), shown.begin()) ? 1 : 0;
     }
-    std::vector<SliceId> found;
-    scoped.forEachSlice([&](SliceId slice, TimeRange) {
-        if (isWanted[stacks.ofSlice[slice]] != 0)
-            found.push_back(slice);
-    });
+    std::vector<SliceId> found =
+        slicesWhere(scoped, [&](SliceId slice) { return isWanted[stacks.ofSlice[slice]] != 0; });
     // The GPU lags behind the host, so a range can hold a frame's work and not the frame.
     std::vector<char> isBelow(isWanted.size());
     for (StackId stack = 1; stack < isBelow.size(); ++stack)

@@ -7,9 +7,6 @@
 namespace traceloom {
 namespace {
 
-constexpr std::array overlapPartTitles{"Computation alone", "Hidden communication", "Exposed communication",
-                                       "Copies and other", "Idle"};
-
 // The rank's own row comes first.
 std::vector<OverlapRow> overlapOfRank(const ScopedRank& scoped, const AnalysisContext& context)
 {
@@ -44,16 +41,16 @@ std::vector<OverlapRow> overlapRows(const Parts<std::vector<OverlapRow>>& parts,
 // Of the mean rank, with the share of the communication that is hidden as its note.
 Bar overlapBar(const OverlapRow& row)
 {
-    const std::optional<double> hidden = percentOf(row.times.where(conditionOf(OverlapPart::HiddenCommunication)),
-                                                   row.times.where({.with = communicationBit}));
+    const std::optional<double> hidden =
+        percentOf(row.times.where(whileHidden), row.times.where({.with = communicationBit}));
     Bar bar{.label = row.rank   ? rankTitle(*row.rank)
                      : row.step ? "Step " + std::to_string(*row.step)
                                 : "",
             .filter = {{"rank", cellOf(row.rank)}, {"step", cellOf(row.step)}},
             .note = hidden ? formatPercent(*hidden) : "–"};
-    for (const OverlapPart part : overlapParts) {
-        bar.values.push_back(double(row.times.where(conditionOf(part))) / row.rankCount);
-        bar.lit.push_back(double(row.times.litWhere(conditionOf(part))) / row.rankCount);
+    for (const OverlapPart& part : overlapParts) {
+        bar.values.push_back(double(row.times.where(part.condition)) / row.rankCount);
+        bar.lit.push_back(double(row.times.litWhere(part.condition)) / row.rankCount);
     }
     return bar;
 }
@@ -66,7 +63,7 @@ std::vector<Chart> overlapCharts(const Rows<OverlapRow>& rows, const AnalysisCon
                .noteTitle = "Overlap",
                .hasHighlight = context.highlight != nullptr};
     for (std::size_t part = 0; part < overlapParts.size(); ++part)
-        blank.series[part].name = overlapPartTitles[part];
+        blank.series[part].name = overlapParts[part].title;
     Bars ranks = blank;
     Bars steps = blank;
     OverlapRow sum;
@@ -99,20 +96,19 @@ std::vector<Chart> overlapCharts(const Rows<OverlapRow>& rows, const AnalysisCon
 std::vector<Series> overlapSeries()
 {
     std::vector<Series> series;
-    for (std::size_t part = 0; part < overlapParts.size(); ++part)
-        series.push_back({wordsOfCode(overlapPartNames[part]),
-                          overlapSwatches[part],
-                          {{"part", std::string(overlapPartNames[part])}}});
+    series.reserve(overlapParts.size());
+    for (const OverlapPart& part : overlapParts)
+        series.push_back({wordsOfCode(part.name), part.swatch, {{"part", std::string(part.name)}}});
     return series;
 }
 
 Matches workOfOverlapPart(const ScopedRank& scoped, const RowRequest& request)
 {
-    const auto part = std::size_t(std::ranges::find(overlapPartNames, request.filter.text("part").value_or("")) -
-                                  overlapPartNames.begin());
-    if (part == overlapParts.size() || overlapParts[part] == OverlapPart::Idle)
-        return classQuery({}, {}, allClasses).find(scoped);
-    return classQuery({}, conditionOf(overlapParts[part]), classesShownBy(overlapParts[part])).find(scoped);
+    for (const OverlapPart& part : overlapParts) {
+        if (request.filter.text("part") == part.name && part.shownBy != 0)
+            return classQuery({}, part.condition, part.shownBy).find(scoped);
+    }
+    return classQuery({}, {}, allClasses).find(scoped);
 }
 
 Bars breakdownBars(std::span<const OverlapRow> rows, std::string title)

@@ -5,36 +5,27 @@
 
 namespace traceloom {
 
+struct OverlapPart {
+    std::string_view name; // as scripts know it
+    std::string_view title;
+    Swatch swatch;
+    ClassCondition condition;
+    ClassSet shownBy; // the work that stands for it
+};
+
+constexpr ClassCondition whileHidden{.with = computationBit | communicationBit};
+constexpr ClassCondition whileExposed{.with = communicationBit, .without = computationBit};
+constexpr ClassCondition whileCopying{.without = computationBit | communicationBit, .anyOf = memoryBit | otherBit};
+
 // The parts that the overlap view stacks. Together they make up the span of the work, each instant once.
-enum class OverlapPart : std::uint8_t { Computation, HiddenCommunication, ExposedCommunication, Copies, Idle };
-
-inline constexpr std::array overlapParts{OverlapPart::Computation, OverlapPart::HiddenCommunication,
-                                         OverlapPart::ExposedCommunication, OverlapPart::Copies, OverlapPart::Idle};
-
-inline constexpr std::array<std::string_view, 5> overlapPartNames{"computation", "hidden_communication",
-                                                                  "exposed_communication", "copies", "idle"};
-inline constexpr std::array overlapSwatches{Swatch::Computation, Swatch::ComputationAndCommunication,
-                                            Swatch::Communication, Swatch::Memory, Swatch::Idle};
-
-// The work that stands for a part.
-constexpr ClassSet classesShownBy(OverlapPart part)
-{
-    return part == OverlapPart::Computation ? computationBit
-           : part == OverlapPart::Copies    ? memoryBit | otherBit
-                                            : communicationBit;
-}
-
-constexpr ClassCondition conditionOf(OverlapPart part)
-{
-    switch (part) {
-    case OverlapPart::Computation: return {computationBit, communicationBit};
-    case OverlapPart::HiddenCommunication: return {computationBit | communicationBit};
-    case OverlapPart::ExposedCommunication: return {communicationBit, computationBit};
-    case OverlapPart::Copies: return {0, computationBit | communicationBit, memoryBit | otherBit};
-    case OverlapPart::Idle: break;
-    }
-    return {0, allClasses};
-}
+inline constexpr std::array<OverlapPart, 5> overlapParts{{
+    {"computation", "Computation alone", Swatch::Computation, {computationBit, communicationBit}, computationBit},
+    {"hidden_communication", "Hidden communication", Swatch::ComputationAndCommunication, whileHidden,
+     communicationBit},
+    {"exposed_communication", "Exposed communication", Swatch::Communication, whileExposed, communicationBit},
+    {"copies", "Copies and other", Swatch::Memory, whileCopying, memoryBit | otherBit},
+    {"idle", "Idle", Swatch::Idle, {.without = allClasses}, 0},
+}};
 
 // One for each part, with its name as the filter's "part".
 std::vector<Series> overlapSeries();

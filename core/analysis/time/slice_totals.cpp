@@ -4,16 +4,6 @@
 #include <unordered_map>
 
 namespace traceloom {
-namespace {
-
-void sortLargestFirst(std::vector<SliceTotal>& totals)
-{
-    std::sort(totals.begin(), totals.end(), [](const SliceTotal& a, const SliceTotal& b) {
-        return std::tie(b.total, a.name) < std::tie(a.total, b.name);
-    });
-}
-
-} // namespace
 
 std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::function<bool(TrackId)>& isWanted)
 {
@@ -65,7 +55,9 @@ std::vector<SliceTotal> mergeSliceTotals(std::span<const std::vector<SliceTotal>
             sum.self += own.self;
         }
     }
-    sortLargestFirst(merged);
+    std::ranges::sort(merged, [](const SliceTotal& a, const SliceTotal& b) {
+        return std::tie(b.total, a.name) < std::tie(a.total, b.name);
+    });
     return merged;
 }
 

@@ -51,12 +51,7 @@ Matches stepMarkers(const ScopedRank& scoped, const RowRequest& request)
         if (request.filter.wants("step", mark.number))
             wanted.insert(mark.slice);
     }
-    Matches found;
-    scoped.forEachSlice([&](SliceId slice, TimeRange) {
-        if (wanted.contains(slice))
-            found.slices.push_back(slice);
-    });
-    return found;
+    return slicesWhere(scoped, [&](SliceId slice) { return wanted.contains(slice); });
 }
 
 } // namespace

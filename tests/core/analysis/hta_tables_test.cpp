@@ -230,7 +230,10 @@ void HtaTablesTest::everyRowLeadsToSlicesInAnyScope()
                 continue;
             const HighlightQuery query =
                 rowQuery(analysis, {}, filterOfRow(table, table.rows.front(), analysis.keys), "row");
-            QVERIFY2(resolveHighlight(*rowQueryFromRecipe(query.recipe), *job, scope)->count > 0 ||
+            const RowChoice rows = rowChoiceOf(query.recipe);
+            QCOMPARE(rows.analysis, &analysis);
+            QVERIFY2(resolveHighlight(rowQuery(analysis, rows.parameters, rows.filter, "row"), *job, scope)->count >
+                             0 ||
                          !scope.isEverything(),
                      analysis.name.c_str());
             ++followed;

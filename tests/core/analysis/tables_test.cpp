@@ -97,8 +97,8 @@ void TablesTest::classTimesAgreeWithAPlainScan()
             const ClassTimes times = classTimes(scoped);
             QCOMPARE(times.byCombination, expected.byCombination);
             Total stacked;
-            for (const OverlapPart part : overlapParts)
-                stacked += times.where(conditionOf(part));
+            for (const OverlapPart& part : overlapParts)
+                stacked += times.where(part.condition);
             QCOMPARE(stacked, span.length());
         }
     }
