@@ -171,8 +171,7 @@ std::string_view ChromeEvents::idOf(std::string_view token)
 {
     if (token.empty())
         return "0";
-    return mentions(token, "\\") ? m_out.strings()[m_out.strings().intern(json::textOf(token))]
-                                 : json::withoutQuotes(token);
+    return mentions(token, "\\") ? m_out.strings()[intern(token)] : json::withoutQuotes(token);
 }
 
 TrackId ChromeEvents::threadOf(const json::RawEvent& raw)
@@ -180,11 +179,19 @@ TrackId ChromeEvents::threadOf(const json::RawEvent& raw)
     return m_tracks.trackFor(idOf(raw.process), idOf(raw.thread.empty() ? raw.process : raw.thread));
 }
 
+StringId ChromeEvents::intern(std::string_view token)
+{
+    const bool isPlain =
+        !token.starts_with('[') && !token.starts_with('{') && token.find('\\') == std::string_view::npos;
+    return isPlain ? m_out.strings().intern(json::withoutQuotes(token))
+                   : m_out.strings().intern(json::compactText(token));
+}
+
 StringId ChromeEvents::textOf(StringId token)
 {
     std::optional<StringId>& known = m_known[token].text;
     if (!known)
-        known = m_out.strings().intern(json::textOf(m_batch->texts[token]));
+        known = intern(m_batch->texts[token]);
     return *known;
 }
 
@@ -196,8 +203,7 @@ ArgSetId ChromeEvents::argSetOf(StringId object)
     m_set.clear();
     json::forEachMember(m_batch->texts[object], [&](std::string_view key, std::string_view token) {
         const bool isId = token == json::idPlaceholder;
-        m_set.push_back({m_out.strings().intern(json::textOf(key)),
-                         isId ? 0 : m_out.strings().intern(json::compactText(token)), isId});
+        m_set.push_back({intern(key), isId ? 0 : intern(token), isId});
     });
     return *(known = m_set.empty() ? 0 : m_out.argStore().addSet(m_set));
 }

@@ -33,6 +33,7 @@ private:
                   Severity severity = Severity::Warning, const char* noun = "event");
     std::string_view idOf(std::string_view token);
     TrackId threadOf(const json::RawEvent& raw);
+    StringId intern(std::string_view token);
     StringId textOf(StringId token);
     ArgSetId argSetOf(StringId object);
 

@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace traceloom::json {
 namespace {
@@ -52,13 +53,13 @@ constexpr std::array<std::uint64_t, 9> powersOfTen{1,       10,        100,     
 }
 
 // Returns the end of the hole's value, or null if that is not plain: such a one is for simdjson to judge.
-[[gnu::always_inline]] inline const char* fill(Hole::Kind kind, const char* first, const char* end, RawEvent& event,
+[[gnu::always_inline]] inline const char* fill(Hole::Kind kind, const char* first, const char* end, HoleValues& values,
                                                std::vector<std::int64_t>& ids)
 {
     const char* at = first;
     if (kind == Hole::QuotedId) {
         at = std::find_if(at, end, [](unsigned char c) { return c < ' ' || c > '~' || c == '"' || c == '\\'; });
-        event.id = {first - 1, at + 1};
+        values.id = {first - 1, at + 1};
         return at;
     }
     const bool isNegative = *at == '-';
@@ -75,7 +76,7 @@ constexpr std::array<std::uint64_t, 9> powersOfTen{1,       10,        100,     
         if (value >> 63 != 0)
             return nullptr;
         const std::int64_t id = ids.emplace_back(isNegative ? -std::int64_t(value) : std::int64_t(value));
-        event.correlation = kind == Hole::Correlation ? id : event.correlation;
+        values.correlation = kind == Hole::Correlation ? id : values.correlation;
         return at;
     }
     const bool hasPoint = *at == '.' && isDigit(at[1]);
@@ -83,9 +84,9 @@ constexpr std::array<std::uint64_t, 9> powersOfTen{1,       10,        100,     
     while (decimals == 8 && at < end && isDigit(*at))
         ++at;
     if (kind == Hole::Id) {
-        event.id = {first, at};
+        values.id = {first, at};
     } else if (kind != Hole::Unread) {
-        std::optional<Nanos>& time = kind == Hole::Time ? event.start : event.length;
+        std::optional<Nanos>& time = kind == Hole::Time ? values.start : values.length;
         value *= powersOfTen[std::size_t(3 - std::min(decimals, 3))];
         if (decimals <= 3 && digits <= 16 && !isNegative && value <= std::uint64_t(maxTime))
             time.emplace(Nanos(value));
@@ -98,20 +99,20 @@ constexpr std::array<std::uint64_t, 9> powersOfTen{1,       10,        100,     
 } // namespace
 
 [[gnu::always_inline]] inline EventShortcut::Match EventShortcut::compare(const Shape& shape, const char* at,
-                                                                          const char* end, RawEvent& event,
+                                                                          const char* end, HoleValues& values,
                                                                           std::vector<std::int64_t>& ids)
 {
-    const auto idCount = std::uint32_t(ids.size());
+    const std::size_t idCount = ids.size();
     std::uint32_t from = 0;
     const auto mismatch = [&](std::size_t upTo) {
         ids.resize(idCount);
         return Match{at, from, std::uint32_t(upTo)};
     };
-    event = shape.event;
+    values = {};
     for (const Hole& hole : shape.holes) {
         const std::size_t size = hole.begin - from;
         const char* const next =
-            follows(at, end, &shape.text[from], size) ? fill(hole.kind, at + size, end, event, ids) : nullptr;
+            follows(at, end, &shape.text[from], size) ? fill(hole.kind, at + size, end, values, ids) : nullptr;
         if (next == nullptr)
             return mismatch(hole.begin);
         at = next;
@@ -119,8 +120,6 @@ constexpr std::array<std::uint64_t, 9> powersOfTen{1,       10,        100,     
     }
     if (!follows(at, end, &shape.text[from], shape.text.size() - from))
         return mismatch(shape.text.size());
-    event.idsBegin = idCount;
-    event.idsEnd = std::uint32_t(ids.size());
     return {at + (shape.text.size() - from), 0, 0};
 }
 
@@ -136,13 +135,13 @@ std::uint64_t EventShortcut::forkOf(const Shape& shape, Match match, const char*
 }
 
 // The shape that the text has, or else the one from which it would branch off. Gives up where that would not pay.
-EventShortcut::Shape* EventShortcut::search(const char* at, const char* end, RawEvent& event,
+EventShortcut::Shape* EventShortcut::search(const char* at, const char* end, HoleValues& values,
                                             std::vector<std::int64_t>& ids, Match& match)
 {
     constexpr int deepestBranch = 32;
     Shape* shape = m_shapes.empty() ? nullptr : &m_shapes.front();
     for (int depth = 0; shape != nullptr && depth < deepestBranch; ++depth) {
-        match = compare(*shape, at, end, event, ids);
+        match = compare(*shape, at, end, values, ids);
         const auto branch = match ? shape->branches.end() : shape->branches.find(forkOf(*shape, match, end));
         if (branch == shape->branches.end())
             return shape;
@@ -177,26 +176,44 @@ inline EventShortcut::Position& EventShortcut::afterHistory(int which)
 std::size_t EventShortcut::read(std::string_view text, EventBatch& batch, std::size_t at)
 {
     const char* const end = text.data() + text.size();
-    RawEvent& event = batch.events.emplace_back();
+    const auto idsBegin = std::uint32_t(batch.argIds.size());
+    HoleValues values;
     Match match;
     const Shape* shape = nullptr;
     // What followed when the last guess came true, then what followed the same 16 events, then the same 4.
     for (int attempt = 0; attempt < 3 && !match; ++attempt) {
         if (attempt > 0)
             m_guess = afterHistory(attempt - 1);
-        if (shape = m_tape[m_guess]; shape != nullptr)
-            match = compare(*shape, text.data() + at, end, event, batch.argIds);
+        if (const Shape* guess = m_tape[m_guess]; guess != nullptr && guess != std::exchange(shape, guess))
+            match = compare(*shape, text.data() + at, end, values, batch.argIds);
     }
-    if (Match found; !match) {
-        shape = search(text.data() + at, end, event, batch.argIds, found);
-        if (match = found; !match) {
-            batch.events.pop_back();
+    if (!match) {
+        m_miss = {text.data() + at};
+        shape = m_miss.nearest = search(text.data() + at, end, values, batch.argIds, m_miss.match);
+        if (match = m_miss.match; !match)
             return at;
-        }
+        m_miss = {};
     }
     record(*shape);
+    RawEvent& event = batch.events.emplace_back(shape->event);
+    event.start = values.start;
+    event.length = values.length;
+    event.id = values.id;
+    event.correlation = values.correlation;
+    event.idsBegin = idsBegin;
+    event.idsEnd = std::uint32_t(batch.argIds.size());
     event.offset += std::uint32_t(at);
     return std::size_t(match.at - text.data());
+}
+
+// With room after it, since it is compared in whole words.
+std::string_view EventShortcut::keep(std::string_view text)
+{
+    constexpr std::size_t blockBytes = 32 << 10;
+    if (m_texts.empty() || m_texts.back().size() + text.size() + 8 > m_texts.back().capacity())
+        m_texts.emplace_back().reserve(std::max(blockBytes, text.size() + 8));
+    const std::size_t begin = m_texts.back().size();
+    return std::string_view(m_texts.back().append(text).append(8, ' ')).substr(begin, text.size());
 }
 
 void EventShortcut::learn(std::string_view text, std::span<const Hole> holes, const RawEvent& event)
@@ -205,20 +222,23 @@ void EventShortcut::learn(std::string_view text, std::span<const Hole> holes, co
     if (m_bytes > mostBytes)
         return;
     const char* const end = text.data() + text.size();
-    RawEvent trial;
-    std::vector<std::int64_t> ids;
-    Match match;
-    Shape* const nearest = search(text.data(), end, trial, ids, match);
+    HoleValues trial;
+    m_trialIds.clear();
+    auto [searched, nearest, match] = std::exchange(m_miss, {});
+    if (searched != text.data()) {
+        match = {};
+        nearest = search(text.data(), end, trial, m_trialIds, match);
+    }
     const bool hasPlainHoles = std::ranges::all_of(holes, [&](const Hole& hole) {
-        return fill(hole.kind, &text[hole.begin], end, trial, ids) == &text[hole.end];
+        return fill(hole.kind, &text[hole.begin], end, trial, m_trialIds) == &text[hole.end];
     });
     if (match)
         record(*nearest);
     if (match || !hasPlainHoles || (nearest == nullptr && !m_shapes.empty()))
         return;
-    // It is compared in whole words.
-    const std::string_view kept = m_texts[m_texts.intern(std::string(text).append(8, ' '))].substr(0, text.size());
-    Shape& shape = m_shapes.emplace_back(Shape{kept, {holes.begin(), holes.end()}, event, StringId(m_texts.size())});
+    const std::string_view kept = keep(text);
+    Shape& shape =
+        m_shapes.emplace_back(Shape{kept, {holes.begin(), holes.end()}, event, std::uint32_t(m_shapes.size() + 1)});
     shape.event.memo = &shape.memo;
     for (const auto token : {&RawEvent::process, &RawEvent::thread, &RawEvent::scope, &RawEvent::bindId}) {
         if (const std::string_view own = event.*token; !own.empty())

@@ -17,6 +17,13 @@ struct Hole {
     Kind kind = Time;
 };
 
+// What the holes of one event held.
+struct HoleValues {
+    std::optional<Nanos> start, length;
+    std::string_view id;
+    std::int64_t correlation = 0;
+};
+
 // Reads an event that is, byte for byte, one that simdjson has read, but for plain numbers in its holes. All that is
 // guessed is which one to compare it with, so a wrong guess costs time and changes nothing.
 class EventShortcut {
@@ -43,20 +50,29 @@ private:
 
         explicit operator bool() const { return upTo == 0; }
     };
+    // Where the last search ended in vain. That event is the next to be learnt.
+    struct Miss {
+        const char* text = nullptr;
+        Shape* nearest = nullptr;
+        Match match;
+    };
     using Position = std::uint16_t; // on the tape, which is a ring
 
     static constexpr int historyBits = 15;
 
-    static Match compare(const Shape& shape, const char* at, const char* end, RawEvent& event,
+    static Match compare(const Shape& shape, const char* at, const char* end, HoleValues& values,
                          std::vector<std::int64_t>& ids);
     static std::uint64_t forkOf(const Shape& shape, Match match, const char* end);
-    Shape* search(const char* at, const char* end, RawEvent& event, std::vector<std::int64_t>& ids, Match& match);
+    Shape* search(const char* at, const char* end, HoleValues& values, std::vector<std::int64_t>& ids, Match& match);
     Position& afterHistory(int which);
     void record(const Shape& shape);
+    std::string_view keep(std::string_view text);
 
-    StringPool m_texts;
+    std::deque<std::string> m_texts; // of the shapes, in blocks
     std::deque<Shape> m_shapes;
     std::size_t m_bytes = 0;
+    Miss m_miss;
+    std::vector<std::int64_t> m_trialIds;
     // Profilers write the same events in the same order, layer after layer and step after step.
     std::vector<const Shape*> m_tape = std::vector<const Shape*>(1 << 16);
     std::vector<Position> m_afterHistory = std::vector<Position>(1 << historyBits);

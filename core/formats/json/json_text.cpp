@@ -89,10 +89,17 @@ std::string compactText(std::string_view token)
     if (!token.starts_with('[') && !token.starts_with('{'))
         return textOf(token);
     std::string out;
-    for (std::size_t at = 0; at < token.size(); at = skipSpace(token, at)) {
-        const std::size_t end = token[at] == '"' ? std::min(closingQuote(token, at + 1) + 1, token.size()) : at + 1;
-        out.append(token.substr(at, end - at)).append(token[at] == ',' || token[at] == ':' ? " " : "");
-        at = end;
+    out.reserve(token.size());
+    for (std::size_t at = 0; at < token.size(); ++at) {
+        if (token[at] == '"') {
+            const std::size_t close = std::min(closingQuote(token, at + 1), token.size() - 1);
+            out.append(token.substr(at, close + 1 - at));
+            at = close;
+        } else if (!isSpace(token[at])) {
+            out += token[at];
+            if (token[at] == ',' || token[at] == ':')
+                out += ' ';
+        }
     }
     return out;
 }

@@ -66,7 +66,7 @@ void RankBuilder::reserve(std::size_t slices)
     m_rank.type.reserve(slices);
     m_rank.args.reserve(slices);
     m_correlated.reserve(slices / 2);
-    m_rank.argStore.reserveIds(2 * slices);
+    m_rank.argStore.reserveIds(4 * slices);
 }
 
 TypeId RankBuilder::addType(const SliceType& type)
