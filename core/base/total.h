@@ -51,7 +51,8 @@ struct Total {
     friend Total operator-(Total a, Total b) { return a -= b; }
     // Rounds towards zero.
     Total operator/(std::uint32_t divisor) const;
-    friend auto operator<=>(const Total&, const Total&) = default;
+    friend bool operator==(Total a, Total b) = default;
+    friend auto operator<=>(Total a, Total b) { return a.high != b.high ? a.high <=> b.high : a.low <=> b.low; }
 };
 
 // For the codec.

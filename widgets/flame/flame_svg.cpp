@@ -4,6 +4,7 @@
 
 #include <QFile>
 #include <QFontMetricsF>
+#include <QRegularExpression>
 
 namespace traceloom {
 namespace {

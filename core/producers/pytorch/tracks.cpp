@@ -31,7 +31,7 @@ void separateThreadsFromStreams(RankBuilder& draft)
             continue;
         const auto host = TrackId(draft.tracks().size());
         draft.tracks()[shared].name.clear(); // it may be either's
-        draft.tracks().push_back(Track(draft.tracks()[shared]));
+        draft.tracks().push_back(draft.tracks()[shared]);
         draft.forEachRow([&](SliceId row, TrackId track) {
             if (track == shared && !isOnDevice(draft.draft().role(row)))
                 draft.trackOfRow()[row] = host;
