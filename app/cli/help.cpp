@@ -110,7 +110,7 @@ constexpr const char* limitsHelp =
 )";
 
 constexpr const char* closingHelp = R"(
-PATH is a trace (plain, gzip or zstd), a folder that is searched recursively, a zip or tar
+PATH is a trace (plain or compressed), a folder that is searched recursively, a zip or tar
 archive of one, an index, or a saved view. The exit status is 0 with a result, 1 when
 nothing could be read or written, and 2 for a wrong call.
 )";

@@ -278,6 +278,7 @@ void AnalysisPanelsTest::aPlainSliceCanBeGivenAClass()
     window.chooseFromMenu(window.timeline(), window.pointOn("load"), "Count As > Memory");
     QCOMPARE(window.selection().job()->ranks.at(0).data->work.size(), 2U);
     QCOMPARE(window.currentName(), "load");
+    QCOMPARE(window.rank().role(window.selection().current()->slice), Role::OtherHost);
     window.chooseFromMenu(window.timeline(), window.pointOn("load"), "Count As > Forget My Choice");
     QVERIFY(window.selection().job()->ranks.at(0).data->work.empty());
 }

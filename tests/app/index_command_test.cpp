@@ -27,6 +27,7 @@ private slots:
     void theLauncherTellsTheShard();
     void wrongCallsAndFailures();
     void anIndexKeepsItsRanks();
+    void aSpoiltTraceCostsTheIndexNothing();
 };
 
 TRACELOOM_TEST(IndexCommandTest)
@@ -135,6 +136,31 @@ void IndexCommandTest::anIndexKeepsItsRanks()
     QCOMPARE(other.status, 1);
     QVERIFY2(other.err.contains("would lose 8 ranks"), qPrintable(other.err));
     QVERIFY(contentsOf(index) == before);
+}
+
+void IndexCommandTest::aSpoiltTraceCostsTheIndexNothing()
+{
+    const Folder job;
+    const Folder home;
+    const auto traceOf = [](int rank) { return randomTrace(1, rank, 20).json(); };
+    const QStringList indexing{"index", job.path(), "-o", home.path("index")};
+    job.write("a/0.json", traceOf(0));
+    job.write("a/1.json", traceOf(1));
+    QCOMPARE(runTraceloom(indexing).status, 0);
+    const auto overview = [&] { return runTraceloom({"report", "overview", home.path("index")}).out; };
+    const auto before = overview();
+    for (const auto& [content, cause] :
+         {std::pair(traceOf(0), "holds rank 1 of this file"), {traceOf(1).substr(0, 2000), "is now cut short"}}) {
+        job.write("a/1.json", content);
+        const ProgramOutcome outcome = runTraceloom(indexing);
+        QCOMPARE(outcome.status, 1);
+        QVERIFY2(outcome.err.contains(cause), qPrintable(outcome.err));
+    }
+    job.write("a/1.json", "");
+    job.write("b/2.json", traceOf(2)); // which gives all another common folder
+    QVERIFY(runTraceloom(indexing).err.contains("would lose 1 rank"));
+    QVERIFY(QDir(job.path()).removeRecursively());
+    QCOMPARE(overview(), before);
 }
 
 } // namespace traceloom::test

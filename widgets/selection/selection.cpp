@@ -6,6 +6,25 @@
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {
+namespace {
+
+// Derived work may be gone, and then the slice that it repeated stands for it.
+SliceId sameSliceIn(const Rank& after, const Rank& before, SliceId slice)
+{
+    const Track& own = before.tracks[before.trackOf(slice)];
+    for (const Track& track : after.tracks) {
+        if (track.process != own.process || track.thread != own.thread)
+            continue;
+        for (SliceId other = after.firstFrom(track, before.start[slice]);
+             other < track.end && after.start[other] == before.start[slice]; ++other) {
+            if (after.duration[other] == before.duration[slice] && after.name(other) == before.name(slice))
+                return other;
+        }
+    }
+    return before.originOf(slice) != noSlice ? sameSliceIn(after, before, before.originOf(slice)) : noSlice;
+}
+
+} // namespace
 
 Inputs withoutDetail(const Inputs& inputs)
 {
@@ -43,8 +62,8 @@ void Selection::reviseJob(JobPtr job)
     if (current && job->findRank(current->rank) == nullptr) {
         current.reset();
     } else if (current && !keepsRows(current->rank)) {
-        const TimeRange range = this->job()->findRank(current->rank)->data->range(current->slice);
-        current->slice = job->findRank(current->rank)->data->sliceClosestTo(range);
+        current->slice = sameSliceIn(*job->findRank(current->rank)->data, *this->job()->findRank(current->rank)->data,
+                                     current->slice);
     }
     TrackChoice tracks = m_rangeTracks;
     std::erase_if(tracks, [&](const auto& entry) { return !keepsRows(entry.first); });

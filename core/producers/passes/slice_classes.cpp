@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/producers/passes/passes.h"
 
 #include <unordered_map>
@@ -38,7 +39,7 @@ public:
             rules.push_back(rule.condition);
         m_classesHost = m_rank.recorded.rulesFindWork && !rules.empty();
         for (const WorkRule& rule : rules) {
-            m_needsArgs |= !rule.args.empty();
+            m_argPatterns.insert(m_argPatterns.end(), rule.args.begin(), rule.args.end());
             m_needsTracks |= !rule.processes.empty() || !rule.threads.empty();
         }
     }
@@ -54,12 +55,14 @@ public:
             } else if (!takesClass(m_recorded[type].role)) {
                 const TypeId recorded = type;
                 type = fixed[recorded] = add(m_recorded[recorded], recorded);
+            } else if (rulesSeeIdsOf(m_rank.args[row].set)) {
+                type = classedType(m_rank.tracks[track], type, row);
             } else {
                 const ArgSetId set = m_rank.args[row].set;
-                const std::uint64_t args = m_needsArgs ? set : namesCollective(set) ? 1 : 0;
+                const std::uint64_t args = !m_argPatterns.empty() ? set : namesCollective(set) ? 1 : 0;
                 const auto [entry, isNew] = known[m_needsTracks ? track : 0].try_emplace(args << 32 | type);
                 if (isNew)
-                    entry->second = classedType(m_rank.tracks[track], type, set);
+                    entry->second = classedType(m_rank.tracks[track], type, row);
                 type = entry->second;
             }
         });
@@ -67,6 +70,17 @@ public:
 
 private:
     bool takesClass(Role role) const { return role == Role::Work || (m_classesHost && isHostSlice(role)); }
+
+    // Then slices with that set may differ in their class.
+    bool rulesSeeIdsOf(ArgSetId set) const
+    {
+        return std::ranges::any_of(m_argPatterns, [&](std::string_view pattern) {
+            const std::string_view key = pattern.substr(0, pattern.find('='));
+            return std::ranges::any_of(m_rank.argStore.set(set), [&](const Arg& arg) {
+                return arg.isId && (m_rank.strings[arg.key] == key || mentions(key, "*"));
+            });
+        });
+    }
 
     bool namesCollective(ArgSetId set) const
     {
@@ -98,15 +112,17 @@ private:
         return std::nullopt;
     }
 
-    TypeId classedType(const Track& track, TypeId recorded, ArgSetId set)
+    TypeId classedType(const Track& track, TypeId recorded, SliceId row)
     {
         SliceType type = m_recorded[recorded];
         std::vector<std::string> args;
-        for (const Arg& arg : m_rank.argStore.set(m_needsArgs ? set : 0))
-            args.push_back(std::string(m_rank.strings[arg.key]).append("=").append(m_rank.strings[arg.text]));
+        if (!m_argPatterns.empty()) {
+            for (const auto& [key, value] : m_rank.argsOf(row))
+                args.push_back(std::string(key).append("=").append(value));
+        }
         WorkTraits names = traitsOn(track, type, m_rank.strings);
         names.args = args;
-        names.namesCollective = namesCollective(set);
+        names.namesCollective = namesCollective(m_rank.args[row].set);
         if (const auto verdict = verdictOn(type, names)) {
             const auto& [role, found] = *verdict;
             type.classReason = m_rank.strings.intern(found.reason);
@@ -126,7 +142,7 @@ private:
     const std::vector<SliceType>& m_recorded;
     std::optional<StringId> m_collectiveKey;
     bool m_classesHost = false;
-    bool m_needsArgs = false;
+    std::vector<std::string> m_argPatterns;
     bool m_needsTracks = false;
     std::map<std::tuple<TypeId, StringId, WorkClass>, TypeId> m_types;
 };

@@ -121,7 +121,7 @@ IndexFolder IndexFolder::create(const fs::path& folder, std::string title, std::
         index.m_formerDamage = damage.what();
     }
     if (owner == Owner::User)
-        requireTracesOfRanks(folder, former, inputs);
+        requireTracesOfRanks(folder, former, inputs, index.m_manifest.root);
     if (std::error_code error; !fs::create_directories(folder, error) && error)
         throw IndexNotWritten(pathText(folder) + ": Could not be made: " + error.message() + ".");
     writeSealedFile(folder / manifestName, content);
@@ -139,7 +139,7 @@ fs::path IndexFolder::entryPath(const ListedInput& input) const
 void IndexFolder::write(const ListedInput& input, const IndexEntry& entry, const std::string& inputPath) const
 {
     if (m_owner == Owner::User)
-        requireAsManyRanks(entryPath(input), entry, inputPath);
+        requireSameRanks(entryPath(input), entry, inputPath);
     writeSealedFile(entryPath(input), {encodeEntry(entry, inputPath)});
 }
 

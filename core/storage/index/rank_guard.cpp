@@ -52,12 +52,22 @@ NamedEntries entriesIn(const fs::path& folder)
     return entries;
 }
 
+bool isCutShort(const IndexEntry& entry)
+{
+    return std::ranges::any_of(entry.files, [](const LoadedFile& file) {
+        return std::ranges::count(file.diagnostics, "truncated-file", &Diagnostic::code) > 0;
+    });
+}
+
 } // namespace
 
 void requireTracesOfRanks(const fs::path& folder, const std::optional<IndexFolder>& former,
-                          std::span<const InputFile> inputs)
+                          std::span<const InputFile> inputs, const std::string& root)
 {
-    const NamedEntries entries = former ? entriesOfOtherPlaces(*former, inputs) : entriesIn(folder);
+    // Under another root every input gets another entry, so that none is checked against its old one later.
+    const bool keepsNames = former && former->manifest().root == root;
+    const NamedEntries entries =
+        former ? entriesOfOtherPlaces(*former, inputs.first(keepsNames ? inputs.size() : 0)) : entriesIn(folder);
     std::vector<FileStamp> stamps(entries.empty() ? 0 : inputs.size());
     parallelFor(stamps.size(), {}, [&](std::size_t i) { stamps[i] = stampOf(inputs[i]); });
     std::vector<std::string> lacking;
@@ -78,15 +88,24 @@ void requireTracesOfRanks(const fs::path& folder, const std::optional<IndexFolde
                               ". Give all its traces, write to another folder, or delete the index first.");
 }
 
-void requireAsManyRanks(const fs::path& path, const IndexEntry& entry, const std::string& inputPath)
+void requireSameRanks(const fs::path& path, const IndexEntry& entry, const std::string& inputPath)
 {
     const IndexEntry former = soundEntryAt(path);
-    // The same bytes may be split into fewer ranks by other settings or other code.
-    const bool isSplitOtherwise = entry.rankCount() > 0 && entry.stamp.seemsACopyOf(former.stamp);
-    if (entry.rankCount() < former.rankCount() && !isSplitOtherwise)
-        throw IndexNotWritten(inputPath + ": The index holds " + counted(former.rankCount(), "rank") +
-                              " of this file, which now gives " + formatCount(entry.rankCount()) +
+    // The same bytes may be split or numbered otherwise by other settings or other code.
+    if (former.rankCount() == 0 || (entry.rankCount() > 0 && entry.stamp.seemsACopyOf(former.stamp)))
+        return;
+    const auto refuse = [&](const std::string& held, const std::string& change) {
+        throw IndexNotWritten(inputPath + ": The index holds " + held + " of this file, which " + change +
                               ", so its summary is left as it is. Restore the file, or delete " + pathText(path) + ".");
+    };
+    if (entry.rankCount() < former.rankCount())
+        refuse(counted(former.rankCount(), "rank"), "now gives " + formatCount(entry.rankCount()));
+    for (const LoadedFile& file : former.files) {
+        if (file.claimedRank && std::ranges::count(entry.files, file.claimedRank, &LoadedFile::claimedRank) == 0)
+            refuse("rank " + std::to_string(*file.claimedRank), "no longer has it");
+    }
+    if (isCutShort(entry) && !isCutShort(former))
+        refuse("all", "is now cut short");
 }
 
 } // namespace traceloom

@@ -24,6 +24,7 @@ private slots:
     void countersOfTwoProcessesStayApart();
     void eachCollectiveHasItsOwnSize();
     void fillsTheTablesOfDevices();
+    void rulesSeeEveryArg();
     void otherRulesNeedNoFile();
     void stepsCanBeSetAgain();
 };
@@ -187,6 +188,19 @@ void PipelineTest::fillsTheTablesOfDevices()
     QCOMPARE(wait.kind, Synchronisation::Kind::HostForEvent);
     QCOMPARE(rank->name(wait.eventRecord), "cudaEventRecord");
     QCOMPARE(meaning.streams[wait.eventStream].name, "9");
+}
+
+void PipelineTest::rulesSeeEveryArg()
+{
+    // With a header and without, a reader keeps other integers as ids.
+    for (Trace trace : {Trace(), Trace(std::nullopt)}) {
+        trace.kernel("k", 1, 1, 11).kernel("k", 2, 1, 12).kernel("k", 3, 1, 13);
+        const auto rank = rankWithRules(trace.json(), {{.result = WorkClass::Memory, .args = {"correlation=12"}},
+                                                       {.result = WorkClass::Other, .args = {"*=13"}}});
+        QCOMPARE(rank->typeOf(0).workClass, WorkClass::Computation);
+        QCOMPARE(rank->typeOf(1).workClass, WorkClass::Memory);
+        QCOMPARE(rank->typeOf(2).workClass, WorkClass::Other);
+    }
 }
 
 void PipelineTest::otherRulesNeedNoFile()
