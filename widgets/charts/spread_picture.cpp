@@ -4,7 +4,10 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/tooltip.h"
 
+#include <QObject>
 #include <QPainter>
+
+#include <span>
 
 namespace traceloom {
 namespace {

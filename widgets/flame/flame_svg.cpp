@@ -4,6 +4,7 @@
 
 #include <QFile>
 #include <QFontMetricsF>
+#include <QObject>
 #include <QRegularExpression>
 
 namespace traceloom {

@@ -11,6 +11,8 @@
 #include <QProgressDialog>
 #include <QTimer>
 
+#include <span>
+
 namespace traceloom {
 namespace {
 
