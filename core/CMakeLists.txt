@@ -14,7 +14,8 @@ add_library(traceloom_core ALIAS ${below})
 
 target_precompile_headers(traceloom_base PRIVATE ${TRACELOOM_STANDARD_HEADERS} <boost/container/flat_map.hpp>)
 target_include_directories(traceloom_base SYSTEM PUBLIC ${Boost_INCLUDE_DIR})
-target_link_libraries(traceloom_base PUBLIC Threads::Threads simdjson::simdjson PRIVATE TBB::tbb)
+# All public, since a layer can use the precompiled header only if it has the same macros defined.
+target_link_libraries(traceloom_base PUBLIC Threads::Threads simdjson::simdjson TBB::tbb)
 target_include_directories(traceloom_formats SYSTEM PUBLIC ${protozero_INCLUDE_DIR})
 target_link_libraries(traceloom_formats PRIVATE isal::isal zstd::zstd LibArchive::LibArchive SQLite::SQLite3)
 target_link_libraries(traceloom_storage PRIVATE isal::isal zstd::zstd)

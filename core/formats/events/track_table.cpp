@@ -1,6 +1,5 @@
 #include "core/formats/events/track_table.h"
 
-
 #include <numeric>
 #include <queue>
 
