@@ -21,47 +21,66 @@ void joinLines(std::span<char> text)
 
 } // namespace
 
+// Each parser learns the trace's shapes for itself, and they fill a core's cache. So few take part, each on one thread.
+ChunkPipeline::Worker& ChunkPipeline::claimWorker(const TraceCursor& cursor)
+{
+    Worker* chosen = nullptr;
+    for (Worker& worker : m_workers) {
+        if (!worker.isBusy && (chosen == nullptr || worker.lastThread == std::this_thread::get_id()))
+            chosen = &worker;
+    }
+    Worker& worker =
+        chosen != nullptr ? *chosen : m_workers.emplace_back(cursor.dialect(), cursor.limits().hasJsonShortcut);
+    worker.lastThread = std::this_thread::get_id();
+    worker.isBusy = true;
+    return worker;
+}
+
 void ChunkPipeline::run(TraceCursor& cursor, EventParser& own, const std::function<void(const EventBatch&)>& deliver)
 {
     InputWindow& input = cursor.input();
-    const ImportLimits& limits = cursor.limits();
     const std::uint64_t start = input.offset();
-    std::vector<Worker*> ofSlot(std::min(threadLimit(), mostParsingThreads));
+    std::vector<Chunk*> ofSlot(3 * std::min(threadLimit(), mostParsingThreads));
     std::atomic<bool> wasRefused = false;
     std::string rest;
     const auto read = [&](std::size_t slot) {
-        // Each parser has to learn the trace's shapes for itself, so the fewer take part the better.
-        const auto idle = std::ranges::find_if(m_workers, [](const Worker& other) { return !other.isBusy; });
-        Worker& worker =
-            idle != m_workers.end() ? *idle : m_workers.emplace_back(cursor.dialect(), limits.hasJsonShortcut);
-        ofSlot[slot] = &worker;
-        worker.buffer.resize(limits.chunkBytes + InputWindow::margin);
-        worker.offset = input.offset();
-        const std::size_t size = wasRefused ? 0 : input.take({worker.buffer.data(), limits.chunkBytes});
+        const auto idle = std::ranges::find_if(m_chunks, [](const Chunk& other) { return !other.isBusy; });
+        Chunk& chunk = idle != m_chunks.end() ? *idle : m_chunks.emplace_back();
+        ofSlot[slot] = &chunk;
+        // Larger once other threads help: the shortcut loses track where its parser skips a chunk.
+        const std::size_t chunkBytes = cursor.limits().chunkBytes * (m_workers.size() > 1 ? 4 : 1);
+        chunk.buffer.resize(chunkBytes + InputWindow::margin);
+        chunk.offset = input.offset();
+        const std::size_t size = wasRefused ? 0 : input.take({chunk.buffer.data(), chunkBytes});
         if (cursor.dialect().hasLinePerEvent)
-            joinLines({worker.buffer.data(), size});
-        const std::string_view text(worker.buffer.data(), size);
-        worker.first = worker.offset == start ? 0 : skipSpace(text, 0) + 1;
+            joinLines({chunk.buffer.data(), size});
+        const std::string_view text(chunk.buffer.data(), size);
+        chunk.first = chunk.offset == start ? 0 : skipSpace(text, 0) + 1;
         const std::size_t end = guessLastObjectEnd(text);
-        const bool isChunk =
-            end != incomplete && worker.first < end && (worker.first == 0 || text[worker.first - 1] == ',');
-        worker.chunk = text.substr(0, isChunk ? end : 0);
-        input.putBack(text.substr(worker.chunk.size()));
-        worker.isBusy = isChunk;
-        return isChunk;
+        const bool hasEvents =
+            end != incomplete && chunk.first < end && (chunk.first == 0 || text[chunk.first - 1] == ',');
+        chunk.text = text.substr(0, hasEvents ? end : 0);
+        input.putBack(text.substr(chunk.text.size()));
+        // Claimed here, so that a parser sees its chunks in the file's order.
+        chunk.worker = hasEvents ? &claimWorker(cursor) : nullptr;
+        chunk.isBusy = hasEvents;
+        return hasEvents;
     };
     const auto parse = [&](std::size_t slot) {
-        Worker& worker = *ofSlot[slot];
-        worker.isSound = worker.parser.parse(worker.chunk.substr(worker.first), worker.offset + worker.first);
+        Chunk& chunk = *ofSlot[slot];
+        chunk.isSound = chunk.worker->parser.parse(chunk.text.substr(chunk.first), chunk.offset + chunk.first);
+        chunk.worker->parser.handOver(chunk.events);
+        chunk.worker->isBusy = false;
     };
     const auto take = [&](std::size_t slot) {
-        Worker& worker = *ofSlot[slot];
-        wasRefused = wasRefused || !worker.isSound;
+        Chunk& chunk = *ofSlot[slot];
+        const EventBatch& batch = own.adopt(chunk.events, chunk.worker->ownIds);
+        wasRefused = wasRefused || !chunk.isSound;
         if (wasRefused)
-            rest += worker.chunk;
+            rest += chunk.text;
         else
-            deliver(worker.parser.handTo(own));
-        worker.isBusy = false;
+            deliver(batch);
+        chunk.isBusy = false;
     };
     runInStages({ofSlot.size(), read, parse, take});
     input.putBack(rest);

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <thread>
 
 namespace traceloom::json {
 
@@ -20,15 +21,25 @@ private:
         Worker(Dialect dialect, bool hasShortcut) : parser(dialect, hasShortcut) {}
 
         EventParser parser;
+        std::vector<StringId> ownIds; // for adopt()
+        std::thread::id lastThread;
+        std::atomic<bool> isBusy = false;
+    };
+    struct Chunk {
         std::vector<char> buffer;
-        std::string_view chunk;
+        std::string_view text;
         std::size_t first = 0; // where its events begin, after the comma
         std::uint64_t offset = 0;
+        Worker* worker = nullptr;
+        HandedEvents events;
         bool isSound = false;
-        std::atomic<bool> isBusy = false; // until its chunk has been taken
+        std::atomic<bool> isBusy = false;
     };
 
+    Worker& claimWorker(const TraceCursor& cursor);
+
     std::deque<Worker> m_workers;
+    std::deque<Chunk> m_chunks;
 };
 
 } // namespace traceloom::json

@@ -207,20 +207,29 @@ const EventBatch* EventParser::parse(std::string_view text, std::uint64_t offset
     }
 }
 
-const EventBatch& EventParser::handTo(EventParser& other)
+void EventParser::handOver(HandedEvents& handed)
 {
-    EventBatch& batch = other.m_batch;
-    while (m_handedIds.size() < m_batch.texts.size())
-        m_handedIds.push_back(batch.texts.intern(m_batch.texts[StringId(m_handedIds.size())]));
-    batch.offset = m_batch.offset;
-    batch.events.swap(m_batch.events);
-    batch.argIds.swap(m_batch.argIds);
-    for (RawEvent& event : batch.events) {
-        event.name = m_handedIds[event.name];
-        event.category = m_handedIds[event.category];
-        event.args = m_handedIds[event.args];
+    handed.offset = m_batch.offset;
+    handed.events.swap(m_batch.events);
+    handed.argIds.swap(m_batch.argIds);
+    handed.newTexts.clear();
+    while (m_handedTexts < m_batch.texts.size())
+        handed.newTexts.push_back(m_batch.texts[m_handedTexts++]);
+}
+
+const EventBatch& EventParser::adopt(HandedEvents& handed, std::vector<StringId>& ownIds)
+{
+    for (const std::string_view text : handed.newTexts)
+        ownIds.push_back(m_batch.texts.intern(text));
+    m_batch.offset = handed.offset;
+    m_batch.events.swap(handed.events);
+    m_batch.argIds.swap(handed.argIds);
+    for (RawEvent& event : m_batch.events) {
+        event.name = ownIds[event.name];
+        event.category = ownIds[event.category];
+        event.args = ownIds[event.args];
     }
-    return batch;
+    return m_batch;
 }
 
 } // namespace traceloom::json

@@ -13,6 +13,14 @@ struct Dialect {
     bool hasLinePerEvent = false;
 };
 
+// Events on their way from one parser to another, while the first goes on.
+struct HandedEvents {
+    std::uint64_t offset = 0;
+    std::vector<RawEvent> events;
+    std::vector<std::int64_t> argIds;
+    std::vector<std::string_view> newTexts; // since the last handover
+};
+
 // Reads events with simdjson, but for those that the shortcut knows.
 class EventParser {
 public:
@@ -21,14 +29,16 @@ public:
     // Parses events that are separated by commas; null if the text is anything else. It reads a little
     // beyond the text, and so needs InputWindow's margin after it.
     const EventBatch* parse(std::string_view text, std::uint64_t offset);
-    // Makes the events that were last parsed those of `other`, which must be the same parser each time.
-    const EventBatch& handTo(EventParser& other);
+    // Gives away the events that were last parsed.
+    void handOver(HandedEvents& handed);
+    // Must see all that the other parser hands over, in order. `ownIds` keeps our id for each of its texts.
+    const EventBatch& adopt(HandedEvents& handed, std::vector<StringId>& ownIds);
 
 private:
     Dialect m_dialect;
     EventBatch m_batch;
     std::optional<EventShortcut> m_shortcut;
-    std::vector<StringId> m_handedIds; // the other parser's, by our own
+    StringId m_handedTexts = 0;
 };
 
 } // namespace traceloom::json
