@@ -119,7 +119,10 @@ std::string printable(std::string_view text)
 {
     std::string out;
     out.reserve(text.size());
-    while (!text.empty()) {
+    const auto plain =
+        std::size_t(std::ranges::find_if(text, [](char c) { return c < ' ' || c > '~'; }) - text.begin());
+    out.append(text.substr(0, plain));
+    for (text.remove_prefix(plain); !text.empty();) {
         const std::size_t length = utf8Length(text);
         const std::string_view character = text.substr(0, std::max<std::size_t>(length, 1));
         const auto last = static_cast<unsigned char>(character.back());

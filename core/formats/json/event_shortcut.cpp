@@ -98,56 +98,66 @@ constexpr std::array<std::uint64_t, 9> powersOfTen{1,       10,        100,     
 
 } // namespace
 
-[[gnu::always_inline]] inline EventShortcut::Match EventShortcut::compare(const Shape& shape, const char* at,
-                                                                          const char* end, HoleValues& values,
-                                                                          std::vector<std::int64_t>& ids)
+// Returns the end of the event, or null if it has another shape. This alone decides; all else only guesses.
+[[gnu::always_inline]] inline const char* EventShortcut::compare(const Shape& shape, const char* at, const char* end,
+                                                                 HoleValues& values, std::vector<std::int64_t>& ids)
 {
     const std::size_t idCount = ids.size();
-    std::uint32_t from = 0;
-    const auto mismatch = [&](std::size_t upTo) {
+    const auto mismatch = [&] {
         ids.resize(idCount);
-        return Match{at, from, std::uint32_t(upTo)};
+        return nullptr;
     };
+    std::uint32_t from = 0;
     values = {};
     for (const Hole& hole : shape.holes) {
         const std::size_t size = hole.begin - from;
-        const char* const next =
-            follows(at, end, &shape.text[from], size) ? fill(hole.kind, at + size, end, values, ids) : nullptr;
-        if (next == nullptr)
-            return mismatch(hole.begin);
-        at = next;
+        at = follows(at, end, &shape.text[from], size) ? fill(hole.kind, at + size, end, values, ids) : nullptr;
+        if (at == nullptr)
+            return mismatch();
         from = hole.end;
     }
-    if (!follows(at, end, &shape.text[from], shape.text.size() - from))
-        return mismatch(shape.text.size());
-    return {at + (shape.text.size() - from), 0, 0};
+    const std::size_t rest = shape.text.size() - from;
+    return follows(at, end, &shape.text[from], rest) ? at + rest : mismatch();
 }
 
-// The place at which the text leaves the shape, and its byte there.
-std::uint64_t EventShortcut::forkOf(const Shape& shape, Match match, const char* end)
+// Moves along the shape from its fork for as long as the text agrees, and returns the place in the shape.
+std::uint32_t EventShortcut::follow(const Shape& shape, const char*& at, const char* end)
 {
-    for (; match.from + 8 < match.upTo && match.at + 8 < end && wordAt(match.at) == wordAt(&shape.text[match.from]);
-         match.at += 8)
-        match.from += 8;
-    for (; match.from < match.upTo && match.at < end && *match.at == shape.text[match.from]; ++match.at)
-        ++match.from;
-    return std::uint64_t(match.from) << 8 | static_cast<unsigned char>(*match.at);
-}
-
-// The shape that the text has, or else the one from which it would branch off. Gives up where that would not pay.
-EventShortcut::Shape* EventShortcut::search(const char* at, const char* end, HoleValues& values,
-                                            std::vector<std::int64_t>& ids, Match& match)
-{
-    constexpr int deepestBranch = 32;
-    Shape* shape = m_shapes.empty() ? nullptr : &m_shapes.front();
-    for (int depth = 0; shape != nullptr && depth < deepestBranch; ++depth) {
-        match = compare(*shape, at, end, values, ids);
-        const auto branch = match ? shape->branches.end() : shape->branches.find(forkOf(*shape, match, end));
-        if (branch == shape->branches.end())
-            return shape;
-        shape = branch->second;
+    std::uint32_t place = shape.fork;
+    const auto reaches = [&](std::size_t upTo) {
+        for (; place + 8 <= upTo && end - at >= 8 && wordAt(at) == wordAt(&shape.text[place]); at += 8)
+            place += 8;
+        for (; place < upTo && at < end && *at == shape.text[place]; ++at)
+            ++place;
+        return place >= upTo;
+    };
+    for (const Hole& hole : shape.holes) {
+        if (hole.end < place)
+            continue;
+        if (!reaches(hole.begin))
+            return place;
+        at = std::find_if_not(at, end, [kind = hole.kind](char c) {
+            return kind == Hole::QuotedId ? c != '"' : isDigit(c) || c == '-' || (c == '.' && kind < Hole::ArgId);
+        });
+        place = hole.end;
     }
-    return nullptr;
+    reaches(shape.text.size());
+    return place;
+}
+
+// Ends at the shape that the text seems to have, or at the one from which it would branch off.
+EventShortcut::Descent EventShortcut::search(const char* text, const char* end)
+{
+    constexpr int deepestBranch = 64;
+    Descent descent{text, text, m_shapes.empty() ? nullptr : &m_shapes.front()};
+    for (int depth = 0; descent.shape != nullptr; ++depth) {
+        descent.place = follow(*descent.shape, descent.at, end);
+        const auto branch = descent.shape->branches.find(descent.branch());
+        if (branch == descent.shape->branches.end())
+            break;
+        descent.shape = depth < deepestBranch ? branch->second : nullptr;
+    }
+    return descent;
 }
 
 inline EventShortcut::Position& EventShortcut::afterHistory(int which)
@@ -178,21 +188,22 @@ std::size_t EventShortcut::read(std::string_view text, EventBatch& batch, std::s
     const char* const end = text.data() + text.size();
     const auto idsBegin = std::uint32_t(batch.argIds.size());
     HoleValues values;
-    Match match;
+    const char* match = nullptr;
     const Shape* shape = nullptr;
     // What followed when the last guess came true, then what followed the same 16 events, then the same 4.
-    for (int attempt = 0; attempt < 3 && !match; ++attempt) {
+    for (int attempt = 0; attempt < 3 && match == nullptr; ++attempt) {
         if (attempt > 0)
             m_guess = afterHistory(attempt - 1);
         if (const Shape* guess = m_tape[m_guess]; guess != nullptr && guess != std::exchange(shape, guess))
             match = compare(*shape, text.data() + at, end, values, batch.argIds);
     }
-    if (!match) {
-        m_miss = {text.data() + at};
-        shape = m_miss.nearest = search(text.data() + at, end, values, batch.argIds, m_miss.match);
-        if (match = m_miss.match; !match)
+    if (match == nullptr) {
+        m_lastSearch = search(text.data() + at, end);
+        shape = m_lastSearch.shape;
+        match = m_lastSearch.seemsKnown() ? compare(*shape, text.data() + at, end, values, batch.argIds) : nullptr;
+        if (match == nullptr)
             return at;
-        m_miss = {};
+        m_lastSearch = {};
     }
     record(*shape);
     RawEvent& event = batch.events.emplace_back(shape->event);
@@ -203,7 +214,7 @@ std::size_t EventShortcut::read(std::string_view text, EventBatch& batch, std::s
     event.idsBegin = idsBegin;
     event.idsEnd = std::uint32_t(batch.argIds.size());
     event.offset += std::uint32_t(at);
-    return std::size_t(match.at - text.data());
+    return std::size_t(match - text.data());
 }
 
 // With room after it, since it is compared in whole words.
@@ -222,30 +233,30 @@ void EventShortcut::learn(std::string_view text, std::span<const Hole> holes, co
     if (m_bytes > mostBytes)
         return;
     const char* const end = text.data() + text.size();
+    const Descent last = std::exchange(m_lastSearch, {});
+    const Descent descent = last.text == text.data() ? last : search(text.data(), end);
+    if (descent.seemsKnown()) {
+        record(*descent.shape);
+        return;
+    }
     HoleValues trial;
     m_trialIds.clear();
-    auto [searched, nearest, match] = std::exchange(m_miss, {});
-    if (searched != text.data()) {
-        match = {};
-        nearest = search(text.data(), end, trial, m_trialIds, match);
-    }
     const bool hasPlainHoles = std::ranges::all_of(holes, [&](const Hole& hole) {
         return fill(hole.kind, &text[hole.begin], end, trial, m_trialIds) == &text[hole.end];
     });
-    if (match)
-        record(*nearest);
-    if (match || !hasPlainHoles || (nearest == nullptr && !m_shapes.empty()))
+    if (!hasPlainHoles || descent.at >= end || (descent.shape == nullptr && !m_shapes.empty()))
         return;
     const std::string_view kept = keep(text);
     Shape& shape =
         m_shapes.emplace_back(Shape{kept, {holes.begin(), holes.end()}, event, std::uint32_t(m_shapes.size() + 1)});
+    shape.fork = std::uint32_t(descent.at - text.data());
     shape.event.memo = &shape.memo;
     for (const auto token : {&RawEvent::process, &RawEvent::thread, &RawEvent::scope, &RawEvent::bindId}) {
         if (const std::string_view own = event.*token; !own.empty())
             shape.event.*token = kept.substr(std::size_t(own.data() - text.data()), own.size());
     }
-    if (nearest != nullptr)
-        nearest->branches[forkOf(*nearest, match, end)] = &shape;
+    if (descent.shape != nullptr)
+        descent.shape->branches[descent.branch()] = &shape;
     m_bytes += text.size() + sizeof shape;
     record(shape);
 }

@@ -39,31 +39,29 @@ private:
         boost::container::small_vector<Hole, 5> holes;
         RawEvent event;
         std::uint32_t number = 0;
+        std::uint32_t fork = 0; // where its text leaves the shape that it branches from
         EventMemo memo;
         // Shapes form a tree. These part from this one, by the place and the byte at which they do.
         boost::container::flat_map<std::uint64_t, Shape*> branches;
     };
-    // The end of the event, or else the start of the stretch that differs, and where that lies in the shape.
-    struct Match {
-        const char* at = nullptr;
-        std::uint32_t from = 0, upTo = 1;
-
-        explicit operator bool() const { return upTo == 0; }
-    };
-    // Where the last search ended in vain. That event is the next to be learnt.
-    struct Miss {
+    // How far down the tree a text goes. Without a shape, the tree is empty or too deep there.
+    struct Descent {
         const char* text = nullptr;
-        Shape* nearest = nullptr;
-        Match match;
+        const char* at = nullptr; // where it differs from the shape
+        Shape* shape = nullptr;
+        std::uint32_t place = 0; // the same, in the shape's text
+
+        bool seemsKnown() const { return shape != nullptr && place == shape->text.size(); }
+        std::uint64_t branch() const { return std::uint64_t(place) << 8 | static_cast<unsigned char>(*at); }
     };
     using Position = std::uint16_t; // on the tape, which is a ring
 
     static constexpr int historyBits = 15;
 
-    static Match compare(const Shape& shape, const char* at, const char* end, HoleValues& values,
-                         std::vector<std::int64_t>& ids);
-    static std::uint64_t forkOf(const Shape& shape, Match match, const char* end);
-    Shape* search(const char* at, const char* end, HoleValues& values, std::vector<std::int64_t>& ids, Match& match);
+    static const char* compare(const Shape& shape, const char* at, const char* end, HoleValues& values,
+                               std::vector<std::int64_t>& ids);
+    static std::uint32_t follow(const Shape& shape, const char*& at, const char* end);
+    Descent search(const char* text, const char* end);
     Position& afterHistory(int which);
     void record(const Shape& shape);
     std::string_view keep(std::string_view text);
@@ -71,7 +69,7 @@ private:
     std::deque<std::string> m_texts; // of the shapes, in blocks
     std::deque<Shape> m_shapes;
     std::size_t m_bytes = 0;
-    Miss m_miss;
+    Descent m_lastSearch; // if it was in vain, that event is the next to be learnt
     std::vector<std::int64_t> m_trialIds;
     // Profilers write the same events in the same order, layer after layer and step after step.
     std::vector<const Shape*> m_tape = std::vector<const Shape*>(1 << 16);

@@ -54,7 +54,11 @@ std::vector<SliceId> RankBuilder::rowsOfTypes(const std::vector<char>& markedTyp
 std::vector<Roles> RankBuilder::rolesOfTracks() const
 {
     std::vector<Roles> roles(m_rank.tracks.size());
-    forEachRow([&](SliceId row, TrackId track) { roles[track][std::size_t(m_rank.role(row))] = true; });
+    forEachRow([&](SliceId row, TrackId track) {
+        // A store for every row would have each wait for the one before.
+        if (const auto role = std::size_t(m_rank.role(row)); !roles[track][role])
+            roles[track][role] = true;
+    });
     return roles;
 }
 

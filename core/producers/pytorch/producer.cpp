@@ -9,6 +9,8 @@ namespace {
 void dropUntimedSlices(RankBuilder& draft, std::vector<Diagnostic>& diagnostics)
 {
     const Rank& rank = draft.draft();
+    if (std::ranges::find(rank.start, 0) == rank.start.end())
+        return;
     std::vector<SliceId> untimed;
     Nanos earliestOther = TimeRange::nothing().start;
     draft.forEachRow([&](SliceId row, TrackId) {
