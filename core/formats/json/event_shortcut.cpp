@@ -160,18 +160,12 @@ EventShortcut::Descent EventShortcut::search(const char* text, const char* end)
     return descent;
 }
 
-inline EventShortcut::Position& EventShortcut::afterHistory(int which)
-{
-    return m_afterHistory[(m_histories[std::size_t(which)] + unsigned(which)) * 0x9E3779B97F4A7C15 >>
-                          (64 - historyBits)];
-}
-
 [[gnu::always_inline]] inline void EventShortcut::record(const Shape& shape)
 {
-    afterHistory(0) = afterHistory(1) = m_end;
+    // After a wrong guess, the next is what followed this shape the last time.
+    const Position last = std::exchange(m_lastPositions[shape.number], m_end);
+    m_guess = Position((m_tape[m_guess] == &shape || last == m_end ? m_guess : last) + 1);
     m_tape[m_end++] = &shape;
-    ++m_guess;
-    m_histories = {(m_histories[0] << 4) + shape.number * 0x9E3779B1ULL, (m_histories[1] << 16) + shape.number};
     // A trace has thousands of shapes, which the text that streams past keeps pushing out of the cache.
     if (const Shape* next = m_tape[Position(m_guess + 1)]) {
         for (std::size_t line = 0; line < 3; ++line)
@@ -188,15 +182,8 @@ std::size_t EventShortcut::read(std::string_view text, EventBatch& batch, std::s
     const char* const end = text.data() + text.size();
     const auto idsBegin = std::uint32_t(batch.argIds.size());
     HoleValues values;
-    const char* match = nullptr;
-    const Shape* shape = nullptr;
-    // What followed when the last guess came true, then what followed the same 16 events, then the same 4.
-    for (int attempt = 0; attempt < 3 && match == nullptr; ++attempt) {
-        if (attempt > 0)
-            m_guess = afterHistory(attempt - 1);
-        if (const Shape* guess = m_tape[m_guess]; guess != nullptr && guess != std::exchange(shape, guess))
-            match = compare(*shape, text.data() + at, end, values, batch.argIds);
-    }
+    const Shape* shape = m_tape[m_guess];
+    const char* match = shape != nullptr ? compare(*shape, text.data() + at, end, values, batch.argIds) : nullptr;
     if (match == nullptr) {
         m_lastSearch = search(text.data() + at, end);
         shape = m_lastSearch.shape;
@@ -248,7 +235,7 @@ void EventShortcut::learn(std::string_view text, std::span<const Hole> holes, co
         return;
     const std::string_view kept = keep(text);
     Shape& shape =
-        m_shapes.emplace_back(Shape{kept, {holes.begin(), holes.end()}, event, std::uint32_t(m_shapes.size() + 1)});
+        m_shapes.emplace_back(Shape{kept, {holes.begin(), holes.end()}, event, std::uint32_t(m_shapes.size())});
     shape.fork = std::uint32_t(descent.at - text.data());
     shape.event.memo = &shape.memo;
     for (const auto token : {&RawEvent::process, &RawEvent::thread, &RawEvent::scope, &RawEvent::bindId}) {
@@ -257,6 +244,7 @@ void EventShortcut::learn(std::string_view text, std::span<const Hole> holes, co
     }
     if (descent.shape != nullptr)
         descent.shape->branches[descent.branch()] = &shape;
+    m_lastPositions.push_back(m_end);
     m_bytes += text.size() + sizeof shape;
     record(shape);
 }

@@ -56,13 +56,10 @@ private:
     };
     using Position = std::uint16_t; // on the tape, which is a ring
 
-    static constexpr int historyBits = 15;
-
     static const char* compare(const Shape& shape, const char* at, const char* end, HoleValues& values,
                                std::vector<std::int64_t>& ids);
     static std::uint32_t follow(const Shape& shape, const char*& at, const char* end);
     Descent search(const char* text, const char* end);
-    Position& afterHistory(int which);
     void record(const Shape& shape);
     std::string_view keep(std::string_view text);
 
@@ -73,8 +70,7 @@ private:
     std::vector<std::int64_t> m_trialIds;
     // Profilers write the same events in the same order, layer after layer and step after step.
     std::vector<const Shape*> m_tape = std::vector<const Shape*>(1 << 16);
-    std::vector<Position> m_afterHistory = std::vector<Position>(1 << historyBits);
-    std::array<std::uint64_t, 2> m_histories{}; // hashes of the last shapes
+    std::vector<Position> m_lastPositions; // by the number of the shape
     Position m_end = 0;
     Position m_guess = 0;
 };
