@@ -149,8 +149,9 @@ void IndexCommandTest::aSpoiltTraceCostsTheIndexNothing()
     QCOMPARE(runTraceloom(indexing).status, 0);
     const auto overview = [&] { return runTraceloom({"report", "overview", home.path("index")}).out; };
     const auto before = overview();
-    for (const auto& [content, cause] :
-         {std::pair(traceOf(0), "holds rank 1 of this file"), {traceOf(1).substr(0, 2000), "is now cut short"}}) {
+    for (const auto& [content, cause] : {std::pair(traceOf(0), "holds rank 1 of this file"),
+                                         {traceOf(1).substr(0, 2000), "is now cut short"},
+                                         {traceOf(1).substr(0, 2000) + traceOf(1), "is now cut short"}}) {
         job.write("a/1.json", content);
         const ProgramOutcome outcome = runTraceloom(indexing);
         QCOMPARE(outcome.status, 1);

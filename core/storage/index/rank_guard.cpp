@@ -54,8 +54,10 @@ NamedEntries entriesIn(const fs::path& folder)
 
 bool isCutShort(const IndexEntry& entry)
 {
-    return std::ranges::any_of(entry.files, [](const LoadedFile& file) {
-        return std::ranges::count(file.diagnostics, "truncated-file", &Diagnostic::code) > 0;
+    constexpr std::array<std::string_view, 4> earlyEnds{"truncated-file", "second-trace", "trailing-bytes",
+                                                        "value-too-large"};
+    return std::ranges::any_of(entry.files, [&](const LoadedFile& file) {
+        return std::ranges::find_first_of(file.diagnostics, earlyEnds, {}, &Diagnostic::code) != file.diagnostics.end();
     });
 }
 
@@ -85,27 +87,27 @@ void requireTracesOfRanks(const fs::path& folder, const std::optional<IndexFolde
         throw IndexNotWritten(pathText(folder) + ": This index is left as it is, since it would lose " +
                               counted(rankCount, "rank") + ". These paths lack its " +
                               (lacking.size() > 1 ? "traces " : "trace ") + shortList(lacking) +
-                              ". Give all its traces, write to another folder, or delete the index first.");
+                              ". Give all its traces unchanged, write to another folder, or delete the index first.");
 }
 
 void requireSameRanks(const fs::path& path, const IndexEntry& entry, const std::string& inputPath)
 {
     const IndexEntry former = soundEntryAt(path);
-    // The same bytes may be split or numbered otherwise by other settings or other code.
-    if (former.rankCount() == 0 || (entry.rankCount() > 0 && entry.stamp.seemsACopyOf(former.stamp)))
-        return;
     const auto refuse = [&](const std::string& held, const std::string& change) {
         throw IndexNotWritten(inputPath + ": The index holds " + held + " of this file, which " + change +
                               ", so its summary is left as it is. Restore the file, or delete " + pathText(path) + ".");
     };
+    if (former.rankCount() > 0 && isCutShort(entry) && !isCutShort(former))
+        refuse("all", "is now cut short");
+    // The same bytes may be split or numbered otherwise by other settings or other code.
+    if (former.rankCount() == 0 || (entry.rankCount() > 0 && entry.stamp.seemsACopyOf(former.stamp)))
+        return;
     if (entry.rankCount() < former.rankCount())
         refuse(counted(former.rankCount(), "rank"), "now gives " + formatCount(entry.rankCount()));
     for (const LoadedFile& file : former.files) {
         if (file.claimedRank && std::ranges::count(entry.files, file.claimedRank, &LoadedFile::claimedRank) == 0)
             refuse("rank " + std::to_string(*file.claimedRank), "no longer has it");
     }
-    if (isCutShort(entry) && !isCutShort(former))
-        refuse("all", "is now cut short");
 }
 
 } // namespace traceloom
