@@ -7,7 +7,8 @@
 namespace traceloom::json {
 namespace {
 
-constexpr unsigned mostParsingThreads = 8; // more would only wait for the one that takes the events
+constexpr unsigned mostChunksAhead = 12; // more would only wait for the thread that takes the events
+constexpr std::size_t chunksAlone = 8;   // before threads read ahead, which is wasted where damage is frequent
 
 // No sound string holds a line break, so one between two braces is where a comma belongs.
 void joinLines(std::span<char> text)
@@ -21,7 +22,8 @@ void joinLines(std::span<char> text)
 
 } // namespace
 
-// Each parser learns the trace's shapes for itself, and they fill a core's cache. So few take part, each on one thread.
+// Each parser learns the trace's shapes for itself, and they fill a core's cache. So few take part, and a thread gets
+// the one that it had last if that is free.
 ChunkPipeline::Worker& ChunkPipeline::claimWorker(const TraceCursor& cursor)
 {
     Worker* chosen = nullptr;
@@ -40,18 +42,23 @@ void ChunkPipeline::run(TraceCursor& cursor, EventParser& own, const std::functi
 {
     InputWindow& input = cursor.input();
     const std::uint64_t start = input.offset();
-    std::vector<Chunk*> ofSlot(3 * std::min(threadLimit(), mostParsingThreads));
-    std::atomic<bool> wasRefused = false;
+    std::vector<Chunk*> ofSlot(std::min(3 * threadLimit(), mostChunksAhead));
+    std::size_t readCount = 0;
+    bool isAlone = true;
+    std::atomic<bool> isAnyUnsound = false;
+    bool wasRefused = false;
     std::string rest;
     const auto read = [&](std::size_t slot) {
+        if (isAnyUnsound || (isAlone && readCount++ == chunksAlone))
+            return false;
         const auto idle = std::ranges::find_if(m_chunks, [](const Chunk& other) { return !other.isBusy; });
         Chunk& chunk = idle != m_chunks.end() ? *idle : m_chunks.emplace_back();
         ofSlot[slot] = &chunk;
         // Larger once other threads help: the shortcut loses track where its parser skips a chunk.
-        const std::size_t chunkBytes = cursor.limits().chunkBytes * (m_workers.size() > 1 ? 4 : 1);
+        const std::size_t chunkBytes = cursor.limits().chunkBytes * (!isAlone && m_workers.size() > 1 ? 4 : 1);
         chunk.buffer.resize(chunkBytes + InputWindow::margin);
         chunk.offset = input.offset();
-        const std::size_t size = wasRefused ? 0 : input.take({chunk.buffer.data(), chunkBytes});
+        const std::size_t size = input.take({chunk.buffer.data(), chunkBytes});
         if (cursor.dialect().hasLinePerEvent)
             joinLines({chunk.buffer.data(), size});
         const std::string_view text(chunk.buffer.data(), size);
@@ -71,6 +78,8 @@ void ChunkPipeline::run(TraceCursor& cursor, EventParser& own, const std::functi
         chunk.isSound = chunk.worker->parser.parse(chunk.text.substr(chunk.first), chunk.offset + chunk.first);
         chunk.worker->parser.handOver(chunk.events);
         chunk.worker->isBusy = false;
+        if (!chunk.isSound)
+            isAnyUnsound = true;
     };
     const auto take = [&](std::size_t slot) {
         Chunk& chunk = *ofSlot[slot];
@@ -82,7 +91,10 @@ void ChunkPipeline::run(TraceCursor& cursor, EventParser& own, const std::functi
             deliver(batch);
         chunk.isBusy = false;
     };
-    runInStages({ofSlot.size(), read, parse, take});
+    runInStages({1, read, parse, take});
+    isAlone = false;
+    if (readCount > chunksAlone)
+        runInStages({ofSlot.size(), read, parse, take});
     input.putBack(rest);
 }
 

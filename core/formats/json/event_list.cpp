@@ -45,6 +45,7 @@ private:
             return false;
         m_pipeline.run(m_cursor, m_parser, [this](const EventBatch& batch) { deliver(batch); });
         m_carefulUntil = m_input.offset() + m_cursor.limits().chunkBytes;
+        m_isAfterDamage = m_isAfterDamage && m_input.offset() == before;
         return m_input.offset() > before;
     }
 
@@ -52,6 +53,10 @@ private:
     {
         m_input.fill(4096);
         const std::string_view text = m_input.view().substr(0, 4096);
+        // After damage the bracket may be one of an event's args, of which the first part is lost.
+        if (const std::size_t event = m_isAfterDamage ? nextEventStart(text, true).value_or(text.size()) : text.size();
+            event < text.size() && !eventsKeyIn(text.substr(0, event)))
+            return true;
         const std::size_t brace = text.find_first_not_of(", \t\r\n", 1);
         const bool opensObject = brace != std::string_view::npos && text[brace] == '{';
         const auto key = keyAt(text, opensObject ? skipSpace(text, brace + 1) : brace);
@@ -65,7 +70,8 @@ private:
             const Verdict found = checkEvent(text, isAll);
             return found.kind != Verdict::Incomplete || isAll ? std::optional(found) : std::nullopt;
         });
-        if (verdict.isSound() && deliver({m_input.data(), verdict.end})) {
+        m_isAfterDamage = !verdict.isSound() || !deliver({m_input.data(), verdict.end});
+        if (!m_isAfterDamage) {
             m_input.consume(verdict.end);
             return true;
         }
@@ -136,6 +142,7 @@ private:
     EventParser m_parser;
     ChunkPipeline m_pipeline;
     std::uint64_t m_carefulUntil = 0;
+    bool m_isAfterDamage = false;
 };
 
 } // namespace

@@ -82,10 +82,10 @@ void TraceCursor::failAtLimit() const
 void TraceCursor::count(const EventBatch& batch)
 {
     m_eventCount += std::ssize(batch.events);
-    if (batch.events.empty())
-        return;
-    if (const RawEvent& last = batch.events.back(); last.start)
-        m_lastTime = TimeRange{*last.start, *last.start + std::clamp<Nanos>(last.length.value_or(0), 0, maxDuration)};
+    const auto last = std::find_if(batch.events.rbegin(), batch.events.rend(),
+                                   [](const RawEvent& event) { return event.start.has_value(); });
+    if (const auto start = last != batch.events.rend() ? last->start : std::nullopt)
+        m_lastTime = TimeRange{*start, *start + std::clamp<Nanos>(last->length.value_or(0), 0, maxDuration)};
 }
 
 } // namespace traceloom::json

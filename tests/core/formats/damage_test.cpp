@@ -34,6 +34,8 @@ private slots:
     void oneDiagnosticCountsAFaultAndGivesItsFirstPlace();
     void damagingOneEventChangesNoOther();
     void anEventWithoutItsBeginningLeavesTheOneBefore();
+    void aHoleInAListOfArgsDoesNotEndTheEvents();
+    void damageIsPlacedAtTheLastTimedEvent();
     void aGzipStreamCutAnywhereKeepsAPrefix();
     void inputPastALimitIsRefusedByName();
     void aHugeFileThatIsNoTraceIsNotReadThrough();
@@ -189,6 +191,31 @@ void DamageTest::damagingOneEventChangesNoOther()
                  shown.c_str());
         const ImportedTrace inPieces = importText(damaged, {.chunkBytes = 1 + random() % 900, .sniffBytes = 64});
         QVERIFY2(dump(*inPieces.rank) == dump(*trace.rank), shown.c_str());
+    }
+}
+
+void DamageTest::aHoleInAListOfArgsDoesNotEndTheEvents()
+{
+    const std::string event = kernelText(R"("hit")", R"("strides": [[4, 1], []], "dims": [[2, 4]], "index": 7)");
+    for (std::size_t end = 2; end < event.size(); ++end) {
+        const ImportedTrace trace = withEvent("{" + std::string(end - 1, '\0') + event.substr(end));
+        QVERIFY2(trace.rank->strings.find("after"), event.substr(end).c_str());
+        QVERIFY(!trace.diagnostics.empty());
+    }
+}
+
+void DamageTest::damageIsPlacedAtTheLastTimedEvent()
+{
+    Trace trace;
+    for (Nanos start = 1000; start <= 200'000; start += 1000)
+        trace.op("timed", start, 500);
+    for (int count = 0; count < 200; ++count)
+        trace.event(R"({"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "python"}})");
+    const std::string json = trace.event("stray").op("after", 900'000, 500).json();
+    for (const std::size_t chunkBytes : {300U, 1000U, 5000U, 20'000U}) {
+        const std::vector<Diagnostic> diagnostics = importText(json, {.chunkBytes = chunkBytes}).diagnostics;
+        QVERIFY(!diagnostics.empty());
+        QCOMPARE(diagnostics.front().first.time.value_or(TimeRange()).start, 200'000);
     }
 }
 
