@@ -10,7 +10,7 @@ target_link_libraries(traceloom_test_support PUBLIC traceloom_core Qt6::Test PRI
 target_compile_definitions(traceloom_test_support PUBLIC TRACELOOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Linked only by the fuzz preset; the others still compile and lint them.
-foreach(fuzzer json source binary)
+foreach(fuzzer json shortcut source binary)
     add_library(${fuzzer}-fuzzer-main OBJECT fuzz/${fuzzer}_fuzzer.cpp)
     traceloom_target(${fuzzer}-fuzzer-main)
     if(TRACELOOM_BUILD_FUZZERS)

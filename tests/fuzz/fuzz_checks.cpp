@@ -60,16 +60,21 @@ void checkWhatIsBuiltOn(const ImportedTrace& whole, std::size_t variety)
 
 } // namespace
 
-void checkJsonReader(std::string_view bytes)
+void checkJsonShortcut(std::string_view bytes)
 {
-    if (bytes.starts_with('\x1f') || bytes.find("\xB5\x2F\xFD") < 4)
-        return; // compressed input is the other fuzzer's
     const std::array<std::string, 1> idKeys{"correlation"};
     const auto eventsOf = [&](bool hasShortcut) {
         const ImportLimits limits{.chunkBytes = 64 + bytes.size() % 997, .hasJsonShortcut = hasShortcut};
         return test::readJsonEvents(bytes, limits, std::span(idKeys).first(bytes.size() % 2)).text;
     };
     demand(eventsOf(true) == eventsOf(false), "the shortcut changed what was read");
+}
+
+void checkJsonReader(std::string_view bytes)
+{
+    if (bytes.starts_with('\x1f') || bytes.find("\xB5\x2F\xFD") < 4)
+        return; // compressed input is the other fuzzer's
+    checkJsonShortcut(bytes);
     const ImportedTrace whole =
         test::importText(std::string(bytes), {.chunkBytes = bytes.size() + 1, .sniffBytes = bytes.size() + 1});
     const ImportedTrace pieces =

@@ -7,6 +7,8 @@
 // The fuzzers call these, and so does a test, on every input that once broke them.
 namespace traceloom::fuzz {
 
+// Events and diagnostics are the same with the shortcut and without. Alone it gets many times as many runs.
+void checkJsonShortcut(std::string_view bytes);
 // The slices depend on neither the shortcut nor the chunk size, and everything that is built on them runs.
 void checkJsonReader(std::string_view bytes);
 // The decoded bytes do not depend on how the reads are cut, and archives are read or refused.
