@@ -1,3 +1,4 @@
+#include "core/base/parallel.h"
 #include "core/formats/importer.h"
 #include "tests/benchmarks/benchmarks.h"
 #include "tests/support/format_samples.h"
@@ -61,6 +62,7 @@ double importAndMeasurePeak(const QString& path)
         const QByteArray text = status.open(QIODevice::ReadOnly) ? status.readAll() : QByteArray();
         return 1024 * text.mid(text.indexOf("VmHWM:") + 6).simplified().split(' ').front().toDouble();
     };
+    limitThreads(1);
     const double before = peak();
     importPath(path);
     return peak() - before;
@@ -68,6 +70,7 @@ double importAndMeasurePeak(const QString& path)
 
 QJsonObject measureFormats(int slices)
 {
+    limitThreads(1);
     QJsonObject results;
     for (const char* format : {"kineto", "chrome", "perfetto", "xplane", "nsight", "otf2", "folded"}) {
         for (const int count : {slices / 10, slices}) {

@@ -1,5 +1,6 @@
 #include "core/producers/nccl/call_records.h"
 
+#include "core/base/sorted_runs.h"
 #include "core/base/text.h"
 #include "core/producers/mpi/mpi_names.h"
 
@@ -189,6 +190,7 @@ RankCalls statedCalls(const Rank& rank)
             workOfOrigin[rank.origin[work]] = work;
     }
     RankCalls out{.groups = rank.info.groups, .areCertain = true};
+    out.calls.reserve(rank.exchanges.size());
     for (const Exchange& exchange : rank.exchanges) {
         const auto work = workOfOrigin.find(exchange.slice);
         const SliceId slice = work != workOfOrigin.end() ? work->second : exchange.slice;
@@ -226,7 +228,8 @@ RankCalls inferredCalls(const Rank& rank)
 RankCalls callsOf(const Rank& rank)
 {
     RankCalls calls = rank.exchanges.empty() ? inferredCalls(rank) : statedCalls(rank);
-    std::ranges::stable_sort(calls.calls, {}, [](const Call& call) { return call.range.start; });
+    mergeSortedRuns(calls.calls.begin(), calls.calls.end(),
+                    [](const Call& a, const Call& b) { return a.range.start < b.range.start; });
     return calls;
 }
 
