@@ -79,7 +79,10 @@ void OverlapPanel::showRanks()
     m_ranks->setVisible(!areMany);
     m_spread->setVisible(areMany);
     m_ranks->setData(rankBars());
-    m_spread->setBoard(areMany ? Board(std::vector{LinkedChart{rankBars(), m_answer->analysis}}) : Board());
+    std::vector<LinkedChart> spread;
+    if (areMany)
+        spread.push_back({rankBars(), m_answer->analysis});
+    m_spread->setBoard(Board(std::move(spread)));
 }
 
 void OverlapPanel::highlightPart(std::optional<std::size_t> series, bool toggles)

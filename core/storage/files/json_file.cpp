@@ -219,8 +219,8 @@ void JsonFile::findLinesIn(simdjson::ondemand::value value, const std::string& p
         }
     } else if (type == Type::array) {
         std::size_t position = 0;
-        for (const simdjson::ondemand::value item : value.get_array())
-            findLinesIn(item, itemPath(path, position++));
+        for (auto item : value.get_array())
+            findLinesIn(item.value(), itemPath(path, position++));
     } else if (!isSoundScalar(value, type)) {
         throw FaultAt(m_offsets[path]);
     }
