@@ -44,18 +44,18 @@ void ChunkPipeline::run(TraceCursor& cursor, EventParser& own, const std::functi
     const std::uint64_t start = input.offset();
     std::vector<Chunk*> ofSlot(std::min(3 * threadLimit(), mostChunksAhead));
     std::size_t readCount = 0;
-    bool isAlone = true;
     std::atomic<bool> isAnyUnsound = false;
     bool wasRefused = false;
     std::string rest;
     const auto read = [&](std::size_t slot) {
-        if (isAnyUnsound || (isAlone && readCount++ == chunksAlone))
+        if (isAnyUnsound || readCount++ == chunksAlone)
             return false;
         const auto idle = std::ranges::find_if(m_chunks, [](const Chunk& other) { return !other.isBusy; });
         Chunk& chunk = idle != m_chunks.end() ? *idle : m_chunks.emplace_back();
         ofSlot[slot] = &chunk;
         // Larger once other threads help: the shortcut loses track where its parser skips a chunk.
-        const std::size_t chunkBytes = cursor.limits().chunkBytes * (!isAlone && m_workers.size() > 1 ? 4 : 1);
+        const bool isShared = readCount > chunksAlone && m_workers.size() > 1;
+        const std::size_t chunkBytes = cursor.limits().chunkBytes * (isShared ? 4 : 1);
         chunk.buffer.resize(chunkBytes + InputWindow::margin);
         chunk.offset = input.offset();
         const std::size_t size = input.take({chunk.buffer.data(), chunkBytes});
@@ -92,7 +92,6 @@ void ChunkPipeline::run(TraceCursor& cursor, EventParser& own, const std::functi
         chunk.isBusy = false;
     };
     runInStages({1, read, parse, take});
-    isAlone = false;
     if (readCount > chunksAlone)
         runInStages({ofSlot.size(), read, parse, take});
     input.putBack(rest);

@@ -54,9 +54,11 @@ private:
         m_input.fill(4096);
         const std::string_view text = m_input.view().substr(0, 4096);
         // After damage the bracket may be one of an event's args, of which the first part is lost.
-        if (const std::size_t event = m_isAfterDamage ? nextEventStart(text, true).value_or(text.size()) : text.size();
-            event < text.size() && !eventsKeyIn(text.substr(0, event)))
-            return true;
+        if (m_isAfterDamage) {
+            const std::size_t event = nextEventStart(text, true).value_or(text.size());
+            if (event < text.size() && !eventsKeyIn(text.substr(0, event)))
+                return true;
+        }
         const std::size_t brace = text.find_first_not_of(", \t\r\n", 1);
         const bool opensObject = brace != std::string_view::npos && text[brace] == '{';
         const auto key = keyAt(text, opensObject ? skipSpace(text, brace + 1) : brace);

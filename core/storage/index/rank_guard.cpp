@@ -93,14 +93,16 @@ void requireTracesOfRanks(const fs::path& folder, const std::optional<IndexFolde
 void requireSameRanks(const fs::path& path, const IndexEntry& entry, const std::string& inputPath)
 {
     const IndexEntry former = soundEntryAt(path);
+    if (former.rankCount() == 0)
+        return;
     const auto refuse = [&](const std::string& held, const std::string& change) {
         throw IndexNotWritten(inputPath + ": The index holds " + held + " of this file, which " + change +
                               ", so its summary is left as it is. Restore the file, or delete " + pathText(path) + ".");
     };
-    if (former.rankCount() > 0 && isCutShort(entry) && !isCutShort(former))
+    if (isCutShort(entry) && !isCutShort(former))
         refuse("all", "is now cut short");
     // The same bytes may be split or numbered otherwise by other settings or other code.
-    if (former.rankCount() == 0 || (entry.rankCount() > 0 && entry.stamp.seemsACopyOf(former.stamp)))
+    if (entry.rankCount() > 0 && entry.stamp.seemsACopyOf(former.stamp))
         return;
     if (entry.rankCount() < former.rankCount())
         refuse(counted(former.rankCount(), "rank"), "now gives " + formatCount(entry.rankCount()));
