@@ -57,7 +57,7 @@ Options:
   --highlight TEXT    make the slices with TEXT in their name stand out
   --expand            timeline: show every rank's streams and threads
   --dense             timeline: one thin row for each rank
-  --order WHAT        timeline: number (the default), host, step, blame or "group KIND"
+  --order WHAT        timeline: number (the default), host, stage, replica, step, blame or "group KIND"
   --mark TABLE        make the slices of a table stand out, as with critical_path
   --group-by WHAT     kernels: name (the default), operator, shape, annotation or module
   --metric TIME       flame: gpu (the default where there is GPU work) or cpu
@@ -92,7 +92,7 @@ Examples:
 Options:
   -o, --output DIR    by default the window's cache, so that it opens PATH at once
   --shard I/N         be task I of N, counted from 0, whatever the launcher says
-  --set KEY=VALUE     ranks_by or stack_order, as for “traceloom report”
+  --set KEY=VALUE     ranks_by, step_marker or stack_order, as for “traceloom report”
 )";
 
 constexpr const char* scopeHelp = R"(  --ranks 0,4-7       only these ranks

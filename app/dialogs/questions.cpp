@@ -4,7 +4,6 @@
 #include "widgets/support/qt_text.h"
 
 #include <QFileDialog>
-#include <QInputDialog>
 #include <QMessageBox>
 #include <QPushButton>
 
@@ -23,26 +22,6 @@ Paths inputsMovedTo(const std::filesystem::path& folder, Paths inputs)
 }
 
 } // namespace
-
-void askWhichRun(QWidget* window, const std::vector<Run>& runs, const OpenPaths& open)
-{
-    QStringList entries;
-    for (const Run& run : runs)
-        entries << (run.name == "." ? QObject::tr("The folder itself") : printableText(run.name)) + " (" +
-                       toQt(counted(run.traceCount, "trace")) + ")";
-    auto* dialog = new QInputDialog(window);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setWindowTitle(QObject::tr("Several Runs"));
-    dialog->setLabelText(QObject::tr("These folders hold different runs. Which one should be shown?"));
-    dialog->setComboBoxItems(entries);
-    dialog->setOption(QInputDialog::UseListViewForComboBoxItems);
-    dialog->setOkButtonText(QObject::tr("&Open This Run"));
-    dialog->setCancelButtonText(QObject::tr("Show &All Together"));
-    QObject::connect(dialog, &QInputDialog::textValueSelected, window, [runs, entries, open](const QString& entry) {
-        open(toPaths(toQtList(runs[std::size_t(std::max<qsizetype>(entries.indexOf(entry), 0))].paths)));
-    });
-    dialog->open();
-}
 
 void askWhereTheTracesAre(QWidget* window, const std::filesystem::path& viewPath, const Paths& inputs,
                           const std::filesystem::path& missingInput, const OpenPaths& open)

@@ -13,8 +13,9 @@ namespace traceloom {
 class Settings;
 
 using OpenPaths = std::function<void(const Paths&)>;
+using OpenRuns = std::function<void(const Paths& run, const Paths& compared)>; // the second may be empty
 
-void askWhichRun(QWidget* window, const std::vector<Run>& runs, const OpenPaths& open);
+void askWhichRun(QWidget* window, const std::vector<Run>& runs, const OpenRuns& open);
 void askWhereTheTracesAre(QWidget* window, const std::filesystem::path& viewPath, const Paths& inputs,
                           const std::filesystem::path& missingInput, const OpenPaths& open);
 // For the memory budget and the size of the cache.

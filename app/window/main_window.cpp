@@ -202,8 +202,8 @@ void MainWindow::showOutcome(const Outcome& outcome)
 
 void MainWindow::showLoadedJob(const Job& job)
 {
-    if (!job.runs.empty() && !m_viewToApply)
-        askWhichRun(this, job.runs, [this](const Paths& paths) { openPaths(paths); });
+    if (!m_viewToApply)
+        askForRun();
     m_workspace->offerPanelsFor(job);
     if (const std::string notice = overBudgetNotice(job); !notice.empty())
         m_status->showMessage(toQt(notice), 15'000);

@@ -41,6 +41,7 @@ public:
     void askToSaveRules();
     void askToExport();
     void askToCompare(bool isFolder);
+    void askForRun();
     void askToWriteReport();
     void copyActiveView();
 

@@ -1,5 +1,6 @@
 #include "app/window/main_window.h"
 
+#include "app/dialogs/questions.h"
 #include "app/workspace/workspace.h"
 #include "core/storage/rules/rules_file.h"
 #include "widgets/controls/output_file.h"
@@ -55,6 +56,18 @@ void MainWindow::askToCompare(bool isFolder)
     paths.removeAll(QString());
     if (!paths.isEmpty())
         compareWith(paths);
+}
+
+void MainWindow::askForRun()
+{
+    if (m_selection.job()->runs.empty())
+        return;
+    askWhichRun(this, m_selection.job()->runs, [this](const Paths& run, const Paths& compared) {
+        m_pathCheck.cancel();
+        startLoading(run, run, std::nullopt);
+        if (!compared.empty())
+            m_driver.ask(&Explorer::compareWith, compared);
+    });
 }
 
 void MainWindow::askToWriteReport()

@@ -112,6 +112,10 @@ void MenuBuilder::addFileMenu()
     open->menu()->addActions(m_menu->actions());
     m_bar.addLeading(open);
 
+    QAction* runs = add(tr("Choose a R&un…"), "", [&window] { window.askForRun(); });
+    runs->setVisible(false);
+    QObject::connect(&window.selection(), &Selection::jobChanged, runs,
+                     [runs, &window] { runs->setVisible(!window.selection().job()->runs.empty()); });
     for (QAction* compare : {add(tr("Compare &With…"), "Ctrl+D", [&window] { window.askToCompare(true); }),
                              add(tr("Compare With Fi&les…"), "", [&window] { window.askToCompare(false); })}) {
         QObject::connect(&window.driver(), &ExplorerDriver::loadingChanged, compare, &QAction::setDisabled);
@@ -264,7 +268,9 @@ void MenuBuilder::addViewMenu()
                          [action, isOn] { action->setChecked(isOn()); });
     };
     addSwitch(tr("&Align Clocks"), alignClocks, "true", "false");
-    addSwitch(tr("A Rank for Each Process"), ranksBy, "process", "file");
+    addSwitch(tr("A Rank for Each Process"), ranksBy, "process", "auto");
+    addSwitch(tr("A Rank for Each File"), ranksBy, "file", "auto");
+    addSwitch(tr("All Traces Are One Run"), oneRun, "true", "false");
     addSwitch(tr("Folded Stacks Begin at the Root"), stackOrder, "root_first", "auto");
     addSwitch(tr("Folded Stacks Begin at the Leaf"), stackOrder, "leaf_first", "auto");
     m_menu->addSeparator();

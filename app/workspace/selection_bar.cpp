@@ -1,6 +1,7 @@
 #include "app/workspace/selection_bar.h"
 
 #include "app/workspace/number_picker.h"
+#include "app/workspace/step_source_button.h"
 #include "widgets/controls/controls.h"
 #include "widgets/selection/text_search.h"
 #include "widgets/support/qt_text.h"
@@ -48,6 +49,7 @@ void SelectionBar::addScopeControls()
 {
     addWidget(m_ranks);
     addWidget(m_steps);
+    addWidget(createStepSourceButton(m_selection));
     m_scopeChipSlot = addWidget(m_scopeChip);
     auto* stretch = new QWidget;
     stretch->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);

@@ -54,6 +54,7 @@ static std::vector<Analysis> listEntries()
     TRACELOOM_ENTRY(culpritsAnalysis);
     TRACELOOM_ENTRY(findingsAnalysis);
     TRACELOOM_ENTRY(clockOffsetsAnalysis);
+    TRACELOOM_ENTRY(rankLayoutAnalysis);
     TRACELOOM_ENTRY(stragglersAnalysis);
     TRACELOOM_ENTRY(traceDiffAnalysis);
     TRACELOOM_ENTRY(traceDiffSummaryAnalysis);
@@ -111,7 +112,7 @@ void storePartials(const ScopedRank& whole, RankSummary& summary)
 const std::vector<const Parameter*>& allParameters()
 {
     static const std::vector<const Parameter*> all = [] {
-        std::vector<const Parameter*> found{&ranksBy, &stackOrder};
+        std::vector<const Parameter*> found{&ranksBy, &stepMarker, &oneRun, &stackOrder};
         for (const Analysis& analysis : analyses())
             std::ranges::copy_if(analysis.parameters, std::back_inserter(found),
                                  [&](const Parameter* parameter) { return std::ranges::count(found, parameter) == 0; });

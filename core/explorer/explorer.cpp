@@ -14,11 +14,12 @@ namespace {
 
 bool readsAlike(const ImportOptions& a, const ImportOptions& b)
 {
-    return a.hasRankPerProcess == b.hasRankPerProcess && a.isLeafFirst == b.isLeafFirst;
+    return a.hasRankPerProcess == b.hasRankPerProcess && a.keepsFilesWhole == b.keepsFilesWhole &&
+           a.isLeafFirst == b.isLeafFirst;
 }
 
-// A summary cannot.
-bool canBeReclassified(const Job& job)
+// A summary cannot get other classes or steps.
+bool canBeChangedInMemory(const Job& job)
 {
     return std::ranges::all_of(drawnRanksIn({}, job), &JobRank::hasDetail);
 }
@@ -83,10 +84,14 @@ void Explorer::setParameters(Parameters parameters)
     const LoadOptions before = loadOptionsFor(m_request.parameters, {});
     const LoadOptions after = loadOptionsFor(parameters, {});
     m_request.parameters = std::move(parameters);
-    if (!readsAlike(before.import, after.import))
+    if (!readsAlike(before.import, after.import) || before.settings.isOneRun != after.settings.isOneRun)
         ask(Change::Load);
-    if (before.alignsClocks != after.alignsClocks)
-        ask(Change::Clocks);
+    if (before.import.stepMarker != after.import.stepMarker) {
+        m_request.comparedSteps.reset();
+        ask(Change::Steps);
+    }
+    if (before.settings != after.settings)
+        ask(Change::Settings);
 }
 
 void Explorer::setRules(WorkRules rules)
@@ -239,7 +244,11 @@ Explorer::Task Explorer::begin()
 {
     Change change = *m_due.begin();
     m_due.erase(change);
-    if (change == Change::Rules && m_request.rules != m_applied.userRules && !canBeReclassified(*m_job))
+    const bool changesRanks =
+        change == Change::Rules
+            ? m_request.rules != m_applied.userRules
+            : change == Change::Steps && m_request.parameters.text(stepMarker) != m_applied.stepMarker;
+    if (changesRanks && !canBeChangedInMemory(*m_job))
         change = Change::Load;
     m_running = change;
     m_isCalledOff = false;
@@ -271,6 +280,8 @@ void Explorer::finish(const Task& task, const Outcome& outcome)
             m_due.insert(Change::Comparison);
     } else if (task.change == Change::Rules && outcome.job) {
         m_applied.userRules = task.request.rules;
+    } else if (task.change == Change::Steps && outcome.job) {
+        m_applied.stepMarker = task.options.import.stepMarker;
     } else if (task.change == Change::Comparison && !(outcome.job && m_job->comparison)) {
         m_request.comparedInputs.clear();
     } else if (task.change == Change::RanksInMemory) {
@@ -292,9 +303,13 @@ Outcome Explorer::carryOut(const Task& task)
         if (task.request.rules != m_applied.userRules)
             outcome.job = reclassified(job, task.request.rules, task.execution);
         break;
-    case Change::Clocks:
-        if (job.collectives && job.collectives->areClocksAligned != task.options.alignsClocks)
-            outcome.job = withClocksAligned(job, task.options.alignsClocks);
+    case Change::Steps:
+        if (task.options.import.stepMarker != m_applied.stepMarker)
+            outcome.job = withStepMarker(job, task.options.import.stepMarker, task.execution);
+        break;
+    case Change::Settings:
+        if (job.settings != task.options.settings)
+            outcome.job = withSettings(job, task.options.settings);
         break;
     case Change::Comparison: return compare(task);
     case Change::ComparedSteps:
@@ -338,7 +353,8 @@ Outcome Explorer::load(const Task& task)
     const bool wasCancelled = std::ranges::count(job->diagnostics, "load-cancelled", &Diagnostic::code) > 0;
     if (task.job->isEmpty() || !(wasCancelled || job->isEmpty()))
         outcome.job = job;
-    else if (task.request.rules != m_applied.userRules || !readsAlike(task.options.import, m_applied))
+    else if (task.request.rules != m_applied.userRules || !readsAlike(task.options.import, m_applied) ||
+             task.options.import.stepMarker != m_applied.stepMarker)
         outcome.problem += std::string(outcome.problem.empty() ? "" : "\n") +
                            "The job follows the earlier rules and settings until it has been reloaded.";
     else if (wasCancelled)

@@ -23,7 +23,7 @@ struct JobRequest {
 };
 
 // The ways in which a job catches up with its request, in the order in which they are applied.
-enum class Change : std::uint8_t { Load, Rules, Clocks, Comparison, ComparedSteps, RanksInMemory };
+enum class Change : std::uint8_t { Load, Rules, Steps, Settings, Comparison, ComparedSteps, RanksInMemory };
 
 struct Outcome {
     Change change = Change::Load;

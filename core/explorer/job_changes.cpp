@@ -1,13 +1,28 @@
 #include "core/explorer/job_changes.h"
 
+#include "core/explorer/step_agreement.h"
 #include "core/layout/rank_layout.h"
 #include "core/layout/wait_pictures.h"
 #include "core/producers/interpret.h"
 #include "core/structure/rank_relations.h"
+#include "core/structure/steps/step_finding.h"
 
 namespace traceloom {
 
 namespace {
+
+// The steps that began together may be gone. Then the first ones do.
+JobPtr comparedAgain(const Job& job, JobPtr run, std::optional<StepPair> steps)
+{
+    const auto has = [](const Job& own, std::int64_t step) {
+        return std::ranges::count(own.steps, step, &Step::number) > 0;
+    };
+    if (job.steps.empty() || run->steps.empty())
+        steps.reset();
+    else if (steps && !(has(job, steps->first) && has(*run, steps->second)))
+        steps = {job.steps.front().number, run->steps.front().number};
+    return comparedWith(job, std::move(run), steps);
+}
 
 // change(rank) gives the new rank, or nothing if it stays as it is. All that follows from a rank is made anew.
 JobPtr withRanksChanged(const Job& job, const std::function<std::optional<Rank>(const Rank&)>& change,
@@ -22,14 +37,15 @@ JobPtr withRanksChanged(const Job& job, const std::function<std::optional<Rank>(
         entry.data = std::make_shared<const Rank>(std::move(*changed));
         entry.layout = entry.layout ? layOutRank(*entry.data, execution.stop) : nullptr;
         entry.digest = digestOf(*entry.data, execution);
+        entry.stepNumbers.clear();
         entry.summary.reset();
         entry.source.reset();
     });
-    if (job.collectives)
-        relateRanks(*result, job.collectives->areClocksAligned);
+    agreeOnSteps(*result, execution);
+    relateRanks(*result);
     drawWaits(*result, execution);
     if (const std::optional<Comparison>& comparison = job.comparison)
-        return comparedWith(*result, withRanksChanged(*comparison->run, change, execution), comparison->steps);
+        return comparedAgain(*result, withRanksChanged(*comparison->run, change, execution), comparison->steps);
     return result;
 }
 
@@ -51,28 +67,32 @@ JobPtr reclassified(const Job& job, const WorkRules& userRules, const Execution&
 {
     const auto change = [&](const Rank& before) {
         Rank after = withRules(before, userRules, execution);
-        return haveSameClasses(before, after) ? std::nullopt : std::optional(std::move(after));
+        if (haveSameClasses(before, after))
+            return std::optional<Rank>();
+        findSteps(after, before.stepMarks.choice);
+        return std::optional(std::move(after));
     };
     return withRanksChanged(job, change, execution);
 }
 
-JobPtr withSteps(const Job& job, const std::function<StepMarks(const Rank&)>& findMarks, const Execution& execution)
+JobPtr withStepMarker(const Job& job, const std::string& marker, const Execution& execution)
 {
     const auto change = [&](const Rank& before) {
         std::optional<Rank> after = before;
-        setSteps(*after, findMarks(before));
+        findSteps(*after, {marker});
         return after;
     };
     return withRanksChanged(job, change, execution);
 }
 
-JobPtr withClocksAligned(const Job& job, bool alignsClocks)
+JobPtr withSettings(const Job& job, const JobSettings& settings)
 {
     auto changed = std::make_shared<Job>(job);
-    relateRanks(*changed, alignsClocks);
+    changed->settings = settings;
+    relateRanks(*changed);
     drawWaits(*changed);
     if (const std::optional<Comparison>& comparison = job.comparison)
-        return comparedWith(*changed, withClocksAligned(*comparison->run, alignsClocks), comparison->steps);
+        return comparedWith(*changed, withSettings(*comparison->run, settings), comparison->steps);
     return changed;
 }
 

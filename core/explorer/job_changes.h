@@ -10,11 +10,10 @@ namespace traceloom {
 // are copied; the rest are shared.
 JobPtr reclassified(const Job& job, const WorkRules& userRules, const Execution& execution = {});
 
-// The same with other steps. No file is read for either.
-JobPtr withSteps(const Job& job, const std::function<StepMarks(const Rank&)>& findMarks,
-                 const Execution& execution = {});
+// The same for the setting step_marker. No file is read for either.
+JobPtr withStepMarker(const Job& job, const std::string& marker, const Execution& execution = {});
 
-// The job with the correction of its clocks switched on or off.
-JobPtr withClocksAligned(const Job& job, bool alignsClocks);
+// The job with its ranks related anew: the correction of its clocks switched on or off, or another layout.
+JobPtr withSettings(const Job& job, const JobSettings& settings);
 
 } // namespace traceloom

@@ -32,6 +32,8 @@ struct ImportOptions {
     ImportLimits limits;
     WorkRules userRules;
     bool hasRankPerProcess = false;
+    bool keepsFilesWhole = false; // though they hold several processes or GPUs
+    std::string stepMarker;
     std::optional<bool> isLeafFirst; // for folded stacks; unset leaves it to their content
 };
 

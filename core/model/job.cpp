@@ -10,8 +10,9 @@ std::vector<Step> stepsOf(std::span<const JobRank* const> ranks)
 {
     std::map<std::int64_t, Step> byNumber;
     for (const JobRank* rank : ranks) {
-        for (const Step& own : rank->data->steps) {
-            const Step step{own.number, rank->toJob(own.marked), rank->toJob(own.extent)};
+        for (StepId id = 0; id < rank->data->steps.size(); ++id) {
+            const Step& own = rank->data->steps[id];
+            const Step step{rank->stepNumber(id), rank->toJob(own.marked), rank->toJob(own.extent)};
             Step& merged = byNumber.try_emplace(step.number, step).first->second;
             merged.extent = merged.extent.united(step.extent);
         }
@@ -34,6 +35,18 @@ void Job::summarise()
     if (!extent.isValid())
         extent = {};
     steps = stepsOf(all);
+}
+
+std::string Job::stepSource() const
+{
+    std::map<std::string_view, int> counts;
+    for (const JobRank& rank : ranks) {
+        if (!rank.data->steps.empty())
+            ++counts[rank.data->stepMarks.source];
+    }
+    const auto most = std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
+    // The first indexes did not keep it.
+    return most == counts.end() ? "" : most->first.empty() ? "the index" : std::string(most->first);
 }
 
 TimeRange Job::drawnExtent() const

@@ -37,6 +37,16 @@ struct JobRank {
     std::shared_ptr<const RankSource> source;   // likewise
     std::shared_ptr<const CoarsePicture> waits; // for other ranks; null if it is not drawn or never waits
 
+    // By StepId, where counted steps had to be brought in line with the other ranks'. The digest has them too.
+    std::vector<std::int64_t> stepNumbers;
+    int worldBase = 0; // added to the rank numbers in its trace, where replicas each count from 0
+    Coordinates coordinates;
+    std::string coordinatesSource; // for the user
+
+    std::int64_t stepNumber(StepId step) const
+    {
+        return stepNumbers.empty() ? data->steps[step].number : stepNumbers[step];
+    }
     bool hasDetail() const { return !data->absentRows; }
 
     Nanos toJob(Nanos own) const { return own + clockShift - Nanos(drift * double(own - driftPivot)); }
@@ -59,9 +69,18 @@ struct SliceRef {
 
 // One of several runs that were opened together.
 struct Run {
-    std::string name;               // of its folder
+    std::string name;               // of its folder, or from its files
     std::vector<std::string> paths; // that open it alone
     int traceCount = 0;
+};
+
+// What the user has said of a job as a whole.
+struct JobSettings {
+    bool alignsClocks = true;
+    bool isOneRun = false; // whatever the traces suggest
+    std::string layout;    // such as "tp2,dp4"; empty leaves the coordinates to the traces
+
+    bool operator==(const JobSettings&) const = default;
 };
 
 struct Job;
@@ -89,11 +108,14 @@ struct Job {
     std::vector<ExecutionFile> executionFiles;
     std::optional<Comparison> comparison;
     std::shared_ptr<MemoryBudget> budget; // null unless a JobLoader made it
+    JobSettings settings;
 
     bool isEmpty() const { return ranks.empty() && memoryFiles.empty() && executionFiles.empty(); }
     bool hasTimeAxis() const;
     // Whether the ranks have work, and all of it ran on their hosts.
     bool worksOnHosts() const;
+    // Where most ranks have their steps from, as a phrase; empty if there are no steps.
+    std::string stepSource() const;
     // With the run that it is compared with.
     TimeRange drawnExtent() const;
     // Derives `extent` and `steps` from the ranks.

@@ -39,6 +39,10 @@ struct Call {
     std::optional<int> peer;
     std::optional<std::int64_t> sequence; // a count of the group's calls
     std::optional<std::int64_t> bytes;
+    Nanos lead = 0;          // of its range, the idle time before its slice
+    bool isShare = false;    // the bytes are one member's, and the size is that of all
+    bool isReplayed = false; // by a graph, which picks the stream anew each time
+    bool hasLaunch = false;  // else it came from before the recording, and so did what describes it
 };
 
 // A rank's communication kernels or, if it has none, its collectives on the host.
@@ -48,6 +52,7 @@ struct RankCalls {
     std::vector<Call> calls; // by start
     bool areOnHost = false;
     bool areCertain = false; // their sequence numbers pair them, whatever their times
+    bool lackGroups = false; // each is of one of the groups, and its peer is a place in that, but none says which
 };
 
 // The streams of a rank's devices. A track need not be one stream.
@@ -83,13 +88,23 @@ struct Copy {
     double gigabytesPerSecond = 0;
 };
 
+// A stretch in which the record of the device cannot be true.
+struct Doubt {
+    enum class Kind : std::uint8_t { WrongEnd, MissingWork, MissingGraph };
+
+    Kind kind = Kind::WrongEnd;
+    SliceId slice = noSlice; // the work that ends wrongly or starts late, or the graph's launch
+    TimeRange range;
+};
+
 struct Meaning {
     RankCalls calls;
     Streams streams;
     std::vector<Synchronisation> synchronisations; // by marker
     std::vector<Copy> copies;                      // by slice
     std::vector<StringId> shapes;                  // of an operator's inputs, by arg set; 0 or absent if unknown
-    std::optional<StringId> launchIdArg;           // numbers the API calls in the order in which they were made
+    std::vector<Doubt> doubts;
+    std::optional<StringId> launchIdArg; // numbers the API calls in the order in which they were made
 };
 
 } // namespace traceloom

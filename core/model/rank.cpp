@@ -43,6 +43,23 @@ std::vector<char> Rank::stepMarkerTypes() const
     return marked;
 }
 
+bool Rank::followsLaunches() const
+{
+    return info.recordsLaunches &&
+           std::ranges::any_of(types, [](const SliceType& entry) { return isHostSlice(entry.role); });
+}
+
+std::vector<TimeRange> Rank::captureExtents() const
+{
+    std::vector<TimeRange> extents(capture.empty() ? 1 : std::ranges::max(capture) + 1,
+                                   capture.empty() ? extent : TimeRange::nothing());
+    for (SliceId slice = 0; slice < capture.size(); ++slice) {
+        if (role(slice) != Role::Instant)
+            extents[capture[slice]] = extents[capture[slice]].united(range(slice));
+    }
+    return extents;
+}
+
 TrackId Rank::trackOf(SliceId slice) const
 {
     const auto endsBefore = [slice](const Track& track) { return track.end <= slice; };

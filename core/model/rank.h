@@ -2,6 +2,7 @@
 
 #include "core/base/time.h"
 #include "core/model/arg_store.h"
+#include "core/model/coordinates.h"
 #include "core/model/meaning.h"
 #include "core/model/program_profile.h"
 #include "core/model/slice_type.h"
@@ -37,13 +38,14 @@ struct Correlated {
     SliceId slice;
 };
 
-// What classes replace, kept so that other rules need not read the file again.
+// What classes and inferred steps replace, kept so that other rules and settings need not read the file again.
 struct RecordedState {
     std::vector<SliceType> types;
     // Where the trace marks no work of its own, rules decide what is work, and so which of these are launches.
     bool rulesFindWork = false;
     std::vector<Correlated> correlations;
     std::vector<Flow> flows;
+    StepMarks steps; // those that the format or the producer gives
 };
 
 // A slice that starts before the previous child of its parent has ended. These are rare.
@@ -81,6 +83,13 @@ struct StackTotal {
     Nanos self = 0;
 };
 
+// What it means that a rank has no work running.
+enum class Idling : std::uint8_t {
+    IsOwn,
+    WaitsBeforeCalls, // a communication slice is the transfer alone
+    Waits,            // no communication is recorded
+};
+
 // What a trace says about itself.
 struct RankInfo {
     std::string producer; // the program that recorded it, such as "PyTorch"; empty if that is not known
@@ -96,6 +105,9 @@ struct RankInfo {
     bool hasTimeAxis = true;        // else its slices are merged stacks, side by side
     bool countsSamples = false;     // as one microsecond each
     std::vector<std::string> files; // one for each capture
+    Coordinates coordinates;        // as far as the trace itself states them
+    bool sharesFile = false;        // with other ranks
+    Idling idling = Idling::IsOwn;
 };
 
 // What an outline of a rank still knows of the rows that it lacks.
@@ -179,6 +191,11 @@ struct Rank {
     std::int64_t sliceCount() const;
     // A hash of the rows' times, names and classes. Indexes store it.
     std::uint64_t fingerprint() const;
+
+    // Whether work is placed by its launch. Work that has none then came from before the recording.
+    bool followsLaunches() const;
+    // The extent of each capture's slices.
+    std::vector<TimeRange> captureExtents() const;
 
     TrackId trackOf(SliceId slice) const;
     // The first slice of the track that starts at `time` or later, or the track's end.

@@ -30,9 +30,9 @@ TimeRange extentOf(const Scope& scope, const Job& job)
         return *scope.range;
     TimeRange extent = TimeRange::nothing();
     for (const JobRank* rank : scope.steps ? ranksIn(scope, job) : std::vector<const JobRank*>()) {
-        for (const Step& step : rank->data->steps) {
-            if (scope.steps->contains(step.number))
-                extent = extent.united(rank->toJob(step.extent));
+        for (StepId step = 0; step < rank->data->steps.size(); ++step) {
+            if (scope.steps->contains(rank->stepNumber(step)))
+                extent = extent.united(rank->toJob(rank->data->steps[step].extent));
         }
     }
     return extent.isValid() ? extent : job.drawnExtent();
@@ -72,8 +72,8 @@ ScopedRank::ScopedRank(const JobRank& rank, const Scope& scope, std::stop_token 
       m_range(scope.range ? rank.toOwn(*scope.range) : TimeRange::everything()), m_hasAllSteps(!scope.steps),
       m_stop(std::move(stop))
 {
-    for (const Step& step : rank.data->steps)
-        m_steps.push_back(scope.steps && scope.steps->contains(step.number + rank.stepShift) ? 1 : 0);
+    for (StepId step = 0; step < rank.data->steps.size(); ++step)
+        m_steps.push_back(scope.steps && scope.steps->contains(rank.stepNumber(step) + rank.stepShift) ? 1 : 0);
 }
 
 const JobRank& ScopedRank::read() const

@@ -71,6 +71,20 @@ enum class Trait : std::uint8_t {
     BackwardPass,     // the range in which the main thread waits for the backward pass
     SourceLine,       // a frame that names a file and a line
     Module,           // a call of a part of the model
+    GraphLaunch,      // an API call that replays a graph
+    Communicates,     // all work that is launched within it is communication
+    Waiting,          // the host does nothing in it but wait for other ranks
+    Meeting,          // a call of the host that no rank leaves before all have come
+    HostToDevice,     // a copy in that direction
+    Iteration,        // a server's mark of one pass of a model
+    Numbered,         // the first number in its name is the iteration's
+    DraftPass,        // of speculative decoding: the draft model catches up at the end of an iteration
+    VerifyPass,       // the model checks the draft's tokens
+    DecodePass,       // beside those, it is the draft model's
+    IterationEnd,     // a range that closes a training step, as the optimizer's does
+    OptimizerWork,    // a kernel that updates the weights
+    NamedAsStep,      // its name speaks of a step, an iteration or a batch
+    NamedAsLayer,     // or of a part of one pass
 };
 
 // What all slices of one name and category share. Analyses sum into arrays indexed by TypeId.
@@ -83,11 +97,12 @@ struct SliceType {
     WorkClass hostClass = WorkClass::None; // of a host slice that derived work repeats
     StringId classReason = 0;              // which rule gave the class
     StringId module = 0;                   // the name of the part of the model that it calls
-    std::uint32_t traits = 0;
+    std::uint64_t traits = 0;
+    bool hasUsersClass = false;
     TypeId recorded = 0; // what it was before it got a class, among the rank's recorded types
 
     bool has(Trait trait) const { return (traits >> unsigned(trait) & 1) != 0; }
-    void add(Trait trait) { traits |= 1U << unsigned(trait); }
+    void add(Trait trait) { traits |= std::uint64_t(1) << unsigned(trait); }
     // Whether rules may give it a class.
     bool takesRules() const { return role == Role::Work || role == Role::OtherHost; }
     // For colours, where a collective on the host is communication too.

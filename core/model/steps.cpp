@@ -42,7 +42,12 @@ std::vector<StepStretch> stepStretches(const Rank& rank)
             stretches.push_back({end, open.empty() ? noStep : stepOf(open.back())});
         }
     };
-    for (const StepMark& mark : rank.stepMarks.marks) {
+    const std::vector<StepMark>& marks = rank.stepMarks.marks;
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+        StepMark mark = marks[i];
+        if (rank.stepMarks.kind == StepSource::ProfilerStep && i + 1 < marks.size() &&
+            marks[i + 1].number == mark.number + 1 && rank.captureOf(marks[i + 1].slice) == rank.captureOf(mark.slice))
+            mark.range.end = std::max(mark.range.end, marks[i + 1].range.start);
         closeUpTo(mark.range.start);
         open.push_back(mark);
         stretches.push_back({mark.range.start, stepOf(mark)});
@@ -81,13 +86,14 @@ void setSteps(Rank& rank, StepMarks marks)
     if (rank.steps.empty())
         return;
     const std::vector<StepStretch> stretches = stepStretches(rank);
+    const bool followsLaunches = rank.followsLaunches();
     for (const Track& track : rank.tracks) {
         std::size_t at = 0;
         for (SliceId slice = track.begin; slice < track.end; ++slice) {
             while (at + 1 < stretches.size() && stretches[at + 1].from <= rank.start[slice])
                 ++at;
             // Where launches are recorded, work without one was launched before the recording.
-            if (!rank.info.recordsLaunches || !isOnDevice(rank.role(slice)))
+            if (!followsLaunches || !isOnDevice(rank.role(slice)))
                 rank.step[slice] = stretches[at].step;
         }
     }

@@ -16,10 +16,25 @@ struct StepMark {
     SliceId slice = noSlice; // if one stands for the step
 };
 
+// In the order in which they are tried. Indexes store these numbers.
+enum class StepSource : std::uint8_t { None, Setting, ProfilerStep, Producer, Annotation, IterationEnds, Period };
+
+// How steps are to be found.
+struct StepChoice {
+    std::string marker;                     // the setting step_marker
+    StepSource first = StepSource::Setting; // the sources before it are passed over
+
+    bool operator==(const StepChoice&) const = default;
+};
+
 // Where a rank's steps lie, and what says so.
 struct StepMarks {
     std::string source; // for the user, such as "the slices named ProfilerStep#N"; empty if there are no marks
     std::vector<StepMark> marks;
+    StepSource kind = StepSource::None;
+    bool areCounted = false; // the trace gives them no numbers, so they count from 0 on each rank
+    bool areSamples = false; // other steps ran between them, so each is measured alone
+    StepChoice choice;
 };
 
 struct Step {
@@ -29,7 +44,8 @@ struct Step {
 };
 
 // Replaces the steps of a finished rank. A slice belongs to the step in which it starts, and device work to that of
-// its launch. Where marks overlap, the one that started last counts.
+// its launch. Where marks overlap, the one that started last counts. What starts between a profiler's two steps is the
+// first's.
 void setSteps(Rank& rank, StepMarks marks);
 
 } // namespace traceloom

@@ -5,7 +5,7 @@
 namespace traceloom {
 
 struct ImportedFile {
-    std::vector<std::shared_ptr<const Rank>> ranks; // most formats have one in a file
+    std::vector<std::shared_ptr<Rank>> ranks; // most formats have one in a file
     std::vector<Diagnostic> diagnostics;
     bool isArchive = false;
     SideFile side;

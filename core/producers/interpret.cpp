@@ -2,6 +2,7 @@
 
 #include "core/producers/cuda/device_tables.h"
 #include "core/producers/cuda/record_checks.h"
+#include "core/producers/cuda/untrusted_time.h"
 #include "core/producers/nccl/call_records.h"
 #include "core/producers/passes/passes.h"
 
@@ -18,15 +19,35 @@ Rank finishWithRules(RankBuilder&& draft, const WorkRules& userRules, const Exec
         draft.tracks()[track].isOnDevice = isOnDevice(roles[track]);
     (producer.titleTracks != nullptr ? producer.titleTracks : titleTracks)(draft.tracks(), roles);
     Rank rank = std::move(draft).finish(execution);
+    classifyEnclosedWork(rank);
     fillMeaning(rank);
     return rank;
 }
 
+void divideIntoRanks(ImportOutput& file, const Producer& producer)
+{
+    std::vector<Roles> roles = file.ranks().front().rolesOfTracks();
+    splitRanks(file, producer, roles);
+    const bool isWhole = file.ranks().size() == 1 && file.ranks().front().tracks().size() == roles.size();
+    std::deque<RankBuilder> ranks;
+    for (RankBuilder& process : file.ranks()) {
+        std::deque<RankBuilder> devices;
+        if (!file.options().keepsFilesWhole)
+            devices = splitDevices(process, producer, isWhole ? roles : process.rolesOfTracks(), file.diagnostics);
+        if (devices.empty())
+            ranks.push_back(std::move(process));
+        std::ranges::move(devices, std::back_inserter(ranks));
+    }
+    file.ranks() = std::move(ranks);
+    for (RankBuilder& rank : file.ranks())
+        rank.info().sharesFile = file.ranks().size() > 1;
+}
+
 } // namespace
 
-std::vector<std::shared_ptr<const Rank>> interpret(ImportOutput& file)
+std::vector<std::shared_ptr<Rank>> interpret(ImportOutput& file)
 {
-    std::vector<std::shared_ptr<const Rank>> ranks;
+    std::vector<std::shared_ptr<Rank>> ranks;
     if (file.ranks().empty())
         return ranks;
     const Rank& first = file.ranks().front().draft();
@@ -35,14 +56,18 @@ std::vector<std::shared_ptr<const Rank>> interpret(ImportOutput& file)
         if (!producer.name.empty())
             draft.info().producer = producer.name;
         draft.info().recordsLaunches = producer.recordsLaunches;
+        draft.info().idling = producer.idling;
         giveRoles(draft, producer);
         if (producer.prepareFile != nullptr)
             producer.prepareFile(draft, file);
     }
-    splitRanks(file, producer);
+    divideIntoRanks(file, producer);
     Omissions omissions;
     for (RankBuilder& draft : file.ranks()) {
+        if (producer.prepareRank != nullptr)
+            producer.prepareRank(draft);
         markSteps(draft, producer);
+        readCoordinates(draft);
         tellCountersApart(draft.counters());
         Rank rank = finishWithRules(std::move(draft), file.options().userRules, {file.stop()});
         if (!rank.extent.isValid())
@@ -51,7 +76,8 @@ std::vector<std::shared_ptr<const Rank>> interpret(ImportOutput& file)
                       "of a flow with no slice there, or with no start in the same rank", rank.looseFlowEnds);
         if (producer.hasCudaRecords)
             std::ranges::move(checkCapture(rank, {file.stop()}), std::back_inserter(file.diagnostics));
-        ranks.push_back(std::make_shared<const Rank>(std::move(rank)));
+        std::ranges::move(reportDoubts(rank), std::back_inserter(file.diagnostics));
+        ranks.push_back(std::make_shared<Rank>(std::move(rank)));
     }
     omissions.report(file.diagnostics);
     return ranks;
@@ -67,6 +93,8 @@ void fillMeaning(Rank& rank)
     const Producer& producer = producerNamed(rank.info.producer);
     rank.meaning = {.calls = callsOf(rank)};
     fillDeviceTables(rank, producer);
+    if (producer.hasCudaRecords)
+        rank.meaning.doubts = findDoubts(rank);
     if (producer.fillMeaning != nullptr)
         producer.fillMeaning(rank);
 }

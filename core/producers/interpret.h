@@ -6,7 +6,7 @@
 namespace traceloom {
 
 // Recognises the producer of what an importer read, and finishes the ranks. Those without slices are left out.
-std::vector<std::shared_ptr<const Rank>> interpret(ImportOutput& file);
+std::vector<std::shared_ptr<Rank>> interpret(ImportOutput& file);
 
 // The rank as if it had been read with these rules.
 Rank withRules(Rank rank, const WorkRules& userRules, const Execution& execution = {});

@@ -23,12 +23,16 @@ using simdjson::dom::element;
 // In the order of their enums.
 constexpr std::array roleWords{"operator", "annotation", "python_frame",      "api_call", "host",
                                "instant",  "work",       "device_annotation", "marker"};
-constexpr std::array traitWords{"launch",    "measured_launch",   "graph_capture",     "blocking",
-                                "may_block", "driver_lock",       "hardware_counters", "host_collective",
-                                "peer_wait", "data_loading",      "tensor_operator",   "forward",
-                                "autograd",  "backward_operator", "backward_pass",     "source_line",
-                                "module"};
-static_assert(roleWords.size() == Roles().size() && traitWords.size() == std::size_t(Trait::Module) + 1);
+constexpr std::array traitWords{"launch",         "measured_launch",   "graph_capture",     "blocking",
+                                "may_block",      "driver_lock",       "hardware_counters", "host_collective",
+                                "peer_wait",      "data_loading",      "tensor_operator",   "forward",
+                                "autograd",       "backward_operator", "backward_pass",     "source_line",
+                                "module",         "graph_launch",      "communicates",      "waiting",
+                                "meeting",        "host_to_device",    "iteration",         "numbered",
+                                "draft_pass",     "verify_pass",       "decode_pass",       "iteration_end",
+                                "optimizer_work", "named_as_step",     "named_as_layer"};
+constexpr std::array idlingWords{"own", "waits_before_calls", "waits"};
+static_assert(roleWords.size() == Roles().size() && traitWords.size() == std::size_t(Trait::NamedAsLayer) + 1);
 
 std::size_t placeOf(std::string_view word, std::span<const char* const> words)
 {
@@ -86,9 +90,10 @@ Producer producerIn(element json)
         if (const std::string word = textAt(entry, "role"); !word.empty() && word != "none")
             rule.role = Role(placeOf(word, roleWords));
         for (const std::string& word : textsAt(entry, "traits"))
-            rule.traits |= 1U << placeOf(word, traitWords);
+            rule.traits |= std::uint64_t(1) << placeOf(word, traitWords);
         return rule;
     };
+    const std::string idling = textAt(json, "idling");
     Producer producer{.name = name,
                       .hints = {textsAt(json, "header"), textsAt(json, "id_args"), textsAt(json, "launch_flows")},
                       .signs = listAt(json, "signs", conditionIn),
@@ -97,10 +102,14 @@ Producer producerIn(element json)
                       .roles = listAt(json, "roles", ruleIn),
                       .classes = listAt(json, "classes", ruleIn),
                       .traits = listAt(json, "traits", ruleIn),
+                      .devices = listAt(json, "devices", conditionIn),
+                      .sideRecordings = listAt(json, "side_recordings", conditionIn),
                       .rankLabels = textsAt(json, "ranks_by"),
                       .stepArg = textAt(json, "step_arg"),
                       .stepPrefix = textAt(json, "step_prefix"),
                       .collectiveArg = textAt(json, "collective_arg"),
+                      .idling = Idling(idling.empty() ? 0 : placeOf(idling, idlingWords)),
+                      .hasSampledSteps = flagAt(json, "sampled_steps"),
                       .recordsLaunches = flagAt(json, "records_launches"),
                       .hasCudaRecords = flagAt(json, "has_cuda_records")};
     if (simdjson::dom::object spellings; json["other_spellings"].get(spellings) == simdjson::SUCCESS) {
@@ -110,9 +119,12 @@ Producer producerIn(element json)
     return producer;
 }
 
-// A sign is about a type or about a track, so each of both is tried once.
+// A sign is about the key of an arg, a type or a track, so each of those is tried once.
 bool shows(const Rank& draft, const WorkRule& sign)
 {
+    if (!sign.args.empty())
+        return std::ranges::any_of(sign.args,
+                                   [&](const std::string& key) { return draft.strings.find(key).has_value(); });
     if (sign.processes.empty() && sign.threads.empty())
         return std::ranges::any_of(draft.types,
                                    [&](const SliceType& type) { return matches(sign, traitsOf(type, draft.strings)); });

@@ -10,7 +10,7 @@ struct NameRule {
     WorkRule condition; // and the class that it gives; None leaves that to the kernel's name
     Roles on;
     std::optional<Role> role; // in `Producer::roles`, none leaves the slices out
-    std::uint32_t traits = 0;
+    std::uint64_t traits = 0;
 
     bool holdsFor(const SliceType& type, const WorkTraits& names) const
     {
@@ -32,17 +32,23 @@ struct Producer {
     std::vector<NameRule> classes;                                  // the first that holds, after the user's rules
     std::vector<NameRule> traits;                                   // all that hold, in the traces of every producer
 
+    WorkRules devices;        // the tracks of GPUs, where no role shows them
+    WorkRules sideRecordings; // the names of files that lie beside a run's and are no part of it
+
     // The numbers after these, in the names of a track's process and thread, tell its rank and the ranks' order.
     std::vector<std::string> rankLabels;
     std::string stepArg;
-    std::string stepPrefix;    // before the number, in the name of a step's slice
+    std::string stepPrefix;    // before the number, in the name of a step's slice, in the traces of every producer
     std::string collectiveArg; // on a kernel, names the collective that it carries out
+    Idling idling = Idling::IsOwn;
+    bool hasSampledSteps = false;
     bool recordsLaunches = false;
     bool hasCudaRecords = false;    // CUPTI's or their like: each launch has its work, and an arg names the stream
     std::span<const Advice> advice; // how to record what an answer lacks
 
     // For what data cannot say. Each may be null.
     void (*prepareFile)(RankBuilder& draft, ImportOutput& file) = nullptr; // after the roles
+    void (*prepareRank)(RankBuilder& draft) = nullptr;                     // once the file is divided into ranks
     void (*titleTracks)(std::span<Track> tracks, std::span<const Roles> roles) = nullptr;
     void (*fillMeaning)(Rank& rank) = nullptr;
 };

@@ -11,11 +11,12 @@ std::shared_ptr<const Rank> outlineOf(const Rank& rank)
 {
     Rank outline{.tracks = rank.tracks,
                  .steps = rank.steps,
-                 .stepMarks = {rank.stepMarks.source},
+                 .stepMarks = rank.stepMarks,
                  .extent = rank.extent,
                  .info = rank.info};
     for (Track& track : outline.tracks)
         track.begin = track.end = 0;
+    outline.stepMarks.marks = std::vector<StepMark>();
     outline.programs.peaks = rank.programs.peaks;
     outline.absentRows = {rank.sliceCount(), rank.fingerprint(), rank.hasWork(), rank.hasDeviceWork()};
     return std::make_shared<const Rank>(std::move(outline));

@@ -3,11 +3,17 @@
 #include "core/base/format.h"
 #include "core/base/number_set.h"
 #include "core/base/text.h"
+#include "core/structure/calls/late_profilers.h"
 #include "core/structure/calls/matching.h"
+#include "core/structure/calls/operations.h"
 #include "core/structure/clocks/clock_offsets.h"
+#include "core/structure/ranks/rank_coordinates.h"
+#include "core/structure/steps/step_alignment.h"
 
 namespace traceloom {
 namespace {
+
+constexpr Nanos toleranceOfClocks = 60'000;
 
 void setClocks(Job& job, const std::vector<ClockOffset>& clocks, Nanos pivot)
 {
@@ -28,31 +34,45 @@ void setClocks(Job& job, const std::vector<ClockOffset>& clocks, Nanos pivot)
     }
 }
 
-void timeCollective(const Job& job, std::span<const CallRef> members, Collective& collective)
+std::optional<std::int64_t> sizeOf(const Call& call, const CollectiveGroup& group)
 {
+    if (!call.isShare || !call.bytes)
+        return call.bytes;
+    return group.size > 0 && *call.bytes < maxTime / group.size ? std::optional(*call.bytes * group.size)
+                                                                : std::nullopt;
+}
+
+void timeCollective(const Job& job, const Collectives& all, Collective& collective)
+{
+    const std::span<const CallRef> members = all.membersOf(collective);
     collective.range = TimeRange::nothing();
     Nanos lastStart = TimeRange::nothing().end;
     for (const CallRef member : members) {
         const Call& call = callOf(job, member);
         const TimeRange range = job.ranks[member.rank].toJob(call.range);
         collective.range = collective.range.united(range);
-        collective.bytes = std::max(collective.bytes, call.bytes);
+        collective.bytes = std::max(collective.bytes, sizeOf(call, all.groups[collective.group]));
         const bool isLast = range.start > lastStart;
         if (call.step != noStep && (isLast || !collective.step))
             collective.step = job.ranks[member.rank].digest->steps[call.step].number;
         if (isLast) {
             lastStart = range.start;
             collective.last = member;
-            collective.transfer = call.range.length();
+            collective.transfer = call.range.length() - call.lead;
         }
     }
     collective.wait = lastStart - collective.range.start;
+    // gloo's send lasts until the host waits for it, but its data has arrived once the receive is over.
+    if (const JobRank& receiver = job.ranks[members.back().rank];
+        collective.isMessage && receiver.digest->calls.lackGroups)
+        collective.transfer = std::clamp<Nanos>(receiver.toJob(callOf(job, members.back()).range.end) - lastStart, 0,
+                                                collective.transfer);
 }
 
 void timeCollectives(const Job& job, Collectives& all)
 {
     for (Collective& collective : all.list)
-        timeCollective(job, all.membersOf(collective), collective);
+        timeCollective(job, all, collective);
     std::ranges::stable_sort(all.list, {}, [](const Collective& collective) { return collective.range.start; });
     all.arrivals.resize(job.ranks.size());
     for (CollectiveId index = 0; index < all.list.size(); ++index) {
@@ -61,7 +81,11 @@ void timeCollectives(const Job& job, Collectives& all)
             const Call& call = callOf(job, member);
             const Nanos waited =
                 collective.range.start + collective.wait - job.ranks[member.rank].toJob(call.range.start);
-            all.arrivals[member.rank].push_back({call.slice, index, std::min(waited, call.range.length())});
+            // One that left before the last had come did not wait for it.
+            const bool leftEarly = waited > call.range.length() + toleranceOfClocks &&
+                                   (collective.isMessage || !endsTogether(all.operations[collective.operation]));
+            all.arrivals[member.rank].push_back(
+                {call.slice, index, leftEarly ? 0 : std::min(waited, call.range.length()), call.lead});
         }
     }
     for (std::vector<Arrival>& arrivals : all.arrivals) {
@@ -116,8 +140,8 @@ void reportUnmatched(Job& job, const Collectives& all)
     for (std::size_t i = 0; i < job.ranks.size() && job.ranks.size() > 1; ++i) {
         const std::vector<Call>& calls = job.ranks[i].digest->calls.calls;
         if (diagnostic.count == 0 && calls.size() > all.arrivals[i].size())
-            pointAt(diagnostic, job.ranks[i], *std::ranges::find_if(calls, [&](const Call& call) {
-                        return arrivalIn(all.arrivals[i], call.slice) == nullptr;
+            pointAt(diagnostic, job.ranks[i], *std::ranges::min_element(calls, {}, [&](const Call& call) {
+                        return arrivalIn(all.arrivals[i], call.slice) != nullptr;
                     }));
         diagnostic.count += std::ssize(calls) - std::ssize(all.arrivals[i]);
     }
@@ -131,12 +155,20 @@ void reportUnmatched(Job& job, const Collectives& all)
 
 } // namespace
 
-void relateRanks(Job& job, bool alignsClocks)
+void relateRanks(Job& job)
 {
-    if (job.ranks.empty() || !job.runs.empty())
+    if (job.ranks.empty())
         return;
+    if (!job.runs.empty()) {
+        reportSteps(job);
+        placeRanks(job);
+        job.summarise();
+        return;
+    }
+    const bool alignsClocks = job.settings.alignsClocks;
+    alignSteps(job);
     std::erase_if(job.diagnostics, [](const Diagnostic& entry) {
-        return entry.code == "clock-skew" || entry.code == "unmatched-calls";
+        return entry.code == "clock-skew" || entry.code == "unmatched-calls" || entry.code == "late-profilers";
     });
     const Rank& lowest = *job.ranks.front().data;
     const Nanos pivot = lowest.extent.start + lowest.info.baseTime;
@@ -151,8 +183,12 @@ void relateRanks(Job& job, bool alignsClocks)
     timeCollectives(job, *all);
     reportClocks(job, *all);
     reportUnmatched(job, *all);
+    if (std::optional<Diagnostic> warning = findWaitsForProfilers(job, *all))
+        job.diagnostics.push_back(std::move(*warning));
     job.collectives = std::move(all);
+    placeRanks(job);
     job.summarise();
+    reportSteps(job);
 }
 
 } // namespace traceloom

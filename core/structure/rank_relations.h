@@ -4,8 +4,9 @@
 
 namespace traceloom {
 
-// Matches the job's calls and estimates its clocks, from the ranks' digests. If `alignsClocks` is set, job time
-// becomes the lowest rank's. Replaces what an earlier call left, its diagnostics too. Several runs are left alone.
-void relateRanks(Job& job, bool alignsClocks);
+// From the ranks' digests: numbers their steps alike, matches their calls, estimates their clocks and gives them their
+// coordinates. If the job's settings align clocks, job time becomes the lowest rank's. Replaces what an earlier call
+// left, its diagnostics too. Of several runs, the ranks are not related.
+void relateRanks(Job& job);
 
 } // namespace traceloom

@@ -49,7 +49,8 @@ QWidget* ParameterFields::createField(const Parameter& parameter)
     }
     QLineEdit* field = filterField({});
     field->setClearButtonEnabled(false);
-    field->setFixedWidth(parameter.kind == Parameter::Kind::Text ? 96 : 52);
+    field->setFixedWidth(parameter.kind == Parameter::Kind::Text || parameter.kind == Parameter::Kind::Layout ? 96
+                                                                                                              : 52);
     connect(field, &QLineEdit::editingFinished, this, [this, field, &parameter] {
         markInvalid(field, !m_selection.setParameter(parameter, field->text().toStdString()));
     });

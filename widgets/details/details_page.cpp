@@ -154,7 +154,7 @@ QString slicePage(const Job& job, SliceRef ref, const SliceStory& story, const T
     QString place = swatchName(swatch) + " · " + toQt(toLower(rankTitle(ref.rank))) + " · " +
                     htmlText(rank.tracks[rank.trackOf(ref.slice)].title, 80);
     if (rank.step[ref.slice] != noStep)
-        place += words(" · step %1").arg(rank.steps[rank.step[ref.slice]].number);
+        place += words(" · step %1").arg(entry.stepNumber(rank.step[ref.slice]));
     page.note(place);
     page.paragraph(page.link(highlightNameUrl, words("Highlight all")) + " &nbsp;·&nbsp; " +
                    page.link(copyNameUrl, words("Copy name")));

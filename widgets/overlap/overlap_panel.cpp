@@ -105,7 +105,7 @@ void OverlapPanel::markCurrentSlice()
         const Rank& rank = *selection().job()->findRank(current->rank)->data;
         rankNumber = current->rank;
         if (const StepId step = rank.step[current->slice]; step != noStep)
-            stepNumber = rank.steps[step].number;
+            stepNumber = selection().job()->findRank(current->rank)->stepNumber(step);
     }
     m_ranks->setMarkedRow(barNumbered(rankBars(), "rank", rankNumber));
     m_steps->setMarkedRow(barNumbered(stepBars(), "step", stepNumber));

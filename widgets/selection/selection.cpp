@@ -323,6 +323,16 @@ void Selection::setParameters(Parameters parameters)
     resolve();
 }
 
+void Selection::setStepMarker(std::string_view marker)
+{
+    if (marker == m_inputs.parameters.text(stepMarker))
+        return;
+    if (const RowChoice rows = chosenRows(); rows.filter.text("step") || rows.filter.text("shown_step"))
+        setHighlight(std::nullopt);
+    setSteps(std::nullopt);
+    setParameter(stepMarker, marker);
+}
+
 void Selection::clear()
 {
     m_onceDetailed = nullptr;

@@ -102,6 +102,8 @@ public:
     // False if the parameter does not accept the value.
     bool setParameter(const Parameter& parameter, std::string_view value);
     void setParameters(Parameters parameters);
+    // Steps that are in scope, or highlighted, lose their meaning with that.
+    void setStepMarker(std::string_view marker);
 
     // Clears the current slice, the highlight and the scope.
     void clear();

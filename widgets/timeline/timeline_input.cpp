@@ -2,6 +2,7 @@
 
 #include "core/analysis/highlight/highlight_queries.h"
 #include "core/analysis/ranks/late_arrival.h"
+#include "core/structure/steps/step_finding.h"
 #include "widgets/selection/classify_menu.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/painting/timeline_ruler.h"
@@ -206,6 +207,10 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
                         });
         if (nextInChain(geometry.job(), *hit.slice) != nullptr)
             menu->addAction(tr("Go to the &Late Rank") + "\tL", &m_model.selection(), &Selection::goToLateRank);
+        if (!name.empty() && rank.data->info.hasTimeAxis)
+            menu->addAction(tr("&Use as Step"), this, [this, data = rank.data, slice = hit.slice->slice] {
+                m_model.selection().setStepMarker(stepMarkerLike(*data, slice));
+            });
         menu->addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
         if (const SliceType& type = rank.data->typeOf(hit.slice->slice); type.takesRules())
             addClassifyMenu(*menu, m_model.selection(), name, type.shownClass());

@@ -5,6 +5,8 @@
 
 #include <QObject>
 
+#include <numeric>
+
 namespace traceloom {
 namespace {
 
@@ -20,7 +22,7 @@ TimelineRow rankRow(const JobRank& rank, const Arrangement& arrangement)
             .height = TimelineRow::rankHeight,
             .lanePitch = usualLanePitch,
             .isOpen = arrangement.expandedRanks.contains(rank.number),
-            .note = printable(rank.data->info.host)};
+            .note = rank.data->info.host.empty() ? placeText(rank) : printable(rank.data->info.host)};
 }
 
 // The profiler's own markers lie before and after everything that can be shown.
@@ -127,6 +129,22 @@ void makeDense(std::vector<TimelineRow>& rows, std::size_t rankCount, int room)
     }
 }
 
+// The first rank of a group may be out of scope.
+void markGroups(std::vector<TimelineRow>& rows, const RankOrder& order)
+{
+    std::vector<std::size_t> groupAt(order.size());
+    for (const auto& [number, place] : order)
+        groupAt[place.position] = place.startsGroup ? 1 : 0;
+    std::partial_sum(groupAt.begin(), groupAt.end(), groupAt.begin());
+    std::optional<std::size_t> last;
+    for (TimelineRow& row : rows) {
+        if (const auto place = order.find(row.key.rank); place != order.end() && row.kind == TimelineRow::Kind::Rank) {
+            const std::size_t group = groupAt[place->second.position];
+            row.startsGroup = std::exchange(last, group).value_or(group) != group;
+        }
+    }
+}
+
 int stackRows(std::vector<TimelineRow>& rows)
 {
     int bottom = 0;
@@ -199,6 +217,7 @@ std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, 
     });
     for (const JobRank* rank : drawn)
         appendRankRows(rows->scrolling, *rank, arrangement);
+    markGroups(rows->scrolling, order);
     if (arrangement.isDense)
         makeDense(rows->scrolling,
                   std::size_t(std::ranges::count(rows->scrolling, TimelineRow::Kind::Rank, &TimelineRow::kind)), room);

@@ -24,8 +24,9 @@ struct TimelineRow {
     int rankBottom = 0; // where the last row of its rank ends
     bool isOpen = false;
     bool isPinnedCopy = false;
-    bool isDense = false; // then it has no lanes
-    std::string note;     // below a rank's title
+    bool isDense = false;     // then it has no lanes
+    bool startsGroup = false; // of ranks, such as a stage
+    std::string note;         // below a rank's title
     std::span<const Arrival> arrivals;
     const CoarsePicture* waits = nullptr;
 

@@ -17,7 +17,8 @@ QString sliceTooltip(const Job& job, const JobRank& entry, SliceId slice)
         facts.emplace_back(QObject::tr("Duration"), durationText(double(rank.duration[slice])));
     if (const Arrival* arrival = arrivalIn(arrivalsOf(job, entry.number), slice);
         arrival != nullptr && arrival->waited > 0)
-        facts.emplace_back(QObject::tr("Of that, waiting"), durationText(double(arrival->waited)));
+        facts.emplace_back(arrival->lead > 0 ? QObject::tr("Waiting before it") : QObject::tr("Of that, waiting"),
+                           durationText(double(arrival->waited)));
     facts.emplace_back(QObject::tr("Start"), toQt(formatExactDuration(entry.range(slice).start - job.extent.start)));
     facts.emplace_back(QObject::tr("Kind"), swatchName(swatchOf(type)));
     facts.emplace_back(QObject::tr("Where"),

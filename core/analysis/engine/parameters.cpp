@@ -1,6 +1,7 @@
 #include "core/analysis/engine/parameters.h"
 
 #include "core/base/text.h"
+#include "core/structure/ranks/rank_coordinates.h"
 
 namespace traceloom {
 namespace {
@@ -28,6 +29,7 @@ bool Parameter::accepts(std::string_view value) const
         return std::ranges::any_of(split(choices, ' '), [&](std::string_view word) {
             return word != "or" && word.substr(0, word.find(',')) == value;
         });
+    case Kind::Layout: return parseLayout(value).has_value();
     case Kind::Text: break;
     }
     return true;
@@ -40,7 +42,9 @@ std::string_view Parameter::expectation() const
                                "any text",
                                "true or false",
                                "a number from 0, or a run such as 0-2",
-                               "the number of a rank"};
+                               "the number of a rank",
+                               "",
+                               "sizes of tp, dp, pp or ep, such as tp2,dp4"};
     return kind == Kind::Choice ? choices : texts[std::size_t(kind)];
 }
 

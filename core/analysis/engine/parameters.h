@@ -10,7 +10,7 @@ namespace traceloom {
 
 // A setting of one or more analyses.
 struct Parameter {
-    enum class Kind : std::uint8_t { Count, Micros, Text, Flag, Run, Rank, Choice };
+    enum class Kind : std::uint8_t { Count, Micros, Text, Flag, Run, Rank, Choice, Layout };
 
     std::string_view key; // for --set and saved views
     std::string_view title;
@@ -50,9 +50,17 @@ inline constexpr Parameter alignClocks{"align_clocks", "Align clocks", Parameter
 inline constexpr Parameter ranksBy{"ranks_by",
                                    "Ranks",
                                    Parameter::Kind::Choice,
-                                   "file",
-                                   "Whether a file is one rank, or each of its processes is",
-                                   "file or process"};
+                                   "auto",
+                                   "Whether each GPU in a file is a rank, the whole file is, or each of its processes",
+                                   "auto, file or process"};
+inline constexpr Parameter stepMarker{
+    "step_marker", "Step marker", Parameter::Kind::Text, "",
+    "Steps begin at the outermost slices with this text in their name; none turns them off"};
+inline constexpr Parameter oneRun{"one_run", "One run", Parameter::Kind::Flag, "false",
+                                  "Take all traces as one run, though they seem to be of several"};
+inline constexpr Parameter parallelLayout{
+    "layout", "Layout", Parameter::Kind::Layout, "",
+    "The sizes of the job's axes, such as tp2,dp4, the one that neighbouring ranks differ in first"};
 inline constexpr Parameter stackOrder{"stack_order",
                                       "Stack order",
                                       Parameter::Kind::Choice,

@@ -287,7 +287,11 @@ std::map<int, Stage> stagesOf(const Blame& blame, const std::vector<Finding>& cu
         std::vector<RankStep> whole = steps;
         const std::int64_t most =
             std::ranges::max(steps, {}, [](const RankStep& step) { return step.step->kernelCount; }).step->kernelCount;
-        std::erase_if(whole, [&](const RankStep& step) { return step.step->kernelCount * 20 < most * 19; });
+        std::erase_if(whole, [&](const RankStep& step) {
+            return step.step->kernelCount * 20 < most * 19 || step.step->isDoubtful;
+        });
+        if (whole.empty())
+            continue;
         std::ranges::sort(whole, {}, [](const RankStep& step) { return step.step->ownTime(); });
         stages[*blame.stages[rank]].steps.push_back(whole[(whole.size() - 1) / 2]);
     }

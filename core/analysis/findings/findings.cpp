@@ -21,7 +21,7 @@ std::string whoCameLast(const Job& job, const Scope& scope)
     std::map<int, std::pair<Total, std::int64_t>> waits;
     std::int64_t count = 0;
     for (const Collective& collective : job.collectives->list) {
-        if (collective.memberCount < 2 || !isInScope(job, collective, scope))
+        if (collective.memberCount < 2 || collective.awaitsProfiler || !isInScope(job, collective, scope))
             continue;
         ++count;
         auto& [time, times] = waits[job.ranks[collective.last.rank].number];
@@ -39,7 +39,7 @@ std::string whoCameLast(const Job& job, const Scope& scope)
 std::optional<std::string> doubtOf(const Job& job, const Scope& scope)
 {
     if (!job.runs.empty())
-        return "These traces are of several runs, so their ranks are not compared. Open one run's folder.";
+        return "These traces are of several runs, so their ranks are not compared. Open one run.";
     if (!job.collectives)
         return std::nullopt;
     const int worldSize = std::max(job.ranks.front().data->info.worldSize.value_or(0), int(job.ranks.size()));
@@ -54,10 +54,15 @@ std::optional<std::string> doubtOf(const Job& job, const Scope& scope)
     if (std::ranges::all_of(blame.steps, [](const auto& steps) { return steps.size() < 2; }))
         return whoCameLast(job, scope) +
                (job.steps.empty()
-                    ? "Without steps, a slow rank cannot be told from chance. Mark three or more."
+                    ? "Without steps, a slow rank cannot be told from chance. Mark three or more, or name a slice that "
+                      "comes once in each with the setting step_marker."
                     : withAdvice({"One step cannot tell a slow rank from chance.", Recording::SeveralSteps}, job));
     NumberSet lone;
     for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) {
+        const auto isSound = [](const RankStep& step) { return !step.step->isDoubtful; };
+        if (blame.steps[rank].size() >= 2 && std::ranges::count_if(blame.steps[rank], isSound) < 2)
+            return whoCameLast(job, scope) + "The record of rank " + std::to_string(job.ranks[rank].number) +
+                   "'s GPU cannot be trusted in its steps, as a warning says, so a fault there may go unnoticed.";
         if (std::ranges::count_if(blame.steps[rank], [](const RankStep& step) { return step.peerSet.has_value(); }) < 2)
             lone.insert(job.ranks[rank].number);
     }

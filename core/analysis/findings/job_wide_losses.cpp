@@ -21,7 +21,7 @@ struct TypicalStep {
     bool isWholeTrace = false;
 };
 
-TypicalStep meanStepOf(const std::vector<RankStep>& steps)
+TypicalStep meanStepOf(const Job& job, const std::vector<RankStep>& steps)
 {
     TypicalStep mean{.count = double(steps.size()), .isWholeTrace = !steps.front().step->number};
     for (const RankStep& own : steps) {
@@ -32,16 +32,24 @@ TypicalStep meanStepOf(const std::vector<RankStep>& steps)
         for (std::size_t cause = 0; cause < stallCount; ++cause)
             mean.stalls[cause] += double(own.step->stalls[cause]) / mean.count;
     }
+    // The wait for the other ranks' profilers is no part of a step.
+    const JobRank& rank = *steps.front().rank;
+    if (job.collectives && steps.front().step == rank.digest->steps.data()) {
+        const Nanos wait =
+            std::min(job.collectives->startWaits[std::size_t(&rank - job.ranks.data())], steps.front().step->exposed);
+        mean.length -= double(wait) / mean.count;
+        mean.exposed -= double(wait) / mean.count;
+    }
     return mean;
 }
 
-std::optional<TypicalStep> typicalStepOf(const Blame& blame, const Scope& scope)
+std::optional<TypicalStep> typicalStepOf(const Job& job, const Blame& blame, const Scope& scope)
 {
     std::optional<TypicalStep> least;
     for (const std::vector<RankStep>& steps : blame.steps) {
         if (steps.empty() || !scope.hasRank(steps.front().rank->number))
             continue;
-        const TypicalStep mean = meanStepOf(steps);
+        const TypicalStep mean = meanStepOf(job, steps);
         least = least.value_or(mean);
         least->exposed = std::min(least->exposed, mean.exposed);
         for (std::size_t cause = 0; cause < stallCount; ++cause)
@@ -100,7 +108,7 @@ std::optional<Finding> lowBandwidthOf(const Job& job, const Scope& scope, const 
 
 std::vector<Finding> findJobWideLosses(const Job& job, const Scope& scope, const Blame& blame)
 {
-    const std::optional<TypicalStep> step = typicalStepOf(blame, scope);
+    const std::optional<TypicalStep> step = typicalStepOf(job, blame, scope);
     if (!step)
         return {};
     const bool isMany = ranksIn(scope, job).size() > 1;

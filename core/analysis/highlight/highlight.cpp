@@ -128,7 +128,7 @@ LitSlices::LitSlices(const Highlight& highlight)
                     m_names.emplace(shortName(rank.name(slice)), number);
             }
             if (rank.step[slice] != noStep && std::exchange(hasStep[rank.step[slice]], 1) == 0)
-                m_steps.emplace(rank.steps[rank.step[slice]].number, number);
+                m_steps.emplace(own.stepNumbers[rank.step[slice]], number);
         }
     }
 }
@@ -150,6 +150,8 @@ HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const
         Matches matches = find(scoped);
         RankHighlight own{
             .rank = scoped.entry().data, .matches = std::move(matches.slices), .path = std::move(matches.path)};
+        for (StepId step = 0; step < own.rank->steps.size(); ++step)
+            own.stepNumbers.push_back(scoped.place().stepNumber(step));
         if (own.matches.empty())
             return std::pair(scoped.number(), std::move(own));
         std::stable_sort(own.matches.begin(), own.matches.end(), [&](SliceId a, SliceId b) {

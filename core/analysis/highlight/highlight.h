@@ -63,6 +63,7 @@ struct RankHighlight {
     std::vector<std::uint8_t> flags; // by slice; empty without matches
     LaneLayout lanes;                // the rank's lanes with only the lit slices; empty without matches
     Lane matchLane;
+    std::vector<std::int64_t> stepNumbers; // by StepId, as the job has them
     std::vector<PathLeg> path;
 
     bool isLit(SliceId slice) const { return !flags.empty() && (flags[slice] & Lit) != 0; }

@@ -53,8 +53,10 @@ Facts jobFacts(const Job& job)
         facts.lines = {{"Ranks", formatCount(std::ssize(job.ranks)) +
                                      (worldSize > std::ssize(job.ranks) ? " of " + formatCount(worldSize) : "")},
                        {"Length", formatDuration(double(job.extent.length())) + ", " +
-                                      (job.steps.empty() ? "no steps marked" : counted(std::ssize(job.steps), "step"))},
+                                      (job.steps.empty() ? "no steps" : counted(std::ssize(job.steps), "step"))},
                        {"Slices", formatCount(job.sliceCount())}};
+        if (!job.steps.empty())
+            facts.lines.emplace_back("Steps from", job.stepSource());
         addDevices(facts, job);
     }
     if (job.collectives)

@@ -11,36 +11,6 @@ namespace {
 
 constexpr std::size_t mostPeersCompared = 15;
 
-std::optional<int> declaredStage(const JobRank& rank)
-{
-    const RankCalls& own = rank.digest->calls;
-    for (const Call& call : own.calls) {
-        if (call.kind == CallKind::Collective || call.group == noGroup)
-            continue;
-        const std::vector<int>& members = own.groups[call.group].members;
-        if (const auto place = std::ranges::find(members, rank.number); place != members.end() && !own.areOnHost)
-            return int(place - members.begin());
-    }
-    return std::nullopt;
-}
-
-// Where no group says it, ranks that are chained by messages are a pipeline in the order of their numbers.
-void inferStages(const Job& job, std::vector<std::optional<int>>& stages)
-{
-    std::set<std::pair<std::uint32_t, std::uint32_t>> links;
-    for (const Collective& collective : job.collectives->list) {
-        const std::span<const CallRef> members = job.collectives->membersOf(collective);
-        if (job.collectives->groups[collective.group].mayHideRanks || job.ranks.front().digest->calls.areOnHost)
-            return;
-        if (collective.isMessage)
-            links.insert(std::minmax(members[0].rank, members[1].rank));
-    }
-    for (const auto& [earlier, later] : links) {
-        stages[earlier] = stages[earlier].value_or(0);
-        stages[later] = *stages[earlier] + 1;
-    }
-}
-
 bool sendsOrReceives(const JobRank& rank)
 {
     return rank.digest->calls.operations.find("sendrecv").has_value();
@@ -53,7 +23,7 @@ void formPeerSets(Blame& blame, KeyOf keyOf)
     for (std::size_t rank = 0; rank < blame.steps.size(); ++rank) {
         for (RankStep& own : blame.steps[rank]) {
             own = {own.rank, own.step};
-            if (const std::optional<std::uint64_t> key = keyOf(rank, *own.step))
+            if (const std::optional<std::uint64_t> key = own.step->isDoubtful ? std::nullopt : keyOf(rank, *own.step))
                 alike[{own.step->number.value_or(-1), *key}].push_back(&own);
         }
     }
@@ -150,15 +120,15 @@ Blame blameOf(const Job& job, const Scope& scope)
             if (step.window.length() > 0 && isInScope(rank, step, scope))
                 own.push_back({&rank, &step});
         }
-        blame.stages.push_back(declaredStage(rank));
+        blame.stages.push_back(rank.coordinates[Parallelism::Stage]);
     }
     if (!job.collectives)
         return blame;
-    if (std::ranges::none_of(blame.stages, [](std::optional<int> stage) { return stage.has_value(); }))
-        inferStages(job, blame.stages);
     // Stages with the same kernels still differ in what their hosts do, such as loading the data.
     formPeerSets(blame, [&](std::size_t rank, const StepDigest& step) {
-        return std::optional(step.signature + (blame.stages[rank] == 0 ? 1 : 0));
+        // Without kernels, nothing shows that two stages do the same.
+        const int stage = blame.stages[rank].value_or(-1);
+        return std::optional(step.signature + std::uint64_t(step.kernelCount == 0 ? stage + 1 : stage == 0 ? 1 : 0));
     });
     if (mostLackPeers(blame))
         formLoosePeerSets(job, blame);

@@ -110,7 +110,7 @@ Matches slicesOfRankStep(const ScopedRank& scoped, const RowRequest& request)
                                  : type.role == Role::Work && type.workClass != WorkClass::Communication;
     });
     std::erase_if(found, [&](SliceId slice) {
-        return step && (rank.step[slice] == noStep || rank.steps[rank.step[slice]].number != step);
+        return step && (rank.step[slice] == noStep || scoped.place().stepNumber(rank.step[slice]) != step);
     });
     return found;
 }

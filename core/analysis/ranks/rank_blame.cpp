@@ -28,6 +28,8 @@ std::vector<BlameRow> blameRows(AnalysisContext& context)
                 !isInScope(job, collective, {std::nullopt, context.scope.steps, context.scope.range}))
                 continue;
             waited[rank] += arrival.waited;
+            if (collective.awaitsProfiler)
+                continue;
             caused[collective.last.rank] += arrival.waited;
             lastCounts[rank] += collective.last.rank == rank ? 1 : 0;
         }

@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::string_view groupKeyPrefix = "group ";
 
+// In the order of Axis.
+constexpr std::array<std::string_view, allAxes.size()> axisNames{"replica", "stage", "tp", "ep"};
+constexpr std::array orderedAxes{Axis::Stage, Axis::Replica};
+
 struct SortedRank {
     double value = 0;
     std::string note;
@@ -42,6 +46,16 @@ void placeByGroup(const Job& job, std::string_view kind, std::vector<SortedRank>
     }
 }
 
+void placeByAxis(const Job& job, Axis axis, std::vector<SortedRank>& ranks)
+{
+    const Axis other = axis == Axis::Stage ? Axis::Replica : Axis::Stage;
+    for (std::size_t i = 0; i < ranks.size(); ++i)
+        ranks[i] = {double(job.ranks[i].coordinates[axis].value_or(comparedRankBase)), placeText(job.ranks[i], axis),
+                    ranks[i].number};
+    std::ranges::stable_sort(ranks, {},
+                             [&](const SortedRank& rank) { return job.findRank(rank.number)->coordinates[other]; });
+}
+
 void placeByTimes(const Job& job, const Scope& scope, bool isByBlame, std::vector<SortedRank>& ranks)
 {
     const Blame blame = blameOf(job, scope);
@@ -58,10 +72,27 @@ void placeByTimes(const Job& job, const Scope& scope, bool isByBlame, std::vecto
 
 } // namespace
 
+std::string placeText(const JobRank& rank, Axis first)
+{
+    std::string text;
+    for (const Axis axis : {first, first == Axis::Stage ? Axis::Replica : Axis::Stage, Axis::Tensor, Axis::Expert}) {
+        if (const std::optional<int> place = rank.coordinates[axis])
+            text.append(text.empty() ? "" : " · ")
+                .append(axisNames[std::size_t(axis)])
+                .append(" " + std::to_string(*place));
+    }
+    return text;
+}
+
 std::vector<RankOrdering> rankOrderings(const Job& job)
 {
     std::vector<RankOrdering> orderings{
         {"", "By number"}, {"host", "By host"}, {"step", "By step time"}, {"blame", "By blame"}};
+    for (const Axis axis : orderedAxes) {
+        const std::string name(axisNames[std::size_t(axis)]);
+        if (std::ranges::any_of(job.ranks, [&](const JobRank& rank) { return rank.coordinates[axis].has_value(); }))
+            orderings.insert(orderings.end() - 2, {name, "By " + name});
+    }
     std::set<std::string> kinds;
     for (const CollectiveGroup& group :
          job.collectives ? std::span(job.collectives->groups) : std::span<const CollectiveGroup>())
@@ -79,6 +110,8 @@ RankOrder orderRanks(const Job& job, const Scope& scope, const std::string& key)
         ranks.push_back({0, rank.data->info.host, rank.number});
     if (key == "host")
         std::ranges::stable_sort(ranks, naturalLess, &SortedRank::note);
+    else if (key == "stage" || key == "replica")
+        placeByAxis(job, key == "stage" ? Axis::Stage : Axis::Replica, ranks);
     else if (key == "step" || key == "blame")
         placeByTimes(job, scope, key == "blame", ranks);
     else if (key.starts_with(groupKeyPrefix) && job.collectives)
@@ -87,8 +120,12 @@ RankOrder orderRanks(const Job& job, const Scope& scope, const std::string& key)
         return {};
     std::ranges::stable_sort(ranks, {}, &SortedRank::value);
     RankOrder order;
-    for (const SortedRank& rank : ranks)
-        order.emplace(rank.number, RankPlace{order.size(), printable(rank.note)});
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
+        const bool differs =
+            i > 0 && (key == "host" ? ranks[i].note != ranks[i - 1].note : ranks[i].value != ranks[i - 1].value);
+        order.emplace(ranks[i].number,
+                      RankPlace{i, printable(ranks[i].note), differs && key != "step" && key != "blame"});
+    }
     return order;
 }
 

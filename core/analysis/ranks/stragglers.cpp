@@ -23,13 +23,13 @@ Ballot ballotOnOwnClock(const ScopedRank& scoped)
             return;
         ballot.stepped = ballot.stepped.united(range);
         if (std::exchange(hasStep[rank.step[slice]], 1) == 0)
-            ballot.steps.push_back(rank.steps[rank.step[slice]].number);
+            ballot.steps.push_back(scoped.place().stepNumber(rank.step[slice]));
     });
     const Streams& streams = rank.meaning.streams;
     scoped.forEachWork([&](SliceId work, TimeRange range) {
         if (rank.typeOf(work).workClass == WorkClass::Communication && rank.step[work] != noStep)
             ballot.kernels.push_back({streams[streams.of(work)].name, std::string(rank.name(work)),
-                                      rank.steps[rank.step[work]].number, range});
+                                      scoped.place().stepNumber(rank.step[work]), range});
     });
     return ballot;
 }

@@ -15,7 +15,7 @@ std::vector<OverlapRow> overlapOfRank(const ScopedRank& scoped, const AnalysisCo
     const std::vector<ClassTimes> byStep = classTimesByStep(scoped, highlight);
     for (std::size_t step = 0; step < byStep.size(); ++step) {
         if (byStep[step].workCount > 0)
-            rows.push_back({{}, scoped.place().data->steps[step].number, byStep[step], 1});
+            rows.push_back({{}, scoped.place().stepNumber(step), byStep[step], 1});
     }
     return rows;
 }

@@ -46,12 +46,18 @@ std::vector<Chart> stepTimeCharts(const Rows<StepRow>& rows, const AnalysisConte
 
 Matches stepMarkers(const ScopedRank& scoped, const RowRequest& request)
 {
-    std::set<SliceId> wanted;
-    for (const StepMark& mark : scoped.rank().stepMarks.marks) {
-        if (request.filter.wants("step", mark.number))
-            wanted.insert(mark.slice);
+    const Rank& rank = scoped.rank();
+    const auto isWanted = [&](SliceId slice) {
+        return rank.step[slice] != noStep && request.filter.wants("step", scoped.place().stepNumber(rank.step[slice]));
+    };
+    std::set<SliceId> markers;
+    for (const StepMark& mark : rank.stepMarks.marks) {
+        if (mark.slice != noSlice)
+            markers.insert(mark.slice);
     }
-    return slicesWhere(scoped, [&](SliceId slice) { return wanted.contains(slice); });
+    // Where no slice stands for a step, all of its slices do.
+    return slicesWhere(scoped,
+                       [&](SliceId slice) { return (markers.empty() || markers.contains(slice)) && isWanted(slice); });
 }
 
 } // namespace

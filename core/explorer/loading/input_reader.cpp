@@ -5,16 +5,20 @@
 #include "core/layout/rank_layout.h"
 #include "core/structure/ranks/capture_merge.h"
 #include "core/structure/ranks/rank_numbering.h"
+#include "core/structure/steps/step_finding.h"
 
 #include <utility>
 
 namespace traceloom {
 namespace {
 
-void handOver(const std::filesystem::path& path, ImportedFile trace, const std::function<void(LoadedFile)>& take)
+void handOver(const std::filesystem::path& path, ImportedFile trace, const ImportOptions& options,
+              const std::function<void(LoadedFile)>& take)
 {
     trace.ranks.resize(std::max<std::size_t>(trace.ranks.size(), 1));
-    for (std::shared_ptr<const Rank>& rank : trace.ranks) {
+    for (std::shared_ptr<Rank>& rank : trace.ranks) {
+        if (rank)
+            findSteps(*rank, {options.stepMarker});
         LoadedFile file{.path = pathText(path),
                         .rank = std::move(rank),
                         .diagnostics = std::exchange(trace.diagnostics, {}),
@@ -33,14 +37,16 @@ void readInput(const InputFile& input, const std::string& name, const ImportOpti
                const std::stop_token& stop, const ByteCounter& onRead, const std::function<void(LoadedFile)>& take)
 {
     const std::filesystem::path shown = pathFromText(name);
-    const auto fail = [&](std::string_view cause) { handOver(shown, {.diagnostics = {unreadableFile(cause)}}, take); };
+    const auto fail = [&](std::string_view cause) {
+        handOver(shown, {.diagnostics = {unreadableFile(cause)}}, options, take);
+    };
     const auto readMember = [&](const std::string& memberName, ByteSourcePtr content) {
         throwIfStopped(stop);
         const std::filesystem::path wanted = input.inside.has_filename() ? input.inside : input.inside.parent_path();
         const std::filesystem::path member = pathFromText(memberName).lexically_normal().relative_path();
         if (std::mismatch(wanted.begin(), wanted.end(), member.begin(), member.end()).first == wanted.end())
             handOver(shown / member, importFile(std::move(content), pathText(input.path / member), options, stop),
-                     take);
+                     options, take);
     };
     try {
         ImportedFile trace = importFile(openFile(input.path, onRead), pathText(input.path), options, stop);
@@ -50,7 +56,7 @@ void readInput(const InputFile& input, const std::string& name, const ImportOpti
         else if (!input.inside.empty())
             fail("it is no archive, so there is no “" + pathText(input.inside) + "” in it");
         else
-            handOver(shown, std::move(trace), take);
+            handOver(shown, std::move(trace), options, take);
     } catch (const ReadError& error) {
         fail(error.what());
     } catch (const std::bad_alloc&) {

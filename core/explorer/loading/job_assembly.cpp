@@ -3,9 +3,12 @@
 #include "core/base/format.h"
 #include "core/base/number_set.h"
 #include "core/base/text.h"
+#include "core/explorer/loading/left_out_files.h"
 #include "core/explorer/loading/side_file_pairing.h"
+#include "core/explorer/step_agreement.h"
 #include "core/layout/rank_layout.h"
 #include "core/layout/wait_pictures.h"
+#include "core/model/rank_source.h"
 #include "core/structure/rank_relations.h"
 #include "core/structure/ranks/capture_merge.h"
 #include "core/structure/ranks/rank_numbering.h"
@@ -19,12 +22,16 @@
 namespace traceloom {
 namespace {
 
-using FilesByRank = std::map<int, std::vector<const LoadedFile*>>;
+struct RankFiles {
+    std::vector<const LoadedFile*> captures;
+    int worldBase = 0;
+};
+using FilesByRank = std::map<int, RankFiles>;
 
 void reportForFile(Job& job, Diagnostic diagnostic, const LoadedFile& file, std::optional<int> rank)
 {
     diagnostic.file = file.path;
-    diagnostic.rank = rank;
+    diagnostic.rank = rank ? rank : diagnostic.rank;
     // An event that was left out may have any time at all.
     std::optional<TimeRange>& time = diagnostic.first.time;
     if (time && rank && time->start <= file.rank->extent.end && time->end >= file.rank->extent.start)
@@ -35,64 +42,29 @@ void reportForFile(Job& job, Diagnostic diagnostic, const LoadedFile& file, std:
     job.diagnostics.push_back(std::move(diagnostic));
 }
 
-std::filesystem::path folderOfFile(const LoadedFile& file)
-{
-    return pathFromText(file.path).parent_path();
-}
-
 // Such as "lora_rank16": files that were recorded at the same time are not captures of one rank.
-bool owesItsRankToASharedFolder(const LoadedFile& file, std::span<const LoadedFile> files)
+void dropClaimsOfSharedFolders(std::span<Capture> captures)
 {
-    const auto isByFolder = [](const LoadedFile& other) {
-        return other.rank && other.claimedRank && !other.rank->info.declaredRank &&
-               !rankFromPath("/" / pathFromText(other.path).filename());
-    };
-    const auto extentOfFile = [](const LoadedFile& other) {
-        return other.rank->extent.shifted(other.rank->info.baseTime);
-    };
-    return isByFolder(file) && std::ranges::any_of(files, [&](const LoadedFile& other) {
-               return &other != &file && other.rank && other.claimedRank == file.claimedRank &&
-                      extentOfFile(other).isReachedBy(extentOfFile(file)) &&
-                      folderOfFile(other) == folderOfFile(file) && isByFolder(other);
-           });
-}
-
-// As "gunzip --keep" leaves it.
-bool isCopyOf(const LoadedFile& file, const LoadedFile& other)
-{
-    const Rank& a = *file.rank;
-    const Rank& b = *other.rank;
-    return a.info.baseTime == b.info.baseTime && a.extent == b.extent && folderOfFile(file) == folderOfFile(other) &&
-           a.fingerprint() == b.fingerprint();
-}
-
-// Empty if there are none.
-std::vector<LoadedFile> withoutStacksBesideTraces(std::span<const LoadedFile> files)
-{
-    const auto isStacks = [](const LoadedFile& file) { return file.rank && !file.rank->info.hasTimeAxis; };
-    if (std::ranges::none_of(files, isStacks))
-        return {};
-    std::set<std::filesystem::path> folders;
-    for (const LoadedFile& file : files) {
-        if (file.rank && !isStacks(file))
-            folders.insert(folderOfFile(file));
+    std::map<std::filesystem::path, CaptureList> byFolder;
+    for (Capture& capture : captures) {
+        if (capture.claim && !capture.rank().info.declaredRank && !rankFromPath("/" / capture.path.filename()))
+            byFolder[capture.path.parent_path()].push_back(&capture);
     }
-    std::vector<LoadedFile> kept(files.begin(), files.end());
-    for (LoadedFile& file : kept) {
-        if (isStacks(file) && folders.contains(folderOfFile(file)))
-            file = {.path = file.path,
-                    .diagnostics = {{Severity::Info, "stacks-beside-trace",
-                                     "Left out: these stacks repeat time of the traces beside them. Open the file by "
-                                     "itself to see it."}}};
+    for (const auto& [folder, own] : byFolder) {
+        for (Capture* capture : own) {
+            if (std::ranges::any_of(own, [&](const Capture* other) {
+                    return other != capture && other->extent.isReachedBy(capture->extent);
+                }))
+                capture->claim.reset();
+        }
     }
-    return kept;
 }
 
 void reportDisjointSteps(Job& job)
 {
     std::map<std::int64_t, std::size_t> ranksOfStep;
     for (const JobRank& rank : job.ranks) {
-        if (rank.data->steps.empty() || !rank.data->info.isNumberedByOrder)
+        if (rank.data->steps.empty() || !rank.data->info.isNumberedByOrder || rank.data->stepMarks.areCounted)
             return;
         for (const Step& step : rank.data->steps)
             ++ranksOfStep[step.number];
@@ -103,49 +75,62 @@ void reportDisjointSteps(Job& job)
                                    "Profile all hosts at once, and for longer."});
 }
 
-FilesByRank groupByRank(std::span<const LoadedFile> files, Job& job)
+// Finds the runs, and the true claims within each. Returns what is to be added to the ranks' own numbers.
+std::map<const Capture*, int> sortOutRuns(std::span<Capture> captures, Job& job)
 {
-    std::vector<RankClaim> claims;
+    std::vector<CaptureList> runs = job.settings.isOneRun ? std::vector<CaptureList>(1) : findRuns(captures);
+    for (Capture& capture : job.settings.isOneRun ? captures : std::span<Capture>())
+        runs.front().push_back(&capture);
+    job.runs = describeRuns(runs);
+    std::map<const Capture*, int> worldBases;
+    for (const CaptureList& run : runs) {
+        Renumbering renumbering = settleClaims(run);
+        worldBases.merge(renumbering.worldBases);
+        if (!renumbering.source.empty())
+            job.diagnostics.push_back({Severity::Info, "ranks-renumbered",
+                                       "Traces of different processes claim the same rank. " + renumbering.source,
+                                       std::ssize(run)});
+    }
+    return worldBases;
+}
+
+FilesByRank groupByRank(std::span<const LoadedFile> files, bool isFinal, Job& job)
+{
+    std::vector<Capture> captures;
     for (const LoadedFile& file : files) {
         if (file.rank)
-            claims.push_back(
-                {owesItsRankToASharedFolder(file, files) ? std::nullopt : file.claimedRank, file.rank->hasWork()});
+            captures.emplace_back(file);
     }
-    const bool someClaim = std::any_of(claims.begin(), claims.end(), [](const RankClaim& c) { return c.number; });
-    const std::vector<std::optional<int>> numbers = numberRanks(claims);
+    dropClaimsOfSharedFolders(captures);
+    std::map<const Capture*, int> worldBases =
+        isFinal && !captures.empty() ? sortOutRuns(captures, job) : std::map<const Capture*, int>();
+    const bool someClaim =
+        std::ranges::any_of(captures, [](const Capture& capture) { return capture.claim.has_value(); });
+    const std::vector<std::optional<int>> numbers = numberRanks(captures);
 
     FilesByRank byRank;
-    auto nextNumber = numbers.begin();
+    std::size_t next = 0;
     for (const LoadedFile& file : files) {
-        const std::optional<int> number = file.rank ? *nextNumber++ : std::nullopt;
+        const std::optional<int> number = file.rank ? numbers[next] : std::nullopt;
         for (const Diagnostic& diagnostic : file.diagnostics)
             reportForFile(job, diagnostic, file, number);
-        if (number) {
-            std::vector<const LoadedFile*>& captures = byRank[*number];
-            const auto original =
-                std::ranges::find_if(captures, [&](const LoadedFile* other) { return isCopyOf(file, *other); });
-            if (original == captures.end())
-                captures.push_back(&file);
-            else
-                reportForFile(job,
-                              {Severity::Warning, "duplicate-capture",
-                               "Left out: it repeats " + (*original)->path + ". Totals count it once."},
-                              file, number);
-        }
-        if (!file.rank || claims[std::size_t(nextNumber - numbers.begin()) - 1].number || claims.size() == 1 ||
-            (number && !someClaim && file.rank->info.isNumberedByOrder))
+        if (!file.rank)
             continue;
-        if (number) {
-            reportForFile(job,
-                          {someClaim ? Severity::Warning : Severity::Info, "rank-from-order",
-                           "Names no rank, so it is shown as rank " + std::to_string(*number) + "."},
-                          file, number);
-        } else {
+        const Capture& capture = captures[next++];
+        if (!number) {
             reportForFile(job,
                           {Severity::Warning, "not-a-rank",
                            "Left out: it names no rank and has no device work. Open it by itself to see it."},
                           file, number);
+            continue;
         }
+        byRank[*number].captures.push_back(&file);
+        byRank[*number].worldBase = worldBases[&capture];
+        if (!capture.claim && captures.size() > 1 && (someClaim || !file.rank->info.isNumberedByOrder))
+            reportForFile(job,
+                          {someClaim ? Severity::Warning : Severity::Info, "rank-from-order",
+                           "Names no rank, so it is shown as rank " + std::to_string(*number) + "."},
+                          file, number);
     }
     return byRank;
 }
@@ -155,7 +140,7 @@ void reportSeveralCaptures(const FilesByRank& byRank, Job& job)
     NumberSet ranks;
     std::int64_t count = 0;
     for (const auto& [number, files] : byRank) {
-        if (files.size() > 1) {
+        if (files.captures.size() > 1) {
             ranks.insert(number);
             ++count;
         }
@@ -171,16 +156,15 @@ void reportSeveralCaptures(const FilesByRank& byRank, Job& job)
 
 void reportRuns(Job& job)
 {
-    std::string names;
+    constexpr std::size_t mostNamed = 6;
+    std::vector<std::string> names;
     for (const Run& run : job.runs)
-        names.append(names.empty() ? "“" : ", “")
-            .append(run.name)
-            .append("” (")
-            .append(counted(run.traceCount, "trace"))
-            .append(")");
+        names.push_back("“" + run.name + "” (" + counted(run.traceCount, "trace") + ")");
     job.diagnostics.push_back(
         {Severity::Warning, "several-runs",
-         "These folders hold different runs: " + names + ". Totals add them all up; open one folder to see it alone.",
+         "These traces are of different runs: " + shortList(names, mostNamed) +
+             ". Totals add them all up, steps that repeat a number are numbered on, and ranks are "
+             "not compared. Open one run to see it alone, or set one_run=true if they are one.",
          std::ssize(job.runs)});
 }
 
@@ -208,7 +192,7 @@ void reportMissingRanks(Job& job)
          worldSize - present});
 }
 
-JobRank rankOfFile(int number, const LoadedFile& file)
+JobRank rankOfFile(int number, int worldBase, const LoadedFile& file)
 {
     return {.number = number,
             .clockShift = file.rank->info.baseTime,
@@ -216,7 +200,8 @@ JobRank rankOfFile(int number, const LoadedFile& file)
             .layout = file.layout,
             .digest = file.digest ? file.digest : digestOf(*file.rank),
             .summary = file.summary,
-            .source = file.source};
+            .source = file.source,
+            .worldBase = worldBase};
 }
 
 LoadedFile joinInMemory(std::span<const LoadedFile* const> captures, const AssemblyOptions& options)
@@ -230,33 +215,35 @@ LoadedFile joinInMemory(std::span<const LoadedFile* const> captures, const Assem
 
 } // namespace
 
-Job assembleJob(std::string title, std::span<const LoadedFile> files, const AssemblyOptions& options)
+Job assembleJob(std::string title, std::span<const LoadedFile> loaded, const AssemblyOptions& options)
 {
-    Job job{.title = std::move(title)};
-    const std::vector<LoadedFile> kept = withoutStacksBesideTraces(files);
-    files = kept.empty() ? files : kept;
-    const FilesByRank byRank = groupByRank(files, job);
+    Job job{.title = std::move(title), .settings = options.settings};
+    std::vector<LoadedFile> files(loaded.begin(), loaded.end());
+    leaveOutRepeats(files);
+    const FilesByRank byRank = groupByRank(files, options.isFinal, job);
+
     std::vector<JobRank*> toMerge;
     job.ranks.reserve(byRank.size());
     for (const auto& [number, own] : byRank) {
-        job.ranks.push_back(rankOfFile(number, *own.front()));
-        if (options.isFinal && own.size() > 1)
+        job.ranks.push_back(rankOfFile(number, own.worldBase, *own.captures.front()));
+        if (options.isFinal && own.captures.size() > 1)
             toMerge.push_back(&job.ranks.back());
     }
     parallelFor(toMerge.size(), options.execution, [&](std::size_t i) {
         JobRank& rank = *toMerge[i];
-        const std::vector<const LoadedFile*>& captures = byRank.at(rank.number);
-        rank = rankOfFile(rank.number, options.join ? options.join(captures) : joinInMemory(captures, options));
+        const std::vector<const LoadedFile*>& captures = byRank.at(rank.number).captures;
+        rank = rankOfFile(rank.number, rank.worldBase,
+                          options.join ? options.join(captures) : joinInMemory(captures, options));
     });
     if (options.isFinal && !job.ranks.empty()) {
-        job.runs = findRuns(files);
         if (job.runs.empty())
             reportSeveralCaptures(byRank, job);
         else
             reportRuns(job);
         reportMissingRanks(job);
         reportDisjointSteps(job);
-        relateRanks(job, options.alignsClocks);
+        agreeOnSteps(job, options.execution);
+        relateRanks(job);
         drawWaits(job, options.execution);
     }
     if (options.isFinal)

@@ -10,12 +10,12 @@ struct AssemblyOptions {
     bool isFinal = true;
     bool withLayouts = false;
     Execution execution;
-    bool alignsClocks = true;
+    JobSettings settings;
     // Makes one of the captures of a rank. Unset, it takes all of them to be in memory.
     std::function<LoadedFile(std::span<const LoadedFile* const>)> join;
 };
 
 // Numbers the ranks, joins the captures of each, and gathers the diagnostics under their files' names.
-Job assembleJob(std::string title, std::span<const LoadedFile> files, const AssemblyOptions& options);
+Job assembleJob(std::string title, std::span<const LoadedFile> loaded, const AssemblyOptions& options);
 
 } // namespace traceloom

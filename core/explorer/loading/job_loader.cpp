@@ -142,7 +142,7 @@ Job JobLoader::assemble(const LoadPlan& plan, InputLoader& loader, bool wasCance
             return *captures.front();
         }
     };
-    Job job = assembleJob(m_title, m_files, {true, m_options.withLayouts, {}, m_options.alignsClocks, join});
+    Job job = assembleJob(m_title, m_files, {true, m_options.withLayouts, {}, m_options.settings, join});
     m_files.clear();
     job.budget = m_budget;
     std::ranges::move(loader.diagnostics(), std::back_inserter(job.diagnostics));

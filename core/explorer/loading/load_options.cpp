@@ -7,8 +7,11 @@ LoadOptions loadOptionsFor(const Parameters& parameters, WorkRules rules, LoadOp
     const std::string_view order = parameters.text(stackOrder);
     options.import.userRules = std::move(rules);
     options.import.hasRankPerProcess = parameters.text(ranksBy) == "process";
+    options.import.keepsFilesWhole = parameters.text(ranksBy) == "file";
     options.import.isLeafFirst = order == "auto" ? std::nullopt : std::optional(order == "leaf_first");
-    options.alignsClocks = parameters.flag(alignClocks);
+    options.import.stepMarker = parameters.text(stepMarker);
+    options.settings = {parameters.flag(alignClocks), parameters.flag(oneRun),
+                        std::string(parameters.text(parallelLayout))};
     return options;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/engine/parameters.h"
+#include "core/model/job.h"
 #include "core/producers/import.h"
 
 #include <filesystem>
@@ -21,7 +22,7 @@ constexpr std::uint64_t defaultCacheBytes = 2'000'000'000;
 struct LoadOptions {
     bool withLayouts = false; // for drawing; reports do without
     ImportOptions import;
-    bool alignsClocks = true;
+    JobSettings settings;
     std::uint64_t memory = 0;     // the budget; 0 means half of the machine's
     std::uint64_t memoryHeld = 0; // of that, by a job that is open beside this one
 

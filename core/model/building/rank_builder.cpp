@@ -35,6 +35,7 @@ RankBuilder::RankBuilder(Rank finished) : m_rank(std::move(finished)), m_track(m
         }
     }
     m_rank.types = std::move(recorded.types);
+    m_rank.stepMarks = std::move(recorded.steps);
     m_rank.origin.clear();
     m_correlated = std::move(recorded.correlations);
     if (recorded.rulesFindWork)
@@ -105,6 +106,7 @@ TrackId RankBuilder::hostWorkTrack(WorkClass workClass)
 void RankBuilder::addStep(const StepMark& mark, std::string_view source)
 {
     m_rank.stepMarks.source = source;
+    m_rank.stepMarks.kind = StepSource::Producer;
     m_rank.stepMarks.marks.push_back(mark);
 }
 
@@ -223,7 +225,8 @@ Rank RankBuilder::finish(const Execution& execution) &&
         takeLaunchesFromFlows(m_rank);
     };
     inParallel(execution, {followFlows, [&] { orderByTime(m_rank); }});
-    setSteps(m_rank, std::exchange(m_rank.stepMarks, {}));
+    m_rank.recorded.steps = m_rank.stepMarks;
+    setSteps(m_rank, m_rank.recorded.steps);
     return std::move(m_rank);
 }
 

@@ -4,6 +4,8 @@
 #include "core/model/building/rank_links.h"
 #include "core/model/rank.h"
 
+#include <functional>
+
 namespace traceloom {
 
 // Takes the events of one capture in any order. Sorting, nesting and linking happen once, in finish(),
@@ -54,8 +56,9 @@ public:
 
     // Hands each track to another builder. Counters follow their process, or go to the first.
     void splitInto(std::span<RankBuilder* const> builderOfTrack, RankBuilder& first) &&;
-    // The track of the launch of each track's first correlated device slice, else the track itself.
-    std::vector<TrackId> launchingTracks() const;
+    // Adds some of the rows to an empty builder, with their tracks, correlations and flows.
+    void copyInto(RankBuilder& part, const std::function<bool(SliceId, TrackId)>& isWanted) const;
+    const std::vector<Correlated>& correlations() const { return m_correlated; }
 
     Rank finish(const Execution& execution = {}) &&;
 

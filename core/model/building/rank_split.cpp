@@ -76,25 +76,27 @@ void RankBuilder::splitInto(std::span<RankBuilder* const> builderOfTrack, RankBu
     *this = RankBuilder();
 }
 
-std::vector<TrackId> RankBuilder::launchingTracks() const
+void RankBuilder::copyInto(RankBuilder& part, const std::function<bool(SliceId, TrackId)>& isWanted) const
 {
-    std::vector<TrackId> launching(m_rank.tracks.size());
-    std::iota(launching.begin(), launching.end(), 0);
-    std::unordered_map<std::int64_t, std::optional<TrackId>> trackOfCall; // unset where several processes use an id
+    RowCopier copier(m_rank, part);
+    part.tracks() = m_rank.tracks;
+    std::vector<SliceId> newRow(m_rank.size(), noSlice);
+    std::vector<char> hasRows(m_rank.tracks.size());
+    forEachRow([&](SliceId row, TrackId track) {
+        if (isWanted(row, track)) {
+            newRow[row] = copier.copy(row, track);
+            hasRows[track] = 1;
+        }
+    });
     for (const Correlated& entry : m_correlated) {
-        const TrackId track = m_track[entry.slice];
-        if (m_rank.role(entry.slice) != Role::ApiCall || track >= launching.size())
-            continue;
-        std::optional<TrackId>& known = trackOfCall.try_emplace(entry.correlation, track).first->second;
-        if (known && m_rank.tracks[*known].process != m_rank.tracks[track].process)
-            known.reset();
+        if (newRow[entry.slice] != noSlice)
+            part.addCorrelation(newRow[entry.slice], entry.correlation);
     }
-    for (const Correlated& entry : m_correlated) {
-        const TrackId track = m_track[entry.slice];
-        if (isOnDevice(m_rank.role(entry.slice)) && track < launching.size() && launching[track] == track)
-            launching[track] = trackOfCall[entry.correlation].value_or(track);
+    for (const FlowEnd& end : m_flowEnds) {
+        if (end.slice != noSlice ? newRow[end.slice] != noSlice : hasRows[end.track] != 0)
+            part.addFlowEnd(
+                {end.kind, end.id, end.track, end.time, end.phase, end.slice != noSlice ? newRow[end.slice] : noSlice});
     }
-    return launching;
 }
 
 } // namespace traceloom

@@ -3,6 +3,7 @@
 #include "core/base/sorted_runs.h"
 #include "core/base/text.h"
 #include "core/producers/mpi/mpi_names.h"
+#include "core/producers/nccl/call_sizes.h"
 
 #include <array>
 #include <map>
@@ -12,6 +13,7 @@ namespace traceloom {
 namespace {
 
 constexpr std::int64_t highestRank = 1'000'000'000;
+constexpr SliceId mostRowsToAnOperator = 4;
 // Those that may be integers.
 constexpr std::array<std::string_view, 7> describingArgs{
     "In msg nelems",      "Out msg nelems",           "Group size", "Src Rank", "Dst Rank",
@@ -28,75 +30,152 @@ std::string operationInName(std::string_view kernel)
     return shortName(kernel);
 }
 
-// PyTorch's and C++'s spellings.
-std::optional<std::int64_t> bytesOfElement(std::string_view type)
+// "all_to_all" in "nccl:all_to_all, op_id = 7", and "send" in "nccl:send 0->1".
+std::string_view operationInLabel(std::string_view label)
 {
-    constexpr std::array<std::pair<std::string_view, int>, 18> sizes{{{"complexdouble", 16},
-                                                                      {"complex<double", 16},
-                                                                      {"complexhalf", 4},
-                                                                      {"complex", 8},
-                                                                      {"float8", 1},
-                                                                      {"float4", 1},
-                                                                      {"16", 2},
-                                                                      {"half", 2},
-                                                                      {"short", 2},
-                                                                      {"double", 8},
-                                                                      {"long", 8},
-                                                                      {"64", 8},
-                                                                      {"byte", 1},
-                                                                      {"char", 1},
-                                                                      {"bool", 1},
-                                                                      {"int8", 1},
-                                                                      {"float", 4},
-                                                                      {"int", 4}}};
-    const std::string name = toLower(type);
-    const auto found = std::ranges::find_if(sizes, [&](const auto& entry) { return mentions(name, entry.first); });
-    return found != sizes.end() ? std::optional<std::int64_t>(found->second) : std::nullopt;
+    label.remove_prefix(label.find(':') + 1);
+    return label.substr(0, label.find_first_of(" ,"));
 }
 
-std::optional<std::int64_t> bytesOfElements(double count, std::string_view type)
+CallKind kindOf(std::string_view operation)
 {
-    const std::optional<std::int64_t> size = bytesOfElement(type);
-    return size && count >= 0 && count < 1e15 ? std::optional(std::int64_t(count) * *size) : std::nullopt;
+    return operation == "send"                                   ? CallKind::Send
+           : operation == "recv" || operation == "recvAnySource" ? CallKind::Receive
+                                                                 : CallKind::Collective;
 }
+
+// Work that is launched within one record is one call.
+struct Pieces {
+    SliceId slice = noSlice; // the longest
+    SliceId record = noSlice;
+    SliceId label = noSlice;
+    TimeRange range;
+};
 
 class CallReader {
 public:
     CallReader(const Rank& rank, RankCalls& out)
         : m_rank(rank), m_out(out), m_sequenceKey(rank.strings.find("Seq")),
-          m_isRecord(rank.typesWhere([](const SliceType&, auto name) { return name == "record_param_comms"; })),
+          m_isRecord(rank.typesWhere([](const SliceType& type, std::string_view name) {
+              return isHostSlice(type.role) && name.starts_with("record_param_comms");
+          })),
           m_isLabel(rank.typesWhere([](const SliceType& type, std::string_view name) {
-              return isHostSlice(type.role) && name.starts_with("nccl:");
+              return isHostSlice(type.role) && type.has(Trait::Communicates) && name.find(':') == name.rfind(':') &&
+                     mentions(name, ":");
           }))
     {
     }
 
-    void add(SliceId slice)
+    void addWork(const std::vector<SliceId>& work)
     {
-        const SliceId record = m_rank.innermostOf(m_rank.launch[slice], m_isRecord);
-        const SliceId label = m_rank.innermostOf(m_rank.launch[slice], m_isLabel);
-        m_key = {m_rank.type[slice], label != noSlice ? m_rank.type[label] : noSlice};
-        addArgsToKey(slice);
-        if (record != noSlice)
-            addArgsToKey(record);
-        const auto [entry, isNew] = m_known.try_emplace(m_key);
-        if (isNew)
-            entry->second =
-                m_rank.role(slice) != Role::Work ? describeHostCall(slice) : describeKernel(slice, record, label);
-        Call& call = m_out.calls.emplace_back(entry->second);
-        call.range = m_rank.range(slice);
-        call.slice = slice;
-        call.track = m_rank.trackOf(slice);
-        call.sequence = m_rank.integerArg(slice, m_sequenceKey);
-        if (!call.sequence && record != noSlice)
-            call.sequence = m_rank.integerArg(record, m_sequenceKey);
+        std::vector<Pieces> calls;
+        std::unordered_map<SliceId, std::size_t> callOfRange;
+        for (const SliceId slice : work) {
+            const Pieces piece{slice, m_rank.innermostOf(m_rank.launch[slice], m_isRecord),
+                               m_rank.innermostOf(m_rank.launch[slice], m_isLabel), m_rank.range(slice)};
+            m_launches.push_back(m_rank.launch[slice]);
+            const SliceId range = std::min(piece.record, piece.label);
+            const std::size_t place =
+                range != noSlice ? callOfRange.try_emplace(range, calls.size()).first->second : calls.size();
+            if (place == calls.size())
+                calls.push_back(piece);
+            else
+                join(calls[place], piece);
+        }
+        std::ranges::sort(m_launches);
+        for (const Pieces& pieces : calls) {
+            const Call call = callOf(pieces);
+            const std::vector<SliceId> batch = isBatch(call) ? messagesBefore(pieces) : std::vector<SliceId>();
+            for (const SliceId record : batch)
+                m_out.calls.push_back(callOf({pieces.slice, record, noSlice, pieces.range}, true));
+            if (batch.empty())
+                m_out.calls.push_back(call);
+        }
+    }
+
+    void addHostCall(SliceId slice)
+    {
+        Call call = callOf({slice, noSlice, noSlice, m_rank.range(slice)});
+        // The operator that starts a message has its peer as the third argument.
+        for (SliceId start = slice; call.kind != CallKind::Collective && start > m_rank.tracks[call.track].begin &&
+                                    slice - start < mostRowsToAnOperator && !call.peer;) {
+            if (!m_rank.name(--start).starts_with(call.kind == CallKind::Send ? "c10d::send" : "c10d::recv_") ||
+                m_rank.end(start) < call.range.start || mentions(m_rank.name(start), "any_source"))
+                continue;
+            const std::vector<std::int64_t> numbers = integersIn(m_rank.arg(start, "Concrete Inputs").value_or(""));
+            if (!numbers.empty() && numbers.front() >= 0 && numbers.front() < highestRank)
+                call.peer = int(numbers.front());
+        }
+        m_out.calls.push_back(call);
     }
 
 private:
+    // A library's own kernels are the call, and the copies and fills around them only prepare it.
+    void join(Pieces& call, const Pieces& piece) const
+    {
+        const auto isHelper = [&](SliceId slice) { return m_rank.typeOf(slice).has(Trait::Communicates); };
+        if (isHelper(call.slice) != isHelper(piece.slice)) {
+            call = isHelper(call.slice) ? piece : call;
+            return;
+        }
+        call.range = call.range.united(piece.range);
+        call.slice = m_rank.duration[piece.slice] > m_rank.duration[call.slice] ? piece.slice : call.slice;
+    }
+
+    bool isBatch(const Call& call) const
+    {
+        const std::string_view operation = m_out.operations[call.operation];
+        return call.kind == CallKind::Collective && (operation == "sendrecv" || operation == "coalesced");
+    }
+
+    // The records of a batch launch nothing themselves, and lie between its launch and the one before.
+    std::vector<SliceId> messagesBefore(const Pieces& pieces)
+    {
+        const SliceId launch = m_rank.launch[pieces.slice];
+        if (launch == noSlice || std::ranges::count(m_isRecord, 1) == 0)
+            return {};
+        const auto own = std::ranges::lower_bound(m_launches, launch);
+        std::vector<SliceId> records;
+        for (SliceId slice =
+                 std::max(m_rank.tracks[m_rank.trackOf(launch)].begin, own == m_launches.begin() ? 0 : own[-1]);
+             slice < launch; ++slice) {
+            if (m_isRecord[m_rank.type[slice]] != 0 &&
+                kindOf(m_rank.arg(slice, "Collective name").value_or("")) != CallKind::Collective)
+                records.push_back(slice);
+        }
+        return records;
+    }
+
+    Call callOf(const Pieces& pieces, bool isOfBatch = false)
+    {
+        const SliceId slice = pieces.slice;
+        const SliceId described = isOfBatch ? pieces.record : slice;
+        m_key = {m_rank.type[described], pieces.label != noSlice ? m_rank.type[pieces.label] : noSlice};
+        for (const SliceId source : {described, pieces.record, pieces.label})
+            addArgsToKey(source);
+        const auto [entry, isNew] = m_known.try_emplace(m_key);
+        if (isNew)
+            entry->second = m_rank.role(slice) != Role::Work ? describeHostCall(slice)
+                                                             : describeKernel(described, pieces.record, pieces.label);
+        Call call = entry->second;
+        call.range = pieces.range;
+        call.slice = slice;
+        call.track = m_rank.trackOf(slice);
+        call.sequence = m_rank.integerArg(described, m_sequenceKey);
+        if (!call.sequence && pieces.record != noSlice)
+            call.sequence = m_rank.integerArg(pieces.record, m_sequenceKey);
+        const SliceId launch = m_rank.launch[slice];
+        call.isReplayed = launch != noSlice && m_rank.typeOf(launch).has(Trait::GraphLaunch);
+        call.hasLaunch = launch != noSlice;
+        return call;
+    }
+
     // Which integers a reader keeps apart from the set is its own choice, so those that describe a call are added.
     void addArgsToKey(SliceId slice)
     {
-        m_key.push_back(m_rank.args[slice].set);
+        m_key.push_back(slice != noSlice ? m_rank.args[slice].set : 0);
+        if (slice == noSlice)
+            return;
         auto id = m_rank.argStore.ids(m_rank.args[slice]).begin();
         for (const Arg& arg : m_rank.argStore.set(m_rank.args[slice].set)) {
             if (arg.isId && std::ranges::count(describingArgs, m_rank.strings[arg.key]) > 0)
@@ -126,14 +205,16 @@ private:
         std::string operation = text("Collective name");
         if (operation.empty())
             operation = operationInName(m_rank.name(slice));
-        // One kernel serves sends, receives and all-to-alls; the annotation around its launch tells which.
-        if (operation == "sendrecv" && label != noSlice)
-            operation = split(m_rank.name(label).substr(5), ' ').front();
-
+        // One kernel serves sends, receives and all-to-alls, and a copy anything. The range around its launch tells.
+        const bool isVague = operation == "sendrecv" || m_rank.typeOf(slice).has(Trait::Communicates);
+        if (isVague && label != noSlice && text("Collective name").empty())
+            operation = operationInLabel(m_rank.name(label));
         Call call;
         setOperation(call, operation, number(operation == "send" ? "Dst Rank" : "Src Rank"));
         call.bytes =
             bytesOfElements(double(std::max(number("In msg nelems"), number("Out msg nelems"))), text("dtype"));
+        if (!call.bytes && label != noSlice)
+            takeSizeFromInput(call, operationInLabel(m_rank.name(label)), m_rank, label);
         ProcessGroup group{text("Process Group Name"), text("Process Group Description"),
                            int(std::clamp<std::int64_t>(number("Group size"), 0, highestRank))};
         const std::string members = text("Process Group Ranks");
@@ -149,25 +230,16 @@ private:
 
     Call describeHostCall(SliceId slice)
     {
-        const std::string_view name = m_rank.name(slice);
+        const std::string_view operation = operationInLabel(m_rank.name(slice));
         Call call;
-        setOperation(call, name.substr(name.find(':') + 1), -1);
-        if (const std::optional<std::string> shapes = m_rank.arg(slice, "Input Dims")) {
-            double count = 1;
-            for (const std::int64_t side : integersIn(std::string_view(*shapes).substr(0, shapes->find(']'))))
-                count *= double(side);
-            const std::string types = m_rank.arg(slice, "Input type").value_or("");
-            call.bytes = bytesOfElements(count, split(types, ',').front());
-        }
-        call.group = groupLike({"all", {}, m_rank.info.worldSize.value_or(0)});
+        setOperation(call, operation, -1);
+        takeSizeFromInput(call, operation, m_rank, slice);
         return call;
     }
 
     void setOperation(Call& call, std::string_view operation, std::int64_t peer)
     {
-        call.kind = operation == "send"   ? CallKind::Send
-                    : operation == "recv" ? CallKind::Receive
-                                          : CallKind::Collective;
+        call.kind = kindOf(operation);
         call.operation = m_out.operations.intern(call.kind == CallKind::Collective ? operation : "sendrecv");
         if (call.kind != CallKind::Collective && peer >= 0 && peer < highestRank)
             call.peer = int(peer);
@@ -178,6 +250,7 @@ private:
     std::optional<StringId> m_sequenceKey;
     std::vector<char> m_isRecord;
     std::vector<char> m_isLabel;
+    std::vector<SliceId> m_launches; // of all calls, ascending
     std::vector<std::int64_t> m_key;
     std::map<std::vector<std::int64_t>, Call> m_known;
 };
@@ -205,22 +278,60 @@ RankCalls statedCalls(const Rank& rank)
     return out;
 }
 
+// Those of PyTorch's header. The one of all ranks goes by that name, and is there even if none is listed.
+std::vector<ProcessGroup> groupsOnHost(const RankInfo& info)
+{
+    std::vector<ProcessGroup> groups{{"all", {}, info.worldSize.value_or(0)}};
+    std::ranges::copy_if(info.groups, std::back_inserter(groups), [&](const ProcessGroup& group) {
+        return group.members.size() > 1 && group.size != info.worldSize;
+    });
+    return groups;
+}
+
 RankCalls inferredCalls(const Rank& rank)
 {
+    std::vector<SliceId> work;
+    // Without a record of its peer, a message cannot be told from any other.
+    std::ranges::copy_if(rank.work, std::back_inserter(work), [&](SliceId slice) {
+        return rank.typeOf(slice).workClass == WorkClass::Communication && !mpi::isMessage(rank.name(slice));
+    });
     RankCalls calls;
     CallReader reader(rank, calls);
-    for (const SliceId work : rank.work) {
-        // Without a record of its peer, a message cannot be told from any other.
-        if (rank.typeOf(work).workClass == WorkClass::Communication && !mpi::isMessage(rank.name(work)))
-            reader.add(work);
+    if (!work.empty()) {
+        reader.addWork(work);
+        calls.areOnHost = rank.originOf(work.front()) != noSlice;
+    } else if (rank.hasTypeWith(Trait::HostCollective)) {
+        calls.areOnHost = calls.lackGroups = true;
+        calls.groups = groupsOnHost(rank.info);
+        for (SliceId slice = 0; slice < rank.size(); ++slice) {
+            if (rank.typeOf(slice).has(Trait::HostCollective))
+                reader.addHostCall(slice);
+        }
     }
-    calls.areOnHost = calls.calls.empty() && rank.hasTypeWith(Trait::HostCollective);
-    for (SliceId slice = 0; calls.areOnHost && slice < rank.size(); ++slice) {
-        if (rank.typeOf(slice).has(Trait::HostCollective))
-            reader.add(slice);
-    }
-    calls.areOnHost |= !calls.calls.empty() && rank.originOf(calls.calls.front().slice) != noSlice;
     return calls;
+}
+
+// The wait for the other members is the time for which the rank has stood idle in this step.
+void addIdleTimeBefore(const Rank& rank, std::vector<Call>& calls)
+{
+    std::unordered_map<SliceId, Nanos> leads;
+    const std::vector<StepMark>& samples = rank.recorded.steps.marks;
+    Nanos busyUntil = maxTime;
+    Nanos lead = 0;
+    for (std::size_t i = 0; i < rank.work.size(); ++i) {
+        const Nanos start = rank.start[rank.work[i]];
+        const bool opensStep = i == 0 || std::ranges::binary_search(
+                                             samples, start, {}, [](const StepMark& mark) { return mark.range.start; });
+        // A send and a receive that start together have waited together.
+        if (opensStep || start != rank.start[rank.work[i - 1]])
+            lead = opensStep ? 0 : std::max<Nanos>(start - busyUntil, 0);
+        leads[rank.work[i]] = lead;
+        busyUntil = std::max(i == 0 ? start : busyUntil, rank.end(rank.work[i]));
+    }
+    for (Call& call : calls) {
+        call.lead = leads[call.slice];
+        call.range.start -= call.lead;
+    }
 }
 
 } // namespace
@@ -228,6 +339,8 @@ RankCalls inferredCalls(const Rank& rank)
 RankCalls callsOf(const Rank& rank)
 {
     RankCalls calls = rank.exchanges.empty() ? inferredCalls(rank) : statedCalls(rank);
+    if (rank.info.idling == Idling::WaitsBeforeCalls)
+        addIdleTimeBefore(rank, calls.calls);
     mergeSortedRuns(calls.calls.begin(), calls.calls.end(),
                     [](const Call& a, const Call& b) { return a.range.start < b.range.start; });
     return calls;

@@ -126,6 +126,7 @@ private:
         if (const auto verdict = verdictOn(type, names)) {
             const auto& [role, found] = *verdict;
             type.classReason = m_rank.strings.intern(found.reason);
+            type.hasUsersClass = classifyBy(m_userRules, names).has_value();
             if (role != Role::Work)
                 type.role = role;
             else

@@ -12,7 +12,8 @@ namespace traceloom {
 
 // These tags are format version 2. A new field takes a new tag, and its default must suit the entries that lack it.
 // No tag may get another type or meaning, no enumerator another number, and no array another length.
-static_assert(stallCount == 4 && std::tuple_size_v<ResourceAmounts> == 6 && CoarsePicture::bucketCount == 2048);
+static_assert(allAxes.size() == 4 && stallCount == 4 && std::tuple_size_v<ResourceAmounts> == 6 &&
+              CoarsePicture::bucketCount == 2048);
 
 auto fieldsOf(MaybeConst<FileStamp> auto& it)
 {
@@ -22,7 +23,8 @@ auto fieldsOf(MaybeConst<FileStamp> auto& it)
 auto fieldsOf(MaybeConst<SummaryKey> auto& it)
 {
     return std::tuple(Field{1, it.code}, Field{2, it.settings.rules}, Field{3, it.settings.hasRankPerProcess},
-                      Field{4, it.settings.isLeafFirst});
+                      Field{4, it.settings.isLeafFirst}, Field{5, it.settings.keepsFilesWhole},
+                      Field{6, it.settings.stepMarker});
 }
 
 auto fieldsOf(MaybeConst<Diagnostic> auto& it)
@@ -52,7 +54,8 @@ auto fieldsOf(MaybeConst<RankInfo> auto& it)
     return std::tuple(Field{1, it.producer}, Field{2, it.declaredRank}, Field{3, it.worldSize}, Field{4, it.host},
                       Field{5, it.device}, Field{6, it.groups}, Field{7, it.baseTime}, Field{8, it.isSimulated},
                       Field{9, it.recordsLaunches}, Field{10, it.isNumberedByOrder}, Field{11, it.hasTimeAxis},
-                      Field{12, it.countsSamples});
+                      Field{12, it.countsSamples}, Field{13, it.coordinates.places}, Field{14, it.sharesFile},
+                      Field{15, it.idling});
 }
 
 auto fieldsOf(MaybeConst<AbsentRows> auto& it)
@@ -64,20 +67,23 @@ auto fieldsOf(MaybeConst<AbsentRows> auto& it)
 auto fieldsOf(MaybeConst<Rank> auto& it)
 {
     return std::tuple(Field{1, it.info}, Field{2, it.extent}, Field{3, it.tracks}, Field{4, it.steps},
-                      Field{5, it.programs.peaks}, Field{6, it.absentRows}, Field{7, it.stepMarks.source});
+                      Field{5, it.programs.peaks}, Field{6, it.absentRows}, Field{7, it.stepMarks.source},
+                      Field{8, it.stepMarks.kind}, Field{9, it.stepMarks.areCounted},
+                      Field{10, it.stepMarks.choice.marker});
 }
 
 auto fieldsOf(MaybeConst<Call> auto& it)
 {
     return std::tuple(Field{1, it.range}, Field{2, it.slice}, Field{3, it.step}, Field{4, it.track},
                       Field{5, it.operation}, Field{6, it.group}, Field{7, it.kind}, Field{8, it.peer},
-                      Field{9, it.sequence}, Field{10, it.bytes});
+                      Field{9, it.sequence}, Field{10, it.bytes}, Field{11, it.lead}, Field{12, it.isShare},
+                      Field{13, it.isReplayed}, Field{14, it.hasLaunch});
 }
 
 auto fieldsOf(MaybeConst<RankCalls> auto& it)
 {
     return std::tuple(Field{1, it.operations}, Field{2, it.groups}, Field{3, it.calls}, Field{4, it.areOnHost},
-                      Field{5, it.areCertain});
+                      Field{5, it.areCertain}, Field{6, it.lackGroups});
 }
 
 auto fieldsOf(MaybeConst<NameSum> auto& it)
@@ -89,7 +95,7 @@ auto fieldsOf(MaybeConst<StepDigest> auto& it)
 {
     return std::tuple(Field{1, it.number}, Field{2, it.window}, Field{3, it.exposed}, Field{4, it.signature},
                       Field{5, it.kernelCount}, Field{6, it.tinyKernelCount}, Field{7, it.stalls}, Field{8, it.kernels},
-                      Field{9, it.host});
+                      Field{9, it.host}, Field{10, it.capture}, Field{11, it.isDoubtful});
 }
 
 auto fieldsOf(MaybeConst<RankDigest> auto& it)
@@ -137,7 +143,7 @@ SummaryKey summaryKeyFor(const ImportOptions& options)
 {
     return {codeVersion(),
             {options.userRules.empty() ? std::string() : encodeRules(options.userRules), options.hasRankPerProcess,
-             options.isLeafFirst}};
+             options.isLeafFirst, options.keepsFilesWhole, options.stepMarker}};
 }
 
 std::int64_t IndexEntry::rankCount() const

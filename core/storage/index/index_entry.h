@@ -23,6 +23,8 @@ struct ReadingSettings {
     std::string rules; // as their file would hold them; empty if there are none
     bool hasRankPerProcess = false;
     std::optional<bool> isLeafFirst;
+    bool keepsFilesWhole = false;
+    std::string stepMarker;
 
     bool operator==(const ReadingSettings&) const = default;
 };

@@ -1,5 +1,6 @@
 #include "core/structure/calls/channels.h"
 
+#include "core/structure/calls/host_groups.h"
 #include "core/structure/clocks/clock_fit.h"
 
 #include <map>
@@ -9,6 +10,7 @@ namespace traceloom {
 namespace {
 
 constexpr double widestSpreadOfEnds = 12'000;
+constexpr TrackId anyTrack = ~TrackId(0);
 
 struct UngroupedSeries {
     StringId operation = 0;
@@ -22,14 +24,15 @@ public:
 
     std::vector<Channel> find() &&
     {
+        const std::vector<std::vector<CallAddress>> addresses = findHostGroups(m_job);
         for (std::uint32_t rank = 0; rank < m_job.ranks.size(); ++rank)
-            addRank(rank);
+            addRank(rank, addresses[rank]);
         for (GroupId group = 0; group < m_out.groups.size(); ++group)
             completeGroup(m_out.groups[group], m_declaredMembers[group]);
         std::vector<Channel> channels;
         for (auto& [key, channel] : m_channels) {
             if (channel.series.size() == (channel.isMessage ? 2 : m_out.groups[channel.group].ranks.size()))
-                channels.push_back(std::move(channel));
+                channels.emplace_back(std::move(channel)).isNamed = true;
         }
         inferGroups(channels);
         return channels;
@@ -40,9 +43,11 @@ private:
 
     GroupId adoptGroup(const ProcessGroup& group, std::uint32_t rank)
     {
+        const int base = m_job.ranks[rank].worldBase;
         // Some frameworks give the groups of one kind the same name.
-        const auto [entry, isNew] = m_groups.try_emplace(
-            {group.name, group.members.empty() ? -1 : group.members.front()}, GroupId(m_out.groups.size()));
+        const auto [entry, isNew] =
+            m_groups.try_emplace({group.name, group.members.empty() ? -1 - base : base + group.members.front()},
+                                 GroupId(m_out.groups.size()));
         if (isNew) {
             m_out.groups.push_back({group.name, group.description, group.size});
             m_declaredMembers.push_back(&group.members);
@@ -51,7 +56,7 @@ private:
         return entry->second;
     }
 
-    void addRank(std::uint32_t rank)
+    void addRank(std::uint32_t rank, std::span<const CallAddress> addresses)
     {
         const RankCalls& own = m_job.ranks[rank].digest->calls;
         const int number = m_job.ranks[rank].number;
@@ -63,18 +68,20 @@ private:
         for (std::uint32_t i = 0; i < own.calls.size(); ++i) {
             const Call& call = own.calls[i];
             const StringId operation = m_out.operations.intern(own.operations[call.operation]);
-            if (call.group == noGroup || (call.kind != CallKind::Collective && !call.peer)) {
-                // Among calls that name their group, one that does not was launched before the recording began.
-                if (own.groups.empty() || call.kind != CallKind::Collective)
-                    unnamed[{own.areOnHost ? 0 : call.track, operation, call.kind}].calls.push_back(i);
+            const auto [group, peer] = addresses.empty() ? CallAddress{call.group, call.peer} : addresses[i];
+            if (group == noGroup || (call.kind != CallKind::Collective && !peer)) {
+                // Among calls that name their group, one from before the recording is the edge of a named series.
+                if (own.groups.empty() || call.kind != CallKind::Collective || call.hasLaunch)
+                    unnamed[{own.areOnHost || call.isReplayed ? anyTrack : call.track, operation, call.kind}]
+                        .calls.push_back(i);
             } else if (call.kind == CallKind::Collective) {
                 // On the host, calls run on several threads, and only those of one size keep their order.
                 const std::int64_t size = own.areOnHost && !call.sequence ? call.bytes.value_or(0) : 0;
-                named[{{groups[call.group], operation, -1, size}, call.kind}].calls.push_back(i);
+                named[{{groups[group], operation, -1, size}, call.kind}].calls.push_back(i);
             } else {
+                const std::int64_t other = std::int64_t(*peer) + m_job.ranks[rank].worldBase;
                 const bool sends = call.kind == CallKind::Send;
-                named[{{groups[call.group], operation, sends ? number : *call.peer, sends ? *call.peer : number},
-                       call.kind}]
+                named[{{groups[group], operation, sends ? number : other, sends ? other : number}, call.kind}]
                     .calls.push_back(i);
             }
         }
@@ -95,11 +102,14 @@ private:
     {
         if (!std::ranges::is_sorted(*declared)) {
             std::ranges::stable_sort(group.ranks, {}, [&](std::uint32_t rank) {
-                return std::ranges::find(*declared, m_job.ranks[rank].number) - declared->begin();
+                return std::ranges::find(*declared, m_job.ranks[rank].number - m_job.ranks[rank].worldBase) -
+                       declared->begin();
             });
         }
         group.mayHideRanks = group.size > std::ssize(group.ranks);
     }
+
+    int worldOf(const CallSeries& series) const { return m_job.ranks[series.rank].worldBase; }
 
     // How much the distance between the ends of two series varies, whatever their clocks.
     std::optional<double> spreadOfEnds(const CallSeries& a, const CallSeries& b) const
@@ -136,7 +146,8 @@ private:
             const bool fits = channel.isMessage ? own.kind != CallKind::Collective && own.kind != kinds[i] &&
                                                       channel.series.size() == 1
                                                 : own.kind == CallKind::Collective;
-            if (!fits || channel.operation != own.operation || channel.series.back().rank == own.series.rank)
+            if (!fits || channel.operation != own.operation || channel.series.back().rank == own.series.rank ||
+                worldOf(channel.series.back()) != worldOf(own.series))
                 continue;
             if (const auto spread = spreadOfEnds(channel.series.back(), own.series); spread && *spread < least) {
                 best = &channel;
@@ -175,7 +186,9 @@ private:
             if (isNew)
                 m_out.groups.push_back({.ranks = std::move(ranks)});
             channel.group = entry->second;
-            m_out.groups[channel.group].mayHideRanks |= channel.isGuess || worldSize > std::ssize(m_job.ranks);
+            CollectiveGroup& group = m_out.groups[channel.group];
+            group.mayHideRanks |= channel.isGuess || worldSize > std::ssize(m_job.ranks);
+            group.size = group.mayHideRanks ? 0 : int(group.ranks.size());
             channels.push_back(std::move(channel));
         }
     }
@@ -183,16 +196,18 @@ private:
     // In a large group the ends can be too far apart to tell. Series that every rank is left with are tried together.
     void guessAllRanks(std::vector<Channel>& inferred) const
     {
-        std::map<std::pair<StringId, std::size_t>, std::vector<Channel*>> alike;
+        std::map<std::tuple<int, StringId, std::size_t>, std::vector<Channel*>> alike;
         for (Channel& channel : inferred) {
             if (!channel.isMessage && channel.series.size() == 1)
-                alike[{channel.operation, channel.series.front().calls.size()}].push_back(&channel);
+                alike[{worldOf(channel.series.front()), channel.operation, channel.series.front().calls.size()}]
+                    .push_back(&channel);
         }
         for (const auto& [key, lone] : alike) {
             std::set<std::uint32_t> ranks;
             for (const Channel* channel : lone)
                 ranks.insert(channel->series.front().rank);
-            if (ranks.size() != lone.size() || ranks.size() != m_job.ranks.size())
+            if (ranks.size() != lone.size() ||
+                std::ssize(ranks) != std::ranges::count(m_job.ranks, std::get<0>(key), &JobRank::worldBase))
                 continue;
             for (Channel* other : std::span(lone).subspan(1)) {
                 lone.front()->series.push_back(std::move(other->series.front()));

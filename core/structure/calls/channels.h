@@ -19,6 +19,7 @@ struct Channel {
     bool isMessage = false;
     bool isGuess = false;           // nothing but equal counts says that these ranks form a group
     std::vector<CallSeries> series; // one for each member
+    bool isNamed = false;           // the traces tell its members
 };
 
 // Sorts the job's calls into channels, and fills the groups and operations of `out`. Where a trace names no

@@ -41,6 +41,7 @@ struct Collective {
     TimeRange range; // in job time, from the first start to the last end
     Nanos wait = 0;  // from the first start to the last
     Nanos transfer = 0;
+    bool awaitsProfiler = false; // its wait comes from profilers that started at different times
 };
 
 // How far a rank's clock is ahead of the lowest rank's.
@@ -55,6 +56,9 @@ struct Arrival {
     SliceId slice = noSlice;
     CollectiveId collective = noCollective;
     Nanos waited = 0; // until the last member started
+    Nanos lead = 0;   // the idle time before its slice, with which that wait began
+
+    Nanos waitedInSlice() const { return std::max<Nanos>(waited - lead, 0); }
 };
 
 // What the calls of a job's ranks have to do with each other.
@@ -66,6 +70,7 @@ struct Collectives {
     std::vector<ClockOffset> clocks;            // by the rank's position
     std::vector<std::vector<Arrival>> arrivals; // by the rank's position, then by slice
 
+    std::vector<Nanos> startWaits; // by the rank's position: for profilers that started later
     bool areClocksAligned = true;
 
     std::span<const CallRef> membersOf(const Collective& collective) const

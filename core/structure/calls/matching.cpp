@@ -1,5 +1,7 @@
 #include "core/structure/calls/matching.h"
 
+#include "core/structure/calls/operations.h"
+
 namespace traceloom {
 namespace {
 
@@ -37,7 +39,8 @@ public:
     ChannelMatcher(const Job& job, const Channel& channel, Collectives& out, std::vector<std::vector<bool>>& isMatched)
         : m_job(job), m_channel(channel), m_out(out), m_isMatched(isMatched),
           m_isOnHost(job.ranks[channel.series.front().rank].digest->calls.areOnHost),
-          m_isCertain(job.ranks[channel.series.front().rank].digest->calls.areCertain)
+          m_isCertain(job.ranks[channel.series.front().rank].digest->calls.areCertain),
+          m_mayLeaveEarly(channel.isNamed && (channel.isMessage || !endsTogether(out.operations[channel.operation])))
     {
     }
 
@@ -49,7 +52,7 @@ public:
             // Kernels follow each other closely, so a sliver of overlap may be one with a neighbour.
             const Meeting meeting = meetingOf(m_job, members);
             proposed += members.size();
-            if (m_isCertain || meeting.spreadOfEnds <= toleranceOfEnds ||
+            if (m_isCertain || (m_mayLeaveEarly && isPossible(members)) || meeting.spreadOfEnds <= toleranceOfEnds ||
                 meeting.overlap >= (m_isOnHost ? 0 : std::min(toleranceOfEnds, meeting.shortest / 2)))
                 accepted.insert(accepted.end(), members.begin(), members.end());
         });
@@ -89,7 +92,44 @@ public:
         }
     }
 
+    // Between two matches, or where there is none, calls that are equally many on all members keep their order.
+    void matchTheRest()
+    {
+        if (!m_mayLeaveEarly || m_isCertain)
+            return;
+        std::vector<std::vector<std::vector<CallRef>>>
+            gaps; // of each member, before each of its matches and after the last
+        for (const CallSeries& series : m_channel.series) {
+            std::vector<std::vector<CallRef>>& own = gaps.emplace_back(1);
+            for (const std::uint32_t call : series.calls) {
+                if (m_isMatched[series.rank][call])
+                    own.emplace_back();
+                else
+                    own.back().push_back({series.rank, call});
+            }
+        }
+        const std::size_t count = gaps.front().size();
+        std::vector<CallRef> members(gaps.size());
+        for (std::size_t gap = count > 1 ? 1 : 0; gap < std::max<std::size_t>(count - 1, 1); ++gap) {
+            const std::size_t size = gaps.front()[gap].size();
+            if (!std::ranges::all_of(gaps, [&](const auto& own) { return own[gap].size() == size; }))
+                continue;
+            for (std::size_t nth = 0; nth < size; ++nth) {
+                std::ranges::transform(gaps, members.begin(), [&](const auto& own) { return own[gap][nth]; });
+                if (isPossible(members) && haveSameSequence(members))
+                    accept(members);
+            }
+        }
+    }
+
 private:
+    // Nothing arrives before it is sent.
+    bool isPossible(std::span<const CallRef> members) const
+    {
+        return !m_channel.isMessage ||
+               alignedRange(m_job, members[1]).end + toleranceOfEnds >= alignedRange(m_job, members[0]).start;
+    }
+
     bool isConvincing(const Meeting& meeting) const
     {
         if (m_isOnHost)
@@ -119,6 +159,7 @@ private:
     std::vector<std::vector<bool>>& m_isMatched;
     bool m_isOnHost;
     bool m_isCertain;
+    bool m_mayLeaveEarly; // a sender or a root, whose data waits in a buffer
 };
 
 } // namespace
@@ -133,6 +174,7 @@ void matchCalls(const Job& job, const std::vector<Channel>& channels, Collective
         matcher.matchByOrder();
         if (!channel.isGuess)
             matcher.matchByEnd();
+        matcher.matchTheRest();
     }
 }
 

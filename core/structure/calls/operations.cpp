@@ -17,9 +17,9 @@ bool endsTogether(std::string_view operation)
 std::optional<double> busFactor(std::string_view operation, int groupSize)
 {
     const std::string letters = lettersOf(operation);
-    const bool isRing =
-        mentions(letters, "allgather") || mentions(letters, "reducescatter") || mentions(letters, "alltoall");
-    const int passes = mentions(letters, "allreduce") ? 2 : isRing ? 1 : 0;
+    const bool keepsItsShare =
+        mentions(letters, "gather") || mentions(letters, "scatter") || mentions(letters, "alltoall");
+    const int passes = mentions(letters, "allreduce") ? 2 : keepsItsShare ? 1 : 0;
     if (passes == 0)
         return 1;
     return groupSize > 0 ? std::optional(passes * double(groupSize - 1) / groupSize) : std::nullopt;

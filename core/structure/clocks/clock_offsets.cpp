@@ -36,14 +36,24 @@ std::vector<std::uint32_t> clocksOfRanks(const Job& job)
     return clocks;
 }
 
+// A send of the host, or a small one, ends when its data lies in a buffer.
+bool isBuffered(const Job& job, const Channel& channel)
+{
+    constexpr std::int64_t largestBuffered = 1 << 20;
+    const CallSeries& sends = channel.series.front();
+    const RankCalls& own = job.ranks[sends.rank].digest->calls;
+    return channel.isMessage &&
+           (own.areCertain || own.areOnHost ||
+            own.calls[sends.calls[sends.calls.size() / 2]].bytes.value_or(largestBuffered) < largestBuffered);
+}
+
 // Each member is compared with the first only, which keeps this linear in the calls.
 std::vector<ClockLink> linkClocks(const Job& job, const std::vector<Channel>& channels, const StringPool& operations,
                                   const std::vector<std::uint32_t>& clockOf, Nanos pivot)
 {
     std::map<ClockPair, std::vector<ClockSample>> samples;
     for (const Channel& channel : channels) {
-        const bool isBuffered = channel.isMessage && job.ranks[channel.series.front().rank].digest->calls.areCertain;
-        if (isBuffered || !endsTogether(operations[channel.operation]))
+        if (isBuffered(job, channel) || !endsTogether(operations[channel.operation]))
             continue;
         std::map<std::uint32_t, std::size_t> readers; // one member for each clock
         for (std::size_t i = 0; i < channel.series.size(); ++i)

@@ -3,9 +3,11 @@
 #include "core/model/building/adoption.h"
 #include "core/model/building/rank_links.h"
 #include "core/producers/interpret.h"
+#include "core/structure/steps/step_finding.h"
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <stdexcept>
 #include <unordered_map>
 
@@ -18,7 +20,6 @@ struct MergeSource {
     Nanos shift = 0;
     TypeId firstType = 0;
     std::vector<ArgSetId> argSets;
-    std::vector<StepId> steps;
     std::vector<SliceId> rows;
 
     SliceId rowOf(SliceId slice) const { return slice == noSlice ? noSlice : rows[slice]; }
@@ -44,25 +45,26 @@ MergeSource adoptDictionaries(const Rank& capture, Rank& merged)
     return source;
 }
 
-void mergeSteps(std::vector<MergeSource>& sources, Rank& merged)
+// Steps never fuse: where a capture repeats an earlier one's numbers, its steps are numbered on from there.
+void appendSteps(const MergeSource& source, StepMarks& merged)
 {
-    std::map<std::int64_t, std::pair<Step, StepId>> byNumber;
-    for (const MergeSource& source : sources) {
-        for (const Step& step : source.rank->steps) {
-            const Step none{step.number, TimeRange::nothing(), TimeRange::nothing()};
-            Step& joined = byNumber.try_emplace(step.number, none, 0).first->second.first;
-            joined.marked = joined.marked.united(step.marked.shifted(source.shift));
-            joined.extent = joined.extent.united(step.extent.shifted(source.shift));
-        }
-    }
-    for (auto& [number, entry] : byNumber) {
-        entry.second = StepId(merged.steps.size());
-        merged.steps.push_back(entry.first);
-    }
-    for (MergeSource& source : sources) {
-        for (const Step& step : source.rank->steps)
-            source.steps.push_back(byNumber[step.number].second);
-    }
+    const StepMarks& own = source.rank->recorded.steps;
+    if (own.marks.empty() || (merged.kind != StepSource::None && merged.kind != own.kind))
+        return;
+    std::set<std::int64_t> taken;
+    for (const StepMark& mark : merged.marks)
+        taken.insert(mark.number);
+    const bool repeats =
+        std::ranges::any_of(own.marks, [&](const StepMark& mark) { return taken.contains(mark.number); });
+    const std::int64_t shift = repeats ? wrappedDifference(wrappedSum(*taken.rbegin(), 1),
+                                                           std::ranges::min(own.marks, {}, &StepMark::number).number)
+                                       : 0;
+    for (const StepMark& mark : own.marks)
+        merged.marks.push_back(
+            {wrappedSum(mark.number, shift), mark.range.shifted(source.shift), source.rowOf(mark.slice)});
+    merged.source = own.source;
+    merged.kind = own.kind;
+    merged.areSamples = own.areSamples;
 }
 
 std::vector<MergedTrack> mergeTracks(const std::vector<MergeSource>& sources)
@@ -97,7 +99,6 @@ void appendRows(MergeSource& source, std::uint32_t capture, const Track& track, 
         merged.start.push_back(rank.start[slice] + source.shift);
         merged.duration.push_back(rank.duration[slice]);
         merged.type.push_back(rank.type[slice] + source.firstType);
-        merged.step.push_back(rank.step[slice] == noStep ? noStep : source.steps[rank.step[slice]]);
         const ArgsRef args = rank.args[slice];
         merged.args.push_back(merged.argStore.add(source.argSets[args.set], rank.argStore.ids(args)));
         merged.capture.push_back(capture);
@@ -160,17 +161,10 @@ void appendLinksAndCounters(const MergeSource& source, Rank& merged)
         exchange.slice = source.rowOf(exchange.slice);
         exchange.operation = merged.strings.intern(rank.strings[exchange.operation]);
         exchange.group = groupLike(rank.info.groups[exchange.group], merged.info.groups);
-        // Each capture counts from the start.
-        if (exchange.sequence)
-            *exchange.sequence += std::int64_t(merged.capture[exchange.slice]) << 40;
         merged.exchanges.push_back(exchange);
     }
     for (const Flow& flow : rank.flows)
         merged.flows.push_back({source.rows[flow.from], source.rows[flow.to]});
-    for (const StepMark& mark : rank.stepMarks.marks) {
-        merged.stepMarks.source = rank.stepMarks.source;
-        merged.stepMarks.marks.push_back({mark.number, mark.range.shifted(source.shift), source.rowOf(mark.slice)});
-    }
     for (const Counter& counter : rank.counters) {
         auto found = std::find_if(merged.counters.begin(), merged.counters.end(), [&](const Counter& other) {
             return other.name == counter.name && other.process == counter.process && other.owner == counter.owner;
@@ -209,7 +203,6 @@ std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank
         sources.push_back(adoptDictionaries(*capture, merged));
         merged.info.files.insert(merged.info.files.end(), capture->info.files.begin(), capture->info.files.end());
     }
-    mergeSteps(sources, merged);
     for (MergedTrack& entry : mergeTracks(sources)) {
         entry.track.begin = merged.size();
         for (const auto& [capture, track] : entry.parts)
@@ -222,10 +215,12 @@ std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank
     for (const MergeSource& source : sources) {
         appendLinksAndCounters(source, merged);
         appendRecordedLinks(source, merged.recorded);
+        appendSteps(source, merged.recorded.steps);
         appendPrograms(source, merged.programs);
     }
     orderByTime(merged);
     fillMeaning(merged);
+    findSteps(merged, captures.front()->stepMarks.choice);
     return std::make_shared<const Rank>(std::move(merged));
 }
 

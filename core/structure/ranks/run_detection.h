@@ -1,11 +1,16 @@
 #pragma once
 
-#include "core/model/loaded_file.h"
+#include "core/model/job.h"
+#include "core/structure/ranks/capture.h"
 
 namespace traceloom {
 
-// The folders just below the traces' common one, if they hold different runs: the same rank twice, or, where
-// no rank is named, recordings that do not meet in time. Otherwise none.
-std::vector<Run> findRuns(std::span<const LoadedFile> files);
+using CaptureList = std::vector<Capture*>;
+
+// Sorts captures into the runs that they are of, the earliest first. docs/job-structure.md has the rules.
+std::vector<CaptureList> findRuns(std::span<Capture> captures);
+
+// Their names and the paths that open each alone. None if there is only one.
+std::vector<Run> describeRuns(std::span<const CaptureList> runs);
 
 } // namespace traceloom

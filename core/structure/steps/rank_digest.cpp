@@ -5,6 +5,7 @@
 #include "core/base/intervals.h"
 #include "core/base/total.h"
 #include "core/structure/steps/stalls.h"
+#include "core/structure/steps/waiting.h"
 
 #include <utility>
 
@@ -81,6 +82,7 @@ void findWindows(const Rank& rank, RankDigest& digest)
         digest.steps.push_back({std::nullopt, rank.extent});
         return;
     }
+    const std::vector<TimeRange> captures = rank.captureExtents();
     // The host may run ahead, so work from before the recording can still be running in the first step.
     std::vector<SliceId> lastWork(rank.steps.size(), noSlice);
     std::vector<Nanos> endOfStepless(rank.steps.size());
@@ -101,42 +103,44 @@ void findWindows(const Rank& rank, RankDigest& digest)
         if (lastWork[step] != noSlice) {
             const SliceId before =
                 step > 0 && rank.steps[step - 1].number + 1 == rank.steps[step].number ? lastWork[step - 1] : noSlice;
-            const bool follows = before != noSlice && rank.captureOf(before) == rank.captureOf(lastWork[step]);
+            const bool follows = before != noSlice && !rank.stepMarks.areSamples &&
+                                 rank.captureOf(before) == rank.captureOf(lastWork[step]);
             window.start = follows ? rank.end(before) : std::max(window.start, endOfStepless[step]);
             window.end = std::max(rank.end(lastWork[step]), window.start);
         } else if (!rank.work.empty()) {
             window.end = window.start;
         }
-        digest.steps.push_back({rank.steps[step].number, window});
+        const auto capture =
+            std::ranges::find_if(captures, [&](TimeRange own) { return own.end > rank.steps[step].marked.start; });
+        digest.steps.push_back({.number = rank.steps[step].number,
+                                .window = window,
+                                .capture = std::uint32_t(capture - captures.begin())});
     }
-}
-
-// Without a device, operators are the computation, unless they only wait for a collective.
-Intervals computationOf(const Rank& rank)
-{
-    const std::vector<char> computes = rank.typesWhere([&](const SliceType& type, auto) {
-        return rank.work.empty()
-                   ? type.role == Role::Operator && !type.has(Trait::PeerWait) && !type.has(Trait::HostCollective)
-                   : type.workClass == WorkClass::Computation;
-    });
-    std::vector<TimeRange> ranges;
-    for (std::size_t i = 0; i < (rank.work.empty() ? rank.size() : rank.work.size()); ++i) {
-        if (const SliceId slice = rank.work.empty() ? SliceId(i) : rank.work[i]; computes[rank.type[slice]] != 0)
-            ranges.push_back(rank.range(slice));
-    }
-    return Intervals(std::move(ranges));
 }
 
 void sumExposedCommunication(const Rank& rank, RankDigest& digest)
 {
-    if (digest.calls.calls.empty())
-        return;
-    std::vector<TimeRange> ranges;
-    for (const Call& call : digest.calls.calls)
-        ranges.push_back(call.range);
-    const Intervals exposed = Intervals(std::move(ranges)).without(computationOf(rank));
+    const Intervals exposed = exposedTimeOf(rank);
     for (StepDigest& step : digest.steps)
         step.exposed = exposed.lengthWithin(step.window);
+}
+
+void markDoubtfulSteps(const Rank& rank, RankDigest& digest)
+{
+    constexpr double leastShare = 0.03; // a culprit's
+    std::vector<TimeRange> ranges;
+    for (const Doubt& doubt : rank.meaning.doubts) {
+        ranges.push_back(doubt.range);
+        // A wrong end also moves the start of the next step's window.
+        const StepId step = digestStepOf(rank, doubt.slice);
+        for (StepId later = step; doubt.kind == Doubt::Kind::WrongEnd && later < digest.steps.size() &&
+                                  (later == step || digest.steps[later].window.start <= doubt.range.end);
+             ++later)
+            digest.steps[later].isDoubtful = true;
+    }
+    const Intervals doubts(std::move(ranges));
+    for (StepDigest& step : digest.steps)
+        step.isDoubtful |= double(doubts.lengthWithin(step.window)) > leastShare * double(step.window.length());
 }
 
 void sumKernels(const Rank& rank, RankDigest& digest)
@@ -222,6 +226,7 @@ std::shared_ptr<const RankDigest> digestOf(const Rank& rank, const Execution& ex
         for (Call& call : digest->calls.calls)
             call.step = rank.step[call.slice];
         sumExposedCommunication(rank, *digest);
+        markDoubtfulSteps(rank, *digest);
         stalls = stallsOf(rank);
     };
     inParallel(execution, {sumNames, findWaits});

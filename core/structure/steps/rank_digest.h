@@ -24,13 +24,16 @@ struct StepDigest {
     std::optional<std::int64_t> number; // none for the whole of a trace that marks no steps
     // From the end of the previous step's work to the end of this one's, on the rank's clock.
     TimeRange window;
-    Nanos exposed = 0;           // communication with no computation beside it
+    Nanos exposed = 0;           // communication and waiting, with no computation beside it
     std::uint64_t signature = 0; // equal where the same kernels ran as often
     std::int64_t kernelCount = 0;
     std::int64_t tinyKernelCount = 0;
     std::array<Nanos, stallCount> stalls{};
     std::vector<NameSum> kernels; // computation, by name
     std::vector<NameSum> host;    // self time, by name
+
+    std::uint32_t capture = 0;
+    bool isDoubtful = false; // its record cannot be true, so it accuses nobody
 
     Nanos ownTime() const { return window.length() - exposed; }
 };

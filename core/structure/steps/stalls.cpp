@@ -1,6 +1,7 @@
 #include "core/structure/steps/stalls.h"
 
 #include "core/base/intervals.h"
+#include "core/structure/steps/waiting.h"
 
 namespace traceloom {
 namespace {
@@ -37,6 +38,11 @@ std::vector<StallStretch> stallsOf(const Rank& rank)
             stalls.push_back({Stall::DataLoader, rank.range(load), rank.duration[load], load, load});
     }
     const Intervals loading(std::move(loadRanges));
+    // Neither a wait for other ranks nor work that went unrecorded is the host's doing.
+    std::vector<TimeRange> excusedRanges = rank.work.empty() ? std::vector<TimeRange>() : hostWaitsOf(rank).ranges();
+    for (const Doubt& doubt : rank.meaning.doubts)
+        excusedRanges.push_back(doubt.range);
+    const Intervals excused = Intervals(std::move(excusedRanges)).without(loading);
 
     SliceId latest = noSlice;
     for (const SliceId next : rank.work) {
@@ -47,13 +53,14 @@ std::vector<StallStretch> stallsOf(const Rank& rank)
             const Nanos loaded = loading.lengthWithin(gap);
             if (loaded > 0)
                 stalls.push_back({Stall::DataLoader, gap, loaded, next, firstEndingFrom(rank, loads, gap.start)});
+            const Nanos rest = gap.length() - loaded - excused.lengthWithin(gap);
             const SliceId block = firstEndingFrom(rank, blocks, gap.start);
             if (block != noSlice && rank.start[block] < gap.start && rank.end(block) <= gap.end)
-                stalls.push_back({Stall::Synchronisation, gap, gap.length() - loaded, next, block});
+                stalls.push_back({Stall::Synchronisation, gap, rest, next, block});
             else if (rank.duration[next] < longestTinyKernel && gap.length() < 10 * longestTinyKernel)
-                stalls.push_back({Stall::TinyKernels, gap, gap.length() - loaded, next, launch});
+                stalls.push_back({Stall::TinyKernels, gap, rest, next, launch});
             else
-                stalls.push_back({Stall::OtherHost, gap, gap.length() - loaded, next, launch});
+                stalls.push_back({Stall::OtherHost, gap, rest, next, launch});
         }
         if (latest == noSlice || rank.end(next) > rank.end(latest))
             latest = next;

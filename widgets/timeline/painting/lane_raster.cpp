@@ -97,8 +97,8 @@ const std::vector<WideSlice>& LaneRaster::draw(const Rank& rank, const Lane& lan
         } else if (slice != noSlice && right - left >= narrowestSolidSlice * scale) {
             const Arrival* arrival =
                 rank.types[type].shownClass() == WorkClass::Communication ? arrivalIn(ink.arrivals, slice) : nullptr;
-            fillSlice(left, right, arrival != nullptr ? xOf(range.start + arrival->waited) : left, type, ink, scale,
-                      pixels);
+            fillSlice(left, right, arrival != nullptr ? xOf(range.start + arrival->waitedInSlice()) : left, type, ink,
+                      scale, pixels);
         } else {
             cover(left, right, busy * pixelsPerNano, type);
         }

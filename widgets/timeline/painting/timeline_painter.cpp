@@ -42,6 +42,10 @@ void paintBackgrounds(QPainter& painter, const TimelineGeometry& geometry, const
         painter.fillRect(tick.x, top, 1, (rows.empty() ? top : rows.back().visibleBottom) - top, theme.grid);
     for (const PlacedRow& placed : rows) {
         const TimelineRow& row = *placed.row;
+        // Across dense rows, a line would hide a rank.
+        if (row.startsGroup && placed.top == placed.visibleTop)
+            painter.fillRect(0, placed.top - 1, row.isDense && row.height <= 4 ? 16 : width, row.isDense ? 1 : 2,
+                             theme.mutedText);
         if (row.isDense)
             continue;
         paintStepLines(painter, geometry, placed, theme);

@@ -1,0 +1,39 @@
+#include "core/producers/passes/passes.h"
+
+#include <map>
+
+namespace traceloom {
+
+void classifyEnclosedWork(Rank& rank)
+{
+    if (rank.work.empty() || !rank.hasTypeWith(Trait::Communicates))
+        return;
+    const std::vector<char> communicates = rank.typesWith(Trait::Communicates);
+    std::vector<bool> isEnclosed(rank.size());
+    for (const Track& track : rank.tracks) {
+        Nanos until = -maxTime;
+        for (SliceId slice = track.begin; !track.isOnDevice && slice < track.end; ++slice) {
+            if (communicates[rank.type[slice]] != 0)
+                until = std::max(until, rank.end(slice));
+            else if (rank.start[slice] < until)
+                isEnclosed[slice] = true;
+        }
+    }
+    std::map<TypeId, TypeId> asCommunication;
+    for (const SliceId work : rank.work) {
+        SliceType type = rank.typeOf(work);
+        if (rank.launch[work] == noSlice || !isEnclosed[rank.launch[work]] ||
+            type.workClass == WorkClass::Communication || type.hasUsersClass)
+            continue;
+        const auto [entry, isNew] = asCommunication.try_emplace(rank.type[work], TypeId(rank.types.size()));
+        if (isNew) {
+            type.workClass = WorkClass::Communication;
+            type.classReason = rank.strings.intern("it was launched within a call of a process group (built-in)");
+            type.add(Trait::Communicates);
+            rank.types.push_back(type);
+        }
+        rank.type[work] = entry->second;
+    }
+}
+
+} // namespace traceloom

@@ -1,0 +1,210 @@
+#include "core/base/statistics.h"
+#include "core/structure/steps/step_clues.h"
+
+#include <map>
+#include <utility>
+
+// Each sign of a border cuts the launches into stretches. If those are alike, and are no layers, they are steps.
+namespace traceloom {
+namespace {
+
+// The most telling first.
+enum class Sign : std::uint8_t { DataLoader, Optimizer, Synchronisation, CopyFromHost };
+constexpr std::array signPhrases{"the data loader", "the optimizer's kernels", "a synchronisation",
+                                 "a copy from the host"};
+
+constexpr std::size_t mostCutsTried = 24;
+constexpr std::size_t fewestLaunches = 2;
+// A layer has few kernels that come twice, and a pass has most of them once in every layer.
+constexpr double leastRepeatsOfAPass = 6;
+
+// The signs of one kind that have the same launch beside them.
+struct Cut {
+    Sign sign = Sign::DataLoader;
+    std::vector<Nanos> times;
+};
+
+struct Period {
+    Sign sign = Sign::DataLoader;
+    std::vector<TimeRange> steps;
+    bool hasWholeEdges = false;
+    bool mayBeLayers = false;
+};
+
+std::optional<Sign> signOf(const SliceType& type)
+{
+    if (type.has(Trait::DataLoading) && isHostSlice(type.role))
+        return Sign::DataLoader;
+    if (type.has(Trait::Blocking) || type.has(Trait::Meeting))
+        return Sign::Synchronisation;
+    return std::nullopt;
+}
+
+std::vector<Cut> cutsOf(const Rank& rank, std::span<const Launch> launches, TimeRange capture)
+{
+    std::map<std::pair<Sign, std::string_view>, Cut> cuts;
+    const auto add = [&](Sign sign, Nanos time, SliceId neighbour) {
+        Cut& cut = cuts.try_emplace({sign, neighbour != noSlice ? rank.name(neighbour) : ""}, Cut{sign}).first->second;
+        cut.times.push_back(time);
+    };
+    const std::vector<char> isSign =
+        rank.typesWhere([](const SliceType& type, auto) { return signOf(type).has_value(); });
+    for (const Track& track : std::ranges::count(isSign, 1) > 0 ? std::span(rank.tracks) : std::span<const Track>()) {
+        for (SliceId slice = rank.firstFrom(track, capture.start); slice < track.end && rank.start[slice] < capture.end;
+             ++slice) {
+            if (isSign[rank.type[slice]] == 0)
+                continue;
+            const std::span<const Launch> before = launchesWithin(launches, {-maxTime, rank.start[slice]});
+            if (signOf(rank.typeOf(slice)) == Sign::DataLoader)
+                add(Sign::DataLoader, rank.start[slice], noSlice);
+            else if (!before.empty())
+                add(Sign::Synchronisation, rank.end(slice), before.back().slice);
+        }
+    }
+    // Of a row of such launches, the first copy and the last of the optimizer's kernels.
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+        const auto has = [&](std::size_t at, Trait trait) {
+            return at < launches.size() && rank.typeOf(launches[at].slice).has(trait);
+        };
+        if (has(i, Trait::OptimizerWork) && !has(i + 1, Trait::OptimizerWork))
+            add(Sign::Optimizer, launches[i].time + 1,
+                i + 1 < launches.size() ? launches[i + 1].slice : launches.front().slice);
+        if (has(i, Trait::HostToDevice) && !has(i - 1, Trait::HostToDevice)) {
+            std::size_t next = i;
+            while (has(next, Trait::HostToDevice))
+                ++next;
+            add(Sign::CopyFromHost, launches[i].time, next < launches.size() ? launches[next].slice : noSlice);
+        }
+    }
+    std::vector<Cut> list;
+    for (auto& [key, cut] : cuts) {
+        std::ranges::sort(cut.times);
+        // Signs with nothing between them are one.
+        const auto isSame = [&](Nanos a, Nanos b) { return launchesWithin(launches, {a, b}).empty(); };
+        cut.times.erase(std::unique(cut.times.begin(), cut.times.end(), isSame), cut.times.end());
+        if (cut.times.size() > 1 && cut.times.size() * fewestLaunches <= launches.size())
+            list.push_back(std::move(cut));
+    }
+    std::ranges::stable_sort(list, {}, [](const Cut& cut) { return std::pair(cut.sign, cut.times.size()); });
+    list.resize(std::min(list.size(), mostCutsTried));
+    return list;
+}
+
+// What the stretches between two signs usually hold.
+class UsualStretch {
+public:
+    UsualStretch(const Rank& rank, std::span<const std::span<const Launch>> stretches)
+        : m_rank(rank), m_isUsual(rank.types.size())
+    {
+        std::vector<std::pair<std::size_t, std::size_t>> seen(rank.types.size()); // in how many, and last in which
+        std::vector<std::size_t> sizes;
+        for (const std::span<const Launch> stretch : stretches) {
+            sizes.push_back(stretch.size());
+            for (const Launch& launch : stretch) {
+                auto& [count, last] = seen[rank.type[launch.slice]];
+                count += std::exchange(last, sizes.size()) != sizes.size() ? 1 : 0;
+            }
+        }
+        for (TypeId type = 0; type < seen.size(); ++type)
+            m_isUsual[type] = seen[type].first * 2 > stretches.size();
+        m_size = medianOf(std::move(sizes));
+    }
+
+    bool isLike(std::span<const Launch> stretch) const
+    {
+        const auto usual = std::size_t(
+            std::ranges::count_if(stretch, [&](const Launch& own) { return m_isUsual[m_rank.type[own.slice]]; }));
+        return m_size >= fewestLaunches && usual * 5 >= m_size * 4 && stretch.size() * 4 <= m_size * 5;
+    }
+    bool hasForeignComputation(std::span<const Launch> stretch) const
+    {
+        return std::ranges::any_of(stretch, [&](const Launch& own) {
+            return !m_isUsual[m_rank.type[own.slice]] && m_rank.typeOf(own.slice).workClass != WorkClass::Memory;
+        });
+    }
+    bool holdsLayers() const
+    {
+        return double(m_size) >= leastRepeatsOfAPass * double(std::ranges::count(m_isUsual, true));
+    }
+    std::size_t size() const { return m_size; }
+
+private:
+    const Rank& m_rank;
+    std::vector<bool> m_isUsual;
+    std::size_t m_size = 0;
+};
+
+std::optional<Period> periodOf(const Rank& rank, std::span<const Launch> launches, TimeRange capture, const Cut& cut)
+{
+    std::vector<TimeRange> ranges;
+    std::vector<std::span<const Launch>> stretches;
+    for (std::size_t i = 0; i <= cut.times.size(); ++i) {
+        ranges.push_back({i > 0 ? cut.times[i - 1] : capture.start, i < cut.times.size() ? cut.times[i] : capture.end});
+        stretches.push_back(launchesWithin(launches, ranges.back()));
+    }
+    const auto inner = std::span(stretches).subspan(1, stretches.size() - 2);
+    const UsualStretch usual(rank, inner);
+    const auto alike = std::size_t(std::ranges::count_if(inner, [&](auto stretch) { return usual.isLike(stretch); }));
+    const bool keepsFirst = usual.isLike(stretches.front());
+    const bool keepsLast = usual.isLike(stretches.back());
+    const std::size_t covered =
+        launches.size() - (keepsFirst ? 0 : stretches.front().size()) - (keepsLast ? 0 : stretches.back().size());
+    if (alike * 3 < inner.size() * 2 || alike + (keepsFirst ? 1 : 0) + (keepsLast ? 1 : 0) < 2 ||
+        covered * 2 < launches.size())
+        return std::nullopt;
+
+    Period period{cut.sign, {ranges.begin() + (keepsFirst ? 0 : 1), ranges.end() - (keepsLast ? 0 : 1)}};
+    period.hasWholeEdges = (keepsFirst || stretches.front().empty()) && (keepsLast || stretches.back().empty());
+    if (period.hasWholeEdges && stretches.front().empty())
+        period.steps.front().start = capture.start;
+    // A model's head follows its last layer, and is in no other stretch. The first may be a warm-up.
+    const bool isForeignLater = std::ranges::any_of(std::span(stretches).subspan(2),
+                                                    [&](auto stretch) { return usual.hasForeignComputation(stretch); });
+    period.mayBeLayers = cut.sign > Sign::Optimizer && isForeignLater && !usual.holdsLayers();
+    return period;
+}
+
+std::optional<Period> bestPeriodOf(const Rank& rank, std::span<const Launch> launches, TimeRange capture)
+{
+    std::vector<Period> periods;
+    for (const Cut& cut : cutsOf(rank, launches, capture)) {
+        if (std::optional<Period> period = periodOf(rank, launches, capture, cut); period && !period->mayBeLayers)
+            periods.push_back(std::move(*period));
+    }
+    if (periods.empty())
+        return std::nullopt;
+    // The shortest period, since a log that is written every tenth step repeats too. But a loader or an optimizer
+    // overrules what happens for each microbatch or layer.
+    const Sign clearest = std::ranges::min(periods, {}, &Period::sign).sign;
+    std::size_t count = 0;
+    const bool hasOptimizer = std::ranges::count(periods, Sign::Optimizer, &Period::sign) > 0;
+    for (const Period& period : periods) {
+        if (hasOptimizer ? period.sign == Sign::Optimizer : clearest != Sign::DataLoader || period.sign == clearest)
+            count = std::max(count, period.steps.size());
+    }
+    std::erase_if(periods, [&](const Period& period) {
+        return period.steps.size() + 1 < count || period.steps.size() > count + 1;
+    });
+    return std::ranges::min(periods, {},
+                            [](const Period& period) { return std::pair(!period.hasWholeEdges, period.sign); });
+}
+
+} // namespace
+
+StepMarks stepsOfPeriod(const Rank& rank, std::span<const Launch> launches)
+{
+    StepMarks steps;
+    for (const TimeRange capture : launches.empty() ? std::vector<TimeRange>() : rank.captureExtents()) {
+        const std::optional<Period> period = bestPeriodOf(rank, launchesWithin(launches, capture), capture);
+        if (!period || (!steps.marks.empty() && capture.start < steps.marks.back().range.end))
+            continue;
+        steps.source = std::string("a repeating sequence of work, cut at ") + signPhrases[std::size_t(period->sign)];
+        steps.kind = StepSource::Period;
+        steps.areCounted = true;
+        for (const TimeRange range : period->steps)
+            steps.marks.push_back({std::ssize(steps.marks), range});
+    }
+    return steps;
+}
+
+} // namespace traceloom

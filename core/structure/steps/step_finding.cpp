@@ -1,0 +1,184 @@
+#include "core/structure/steps/step_finding.h"
+
+#include "core/base/text.h"
+#include "core/structure/steps/step_clues.h"
+
+#include <map>
+
+namespace traceloom {
+namespace {
+
+// Up to where the names begin to differ, or to hold details.
+std::string familyOf(const Rank& rank, const std::vector<SliceId>& slices)
+{
+    const std::string_view first = rank.name(slices.front());
+    std::string_view shared = first.substr(0, first.find(", "));
+    for (const SliceId slice : slices)
+        shared = shared.substr(0, std::size_t(std::ranges::mismatch(shared, rank.name(slice)).in1 - shared.begin()));
+    if (rank.role(slices.front()) == Role::PythonFrame)
+        return "“" + printable(first.substr(first.rfind(' ') + 1)) + "”";
+    if (rank.typeOf(slices.front()).has(Trait::Iteration))
+        shared = first.substr(
+            0, std::min(first.find_first_of("0123456789["), shared.empty() ? first.size() : shared.size()));
+    shared = shared.empty() ? first.substr(0, first.find_first_of("0123456789")) : shared;
+    return "“" + printable(trimmed(shared)) + (shared.size() < first.size() ? "…”" : "”");
+}
+
+StepMarks stepsOfSetting(const Rank& rank, const std::string& text)
+{
+    // An annotation has a copy on the GPU, which starts later.
+    for (const bool wantsHost : {true, false}) {
+        const std::vector<SliceId> markers =
+            outermostOf(rank, rank.typesWhere([&](const SliceType& type, std::string_view name) {
+                return isHostSlice(type.role) == wantsHost && mentions(name, text);
+            }));
+        if (!markers.empty())
+            return stepsFrom(rank, markers, StepSource::Setting,
+                             "the slices with “" + printable(text) + "” in their name");
+    }
+    return {};
+}
+
+// With a draft model, an iteration has several passes: the draft's, the check of its tokens, and the draft's update.
+void keepFirstPasses(const Rank& rank, std::vector<SliceId>& markers)
+{
+    const bool isSpeculative = rank.hasTypeWith(Trait::VerifyPass);
+    std::vector<SliceId> firsts;
+    for (std::size_t i = 0; i < markers.size(); ++i) {
+        const SliceType& type = rank.typeOf(markers[i]);
+        const bool isGenerating = type.has(Trait::DecodePass) || type.has(Trait::VerifyPass);
+        const bool goesOn = isSpeculative && i > 0 &&
+                            (isGenerating ? rank.typeOf(markers[i - 1]).has(Trait::DecodePass)
+                                          : !firsts.empty() && firsts.back() == markers[i - 1] &&
+                                                rank.name(markers[i]) == rank.name(markers[i - 1]));
+        if (!goesOn && !type.has(Trait::DraftPass))
+            firsts.push_back(markers[i]);
+    }
+    markers = std::move(firsts);
+}
+
+StepMarks stepsOfServer(const Rank& rank)
+{
+    for (const bool wantsFrames : {false, true}) {
+        std::vector<SliceId> markers = outermostOf(rank, rank.typesWhere([&](const SliceType& type, auto) {
+            return type.has(Trait::Iteration) && isHostSlice(type.role) &&
+                   (type.role == Role::PythonFrame) == wantsFrames;
+        }));
+        keepFirstPasses(rank, markers);
+        if (!markers.empty())
+            return stepsFrom(rank, markers, StepSource::Producer,
+                             (wantsFrames ? "the server's calls of " : "the server's ranges ") +
+                                 familyOf(rank, markers));
+    }
+    return {};
+}
+
+// Of several optimizers, that which runs least often, and then last. Calls with next to nothing between them are one.
+std::vector<SliceId> iterationEnds(const Rank& rank, std::span<const Launch> launches)
+{
+    std::map<std::string, std::vector<SliceId>> byName;
+    for (const SliceId slice : outermostOf(rank, rank.typesWhere([](const SliceType&type, auto) {
+             return type.has(Trait::IterationEnd) && isHostSlice(type.role);
+         })))
+        byName[withoutNumbers(rank.name(slice))].push_back(slice);
+    std::vector<SliceId> best;
+    for (const auto& [name, calls] : byName) {
+        std::vector<std::size_t> between;
+        for (std::size_t i = 0; i < calls.size(); ++i)
+            between.push_back(
+                launchesWithin(launches, {i > 0 ? rank.end(calls[i - 1]) : -maxTime, rank.start[calls[i]]}).size());
+        // The first stretch may hold the job's start as well.
+        std::vector<std::size_t> sorted = between;
+        std::ranges::sort(sorted, std::greater());
+        const std::size_t usual =
+            sorted[sorted.size() > 2 && sorted[1] * 10 > between.back() + 10 * sorted.back() ? 1 : 0];
+        std::vector<SliceId> ends;
+        for (std::size_t i = 0; i < calls.size(); ++i) {
+            if (i + 1 == calls.size() || between[i + 1] * 10 >= usual ||
+                rank.captureOf(calls[i]) != rank.captureOf(calls[i + 1]))
+                ends.push_back(calls[i]);
+        }
+        if (best.empty() || ends.size() < best.size() ||
+            (ends.size() == best.size() && rank.end(ends.front()) > rank.end(best.front())))
+            best = std::move(ends);
+    }
+    return best;
+}
+
+StepMarks stepsOfEnds(const Rank& rank, const std::vector<SliceId>& ends)
+{
+    if (ends.empty())
+        return {};
+    const std::vector<TimeRange> captures = rank.captureExtents();
+    StepMarks steps{
+        .source = "the ends of " + familyOf(rank, ends), .kind = StepSource::IterationEnds, .areCounted = true};
+    for (std::size_t i = 0; i < ends.size(); ++i) {
+        const std::uint32_t capture = rank.captureOf(ends[i]);
+        const bool follows = i > 0 && rank.captureOf(ends[i - 1]) == capture;
+        steps.marks.push_back(
+            {std::int64_t(i), {follows ? rank.end(ends[i - 1]) : captures[capture].start, rank.end(ends[i])}});
+    }
+    return steps;
+}
+
+StepMarks inferSteps(const Rank& rank, StepSource first)
+{
+    const std::vector<Launch> launches = launchesOf(rank);
+    const std::vector<SliceId> ends = iterationEnds(rank, launches);
+    StepMarks steps = first <= StepSource::Annotation ? stepsOfRepeatedRange(rank, launches, ends) : StepMarks();
+    if (steps.marks.empty() && first <= StepSource::IterationEnds)
+        steps = stepsOfEnds(rank, ends);
+    return steps.marks.empty() ? stepsOfPeriod(rank, launches) : steps;
+}
+
+StepMarks chooseSteps(const Rank& rank, const StepChoice& choice)
+{
+    if (choice.marker == "none" || !rank.info.hasTimeAxis)
+        return {};
+    StepMarks steps = choice.marker.empty() ? StepMarks() : stepsOfSetting(rank, choice.marker);
+    if (steps.marks.empty() && choice.first <= rank.recorded.steps.kind)
+        steps = rank.recorded.steps;
+    if (steps.marks.empty() && choice.first <= StepSource::Producer)
+        steps = stepsOfServer(rank);
+    return steps.marks.empty() ? inferSteps(rank, choice.first) : steps;
+}
+
+} // namespace
+
+void findSteps(Rank& rank, const StepChoice& choice)
+{
+    StepMarks steps = chooseSteps(rank, choice);
+    steps.choice = choice;
+    // A rank is finished with its recorded steps, and most keep them.
+    const auto isRecorded = [&](const StepMarks& own) {
+        return own.kind == rank.recorded.steps.kind && own.source == rank.recorded.steps.source;
+    };
+    if (isRecorded(steps) && isRecorded(rank.stepMarks) && rank.step.size() == rank.size())
+        rank.stepMarks.choice = choice;
+    else
+        setSteps(rank, std::move(steps));
+}
+
+std::string stepMarkerLike(const Rank& rank, SliceId slice)
+{
+    const std::string_view name = rank.name(slice);
+    const std::string pattern = withoutNumbers(name);
+    const bool isServers = rank.typeOf(slice).has(Trait::Iteration);
+    std::string_view shared = name;
+    for (const SliceType& type : rank.types) {
+        const std::string_view other = rank.strings[type.name];
+        if (type.role == rank.role(slice) && type.role != Role::Work && type.role != Role::PythonFrame &&
+            !other.empty() && other.front() == name.front() &&
+            ((isServers && type.has(Trait::Iteration)) || withoutNumbers(other) == pattern))
+            shared = shared.substr(0, std::size_t(std::ranges::mismatch(shared, other).in1 - shared.begin()));
+    }
+    while (shared.size() < name.size() && !shared.empty() && isDigit(shared.back()))
+        shared.remove_suffix(1);
+    // "ProfilerStep#5" may be this rank's only one.
+    if (const std::size_t sign = shared.find('#');
+        sign != std::string_view::npos && sign + 1 < shared.size() && isDigit(shared[sign + 1]))
+        shared = shared.substr(0, sign + 1);
+    return std::string(shared.empty() ? name : shared);
+}
+
+} // namespace traceloom
