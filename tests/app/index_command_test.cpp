@@ -102,6 +102,36 @@ void IndexCommandTest::theLauncherTellsTheShard()
     QCOMPARE(shardUnder(batch + " SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PROCID=3"), "3/4");
     QCOMPARE(shardUnder(batch + " SLURM_STEP_NUM_TASKS=2 OMPI_COMM_WORLD_RANK=5 OMPI_COMM_WORLD_SIZE=8"), "5/8");
     QCOMPARE(shardUnder("PMI_RANK=1 PMI_SIZE=2"), "1/2");
+
+    // A batch script and salloc's shell have step ids of their own, with a sign or without.
+    for (const char* step : {"-5", "4294967291", "-6", "4294967290"}) {
+        QCOMPARE(shardUnder(batch + " SLURM_STEP_ID=" + step), "0/1");
+        QCOMPARE(shardUnder(batch + " SLURM_STEP_NUM_TASKS=16 SLURM_STEP_ID=" + step), "0/1");
+    }
+    QCOMPARE(shardUnder(batch + " SLURM_STEP_ID=-5 PMI_RANK=0 PMI_SIZE=16"), "0/16");
+
+    const QString first = batch + " SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=4";
+    const QString shell = first + " SLURM_PTY_PORT=40000";
+    QCOMPARE(shardUnder(first), "0/4");
+    QCOMPARE(shardUnder(shell), "0/1");
+    QCOMPARE(shardUnder(shell + " PMI_RANK=0 PMI_SIZE=4"), "0/1");
+    QCOMPARE(shardUnder(shell + " PMI_RANK=0 PMI_SIZE=4 MPI_LOCALRANKID=0"), "0/4");
+    QCOMPARE(shardUnder(shell + " SLURM_PROCID=2"), "2/4");
+    QCOMPARE(shardUnder(shell + " SLURM_TASK_PID=" + QString::number(QCoreApplication::applicationPid())), "0/4");
+
+    if (QSysInfo::kernelType() != "linux")
+        return;
+    // The process that Slurm started tells a step's task from a batch script with that step's variables.
+    for (const auto& [name, expected] : {std::pair("wrapper", "0/4"), {"slurm_script", "0/1"}}) {
+        const Folder spool;
+        QProcess task;
+        task.start("sh", {spool.write(name, "echo started; read line")});
+        QVERIFY(task.waitForReadyRead());
+        for (const QString& step : {first, shell})
+            QCOMPARE(shardUnder(step + " SLURM_TASK_PID=" + QString::number(task.processId())), expected);
+        task.closeWriteChannel();
+        QVERIFY(task.waitForFinished());
+    }
 }
 
 void IndexCommandTest::wrongCallsAndFailures()
