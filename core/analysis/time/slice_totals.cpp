@@ -1,6 +1,7 @@
 #include "core/analysis/time/slice_totals.h"
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 
 namespace traceloom {
@@ -43,9 +44,10 @@ std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::functio
 std::vector<SliceTotal> mergeSliceTotals(std::span<const std::vector<SliceTotal>> ofRanks)
 {
     std::vector<SliceTotal> merged;
-    std::unordered_map<std::string_view, std::size_t> positions;
+    std::array<std::unordered_map<std::string_view, std::size_t>, 2> positionsOfSide;
     for (const std::vector<SliceTotal>& totals : ofRanks) {
         for (const SliceTotal& own : totals) {
+            auto& positions = positionsOfSide[isOnDevice(own.role) ? 1 : 0];
             const auto [entry, isNew] = positions.try_emplace(own.name, merged.size());
             if (isNew)
                 merged.push_back({own.name, own.role, own.workClass});
@@ -56,7 +58,7 @@ std::vector<SliceTotal> mergeSliceTotals(std::span<const std::vector<SliceTotal>
         }
     }
     std::ranges::sort(merged, [](const SliceTotal& a, const SliceTotal& b) {
-        return std::tie(b.total, a.name) < std::tie(a.total, b.name);
+        return std::tie(b.total, a.name, a.role) < std::tie(a.total, b.name, b.role);
     });
     return merged;
 }

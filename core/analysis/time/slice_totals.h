@@ -14,7 +14,8 @@ struct SliceTotal {
     Total self;
 };
 
-// The slices of some tracks by name, the largest total first.
+// The slices of some tracks by name, the largest total first. A name that is both on the host and on a device has a
+// total for each, since an annotation's copy on a stream is not a second call.
 std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::function<bool(TrackId)>& isWanted);
 std::vector<SliceTotal> mergeSliceTotals(std::span<const std::vector<SliceTotal>> ofRanks);
 

@@ -144,7 +144,8 @@ void TablesTest::selfTimeAgreesWithAPlainScan()
                         isOwn[std::size_t(time - own.start)] = false;
                 }
                 const std::string name(rank.name(slice));
-                Row& row = expected.try_emplace(name, Row{0, name, 0, 0, 0}).first->second;
+                const std::string side = isOnDevice(rank.role(slice)) ? "device" : "host";
+                Row& row = expected.try_emplace(name + side, Row{0, name, 0, 0, 0, side}).first->second;
                 std::get<std::int64_t>(row[2]) += 1;
                 std::get<std::int64_t>(row[3]) += own.length();
                 std::get<std::int64_t>(row[4]) += std::count(isOwn.begin(), isOwn.end(), true);
@@ -152,7 +153,7 @@ void TablesTest::selfTimeAgreesWithAPlainScan()
             const Table table = runAnalysis("slice_stats", *job, scope);
             QCOMPARE(table.rows.size(), expected.size());
             for (const Row& row : table.rows)
-                QCOMPARE(row, expected[std::get<std::string>(row[1])]);
+                QCOMPARE(row, expected[std::get<std::string>(row[1]) + std::get<std::string>(row[5])]);
         }
     }
 }
@@ -264,10 +265,10 @@ void TablesTest::storedRowsGoByTheNamesOfTheirColumns()
     Table stored{"slice_stats",
                  {{"self_us"}, {"from_a_later_version"}, {"name"}, {"count"}, {"total_us"}},
                  {{4000, 0.5, "stored", 2, 5000}}};
-    QCOMPARE(answerFrom(stored), "0,stored,2,5,4\n");
+    QCOMPARE(answerFrom(stored), "0,stored,2,5,4,\n");
     // Nothing is made up for a column that it lacks: the slices answer.
     stored.removeColumn("count");
-    QCOMPARE(answerFrom(stored), "0,only,1,1,1\n");
+    QCOMPARE(answerFrom(stored), "0,only,1,1,1,host\n");
 }
 
 } // namespace traceloom::test

@@ -67,7 +67,8 @@ void ChromeTest::pairsBeginsAndEndsInAnyOrder()
               "'ph':'B','name':'a','ts':0,'args':{'in':1}", "'ph':'B','name':'cut','ts':2",
               "'ph':'B','name':'nothing','ts':7", "'ph':'E','ts':7", "'ph':'E','name':'stray','ts':8",
               "'ph':'I','name':'last','ts':9"});
-    QCOMPARE(table("slice_stats", job), "0,a,1,5,2\n0,next,1,4,4\n0,cut,1,3,3\n0,last,1,0,0\n0,nothing,1,0,0\n");
+    QCOMPARE(table("slice_stats", job),
+             "0,a,1,5,2,host\n0,next,1,4,4,host\n0,cut,1,3,3,host\n0,last,1,0,0,host\n0,nothing,1,0,0,host\n");
     QCOMPARE(codesOf(job->diagnostics), "unfinished-slices unmatched-end");
     const Rank& rank = *job->ranks[0].data;
     QCOMPARE(*rank.arg(sliceNamed(rank, "a"), "in") + *rank.arg(sliceNamed(rank, "a"), "out"), "32");
@@ -80,7 +81,7 @@ void ChromeTest::keepsAsyncStacksApart()
                              "'ph':'e','id':'1','ts':3", "'ph':'e','id':1,'ts':10,'pid':2",
                              "'ph':'b','name':'get','id2':{'local':1},'ts':11",
                              "'ph':'e','id2':{'local':1},'ts':12,'pid':2", "'ph':'e','id2':{'local':1},'ts':15"});
-    QCOMPARE(table("slice_stats", job), "0,get,3,16,16\n");
+    QCOMPARE(table("slice_stats", job), "0,get,3,16,16,host\n");
     QCOMPARE(job->ranks[0].data->tracks.size(), 2U);
 }
 
@@ -129,7 +130,7 @@ void ChromeTest::producersGiveClassesAndRanks()
     const JobPtr horovod = load({slice("NEGOTIATE_ALLREDUCE", 0, 2), slice("ALLREDUCE", 2, 9),
                                  slice("MEMCPY_IN_FUSION_BUFFER", 2, 1), slice("NCCL_ALLREDUCE", 3, 6)});
     QCOMPARE(table("overview", horovod), "0,4,1,6,6,0\n");
-    QVERIFY(mentions(table("slice_stats", horovod), "0,ALLREDUCE,1,9,2\n0,NCCL_ALLREDUCE,1,6,6\n"));
+    QVERIFY(mentions(table("slice_stats", horovod), "0,ALLREDUCE,1,9,2,host\n0,NCCL_ALLREDUCE,1,6,6,host\n"));
     const JobPtr jax = load({slice("launch", 0, 1) + ",'args':{'correlation_id':'5'}",
                              slice("ncclAllReduce", 2, 3, 2) + ",'args':{'correlation_id':'5'}",
                              named("/device:GPU:0", 2), named("Stream #7", 2, 1)});
@@ -187,7 +188,7 @@ void ChromeTest::aMergedFileSplitsByProcess()
     Parameters parameters;
     QVERIFY(!parameters.set(ranksBy, "or") && parameters.set(ranksBy, "process"));
     QCOMPARE(table("slice_stats", load({slice("a", 0, 1, 10), slice("b", 0, 2, 9)}, loadOptionsFor(parameters, {}))),
-             "0,b,1,2,2\n1,a,1,1,1\n");
+             "0,b,1,2,2,host\n1,a,1,1,1,host\n");
 
     // A device stays with the process that launches its work.
     const Folder folder;

@@ -52,7 +52,7 @@ void FormatsTest::perfettoFollowsClocksStateAndLaunches()
          {plain, gzipped(plain), Proto().part(1, Proto().text(50, zlib.toStdString())).bytes()}) {
         const JobPtr job = loadBytes(bytes);
         QCOMPARE(codesOf(job->diagnostics), "");
-        QCOMPARE(table("slice_stats", job), "0,step,3,24,18\n0,gemm,3,6,6\n0,load,3,6,6\n");
+        QCOMPARE(table("slice_stats", job), "0,step,3,24,18,host\n0,gemm,3,6,6,device\n0,load,3,6,6,host\n");
         QCOMPARE(table("counter_stats", job), "0,bytes,3,2,6\n");
         const Rank& rank = *job->ranks[0].data;
         QCOMPARE(rank.start[rank.launch[rank.work.at(1)]], 5'011'000);
@@ -72,7 +72,7 @@ void FormatsTest::perfettoReadsTracksFlowsAndLegacyEvents()
                                     6, Proto().number(2, 'X').number(3, 4).number(18, 1).number(19, 1)))) +
         packet(Proto().part(60, Proto().number(1, 5).number(5, 6).text(2, "child"))) +
         packet(Proto().part(60, Proto().number(1, 6).number(5, 5).text(2, "loop"))));
-    QCOMPARE(table("slice_stats", job), "0,old,1,4,4\n0,get,1,2,2\n0,done,1,0,0\n");
+    QCOMPARE(table("slice_stats", job), "0,old,1,4,4,host\n0,get,1,2,2,host\n0,done,1,0,0,host\n");
     const Rank& rank = *job->ranks[0].data;
     const SliceId get = sliceNamed(rank, "get");
     QCOMPARE(rank.arg(get, "a.b[0]"), "1.5");
@@ -182,8 +182,9 @@ void FormatsTest::otf2PairsMessagesAndCollectives()
         QSKIP("built without libotf2");
     const JobPtr job = loadPath(anchor);
     QCOMPARE(codesOf(job->diagnostics), "");
-    QVERIFY(table("slice_stats", job)
-                .starts_with("0,main,1,2,0.998\n0,MPI_Allreduce,2,0.8,0.8\n0,MPI_Send,2,0.202,0.202\n1,"));
+    QVERIFY(
+        table("slice_stats", job)
+            .starts_with("0,main,1,2,0.998,host\n0,MPI_Allreduce,2,0.8,0.8,host\n0,MPI_Send,2,0.202,0.202,host\n1,"));
     QVERIFY(table("temporal_breakdown", job).starts_with("0,0,0.998,1.002,2,"));
     QCOMPARE(table("counter_stats", job), "0,cycles,2,0,3000\n1,cycles,2,0,3000\n");
     QCOMPARE(job->ranks[0].layout->counter(*job->ranks[0].data, 0).values[0], 3e9);
@@ -205,7 +206,7 @@ void FormatsTest::otf2OpensOnceByAnyOfItsFiles()
     for (const char* part : {"", "/eztrace_log.otf2", "/eztrace_log.def", "/eztrace_log/", "/eztrace_log/0.evt"}) {
         const JobPtr job = loadPath(dataPath("mpi-halo-4-ranks") + part);
         QCOMPARE(job->ranks.size(), 4U);
-        QVERIFY(mentions(table("slice_stats", job), "0,Working,1,61477.793,13609.885\n"));
+        QVERIFY(mentions(table("slice_stats", job), "0,Working,1,61477.793,13609.885,host\n"));
     }
 }
 
@@ -222,7 +223,8 @@ void FormatsTest::foldedStacksMayBeSavedByAnyEditor()
                 text.append("main;walk").append(gap).append("5").append(end);
                 text.append("main;do this").append(gap).append("2").append(end);
                 text.append(start).append("main;walk").append(gap).append("1");
-                const char* const expected = "sample-counts 0,main,3,8,0\n0,walk,2,6,6\n0,do this,1,2,2\n";
+                const char* const expected =
+                    "sample-counts 0,main,3,8,0,host\n0,walk,2,6,6,host\n0,do this,1,2,2,host\n";
                 QCOMPARE(statsOf(text, 1), expected);
                 QCOMPARE(statsOf(text + end, 1000), expected);
             }
@@ -233,7 +235,7 @@ void FormatsTest::foldedStacksMayBeSavedByAnyEditor()
 void FormatsTest::foldedStacksOpenTheRightWayUp()
 {
     const JobPtr samples = loadBytes("main;walk;walk 5\nmain;do this 2\nmain;walk;walk 1\n");
-    QCOMPARE(table("slice_stats", samples), "0,main,3,8,0\n0,walk,2,6,6\n0,do this,1,2,2\n");
+    QCOMPARE(table("slice_stats", samples), "0,main,3,8,0,host\n0,walk,2,6,6,host\n0,do this,1,2,2,host\n");
     QCOMPARE(codesOf(samples->diagnostics), "sample-counts");
 
     const std::string old = "<built-in_mm>;net.py(3):_forward 7\n";
@@ -245,7 +247,7 @@ void FormatsTest::foldedStacksOpenTheRightWayUp()
     const Folder folder;
     folder.write("rank0.stacks.txt", old);
     folder.write("rank0.json", Trace().op("mm", 0, 7000).json());
-    QCOMPARE(table("slice_stats", folder.load()), "0,mm,1,7,7\n");
+    QCOMPARE(table("slice_stats", folder.load()), "0,mm,1,7,7,host\n");
     QCOMPARE(codesOf(folder.load()->diagnostics), "stacks-beside-trace");
 }
 

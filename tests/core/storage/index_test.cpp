@@ -29,13 +29,28 @@ class IndexTest : public QObject {
         return {job, loader.counts()};
     }
 
+    // Older indexes have one row for the host and the device together.
+    static std::string sliceStatsOfBothSides(const Job& job)
+    {
+        std::map<Row, Row> sums;
+        for (const Row& row : runAnalysis("slice_stats", job).rows) {
+            Row& sum = sums.try_emplace({row[0], row[1]}, Row{row[0], row[1], 0, 0, 0}).first->second;
+            for (std::size_t column = 2; column < sum.size(); ++column)
+                std::get<std::int64_t>(sum[column]) += std::get<std::int64_t>(row[column]);
+        }
+        Table table{"slice_stats", {{"rank"}, {"name"}, {"count"}, {"total"}, {"self"}}};
+        for (const auto& entry : sums)
+            table.rows.push_back(entry.second);
+        return rowsOf(table);
+    }
+
     static std::string keptTablesOf(const Job& job)
     {
-        std::string text;
-        for (const char* name : {"overview", "temporal_breakdown", "kernel_stats", "kernel_type_breakdown",
-                                 "comm_comp_overlap", "step_times", "slice_stats", "idle_time_breakdown",
-                                 "launch_summary", "cpu_annotation_breakdown", "counter_stats", "collectives",
-                                 "clock_offsets", "rank_blame", "culprits", "findings", "stragglers", "peer_diff"})
+        std::string text = sliceStatsOfBothSides(job);
+        for (const char* name :
+             {"overview", "temporal_breakdown", "kernel_stats", "kernel_type_breakdown", "comm_comp_overlap",
+              "step_times", "idle_time_breakdown", "launch_summary", "cpu_annotation_breakdown", "counter_stats",
+              "collectives", "clock_offsets", "rank_blame", "culprits", "findings", "stragglers", "peer_diff"})
             text += rowsOf(runAnalysis(name, job));
         return text;
     }
