@@ -14,11 +14,12 @@ namespace {
 
 constexpr std::size_t chartedKernels = 50;
 
-std::optional<std::size_t> findKernelRow(std::span<const KernelRow> rows, std::optional<int> rank, WorkClass workClass,
-                                         std::string_view name)
+std::optional<std::size_t> findKernelRow(std::span<const KernelRow> rows, KernelGrouping grouping,
+                                         std::optional<int> rank, WorkClass workClass, std::string_view name)
 {
     const auto found = std::find_if(rows.begin(), rows.end(), [&](const KernelRow& row) {
-        return (!row.rank || row.rank == rank) && row.workClass == workClass && row.name == name;
+        return (!row.rank || row.rank == rank) && row.name == name &&
+               (row.workClass == workClass || grouping == KernelGrouping::Annotation);
     });
     return found != rows.end() ? std::optional(std::size_t(found - rows.begin())) : std::nullopt;
 }
@@ -42,11 +43,14 @@ KernelPanel::KernelPanel(Selection& selection)
       m_grouping(choiceBox(tr("Group kernels"), {tr("By name"), tr("By operator"), tr("By input shape"),
                                                  tr("By annotation"), tr("By module")})),
       m_perRank(textButton(tr("Per rank"), tr("One row for each rank, not their sum"), true)),
+      m_hostAnnotations(textButton(toQt(hostAnnotations.title), toQt(hostAnnotations.explanation), true)),
       m_types(new BarChartView(tr("Time by kernel type"), true)), m_top(new BarChartView(tr("Top kernels"))),
       m_table(new TableView(tr("Kernel table"))), m_filter(m_table->createFilterField())
 {
     addControl(m_grouping);
     addControl(m_perRank);
+    addControl(m_hostAnnotations);
+    showAnnotationSource();
     addTrailingControl(m_filter);
     addTrailingControl(m_table->createSaveButton());
 
@@ -56,6 +60,10 @@ KernelPanel::KernelPanel(Selection& selection)
 
     connect(m_grouping, &QComboBox::currentIndexChanged, this, &KernelPanel::invalidate);
     connect(m_perRank, &QToolButton::toggled, this, &KernelPanel::invalidate);
+    connect(m_grouping, &QComboBox::currentIndexChanged, this, &KernelPanel::showAnnotationSource);
+    connect(&selection, &Selection::parametersChanged, this, &KernelPanel::showAnnotationSource);
+    connect(m_hostAnnotations, &QToolButton::clicked, this,
+            [&selection](bool isOn) { selection.setParameter(hostAnnotations, isOn ? "true" : "false"); });
     connect(m_types, &BarChartView::chosen, this, &KernelPanel::chooseCombination);
     connect(m_top, &BarChartView::chosen, this, [this](BarHit hit) {
         if (isTableCurrent())
@@ -147,11 +155,26 @@ void KernelPanel::chartShownRows()
     m_top->setData(kernelBars(rows(), m_chartedRows, m_shownOptions.grouping, shownInputs().highlight != nullptr));
 }
 
+void KernelPanel::showAnnotationSource()
+{
+    m_hostAnnotations->setVisible(options().grouping == KernelGrouping::Annotation);
+    m_hostAnnotations->setChecked(selection().inputs().parameters.flag(hostAnnotations));
+}
+
+HighlightQuery KernelPanel::queryOf(const KernelRow& row) const
+{
+    HighlightQuery ofClass = kernelGroupQuery(m_shownOptions.grouping, row.workClass, row.name, row.rank);
+    if (m_shownOptions.grouping != KernelGrouping::Annotation)
+        return ofClass;
+    const std::string annotation = row.name == noAnnotation ? "" : row.name;
+    return rowQuery(*findAnalysis("kernels_by_annotation"), shownInputs().parameters,
+                    {{"annotation", annotation}, {"rank", cellOf(row.rank)}}, ofClass.label);
+}
+
 void KernelPanel::chooseRow(std::size_t row, bool toggles)
 {
     m_chosen = rows()[row];
-    HighlightQuery query =
-        kernelGroupQuery(m_shownOptions.grouping, m_chosen->workClass, m_chosen->name, m_chosen->rank);
+    HighlightQuery query = queryOf(*m_chosen);
     m_chosenRecipe = query.recipe;
     if (toggles)
         selection().toggleHighlight(std::move(query));
@@ -174,19 +197,21 @@ void KernelPanel::showChoice()
     if (!isOurs)
         m_table->showChosenRow(std::nullopt);
     else if (isTableCurrent())
-        m_table->showChosenRow(findKernelRow(rows(), m_chosen->rank, m_chosen->workClass, m_chosen->name));
+        m_table->showChosenRow(
+            findKernelRow(rows(), m_shownOptions.grouping, m_chosen->rank, m_chosen->workClass, m_chosen->name));
 }
 
 void KernelPanel::markCurrentSlice()
 {
     m_marker.start(
         [job = selection().job(), current = selection().current(), answer = m_answer,
-         grouping = m_shownOptions.grouping](const Execution&) {
+         grouping = m_shownOptions.grouping, source = annotationSourceIn(shownInputs().parameters)](const Execution&) {
             std::optional<std::size_t> row;
             const Rank* rank = current ? job->findRank(current->rank)->data.get() : nullptr;
             if (rank != nullptr && rank->role(current->slice) == Role::Work) {
-                KernelGrouper grouper(*rank, grouping);
-                row = findKernelRow(answer->rows.as<KernelRow>(), current->rank, rank->typeOf(current->slice).workClass,
+                KernelGrouper grouper(*rank, grouping, source);
+                row = findKernelRow(answer->rows.as<KernelRow>(), grouping, current->rank,
+                                    rank->typeOf(current->slice).workClass,
                                     grouper.nameOf(grouper.groupOf(current->slice)));
             }
             return std::pair(answer, row);

@@ -34,6 +34,8 @@ protected:
 private:
     std::span<const KernelRow> rows() const { return m_answer->rows.as<KernelRow>(); }
     bool isTableCurrent() const;
+    void showAnnotationSource();
+    HighlightQuery queryOf(const KernelRow& row) const;
     void chooseRow(std::size_t row, bool toggles);
     void chooseCombination(BarHit hit);
     void chartShownRows();
@@ -42,6 +44,7 @@ private:
 
     QComboBox* m_grouping;
     QToolButton* m_perRank;
+    QToolButton* m_hostAnnotations;
     BarChartView* m_types;
     BarChartView* m_top;
     TableView* m_table;

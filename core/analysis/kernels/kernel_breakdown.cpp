@@ -36,17 +36,8 @@ struct RankKernels {
 RankKernels kernelsOfRank(const ScopedRank& scoped, const AnalysisContext& context)
 {
     const RankHighlight* own = highlightOf(context.highlight, scoped);
-    return {classTimes(scoped, own), kernelGroups(scoped, groupingIn(context.parameters), own)};
-}
-
-void appendKernelRows(std::vector<KernelRow>& rows, std::optional<int> rank, const std::vector<KernelGroup>& groups)
-{
-    Total sum;
-    for (const KernelGroup& group : groups)
-        sum += group.stats.total;
-    for (const KernelGroup& group : groups)
-        rows.push_back({figuresOf(group.stats), rank, group.workClass, group.name, group.litTime,
-                        percentOf(group.stats.total, sum).value_or(0)});
+    return {classTimes(scoped, own),
+            kernelGroups(scoped, groupingIn(context.parameters), own, annotationSourceIn(context.parameters))};
 }
 
 std::vector<std::string_view> wordsOf(std::string_view name)
@@ -131,35 +122,67 @@ Bars timeByType(const ClassTimes& times, bool hasHighlight)
 
 std::vector<KernelRow> kernelRows(const Parts<RankKernels>& parts, AnalysisContext& context)
 {
+    const KernelGrouping grouping = groupingIn(context.parameters);
     ClassTimes times;
     std::vector<KernelRow> rows;
     std::vector<std::vector<KernelGroup>> toMerge;
     for (const auto& [rank, own] : parts) {
         times += own.times;
         if (context.parameters.flag(kernelsPerRank))
-            appendKernelRows(rows, rank.number, own.groups);
+            std::ranges::move(rowsOfGroups(own.groups, grouping, rank.number), std::back_inserter(rows));
         else
             toMerge.push_back(std::move(own.groups));
     }
-    appendKernelRows(rows, std::nullopt, mergeKernelGroups(toMerge));
-    labelRows(rows, groupingIn(context.parameters));
+    std::ranges::move(rowsOfGroups(mergeKernelGroups(toMerge), grouping, std::nullopt), std::back_inserter(rows));
+    labelRows(rows, grouping);
     context.charts.emplace_back(timeByType(times, context.highlight != nullptr));
     return largestFirst(std::move(rows), &KernelRow::total);
 }
 
 Matches workOfKernelRows(const ScopedRank& scoped, const RowRequest& request)
 {
-    KernelGrouper grouper(scoped.rank(), groupingIn(request.parameters));
+    KernelGrouper grouper(scoped.rank(), groupingIn(request.parameters), annotationSourceIn(request.parameters));
     Matches found;
     scoped.forEachWork([&](SliceId work, TimeRange) {
-        if (scoped.rank().typeOf(work).workClass != WorkClass::Other &&
-            request.filter.wants("name", grouper.nameOf(grouper.groupOf(work))))
+        if (grouper.takes(work) && request.filter.wants("name", grouper.nameOf(grouper.groupOf(work))))
             found.slices.push_back(work);
     });
     return found;
 }
 
 } // namespace
+
+AnnotationSource annotationSourceIn(const Parameters& parameters)
+{
+    return parameters.flag(hostAnnotations) ? AnnotationSource::Launch : AnnotationSource::Stream;
+}
+
+std::vector<KernelRow> rowsOfGroups(const std::vector<KernelGroup>& groups, KernelGrouping grouping,
+                                    std::optional<int> rank)
+{
+    std::vector<KernelRow> rows;
+    std::vector<DurationStats> stats;
+    std::unordered_map<std::string_view, std::size_t> rowOfAnnotation;
+    Total sum;
+    for (const KernelGroup& group : groups) {
+        const std::size_t at = grouping == KernelGrouping::Annotation
+                                   ? rowOfAnnotation.try_emplace(group.name, rows.size()).first->second
+                                   : rows.size();
+        if (at == rows.size()) {
+            rows.push_back({{}, rank, group.workClass, group.name});
+            stats.emplace_back();
+        }
+        stats[at].add(group.stats);
+        rows[at].times[std::size_t(group.workClass)] = group.stats.total;
+        rows[at].litTimes[std::size_t(group.workClass)] = group.litTime;
+        sum += group.stats.total;
+    }
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+        static_cast<DurationFigures&>(rows[at]) = figuresOf(stats[at]);
+        rows[at].share = percentOf(stats[at].total, sum).value_or(0);
+    }
+    return largestFirst(std::move(rows), &KernelRow::total);
+}
 
 Parameters withKernelSettings(Parameters others, const KernelBreakdownOptions& options, std::string_view filter)
 {
@@ -186,16 +209,19 @@ Bars kernelBars(std::span<const KernelRow> rows, std::span<const std::uint32_t> 
                .hasHighlight = hasHighlight};
     for (const Swatch swatch : {Swatch::Computation, Swatch::Communication, Swatch::Memory})
         chart.series.push_back({std::string(titleOf(swatch)), swatch});
+    if (std::ranges::any_of(rows, [](const KernelRow& row) { return row.times[std::size_t(WorkClass::Other)] > 0; }))
+        chart.series.push_back({std::string(titleOf(Swatch::OtherWork)), Swatch::OtherWork});
     for (const std::uint32_t index : chosen) {
         const KernelRow& row = rows[index];
         Bar& bar = chart.bars.emplace_back(Bar{(row.rank ? rankTitle(*row.rank) + " · " : "") + row.label,
-                                               std::vector<double>(3),
+                                               {},
                                                {{"name", row.name}, {"rank", cellOf(row.rank)}},
                                                formatDuration(double(row.total)),
-                                               printable(row.name),
-                                               std::vector<double>(3)});
-        bar.values[std::size_t(row.workClass)] = double(row.total);
-        bar.lit[std::size_t(row.workClass)] = double(row.litTime);
+                                               printable(row.name)});
+        for (std::size_t series = 0; series < chart.series.size(); ++series) {
+            bar.values.push_back(double(row.times[series]));
+            bar.lit.push_back(double(row.litTimes[series]));
+        }
     }
     return chart;
 }
@@ -233,7 +259,7 @@ Analysis kernelsAnalysis()
                     {&R::mean, "mean_us", "Mean", Unit::Time},
                     {&R::max, "max_us", "Max", Unit::Time},
                     {&R::deviation, "stddev_us", "Deviation", Unit::Time}},
-        .parameters = {&groupKernelsBy, &kernelsPerRank, &kernelNameFilter},
+        .parameters = {&groupKernelsBy, &kernelsPerRank, &kernelNameFilter, &hostAnnotations},
         .rows = merged(kernelsOfRank, kernelRows),
         .stored = {classTimesPartial, kernelGroupsPartial},
         .page = {Topic::Headline, "Kernels"},
@@ -243,7 +269,10 @@ Analysis kernelsAnalysis()
                 return std::vector<Chart>{kernelRanking(rows, context.parameters, context.highlight != nullptr)};
             },
         .slicesOf = workOfKernelRows,
-        .isLit = [](const R& row, const LitSlices&) { return row.litTime > 0; }};
+        .isLit =
+            [](const R& row, const LitSlices&) {
+                return std::ranges::any_of(row.litTimes, [](Total time) { return time > 0; });
+            }};
     analysis.suitsReport = [](const Job& job) { return !job.worksOnHosts(); };
     return analysis;
 }

@@ -8,6 +8,12 @@ namespace traceloom {
 
 // The view "kernels". Its charts are the time by type, and a ranking of its rows.
 
+inline constexpr Parameter hostAnnotations{
+    "host_annotations", "Host annotations", Parameter::Kind::Flag, "false",
+    "Count work for the annotation around its launch, not for the one on its stream"};
+
+AnnotationSource annotationSourceIn(const Parameters& parameters);
+
 struct KernelBreakdownOptions {
     KernelGrouping grouping = KernelGrouping::Name;
     bool isPerRank = false;
@@ -16,15 +22,22 @@ struct KernelBreakdownOptions {
 // `others` with the settings of the view. The filter narrows its ranking.
 Parameters withKernelSettings(Parameters others, const KernelBreakdownOptions& options, std::string_view filter = {});
 
-// The largest total comes first.
+// The largest total comes first. An annotation has one row, and any other name one for each class of its work.
 struct KernelRow : DurationFigures {
-    std::optional<int> rank; // unset where it sums all ranks in scope
-    WorkClass workClass = WorkClass::Computation;
+    using TimeOfClass = std::array<Total, std::size_t(WorkClass::None)>;
+
+    std::optional<int> rank;                      // unset where it sums all ranks in scope
+    WorkClass workClass = WorkClass::Computation; // that with the most time
     std::string name;
-    Total litTime;
+    TimeOfClass times;
+    TimeOfClass litTimes;
     double share = 0;  // in percent of the summed durations of its rank, or of all
     std::string label; // the short name, with a word of the full one where several shorten alike
 };
+
+// Takes the groups with the largest total first. The rows have no labels yet.
+std::vector<KernelRow> rowsOfGroups(const std::vector<KernelGroup>& groups, KernelGrouping grouping,
+                                    std::optional<int> rank);
 
 // "Kernel", "Operator" and so on.
 std::string_view groupTitle(KernelGrouping grouping);

@@ -1,6 +1,7 @@
 #include "core/analysis/kernels/kernel_groups.h"
 
 #include "core/analysis/highlight/highlight.h"
+#include "core/analysis/kernels/stream_annotations.h"
 
 #include <algorithm>
 #include <map>
@@ -11,7 +12,7 @@ namespace {
 
 std::string_view ownerlessName(KernelGrouping grouping)
 {
-    return grouping == KernelGrouping::Annotation ? "(no annotation)"
+    return grouping == KernelGrouping::Annotation ? noAnnotation
            : grouping == KernelGrouping::Module   ? "(no module)"
                                                   : "(no operator)";
 }
@@ -23,16 +24,21 @@ void sortByTotal(std::vector<KernelGroup>& groups)
     });
 }
 
-std::vector<KernelGroup> groupWork(const ScopedRank& scoped, KernelGrouping grouping, const RankHighlight* highlight)
+// Some profilers, such as Nsight Systems, never repeat the host's annotations on the streams.
+bool mayAnnotateStreams(const Rank& rank)
 {
-    constexpr std::size_t classCount = 3;
+    return rank.info.recordsLaunches || std::ranges::count(rank.types, Role::DeviceAnnotation, &SliceType::role) > 0;
+}
+
+std::vector<KernelGroup> groupWork(const ScopedRank& scoped, KernelGrouper grouper, const RankHighlight* highlight)
+{
+    constexpr auto classCount = std::size_t(WorkClass::None);
     const Rank& rank = scoped.rank();
-    KernelGrouper grouper(rank, grouping);
     std::vector<KernelGroup> groups;
     scoped.forEachWork([&](SliceId slice, TimeRange range) {
-        const WorkClass workClass = rank.typeOf(slice).workClass;
-        if (workClass == WorkClass::Other)
+        if (!grouper.takes(slice))
             return;
+        const WorkClass workClass = rank.typeOf(slice).workClass;
         const StringId id = grouper.groupOf(slice);
         const std::size_t at = id * classCount + std::size_t(workClass);
         if (at >= groups.size())
@@ -68,7 +74,7 @@ std::vector<std::vector<KernelGroup>> groupWorkOfSteps(const ScopedRank& scoped)
 
 } // namespace
 
-KernelGrouper::KernelGrouper(const Rank& rank, KernelGrouping grouping)
+KernelGrouper::KernelGrouper(const Rank& rank, KernelGrouping grouping, AnnotationSource source)
     : m_rank(rank), m_grouping(grouping), m_ownerless(m_names.intern(ownerlessName(grouping))),
       m_byType(rank.types.size())
 {
@@ -78,10 +84,14 @@ KernelGrouper::KernelGrouper(const Rank& rank, KernelGrouping grouping)
                                                                     : type.role == Role::Operator;
         m_isOwnerType.push_back(isOwner ? 1 : 0);
     }
+    if (grouping == KernelGrouping::Annotation && source == AnnotationSource::Stream && mayAnnotateStreams(rank))
+        m_streamAnnotations = streamAnnotationsOf(rank);
 }
 
 SliceId KernelGrouper::ownerOf(SliceId work) const
 {
+    if (!m_streamAnnotations.empty())
+        return m_streamAnnotations[work];
     SliceId slice = m_rank.launch[work];
     while (slice != noSlice && m_isOwnerType[m_rank.type[slice]] == 0)
         slice = m_rank.parent[slice];
@@ -93,7 +103,9 @@ StringId KernelGrouper::groupOfType(TypeId type)
     std::optional<StringId>& group = m_byType[type];
     if (!group) {
         const SliceType& own = m_rank.types[type];
-        group = m_names.intern(m_rank.strings[m_grouping == KernelGrouping::Module ? own.module : own.frame]);
+        group = m_names.intern(m_rank.strings[m_grouping == KernelGrouping::Module ? own.module
+                                              : own.role == Role::DeviceAnnotation ? own.name
+                                                                                   : own.frame]);
     }
     return *group;
 }
@@ -115,10 +127,12 @@ StringId KernelGrouper::groupOf(SliceId work)
     return entry->second;
 }
 
-std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGrouping grouping, const RankHighlight* highlight)
+std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGrouping grouping, const RankHighlight* highlight,
+                                      AnnotationSource source)
 {
-    return grouping == KernelGrouping::Name && highlight == nullptr ? kernelGroupsPartial(scoped)
-                                                                    : groupWork(scoped, grouping, highlight);
+    return grouping == KernelGrouping::Name && highlight == nullptr
+               ? kernelGroupsPartial(scoped)
+               : groupWork(scoped, {scoped.rank(), grouping, source}, highlight);
 }
 
 std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGroup>> ofRanks)
@@ -140,7 +154,10 @@ std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGro
 
 const Partial<std::vector<KernelGroup>> kernelGroupsPartial{
     .key = "kernel_groups",
-    .ofSlices = [](const ScopedRank& scoped) { return groupWork(scoped, KernelGrouping::Name, nullptr); },
+    .ofSlices =
+        [](const ScopedRank& scoped) {
+            return groupWork(scoped, {scoped.rank(), KernelGrouping::Name}, nullptr);
+        },
     .ofSlicesByStep = groupWorkOfSteps,
     .joinSteps = [](auto steps, const auto&) { return std::optional(mergeKernelGroups(steps)); },
     .isSound =

@@ -9,11 +9,21 @@ namespace traceloom {
 
 enum class KernelGrouping : std::uint8_t { Name, Operator, InputShape, Annotation, Module };
 
-// Names the group of a piece of work: by its own name, or by what stands above its launch.
+// Which annotation a piece of work counts for: the innermost around its launch, or the shortest on its stream.
+enum class AnnotationSource : std::uint8_t { Launch, Stream };
+
+inline constexpr std::string_view noAnnotation = "(no annotation)";
+
+// Names the group of a piece of work: by its own name, or by what stands above it or its launch.
 class KernelGrouper {
 public:
-    KernelGrouper(const Rank& rank, KernelGrouping grouping);
+    KernelGrouper(const Rank& rank, KernelGrouping grouping, AnnotationSource source = AnnotationSource::Launch);
 
+    // An annotation has all of its work. The other groups leave out the class Other.
+    bool takes(SliceId work) const
+    {
+        return m_grouping == KernelGrouping::Annotation || m_rank.typeOf(work).workClass != WorkClass::Other;
+    }
     // Equal names have equal ids.
     StringId groupOf(SliceId work);
     std::string_view nameOf(StringId group) const { return m_names[group]; }
@@ -27,6 +37,7 @@ private:
     StringPool m_names;
     StringId m_ownerless;
     std::vector<char> m_isOwnerType;
+    std::vector<SliceId> m_streamAnnotations; // empty unless they are the owners
     std::vector<std::optional<StringId>> m_byType;
     std::unordered_map<std::uint64_t, StringId> m_byTypeAndArgs;
 };
@@ -47,9 +58,10 @@ auto fieldsOf(MaybeConst<KernelGroup> auto& it)
 
 struct RankHighlight;
 
-// Computation, communication and memory work by class and group, the largest total first.
+// Work by class and group, the largest total first.
 std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGrouping grouping = KernelGrouping::Name,
-                                      const RankHighlight* highlight = nullptr);
+                                      const RankHighlight* highlight = nullptr,
+                                      AnnotationSource source = AnnotationSource::Launch);
 std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGroup>> ofRanks);
 
 // What the groups by name come from without a highlight.

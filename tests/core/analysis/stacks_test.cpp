@@ -3,6 +3,7 @@
 #include "core/analysis/idle/idle_gap.h"
 #include "core/analysis/kernels/kernel_breakdown.h"
 #include "core/analysis/overview/slice_facts.h"
+#include "core/analysis/registry.h"
 #include "core/analysis/stacks/flame_graph.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
@@ -36,7 +37,9 @@ class StacksTest : public QObject {
 
     static std::vector<KernelRow> kernelRowsOf(const Job& job, KernelGrouping grouping = KernelGrouping::Name)
     {
-        const Answer answer = answerOf(*findView("kernels"), {job, {}, withKernelSettings({}, {grouping}), {}});
+        Parameters parameters = withKernelSettings({}, {grouping});
+        parameters.set(hostAnnotations, "true");
+        const Answer answer = answerOf(*findView("kernels"), {job, {}, parameters, {}});
         const std::span<const KernelRow> rows = answer.rows.as<KernelRow>();
         return {rows.begin(), rows.end()};
     }
