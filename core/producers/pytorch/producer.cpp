@@ -2,6 +2,8 @@
 #include "core/base/text.h"
 #include "core/producers/pytorch/pytorch.h"
 
+#include <utility>
+
 namespace traceloom::pytorch {
 namespace {
 
@@ -31,6 +33,23 @@ void dropUntimedSlices(RankBuilder& draft, std::vector<Diagnostic>& diagnostics)
          {.excerpt = printable(rank.name(untimed.front()))}});
 }
 
+// The exporter in Python may write "[memory]" and its like as spans that last until the recording ends.
+void dropDurationsOfInstants(RankBuilder& draft, std::vector<Diagnostic>& diagnostics)
+{
+    Rank& rank = draft.draft();
+    Tally spans;
+    for (const SliceId row :
+         draft.rowsOfTypes(rank.typesWhere([](const SliceType&type, auto) { return type.role == Role::Instant; }))) {
+        if (std::exchange(rank.duration[row], 0) != 0)
+            spans.add([&] { return Place{.excerpt = printable(rank.name(row))}; });
+    }
+    if (spans.count > 0)
+        diagnostics.push_back({Severity::Info, "instants-with-duration",
+                               "Ignored the duration of " + counted(spans.count, "instant event") +
+                                   ", which PyTorch's exporter in Python writes as spans.",
+                               spans.count, spans.first});
+}
+
 // "<built-in method relu of type object at 0x7f01>" is the same function on every rank.
 void dropAddressesFromFrames(Rank& rank)
 {
@@ -44,6 +63,7 @@ void dropAddressesFromFrames(Rank& rank)
 void prepareFile(RankBuilder& draft, ImportOutput& file)
 {
     readHeader(draft, file);
+    dropDurationsOfInstants(draft, file.diagnostics);
     countMemory(draft);
     dropUntimedSlices(draft, file.diagnostics);
     dropAddressesFromFrames(draft.draft());
