@@ -173,10 +173,17 @@ void writeNsightSample(const QString& path, int rounds, const std::string& extra
             i + 1 AS correlationId FROM calls;
         CREATE TABLE NVTX_EVENTS AS SELECT at AS start, at + 100 AS "end", id + 5 AS globalTid, 59 AS eventType, 4 AS textId FROM calls;)" +
                             extraSql;
+    writeDatabase(path, sql);
+}
+
+void writeDatabase(const QString& path, const std::string& sql, bool leavesLog)
+{
     sqlite3* connection = nullptr;
     sqlite3_open(path.toUtf8().constData(), &connection);
     const std::unique_ptr<sqlite3, int (*)(sqlite3*)> owner(connection, sqlite3_close);
-    if (sqlite3_exec(connection, sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK)
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, int(leavesLog), nullptr);
+    if (sqlite3_exec(connection, ((leavesLog ? "PRAGMA journal_mode = WAL;" : "") + sql).c_str(), nullptr, nullptr,
+                     nullptr) != SQLITE_OK)
         throw std::runtime_error(sqlite3_errmsg(connection));
 }
 

@@ -3,6 +3,7 @@
 #include <QString>
 
 #include <string>
+#include <vector>
 
 namespace traceloom::test {
 
@@ -18,8 +19,31 @@ std::string xplaneSample(int rounds);
 std::string foldedSample(int rounds);
 // Two processes, 11 on GPU 1 and 12 on GPU 0, that use the same correlations. `extraSql` runs last.
 void writeNsightSample(const QString& path, int rounds, const std::string& extraSql = {});
+// Runs the statements in a new database. With `leavesLog`, their rows stay in its write-ahead log.
+void writeDatabase(const QString& path, const std::string& sql, bool leavesLog = false);
 // Two ranks, whose clock has 3 ticks a nanosecond. Rank 0 sends before rank 1 receives, and then both reduce.
 // Returns the anchor, or nothing if the build lacks libotf2.
 QString writeOtf2Sample(const QString& folder, int rounds);
+
+// A region "MPI_Call" of 1 µs with one record. The operation is an OTF2_CollectiveOp.
+struct MpiCall {
+    enum Kind : std::uint8_t { Collective, Request, Completion, Send, Receive };
+
+    Kind kind = Collective;
+    int operation = 0;
+    std::uint64_t sent = 0;
+    std::uint64_t received = 0;
+    std::uint64_t request = 0;
+    std::uint32_t peer = 0; // or root
+};
+struct Otf2Job {
+    std::string name = "run";
+    std::string creator;
+    std::vector<std::vector<MpiCall>> callsOfRanks; // each 2 µs after the one before, on one communicator
+    std::vector<std::uint64_t> members;             // of that; empty for all ranks
+    std::uint64_t date = 0;                         // in Unix nanoseconds
+};
+// Returns the anchor, or nothing if the build lacks libotf2.
+QString writeOtf2Job(const QString& folder, const Otf2Job& job);
 
 } // namespace traceloom::test

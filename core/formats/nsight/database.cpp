@@ -9,6 +9,9 @@
 namespace traceloom {
 namespace {
 
+constexpr std::string_view logEnding = "-wal";
+constexpr const char* adviceOnLogs = "Unpack the database, and keep the file that ends in “-wal” beside it";
+
 std::string sqlName(std::string_view name)
 {
     std::string text = "\"";
@@ -17,20 +20,30 @@ std::string sqlName(std::string_view name)
     return text + '"';
 }
 
-// Empty unless the file itself is the database, and not its packed form.
-std::string uriOf(const std::string& file)
+// And not its packed form.
+bool isDatabaseFile(const std::filesystem::path& path)
 {
-    const std::filesystem::path path = pathFromText(file);
     std::error_code error;
     std::string magic(sqliteMagic.size(), ' ');
-    if (!std::filesystem::is_regular_file(path, error) ||
-        !std::ifstream(path, std::ios::binary).read(magic.data(), std::ssize(magic)) || magic != sqliteMagic)
-        return {};
-    const std::string whole = portableText(std::filesystem::absolute(path, error));
+    return std::filesystem::is_regular_file(path, error) &&
+           std::ifstream(path, std::ios::binary).read(magic.data(), std::ssize(magic)) && magic == sqliteMagic;
+}
+
+bool hasLogWithPages(std::filesystem::path database)
+{
+    constexpr std::uintmax_t headerBytes = 32;
+    std::error_code error;
+    const std::uintmax_t size = std::filesystem::file_size(database += logEnding, error);
+    return !error && size > headerBytes;
+}
+
+std::string uriOf(const std::filesystem::path& path)
+{
+    const std::string whole = portableText(path);
     std::string uri = whole.starts_with('/') ? "file://" : "file:///";
     for (const char c : whole)
         uri += c == '?' ? "%3f" : c == '#' ? "%23" : c == '%' ? "%25" : std::string(1, c);
-    return uri + "?immutable=1";
+    return uri;
 }
 
 } // namespace
@@ -53,19 +66,10 @@ std::string_view SqlRow::text(int column) const
 
 Database::Database(InputWindow& input, ImportOutput& out) : m_out(out), m_connection(nullptr, sqlite3_close)
 {
-    const std::string uri = uriOf(out.file());
-    sqlite3* connection = nullptr;
-    int status = sqlite3_open_v2(uri.empty() ? ":memory:" : uri.c_str(), &connection,
-                                 SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
-    m_connection.reset(connection);
-    if (status == SQLITE_OK && uri.empty()) {
-        input.fillWhole();
-        const auto size = std::ssize(input.view());
-        status = sqlite3_deserialize(connection, "main", reinterpret_cast<unsigned char*>(input.data()), size, size,
-                                     SQLITE_DESERIALIZE_READONLY);
-    }
-    if (status != SQLITE_OK)
+    const std::filesystem::path path = pathFromText(out.file());
+    if (const int status = isDatabaseFile(path) ? openFile(path) : openBytes(input); status != SQLITE_OK)
         throw ReadError(std::string("SQLite cannot open it: ") + sqlite3_errstr(status));
+    sqlite3* const connection = m_connection.get();
     sqlite3_db_config(connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
     // Only so does SQLite read a file that is shorter than its header says. The connection still cannot write.
     sqlite3_db_config(connection, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr);
@@ -75,6 +79,50 @@ Database::Database(InputWindow& input, ImportOutput& out) : m_out(out), m_connec
         throw ReadError("its list of tables is damaged (" + fault + ")");
     if (!fault.empty())
         out.reportCut("its list of tables is damaged (" + fault + ")");
+}
+
+int Database::connect(const std::string& uri)
+{
+    sqlite3* connection = nullptr;
+    const int status = sqlite3_open_v2(uri.c_str(), &connection,
+                                       SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
+    m_connection.reset(connection);
+    return status;
+}
+
+int Database::openFile(const std::filesystem::path& path)
+{
+    std::error_code error;
+    const std::filesystem::path target = std::filesystem::canonical(path, error); // the log lies beside that
+    if (error || !hasLogWithPages(target))
+        return connect(uriOf(std::filesystem::absolute(path, error)) + "?immutable=1");
+    // An immutable database ignores its log. In the exclusive mode SQLite indexes the log in memory and not in a file,
+    // and without locks that mode needs no right to write.
+    const char* const withoutLocks = sqlite3_vfs_find("unix-none") != nullptr ? "unix-none" : "win32-none";
+    if (const int status = connect(uriOf(target) + "?vfs=" + withoutLocks); status != SQLITE_OK)
+        return status;
+    sqlite3_db_config(m_connection.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    return sqlite3_exec(m_connection.get(), "PRAGMA locking_mode = EXCLUSIVE", nullptr, nullptr, nullptr);
+}
+
+int Database::openBytes(InputWindow& input)
+{
+    constexpr std::size_t writeVersion = 18, readVersion = 19; // in the header: 2 with a log, 1 without
+    input.fillWhole();
+    if (input.view().size() > readVersion && input.view()[readVersion] == 2) {
+        // SQLite opens no database in memory that asks for a log.
+        input.data()[writeVersion] = input.data()[readVersion] = 1;
+        if (hasLogWithPages(pathFromText(m_out.file()).replace_extension()))
+            m_out.diagnostics.push_back({Severity::Warning, "unread-log",
+                                         "Its newest rows may lie in a write-ahead log, which cannot be read with a "
+                                         "packed database. Totals lack them. " +
+                                             std::string(adviceOnLogs) + "."});
+    }
+    if (const int status = connect(":memory:"); status != SQLITE_OK)
+        return status;
+    const auto size = std::ssize(input.view());
+    return sqlite3_deserialize(m_connection.get(), "main", reinterpret_cast<unsigned char*>(input.data()), size, size,
+                               SQLITE_DESERIALIZE_READONLY);
 }
 
 std::string Database::run(const std::string& sql, const Visit& visit)
@@ -97,7 +145,7 @@ std::set<std::string> Database::columnsOf(const std::string& table)
     return columns;
 }
 
-void Database::forEachRow(const std::string& table, std::initializer_list<const char*> columns, const Visit& visit)
+void Database::forEachRow(const std::string& table, const std::vector<const char*>& columns, const Visit& visit)
 {
     if (!has(table))
         return;
@@ -118,6 +166,16 @@ void Database::countUnreadEvents()
                 m_out.omissions.passOver("row", "of the table " + printable(table), row[0]);
             });
     }
+}
+
+void refuseWriteAheadLog(const std::string& file, std::string_view firstBytes)
+{
+    if (!firstBytes.starts_with("\x37\x7f\x06\x82") && !firstBytes.starts_with("\x37\x7f\x06\x83"))
+        return;
+    if (file.ends_with(logEnding) && isDatabaseFile(pathFromText(file.substr(0, file.size() - logEnding.size()))))
+        throw NotATrace("it is the write-ahead log of the database beside it, and is read with that");
+    throw ReadError("it is the write-ahead log of an SQLite database, which lacks the rows in it. " +
+                    std::string(adviceOnLogs));
 }
 
 } // namespace traceloom

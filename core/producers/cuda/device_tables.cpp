@@ -40,21 +40,76 @@ StreamIds findStreams(Rank& rank, std::optional<StringId> key)
     return ids;
 }
 
+// XLA writes a text such as "kind:Unknown size:655360 async:1".
+std::optional<double> bytesOfCopy(const Rank& rank, SliceId work)
+{
+    if (const std::optional<std::string> bytes = rank.arg(work, "bytes"))
+        return parseReal(*bytes);
+    const std::string details =
+        rank.arg(work, "memcpy_details").value_or(rank.arg(work, "memset_details").value_or(""));
+    for (const std::string_view part : split(details, ' ')) {
+        if (part.starts_with("size:") || part.starts_with("num_bytes:"))
+            return parseReal(part.substr(part.find(':') + 1));
+    }
+    return std::nullopt;
+}
+
+std::string_view kindOfCopy(std::string_view name, std::string_view category)
+{
+    // By the names of XLA and of AMD's runtime.
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kinds{{{"MemcpyH2D", "Memcpy HtoD"},
+                                                                                  {"MemcpyD2H", "Memcpy DtoH"},
+                                                                                  {"MemcpyD2D", "Memcpy DtoD"},
+                                                                                  {"MemcpyP2P", "Memcpy PtoP"},
+                                                                                  {"CopyHostToDevice", "Memcpy HtoD"},
+                                                                                  {"CopyDeviceToHost", "Memcpy DtoH"},
+                                                                                  {"CopyDeviceToDevice", "Memcpy DtoD"},
+                                                                                  {"Memset", "Memset"},
+                                                                                  {"FillBuffer", "Memset"}}};
+    if (category == "gpu_memset")
+        return "Memset";
+    const auto known = std::ranges::find_if(kinds, [&](const auto& entry) { return name.starts_with(entry.first); });
+    return known != kinds.end() ? known->second : name.starts_with("Memcpy") ? name.substr(0, 11) : "Memcpy Unknown";
+}
+
 // PyTorch gives a copy's rate, or else no size that can be trusted.
 void findCopies(Rank& rank, bool trustsSizes)
 {
     for (SliceId work = 0; work < rank.meaning.streams.ofSlice.size(); ++work) {
         if (rank.typeOf(work).workClass != WorkClass::Memory)
             continue;
-        const auto bytes = trustsSizes ? parseReal(rank.arg(work, "bytes").value_or("")) : std::nullopt;
+        const std::optional<double> bytes = trustsSizes ? bytesOfCopy(rank, work) : std::nullopt;
         const double rate = bytes ? *bytes / double(std::max<Nanos>(rank.duration[work], 1))
                                   : parseReal(rank.arg(work, "memory bandwidth (GB/s)").value_or("")).value_or(0);
-        const std::string_view name = rank.name(work);
-        const std::string_view kind = rank.strings[rank.typeOf(work).category] == "gpu_memset" ? "Memset"
-                                      : name.starts_with("Memcpy")                             ? name.substr(0, 11)
-                                                                                               : "Memcpy Unknown";
+        const std::string_view kind = kindOfCopy(rank.name(work), rank.strings[rank.typeOf(work).category]);
         if (rate > 0)
             rank.meaning.copies.push_back({work, rank.strings.intern(kind), rate});
+    }
+}
+
+// Places among the synchronisations, by the launch id of the event's record.
+using AwaitedRecords = std::unordered_multimap<std::int64_t, std::size_t>;
+
+void findEventRecords(Rank& rank, AwaitedRecords awaiting)
+{
+    const auto processOf = [&](SliceId slice) -> const std::string& {
+        return rank.tracks[rank.trackOf(slice)].process;
+    };
+    for (SliceId call = 0; call < rank.size() && !awaiting.empty(); ++call) {
+        const std::optional<std::int64_t> id = rank.role(call) == Role::ApiCall ? rank.launchId(call) : std::nullopt;
+        if (!id)
+            continue;
+        for (auto [entry, last] = awaiting.equal_range(*id); entry != last;) {
+            Synchronisation& wait = rank.meaning.synchronisations[entry->second];
+            // Each process counts its own calls.
+            if (const SliceId asker = rank.launch[wait.marker];
+                asker != noSlice && processOf(asker) != processOf(call)) {
+                ++entry;
+                continue;
+            }
+            wait.eventRecord = call;
+            entry = awaiting.erase(entry);
+        }
     }
 }
 
@@ -67,7 +122,7 @@ void findSynchronisations(Rank& rank, const StreamIds& streamIds)
     });
     const std::optional<StringId> recordKey = rank.strings.find("wait_on_cuda_event_record_corr_id");
     std::vector<Synchronisation>& found = rank.meaning.synchronisations;
-    std::unordered_multimap<std::int64_t, std::size_t> awaiting; // by the launch id of the event's record
+    AwaitedRecords awaiting;
     for (SliceId marker = 0; marker < rank.meaning.streams.ofSlice.size(); ++marker) {
         if (isWait[rank.type[marker]] == 0)
             continue;
@@ -75,21 +130,15 @@ void findSynchronisations(Rank& rank, const StreamIds& streamIds)
         const std::optional<std::int64_t> record = rank.integerArg(marker, recordKey);
         if (!record || *record < 0)
             continue;
-        const std::string& device = rank.meaning.streams[rank.meaning.streams.of(marker)].device;
+        const std::string device =
+            rank.arg(marker, "wait_on_device").value_or(rank.meaning.streams[rank.meaning.streams.of(marker)].device);
         if (const auto stream = streamIds.find({device, rank.arg(marker, "wait_on_stream").value_or("")});
             stream != streamIds.end()) {
             found.back().eventStream = stream->second;
             awaiting.emplace(*record, found.size() - 1);
         }
     }
-    for (SliceId call = 0; call < rank.size() && !awaiting.empty(); ++call) {
-        if (const std::optional<std::int64_t> id =
-                rank.role(call) == Role::ApiCall ? rank.launchId(call) : std::nullopt) {
-            const auto [first, last] = awaiting.equal_range(*id);
-            std::for_each(first, last, [&](const auto& entry) { found[entry.second].eventRecord = call; });
-            awaiting.erase(first, last);
-        }
-    }
+    findEventRecords(rank, std::move(awaiting));
 }
 
 } // namespace
