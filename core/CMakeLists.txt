@@ -30,7 +30,7 @@ if(TARGET otf2::otf2)
     target_compile_definitions(traceloom_formats PUBLIC TRACELOOM_HAS_OTF2)
 else()
     set_source_files_properties(formats/otf2/otf2_definitions.cpp formats/otf2/otf2_events.cpp
-        PROPERTIES HEADER_FILE_ONLY ON)
+        formats/otf2/otf2_exchanges.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
 # The hash that keys stored summaries is alone in its file, so that a change to the core compiles only that besides.

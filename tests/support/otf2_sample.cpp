@@ -1,6 +1,7 @@
 #include "tests/support/format_samples.h"
 
 #include <array>
+#include <numeric>
 
 #ifdef TRACELOOM_HAS_OTF2
 #include <otf2/otf2.h>
@@ -61,27 +62,92 @@ void writeDefinitions(OTF2_GlobalDefWriter* out)
     OTF2_GlobalDefWriter_WriteMetricClass(out, 0, 1, &member, OTF2_METRIC_SYNCHRONOUS, OTF2_RECORDER_KIND_CPU);
 }
 
+void writeCalls(OTF2_EvtWriter* out, const std::vector<MpiCall>& calls)
+{
+    std::uint64_t at = 0;
+    for (const MpiCall& call : calls) {
+        const auto operation = OTF2_CollectiveOp(call.operation);
+        OTF2_EvtWriter_Enter(out, nullptr, at, 0);
+        at += 1000;
+        if (call.kind == MpiCall::Collective)
+            OTF2_EvtWriter_MpiCollectiveEnd(out, nullptr, at, operation, 0, call.peer, call.sent, call.received);
+        else if (call.kind == MpiCall::Request)
+            OTF2_EvtWriter_NonBlockingCollectiveRequest(out, nullptr, at, call.request);
+        else if (call.kind == MpiCall::Completion)
+            OTF2_EvtWriter_NonBlockingCollectiveComplete(out, nullptr, at, operation, 0, call.peer, call.sent,
+                                                         call.received, call.request);
+        else
+            (call.kind == MpiCall::Send ? OTF2_EvtWriter_MpiSend : OTF2_EvtWriter_MpiRecv)(
+                out, nullptr, at, call.peer, 0, 0, call.sent + call.received);
+        OTF2_EvtWriter_Leave(out, nullptr, at, 0);
+        at += 1000;
+    }
+}
+
+void writeDefinitions(OTF2_GlobalDefWriter* out, const Otf2Job& job)
+{
+    OTF2_GlobalDefWriter_WriteClockProperties(out, 1'000'000'000, 0, 0, job.date);
+    OTF2_GlobalDefWriter_WriteString(out, 0, "MPI_Call");
+    OTF2_GlobalDefWriter_WriteRegion(out, 0, 0, 0, 0, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_MPI,
+                                     OTF2_REGION_FLAG_NONE, 0, 0, 0);
+    std::vector<std::uint64_t> all(job.callsOfRanks.size());
+    std::iota(all.begin(), all.end(), 0);
+    for (const std::uint64_t id : all) {
+        OTF2_GlobalDefWriter_WriteLocationGroup(out, std::uint32_t(id), 0, OTF2_LOCATION_GROUP_TYPE_PROCESS,
+                                                OTF2_UNDEFINED_SYSTEM_TREE_NODE, OTF2_UNDEFINED_LOCATION_GROUP);
+        OTF2_GlobalDefWriter_WriteLocation(out, id, 0, OTF2_LOCATION_TYPE_CPU_THREAD, 0, std::uint32_t(id));
+    }
+    const std::vector<std::uint64_t>& members = job.members.empty() ? all : job.members;
+    OTF2_GlobalDefWriter_WriteGroup(out, 0, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
+                                    std::uint32_t(all.size()), all.data());
+    OTF2_GlobalDefWriter_WriteGroup(out, 1, 0, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE,
+                                    std::uint32_t(members.size()), members.data());
+    OTF2_GlobalDefWriter_WriteComm(out, 0, 0, 1, OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+}
+
+template <class WriteEvents, class WriteDefinitions>
+QString writeArchive(const QString& folder, const Otf2Job& job, WriteEvents writeRank, WriteDefinitions define)
+{
+    OTF2_Archive* archive = OTF2_Archive_Open(folder.toUtf8().constData(), job.name.c_str(), OTF2_FILEMODE_WRITE,
+                                              1 << 20, 1 << 20, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    const OTF2_FlushCallbacks flushing{[](auto...) -> OTF2_FlushType { return OTF2_FLUSH; }, nullptr};
+    OTF2_Archive_SetFlushCallbacks(archive, &flushing, nullptr);
+    OTF2_Archive_SetSerialCollectiveCallbacks(archive);
+    OTF2_Archive_SetCreator(archive, job.creator.c_str());
+    OTF2_Archive_OpenEvtFiles(archive);
+    for (std::uint64_t rank = 0; rank < job.callsOfRanks.size(); ++rank) {
+        OTF2_EvtWriter* out = OTF2_Archive_GetEvtWriter(archive, rank);
+        writeRank(out, rank);
+        OTF2_Archive_CloseEvtWriter(archive, out);
+    }
+    OTF2_Archive_CloseEvtFiles(archive);
+    define(OTF2_Archive_GetGlobalDefWriter(archive));
+    OTF2_Archive_Close(archive);
+    return folder + "/" + job.name.c_str() + ".otf2";
+}
+
 } // namespace
 
 QString writeOtf2Sample(const QString& folder, int rounds)
 {
-    OTF2_Archive* archive = OTF2_Archive_Open(folder.toUtf8().constData(), "run", OTF2_FILEMODE_WRITE, 1 << 20, 1 << 20,
-                                              OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
-    const OTF2_FlushCallbacks flushing{[](auto...) -> OTF2_FlushType { return OTF2_FLUSH; }, nullptr};
-    OTF2_Archive_SetFlushCallbacks(archive, &flushing, nullptr);
-    OTF2_Archive_SetSerialCollectiveCallbacks(archive);
-    OTF2_Archive_OpenEvtFiles(archive);
-    for (std::uint64_t rank = 0; rank < 2; ++rank) {
-        OTF2_EvtWriter* out = OTF2_Archive_GetEvtWriter(archive, rank);
-        writeEvents(out, rank, rounds);
-        OTF2_Archive_CloseEvtWriter(archive, out);
-    }
-    OTF2_Archive_CloseEvtFiles(archive);
-    writeDefinitions(OTF2_Archive_GetGlobalDefWriter(archive));
-    OTF2_Archive_Close(archive);
-    return folder + "/run.otf2";
+    return writeArchive(
+        folder, {.creator = "Score-P 8.4", .callsOfRanks = {{}, {}}},
+        [&](OTF2_EvtWriter* out, std::uint64_t rank) { writeEvents(out, rank, rounds); },
+        [](OTF2_GlobalDefWriter* out) { writeDefinitions(out); });
+}
+
+QString writeOtf2Job(const QString& folder, const Otf2Job& job)
+{
+    return writeArchive(
+        folder, job, [&](OTF2_EvtWriter* out, std::uint64_t rank) { writeCalls(out, job.callsOfRanks[rank]); },
+        [&](OTF2_GlobalDefWriter* out) { writeDefinitions(out, job); });
 }
 #else
+QString writeOtf2Job(const QString&, const Otf2Job&)
+{
+    return {};
+}
+
 QString writeOtf2Sample(const QString&, int)
 {
     return {};

@@ -1,5 +1,6 @@
 #include "core/formats/otf2/otf2_definitions.h"
 
+#include <cstdlib>
 #include <numeric>
 
 namespace traceloom::otf2 {
@@ -12,9 +13,10 @@ void listen(OTF2_GlobalDefReaderCallbacks* callbacks)
         return guarded<Definitions>(data, [&](Definitions& all) { all.strings[self] = text != nullptr ? text : ""; });
     });
     OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(
-        callbacks, [](void* data, std::uint64_t resolution, std::uint64_t offset, auto...) {
+        callbacks, [](void* data, std::uint64_t resolution, std::uint64_t offset, std::uint64_t, auto... date) {
             return guarded<Definitions>(data, [&](Definitions& all) {
                 std::tie(all.ticksPerSecond, all.offset) = std::pair(resolution, offset);
+                ((all.date = date), ...);
             });
         });
     OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodeCallback(
@@ -115,8 +117,21 @@ std::map<std::uint32_t, int> Definitions::rankNumbers()
     return numbers;
 }
 
+ByteCounting Definitions::byteCounting() const
+{
+    if (creator.starts_with("Score-P"))
+        return ByteCounting::EveryMember;
+    // EZTrace names no creator, but has a region of its own.
+    const bool isEzTrace = mentions(creator, "EZTrace") || std::ranges::any_of(strings, [](const auto& entry) {
+                               return entry.second == "EZTrace finalize";
+                           });
+    return isEzTrace ? ByteCounting::OneMember : ByteCounting::Unknown;
+}
+
 bool readDefinitions(OTF2_Reader* reader, Definitions& all)
 {
+    if (char* creator = nullptr; OTF2_Reader_GetCreator(reader, &creator) == OTF2_SUCCESS && creator != nullptr)
+        all.creator = std::unique_ptr<char, void (*)(void*)>(creator, std::free).get();
     OTF2_GlobalDefReader* definitions = OTF2_Reader_GetGlobalDefReader(reader);
     const std::unique_ptr<OTF2_GlobalDefReaderCallbacks, void (*)(OTF2_GlobalDefReaderCallbacks*)> callbacks(
         OTF2_GlobalDefReaderCallbacks_New(), OTF2_GlobalDefReaderCallbacks_Delete);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/importer.h"
+#include "core/formats/otf2/otf2_collectives.h"
 
 #include <otf2/otf2.h>
 
@@ -52,6 +53,8 @@ struct Definitions : Callee {
 
     std::uint64_t ticksPerSecond = 0;
     std::uint64_t offset = 0;
+    std::uint64_t date = 0; // of the offset, in Unix nanoseconds; 0 or all ones if it is not known
+    std::string creator;    // from the anchor
     std::map<std::uint32_t, std::string> strings;
     std::map<std::uint32_t, std::uint32_t> nodeNames, regionNames;
     std::map<std::uint32_t, LocationGroup> processes;
@@ -67,6 +70,8 @@ struct Definitions : Callee {
     std::optional<std::uint32_t> processAt(std::uint64_t mpiPlace) const;
     // By the place in MPI_COMM_WORLD, and then in the order of the ids.
     std::map<std::uint32_t, int> rankNumbers();
+    // As far as the tracer names itself.
+    ByteCounting byteCounting() const;
 };
 
 bool readDefinitions(OTF2_Reader* reader, Definitions& all);

@@ -3,7 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/parallel.h"
 #include "core/formats/events/phase_events.h"
-#include "core/formats/otf2/otf2_definitions.h"
+#include "core/formats/otf2/otf2_exchanges.h"
 
 #include <cmath>
 #include <cstdarg>
@@ -22,19 +22,6 @@ std::string takeError()
                                               : OTF2_Error_GetDescription(std::exchange(firstError, OTF2_SUCCESS)));
 }
 
-// All that the locations of one process share.
-struct Process {
-    Process(RankBuilder& rank, int rankNumber) : out(rank), number(rankNumber) {}
-
-    RankBuilder& out;
-    int number = 0;
-    ArgWriter args{out};
-    std::unordered_map<std::uint32_t, TypeId> types;
-    std::map<std::uint32_t, std::uint32_t> groups;               // by communicator
-    std::map<std::array<std::uint32_t, 4>, std::int64_t> counts; // by communicator, kind, peer and tag
-    std::vector<SliceId> unfinished;
-};
-
 class EventReader : public Callee {
 public:
     EventReader(Definitions& all, ImportOutput& out) : m_all(all), m_out(out), m_numbers(all.rankNumbers())
@@ -45,7 +32,7 @@ public:
             rank.info().worldSize = int(m_numbers.size());
             if (const auto node = all.nodeNames.find(all.processes[id].node); node != all.nodeNames.end())
                 rank.info().host = validUtf8(all.strings[node->second]);
-            m_processes.try_emplace(id, rank, number);
+            m_processes.try_emplace(id, rank, id, number);
         }
     }
 
@@ -71,8 +58,12 @@ public:
 
     void finish()
     {
-        for (const auto& [id, process] : m_processes)
+        m_exchanges.finish(m_processes);
+        const bool hasDate = m_all.date < std::uint64_t(maxTime - std::max<Nanos>(m_latest, 0));
+        for (const auto& [id, process] : m_processes) {
+            process.out.info().baseTime = hasDate ? Nanos(m_all.date) : 0;
             extendUnfinished(process.out, process.unfinished, m_latest, m_out.diagnostics);
+        }
         if (m_misnamedCount > 0)
             m_out.diagnostics.push_back(
                 {Severity::Warning, "misnested-regions",
@@ -123,37 +114,21 @@ public:
 
     void message(CallKind kind, std::uint32_t peer, std::uint32_t communicator, std::uint32_t tag, std::uint64_t bytes)
     {
-        const std::uint32_t group = groupOf(communicator);
-        const std::vector<int>& members = m_process->out.info().groups[group].members;
-        if (peer >= members.size() || m_open.empty()) {
-            m_out.omissions.passOver("message", "outside any region, or with a peer that its communicator lacks");
-            return;
-        }
-        const std::int64_t count = m_process->counts[{communicator, std::uint32_t(kind), peer, tag}]++;
-        addExchange({m_open.back().first, kind, 0, group, members[peer], std::int64_t(std::uint64_t(tag) << 32) ^ count,
-                     std::int64_t(bytes >> 63 == 0 ? bytes : 0)},
-                    [&](ArgWriter& args) {
-                        args.addInteger(kind == CallKind::Send ? "to rank" : "from rank", members[peer]);
-                        args.addInteger("tag", tag);
-                    });
+        m_exchanges.addMessage(*m_process, innermost(), {kind, peer, communicator, tag, bytes});
     }
-
-    void collective(std::size_t operation, std::uint32_t communicator, std::uint32_t root, std::uint64_t bytes)
+    void beginCollective() { ++m_process->unendedCollectives; }
+    void endCollective(Nanos time, const CollectiveRecord& record)
     {
-        constexpr std::array names{"barrier",     "broadcast",           "gather",      "gatherv",        "scatter",
-                                   "scatterv",    "all_gather",          "all_gatherv", "all_to_all",     "all_to_allv",
-                                   "all_to_allw", "allreduce",           "reduce",      "reduce_scatter", "scan",
-                                   "exscan",      "reduce_scatter_block"};
-        if (operation >= names.size() || m_open.empty())
-            return; // the others make and free handles
-        const std::uint32_t group = groupOf(communicator);
-        const std::vector<int>& members = m_process->out.info().groups[group].members;
-        addExchange({m_open.back().first, CallKind::Collective, m_process->args.intern(names[operation]), group,
-                     std::nullopt, m_process->counts[{communicator}]++, std::int64_t(bytes >> 63 == 0 ? bytes : 0)},
-                    [&](ArgWriter& args) {
-                        if (root < members.size())
-                            args.addInteger("root rank", members[root]);
-                    });
+        --m_process->unendedCollectives;
+        m_exchanges.addCollective(*m_process, innermost(), time, record);
+    }
+    void requestCollective(Nanos time, std::uint64_t request)
+    {
+        m_exchanges.addRequest(*m_process, innermost(), time, request);
+    }
+    void completeCollective(Nanos time, const CollectiveRecord& record, std::uint64_t request)
+    {
+        m_exchanges.addCompletion(*m_process, innermost(), time, record, request);
     }
 
     void sample(Nanos time, std::uint32_t metric, std::size_t position, double value)
@@ -177,42 +152,12 @@ public:
     }
 
 private:
-    std::uint32_t groupOf(std::uint32_t communicator)
-    {
-        std::vector<ProcessGroup>& groups = m_process->out.info().groups;
-        const auto [entry, isNew] = m_process->groups.try_emplace(communicator, std::uint32_t(groups.size()));
-        if (!isNew)
-            return entry->second;
-        ProcessGroup& group = groups.emplace_back(ProcessGroup{std::to_string(communicator)});
-        if (const auto known = m_all.communicators.find(communicator); known != m_all.communicators.end()) {
-            group.description = validUtf8(m_all.strings[known->second.name]);
-            for (const std::uint64_t place : m_all.groups[known->second.group]) {
-                const auto number = m_numbers.find(m_all.processAt(place).value_or(~0U));
-                group.members.push_back(number != m_numbers.end() ? number->second : int(place % 1'000'000'000));
-            }
-        }
-        if (group.members.empty()) // as in MPI_COMM_SELF
-            group.members = {m_process->number};
-        group.size = int(group.members.size());
-        return entry->second;
-    }
-
-    template <class AddArgs>
-    void addExchange(const Exchange& exchange, AddArgs addArgs)
-    {
-        Rank& rank = m_process->out.draft();
-        ArgWriter& args = m_process->args;
-        const ProcessGroup& group = rank.info.groups[exchange.group];
-        args.addText("communicator", group.description.empty() ? group.name : group.description);
-        args.addInteger("bytes", *exchange.bytes);
-        addArgs(args);
-        rank.args[exchange.slice] = args.take();
-        rank.exchanges.push_back(exchange);
-    }
+    SliceId innermost() const { return m_open.empty() ? noSlice : m_open.back().first; }
 
     Definitions& m_all;
     ImportOutput& m_out;
     std::map<std::uint32_t, int> m_numbers;
+    Exchanges m_exchanges{m_all, m_numbers, m_out};
     std::map<std::uint32_t, Process> m_processes;
     Process* m_process = nullptr;
     TrackId m_track = 0;
@@ -236,6 +181,25 @@ auto callbackFor(Handler)
         };
 }
 
+void listenToCollectives(OTF2_EvtReaderCallbacks* callbacks)
+{
+    OTF2_EvtReaderCallbacks_SetMpiCollectiveBeginCallback(
+        callbacks, callbackFor([](EventReader& reader, Nanos) { reader.beginCollective(); }));
+    OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(
+        callbacks,
+        callbackFor([](EventReader& reader, Nanos time, auto... record) { reader.endCollective(time, {record...}); }));
+#if OTF2_VERSION_MAJOR >= 3
+    OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback(
+        callbacks,
+        callbackFor([](EventReader& reader, Nanos time, auto request) { reader.requestCollective(time, request); }));
+    OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(
+        callbacks, callbackFor([](EventReader& reader, Nanos time, auto operation, auto communicator, auto root,
+                                  auto sent, auto received, auto request) {
+            reader.completeCollective(time, {operation, communicator, root, sent, received}, request);
+        }));
+#endif
+}
+
 void listenToEvents(OTF2_EvtReaderCallbacks* callbacks)
 {
     const auto send = callbackFor([](EventReader& reader, Nanos, auto peer, auto communicator, auto tag, auto bytes,
@@ -255,10 +219,7 @@ void listenToEvents(OTF2_EvtReaderCallbacks* callbacks)
     OTF2_EvtReaderCallbacks_SetMpiIrecvCallback(callbacks, receive);
     OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback(callbacks, saysNothingNew);
     OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(callbacks, saysNothingNew);
-    OTF2_EvtReaderCallbacks_SetMpiCollectiveBeginCallback(callbacks, saysNothingNew);
-    OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(
-        callbacks, callbackFor([](EventReader& reader, Nanos, auto operation, auto communicator, auto root, auto sent,
-                                  auto) { reader.collective(operation, communicator, root, sent); }));
+    listenToCollectives(callbacks);
     OTF2_EvtReaderCallbacks_SetMetricCallback(
         callbacks, callbackFor([](EventReader& reader, Nanos time, auto metric, std::uint8_t count,
                                   const OTF2_Type* types, const OTF2_MetricValue* values) {
