@@ -126,21 +126,53 @@ std::optional<std::uint32_t> OpRecorder::tpuOp(const Event& event)
 }
 
 // Only an op that all members enter and leave together can be matched by its name.
-void OpRecorder::addCollective(std::uint32_t op, SliceId row)
+std::optional<Exchange> OpRecorder::exchangeOf(const CompiledOp& op, std::int64_t device, Subgroups& subgroups)
 {
-    m_groupOfOp.resize(m_profile.ops.size());
-    const CompiledOp& own = m_profile.ops[op];
+    const bool isAsync = op.category.starts_with("async-");
+    const bool communicates = classOfOp(op.category, op.name) == WorkClass::Communication;
+    if (!(communicates || isAsync) || mentions(op.category, "send") || mentions(op.category, "recv"))
+        return std::nullopt;
+    const HloCollective* collective = m_programs.collectiveOf(op.program, op.name);
+    const std::optional<ProcessGroup> group =
+        communicates || collective != nullptr ? subgroups.groupOf(device, op, collective) : std::nullopt;
+    if (!group)
+        return std::nullopt;
     std::vector<ProcessGroup>& groups = m_out.info().groups;
-    if (!m_groupOfOp[op]) {
-        const bool isCollective = classOfOp(own.category, own.name) == WorkClass::Communication &&
-                                  !mentions(own.category, "send") && !mentions(own.category, "recv");
-        m_groupOfOp[op] = isCollective ? std::uint32_t(groups.size()) : noOp;
-        if (isCollective)
-            groups.push_back({own.name + " of program " + std::to_string(own.program)});
+    const auto [entry, isNew] = m_groupsByName.try_emplace(group->name, std::uint32_t(groups.size()));
+    if (isNew)
+        groups.push_back(*group);
+    const std::string_view phase = std::string_view(op.category).substr(isAsync ? std::string_view("async").size() : 0);
+    const std::string operation =
+        isAsync && collective != nullptr ? std::string(collective->opcode).append(phase) : op.category;
+    Exchange exchange{.operation = m_out.strings().intern(operation), .group = entry->second};
+    // On a GPU the kernel of a start is the whole transfer. On a TPU that lies between the start and the end.
+    const bool isTpuOp = op.text.has_value();
+    const bool isPart = isAsync || op.category.ends_with("-start") || op.category.ends_with("-done");
+    if (collective != nullptr && !(isTpuOp && isPart)) {
+        const double bytes = collective->bytes * (collective->opcode == "reduce-scatter" ? group->size : 1);
+        exchange.bytes = bytes > 0 && bytes < 9e18 ? std::optional(std::int64_t(bytes)) : std::nullopt;
     }
-    if (m_groupOfOp[op] != noOp)
-        m_out.draft().exchanges.push_back(
-            {.slice = row, .operation = m_out.strings().intern(own.category), .group = *m_groupOfOp[op]});
+    return exchange;
+}
+
+void OpRecorder::notePrograms(std::int64_t device, Subgroups& subgroups) const
+{
+    for (const CompiledOp& op : m_profile.ops)
+        subgroups.noteProgram(device, op.program);
+}
+
+void OpRecorder::addExchanges(std::int64_t device, Subgroups& subgroups)
+{
+    std::vector<std::optional<Exchange>> ofOp;
+    ofOp.reserve(m_profile.ops.size());
+    for (const CompiledOp& op : m_profile.ops)
+        ofOp.push_back(exchangeOf(op, device, subgroups));
+    for (const OpRun& run : m_profile.runs) {
+        if (std::optional<Exchange> exchange = ofOp[run.op]; exchange && run.slice != noSlice) {
+            exchange->slice = run.slice;
+            m_out.draft().exchanges.push_back(*exchange);
+        }
+    }
 }
 
 void OpRecorder::addRun(const Event& event, std::optional<std::uint32_t> op, SliceId row)
@@ -151,8 +183,6 @@ void OpRecorder::addRun(const Event& event, std::optional<std::uint32_t> op, Sli
     m_line.push_back({row, op.value_or(noOp), std::clamp<std::int64_t>(event.occurrences.value_or(1), 1, 1'000'000'000),
                       span.start, span.length(), span.length(), stall});
     widenSpan(event);
-    if (op && row != noSlice)
-        addCollective(*op, row);
 }
 
 void OpRecorder::widenSpan(const Event& event)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/xplane/hlo_programs.h"
+#include "core/formats/xplane/subgroups.h"
 
 namespace traceloom::xplane {
 
@@ -23,11 +23,14 @@ public:
     // Ends the runs of a line. A GPU's do not nest.
     void endLine(bool nests);
     void setPeaks(const Stats& planeStats);
+    // Once all lines have ended: the first for all devices of the file, and then the second.
+    void notePrograms(std::int64_t device, Subgroups& subgroups) const;
+    void addExchanges(std::int64_t device, Subgroups& subgroups);
 
 private:
     static constexpr std::uint32_t noOp = ~0U;
 
-    void addCollective(std::uint32_t op, SliceId row);
+    std::optional<Exchange> exchangeOf(const CompiledOp& op, std::int64_t device, Subgroups& subgroups);
 
     RankBuilder& m_out;
     ProgramProfile& m_profile;
@@ -35,7 +38,7 @@ private:
     StringPool m_keys;
     std::string m_key;
     std::vector<std::uint32_t> m_opOfKind;
-    std::vector<std::optional<std::uint32_t>> m_groupOfOp; // noOp for what is no collective
+    std::map<std::string, std::uint32_t> m_groupsByName;
     std::map<std::uint32_t, std::uint32_t> m_latestOfKind; // for ops whose costs vary
     std::vector<OpRun> m_line;
     TimeRange m_span = TimeRange::nothing(); // in picoseconds

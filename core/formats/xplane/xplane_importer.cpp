@@ -15,6 +15,24 @@ constexpr std::string_view tpuPrefix = "/device:TPU:";
 constexpr std::string_view gpuPrefix = "/device:GPU:";
 constexpr std::string_view hostStepSource = "StepTraceAnnotation";
 
+std::string hostOf(const std::string& file)
+{
+    const std::string name = pathText(pathFromText(file).filename());
+    return name.substr(0, name.rfind(".xplane.pb"));
+}
+
+// Empty for a kernel. On AMD's GPUs a copy has the runtime's name for it, such as CopyDeviceToDevice.
+std::string_view categoryOfCopy(const Event& event)
+{
+    const std::string_view name = event.kind->label;
+    if (findStat(event.stats, "memset_details") != nullptr || name.starts_with("Memset") ||
+        name.starts_with("FillBuffer"))
+        return "gpu_memset";
+    const bool isCopy = findStat(event.stats, "memcpy_details") != nullptr || name.starts_with("Memcpy") ||
+                        name.starts_with("CopyHostTo") || name.starts_with("CopyDeviceTo");
+    return isCopy ? "gpu_memcpy" : "";
+}
+
 class SpaceReader {
 public:
     SpaceReader(const Space& space, ImportOutput& out) : m_space(space), m_out(out), m_programs(space, out.omissions) {}
@@ -42,7 +60,11 @@ public:
                 readGpu(*rank.plane, rank);
             rank.ops.setPeaks(devices.empty() ? Stats() : devices.begin()->second->stats);
             finishSteps(rank);
+            rank.ops.notePrograms(number, m_subgroups);
         }
+        for (auto& [number, rank] : m_ranks)
+            rank.ops.addExchanges(number, m_subgroups);
+        m_subgroups.report(m_out.diagnostics);
         report();
     }
 
@@ -69,14 +91,15 @@ private:
     void addRank(std::int64_t number, const Plane* plane)
     {
         RankBuilder& out = m_out.addRank();
-        const std::string name = pathText(pathFromText(m_out.file()).filename());
-        out.info().host = name.substr(0, name.rfind(".xplane.pb"));
+        out.info().host = hostOf(m_out.file());
         out.info().baseTime = m_space.origin.value_or(0);
         out.info().producer = "XLA";
         out.info().isNumberedByOrder = true;
         for (const char* key : {"device_type_string", "gpu_device_name"})
             out.info().device +=
                 plane != nullptr && out.info().device.empty() ? validUtf8(statNamed(plane->stats, key).text) : "";
+        if (plane != nullptr)
+            m_subgroups.noteDevice(number, plane->stats);
         m_ranks.try_emplace(number, Device{out, OpRecorder(out, m_programs), plane});
     }
 
@@ -178,13 +201,16 @@ private:
                 }
                 const std::optional<std::uint32_t> op = rank.ops.hostCompiledOp(event);
                 rank.ops.addRun(event, op, writer.add(event, track, -4 - std::int64_t(op ? *op + 1 : 0), [&] {
-                    const std::string_view name = event.kind->label;
                     const SliceType type = typeOfOp(op ? rank.ops[*op].category : "kernel",
                                                     op ? rank.ops[*op].name : "", rank.out.strings());
-                    if (type.workClass == WorkClass::Communication || type.workClass == WorkClass::Memory)
+                    // An async op counts as a copy unless its name tells more, but it may wrap a collective.
+                    const std::string name = toLower(event.kind->label);
+                    const bool isCollective = name.starts_with("nccl") || name.starts_with("rccl");
+                    if (type.workClass == WorkClass::Communication ||
+                        (type.workClass == WorkClass::Memory && !isCollective))
                         return type;
-                    const bool isCopy = name.starts_with("Memcpy") || name.starts_with("Memset");
-                    return SliceType{.category = isCopy ? rank.out.strings().intern("gpu_memcpy") : type.category,
+                    const std::string_view copy = categoryOfCopy(event);
+                    return SliceType{.category = copy.empty() ? type.category : rank.out.strings().intern(copy),
                                      .role = Role::Work};
                 }));
                 noteStepOfKernel(event, rank);
@@ -243,6 +269,7 @@ private:
             m_hostSteps.push_back(
                 {step->kind == Stat::Kind::Text ? parseInteger(step->text).value_or(0) : step->integer(),
                  event.range()});
+        m_subgroups.noteHostEvent(event);
         if (correlation != nullptr)
             m_launchTimes[correlation->bits] = event.range().start;
         for (const auto& [type, id, phase] :
@@ -312,6 +339,7 @@ private:
     const Space& m_space;
     ImportOutput& m_out;
     Programs m_programs;
+    Subgroups m_subgroups{m_programs, validUtf8(hostOf(m_out.file()))};
     std::map<std::int64_t, Device> m_ranks;
     std::vector<Step> m_hostSteps;
     std::unordered_map<std::uint64_t, Nanos> m_launchTimes;
