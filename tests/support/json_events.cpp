@@ -13,8 +13,9 @@ public:
     {
         for (const json::RawEvent& event : batch.events) {
             const std::size_t start = result.text.size();
-            print({batch.texts[event.name], batch.texts[event.category], batch.texts[event.args], event.process,
-                   event.thread, event.scope, event.bindId, std::string(1, event.phase)});
+            print({batch.texts[event.name], batch.texts[event.category], batch.texts[event.args],
+                   batch.texts[event.idScope], event.process, event.thread, event.scope, event.bindId,
+                   std::string(1, event.phase)});
             for (const bool flag :
                  {event.hasTime, event.hasLocalId, event.bindsEnclosing, event.hasFlowIn, event.hasFlowOut})
                 result.text += flag ? '1' : '0';

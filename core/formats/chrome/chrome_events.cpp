@@ -140,13 +140,9 @@ bool ChromeEvents::placeOnTrack(const json::RawEvent& raw, PhaseEvent& event)
             leaveOut(raw, "invalid-id", "of an async slice, with no id");
             return false;
         }
-        const std::string_view process = idOf(raw.process);
-        m_key.assign(m_out.strings()[event.category])
-            .append(1, '\0')
-            .append(raw.id)
-            .append(1, '\0')
-            .append(raw.hasLocalId ? process : "");
-        event.track = m_events.asyncTrack(process, m_key);
+        const IdSpace space = idSpaceOf(raw);
+        m_key.assign(m_out.strings()[event.category]).append(1, '\0').append(raw.id);
+        event.track = m_events.asyncTrack(idOf(raw.process), space, m_key);
         event.phase = raw.phase == 'b' ? 'B' : raw.phase == 'e' ? 'E' : 'i';
         return true;
     }
@@ -157,6 +153,7 @@ bool ChromeEvents::placeOnTrack(const json::RawEvent& raw, PhaseEvent& event)
             return false;
         }
         event.flowId = *id;
+        event.idSpace = idSpaceOf(raw);
     }
     event.phase = raw.phase == 'I' || raw.phase == 'R' ? 'i' : raw.phase;
     if (event.phase == 'i' && (raw.scope == "\"g\"" || raw.scope == "\"p\""))
@@ -164,6 +161,13 @@ bool ChromeEvents::placeOnTrack(const json::RawEvent& raw, PhaseEvent& event)
     else
         event.track = threadOf(raw);
     return true;
+}
+
+IdSpace ChromeEvents::idSpaceOf(const json::RawEvent& raw)
+{
+    const StringId scope = textOf(raw.idScope);
+    const std::optional<std::string_view> process = raw.hasLocalId ? std::optional(idOf(raw.process)) : std::nullopt;
+    return m_events.idSpace(m_out.strings()[scope], process);
 }
 
 // The view lasts for the batch.
@@ -240,7 +244,7 @@ void ChromeEvents::addSamples(const json::RawEvent& raw, Nanos time)
 {
     const StringPool& strings = m_out.strings();
     m_key = strings[textOf(raw.name)];
-    if (raw.id.starts_with('"'))
+    if (!raw.id.empty() && raw.id != "null")
         m_key.append(" id: ").append(idOf(raw.id));
     const std::size_t stem = m_key.append(" ").size();
     auto id = m_batch->idsOf(raw).begin();

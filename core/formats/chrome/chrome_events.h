@@ -31,6 +31,7 @@ private:
     void addSamples(const json::RawEvent& raw, Nanos time);
     void leaveOut(const json::RawEvent& raw, const char* code, std::string_view why,
                   Severity severity = Severity::Warning, const char* noun = "event");
+    IdSpace idSpaceOf(const json::RawEvent& raw);
     std::string_view idOf(std::string_view token);
     TrackId threadOf(const json::RawEvent& raw);
     StringId intern(std::string_view token);

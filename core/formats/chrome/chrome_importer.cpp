@@ -25,8 +25,13 @@ void readChrome(InputWindow& input, const ImportLimits& limits, ImportOutput& ou
     input.fill(tellingBytes);
     const std::string_view head = input.view().substr(0, tellingBytes);
     json::Dialect dialect{.hasLinePerEvent = mentions(head, "}\n{") || mentions(head, "}\r\n{")};
+    // The same words among the events say nothing of the producer.
+    const std::size_t eventsKey = head.find("\"traceEvents\"");
+    const std::string_view header =
+        head.substr(0, eventsKey != std::string_view::npos ? eventsKey : head.find("\"ph\""));
     for (const ReadingHints* hints : out.hints) {
-        if (std::ranges::any_of(hints->header, [&](const std::string& key) { return mentions(head, '"' + key + '"'); }))
+        if (std::ranges::any_of(hints->header,
+                                [&](const std::string& key) { return mentions(header, '"' + key + '"'); }))
             dialect = {.idKeys = hints->idArgs};
     }
     // Large traces take more than this for a slice. A column that has to grow is copied, and holds up all parsing

@@ -12,9 +12,15 @@ constexpr StringId firstNamedFlowKind = 2;
 
 } // namespace
 
-TrackId PhaseEvents::asyncTrack(std::string_view process, std::string_view id)
+IdSpace PhaseEvents::idSpace(std::string_view scope, std::optional<std::string_view> process)
 {
-    const StringId key = m_asyncIds.intern(id);
+    m_key = scope;
+    return m_idSpaces.intern(process ? m_key.append(1, '\0').append(*process) : m_key);
+}
+
+TrackId PhaseEvents::asyncTrack(std::string_view process, IdSpace space, std::string_view id)
+{
+    const StringId key = m_asyncIds.intern(m_key.assign(std::to_string(space)).append(1, ' ').append(id));
     if (key == m_asyncTracks.size())
         m_asyncTracks.push_back(m_tracks.addLooseTrack(std::string(process)));
     return m_asyncTracks[key];
@@ -28,6 +34,13 @@ TypeId PhaseEvents::typeOf(const PhaseEvent& event)
     if (isNew)
         entry->second = m_out.addType({event.name, event.name, event.category, roles[kind]});
     return entry->second;
+}
+
+StringId PhaseEvents::flowKindOf(const PhaseEvent& event)
+{
+    const TypeId type = typeOf({.name = event.name, .category = event.category});
+    return m_flowKinds.try_emplace({type, event.idSpace}, firstNamedFlowKind + StringId(m_flowKinds.size()))
+        .first->second;
 }
 
 void PhaseEvents::link(std::span<const FlowLink> links, TrackId track, SliceId row, Nanos time)
@@ -57,8 +70,7 @@ SliceId PhaseEvents::add(const PhaseEvent& event)
     }
     if (event.phase == 's' || event.phase == 't' || event.phase == 'f') {
         const FlowPhase finish = event.bindsEnclosing ? FlowPhase::Finish : FlowPhase::FinishAtNext;
-        m_out.addFlowEnd({firstNamedFlowKind + typeOf({.name = event.name, .category = event.category}), event.flowId,
-                          event.track, event.time,
+        m_out.addFlowEnd({flowKindOf(event), event.flowId, event.track, event.time,
                           event.phase == 's'   ? FlowPhase::Start
                           : event.phase == 't' ? FlowPhase::Step
                                                : finish,

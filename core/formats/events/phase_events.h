@@ -8,6 +8,9 @@
 
 namespace traceloom {
 
+// Ids are equal only within one space. 0 is the whole file's.
+using IdSpace = std::uint32_t;
+
 struct FlowLink {
     std::int64_t id = 0;
     FlowPhase phase = FlowPhase::Link;
@@ -27,6 +30,7 @@ struct PhaseEvent {
     std::int64_t correlation = 0;    // makes it a launch, until a rule says that it is work
     std::int64_t flowId = 0;         // for the phases of a flow
     std::span<const FlowLink> links; // flows on its own slice
+    IdSpace idSpace = 0;             // of `flowId`
 };
 
 // Makes slices and flows of events that come in any order.
@@ -37,8 +41,10 @@ public:
     {
     }
 
-    // `id` tells a stack from all others of the file.
-    TrackId asyncTrack(std::string_view process, std::string_view id);
+    // `process` is set for an id that is local to it.
+    IdSpace idSpace(std::string_view scope, std::optional<std::string_view> process);
+    // `id` tells a stack from all others of its space.
+    TrackId asyncTrack(std::string_view process, IdSpace space, std::string_view id);
     // Takes X, B, E, i, s, t and f. Returns the row if the event makes one.
     SliceId add(const PhaseEvent& event);
     // The quick way for a complete event like one that was added before.
@@ -62,6 +68,7 @@ private:
     };
 
     TypeId typeOf(const PhaseEvent& event);
+    StringId flowKindOf(const PhaseEvent& event);
     void addEdge(const PhaseEvent& event, SliceId row);
     void link(std::span<const FlowLink> links, TrackId track, SliceId row, Nanos time);
     bool close(std::vector<SliceId>& stack, const Edge& end, std::vector<SliceId>& cut);
@@ -72,6 +79,9 @@ private:
     Omissions& m_omissions;
     ArgWriter m_args;
     std::array<std::unordered_map<std::uint64_t, TypeId>, 3> m_types; // of plain slices, launches and instants
+    std::string m_key;
+    StringPool m_idSpaces;
+    std::map<std::pair<TypeId, IdSpace>, StringId> m_flowKinds;
     StringPool m_asyncIds;
     std::vector<TrackId> m_asyncTracks{0};
     std::vector<std::vector<Edge>> m_edges; // by track

@@ -114,8 +114,11 @@ private:
             readArgs(value, event);
         } else if (key == "id") {
             event.id = asHole(token, Hole::Id);
+            event.hasLocalId = false;
         } else if (key == "id2" && event.id.empty() && isObject(value)) {
             readSecondId(value, event);
+        } else if (key == "scope") {
+            event.idScope = m_batch.texts.intern(token);
         } else if (key == "s" || key == "bind_id") {
             (key == "s" ? event.scope : event.bindId) = token;
         } else if (key == "tts" || key == "tdur") {
@@ -228,6 +231,7 @@ const EventBatch& EventParser::adopt(HandedEvents& handed, std::vector<StringId>
         event.name = ownIds[event.name];
         event.category = ownIds[event.category];
         event.args = ownIds[event.args];
+        event.idScope = ownIds[event.idScope];
     }
     return m_batch;
 }

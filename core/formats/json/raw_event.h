@@ -27,6 +27,7 @@ struct RawEvent {
     std::optional<Nanos> start, length;        // unset too if they are no possible times
     EventMemo* memo = nullptr;                 // for the reader, if there are others like it
     StringId name = 0, category = 0, args = 0; // among the batch's texts
+    StringId idScope = 0;                      // likewise
     std::uint32_t idsBegin = 0, idsEnd = 0;
     std::uint32_t offset = 0; // in the chunk
     std::int64_t correlation = 0;

@@ -1,5 +1,7 @@
 #include "core/formats/perfetto/perfetto_events.h"
 
+#include "core/formats/perfetto/pytorch_export.h"
+
 #include <boost/container/small_vector.hpp>
 
 #include <cmath>
@@ -149,6 +151,9 @@ bool Events::readLegacy(std::string_view message, const Fields& fields, Sequence
     event.duration = valueOf(3) * 1000;
     event.bindsEnclosing = valueOf(12) != 0;
     event.id = valueOf(legacy[6] ? 6 : legacy[10] ? 10 : 11);
+    const std::string process = legacy[10] ? m_tracks.placeOf(event.track).first : "";
+    event.idSpace = m_events.idSpace(legacy[7] ? legacy[7]->bytes : "",
+                                     legacy[10] ? std::optional<std::string_view>(process) : std::nullopt);
     if (const std::int64_t direction = valueOf(13); direction != 0)
         m_links.push_back({valueOf(8), direction == 1   ? FlowPhase::Finish
                                        : direction == 2 ? FlowPhase::Start
@@ -157,8 +162,7 @@ bool Events::readLegacy(std::string_view message, const Fields& fields, Sequence
         event.isAsync = false;
     } else if (event.isAsync) {
         std::string key(mentions("SFTp", {&phase, 1}) ? name : m_out.strings()[event.category]);
-        key.append(1, '\0').append(legacy[7] ? legacy[7]->bytes : "").append(1, '\0').append(std::to_string(event.id));
-        event.id = m_asyncIds.intern(legacy[10] ? key + " in " + m_tracks.placeOf(event.track).first : key);
+        event.id = m_asyncIds.intern(key.append(1, '\0').append(std::to_string(event.id)));
     } else if (event.phase == 'i' && !fields.uuid && valueOf(14) == 1) {
         event.track = m_tracks.byUuid(sequence.machine, 0);
     }
@@ -167,6 +171,7 @@ bool Events::readLegacy(std::string_view message, const Fields& fields, Sequence
 
 void Events::addTrackEvent(std::string_view message, Sequence& sequence, std::optional<Timestamp> time)
 {
+    m_isPyTorchExport |= sequence.state.isPyTorchExport;
     Fields fields;
     m_args.discard();
     wire::forEachField(message, [&](const wire::Field& field) { readField(field, sequence, fields); });
@@ -225,85 +230,6 @@ void Events::addTrackEvent(std::string_view message, Sequence& sequence, std::op
     m_pending.push_back(event);
 }
 
-void Events::readGpuArgs(std::string_view message, const IncrementalState& state)
-{
-    const auto addSize = [&](const char* key, std::string_view size) {
-        m_args.addText(key, "[" + std::to_string(wire::get(size, 1).value) + ", " +
-                                std::to_string(wire::get(size, 2).value) + ", " +
-                                std::to_string(wire::get(size, 3).value) + "]");
-    };
-    const auto addArgument = [&](std::string_view argument) {
-        const auto name = wire::find(argument, 2);
-        const StringId key =
-            name ? m_args.intern(name->bytes) : lookUp(state.argumentNames, wire::get(argument, 1).value);
-        wire::forEachField(argument, [&](const wire::Field& field) {
-            if (field.number == 3)
-                m_args.addInteger(key, field.integer());
-            else if (field.number == 4)
-                m_args.addUnsigned(key, field.value);
-            else if (field.number == 5)
-                m_args.addReal(key, field.real());
-            else if (field.number == 6 || field.number == 7)
-                m_args.addText(key,
-                               field.number == 6 ? m_args.intern(field.bytes) : lookUp(state.strings, field.value));
-        });
-    };
-    wire::forEachField(message, [&](const wire::Field& field) {
-        if (field.number == 6) {
-            m_args.addText(wire::get(field.bytes, 1).bytes, wire::get(field.bytes, 2).bytes);
-        } else if (field.number == 10) {
-            m_args.addInteger("submission", field.integer());
-        } else if (field.number == 19) {
-            m_args.addText(m_args.intern("kernel"), lookUp(state.kernels, field.value));
-        } else if (field.number == 21) {
-            wire::forEach(field.bytes, 1, [&](std::string_view size) { addSize("grid", size); });
-            wire::forEach(field.bytes, 2, [&](std::string_view size) { addSize("block", size); });
-            wire::forEach(field.bytes, 3, addArgument);
-        }
-    });
-}
-
-void Events::addGpuEvent(std::string_view message, Sequence& sequence, std::optional<Timestamp> time)
-{
-    std::array<std::optional<wire::Field>, 21> fields;
-    wire::forEachField(
-        message, [&](const wire::Field& field) { fields[field.number < fields.size() ? field.number : 0] = field; });
-    const auto valueOf = [&](std::size_t number) { return fields[number].value_or(wire::Field()).value; };
-    for (const auto& [number, names] : {std::pair(2U, &m_olderQueues), {3U, &m_olderStages}}) {
-        std::vector<StringId> given;
-        wire::forEach(fields[7] ? fields[7]->bytes : "", number,
-                      [&](std::string_view entry) { given.push_back(m_args.intern(wire::get(entry, 1).bytes)); });
-        if (!given.empty())
-            *names = std::move(given);
-    }
-    if (!fields[1])
-        return;
-    const auto nameOf = [&](std::size_t newer, std::size_t older, const std::vector<StringId>& names,
-                            const char* noun) {
-        return fields[newer]                   ? lookUp(sequence.state.stages, valueOf(newer))
-               : valueOf(older) < names.size() ? names[valueOf(older)]
-                                               : m_args.intern(noun + std::to_string(valueOf(older)));
-    };
-    const StringId queue = nameOf(13, 3, m_olderQueues, "queue ");
-    if (!time || queue == 0 || valueOf(2) > maxDuration) {
-        m_omissions.drop("dropped-packets", "of a GPU, with an unknown queue or an impossible time");
-        return;
-    }
-    const auto [known, isNew] = m_queues.try_emplace({sequence.machine, valueOf(11), queue});
-    if (isNew)
-        known->second = m_table.trackFor("GPU " + Tracks::processId(sequence.machine, std::int64_t(valueOf(11))),
-                                         m_out.strings()[queue]);
-    const TrackId track = known->second;
-    const StringId stage =
-        fields[14] || fields[4] || !(fields[17] || fields[20]) ? nameOf(14, 4, m_olderStages, "stage ") : 0;
-    const StringId name = fields[17] ? m_args.intern(fields[17]->bytes) : lookUp(sequence.state.names, valueOf(20));
-    m_args.discard();
-    if (fields[0] || fields[6] || fields[10] || fields[19])
-        readGpuArgs(message, sequence.state);
-    m_pending.push_back({*time, Nanos(valueOf(2)), std::int64_t(~valueOf(1)), m_args.take(), track,
-                         name != 0 ? name : stage, stage, std::uint32_t(m_links.size()), gpuPhase});
-}
-
 std::optional<Nanos> Events::timeOf(Timestamp time)
 {
     const std::optional<Nanos> converted = m_clocks.toTraceTime(time.clock, time.time);
@@ -335,9 +261,44 @@ void Events::finishCounters()
     }
 }
 
+// Leaves these begins and the ends after them alone if they can be a stack, or do not belong together one by one.
+void Events::pairInOrder(std::size_t first, std::size_t count)
+{
+    const auto begins = m_pending.begin() + std::ptrdiff_t(first);
+    const auto ends = begins + std::ptrdiff_t(count);
+    const auto belongTogether = [](const Pending& begin, const Pending& end) {
+        return end.phase == 'E' && !end.isAsync && end.track == begin.track && end.time.clock == begin.time.clock &&
+               end.time.time >= begin.time.time && end.time.time <= begin.time.time + maxDuration;
+    };
+    if (first + 2 * count > m_pending.size() || !std::equal(begins, ends, ends, belongTogether) ||
+        std::is_sorted(begins, ends + std::ptrdiff_t(count),
+                       [](const Pending& a, const Pending& b) { return a.time.time < b.time.time; }))
+        return;
+    for (auto begin = begins, end = ends; begin != ends; ++begin, ++end) {
+        begin->phase = 'X';
+        begin->duration = end->time.time - begin->time.time;
+        end->phase = usedPhase;
+    }
+}
+
+// PyTorch writes all begins of a kind of slice, and then their ends in the same order. Stacks would mix up the slices
+// that touch or cross.
+void Events::pairBlocksOfPyTorch()
+{
+    for (std::size_t first = 0; first < m_pending.size();) {
+        std::size_t count = 0;
+        while (first + count < m_pending.size() && m_pending[first + count].phase == 'B')
+            ++count;
+        if (count > 0)
+            pairInOrder(first, count);
+        first += count + 1;
+    }
+}
+
 void Events::finish(std::vector<Diagnostic>& diagnostics)
 {
-    PhaseEvents events(m_out, m_table, m_omissions);
+    if (m_isPyTorchExport)
+        pairBlocksOfPyTorch();
     std::unordered_map<std::uint64_t, TypeId> workTypes;
     auto submission = m_submissions.begin();
     std::uint32_t linksBegin = 0;
@@ -348,7 +309,7 @@ void Events::finish(std::vector<Diagnostic>& diagnostics)
         const auto submissionsEnd =
             std::find_if(submission, m_submissions.end(), [&](const auto& entry) { return entry.first != position; });
         const std::span submitted(std::exchange(submission, submissionsEnd), submissionsEnd);
-        const std::optional<Nanos> time = timeOf(own.time);
+        const std::optional<Nanos> time = own.phase != usedPhase ? timeOf(own.time) : std::nullopt;
         if (!time)
             continue;
         if (own.phase == gpuPhase) {
@@ -357,18 +318,20 @@ void Events::finish(std::vector<Diagnostic>& diagnostics)
             m_out.addSlice(own.track, type->second, *time, own.duration, own.args, own.id);
             continue;
         }
-        const TrackId track = own.isAsync
-                                  ? events.asyncTrack(m_tracks.placeOf(own.track).first, m_asyncIds[StringId(own.id)])
-                                  : m_tracks.trackOf(own.track);
+        const TrackId track = own.isAsync ? m_events.asyncTrack(m_tracks.placeOf(own.track).first, own.idSpace,
+                                                                m_asyncIds[StringId(own.id)])
+                                          : m_tracks.trackOf(own.track);
         const SliceId row =
-            events.add({own.phase, own.bindsEnclosing, track, own.name, own.category, *time, own.duration, own.args,
-                        submitted.empty() ? 0 : submitted.front().second, own.id, links});
+            m_events.add({own.phase, own.bindsEnclosing, track, own.name, own.category, *time, own.duration, own.args,
+                          submitted.empty() ? 0 : submitted.front().second, own.id, links, own.idSpace});
         for (std::size_t i = 1; i < submitted.size() && row != noSlice; ++i)
             m_out.addCorrelation(row, submitted[i].second);
     }
     finishCounters();
-    events.finish(diagnostics);
-    m_table.finish();
+    m_events.finish(diagnostics);
+    m_tracks.finish();
+    if (m_isPyTorchExport)
+        restateAsPyTorchJson(m_out);
 }
 
 } // namespace traceloom::perfetto

@@ -29,12 +29,14 @@ public:
 
 private:
     static constexpr char gpuPhase = 'G';
+    static constexpr char usedPhase = 'U'; // of an end that its begin has taken
 
     struct Pending {
         Timestamp time;
         Nanos duration = 0;
         std::int64_t id = 0; // of a flow, a GPU event, or among the async ids
         ArgsRef args;
+        IdSpace idSpace = 0;
         TrackRef track = 0;
         StringId name = 0;
         StringId category = 0;
@@ -57,6 +59,8 @@ private:
     void readGpuArgs(std::string_view message, const IncrementalState& state);
     std::optional<Nanos> timeOf(Timestamp time);
     void finishCounters();
+    void pairInOrder(std::size_t first, std::size_t count);
+    void pairBlocksOfPyTorch();
 
     RankBuilder& m_out;
     Omissions& m_omissions;
@@ -64,6 +68,8 @@ private:
     Tracks m_tracks;
     Clocks m_clocks;
     ArgWriter m_args;
+    PhaseEvents m_events{m_out, m_table, m_omissions};
+    bool m_isPyTorchExport = false;
     std::deque<Pending> m_pending;
     std::deque<Sample> m_samples;
     std::vector<FlowLink> m_links;

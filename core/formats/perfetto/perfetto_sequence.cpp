@@ -1,5 +1,6 @@
 #include "core/formats/perfetto/perfetto_sequence.h"
 
+#include "core/formats/perfetto/pytorch_export.h"
 #include "core/formats/wire/wire.h"
 
 #include <charconv>
@@ -52,6 +53,37 @@ public:
             default: break;
             }
         });
+    }
+
+    // A value that is not there is an empty list.
+    std::string jsonOf(std::string_view message, int depth)
+    {
+        std::string scalar;
+        std::string parts;
+        bool isObject = false;
+        wire::forEachField(reachable(message, depth), [&](const wire::Field& field) {
+            std::array<char, 32> digits{};
+            switch (field.number) {
+            case 2: scalar = field.value != 0 ? "true" : "false"; break;
+            case 3: scalar = std::to_string(field.value); break;
+            case 4: scalar = std::to_string(field.integer()); break;
+            case 5:
+                scalar.assign(digits.data(),
+                              std::to_chars(digits.data(), digits.data() + digits.size(), field.real()).ptr);
+                break;
+            case 6: scalar = jsonString(field.bytes); break;
+            case 17: scalar = jsonString(m_strings[lookUp(m_state.strings, field.value)]); break;
+            case 11:
+            case 12:
+                isObject = field.number == 11;
+                parts.append(parts.empty() ? "" : ", ")
+                    .append(isObject ? jsonString(m_strings[nameOf(field.bytes)]) + ": " : "");
+                parts += jsonOf(field.bytes, depth + 1);
+                break;
+            default: break;
+            }
+        });
+        return !scalar.empty() ? scalar : isObject ? "{" + parts + "}" : "[" + parts + "]";
     }
 
 private:
@@ -121,6 +153,7 @@ void IncrementalState::intern(std::string_view message, StringPool& pool)
                                                                   {29, &strings},
                                                                   {1000, &kernels},
                                                                   {1001, &argumentNames}}};
+    const std::size_t signCount = categories.size() + stages.size();
     wire::forEachField(message, [&](const wire::Field& field) {
         const auto table = std::ranges::find_if(tables, [&](const auto& entry) { return entry.first == field.number; });
         if (table == tables.end())
@@ -130,6 +163,8 @@ void IncrementalState::intern(std::string_view message, StringPool& pool)
             table->second == &locations ? pool.intern(locationText(field.bytes))
                                         : pool.intern(demangled.empty() ? wire::get(field.bytes, 2).bytes : demangled);
     });
+    if (categories.size() + stages.size() != signCount)
+        isPyTorchExport = perfetto::isPyTorchExport(*this, pool);
 }
 
 std::string locationText(std::string_view message)
@@ -143,7 +178,15 @@ std::string locationText(std::string_view message)
 bool addAnnotation(std::string_view message, const IncrementalState& state, StringPool& strings, ArgWriter& args)
 {
     AnnotationReader reader(state, strings, args);
-    reader.add(message, reader.nameOf(message), 0);
+    bool hasSingleValue = false;
+    if (state.isPyTorchExport)
+        wire::forEachField(message, [&](const wire::Field& field) {
+            hasSingleValue |= field.number != 1 && (field.number < 10 || field.number > 12);
+        });
+    if (state.isPyTorchExport && !hasSingleValue)
+        args.addText(reader.nameOf(message), strings.intern(reader.jsonOf(message, 0)));
+    else
+        reader.add(message, reader.nameOf(message), 0);
     return reader.isWhole();
 }
 

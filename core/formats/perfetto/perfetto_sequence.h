@@ -19,6 +19,7 @@ struct IncrementalState {
     std::vector<std::uint64_t> extraCounters, extraRealCounters;
     std::unordered_map<TrackRef, double> counterTotals;
     std::optional<std::int64_t> referenceMicros;
+    bool isPyTorchExport = false;
 
     void intern(std::string_view message, StringPool& pool);
 };
@@ -41,7 +42,8 @@ inline StringId lookUp(const IncrementalState::Table& table, std::uint64_t id)
 // "function (file:line)"
 std::string locationText(std::string_view message);
 
-// Nested values get keys such as "a.b[0]". False if some lay too deep to be kept.
+// Nested values get keys such as "a.b[0]", or in PyTorch's export become JSON again. False if some lay too deep to be
+// kept.
 bool addAnnotation(std::string_view message, const IncrementalState& state, StringPool& strings, ArgWriter& args);
 
 } // namespace traceloom::perfetto

@@ -7,6 +7,8 @@ namespace {
 
 using Kind = TrackDescription::Kind;
 
+constexpr std::size_t deepestNesting = 64; // which also ends a cycle
+
 void describeCounter(std::string_view message, TrackDescription& track)
 {
     const std::uint64_t type = wire::get(message, 1).value;
@@ -67,6 +69,8 @@ void Tracks::describe(std::string_view message, Sequence& sequence)
         if ((field.number == 2 || field.number == 10 || field.number == 13) && (track.name.empty() || merging == 2))
             track.name = field.bytes;
         track.order = field.number == 12 ? field.integer() : track.order;
+        if (field.number == 11 && field.value <= std::uint64_t(TrackDescription::ChildOrdering::ByRank))
+            track.childOrdering = TrackDescription::ChildOrdering(field.value);
         if (merging == 3 && (field.number == 16 || field.number == 17))
             track.mergeKey = "key " + std::string(field.bytes) + std::to_string(field.value);
         m_ordersProcesses |= track.uuid == 0 && field.number == 19 && field.value == 1;
@@ -133,12 +137,25 @@ void Tracks::nameFromProcessTree(std::string_view message, std::uint64_t machine
     });
 }
 
+std::vector<TrackRef> Tracks::lineageOf(TrackRef ref)
+{
+    std::vector<TrackRef> lineage;
+    while (m_tracks[ref].kind != Kind::Process && lineage.size() <= deepestNesting) {
+        lineage.push_back(ref);
+        const TrackDescription& track = m_tracks[ref];
+        if (!track.process.empty() || track.parent == 0)
+            break;
+        ref = byUuid(track.machine, track.parent);
+    }
+    std::ranges::reverse(lineage);
+    return lineage;
+}
+
 std::pair<std::string, std::string> Tracks::placeOf(TrackRef ref)
 {
-    constexpr int deepest = 64; // which also ends a cycle
     std::string path;
     const TrackDescription* above = &m_tracks[ref];
-    for (int depth = 0; above->process.empty() && above->parent != 0 && depth < deepest; ++depth) {
+    for (std::size_t depth = 0; above->process.empty() && above->parent != 0 && depth < deepestNesting; ++depth) {
         above = &m_tracks[byUuid(above->machine, above->parent)];
         if (above->kind != Kind::Process && !(above->name.empty() && above->thread.empty()))
             path.insert(0, (above->name.empty() ? "thread " + above->thread : above->name) + " › ");
@@ -159,12 +176,12 @@ TrackId Tracks::trackOf(TrackRef ref)
         own.built = m_table.trackFor(own.process, "");
     } else {
         const auto [process, path] = placeOf(ref);
-
-        own.built = m_table.addLooseTrack(process, path + (own.mergeKey.empty() ? own.name : own.mergeKey),
-                                          own.name.empty() ? "" : path + own.name);
+        // Threads may share a name, and their tracks must not share rows.
+        const std::string& thread = m_tracks[lineageOf(ref).front()].thread;
+        const std::string key =
+            (thread.empty() ? "" : thread + " ") + path + (own.mergeKey.empty() ? own.name : own.mergeKey);
+        own.built = m_table.addLooseTrack(process, key, own.name.empty() ? "" : path + own.name);
     }
-    if (own.kind != Kind::Thread || m_ordersThreads)
-        m_out.tracks()[*own.built].order.second = own.order;
     return *own.built;
 }
 

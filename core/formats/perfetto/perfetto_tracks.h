@@ -10,6 +10,7 @@ namespace traceloom::perfetto {
 
 struct TrackDescription {
     enum class Kind : std::uint8_t { Unknown, Plain, Process, Thread, Counter };
+    enum class ChildOrdering : std::uint8_t { Unknown, ByName, ByFirstEvent, ByRank };
 
     Kind kind = Kind::Unknown;
     std::uint64_t machine = 0;
@@ -20,6 +21,8 @@ struct TrackDescription {
     std::string name;
     std::string mergeKey;
     std::int64_t order = 0;
+    ChildOrdering childOrdering = ChildOrdering::Unknown;
+    Nanos firstEvent = maxTime; // on it or below it
     double multiplier = 1;
     bool isIncremental = false;
     bool isBytes = false;
@@ -47,8 +50,18 @@ public:
     TrackId trackOf(TrackRef ref);
     // The process that it belongs to, and the names of the tracks on the way up to that.
     std::pair<std::string, std::string> placeOf(TrackRef ref);
+    // Finishes the table, and puts each track right after its parent. Call it once all slices have their ends.
+    void finish();
 
 private:
+    struct Position;
+
+    // From the outermost track below its process down to itself. A process's own track has none.
+    std::vector<TrackRef> lineageOf(TrackRef ref);
+    Position positionOf(TrackRef ref);
+    void noteFirstEvents(std::span<const TrackRef> built);
+    void numberInOrder(std::span<const std::vector<Position>> paths);
+
     RankBuilder& m_out;
     TrackTable& m_table;
     Omissions& m_omissions;

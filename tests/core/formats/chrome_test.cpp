@@ -51,6 +51,10 @@ private slots:
     void pairsBeginsAndEndsInAnyOrder();
     void keepsAsyncStacksApart();
     void bindsFlowsAndReadsCounters();
+    void idsHoldWithinTheirScopeAndProcess();
+    void countersDifferByTheirIds();
+    void wordsOfPyTorchLoseNoEvents();
+    void jaxHasStepsAndCopies();
     void readsEveryLayoutOfTheFile();
     void producersGiveClassesAndRanks();
     void aUserTeachesANewProducer();
@@ -99,6 +103,76 @@ void ChromeTest::bindsFlowsAndReadsCounters()
     QCOMPARE(flows, "cd ab ac ");
     QCOMPARE(table("counter_stats", job), "0,heap free,1,0.5,0.5\n0,heap used,2,-1,4\n");
     QCOMPARE(rowsOf(runAnalysis("counter_stats", *job, {.range = TimeRange{1500, 9000}})), "0,heap used,1,-1,-1\n");
+}
+
+void ChromeTest::idsHoldWithinTheirScopeAndProcess()
+{
+    for (const bool hasShortcut : {true, false}) {
+        const LoadOptions options{.import = {.limits = {.hasJsonShortcut = hasShortcut}}};
+        const JobPtr stacks = load({"'ph':'b','name':'get','id':1,'scope':'disk','ts':0",
+                                    "'ph':'b','name':'get','id':1,'scope':'net','ts':1",
+                                    "'ph':'e','id':1,'scope':'disk','ts':3", "'ph':'e','id':1,'scope':'net','ts':10"},
+                                   options);
+        QCOMPARE(table("slice_stats", stacks), "0,get,2,12,12\n");
+
+        const JobPtr job = load(
+            {slice("a", 0, 2), slice("b", 3, 2, 2), slice("c", 10, 2), slice("d", 13, 2, 2),
+             "'ph':'s','id2':{'local':5},'ts':1,'pid':1,'tid':1", "'ph':'s','id2':{'local':5},'ts':4,'pid':2,'tid':1",
+             "'ph':'f','id2':{'local':5},'ts':9,'pid':1,'tid':1", "'ph':'f','id2':{'local':5},'ts':12,'pid':2,'tid':1",
+             "'ph':'s','id':5,'scope':'x','ts':1,'pid':1,'tid':1", "'ph':'s','id2':{'global':5},'ts':4,'pid':2,'tid':1",
+             "'ph':'f','id':5,'scope':'x','ts':12,'pid':2,'tid':1", "'ph':'f','id':5,'ts':9,'pid':1,'tid':1"},
+            options);
+        const Rank& rank = *job->ranks[0].data;
+        std::string flows;
+        for (const Flow& flow : rank.flows)
+            flows.append(rank.name(flow.from)).append(rank.name(flow.to)).append(" ");
+        QCOMPARE(flows, "ac bd ad bc ");
+    }
+}
+
+void ChromeTest::countersDifferByTheirIds()
+{
+    const JobPtr job = load({slice("a", 0, 5), "'ph':'C','name':'q','id':1,'ts':1,'args':{'n':1}",
+                             "'ph':'C','name':'q','id':2,'ts':1,'args':{'n':2}",
+                             "'ph':'C','name':'q','id2':{'local':'0x3'},'ts':1,'args':{'n':3}",
+                             "'ph':'C','name':'q','ts':1,'args':{'n':4}"});
+    QCOMPARE(table("counter_stats", job), "0,q id: 0x3 n,1,3,3\n0,q id: 1 n,1,1,1\n0,q id: 2 n,1,2,2\n0,q n,1,4,4\n");
+}
+
+void ChromeTest::wordsOfPyTorchLoseNoEvents()
+{
+    const auto events = [](const char* between) {
+        return json({slice("k", 0, 5) + ",'cat':'kernel','args':{'schemaVersion':1}", "'ph':'B','name':'pair','ts':10",
+                     "'ph':'E','ts':14", "'ph':'b','name':'get','id':1,'ts':0", "'ph':'e','id':1,'ts':3",
+                     "'ph':'i','name':'mark','ts':20", "'ph':'C','name':'q','ts':1,'args':{'n':4}"},
+                    between);
+    };
+    for (const std::string& text : {"[" + events(",") + "]", "[" + events(",") + ",]", events("\n"),
+                                    "{\"schemaVersion\": 1, \"traceEvents\": [" + events(",") + "]}"}) {
+        const Folder folder;
+        folder.write("trace.json", text);
+        const JobPtr job = folder.load();
+        QCOMPARE(codesOf(job->diagnostics), "");
+        QCOMPARE(table("slice_stats", job), "0,k,1,5,5\n0,pair,1,4,4\n0,get,1,3,3\n0,mark,1,0,0\n");
+        QCOMPARE(table("counter_stats", job), "0,q n,1,4,4\n");
+    }
+}
+
+void ChromeTest::jaxHasStepsAndCopies()
+{
+    const std::string step = slice("train", 0, 20) + ",'args':{'step_num':'7'}";
+    const JobPtr onCpu = load({step, named("/host:CPU", 1)});
+    QCOMPARE(onCpu->ranks[0].data->steps.at(0).number, 7);
+
+    const JobPtr job = load({step, slice("CopyDeviceToDevice", 1, 2, 2),
+                             slice("blit", 4, 2, 2) + ",'args':{'memcpy_details':'size:4000 async:1'}",
+                             slice("copy_fusion", 7, 2, 2), named("/device:GPU:0", 2), named("Stream #7", 2, 1)});
+    const Rank& rank = *job->ranks[0].data;
+    QCOMPARE(rank.steps.at(0).number, 7);
+    QCOMPARE(rank.typeOf(sliceNamed(rank, "CopyDeviceToDevice")).workClass, WorkClass::Memory);
+    QCOMPARE(rank.typeOf(sliceNamed(rank, "blit")).workClass, WorkClass::Memory);
+    QCOMPARE(rank.typeOf(sliceNamed(rank, "copy_fusion")).workClass, WorkClass::Computation);
+    QCOMPARE(rank.meaning.copies.at(0).gigabytesPerSecond, 2.0);
 }
 
 void ChromeTest::readsEveryLayoutOfTheFile()
