@@ -134,7 +134,7 @@ void Exchanges::finish(std::map<std::uint32_t, Process>& processes)
 {
     for (auto& [id, process] : processes) {
         linkRequests(process);
-        m_file.omissions.passOver("collective call", "from the matching, for having no record of its end",
+        m_file.omissions.passOver("collective call", "from the matching, for lacking a recorded end",
                                   std::max<std::int64_t>(process.unendedCollectives, 0) +
                                       std::max<std::int64_t>(process.openRequests, 0));
     }
