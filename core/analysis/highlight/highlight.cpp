@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/layout/rank_layout.h"
+#include "core/structure/threads/backward_threads.h"
 
 #include <algorithm>
 #include <utility>
@@ -26,8 +27,10 @@ std::vector<std::uint8_t> flagsFor(const Rank& rank, const std::vector<SliceId>&
                     flags[slice] |= RankHighlight::Related;
             }
         }
+        const BackwardThreads backward(rank);
+        const auto isFlagged = [&](SliceId slice) { return slice != noSlice && flags[slice] != 0; };
         for (const SliceId slice : rank.work) {
-            if (rank.launch[slice] != noSlice && flags[rank.launch[slice]] != 0)
+            if (const SliceId launch = rank.launch[slice]; isFlagged(launch) || (launch != noSlice && isFlagged(backward.waiterOf(launch))))
                 flags[slice] = RankHighlight::Lit;
         }
     }

@@ -86,16 +86,17 @@ KernelGrouper::KernelGrouper(const Rank& rank, KernelGrouping grouping, Annotati
     }
     if (grouping == KernelGrouping::Annotation && source == AnnotationSource::Stream && mayAnnotateStreams(rank))
         m_streamAnnotations = streamAnnotationsOf(rank);
+    else if (grouping == KernelGrouping::Annotation)
+        m_backward.emplace(rank);
 }
 
 SliceId KernelGrouper::ownerOf(SliceId work) const
 {
     if (!m_streamAnnotations.empty())
         return m_streamAnnotations[work];
-    SliceId slice = m_rank.launch[work];
-    while (slice != noSlice && m_isOwnerType[m_rank.type[slice]] == 0)
-        slice = m_rank.parent[slice];
-    return slice;
+    const SliceId launch = m_rank.launch[work];
+    const SliceId owner = m_rank.innermostOf(launch, m_isOwnerType);
+    return owner == noSlice && launch != noSlice && m_backward ? m_rank.innermostOf(m_backward->waiterOf(launch), m_isOwnerType) : owner;
 }
 
 StringId KernelGrouper::groupOfType(TypeId type)

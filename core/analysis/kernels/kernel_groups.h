@@ -2,6 +2,7 @@
 
 #include "core/analysis/engine/duration_stats.h"
 #include "core/analysis/engine/partial.h"
+#include "core/structure/threads/backward_threads.h"
 
 #include <unordered_map>
 
@@ -37,6 +38,7 @@ private:
     StringPool m_names;
     StringId m_ownerless;
     std::vector<char> m_isOwnerType;
+    std::optional<BackwardThreads> m_backward; // for the host's annotations
     std::vector<SliceId> m_streamAnnotations; // empty unless they are the owners
     std::vector<std::optional<StringId>> m_byType;
     std::unordered_map<std::uint64_t, StringId> m_byTypeAndArgs;

@@ -10,9 +10,9 @@ namespace {
 
 constexpr std::string_view groupKeyPrefix = "group ";
 
-// In the order of Axis.
+// In the order of Parallelism.
 constexpr std::array<std::string_view, allAxes.size()> axisNames{"replica", "stage", "tp", "ep"};
-constexpr std::array orderedAxes{Axis::Stage, Axis::Replica};
+constexpr std::array orderedAxes{Parallelism::Stage, Parallelism::Replica};
 
 struct SortedRank {
     double value = 0;
@@ -46,9 +46,9 @@ void placeByGroup(const Job& job, std::string_view kind, std::vector<SortedRank>
     }
 }
 
-void placeByAxis(const Job& job, Axis axis, std::vector<SortedRank>& ranks)
+void placeByAxis(const Job& job, Parallelism axis, std::vector<SortedRank>& ranks)
 {
-    const Axis other = axis == Axis::Stage ? Axis::Replica : Axis::Stage;
+    const Parallelism other = axis == Parallelism::Stage ? Parallelism::Replica : Parallelism::Stage;
     for (std::size_t i = 0; i < ranks.size(); ++i)
         ranks[i] = {double(job.ranks[i].coordinates[axis].value_or(comparedRankBase)), placeText(job.ranks[i], axis),
                     ranks[i].number};
@@ -72,10 +72,10 @@ void placeByTimes(const Job& job, const Scope& scope, bool isByBlame, std::vecto
 
 } // namespace
 
-std::string placeText(const JobRank& rank, Axis first)
+std::string placeText(const JobRank& rank, Parallelism first)
 {
     std::string text;
-    for (const Axis axis : {first, first == Axis::Stage ? Axis::Replica : Axis::Stage, Axis::Tensor, Axis::Expert}) {
+    for (const Parallelism axis : {first, first == Parallelism::Stage ? Parallelism::Replica : Parallelism::Stage, Parallelism::Tensor, Parallelism::Expert}) {
         if (const std::optional<int> place = rank.coordinates[axis])
             text.append(text.empty() ? "" : " · ")
                 .append(axisNames[std::size_t(axis)])
@@ -88,7 +88,7 @@ std::vector<RankOrdering> rankOrderings(const Job& job)
 {
     std::vector<RankOrdering> orderings{
         {"", "By number"}, {"host", "By host"}, {"step", "By step time"}, {"blame", "By blame"}};
-    for (const Axis axis : orderedAxes) {
+    for (const Parallelism axis : orderedAxes) {
         const std::string name(axisNames[std::size_t(axis)]);
         if (std::ranges::any_of(job.ranks, [&](const JobRank& rank) { return rank.coordinates[axis].has_value(); }))
             orderings.insert(orderings.end() - 2, {name, "By " + name});
@@ -111,7 +111,7 @@ RankOrder orderRanks(const Job& job, const Scope& scope, const std::string& key)
     if (key == "host")
         std::ranges::stable_sort(ranks, naturalLess, &SortedRank::note);
     else if (key == "stage" || key == "replica")
-        placeByAxis(job, key == "stage" ? Axis::Stage : Axis::Replica, ranks);
+        placeByAxis(job, key == "stage" ? Parallelism::Stage : Parallelism::Replica, ranks);
     else if (key == "step" || key == "blame")
         placeByTimes(job, scope, key == "blame", ranks);
     else if (key.starts_with(groupKeyPrefix) && job.collectives)

@@ -20,7 +20,7 @@ struct RankPlace {
 };
 
 // "stage 1 · replica 0", with the `first` axis first. Empty if its place is not known.
-std::string placeText(const JobRank& rank, Axis first = Axis::Stage);
+std::string placeText(const JobRank& rank, Parallelism first = Parallelism::Stage);
 
 // By rank number. Empty for the order by number, and for a key that the job does not have.
 using RankOrder = std::map<int, RankPlace>;

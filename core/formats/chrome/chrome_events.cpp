@@ -2,6 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/formats/json/json_text.h"
+#include "core/base/codec.h"
 
 #include <charconv>
 
@@ -18,6 +19,9 @@ std::optional<std::int64_t> flowIdIn(std::string_view token)
     std::uint64_t id = 0;
     const auto [end, error] =
         std::from_chars(digits.data(), digits.data() + digits.size(), id, token.starts_with('"') ? 16 : 10);
+    // Ascend's ids have up to 86 bits.
+    if (error == std::errc::result_out_of_range && end == digits.data() + digits.size())
+        return std::int64_t(stableHash(digits));
     return error == std::errc() && end == digits.data() + digits.size() ? std::optional(std::int64_t(id))
                                                                         : std::nullopt;
 }

@@ -322,7 +322,7 @@ private:
                                          "Nothing was recorded on its devices. The job may not have been running."});
         if (!m_hasSteps)
             m_out.diagnostics.push_back({Severity::Warning, "no-steps",
-                                         "It has no steps, so the step time is unknown. Mark them with "
+                                         "It marks no steps, so they are inferred or unknown. Mark them with "
                                          "StepTraceAnnotation, or profile for longer than one."});
         if (!m_space.origin)
             m_out.diagnostics.push_back(

@@ -141,8 +141,12 @@ std::vector<SliceId> RankBuilder::sortedRows(std::vector<TrackId>& newTrackId, c
         if (m_track[row] != droppedRow)
             rows[m_rank.tracks[newTrackId[m_track[row]]].end++] = row;
     }
-    const auto precedes = [start = m_rank.start.data(), duration = m_rank.duration.data()](SliceId a, SliceId b) {
-        return start[a] != start[b] ? start[a] < start[b] : duration[a] > duration[b];
+    const auto precedes = [this, start = m_rank.start.data(), duration = m_rank.duration.data()](SliceId a, SliceId b) {
+        if (start[a] != start[b])
+            return start[a] < start[b];
+        // An annotation of a single kernel can be exactly as long.
+        return duration[a] != duration[b] ? duration[a] > duration[b]
+                                          : m_rank.role(a) == Role::DeviceAnnotation && m_rank.role(b) != Role::DeviceAnnotation;
     };
     parallelFor(m_rank.tracks.size(), execution, [&](std::size_t i) {
         mergeSortedRuns(rows.begin() + m_rank.tracks[i].begin, rows.begin() + m_rank.tracks[i].end, precedes);

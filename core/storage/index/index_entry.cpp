@@ -136,6 +136,12 @@ FileStamp stampOf(const InputFile& file)
     std::string edges(2 * size, '\0');
     content.read(edges.data(), std::streamsize(size));
     content.seekg(std::streamoff(file.bytes - size)).read(edges.data() + size, std::streamsize(size));
+    // A database's newest rows may lie in a log beside it.
+    if (edges.starts_with("SQLite format 3")) {
+        std::error_code error;
+        const std::uintmax_t logBytes = std::filesystem::file_size(std::filesystem::path(file.path) += "-wal", error);
+        edges += error || logBytes == 0 ? "" : std::to_string(logBytes);
+    }
     return {file.bytes, file.modified, stableHash(edges)};
 }
 
