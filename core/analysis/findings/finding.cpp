@@ -59,7 +59,7 @@ Matches slicesOfFinding(const ScopedRank& scoped, const RowRequest& request)
             return rank.work.empty() ? type.role == Role::Operator : type.workClass == WorkClass::Computation;
         });
     }
-    if (kind == "slow_kernel" || kind == "slow_host" || kind == "pause")
+    if (kind == "slow_kernel" || kind == "slow_host" || kind == "pause" || kind == "imbalance")
         return slicesOfTypes(scoped, [&](const SliceType& type, auto) { return rank.strings[type.frame] == name; });
     if (kind == "slow_group" && !NumberSet::parse(name.value_or("")).value_or(NumberSet()).contains(scoped.number()))
         return {};

@@ -18,7 +18,7 @@ struct Finding {
     std::optional<std::int64_t> shownStep;
 };
 
-// The ranks in scope that hold the others up, the largest saving first.
+// The ranks in scope that hold the others up, the largest saving first. An "imbalance" among them has no rank.
 std::vector<Finding> findCulprits(const Job& job, const Scope& scope);
 
 // What the transfers say of the links: a "slow_link" if one rank explains the slow ones, else a "slow_group".

@@ -100,6 +100,10 @@ void noteFilesToFetch(const std::vector<Finding>& findings, AnalysisContext& con
 std::vector<Finding> culpritRows(AnalysisContext& context)
 {
     std::vector<Finding> culprits = findCulprits(context.job, context.scope);
+    if (const auto imbalance = std::ranges::find(culprits, "imbalance", &Finding::kind); imbalance != culprits.end()) {
+        context.notes.push_back({Severity::Info, "imbalance", imbalance->message});
+        culprits.erase(imbalance);
+    }
     if (const std::optional<std::string> doubt = doubtOf(context.job, context.scope))
         context.notes.push_back({Severity::Info, "undecided", *doubt});
     else if (culprits.empty() && context.job.ranks.size() > 1 && !canJudgeLinks(context.job))

@@ -93,7 +93,7 @@ Statements verdictOf(const Answer& answer, const Job& job)
 {
     Statements findings = statementsOf(answer.rows.as<Finding>());
     const auto isVerdict = [](const Statement& line) {
-        return line.isAlarming || line.filter->text("kind") == "undecided";
+        return line.isAlarming || line.filter->text("kind") == "undecided" || line.filter->text("kind") == "imbalance";
     };
     if (job.collectives && job.ranks.size() > 1 && std::ranges::none_of(findings.lines, isVerdict))
         findings.lines.push_back(

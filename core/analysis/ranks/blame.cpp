@@ -128,7 +128,8 @@ Blame blameOf(const Job& job, const Scope& scope)
     formPeerSets(blame, [&](std::size_t rank, const StepDigest& step) {
         // Without kernels, nothing shows that two stages do the same.
         const int stage = blame.stages[rank].value_or(-1);
-        return std::optional(step.signature + std::uint64_t(step.kernelCount == 0 ? stage + 1 : stage == 0 ? 1 : 0));
+        const bool hasKernels = step.kernelCount > 0 && job.ranks[rank].data->info.idling == Idling::IsOwn;
+        return std::optional(step.signature + std::uint64_t(!hasKernels ? stage + 1 : stage == 0 ? 1 : 0));
     });
     if (mostLackPeers(blame))
         formLoosePeerSets(job, blame);

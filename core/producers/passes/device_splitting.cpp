@@ -44,11 +44,26 @@ public:
         if (m_deviceCount < 2)
             return {};
         std::vector<double> times(m_deviceCount);
+        std::vector<TimeRange> spans(m_deviceCount, TimeRange::nothing());
         m_all.forEachRow([&](SliceId row, TrackId track) {
             const Role role = m_rank.role(row);
-            if (m_deviceOfTrack[track] != noDevice && (role == Role::Work || isHostSlice(role)))
-                times[std::size_t(m_deviceOfTrack[track])] += double(m_rank.duration[row]);
+            if (m_deviceOfTrack[track] == noDevice || (role != Role::Work && !isHostSlice(role)))
+                return;
+            const auto device = std::size_t(m_deviceOfTrack[track]);
+            times[device] += double(m_rank.duration[row]);
+            spans[device] = spans[device].united(m_rank.range(row));
         });
+        // Without launches, nothing tells which copies and threads go with which GPU, so only a need divides them.
+        std::erase(spans, TimeRange::nothing());
+        std::ranges::sort(spans, {}, &TimeRange::start);
+        const auto overlap = [](TimeRange a, TimeRange b) { return a.end > b.start; };
+        if (spans.size() > 1 && m_all.correlations().empty() && std::ranges::adjacent_find(spans, overlap) == spans.end()) {
+            diagnostics.push_back({Severity::Info, "several-devices",
+                                   "Holds the work of " + counted(std::ssize(spans), "GPU") +
+                                       ", one after the other. They are one rank, which is idle only while all are.",
+                                   std::ssize(spans)});
+            return {};
+        }
         std::vector<int> busy;
         std::int64_t strays = 0;
         for (std::size_t device = 0; device < times.size(); ++device) {
@@ -83,7 +98,7 @@ public:
                 m_drivenBy[track].insert(m_deviceOfCall[row] = found->second);
         }
         // A lone thread with annotations marks the steps of all.
-        const auto annotates = [](Roles roles) { return roles[std::size_t(Role::Annotation)]; };
+        const auto annotates = [](Roles roles) { return roles.test(std::size_t(Role::Annotation)); };
         if (std::ranges::count_if(m_roles, annotates) == 1)
             m_drivenBy[std::size_t(std::ranges::find_if(m_roles, annotates) - m_roles.begin())].clear();
     }

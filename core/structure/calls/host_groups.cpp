@@ -12,7 +12,17 @@ namespace {
 
 constexpr std::size_t mostMembersAsked = 6;
 constexpr std::size_t mostCallsAsked = 64;
-constexpr double threadsOfAGroup = 2;
+constexpr int threadsOfAGroup = 2;
+// Misfits run from 0, for calls that end together, to 1 for calls that cannot belong together.
+constexpr double doubtOfASubgroup = 0.06;
+
+// A worker thread serves one group.
+struct Thread {
+    TrackId track = 0;
+    std::optional<std::int64_t> id;
+    std::vector<double> misfits; // by group
+};
+using Threads = std::vector<Thread>; // by id
 
 // One rank's calls of each kind, by end, from the Unix epoch.
 using CallKey = std::tuple<std::string_view, CallKind, std::int64_t>; // the operation, and its size or its peer
@@ -24,14 +34,82 @@ CallKey keyOf(const RankCalls& calls, const Call& call)
             call.kind == CallKind::Collective ? call.bytes.value_or(-1) : call.peer.value_or(-1)};
 }
 
+// Ranks with the same groups and threads run the same program, so each thread gains from the others' evidence.
+void poolMisfits(const Job& job, std::vector<Threads>& threads)
+{
+    std::map<std::pair<std::vector<int>, std::size_t>, std::vector<Threads*>> alike;
+    for (std::size_t rank = 0; rank < threads.size(); ++rank) {
+        std::vector<int> sizes;
+        for (const ProcessGroup& group : job.ranks[rank].digest->calls.groups)
+            sizes.push_back(group.size);
+        alike[{std::move(sizes), threads[rank].size()}].push_back(&threads[rank]);
+    }
+    for (const auto& [kind, ranks] : alike) {
+        for (std::size_t nth = 0; nth < kind.second * kind.first.size(); ++nth) {
+            const auto misfitIn = [&, groups = kind.first.size()](Threads* own) -> double& { return (*own)[nth / groups].misfits[nth % groups]; };
+            double mean = 0;
+            for (Threads* own : ranks)
+                mean += misfitIn(own) / double(ranks.size());
+            for (Threads* own : ranks)
+                misfitIn(own) = 0.2 * misfitIn(own) + 0.8 * mean;
+        }
+    }
+}
+
+// Each group starts two worker threads when it is made, so their ids rise with the groups' order.
+std::map<TrackId, GroupId> dealThreads(const Threads& threads)
+{
+    // The cheapest way to deal the threads so far, for each group that the last is in and count of threads there.
+    using Deal = std::pair<double, std::map<TrackId, GroupId>>;
+    std::map<std::pair<GroupId, int>, Deal> deals{{{0, 0}, {}}};
+    for (const Thread& thread : threads) {
+        const bool isNeighbour = &thread != threads.data() && thread.id && (&thread)[-1].id == *thread.id - 1;
+        std::map<std::pair<GroupId, int>, Deal> next;
+        for (GroupId group = 0; group < thread.misfits.size(); ++group) {
+            for (const auto& [last, deal] : deals) {
+                const int count = last.first == group ? std::min(last.second, threadsOfAGroup) + 1 : 1;
+                const bool isOdd = count > threadsOfAGroup || (isNeighbour && last.second == 1 && count == 1);
+                const double cost = deal.first + thread.misfits[group] + (last.first > group ? 0.5 : 0) + (isOdd ? 0.2 : 0);
+                const auto [entry, isNew] = next.try_emplace({group, count});
+                if (isNew || cost < entry->second.first) {
+                    entry->second = {cost, deal.second};
+                    entry->second.second[thread.track] = group;
+                }
+            }
+        }
+        deals = std::move(next);
+    }
+    return std::ranges::min_element(deals, {}, [](const auto& entry) { return entry.second.first; })->second.second;
+}
+
 class GroupGuesser {
 public:
     explicit GroupGuesser(const Job& job) : m_job(job), m_byKey(job.ranks.size()) {}
 
-    std::vector<CallAddress> addressesOf(const JobRank& rank)
+    Threads threadsOf(const JobRank& rank)
     {
         const RankCalls& own = rank.digest->calls;
-        const std::map<TrackId, GroupId> groups = groupsOfThreads(rank);
+        std::map<TrackId, std::vector<const Call*>> callsOfThread;
+        for (const Call& call : own.calls) {
+            if (call.kind == CallKind::Collective && callsOfThread[call.track].size() < mostCallsAsked)
+                callsOfThread[call.track].push_back(&call);
+        }
+        Threads threads;
+        for (const auto& [track, calls] : callsOfThread) {
+            Thread& thread = threads.emplace_back(Thread{track, parseInteger(rank.data->tracks[track].thread)});
+            for (const ProcessGroup& group : own.groups) {
+                // Of two groups that fit, the larger could not fit by chance.
+                const double prior = (group.members.empty() ? 0 : doubtOfASubgroup) + doubtOfASubgroup / sizeOf(group);
+                thread.misfits.push_back(own.groups.size() > 1 ? misfitOf(rank, calls, group) + prior : 0);
+            }
+        }
+        return threads;
+    }
+
+    std::vector<CallAddress> addressesOf(const JobRank& rank, const Threads& threads)
+    {
+        const RankCalls& own = rank.digest->calls;
+        const std::map<TrackId, GroupId> groups = dealThreads(threads);
         std::map<CallKey, CallAddress> ofMessages;
         std::vector<CallAddress> addresses;
         for (const Call& call : own.calls) {
@@ -121,46 +199,6 @@ private:
         return worst.value_or(0.5);
     }
 
-    // Each group starts its own worker threads when it is made, so their ids rise with the groups' order.
-    std::map<TrackId, GroupId> groupsOfThreads(const JobRank& rank)
-    {
-        const RankCalls& own = rank.digest->calls;
-        std::map<TrackId, std::vector<const Call*>> threads;
-        for (const Call& call : own.calls) {
-            if (call.kind == CallKind::Collective && threads[call.track].size() < mostCallsAsked)
-                threads[call.track].push_back(&call);
-        }
-        // The cheapest way to deal the threads so far, for each group and count of threads that the last has in it.
-        using Deal = std::pair<double, std::map<TrackId, GroupId>>;
-        std::map<std::pair<GroupId, int>, Deal> deals{{{0, 0}, {}}};
-        std::optional<std::int64_t> lastId;
-        for (const auto& [track, calls] : threads) {
-            const std::optional<std::int64_t> id = parseInteger(rank.data->tracks[track].thread);
-            const bool isNeighbour = id && lastId && *id - 1 == *lastId;
-            lastId = id;
-            std::map<std::pair<GroupId, int>, Deal> next;
-            for (GroupId group = 0; group < own.groups.size(); ++group) {
-                // Of two groups that fit, the larger could not fit by chance.
-                const double misfit = own.groups.size() > 1
-                                          ? misfitOf(rank, calls, own.groups[group]) + 0.1 / sizeOf(own.groups[group])
-                                          : 0;
-                for (const auto& [last, deal] : deals) {
-                    const int count = last.first == group ? std::min(last.second + 1, 3) : 1;
-                    const double cost = deal.first + misfit + (last.first > group ? 0.5 : 0) +
-                                        (count > threadsOfAGroup ? 0.2 : 0) +
-                                        (isNeighbour && last.second == 1 && count == 1 ? 0.2 : 0);
-                    const auto [entry, isNew] = next.try_emplace({group, count});
-                    if (isNew || cost < entry->second.first) {
-                        entry->second = {cost, deal.second};
-                        entry->second.second[track] = group;
-                    }
-                }
-            }
-            deals = std::move(next);
-        }
-        return std::ranges::min_element(deals, {}, [](const auto& entry) { return entry.second.first; })->second.second;
-    }
-
     // The peer is a place in some group. In the true one, the rank at that place has the other ends, and names ours.
     CallAddress addressOfMessages(const JobRank& rank, const Call& call)
     {
@@ -204,11 +242,15 @@ private:
 std::vector<std::vector<CallAddress>> findHostGroups(const Job& job)
 {
     GroupGuesser guesser(job);
-    std::vector<std::vector<CallAddress>> addresses;
-    for (const JobRank& rank : job.ranks) {
-        const RankCalls& own = rank.digest->calls;
-        addresses.push_back(own.lackGroups && !own.groups.empty() ? guesser.addressesOf(rank)
-                                                                  : std::vector<CallAddress>());
+    const auto needsGroups = [](const JobRank& rank) { return rank.digest->calls.lackGroups && !rank.digest->calls.groups.empty(); };
+    std::vector<Threads> threads;
+    for (const JobRank& rank : job.ranks)
+        threads.push_back(needsGroups(rank) ? guesser.threadsOf(rank) : Threads());
+    poolMisfits(job, threads);
+    std::vector<std::vector<CallAddress>> addresses(job.ranks.size());
+    for (std::size_t i = 0; i < job.ranks.size(); ++i) {
+        if (needsGroups(job.ranks[i]))
+            addresses[i] = guesser.addressesOf(job.ranks[i], threads[i]);
     }
     return addresses;
 }

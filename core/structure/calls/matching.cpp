@@ -123,11 +123,12 @@ public:
     }
 
 private:
-    // Nothing arrives before it is sent.
+    // Nothing arrives before it is sent. But gloo opens a send's range after it has handed the data over, and the
+    // thread may lose its core in between.
     bool isPossible(std::span<const CallRef> members) const
     {
-        return !m_channel.isMessage ||
-               alignedRange(m_job, members[1]).end + toleranceOfEnds >= alignedRange(m_job, members[0]).start;
+        constexpr Nanos toleranceOnHost = 20'000'000;
+        return !m_channel.isMessage || alignedRange(m_job, members[1]).end + (m_isOnHost ? toleranceOnHost : toleranceOfEnds) >= alignedRange(m_job, members[0]).start;
     }
 
     bool isConvincing(const Meeting& meeting) const

@@ -53,7 +53,9 @@ std::vector<ClockLink> linkClocks(const Job& job, const std::vector<Channel>& ch
 {
     std::map<ClockPair, std::vector<ClockSample>> samples;
     for (const Channel& channel : channels) {
-        if (isBuffered(job, channel) || !endsTogether(operations[channel.operation]))
+        // Megatron's timelines come aligned, each step by itself.
+        const bool isAligned = job.ranks[channel.series.front().rank].data->info.idling != Idling::IsOwn;
+        if (isAligned || isBuffered(job, channel) || !endsTogether(operations[channel.operation]))
             continue;
         std::map<std::uint32_t, std::size_t> readers; // one member for each clock
         for (std::size_t i = 0; i < channel.series.size(); ++i)

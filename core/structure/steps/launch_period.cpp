@@ -40,7 +40,7 @@ std::optional<Sign> signOf(const SliceType& type)
     return std::nullopt;
 }
 
-std::vector<Cut> cutsOf(const Rank& rank, std::span<const Launch> launches, TimeRange capture)
+std::vector<Cut> cutsOf(const Rank& rank, std::span<const LaunchTime> launches, TimeRange capture)
 {
     std::map<std::pair<Sign, std::string_view>, Cut> cuts;
     const auto add = [&](Sign sign, Nanos time, SliceId neighbour) {
@@ -54,7 +54,7 @@ std::vector<Cut> cutsOf(const Rank& rank, std::span<const Launch> launches, Time
              ++slice) {
             if (isSign[rank.type[slice]] == 0)
                 continue;
-            const std::span<const Launch> before = launchesWithin(launches, {-maxTime, rank.start[slice]});
+            const std::span<const LaunchTime> before = launchesWithin(launches, {-maxTime, rank.start[slice]});
             if (signOf(rank.typeOf(slice)) == Sign::DataLoader)
                 add(Sign::DataLoader, rank.start[slice], noSlice);
             else if (!before.empty())
@@ -93,14 +93,14 @@ std::vector<Cut> cutsOf(const Rank& rank, std::span<const Launch> launches, Time
 // What the stretches between two signs usually hold.
 class UsualStretch {
 public:
-    UsualStretch(const Rank& rank, std::span<const std::span<const Launch>> stretches)
+    UsualStretch(const Rank& rank, std::span<const std::span<const LaunchTime>> stretches)
         : m_rank(rank), m_isUsual(rank.types.size())
     {
         std::vector<std::pair<std::size_t, std::size_t>> seen(rank.types.size()); // in how many, and last in which
         std::vector<std::size_t> sizes;
-        for (const std::span<const Launch> stretch : stretches) {
+        for (const std::span<const LaunchTime> stretch : stretches) {
             sizes.push_back(stretch.size());
-            for (const Launch& launch : stretch) {
+            for (const LaunchTime& launch : stretch) {
                 auto& [count, last] = seen[rank.type[launch.slice]];
                 count += std::exchange(last, sizes.size()) != sizes.size() ? 1 : 0;
             }
@@ -110,15 +110,15 @@ public:
         m_size = medianOf(std::move(sizes));
     }
 
-    bool isLike(std::span<const Launch> stretch) const
+    bool isLike(std::span<const LaunchTime> stretch) const
     {
         const auto usual = std::size_t(
-            std::ranges::count_if(stretch, [&](const Launch& own) { return m_isUsual[m_rank.type[own.slice]]; }));
+            std::ranges::count_if(stretch, [&](const LaunchTime& own) { return m_isUsual[m_rank.type[own.slice]]; }));
         return m_size >= fewestLaunches && usual * 5 >= m_size * 4 && stretch.size() * 4 <= m_size * 5;
     }
-    bool hasForeignComputation(std::span<const Launch> stretch) const
+    bool hasForeignComputation(std::span<const LaunchTime> stretch) const
     {
-        return std::ranges::any_of(stretch, [&](const Launch& own) {
+        return std::ranges::any_of(stretch, [&](const LaunchTime& own) {
             return !m_isUsual[m_rank.type[own.slice]] && m_rank.typeOf(own.slice).workClass != WorkClass::Memory;
         });
     }
@@ -134,10 +134,10 @@ private:
     std::size_t m_size = 0;
 };
 
-std::optional<Period> periodOf(const Rank& rank, std::span<const Launch> launches, TimeRange capture, const Cut& cut)
+std::optional<Period> periodOf(const Rank& rank, std::span<const LaunchTime> launches, TimeRange capture, const Cut& cut)
 {
     std::vector<TimeRange> ranges;
-    std::vector<std::span<const Launch>> stretches;
+    std::vector<std::span<const LaunchTime>> stretches;
     for (std::size_t i = 0; i <= cut.times.size(); ++i) {
         ranges.push_back({i > 0 ? cut.times[i - 1] : capture.start, i < cut.times.size() ? cut.times[i] : capture.end});
         stretches.push_back(launchesWithin(launches, ranges.back()));
@@ -164,7 +164,7 @@ std::optional<Period> periodOf(const Rank& rank, std::span<const Launch> launche
     return period;
 }
 
-std::optional<Period> bestPeriodOf(const Rank& rank, std::span<const Launch> launches, TimeRange capture)
+std::optional<Period> bestPeriodOf(const Rank& rank, std::span<const LaunchTime> launches, TimeRange capture)
 {
     std::vector<Period> periods;
     for (const Cut& cut : cutsOf(rank, launches, capture)) {
@@ -191,7 +191,7 @@ std::optional<Period> bestPeriodOf(const Rank& rank, std::span<const Launch> lau
 
 } // namespace
 
-StepMarks stepsOfPeriod(const Rank& rank, std::span<const Launch> launches)
+StepMarks stepsOfPeriod(const Rank& rank, std::span<const LaunchTime> launches)
 {
     StepMarks steps;
     for (const TimeRange capture : launches.empty() ? std::vector<TimeRange>() : rank.captureExtents()) {

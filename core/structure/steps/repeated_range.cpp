@@ -26,7 +26,7 @@ bool couldMarkSteps(const Rank& rank, const SliceType& type)
            (type.role == Role::OtherHost && type.has(Trait::NamedAsStep) && !rank.work.empty());
 }
 
-std::vector<Repeats> repeatsOf(const Rank& rank, std::span<const Launch> launches)
+std::vector<Repeats> repeatsOf(const Rank& rank, std::span<const LaunchTime> launches)
 {
     std::vector<Repeats> all;
     std::unordered_map<std::string, std::size_t> places;
@@ -70,12 +70,12 @@ bool holdsAll(const Rank& rank, const std::vector<SliceId>& ranges, std::span<co
 }
 
 // The layers of a pass have an embedding before them and a head after them, and next to nothing in between.
-bool lookLikeLayers(const Rank& rank, std::span<const Launch> launches, const std::vector<SliceId>& ranges)
+bool lookLikeLayers(const Rank& rank, std::span<const LaunchTime> launches, const std::vector<SliceId>& ranges)
 {
     if (rank.typeOf(ranges.front()).has(Trait::NamedAsStep))
         return false;
     const auto computationIn = [&](TimeRange range) {
-        return std::ranges::count_if(launchesWithin(launches, range), [&](const Launch& launch) {
+        return std::ranges::count_if(launchesWithin(launches, range), [&](const LaunchTime& launch) {
             return rank.typeOf(launch.slice).workClass != WorkClass::Memory;
         });
     };
@@ -104,7 +104,7 @@ const Repeats& firstInTurn(const Rank& rank, const std::vector<Repeats>& all, co
 
 } // namespace
 
-StepMarks stepsOfRepeatedRange(const Rank& rank, std::span<const Launch> launches, std::span<const SliceId> ends)
+StepMarks stepsOfRepeatedRange(const Rank& rank, std::span<const LaunchTime> launches, std::span<const SliceId> ends)
 {
     const std::vector<Repeats> all = launches.empty() ? std::vector<Repeats>() : repeatsOf(rank, launches);
     // An optimizer tells steps from the microbatches within them and from the epochs around them.

@@ -36,9 +36,9 @@ std::vector<std::int64_t> ownNumbersOf(const Rank& rank, const std::vector<Slice
 
 } // namespace
 
-std::vector<Launch> launchesOf(const Rank& rank)
+std::vector<LaunchTime> launchTimesOf(const Rank& rank)
 {
-    std::vector<Launch> launches;
+    std::vector<LaunchTime> launches;
     const bool followsLaunches = rank.followsLaunches();
     for (const SliceId work : rank.work) {
         if (rank.launch[work] != noSlice || !followsLaunches)
@@ -53,14 +53,14 @@ std::vector<Launch> launchesOf(const Rank& rank)
             }
         }
     }
-    mergeSortedRuns(launches.begin(), launches.end(), [](const Launch& a, const Launch& b) { return a.time < b.time; });
+    mergeSortedRuns(launches.begin(), launches.end(), [](const LaunchTime& a, const LaunchTime& b) { return a.time < b.time; });
     return launches;
 }
 
-std::span<const Launch> launchesWithin(std::span<const Launch> launches, TimeRange range)
+std::span<const LaunchTime> launchesWithin(std::span<const LaunchTime> launches, TimeRange range)
 {
-    const auto first = std::ranges::lower_bound(launches, range.start, {}, &Launch::time);
-    return {first, std::ranges::lower_bound(first, launches.end(), range.end, {}, &Launch::time)};
+    const auto first = std::ranges::lower_bound(launches, range.start, {}, &LaunchTime::time);
+    return {first, std::ranges::lower_bound(first, launches.end(), range.end, {}, &LaunchTime::time)};
 }
 
 std::vector<SliceId> outermostOf(const Rank& rank, const std::vector<char>& markedTypes)

@@ -6,14 +6,14 @@
 namespace traceloom {
 
 // A piece of work at the time of its launch or, in a rank without work, an outermost operator.
-struct Launch {
+struct LaunchTime {
     Nanos time = 0;
     SliceId slice = noSlice;
 };
 
 // By time.
-std::vector<Launch> launchesOf(const Rank& rank);
-std::span<const Launch> launchesWithin(std::span<const Launch> launches, TimeRange range);
+std::vector<LaunchTime> launchTimesOf(const Rank& rank);
+std::span<const LaunchTime> launchesWithin(std::span<const LaunchTime> launches, TimeRange range);
 
 // The slices of the marked types that lie within no other of them, on any track, by start.
 std::vector<SliceId> outermostOf(const Rank& rank, const std::vector<char>& markedTypes);
@@ -26,7 +26,7 @@ std::string withoutNumbers(std::string_view name);
 StepMarks stepsFrom(const Rank& rank, const std::vector<SliceId>& markers, StepSource kind, std::string source);
 
 // The sources. Each gives no marks if it does not apply. `ends` are the ranges that close an iteration.
-StepMarks stepsOfRepeatedRange(const Rank& rank, std::span<const Launch> launches, std::span<const SliceId> ends);
-StepMarks stepsOfPeriod(const Rank& rank, std::span<const Launch> launches);
+StepMarks stepsOfRepeatedRange(const Rank& rank, std::span<const LaunchTime> launches, std::span<const SliceId> ends);
+StepMarks stepsOfPeriod(const Rank& rank, std::span<const LaunchTime> launches);
 
 } // namespace traceloom

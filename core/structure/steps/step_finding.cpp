@@ -74,7 +74,7 @@ StepMarks stepsOfServer(const Rank& rank)
 }
 
 // Of several optimizers, that which runs least often, and then last. Calls with next to nothing between them are one.
-std::vector<SliceId> iterationEnds(const Rank& rank, std::span<const Launch> launches)
+std::vector<SliceId> iterationEnds(const Rank& rank, std::span<const LaunchTime> launches)
 {
     std::map<std::string, std::vector<SliceId>> byName;
     for (const SliceId slice : outermostOf(rank, rank.typesWhere([](const SliceType&type, auto) {
@@ -123,7 +123,7 @@ StepMarks stepsOfEnds(const Rank& rank, const std::vector<SliceId>& ends)
 
 StepMarks inferSteps(const Rank& rank, StepSource first)
 {
-    const std::vector<Launch> launches = launchesOf(rank);
+    const std::vector<LaunchTime> launches = launchTimesOf(rank);
     const std::vector<SliceId> ends = iterationEnds(rank, launches);
     StepMarks steps = first <= StepSource::Annotation ? stepsOfRepeatedRange(rank, launches, ends) : StepMarks();
     if (steps.marks.empty() && first <= StepSource::IterationEnds)

@@ -82,9 +82,12 @@ Intervals exposedTimeOf(const Rank& rank)
     std::vector<TimeRange> ranges = waits.ranges();
     for (const Call& call : rank.meaning.calls.calls)
         ranges.push_back(call.range);
+    Nanos busyUntil = rank.extent.start;
     for (const SliceId work : rank.work) {
+        const bool waitsBefore = rank.info.idling == Idling::WaitsBeforeCalls && busyUntil < rank.start[work];
         if (rank.typeOf(work).workClass == WorkClass::Communication)
-            ranges.push_back(rank.range(work));
+            ranges.push_back({waitsBefore ? busyUntil : rank.start[work], rank.end(work)});
+        busyUntil = std::max(busyUntil, rank.end(work));
     }
     if (rank.info.idling == Idling::Waits)
         ranges.push_back(rank.extent);
