@@ -5,7 +5,6 @@
 #include <QClipboard>
 #include <QDockWidget>
 #include <QFileDialog>
-#include <QInputDialog>
 #include <QListView>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -388,7 +387,7 @@ void MainWindowTest::offersTheChoiceOfRuns()
     folder.write("base/t.json", Trace().kernel("old", 1, 1).json());
     folder.write("tuned/t.json", Trace().kernel("new", 1, 1).json());
     Window window(folder.path());
-    QTest::keyClick(window.findChild<QInputDialog*>()->findChild<QListView*>(), Qt::Key_Down);
+    QTest::keyClick(&window.named<QListView>("Runs"), Qt::Key_Down);
     window.clickButton("Open This Run");
     QCOMPARE(window.selection().job()->title, "tuned");
     QCOMPARE(window.rank().size(), 1U);

@@ -43,7 +43,7 @@ void SavedViewTest::readsVersionOneWhole()
     const QString path = dataPath("view-v1.traceloom");
     const SavedView view = readSavedView(path.toStdString());
     QVERIFY(!view.parameters.flag(alignClocks));
-    const JobPtr job = JobLoader(view.inputs, {.withLayouts = true, .alignsClocks = false}).run();
+    const JobPtr job = JobLoader(view.inputs, {.withLayouts = true, .settings = {.alignsClocks = false}}).run();
     QCOMPARE(view.scope, (Scope{NumberSet{4, 5}, NumberSet{11}}));
     QCOMPARE(view.timeline.arrangement.expandedRanks, std::set{5});
     QCOMPARE(view.timeline.arrangement.pinned, (std::vector<RowKey>{{4, "track 0/20"}}));

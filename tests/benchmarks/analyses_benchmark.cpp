@@ -46,7 +46,7 @@ QJsonObject measureAnalyses(const QString& path)
     const double together = bestSeconds([&] { tablesAsJson(runAnalyses(all, *job, {})); });
     const double ranks = bestSeconds([&] {
         Job matched = *job;
-        relateRanks(matched, true);
+        relateRanks(matched);
         tablesAsJson(runAnalyses(acrossRanks, matched, {}));
     });
     return {{"slices", qint64(job->sliceCount())},

@@ -5,6 +5,7 @@
 #include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/layout/rank_layout.h"
+#include "core/structure/steps/step_finding.h"
 
 #include <QDir>
 #include <QFile>
@@ -130,8 +131,9 @@ JobPtr jobOf(const std::vector<Trace>& traces)
         const ImportedTrace imported = importText(trace.json());
         if (!imported.rank)
             throw std::runtime_error("a test's trace did not load: " + imported.diagnostics.back().message);
-        files.push_back({"trace.json", imported.rank->info.declaredRank, imported.rank, layOutRank(*imported.rank),
-                         imported.diagnostics});
+        const auto rank = std::make_shared<Rank>(*imported.rank);
+        findSteps(*rank, {});
+        files.push_back({"trace.json", rank->info.declaredRank, rank, layOutRank(*rank), imported.diagnostics});
     }
     return std::make_shared<const Job>(assembleJob("test", files, {.withLayouts = true}));
 }

@@ -34,9 +34,11 @@ TableContentPtr rangeContents(const Job& job, const Scope& scope, const TrackCho
                       {{"name", "Name", Unit::Name},
                        {"count", "Count", Unit::Count},
                        {"total_us", "Total", Unit::Time},
-                       {"self_us", "Self", Unit::Time}, {"side", "Side"}}};
+                       {"self_us", "Self", Unit::Time},
+                       {"side", "Side"}}};
     for (const SliceTotal& sum : mergeSliceTotals(ofRanks)) {
-        content->table.rows.push_back({sum.name, sum.count, cellOf(sum.total), cellOf(sum.self), std::string(isOnDevice(sum.role) ? "device" : "host")});
+        content->table.rows.push_back({sum.name, sum.count, cellOf(sum.total), cellOf(sum.self),
+                                       std::string(isOnDevice(sum.role) ? "device" : "host")});
         content->styles.push_back({displayName(sum.name, sum.role), swatchOf(sum.role, sum.workClass)});
     }
     return content;

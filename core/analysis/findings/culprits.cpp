@@ -8,7 +8,6 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <set>
 
 namespace traceloom {
 namespace {
@@ -253,35 +252,6 @@ void findPauses(const Blame& blame, const RankRecord& record, std::vector<Findin
     }
 }
 
-// Where many steps have a slow rank, and never the same one, the work is uneven and no rank is to blame.
-void joinPausesInTurn(const std::vector<RankRecord>& records, std::vector<Finding>& culprits)
-{
-    std::map<std::optional<std::int64_t>, const Finding*> worstOfStep;
-    std::map<std::optional<std::string>, double> byName;
-    std::set<std::optional<int>> ranks;
-    for (const Finding& culprit : culprits) {
-        if (culprit.kind != "pause")
-            continue;
-        const Finding*& worst = worstOfStep[culprit.step];
-        worst = worst == nullptr || culprit.saving > worst->saving ? &culprit : worst;
-        byName[culprit.name] += *culprit.saving;
-        ranks.insert(culprit.rank);
-    }
-    const std::size_t stepCount = std::ranges::max(records, {}, &RankRecord::stepCount).stepCount;
-    if (worstOfStep.size() < 3 || worstOfStep.size() * 4 < stepCount || ranks.size() < std::min<std::size_t>(records.size(), 3))
-        return;
-    Finding imbalance{.kind = "imbalance", .saving = 0, .shownStep = worstOfStep.begin()->first};
-    for (const auto& [step, worst] : worstOfStep)
-        *imbalance.saving += *worst->saving;
-    imbalance.name = std::ranges::max_element(byName, {}, [](const auto& entry) { return entry.second; })->first;
-    imbalance.message = counted(std::ssize(ranks), "rank") + " take turns to be the slow one, in " +
-                        formatCount(std::ssize(worstOfStep)) + " of " + counted(std::int64_t(stepCount), "step") +
-                        ", mostly in “" + printable(imbalance.name.value_or("")) + "”. " + savingSentence(*imbalance.saving) +
-                        " Give the ranks equal work in each step, as by packing sequences to one length.";
-    std::erase_if(culprits, [](const Finding& culprit) { return culprit.kind == "pause"; });
-    culprits.push_back(std::move(imbalance));
-}
-
 std::vector<Finding> judgeRanks(const Blame& blame)
 {
     std::vector<RankRecord> records(blame.steps.size());
@@ -296,7 +266,8 @@ std::vector<Finding> judgeRanks(const Blame& blame)
             findPauses(blame, record, culprits);
     }
     if (!culprits.empty())
-        joinPausesInTurn(records, culprits);
+        joinPausesInTurn(culprits, records.size(),
+                         std::ranges::max_element(records, {}, &RankRecord::stepCount)->stepCount);
     return culprits;
 }
 

@@ -21,6 +21,9 @@ struct Finding {
 // The ranks in scope that hold the others up, the largest saving first. An "imbalance" among them has no rank.
 std::vector<Finding> findCulprits(const Job& job, const Scope& scope);
 
+// Where many steps have a slow rank, and not the same one, the work is uneven and no rank is to blame. Then one
+// "imbalance" replaces the pauses.
+void joinPausesInTurn(std::vector<Finding>& culprits, std::size_t rankCount, std::size_t stepCount);
 // What the transfers say of the links: a "slow_link" if one rank explains the slow ones, else a "slow_group".
 std::vector<Finding> findSlowLinks(const Job& job, const Scope& scope, const Blame& blame);
 

@@ -30,7 +30,8 @@ std::vector<std::uint8_t> flagsFor(const Rank& rank, const std::vector<SliceId>&
         const BackwardThreads backward(rank);
         const auto isFlagged = [&](SliceId slice) { return slice != noSlice && flags[slice] != 0; };
         for (const SliceId slice : rank.work) {
-            if (const SliceId launch = rank.launch[slice]; isFlagged(launch) || (launch != noSlice && isFlagged(backward.waiterOf(launch))))
+            if (const SliceId launch = rank.launch[slice];
+                isFlagged(launch) || (launch != noSlice && isFlagged(backward.waiterOf(launch))))
                 flags[slice] = RankHighlight::Lit;
         }
     }

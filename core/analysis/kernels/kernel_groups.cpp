@@ -96,7 +96,9 @@ SliceId KernelGrouper::ownerOf(SliceId work) const
         return m_streamAnnotations[work];
     const SliceId launch = m_rank.launch[work];
     const SliceId owner = m_rank.innermostOf(launch, m_isOwnerType);
-    return owner == noSlice && launch != noSlice && m_backward ? m_rank.innermostOf(m_backward->waiterOf(launch), m_isOwnerType) : owner;
+    return owner == noSlice && launch != noSlice && m_backward
+               ? m_rank.innermostOf(m_backward->waiterOf(launch), m_isOwnerType)
+               : owner;
 }
 
 StringId KernelGrouper::groupOfType(TypeId type)

@@ -39,7 +39,7 @@ private:
     StringId m_ownerless;
     std::vector<char> m_isOwnerType;
     std::optional<BackwardThreads> m_backward; // for the host's annotations
-    std::vector<SliceId> m_streamAnnotations; // empty unless they are the owners
+    std::vector<SliceId> m_streamAnnotations;  // empty unless they are the owners
     std::vector<std::optional<StringId>> m_byType;
     std::unordered_map<std::uint64_t, StringId> m_byTypeAndArgs;
 };

@@ -25,8 +25,9 @@ std::vector<LayoutRow> layoutRows(AnalysisContext& context)
         const Coordinates& place = rank->coordinates;
         const std::string device = deviceOf(*rank->data);
         rows.push_back({rank->number, unlessEmpty(rank->data->info.host), device.empty() ? Cell() : idCell(device),
-                        place[Parallelism::Replica], place[Parallelism::Stage], place[Parallelism::Tensor], place[Parallelism::Expert],
-                        unlessEmpty(rank->coordinatesSource), unlessEmpty(rank->data->info.device)});
+                        place[Parallelism::Replica], place[Parallelism::Stage], place[Parallelism::Tensor],
+                        place[Parallelism::Expert], unlessEmpty(rank->coordinatesSource),
+                        unlessEmpty(rank->data->info.device)});
     }
     return rows;
 }

@@ -75,7 +75,8 @@ void placeByTimes(const Job& job, const Scope& scope, bool isByBlame, std::vecto
 std::string placeText(const JobRank& rank, Parallelism first)
 {
     std::string text;
-    for (const Parallelism axis : {first, first == Parallelism::Stage ? Parallelism::Replica : Parallelism::Stage, Parallelism::Tensor, Parallelism::Expert}) {
+    for (const Parallelism axis : {first, first == Parallelism::Stage ? Parallelism::Replica : Parallelism::Stage,
+                                   Parallelism::Tensor, Parallelism::Expert}) {
         if (const std::optional<int> place = rank.coordinates[axis])
             text.append(text.empty() ? "" : " · ")
                 .append(axisNames[std::size_t(axis)])

@@ -1,8 +1,8 @@
 #include "core/formats/chrome/chrome_events.h"
 
+#include "core/base/codec.h"
 #include "core/base/format.h"
 #include "core/formats/json/json_text.h"
-#include "core/base/codec.h"
 
 #include <charconv>
 

@@ -145,8 +145,9 @@ std::vector<SliceId> RankBuilder::sortedRows(std::vector<TrackId>& newTrackId, c
         if (start[a] != start[b])
             return start[a] < start[b];
         // An annotation of a single kernel can be exactly as long.
-        return duration[a] != duration[b] ? duration[a] > duration[b]
-                                          : m_rank.role(a) == Role::DeviceAnnotation && m_rank.role(b) != Role::DeviceAnnotation;
+        return duration[a] != duration[b]
+                   ? duration[a] > duration[b]
+                   : m_rank.role(a) == Role::DeviceAnnotation && m_rank.role(b) != Role::DeviceAnnotation;
     };
     parallelFor(m_rank.tracks.size(), execution, [&](std::size_t i) {
         mergeSortedRuns(rows.begin() + m_rank.tracks[i].begin, rows.begin() + m_rank.tracks[i].end, precedes);

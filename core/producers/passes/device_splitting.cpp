@@ -57,7 +57,8 @@ public:
         std::erase(spans, TimeRange::nothing());
         std::ranges::sort(spans, {}, &TimeRange::start);
         const auto overlap = [](TimeRange a, TimeRange b) { return a.end > b.start; };
-        if (spans.size() > 1 && m_all.correlations().empty() && std::ranges::adjacent_find(spans, overlap) == spans.end()) {
+        if (spans.size() > 1 && m_all.correlations().empty() &&
+            std::ranges::adjacent_find(spans, overlap) == spans.end()) {
             diagnostics.push_back({Severity::Info, "several-devices",
                                    "Holds the work of " + counted(std::ssize(spans), "GPU") +
                                        ", one after the other. They are one rank, which is idle only while all are.",

@@ -1,19 +1,16 @@
 #include "core/structure/calls/host_groups.h"
 
-#include "core/base/statistics.h"
 #include "core/base/text.h"
+#include "core/structure/calls/host_calls.h"
 #include "core/structure/calls/operations.h"
 #include "core/structure/steps/rank_digest.h"
-
-#include <map>
 
 namespace traceloom {
 namespace {
 
-constexpr std::size_t mostMembersAsked = 6;
-constexpr std::size_t mostCallsAsked = 64;
+constexpr int mostMembersAsked = 6;
 constexpr int threadsOfAGroup = 2;
-// Misfits run from 0, for calls that end together, to 1 for calls that cannot belong together.
+// Of two groups that fit, the larger could not fit by chance.
 constexpr double doubtOfASubgroup = 0.06;
 
 // A worker thread serves one group.
@@ -24,14 +21,44 @@ struct Thread {
 };
 using Threads = std::vector<Thread>; // by id
 
-// One rank's calls of each kind, by end, from the Unix epoch.
-using CallKey = std::tuple<std::string_view, CallKind, std::int64_t>; // the operation, and its size or its peer
-using CallsByKey = std::map<CallKey, std::vector<TimeRange>>;
-
-CallKey keyOf(const RankCalls& calls, const Call& call)
+// For the member that fits worst, since any part of the true group fits too.
+double misfitOfGroup(HostCalls& all, const JobRank& rank, const std::vector<const Call*>& calls,
+                     const ProcessGroup& group)
 {
-    return {calls.operations[call.operation], call.kind,
-            call.kind == CallKind::Collective ? call.bytes.value_or(-1) : call.peer.value_or(-1)};
+    const int size = all.sizeOf(group);
+    // An odd stride reaches every kind of neighbour in a mesh of powers of two.
+    const int stride = (size / mostMembersAsked) | 1;
+    std::optional<double> worst;
+    for (int nth = 0; nth < std::min(size, mostMembersAsked); ++nth) {
+        const JobRank* other = all.partnerAt(rank, group, nth * stride % size);
+        if (other == nullptr)
+            continue;
+        const Nanos shift = rank.data->info.baseTime + all.offsetBetween(rank, *other);
+        double sum = 0;
+        for (const Call* call : calls) {
+            const HostCallKey key = hostKeyOf(rank.digest->calls, *call);
+            sum += misfitOf(call->range.shifted(shift), all.of(*other, key), endsTogether(std::get<0>(key)));
+        }
+        worst = std::max(worst.value_or(0), sum / double(calls.size()));
+    }
+    return worst.value_or(0.5) + (group.members.empty() ? 0 : doubtOfASubgroup) + doubtOfASubgroup / size;
+}
+
+Threads threadsOf(HostCalls& all, const JobRank& rank)
+{
+    const RankCalls& own = rank.digest->calls;
+    std::map<TrackId, std::vector<const Call*>> callsOfThread;
+    for (const Call& call : own.calls) {
+        if (call.kind == CallKind::Collective && callsOfThread[call.track].size() < HostCalls::mostAsked)
+            callsOfThread[call.track].push_back(&call);
+    }
+    Threads threads;
+    for (const auto& [track, calls] : callsOfThread) {
+        Thread& thread = threads.emplace_back(Thread{track, parseInteger(rank.data->tracks[track].thread)});
+        for (const ProcessGroup& group : own.groups)
+            thread.misfits.push_back(own.groups.size() > 1 ? misfitOfGroup(all, rank, calls, group) : 0);
+    }
+    return threads;
 }
 
 // Ranks with the same groups and threads run the same program, so each thread gains from the others' evidence.
@@ -46,7 +73,9 @@ void poolMisfits(const Job& job, std::vector<Threads>& threads)
     }
     for (const auto& [kind, ranks] : alike) {
         for (std::size_t nth = 0; nth < kind.second * kind.first.size(); ++nth) {
-            const auto misfitIn = [&, groups = kind.first.size()](Threads* own) -> double& { return (*own)[nth / groups].misfits[nth % groups]; };
+            const auto misfitIn = [&, groups = kind.first.size()](Threads* own) -> double& {
+                return (*own)[nth / groups].misfits[nth % groups];
+            };
             double mean = 0;
             for (Threads* own : ranks)
                 mean += misfitIn(own) / double(ranks.size());
@@ -69,7 +98,8 @@ std::map<TrackId, GroupId> dealThreads(const Threads& threads)
             for (const auto& [last, deal] : deals) {
                 const int count = last.first == group ? std::min(last.second, threadsOfAGroup) + 1 : 1;
                 const bool isOdd = count > threadsOfAGroup || (isNeighbour && last.second == 1 && count == 1);
-                const double cost = deal.first + thread.misfits[group] + (last.first > group ? 0.5 : 0) + (isOdd ? 0.2 : 0);
+                const double cost =
+                    deal.first + thread.misfits[group] + (last.first > group ? 0.5 : 0) + (isOdd ? 0.2 : 0);
                 const auto [entry, isNew] = next.try_emplace({group, count});
                 if (isNew || cost < entry->second.first) {
                     entry->second = {cost, deal.second};
@@ -82,175 +112,106 @@ std::map<TrackId, GroupId> dealThreads(const Threads& threads)
     return std::ranges::min_element(deals, {}, [](const auto& entry) { return entry.second.first; })->second.second;
 }
 
-class GroupGuesser {
-public:
-    explicit GroupGuesser(const Job& job) : m_job(job), m_byKey(job.ranks.size()) {}
-
-    Threads threadsOf(const JobRank& rank)
-    {
-        const RankCalls& own = rank.digest->calls;
-        std::map<TrackId, std::vector<const Call*>> callsOfThread;
-        for (const Call& call : own.calls) {
-            if (call.kind == CallKind::Collective && callsOfThread[call.track].size() < mostCallsAsked)
-                callsOfThread[call.track].push_back(&call);
-        }
-        Threads threads;
-        for (const auto& [track, calls] : callsOfThread) {
-            Thread& thread = threads.emplace_back(Thread{track, parseInteger(rank.data->tracks[track].thread)});
-            for (const ProcessGroup& group : own.groups) {
-                // Of two groups that fit, the larger could not fit by chance.
-                const double prior = (group.members.empty() ? 0 : doubtOfASubgroup) + doubtOfASubgroup / sizeOf(group);
-                thread.misfits.push_back(own.groups.size() > 1 ? misfitOf(rank, calls, group) + prior : 0);
-            }
-        }
-        return threads;
-    }
-
-    std::vector<CallAddress> addressesOf(const JobRank& rank, const Threads& threads)
-    {
-        const RankCalls& own = rank.digest->calls;
-        const std::map<TrackId, GroupId> groups = dealThreads(threads);
-        std::map<CallKey, CallAddress> ofMessages;
-        std::vector<CallAddress> addresses;
-        for (const Call& call : own.calls) {
-            if (call.kind == CallKind::Collective) {
-                addresses.push_back({groups.at(call.track)});
-                continue;
-            }
-            const auto [entry, isNew] = ofMessages.try_emplace(keyOf(own, call));
-            addresses.push_back(isNew ? entry->second = addressOfMessages(rank, call) : entry->second);
-        }
-        return addresses;
-    }
-
-private:
-    const CallsByKey& callsOf(const JobRank& rank)
-    {
-        CallsByKey& byKey = m_byKey[std::size_t(&rank - m_job.ranks.data())];
-        if (!byKey.empty())
-            return byKey;
-        for (const Call& call : rank.digest->calls.calls)
-            byKey[keyOf(rank.digest->calls, call)].push_back(call.range.shifted(rank.data->info.baseTime));
-        for (auto& [key, ranges] : byKey)
-            std::ranges::sort(ranges, {}, &TimeRange::end);
-        return byKey;
-    }
-
-    // The group of all ranks lists none.
-    int sizeOf(const ProcessGroup& group) const { return group.size > 0 ? group.size : m_job.ranks.back().number + 1; }
-    static int memberAt(const ProcessGroup& group, int place)
-    {
-        return group.members.empty() ? place : group.members[std::size_t(place)];
-    }
-
-    // How far the other's clock is ahead, judged by calls that both made equally often.
-    Nanos offsetBetween(const JobRank& rank, const JobRank& other)
-    {
-        if (!rank.data->info.host.empty() && rank.data->info.host == other.data->info.host)
-            return 0;
-        std::vector<Nanos> distances;
-        for (const auto& [key, own] : callsOf(rank)) {
-            const auto theirs = callsOf(other).find(key);
-            for (std::size_t i = 0; theirs != callsOf(other).end() && theirs->second.size() == own.size() &&
-                                    i < std::min(own.size(), mostCallsAsked);
-                 ++i)
-                distances.push_back(theirs->second[i].end - own[i].end);
-        }
-        const Nanos middle = medianOf(distances);
-        return std::abs(middle) > 5 * medianDeviationOf(std::move(distances), middle) ? middle : 0;
-    }
-
-    // 1 if no call of the other's could be the counterpart, and else a little for the distance of their ends.
-    static double misfitOf(TimeRange own, std::span<const TimeRange> theirs, bool mustMeet)
-    {
-        const auto after = std::ranges::lower_bound(theirs, own.end, {}, &TimeRange::end);
-        double least = 1;
-        for (auto other = after - (after != theirs.begin() ? 1 : 0); other != theirs.end() && other <= after; ++other) {
-            const auto distance = double(std::abs(other->end - own.end));
-            if (!mustMeet || other->clipped(own).isValid())
-                least = std::min(least, 0.25 * distance / (distance + 5e6));
-        }
-        return least;
-    }
-
-    // For the member that fits worst, since any part of the true group fits too.
-    double misfitOf(const JobRank& rank, const std::vector<const Call*>& calls, const ProcessGroup& group)
-    {
-        const auto size = std::size_t(sizeOf(group));
-        const std::size_t asked = std::min(size, mostMembersAsked);
-        std::optional<double> worst;
-        for (std::size_t nth = 0; nth < asked; ++nth) {
-            // An odd stride reaches every kind of neighbour in a mesh of powers of two.
-            const JobRank* other = m_job.findRank(
-                rank.worldBase + memberAt(group, int(nth * (size == asked ? 1 : (size / asked) | 1) % size)));
-            if (other == nullptr || other == &rank)
-                continue;
-            const Nanos shift = rank.data->info.baseTime + offsetBetween(rank, *other);
-            double sum = 0;
-            for (const Call* call : calls) {
-                const CallKey key = keyOf(rank.digest->calls, *call);
-                const auto theirs = callsOf(*other).find(key);
-                sum += theirs == callsOf(*other).end()
-                           ? 1
-                           : misfitOf(call->range.shifted(shift), theirs->second, endsTogether(std::get<0>(key)));
-            }
-            worst = std::max(worst.value_or(0), sum / double(calls.size()));
-        }
-        return worst.value_or(0.5);
-    }
-
-    // The peer is a place in some group. In the true one, the rank at that place has the other ends, and names ours.
-    CallAddress addressOfMessages(const JobRank& rank, const Call& call)
-    {
-        const RankCalls& own = rank.digest->calls;
-        const int number = rank.number - rank.worldBase;
-        const std::vector<TimeRange>& mine = callsOf(rank).at(keyOf(own, call));
-        const CallKind opposite = call.kind == CallKind::Send ? CallKind::Receive : CallKind::Send;
-        std::optional<std::tuple<double, int, CallAddress>> best;
-        for (GroupId index = 0; index < own.groups.size(); ++index) {
-            const ProcessGroup& group = own.groups[index];
-            const int place =
-                group.members.empty() ? number : int(std::ranges::find(group.members, number) - group.members.begin());
-            // Without shapes no peer is recorded, but in a pair there is no choice.
-            const int target = call.peer.value_or(sizeOf(group) == 2 ? 1 - place : -1);
-            const JobRank* other = target >= 0 && target < sizeOf(group) && target != place
-                                       ? m_job.findRank(rank.worldBase + memberAt(group, target))
-                                       : nullptr;
-            if (other == nullptr)
-                continue;
-            const auto theirs =
-                callsOf(*other).find({own.operations[call.operation], opposite, call.peer ? place : -1});
-            if (theirs == callsOf(*other).end())
-                continue;
-            const Nanos offset = offsetBetween(rank, *other);
-            double misfit = std::abs(double(theirs->second.size()) / double(mine.size()) - 1);
-            const std::size_t count = std::min({mine.size(), theirs->second.size(), mostCallsAsked});
-            for (std::size_t i = 0; i < count; ++i)
-                misfit += misfitOf(mine[i].shifted(offset), theirs->second, true) / double(count);
-            if (!best || std::pair(misfit, sizeOf(group)) < std::pair(std::get<0>(*best), std::get<1>(*best)))
-                best = {misfit, sizeOf(group), {index, memberAt(group, target)}};
-        }
-        return best ? std::get<2>(*best) : CallAddress();
-    }
-
-    const Job& m_job;
-    std::vector<CallsByKey> m_byKey; // filled when they are first asked for
+// What one rank's sends to a place, or its receives from one, would be in some group.
+struct Route {
+    CallAddress address;
+    double misfit = 0;
+    int groupSize = 0;
 };
+using Routes = std::map<HostCallKey, std::vector<Route>>;
+
+// The peer is a place in some group. In the true one, the rank at that place has the other ends, and names ours.
+std::optional<Route> routeThrough(HostCalls& all, const JobRank& rank, const Call& call, GroupId index)
+{
+    const RankCalls& own = rank.digest->calls;
+    const ProcessGroup& group = own.groups[index];
+    const int number = rank.number - rank.worldBase;
+    const int place =
+        group.members.empty() ? number : int(std::ranges::find(group.members, number) - group.members.begin());
+    // Without shapes no peer is recorded, but in a pair there is no choice.
+    const JobRank* other = all.partnerAt(rank, group, call.peer.value_or(all.sizeOf(group) == 2 ? 1 - place : -1));
+    const CallKind opposite = call.kind == CallKind::Send ? CallKind::Receive : CallKind::Send;
+    const std::span<const TimeRange> theirs =
+        other != nullptr ? all.of(*other, {own.operations[call.operation], opposite, call.peer ? place : -1})
+                         : std::span<const TimeRange>();
+    if (theirs.empty())
+        return std::nullopt;
+    const std::span<const TimeRange> mine = all.of(rank, hostKeyOf(own, call));
+    const Nanos offset = all.offsetBetween(rank, *other);
+    double misfit =
+        std::abs(double(theirs.size()) - double(mine.size())) / double(std::max(theirs.size(), mine.size()));
+    const std::size_t count = std::min(mine.size(), HostCalls::mostAsked);
+    for (const TimeRange range : mine.first(count))
+        misfit += misfitOf(range.shifted(offset), theirs, true) / double(count);
+    return Route{{index, other->number - rank.worldBase}, misfit, all.sizeOf(group)};
+}
+
+Routes routesOf(HostCalls& all, const JobRank& rank)
+{
+    const RankCalls& own = rank.digest->calls;
+    Routes routes;
+    for (const Call& call : own.calls) {
+        if (call.kind == CallKind::Collective)
+            continue;
+        const auto [entry, isNew] = routes.try_emplace(hostKeyOf(own, call));
+        for (GroupId group = 0; isNew && group < own.groups.size(); ++group) {
+            if (const std::optional<Route> route = routeThrough(all, rank, call, group))
+                entry->second.push_back(*route);
+        }
+    }
+    return routes;
+}
+
+// Ranks list their groups in the same order. One that could carry the messages of all is likelier than one that fits
+// here and there. The best route comes first.
+void rankRoutes(std::vector<Routes>& ofRanks)
+{
+    std::map<GroupId, double> carried;
+    double count = 0;
+    for (const Routes& routes : ofRanks) {
+        for (const auto& [key, own] : routes) {
+            count += 1;
+            for (const Route& route : own)
+                carried[route.address.group] += 1;
+        }
+    }
+    for (Routes& routes : ofRanks) {
+        for (auto& [key, own] : routes)
+            std::ranges::stable_sort(own, {}, [&](const Route& route) {
+                return std::pair(route.misfit - carried[route.address.group] / count, route.groupSize);
+            });
+    }
+}
 
 } // namespace
 
 std::vector<std::vector<CallAddress>> findHostGroups(const Job& job)
 {
-    GroupGuesser guesser(job);
-    const auto needsGroups = [](const JobRank& rank) { return rank.digest->calls.lackGroups && !rank.digest->calls.groups.empty(); };
+    const auto needsGroups = [](const JobRank& rank) {
+        return rank.digest->calls.lackGroups && !rank.digest->calls.groups.empty();
+    };
+    HostCalls all(job);
     std::vector<Threads> threads;
-    for (const JobRank& rank : job.ranks)
-        threads.push_back(needsGroups(rank) ? guesser.threadsOf(rank) : Threads());
+    std::vector<Routes> routes;
+    for (const JobRank& rank : job.ranks) {
+        threads.push_back(needsGroups(rank) ? threadsOf(all, rank) : Threads());
+        routes.push_back(needsGroups(rank) ? routesOf(all, rank) : Routes());
+    }
     poolMisfits(job, threads);
+    rankRoutes(routes);
+
     std::vector<std::vector<CallAddress>> addresses(job.ranks.size());
     for (std::size_t i = 0; i < job.ranks.size(); ++i) {
-        if (needsGroups(job.ranks[i]))
-            addresses[i] = guesser.addressesOf(job.ranks[i], threads[i]);
+        const RankCalls& own = job.ranks[i].digest->calls;
+        const std::map<TrackId, GroupId> groups = dealThreads(threads[i]);
+        for (const Call& call : needsGroups(job.ranks[i]) ? std::span(own.calls) : std::span<const Call>()) {
+            if (call.kind == CallKind::Collective) {
+                addresses[i].push_back({groups.at(call.track)});
+            } else {
+                const std::vector<Route>& possible = routes[i].at(hostKeyOf(own, call));
+                addresses[i].push_back(possible.empty() ? CallAddress() : possible.front().address);
+            }
+        }
     }
     return addresses;
 }

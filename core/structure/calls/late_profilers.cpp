@@ -21,10 +21,9 @@ struct StartWait {
     bool isLarge = false;
 };
 
-StartWait startWaitOf(const Job& job, const Collectives& all, std::size_t position, Nanos lastStart)
+StartWait startWaitOf(const Job& job, const Collectives& all, std::size_t position, Nanos headStart)
 {
     const JobRank& rank = job.ranks[position];
-    const Nanos headStart = lastStart - rank.toJob(rank.data->extent.start);
     if (headStart < shortestWait)
         return {};
     std::vector<Arrival> arrivals = all.arrivals[position];
@@ -58,20 +57,31 @@ StartWait startWaitOf(const Job& job, const Collectives& all, std::size_t positi
     return wait;
 }
 
+// The ranks of one file have one profiler, unless a tool has merged PyTorch's files.
+std::vector<Nanos> startsOfProfilers(const Job& job)
+{
+    std::map<std::string_view, Nanos> ofFile;
+    for (const JobRank& rank : job.ranks) {
+        Nanos& start = ofFile.try_emplace(rank.data->info.files.front(), 2 * maxTime).first->second;
+        start = std::min(start, rank.toJob(rank.data->extent.start));
+    }
+    std::vector<Nanos> starts;
+    for (const JobRank& rank : job.ranks)
+        starts.push_back(rank.data->info.recordsLaunches ? rank.toJob(rank.data->extent.start)
+                                                         : ofFile[rank.data->info.files.front()]);
+    return starts;
+}
+
 } // namespace
 
 std::optional<Diagnostic> findWaitsForProfilers(const Job& job, Collectives& all)
 {
     all.startWaits.assign(job.ranks.size(), 0);
-    TimeRange starts = TimeRange::nothing();
-    for (const JobRank& rank : job.ranks)
-        starts = starts.united({rank.toJob(rank.data->extent.start), rank.toJob(rank.data->extent.start)});
+    const std::vector<Nanos> starts = startsOfProfilers(job);
+    const auto [firstStart, lastStart] = std::ranges::minmax(starts);
     std::vector<StartWait> waits;
-    for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) {
-        // Such a trace begins with the rank's first work, and not with its profiler.
-        const bool startsWithWork = job.ranks[rank].data->info.idling != Idling::IsOwn;
-        waits.push_back(startsWithWork ? StartWait() : startWaitOf(job, all, rank, starts.end));
-    }
+    for (std::size_t rank = 0; rank < job.ranks.size(); ++rank)
+        waits.push_back(startWaitOf(job, all, rank, lastStart - starts[rank]));
     const auto worst =
         std::ranges::max_element(waits, {}, [](const StartWait& own) { return std::pair(own.isLarge, own.length); });
     if (!worst->isLarge)
@@ -88,7 +98,7 @@ std::optional<Diagnostic> findWaitsForProfilers(const Job& job, Collectives& all
     const Call& call = *std::ranges::find(rank.digest->calls.calls, worst->slice, &Call::slice);
     return Diagnostic{Severity::Warning,
                       "late-profilers",
-                      "The ranks' profilers started up to " + formatDuration(double(starts.length())) +
+                      "The ranks' profilers started up to " + formatDuration(double(lastStart - firstStart)) +
                           " apart, so the early ones wait in their first collective: rank " +
                           std::to_string(rank.number) + " for " + formatDuration(double(worst->length)) +
                           ". That wait comes from the recording. It makes their first step and their communication too "

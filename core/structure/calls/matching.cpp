@@ -128,7 +128,9 @@ private:
     bool isPossible(std::span<const CallRef> members) const
     {
         constexpr Nanos toleranceOnHost = 20'000'000;
-        return !m_channel.isMessage || alignedRange(m_job, members[1]).end + (m_isOnHost ? toleranceOnHost : toleranceOfEnds) >= alignedRange(m_job, members[0]).start;
+        return !m_channel.isMessage ||
+               alignedRange(m_job, members[1]).end + (m_isOnHost ? toleranceOnHost : toleranceOfEnds) >=
+                   alignedRange(m_job, members[0]).start;
     }
 
     bool isConvincing(const Meeting& meeting) const

@@ -21,7 +21,8 @@ bool isNonBlocking(std::string_view letters)
 bool endsTogether(std::string_view operation)
 {
     const std::string letters = lettersOf(operation);
-    return !isNonBlocking(letters) && std::ranges::any_of(std::array{"allreduce", "allgather", "reducescatter", "alltoall", "sendrecv", "barrier"},
+    return !isNonBlocking(letters) &&
+           std::ranges::any_of(std::array{"allreduce", "allgather", "reducescatter", "alltoall", "sendrecv", "barrier"},
                                [&](const char* name) { return mentions(letters, name); });
 }
 

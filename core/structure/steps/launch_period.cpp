@@ -1,7 +1,9 @@
 #include "core/base/statistics.h"
+#include "core/base/text.h"
 #include "core/structure/steps/step_clues.h"
 
 #include <map>
+#include <set>
 #include <utility>
 
 // Each sign of a border cuts the launches into stretches. If those are alike, and are no layers, they are steps.
@@ -15,6 +17,7 @@ constexpr std::array signPhrases{"the data loader", "the optimizer's kernels", "
 
 constexpr std::size_t mostCutsTried = 24;
 constexpr std::size_t fewestLaunches = 2;
+constexpr std::size_t fewestShortSteps = 3;
 // A layer has few kernels that come twice, and a pass has most of them once in every layer.
 constexpr double leastRepeatsOfAPass = 6;
 
@@ -42,9 +45,10 @@ std::optional<Sign> signOf(const SliceType& type)
 
 std::vector<Cut> cutsOf(const Rank& rank, std::span<const LaunchTime> launches, TimeRange capture)
 {
-    std::map<std::pair<Sign, std::string_view>, Cut> cuts;
-    const auto add = [&](Sign sign, Nanos time, SliceId neighbour) {
-        Cut& cut = cuts.try_emplace({sign, neighbour != noSlice ? rank.name(neighbour) : ""}, Cut{sign}).first->second;
+    std::map<std::tuple<Sign, std::string_view, std::string_view>, Cut> cuts;
+    const auto add = [&](Sign sign, Nanos time, SliceId neighbour, std::string_view call = {}) {
+        Cut& cut =
+            cuts.try_emplace({sign, neighbour != noSlice ? rank.name(neighbour) : "", call}, Cut{sign}).first->second;
         cut.times.push_back(time);
     };
     const std::vector<char> isSign =
@@ -58,7 +62,7 @@ std::vector<Cut> cutsOf(const Rank& rank, std::span<const LaunchTime> launches, 
             if (signOf(rank.typeOf(slice)) == Sign::DataLoader)
                 add(Sign::DataLoader, rank.start[slice], noSlice);
             else if (!before.empty())
-                add(Sign::Synchronisation, rank.end(slice), before.back().slice);
+                add(Sign::Synchronisation, rank.end(slice), before.back().slice, rank.name(slice));
         }
     }
     // Of a row of such launches, the first copy and the last of the optimizer's kernels.
@@ -119,7 +123,9 @@ public:
     bool hasForeignComputation(std::span<const LaunchTime> stretch) const
     {
         return std::ranges::any_of(stretch, [&](const LaunchTime& own) {
-            return !m_isUsual[m_rank.type[own.slice]] && m_rank.typeOf(own.slice).workClass != WorkClass::Memory;
+            const SliceType& type = m_rank.typeOf(own.slice);
+            return !m_isUsual[m_rank.type[own.slice]] &&
+                   (type.workClass == WorkClass::Computation || type.role == Role::Operator);
         });
     }
     bool holdsLayers() const
@@ -134,7 +140,38 @@ private:
     std::size_t m_size = 0;
 };
 
-std::optional<Period> periodOf(const Rank& rank, std::span<const LaunchTime> launches, TimeRange capture, const Cut& cut)
+// Whether numbered layers, such as "blocks.3", take turns from one stretch to the next. In passes, each is in all.
+bool haveOneLayerEach(const Rank& rank, std::span<const SliceId> layers, const std::vector<Nanos>& borders)
+{
+    std::map<std::string_view, std::set<std::ptrdiff_t>> stretchesOfName;
+    for (const SliceId layer : layers) {
+        const std::string_view name = rank.name(layer);
+        stretchesOfName[name.substr(0, name.find(", "))].insert(std::ranges::upper_bound(borders, rank.start[layer]) -
+                                                                borders.begin());
+    }
+    std::size_t rare = 0;
+    std::size_t common = 0;
+    for (const auto& [name, stretches] : stretchesOfName)
+        (stretches.size() * 2 <= borders.size() ? rare : common) += stretches.size();
+    return rare * 2 > borders.size() && rare > common;
+}
+
+std::vector<SliceId> numberedLayersOf(const Rank& rank, TimeRange capture)
+{
+    const std::vector<char> isLayer = rank.typesWhere([](const SliceType& type, std::string_view name) {
+        return (type.has(Trait::NamedAsLayer) || type.has(Trait::Module)) &&
+               std::ranges::any_of(name.substr(0, name.find(", ")), isDigit);
+    });
+    std::vector<SliceId> layers;
+    for (SliceId slice = 0, end = std::ranges::count(isLayer, 1) > 0 ? rank.size() : 0; slice < end; ++slice) {
+        if (isLayer[rank.type[slice]] != 0 && capture.contains(rank.start[slice]))
+            layers.push_back(slice);
+    }
+    return layers;
+}
+
+std::optional<Period> periodOf(const Rank& rank, std::span<const LaunchTime> launches, TimeRange capture,
+                               const Cut& cut)
 {
     std::vector<TimeRange> ranges;
     std::vector<std::span<const LaunchTime>> stretches;
@@ -160,15 +197,28 @@ std::optional<Period> periodOf(const Rank& rank, std::span<const LaunchTime> lau
     // A model's head follows its last layer, and is in no other stretch. The first may be a warm-up.
     const bool isForeignLater = std::ranges::any_of(std::span(stretches).subspan(2),
                                                     [&](auto stretch) { return usual.hasForeignComputation(stretch); });
-    period.mayBeLayers = cut.sign > Sign::Optimizer && isForeignLater && !usual.holdsLayers();
+    // Short stretches that the recording cuts into could be anything.
+    const bool beginsCleanly =
+        keepsFirst || stretches.front().empty() || usual.hasForeignComputation(stretches.front());
+    const bool endsCleanly = keepsLast || stretches.back().size() * 4 <= usual.size() + 3;
+    const bool isMpi = rank.hasWork() && !rank.hasDeviceWork() && rank.hasTypeWith(Trait::Meeting);
+    period.mayBeLayers =
+        cut.sign > Sign::Optimizer && !usual.holdsLayers() &&
+        (period.steps.size() < fewestShortSteps || (!isMpi && (isForeignLater || !beginsCleanly || !endsCleanly)));
     return period;
 }
 
 std::optional<Period> bestPeriodOf(const Rank& rank, std::span<const LaunchTime> launches, TimeRange capture)
 {
     std::vector<Period> periods;
+    std::optional<std::vector<SliceId>> layers;
     for (const Cut& cut : cutsOf(rank, launches, capture)) {
-        if (std::optional<Period> period = periodOf(rank, launches, capture, cut); period && !period->mayBeLayers)
+        std::optional<Period> period = periodOf(rank, launches, capture, cut);
+        if (!period || period->mayBeLayers)
+            continue;
+        if (!layers)
+            layers = numberedLayersOf(rank, capture);
+        if (!haveOneLayerEach(rank, *layers, cut.times))
             periods.push_back(std::move(*period));
     }
     if (periods.empty())

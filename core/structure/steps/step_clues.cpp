@@ -53,7 +53,8 @@ std::vector<LaunchTime> launchTimesOf(const Rank& rank)
             }
         }
     }
-    mergeSortedRuns(launches.begin(), launches.end(), [](const LaunchTime& a, const LaunchTime& b) { return a.time < b.time; });
+    mergeSortedRuns(launches.begin(), launches.end(),
+                    [](const LaunchTime& a, const LaunchTime& b) { return a.time < b.time; });
     return launches;
 }
 

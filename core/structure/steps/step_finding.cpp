@@ -17,9 +17,9 @@ std::string familyOf(const Rank& rank, const std::vector<SliceId>& slices)
         shared = shared.substr(0, std::size_t(std::ranges::mismatch(shared, rank.name(slice)).in1 - shared.begin()));
     if (rank.role(slices.front()) == Role::PythonFrame)
         return "“" + printable(first.substr(first.rfind(' ') + 1)) + "”";
+    // A server's markers go on with their batch.
     if (rank.typeOf(slices.front()).has(Trait::Iteration))
-        shared = first.substr(
-            0, std::min(first.find_first_of("0123456789["), shared.empty() ? first.size() : shared.size()));
+        shared = shared.substr(0, std::min(shared.find_first_of("0123456789"), shared.find(" bs=")));
     shared = shared.empty() ? first.substr(0, first.find_first_of("0123456789")) : shared;
     return "“" + printable(trimmed(shared)) + (shared.size() < first.size() ? "…”" : "”");
 }
@@ -88,10 +88,7 @@ std::vector<SliceId> iterationEnds(const Rank& rank, std::span<const LaunchTime>
             between.push_back(
                 launchesWithin(launches, {i > 0 ? rank.end(calls[i - 1]) : -maxTime, rank.start[calls[i]]}).size());
         // The first stretch may hold the job's start as well.
-        std::vector<std::size_t> sorted = between;
-        std::ranges::sort(sorted, std::greater());
-        const std::size_t usual =
-            sorted[sorted.size() > 2 && sorted[1] * 10 > between.back() + 10 * sorted.back() ? 1 : 0];
+        const std::size_t usual = std::ranges::max(std::span(between).subspan(between.size() > 2 ? 1 : 0));
         std::vector<SliceId> ends;
         for (std::size_t i = 0; i < calls.size(); ++i) {
             if (i + 1 == calls.size() || between[i + 1] * 10 >= usual ||
@@ -105,18 +102,45 @@ std::vector<SliceId> iterationEnds(const Rank& rank, std::span<const LaunchTime>
     return best;
 }
 
-StepMarks stepsOfEnds(const Rank& rank, const std::vector<SliceId>& ends)
+// A recording on demand begins and ends in mid-step. There a step counts if its beginning was recorded, as it does
+// where the profiler marks the steps.
+void keepStepsThatBegin(const Rank& rank, std::span<const LaunchTime> launches, TimeRange capture,
+                        std::vector<TimeRange>& steps)
+{
+    if (steps.size() < 3)
+        return;
+    const auto countIn = [&](TimeRange range) { return launchesWithin(launches, range).size(); };
+    const std::size_t fewest = countIn(std::ranges::min(std::span(steps).subspan(1, steps.size() - 2), {}, countIn));
+    const TimeRange rest{steps.back().end, capture.end};
+    const auto firstWork =
+        std::ranges::lower_bound(rank.work, capture.start, {}, [&](SliceId work) { return rank.start[work]; });
+    const bool wasBusy = rank.followsLaunches() && firstWork != rank.work.end() && rank.launch[*firstWork] == noSlice;
+    const bool isFirstCut = countIn(steps.front()) * 20 < fewest * 19;
+    const bool beginsAnother = countIn(rest) * 10 > fewest && countIn(rest) <= fewest;
+    if (!(isFirstCut || wasBusy) || !(beginsAnother || countIn(steps.back()) < fewest))
+        return;
+    if (isFirstCut)
+        steps.erase(steps.begin());
+    if (beginsAnother)
+        steps.push_back(rest);
+}
+
+StepMarks stepsOfEnds(const Rank& rank, std::span<const LaunchTime> launches, const std::vector<SliceId>& ends)
 {
     if (ends.empty())
         return {};
     const std::vector<TimeRange> captures = rank.captureExtents();
+    std::vector<std::vector<TimeRange>> ranges(captures.size());
+    for (const SliceId end : ends) {
+        std::vector<TimeRange>& own = ranges[rank.captureOf(end)];
+        own.push_back({own.empty() ? captures[rank.captureOf(end)].start : own.back().end, rank.end(end)});
+    }
     StepMarks steps{
         .source = "the ends of " + familyOf(rank, ends), .kind = StepSource::IterationEnds, .areCounted = true};
-    for (std::size_t i = 0; i < ends.size(); ++i) {
-        const std::uint32_t capture = rank.captureOf(ends[i]);
-        const bool follows = i > 0 && rank.captureOf(ends[i - 1]) == capture;
-        steps.marks.push_back(
-            {std::int64_t(i), {follows ? rank.end(ends[i - 1]) : captures[capture].start, rank.end(ends[i])}});
+    for (std::size_t capture = 0; capture < captures.size(); ++capture) {
+        keepStepsThatBegin(rank, launches, captures[capture], ranges[capture]);
+        for (const TimeRange range : ranges[capture])
+            steps.marks.push_back({std::ssize(steps.marks), range});
     }
     return steps;
 }
@@ -127,7 +151,7 @@ StepMarks inferSteps(const Rank& rank, StepSource first)
     const std::vector<SliceId> ends = iterationEnds(rank, launches);
     StepMarks steps = first <= StepSource::Annotation ? stepsOfRepeatedRange(rank, launches, ends) : StepMarks();
     if (steps.marks.empty() && first <= StepSource::IterationEnds)
-        steps = stepsOfEnds(rank, ends);
+        steps = stepsOfEnds(rank, launches, ends);
     return steps.marks.empty() ? stepsOfPeriod(rank, launches) : steps;
 }
 

@@ -28,7 +28,8 @@ BackwardThreads::BackwardThreads(const Rank& rank) : m_rank(rank), m_mainThreads
             main = {others, &track};
     }
     for (TrackId index = 0; index < rank.tracks.size(); ++index) {
-        if (const Track* main = mains[rank.tracks[index].process].second; isBackward[index] && main != &rank.tracks[index])
+        if (const Track* main = mains[rank.tracks[index].process].second;
+            isBackward[index] && main != &rank.tracks[index])
             m_mainThreads[index] = main;
     }
 }

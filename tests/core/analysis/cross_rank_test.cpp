@@ -19,7 +19,8 @@ class CrossRankTest : public QObject {
     {
         std::string text;
         for (const Finding& culprit : findCulprits(job, scope))
-            text += culprit.kind + " " + std::to_string(*culprit.rank) + " " + culprit.name.value_or("-") + ";";
+            text +=
+                culprit.kind + " " + std::to_string(culprit.rank.value_or(-1)) + " " + culprit.name.value_or("-") + ";";
         return text;
     }
 
@@ -191,11 +192,11 @@ void CrossRankTest::correctsOffsetAndDriftButNoDuration()
         QVERIFY(std::abs(rank.toOwn(rank.range(slice).start) - rank.data->start[slice]) <= 1);
     }
 
-    const JobPtr unaligned = withClocksAligned(*job, false);
+    const JobPtr unaligned = withSettings(*job, {.alignsClocks = false});
     QCOMPARE(unaligned->ranks[7].range(0), rank.data->range(0));
     QCOMPARE(codesOf(unaligned->diagnostics), "clock-skew");
     QCOMPARE(rowsOf(runAnalysis("kernel_stats", *unaligned)), rowsOf(runAnalysis("kernel_stats", *job)));
-    QCOMPARE(withClocksAligned(*unaligned, true)->extent, job->extent);
+    QCOMPARE(withSettings(*unaligned, {})->extent, job->extent);
 }
 
 void CrossRankTest::saysWhatItCannotDecide()

@@ -52,7 +52,7 @@ void ExplorerTest::changesEndWhereAFreshLoadDoes()
     explorer.setRules(allAs(WorkClass::Other));
     explorer.setRules(allAs(WorkClass::Memory));
     QVERIFY(applyAll(explorer) ==
-            (std::vector{Change::Rules, Change::Clocks, Change::Comparison, Change::ComparedSteps}));
+            (std::vector{Change::Rules, Change::Settings, Change::Comparison, Change::ComparedSteps}));
     QCOMPARE(explorer.job()->comparison->steps, StepPair(1, 2));
 
     Explorer fresh(explorer.request());

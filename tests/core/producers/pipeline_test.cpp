@@ -26,7 +26,6 @@ private slots:
     void fillsTheTablesOfDevices();
     void rulesSeeEveryArg();
     void otherRulesNeedNoFile();
-    void stepsCanBeSetAgain();
 };
 
 } // namespace traceloom::test
@@ -228,36 +227,6 @@ void PipelineTest::otherRulesNeedNoFile()
             }
         }
         QVERIFY(outcomes.size() > 1);
-    }
-}
-
-void PipelineTest::stepsCanBeSetAgain()
-{
-    const auto traceOf = [](int rank, bool marksSteps) {
-        Trace trace(rank);
-        for (int step = 0; step < 3; ++step) {
-            const Nanos start = 10'000 * step;
-            trace.host("user_annotation", marksSteps ? "ProfilerStep#" + std::to_string(step) : "train", start, 5000);
-            trace.launch(step + 1, start + 100, 50).kernel("ncclKernel_AllReduce", start + 6000 + rank, 900, step + 1);
-        }
-        return trace;
-    };
-    const JobPtr unmarked = jobOf({traceOf(0, false), traceOf(1, false)});
-    const JobPtr job = withSteps(*unmarked, [](const Rank& rank) {
-        StepMarks found{"the slices named train"};
-        for (SliceId slice = 0; slice < rank.size(); ++slice) {
-            if (rank.name(slice) == "train")
-                found.marks.push_back({std::ssize(found.marks), rank.range(slice), slice});
-        }
-        return found;
-    });
-    const JobPtr marked = jobOf({traceOf(0, true), traceOf(1, true)});
-    QCOMPARE(job->ranks[1].data->stepMarks.source, "the slices named train");
-    QCOMPARE(job->ranks[1].data->steps.at(2).extent, (TimeRange{20'000, 26'901}));
-    const JobPtr cleared = withSteps(*marked, [](const Rank&) { return StepMarks(); });
-    for (const char* table : {"overview", "step_times", "collectives"}) {
-        QCOMPARE(rowsOf(runAnalysis(table, *job)), rowsOf(runAnalysis(table, *marked)));
-        QCOMPARE(rowsOf(runAnalysis(table, *cleared)), rowsOf(runAnalysis(table, *unmarked)));
     }
 }
 

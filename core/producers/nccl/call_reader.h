@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/model/rank.h"
+
+// Describes calls by their names, and by what PyTorch's process groups write on them and around their launches.
+namespace traceloom {
+
+void readCallsOfWork(const Rank& rank, const std::vector<SliceId>& work, RankCalls& out);
+// gloo's ranges. They name no group.
+void readCallsOnHost(const Rank& rank, RankCalls& out);
+
+} // namespace traceloom
