@@ -223,8 +223,7 @@ void AnalysisPanelsTest::aRankIsComparedWithItsPeers()
     QCOMPARE(window.named<FlameView>("Flame graph against peers").graph()->options.rank, 2);
     QCOMPARE(cellText(window.named<TableView>("Collectives table"), 0, 9), "2");
 
-    for (int i = 0; i < 3; ++i)
-        QTest::keyClick(&window.named<QComboBox>("Order of the ranks"), Qt::Key_Down);
+    QTest::keyClicks(&window.named<QComboBox>("Order of the ranks"), "By blame");
     settle();
     QCOMPARE(window.rowTitles().front(), "Rank 1");
 }

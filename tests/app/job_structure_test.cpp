@@ -52,7 +52,8 @@ void JobStructureTest::anySliceCanBeUsedAsStepAndAViewKeepsThat()
     QCOMPARE(window.selection().job()->steps.size(), 2U);
     QVERIFY(sourceButton(window).toolTip().contains("the ends of “Optimizer.step#SGD.step”"));
 
-    window.selection().setSteps(NumberSet{1});
+    window.selection().setSteps(NumberSet{0});
+    settle();
     QVERIFY(QDir(folder.path()).rename("job", "elsewhere"));
     window.chooseFromMenu(window.timeline(), window.pointOn("chunk"), "Use as Step");
     QCOMPARE(window.selection().job()->steps.size(), 4U);

@@ -37,11 +37,22 @@ RankKey keyByLabels(const Track& track, const std::vector<std::string>& labels)
 std::set<std::string> workingProcesses(RankBuilder& all, std::span<const Roles> roles)
 {
     const bool hasDevice = std::ranges::any_of(roles, [](Roles own) { return isOnDevice(own); });
+    const Role wanted = hasDevice ? Role::ApiCall : Role::Operator;
     std::set<std::string> processes;
     for (TrackId track = 0; track < roles.size(); ++track) {
-        if (roles[track][std::size_t(hasDevice ? Role::ApiCall : Role::Operator)])
+        if (roles[track][std::size_t(wanted)])
             processes.insert(all.tracks()[track].process);
     }
+    if (processes.size() < 2)
+        return {};
+    // A lone event may just have a damaged id.
+    std::map<std::string_view, std::int64_t> counts;
+    std::vector<std::int64_t*> countOfTrack;
+    for (const Track& track : all.tracks())
+        countOfTrack.push_back(&counts[track.process]);
+    all.forEachRow(
+        [&](SliceId row, TrackId track) { *countOfTrack[track] += all.draft().role(row) == wanted ? 1 : 0; });
+    std::erase_if(processes, [&](const std::string& process) { return counts[process] < 2; });
     return processes.size() > 1 ? processes : std::set<std::string>();
 }
 

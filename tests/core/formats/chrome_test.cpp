@@ -114,7 +114,7 @@ void ChromeTest::idsHoldWithinTheirScopeAndProcess()
                                     "'ph':'b','name':'get','id':1,'scope':'net','ts':1",
                                     "'ph':'e','id':1,'scope':'disk','ts':3", "'ph':'e','id':1,'scope':'net','ts':10"},
                                    options);
-        QCOMPARE(table("slice_stats", stacks), "0,get,2,12,12\n");
+        QCOMPARE(table("slice_stats", stacks), "0,get,2,12,12,host\n");
 
         const JobPtr job = load(
             {slice("a", 0, 2), slice("b", 3, 2, 2), slice("c", 10, 2), slice("d", 13, 2, 2),
@@ -154,7 +154,8 @@ void ChromeTest::wordsOfPyTorchLoseNoEvents()
         folder.write("trace.json", text);
         const JobPtr job = folder.load();
         QCOMPARE(codesOf(job->diagnostics), "");
-        QCOMPARE(table("slice_stats", job), "0,k,1,5,5\n0,pair,1,4,4\n0,get,1,3,3\n0,mark,1,0,0\n");
+        QCOMPARE(table("slice_stats", job),
+                 "0,k,1,5,5,device\n0,pair,1,4,4,host\n0,get,1,3,3,host\n0,mark,1,0,0,host\n");
         QCOMPARE(table("counter_stats", job), "0,q n,1,4,4\n");
     }
 }

@@ -51,7 +51,7 @@ void FormatsTest::perfettoFollowsClocksStateAndLaunches()
     for (const std::string& bytes :
          {plain, gzipped(plain), Proto().part(1, Proto().text(50, zlib.toStdString())).bytes()}) {
         const JobPtr job = loadBytes(bytes);
-        QCOMPARE(codesOf(job->diagnostics), "");
+        QCOMPARE(codesOf(job->diagnostics), "inferred-steps");
         QCOMPARE(table("slice_stats", job), "0,step,3,24,18,host\n0,gemm,3,6,6,device\n0,load,3,6,6,host\n");
         QCOMPARE(table("counter_stats", job), "0,bytes,3,2,6\n");
         const Rank& rank = *job->ranks[0].data;
@@ -119,7 +119,7 @@ void FormatsTest::xplaneFoldersCountEachCaptureOnce()
     folder.write("plugins/profile/run10/vm.xplane.pb", recorded.readAll().toStdString());
     folder.write("plugins/profile/run10/vm.trace.json.gz", gzipped(chromeSample(1)));
     const JobPtr job = folder.load();
-    QCOMPARE(codesOf(job->diagnostics), "earlier-run duplicate-capture");
+    QCOMPARE(codesOf(job->diagnostics), "earlier-run duplicate-capture inferred-steps");
     QCOMPARE(job->ranks.size(), 4U);
     QVERIFY(table("hlo_stats", job).starts_with("1,0,all-reduce,all-reduce.2,,"));
     QCOMPARE(job->collectives->list.at(0).memberCount, 4U);
@@ -151,8 +151,8 @@ void FormatsTest::nsightHasARankForEachProcess()
     QFile file(folder.path("what?#.sqlite"));
     QVERIFY(file.open(QIODevice::ReadOnly));
     for (const JobPtr& job : {folder.load(), loadBytes(gzipped(file.readAll().toStdString()))}) {
-        QCOMPARE(table("overview", job), "0,6,2,1,0.5,0\n1,6,2,1,0.5,0\n");
-        QCOMPARE(codesOf(job->diagnostics), "unread-data unread-data");
+        QCOMPARE(table("overview", job), "0,6,2,1,0.5,2\n1,6,2,1,0.5,2\n");
+        QCOMPARE(codesOf(job->diagnostics), "unread-data unread-data inferred-steps");
         for (const JobRank& rank : job->ranks)
             QCOMPARE(rank.data->duration[rank.data->launch[rank.data->work[0]]], 12 - rank.number);
         QCOMPARE(job->collectives->list.size(), 1U);

@@ -241,7 +241,7 @@ void VariantsTest::differentRunsAreNamedAndCanBeOpenedAlone()
     for (const QString& path : {folder.path("all"), folder.write("all.zip", archiveOf(files, zip))}) {
         const JobPtr job = loadPath(path);
         QCOMPARE(codesOf(job->diagnostics), "several-runs");
-        QVERIFY(job->diagnostics.front().message.find("“base” (2 traces), “tuned” (1 trace)") != std::string::npos);
+        QVERIFY(job->diagnostics.front().message.find("“base” (2 traces) and “tuned” (1 trace)") != std::string::npos);
         const JobPtr alone = loadPath(QString::fromStdString(job->runs.front().paths.front()));
         QCOMPARE(alone->ranks.size(), 2U);
         QCOMPARE(codesOf(alone->diagnostics), "");

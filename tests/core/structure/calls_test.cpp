@@ -65,9 +65,9 @@ void CallsTest::workWithinACallIsCommunication()
             record("allreduce"));
         program.kernel("vendor_tail", 10).range("xccl:all_to_all, op_id = 3", [&] { program.copyIn(); });
     });
-    QCOMPARE(columnsOf(*job, "overview", {"communication_us"}), "230.000 230.000");
+    QCOMPARE(columnsOf(*job, "overview", {"communication_us"}), "230 230");
     QCOMPARE(columnsOf(*job, "collectives", {"operation", "transfer_us"}),
-             "allreduce,112.000 all_to_all,5.000 allreduce,112.000 all_to_all,5.000");
+             "allreduce,112 all_to_all,5 allreduce,112 all_to_all,5");
 }
 
 void CallsTest::batchedSendsFindTheirPeers()
@@ -83,8 +83,8 @@ void CallsTest::batchedSendsFindTheirPeers()
                       [&] { program.kernel("ncclDevKernel_SendRecv", rank == 0 ? 550 : 50, {}, 20); });
     });
     QCOMPARE(tallyOf(columnsOf(*job, "collectives", {"operation", "bytes", "last_rank", "wait_us"})),
-             "sendrecv,1024,1,500.000:4 ");
-    QCOMPARE(columnsOf(*job, "rank_blame", {"waited_us"}), "500.000 0.000"); // once for both messages
+             "sendrecv,1024,1,500:4 ");
+    QCOMPARE(columnsOf(*job, "rank_blame", {"waited_us"}), "500 0"); // once for both messages
 }
 
 void CallsTest::replayedCallsMatchBesideNamedOnes()
@@ -99,7 +99,7 @@ void CallsTest::replayedCallsMatchBesideNamedOnes()
                                   start + i * Nanos(1'000'000) + rank * Nanos(300'000), 400'000 - rank * 300'000, id);
         program.idle(5000).allReduce(program.now() + 100);
     });
-    QCOMPARE(tallyOf(columnsOf(*job, "collectives", {"wait_us"})), "0.000:2 300.000:6 ");
+    QCOMPARE(tallyOf(columnsOf(*job, "collectives", {"wait_us"})), "0:2 300:6 ");
 }
 
 void CallsTest::aSendMayEndBeforeItsReceiveBegins()
@@ -110,7 +110,7 @@ void CallsTest::aSendMayEndBeforeItsReceiveBegins()
                     rank == 0 ? record("send", ", \"Dst Rank\": 1") : record("recv", ", \"Src Rank\": 0"));
     });
     QCOMPARE(columnsOf(*job, "collectives", {"step", "last_rank"}), "0,1 1,1");
-    QCOMPARE(columnsOf(*job, "rank_blame", {"waited_us"}), "0.000 0.000");
+    QCOMPARE(columnsOf(*job, "rank_blame", {"waited_us"}), "0 0");
 }
 
 void CallsTest::sizesAreThoseOfNcclTests()
@@ -124,8 +124,7 @@ void CallsTest::sizesAreThoseOfNcclTests()
                 "nccl:all_reduce", [&] { program.kernel("ncclKernel_AllReduce", 1); }, "user_annotation", input);
         },
         1);
-    QCOMPARE(columnsOf(*job, "collectives", {"operation", "bytes", "bus_gbps"}),
-             "all_gather,2000,1.00 allreduce,1000,1.00");
+    QCOMPARE(columnsOf(*job, "collectives", {"operation", "bytes", "bus_gbps"}), "all_gather,2000,1 allreduce,1000,1");
     QCOMPARE(busFactor("gather", 4), 0.75);
     QCOMPARE(busFactor("scatter", 4), 0.75);
     QCOMPARE(busFactor("broadcast", 4), 1.0);
@@ -180,11 +179,10 @@ void CallsTest::megatronWaitsInTheIdleTimeBeforeItsTransfers()
     const JobPtr loaded = folder.load();
     QCOMPARE(columnsOf(*loaded, "rank_layout", {"dp", "pp", "tp"}), "0,0,0 1,0,0 0,1,0 1,1,0");
     QCOMPARE(tallyOf(columnsOf(*loaded, "collectives", {"operation", "last_rank", "wait_us", "transfer_us"})),
-             "all_gather,0,0.000,10.000:2 all_gather,2,0.000,10.000:2 sendrecv,0,490.000,20.000:2 "
-             "sendrecv,1,490.000,20.000:2 ");
+             "all_gather,0,0,10:2 all_gather,2,0,10:2 sendrecv,0,490,20:2 "
+             "sendrecv,1,490,20:2 ");
     // The padding between two samples is in no step.
-    QCOMPARE(columnsOf(*loaded, "rank_blame", {"step_us", "own_us"}),
-             "520.000,490.000 520.000,490.000 2000.000,1480.000 2000.000,1480.000");
+    QCOMPARE(columnsOf(*loaded, "rank_blame", {"step_us", "own_us"}), "520,490 520,490 2000,1480 2000,1480");
     QCOMPARE(columnsOf(*loaded, "culprits", {"kind", "rank"}), "heavy_stage,2");
 }
 

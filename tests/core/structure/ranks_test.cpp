@@ -62,7 +62,7 @@ void RanksTest::aMergedFileHasARankForEachProcess()
         folder.write("all.json", merged(worker({}, 100), worker({.process = 101, .device = device}, 900), isByTime));
         const JobPtr job = folder.load();
         QCOMPARE(columnsOf(*job, "launch_summary", {"rank", "launches"}), "0,4 1,4");
-        QCOMPARE(columnsOf(*job, "temporal_breakdown", {"compute_us"}), "200.000 1800.000");
+        QCOMPARE(columnsOf(*job, "temporal_breakdown", {"compute_us"}), "200 1800");
         QCOMPARE(columnsOf(*job, "collectives", {"last_rank"}), "1 1");
         QCOMPARE(folder.load({.import = {.hasRankPerProcess = true}})->ranks.size(), 2U);
         QCOMPARE(folder.load({.import = {.keepsFilesWhole = true}})->ranks.size(), 1U);
@@ -81,7 +81,7 @@ void RanksTest::aProcessHasARankForEachOfItsGpus()
     const JobPtr job = load(900'000);
     QCOMPARE(columnsOf(*job, "rank_layout", {"rank", "device"}), "0,0 1,1");
     QCOMPARE(columnsOf(*job, "overview", {"slices", "kernels", "steps"}), "3,1,1 3,1,1");
-    QCOMPARE(columnsOf(*job, "comm_comp_overlap", {"exposed_us"}).substr(0, 8), "1000.000");
+    QCOMPARE(columnsOf(*job, "comm_comp_overlap", {"exposed_us"}), "1000 0");
     QCOMPARE(codesOf(job->diagnostics), "several-devices unmatched-calls");
     QCOMPARE(codesOf(load(2000)->diagnostics), "stray-devices");
 }

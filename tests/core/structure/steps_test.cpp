@@ -242,8 +242,7 @@ void StepsTest::oneNumberIsOneIterationOnEveryRank()
         const JobPtr job = jobOf(traces);
         for (int rank = 0; rank < 4; ++rank)
             QCOMPARE(job->ranks[rank].stepNumber(0), firsts[rank] - std::ranges::min(firsts));
-        QCOMPARE(columnsOf(*job, "clock_offsets", {"offset_us"}),
-                 seed % 3 != 0 ? "0.000 0.000 17000.000 17000.000" : "0.000 0.000 0.000 0.000");
+        QCOMPARE(columnsOf(*job, "clock_offsets", {"offset_us"}), seed % 3 != 0 ? "0 0 17000 17000" : "0 0 0 0");
     }
 }
 

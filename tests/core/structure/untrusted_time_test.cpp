@@ -88,8 +88,8 @@ void UntrustedTimeTest::theWaitForALateProfilerIsLeftOut()
     const JobPtr job = jobOf(traces);
     QVERIFY(hasCode(*job, "late-profilers"));
     QCOMPARE(columnsOf(*job, "findings", {"kind"}), "");
-    QCOMPARE(columnsOf(*job, "rank_blame", {"caused_wait_us"}), "0.000 0.000 0.000");
-    QCOMPARE(columnsOf(*job, "collectives", {"wait_us"}), "800000.000 0.000 0.000");
+    QCOMPARE(columnsOf(*job, "rank_blame", {"caused_wait_us"}), "0 0 0");
+    QCOMPARE(columnsOf(*job, "collectives", {"wait_us"}), "800000 0 0");
 }
 
 void UntrustedTimeTest::aRankThatIsAlwaysLateIsNoLateProfiler()
