@@ -223,7 +223,7 @@ void AnalysisPanelsTest::aRankIsComparedWithItsPeers()
     QCOMPARE(window.named<FlameView>("Flame graph against peers").graph()->options.rank, 2);
     QCOMPARE(cellText(window.named<TableView>("Collectives table"), 0, 9), "2");
 
-    QTest::keyClicks(&window.named<QComboBox>("Order of the ranks"), "By blame");
+    window.chooseInBox("Order of the ranks", "By blame");
     settle();
     QCOMPARE(window.rowTitles().front(), "Rank 1");
 }

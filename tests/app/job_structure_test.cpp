@@ -3,7 +3,6 @@
 #include "tests/support/test_registry.h"
 #include "widgets/timeline/timeline_model.h"
 
-#include <QComboBox>
 #include <QDir>
 #include <QInputDialog>
 #include <QLineEdit>
@@ -105,8 +104,7 @@ void JobStructureTest::ranksAreGroupedByStage()
 {
     Window window(dataPath("gloo-pipeline"));
     window.model().setAllExpanded(false);
-    QTest::keyClicks(&window.named<QComboBox>("Order of the ranks"), "By stage");
-    settle();
+    window.chooseInBox("Order of the ranks", "By stage");
     QCOMPARE(window.rowTitles(), (QStringList{"Rank 0", "Rank 2", "Rank 1", "Rank 3"}));
     const TimelineGeometry geometry = window.timeline().currentGeometry();
     const auto lineAbove = [&](std::size_t row) {

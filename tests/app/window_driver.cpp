@@ -5,6 +5,7 @@
 #include "widgets/timeline/timeline_panel.h"
 
 #include <QAbstractTextDocumentLayout>
+#include <QComboBox>
 #include <QScrollBar>
 #include <QTextBrowser>
 
@@ -125,6 +126,15 @@ void Window::clickButton(const QString& text)
         }
     }
     require(false, "no button is named " + text);
+}
+
+void Window::chooseInBox(const QString& name, const QString& entry)
+{
+    auto& box = named<QComboBox>(name);
+    require(box.findText(entry) >= box.currentIndex(), "no later entry is " + entry);
+    while (box.currentText() != entry)
+        QTest::keyClick(&box, Qt::Key_Down);
+    settle();
 }
 
 void Window::clickRow(TableView& table, int row)

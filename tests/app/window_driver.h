@@ -58,6 +58,7 @@ public:
     void type(const QString& text);
     void showPanel(const QString& name);
     void clickButton(const QString& text);
+    void chooseInBox(const QString& name, const QString& entry);
     void clickRow(TableView& table, int row);
     void clickBar(const QString& chartName, BarHit hit);
     void clickLink(const QString& text);

@@ -128,8 +128,8 @@ FilesByRank groupByRank(std::span<const LoadedFile> files, bool isFinal, Job& jo
         byRank[*number].worldBase = worldBases[&capture];
         if (!capture.claim && captures.size() > 1 && (someClaim || !file.rank->info.isNumberedByOrder))
             reportForFile(job,
-                          {someClaim ? Severity::Warning : Severity::Info, "rank-from-order",
-                           "Names no rank, so it is shown as rank " + std::to_string(*number) + "."},
+                          {someClaim && !file.rank->info.sharesFile ? Severity::Warning : Severity::Info,
+                           "rank-from-order", "Names no rank, so it is shown as rank " + std::to_string(*number) + "."},
                           file, number);
     }
     return byRank;

@@ -43,14 +43,16 @@ public:
     {
         if (m_deviceCount < 2)
             return {};
-        std::vector<double> times(m_deviceCount);
+        m_times.resize(m_deviceCount);
+        std::vector<std::int64_t> counts(m_deviceCount);
         std::vector<TimeRange> spans(m_deviceCount, TimeRange::nothing());
         m_all.forEachRow([&](SliceId row, TrackId track) {
             const Role role = m_rank.role(row);
             if (m_deviceOfTrack[track] == noDevice || (role != Role::Work && !isHostSlice(role)))
                 return;
             const auto device = std::size_t(m_deviceOfTrack[track]);
-            times[device] += double(m_rank.duration[row]);
+            m_times[device] += double(m_rank.duration[row]);
+            ++counts[device];
             spans[device] = spans[device].united(m_rank.range(row));
         });
         // Without launches, nothing tells which copies and threads go with which GPU, so only a need divides them.
@@ -67,19 +69,22 @@ public:
         }
         std::vector<int> busy;
         std::int64_t strays = 0;
-        for (std::size_t device = 0; device < times.size(); ++device) {
-            if (times[device] > leastShareOfADevice * std::ranges::max(times))
+        for (std::size_t device = 0; device < m_times.size(); ++device) {
+            // A lone event may just have a damaged id.
+            const bool isLone = counts[device] == 1 && std::ranges::max(counts) > 2;
+            if (!isLone && m_times[device] > leastShareOfADevice * std::ranges::max(m_times))
                 busy.push_back(int(device));
             else
-                strays += times[device] > 0 ? 1 : 0;
+                strays += m_times[device] > 0 ? 1 : 0;
         }
         for (int& device : m_deviceOfTrack)
             device = device == noDevice || busy.empty() || std::ranges::count(busy, device) > 0 ? device : busy.front();
         if (strays > 0)
-            diagnostics.push_back({Severity::Info, "stray-devices",
-                                   "The work on " + counted(strays, "more GPU") +
-                                       " takes under 2 % of the busiest one's time, and is counted with the first.",
-                                   strays});
+            diagnostics.push_back(
+                {Severity::Info, "stray-devices",
+                 "The work on " + counted(strays, "more GPU") +
+                     " is a single event or under 2 % of the busiest one's time, and is counted with the first.",
+                 strays});
         return busy;
     }
 
@@ -112,8 +117,11 @@ public:
             return m_drivenBy[track].empty() || m_drivenBy[track].contains(device);
         });
         part.info() = m_all.info();
-        part.info().declaredRank.reset();
-        part.info().worldSize.reset();
+        // The process's own number stays with its main GPU.
+        const auto main =
+            std::ranges::find_if(m_times, [&](double time) { return time * 2 >= std::ranges::max(m_times); });
+        if (device != main - m_times.begin())
+            part.info().declaredRank.reset();
         part.info().isNumberedByOrder = true;
     }
 
@@ -131,6 +139,7 @@ private:
     const Rank& m_rank;
     std::span<const Roles> m_roles;
     std::size_t m_deviceCount = 0;
+    std::vector<double> m_times; // by device
     std::vector<int> m_deviceOfTrack;
     std::vector<int> m_deviceOfCall;       // by row
     std::vector<std::set<int>> m_drivenBy; // by track; empty if the thread belongs with all

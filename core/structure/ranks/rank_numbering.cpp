@@ -220,6 +220,9 @@ std::vector<std::optional<int>> numberRanks(std::span<const Capture> captures)
         const std::size_t earlier = std::exchange(last->second, numbers.size());
         const bool goesOn = !isNew && producerNamed(capture.rank().info.producer).hasCudaRecords && capture.hasDate() &&
                             gapBetween(captures[earlier].extent, capture.extent) >= 0;
+        // A further GPU of a rank must not take the place of another rank of its world.
+        if (const RankInfo& info = capture.rank().info; info.sharesFile && !taken.empty())
+            next = std::max(next, info.worldSize.value_or(0));
         while (taken.contains(next))
             ++next;
         numbers.push_back(goesOn ? numbers[earlier] : next++);

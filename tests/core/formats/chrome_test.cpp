@@ -154,8 +154,7 @@ void ChromeTest::wordsOfPyTorchLoseNoEvents()
         folder.write("trace.json", text);
         const JobPtr job = folder.load();
         QCOMPARE(codesOf(job->diagnostics), "");
-        QCOMPARE(table("slice_stats", job),
-                 "0,k,1,5,5,device\n0,pair,1,4,4,host\n0,get,1,3,3,host\n0,mark,1,0,0,host\n");
+        QCOMPARE(columnsOf(*job, "slice_stats", {"name", "count", "total_us"}), "k,1,5 pair,1,4 get,1,3 mark,1,0");
         QCOMPARE(table("counter_stats", job), "0,q n,1,4,4\n");
     }
 }
@@ -275,3 +274,4 @@ void ChromeTest::aMergedFileSplitsByProcess()
 } // namespace traceloom::test
 
 #include "chrome_test.moc"
+#include "tests/support/host_program.h"

@@ -82,7 +82,7 @@ void RanksTest::aProcessHasARankForEachOfItsGpus()
     QCOMPARE(columnsOf(*job, "rank_layout", {"rank", "device"}), "0,0 1,1");
     QCOMPARE(columnsOf(*job, "overview", {"slices", "kernels", "steps"}), "3,1,1 3,1,1");
     QCOMPARE(columnsOf(*job, "comm_comp_overlap", {"exposed_us"}), "1000 0");
-    QCOMPARE(codesOf(job->diagnostics), "several-devices unmatched-calls");
+    QCOMPARE(codesOf(job->diagnostics), "several-devices rank-from-order unmatched-calls");
     QCOMPARE(codesOf(load(2000)->diagnostics), "stray-devices");
 }
 
