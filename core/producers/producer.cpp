@@ -72,6 +72,16 @@ auto listAt(element object, std::string_view key, Read read)
     return list;
 }
 
+std::bitset<256> firstBytesOf(const WorkRule& rule)
+{
+    std::bitset<256> bytes;
+    for (const std::string& text : !rule.names.empty()      ? rule.names
+                                   : !rule.prefixes.empty() ? rule.prefixes
+                                                            : rule.namePatterns)
+        bytes.set(std::uint8_t(text.front()));
+    return rule.isLoose || bytes.none() || bytes['*'] ? bytes.set() : bytes;
+}
+
 Producer producerIn(element json)
 {
     const std::string name = textAt(json, "name");
@@ -82,6 +92,7 @@ Producer producerIn(element json)
     };
     const auto ruleIn = [&](element entry) {
         NameRule rule{conditionIn(entry["if"])};
+        rule.firstBytes = firstBytesOf(rule.condition);
         rule.condition.result = classNamed(textAt(entry, "class"));
         for (const std::string& word : textsAt(entry, "on"))
             rule.on.set(placeOf(word, roleWords));

@@ -11,10 +11,12 @@ struct NameRule {
     Roles on;
     std::optional<Role> role; // in `Producer::roles`, none leaves the slices out
     std::uint64_t traits = 0;
+    std::bitset<256> firstBytes; // of the names that can match; most rules are turned down by that alone
 
     bool holdsFor(const SliceType& type, const WorkTraits& names) const
     {
-        return on[std::size_t(type.role)] && matches(condition, names);
+        return on[std::size_t(type.role)] && firstBytes[names.name.empty() ? 0 : std::uint8_t(names.name.front())] &&
+               matches(condition, names);
     }
 };
 

@@ -13,6 +13,8 @@ constexpr std::string_view builtInRulesText =
 #include "generated/built_in_rules.inc"
     ;
 
+constexpr auto isUpper = [](char c) { return c >= 'A' && c <= 'Z'; };
+
 bool fitsPattern(std::string_view text, std::string_view pattern)
 {
     const std::size_t first = pattern.find('*');
@@ -40,8 +42,9 @@ bool match(const WorkRule& rule, const WorkTraits& work, Note note)
         looseName.erase(0, 5);
     const std::string_view name = rule.isLoose ? looseName : work.name;
     const auto holds = [&](const std::vector<std::string>& texts, bool isLoose, const char* phrase, const auto& test) {
-        const auto found = std::ranges::find_if(
-            texts, [&](const std::string& text) { return isLoose ? test(toLower(text)) : test(text); });
+        const auto found = std::ranges::find_if(texts, [&](const std::string& text) {
+            return isLoose && std::ranges::any_of(text, isUpper) ? test(toLower(text)) : test(text);
+        });
         if (found != texts.end())
             note(phrase, &texts == &rule.names ? std::string_view() : std::string_view(*found));
         return texts.empty() || found != texts.end();

@@ -9,9 +9,14 @@ namespace {
 
 constexpr TypeId unseenType = ~TypeId(0);
 
-void addTraits(SliceType& type, StringPool& strings)
+// As NVTX ranges, PyTorch's names go on with numbers that differ in every call.
+std::string_view stemOf(std::string_view name)
 {
-    const WorkTraits names = traitsOf(type, strings);
+    return name.substr(0, std::min(name.find(", seq = "), name.find(", op_id = ")));
+}
+
+void addTraits(SliceType& type, const WorkTraits& names, StringPool& strings)
+{
     for (const Producer& library : producers()) {
         for (const NameRule& rule : library.traits) {
             if (!rule.holdsFor(type, names))
@@ -91,7 +96,17 @@ private:
     TypeId add(SliceType type, TypeId recorded)
     {
         type.recorded = recorded;
-        addTraits(type, m_rank.strings);
+        const std::string_view name = m_rank.strings[type.name];
+        const WorkTraits names{type.role == Role::Annotation ? stemOf(name) : name, m_rank.strings[type.category]};
+        if (names.name.size() == name.size()) {
+            addTraits(type, names, m_rank.strings);
+            return m_draft.addType(type);
+        }
+        const auto [entry, isNew] = m_ofStems.try_emplace(std::string(names.name), type);
+        if (isNew)
+            addTraits(entry->second, names, m_rank.strings);
+        type.traits = entry->second.traits;
+        type.module = entry->second.module;
         return m_draft.addType(type);
     }
 
@@ -146,6 +161,7 @@ private:
     std::vector<std::string> m_argPatterns;
     bool m_needsTracks = false;
     std::map<std::tuple<TypeId, StringId, WorkClass>, TypeId> m_types;
+    std::unordered_map<std::string, SliceType> m_ofStems; // for their traits
 };
 
 } // namespace

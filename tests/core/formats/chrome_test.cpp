@@ -1,6 +1,7 @@
 #include "core/analysis/engine/parameters.h"
 #include "core/analysis/registry.h"
 #include "core/storage/rules/rules_file.h"
+#include "tests/support/host_program.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
 
@@ -274,4 +275,3 @@ void ChromeTest::aMergedFileSplitsByProcess()
 } // namespace traceloom::test
 
 #include "chrome_test.moc"
-#include "tests/support/host_program.h"
