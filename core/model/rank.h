@@ -108,6 +108,7 @@ struct RankInfo {
     Coordinates coordinates;        // as far as the trace itself states them
     bool sharesFile = false;        // with other ranks
     Idling idling = Idling::IsOwn;
+    std::string mainDevice; // its id, where the rank has left a little work on others
 };
 
 // What an outline of a rank still knows of the rows that it lacks.

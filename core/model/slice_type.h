@@ -85,6 +85,8 @@ enum class Trait : std::uint8_t {
     OptimizerWork,    // a kernel that updates the weights
     NamedAsStep,      // its name speaks of a step, an iteration or a batch
     NamedAsLayer,     // or of a part of one pass
+    NeverAStep,       // even if it holds a whole pass, as a microbatch does
+    Attention,        // a kernel or an operator of which a transformer has one in each layer
 };
 
 // What all slices of one name and category share. Analyses sum into arrays indexed by TypeId.

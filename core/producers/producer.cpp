@@ -30,9 +30,10 @@ constexpr std::array traitWords{"launch",         "measured_launch",   "graph_ca
                                 "module",         "graph_launch",      "communicates",      "waiting",
                                 "meeting",        "host_to_device",    "iteration",         "numbered",
                                 "draft_pass",     "verify_pass",       "decode_pass",       "iteration_end",
-                                "optimizer_work", "named_as_step",     "named_as_layer"};
+                                "optimizer_work", "named_as_step",     "named_as_layer",    "never_a_step",
+                                "attention"};
 constexpr std::array idlingWords{"own", "waits_before_calls", "waits"};
-static_assert(roleWords.size() == Roles().size() && traitWords.size() == std::size_t(Trait::NamedAsLayer) + 1);
+static_assert(roleWords.size() == Roles().size() && traitWords.size() == std::size_t(Trait::Attention) + 1);
 
 std::size_t placeOf(std::string_view word, std::span<const char* const> words)
 {

@@ -150,6 +150,14 @@ void reportUnmatched(Job& job, const Collectives& all)
     diagnostic.message = "No counterpart on the other ranks was found for " + formatCount(diagnostic.count) + " of " +
                          counted(diagnostic.count + std::ssize(all.members), "communication call") +
                          ", as happens at the edges of a capture or with a rank missing. They are in no collective.";
+    const auto lacksPeers = [](const JobRank& rank) {
+        const RankCalls& own = rank.digest->calls;
+        return own.lackGroups && std::ranges::any_of(own.calls, [](const Call& call) {
+                   return call.kind == CallKind::Send && !call.peer;
+               });
+    };
+    if (std::ranges::any_of(job.ranks, lacksPeers))
+        diagnostic.message += " gloo's sends name their peer only if the profiler has record_shapes=True.";
     job.diagnostics.push_back(std::move(diagnostic));
 }
 

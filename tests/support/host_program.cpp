@@ -22,7 +22,7 @@ HostProgram& HostProgram::idle(Nanos length)
 
 void HostProgram::work(const char* category, const std::string& name, Nanos length, const std::string& args, int stream)
 {
-    const std::string id = "\"correlation\": " + std::to_string(++m_correlation);
+    const std::string id = "\"correlation\": " + std::to_string(m_correlation++);
     m_trace.slice("cuda_runtime", "cudaLaunchKernel", m_setup.process, 1, m_now, microsecond, id)
         .slice(category, name, m_setup.device, stream, m_now + 2 * microsecond, length * microsecond,
                id + (args.empty() ? "" : ", ") + args);

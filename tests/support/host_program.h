@@ -16,6 +16,7 @@ public:
         std::string host = "a";
         Nanos start = 0;  // after a moment in 2026
         std::string more; // members of the header, such as the groups
+        int firstCorrelation = 1;
     };
 
     HostProgram() : HostProgram(Setup()) {}
@@ -43,7 +44,7 @@ private:
     Setup m_setup;
     Trace m_trace;
     Nanos m_now;
-    int m_correlation = 0;
+    int m_correlation = m_setup.firstCorrelation;
 };
 
 // The rows of one table as CSV, with only these columns.

@@ -33,10 +33,10 @@ TypicalStep meanStepOf(const Job& job, const std::vector<RankStep>& steps)
             mean.stalls[cause] += double(own.step->stalls[cause]) / mean.count;
     }
     // The wait for the other ranks' profilers is no part of a step.
-    const JobRank& rank = *steps.front().rank;
-    if (job.collectives && steps.front().step == rank.digest->steps.data()) {
-        const Nanos wait =
-            std::min(job.collectives->startWaits[std::size_t(&rank - job.ranks.data())], steps.front().step->exposed);
+    for (const RankStep& own : job.collectives ? std::span(steps) : std::span<const RankStep>()) {
+        const auto found = job.collectives->startWaits.find(
+            {std::size_t(own.rank - job.ranks.data()), StepId(own.step - own.rank->digest->steps.data())});
+        const Nanos wait = found != job.collectives->startWaits.end() ? std::min(found->second, own.step->exposed) : 0;
         mean.length -= double(wait) / mean.count;
         mean.exposed -= double(wait) / mean.count;
     }

@@ -87,9 +87,7 @@ std::map<const Capture*, int> sortOutRuns(std::span<Capture> captures, Job& job)
         Renumbering renumbering = settleClaims(run);
         worldBases.merge(renumbering.worldBases);
         if (!renumbering.source.empty())
-            job.diagnostics.push_back({Severity::Info, "ranks-renumbered",
-                                       "Traces of different processes claim the same rank. " + renumbering.source,
-                                       std::ssize(run)});
+            job.diagnostics.push_back({Severity::Info, "ranks-renumbered", renumbering.source, std::ssize(run)});
     }
     return worldBases;
 }

@@ -11,6 +11,9 @@
 namespace traceloom {
 namespace {
 
+constexpr std::size_t fewestTellingCalls = 4;
+constexpr Nanos roundingError = 1000;
+
 std::filesystem::path folderOf(const LoadedFile& file)
 {
     return pathFromText(file.path).parent_path();
@@ -61,56 +64,80 @@ void leaveOutSideRecordings(std::vector<LoadedFile>& files)
 }
 
 // What a rank did, whatever a tool that merges traces does to its ids and its clock.
-using Deeds = std::tuple<Nanos, std::size_t, std::uint64_t>;
+struct Deeds {
+    const LoadedFile* file;
+    std::shared_ptr<const RankDigest> digest = file->digest ? file->digest : digestOf(*file->rank);
 
-Deeds deedsOf(const LoadedFile& file)
-{
-    const std::shared_ptr<const RankDigest> digest = file.digest ? file.digest : digestOf(*file.rank);
-    std::uint64_t time = 0;
-    for (const StepDigest& step : digest->steps) {
-        for (const NameSum& sum : digest->hasWork ? step.kernels : step.host)
-            time += std::uint64_t(sum.time);
+    // Such a tool may round times to microseconds, and keep only the GPU's events. Enough calls still tell a rank.
+    bool areToldByCalls() const { return digest->calls.calls.size() >= fewestTellingCalls; }
+
+    // Its count of calls, and a time that is alike in a copy.
+    std::pair<std::size_t, Nanos> key() const
+    {
+        const std::vector<Call>& calls = digest->calls.calls;
+        if (areToldByCalls())
+            return {calls.size(), calls.back().range.start - calls.front().range.start};
+        auto time = std::uint64_t(file->rank->extent.length() / 1'000'000);
+        for (const StepDigest& step : digest->steps) {
+            for (const NameSum& sum : digest->hasWork ? step.kernels : step.host)
+                time += std::uint64_t(sum.time);
+        }
+        for (const Call& call : calls)
+            time += std::uint64_t(call.range.length());
+        return {calls.size(), Nanos(time % std::uint64_t(maxTime))};
     }
-    for (const Call& call : digest->calls.calls)
-        time += std::uint64_t(call.range.length());
-    return {file.rank->extent.length() / 1'000'000, digest->calls.calls.size(), time};
-}
+
+    bool haveTheCallsOf(const Deeds& other) const
+    {
+        return std::ranges::equal(digest->calls.calls, other.digest->calls.calls, [](const Call& a, const Call& b) {
+            return std::abs(a.range.length() - b.range.length()) <= roundingError;
+        });
+    }
+};
 
 void leaveOutMergedCopies(std::vector<LoadedFile>& files)
 {
     const auto isPart = [](const LoadedFile& file) { return file.rank && file.rank->info.sharesFile; };
     if (std::ranges::none_of(files, isPart))
         return;
-    std::multimap<Deeds, const LoadedFile*> originals;
+    std::multimap<std::pair<std::size_t, Nanos>, Deeds> originals;
     for (const LoadedFile& file : files) {
-        if (file.rank && !isPart(file))
-            originals.emplace(deedsOf(file), &file);
+        if (file.rank && !isPart(file)) {
+            const Deeds deeds{&file};
+            originals.emplace(deeds.key(), deeds);
+        }
     }
     for (LoadedFile& file : files) {
-        if (const auto original = isPart(file) && !originals.empty() ? originals.find(deedsOf(file)) : originals.end();
-            original != originals.end()) {
-            leaveOut(file, {Severity::Info, "merged-copy",
-                            "Left out one of its ranks, which repeats " + original->second->path +
-                                ". Totals count it once."});
-            originals.erase(original);
-        }
+        if (!isPart(file) || originals.empty())
+            continue;
+        const Deeds deeds{&file};
+        const auto [count, time] = deeds.key();
+        const Nanos tolerance = deeds.areToldByCalls() ? roundingError : 0;
+        const auto last = originals.upper_bound({count, time + tolerance});
+        const auto original = std::find_if(originals.lower_bound({count, time - tolerance}), last,
+                                           [&](const auto& entry) { return deeds.haveTheCallsOf(entry.second); });
+        if (original == last)
+            continue;
+        leaveOut(file, {Severity::Info, "merged-copy",
+                        "Left out one of its ranks, which repeats " + original->second.file->path +
+                            ". Totals count it once."});
+        originals.erase(original);
     }
 }
 
 // As "gunzip --keep" leaves them.
 void leaveOutCopies(std::vector<LoadedFile>& files)
 {
-    std::multimap<std::tuple<int, Nanos, Nanos, Nanos>, const LoadedFile*> seen;
+    using Key = std::tuple<int, Nanos, Nanos, Nanos, std::filesystem::path, std::string>;
+    std::multimap<Key, const LoadedFile*> seen;
     for (LoadedFile& file : files) {
         if (!file.rank || !file.claimedRank)
             continue;
-        const std::tuple key(*file.claimedRank, file.rank->info.baseTime, file.rank->extent.start,
-                             file.rank->extent.end);
+        const Key key(*file.claimedRank, file.rank->info.baseTime, file.rank->extent.start, file.rank->extent.end,
+                      folderOf(file), Capture(file).process);
         const auto [first, last] = seen.equal_range(key);
         const auto original = std::find_if(first, last, [&](const auto& entry) {
-            const LoadedFile& other = *entry.second;
-            return folderOf(other) == folderOf(file) && Capture(other).process == Capture(file).process &&
-                   other.rank->fingerprint() == file.rank->fingerprint();
+            return entry.second->rank->fingerprint() == file.rank->fingerprint();
         });
         if (original == last)
             seen.emplace(key, &file);

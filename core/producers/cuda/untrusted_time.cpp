@@ -12,26 +12,47 @@ constexpr int fewestOvertaking = 2;
 constexpr Nanos longestLaunchDelay = 5'000'000;
 constexpr double leastShareMissing = 0.05;
 
+// By their ends.
+std::vector<TimeRange> synchronisationsOf(const Rank& rank)
+{
+    std::vector<TimeRange> ranges;
+    for (SliceId slice = 0; slice < rank.size(); ++slice) {
+        if (rank.typeOf(slice).has(Trait::Blocking))
+            ranges.push_back(rank.range(slice));
+    }
+    std::ranges::sort(ranges, {}, &TimeRange::end);
+    return ranges;
+}
+
 // A stream runs one thing at a time. A kernel may start as the one before it drains, and a graph's branches run side
-// by side, but no later launches finish one after the other within it.
+// by side. But no later launches finish one after the other within it, nor one for which the host then stops waiting.
 void findWrongEnds(const Rank& rank, std::vector<Doubt>& doubts)
 {
     const Streams& streams = rank.meaning.streams;
+    std::optional<std::vector<TimeRange>> waits;
+    const auto isAwaitedWithin = [&](SliceId later, SliceId work) {
+        if (!waits)
+            waits = synchronisationsOf(rank);
+        const auto wait = std::ranges::lower_bound(*waits, rank.end(later), {}, &TimeRange::end);
+        return wait != waits->end() && wait->start >= rank.start[rank.launch[later]] &&
+               wait->start <= rank.end(later) && wait->end + shortestDoubt <= rank.end(work);
+    };
     for (const SliceId work : rank.work) {
         if (rank.duration[work] < shortestDoubt || rank.launch[work] == noSlice)
             continue;
         int overtaking = 0;
-        Nanos firstStart = 0;
+        SliceId first = noSlice;
         for (SliceId later = work + 1; later < streams.ofSlice.size() && rank.parent[later] != noSlice &&
                                        rank.parent[later] >= work && overtaking < fewestOvertaking;
              ++later) {
             const SliceId launch = rank.launch[later];
             if (rank.role(later) == Role::Work && streams.of(later) == streams.of(work) && launch != noSlice &&
                 rank.start[launch] > rank.start[rank.launch[work]] && overtaking++ == 0)
-                firstStart = rank.start[later];
+                first = later;
         }
-        if (overtaking == fewestOvertaking && rank.end(work) - firstStart >= shortestDoubt)
-            doubts.push_back({Doubt::Kind::WrongEnd, work, {firstStart, rank.end(work)}});
+        if (overtaking > 0 && rank.end(work) - rank.start[first] >= shortestDoubt &&
+            (overtaking == fewestOvertaking || isAwaitedWithin(first, work)))
+            doubts.push_back({Doubt::Kind::WrongEnd, work, {rank.start[first], rank.end(work)}});
     }
 }
 

@@ -1,9 +1,11 @@
 #include "core/producers/passes/device_owners.h"
 
+#include "core/base/format.h"
 #include "core/base/text.h"
 
 #include <map>
 #include <set>
+#include <unordered_map>
 
 namespace traceloom {
 namespace {
@@ -40,6 +42,30 @@ std::vector<Launcher> launchersOf(RankBuilder& draft)
     return launchers;
 }
 
+// Gives each process its own copy of the devices' tracks that it uses.
+class TrackDivider {
+public:
+    TrackDivider(RankBuilder& draft, std::vector<std::string>& owners) : m_draft(draft), m_owners(owners) {}
+
+    void give(SliceId row, const Launcher& launcher)
+    {
+        TrackId& track = m_draft.trackOfRow()[row];
+        if (m_owners[track] == launcher.process)
+            return;
+        const auto [entry, isNew] = m_copies.try_emplace({track, &launcher}, TrackId(m_owners.size()));
+        if (isNew) {
+            m_draft.tracks().push_back(Track(m_draft.tracks()[track]));
+            m_owners.push_back(launcher.process);
+        }
+        track = entry->second;
+    }
+
+private:
+    RankBuilder& m_draft;
+    std::vector<std::string>& m_owners;
+    std::map<std::pair<TrackId, const Launcher*>, TrackId> m_copies;
+};
+
 // Where files were simply joined, a device's events lie among those of its process. False if these were not.
 bool divideByPlaceInFile(RankBuilder& draft, std::vector<const Launcher*> launchers, std::vector<std::string>& owners)
 {
@@ -66,22 +92,40 @@ bool divideByPlaceInFile(RankBuilder& draft, std::vector<const Launcher*> launch
     if (reached.size() < launchers.size())
         return false;
 
-    std::map<std::pair<TrackId, const Launcher*>, TrackId> divided;
-    for (const SliceId row : deviceRows) {
-        TrackId& track = draft.trackOfRow()[row];
-        const auto [entry, isNew] = divided.try_emplace({track, launcherOf(row)}, TrackId(owners.size()));
-        if (isNew) {
-            draft.tracks().push_back(Track(draft.tracks()[track]));
-            owners.push_back(entry->first.second->process);
+    TrackDivider divider(draft, owners);
+    for (const SliceId row : deviceRows)
+        divider.give(row, *launcherOf(row));
+    return true;
+}
+
+// For processes that share a device. False, with nothing done, if they share their correlations too.
+bool divideByCorrelation(RankBuilder& draft, const std::vector<Launcher>& launchers, std::vector<std::string>& owners)
+{
+    std::unordered_map<std::int64_t, const Launcher*> launcherOf; // null if there are several
+    for (const Launcher& launcher : launchers) {
+        for (const auto& [correlation, start] : launcher.calls) {
+            const Launcher*& known = launcherOf.try_emplace(correlation, &launcher).first->second;
+            known = known == &launcher ? known : nullptr;
         }
-        track = entry->second;
     }
+    std::vector<std::pair<SliceId, const Launcher*>> launched;
+    for (const auto [correlation, row] : draft.correlations()) {
+        if (const auto found = launcherOf.find(correlation); found != launcherOf.end() &&
+                                                             draft.trackOfRow()[row] != RankBuilder::droppedRow &&
+                                                             isOnDevice(draft.draft().role(row)))
+            launched.emplace_back(row, found->second);
+    }
+    if (std::ranges::any_of(launched, [](const auto& entry) { return entry.second == nullptr; }))
+        return false;
+    TrackDivider divider(draft, owners);
+    for (const auto& [row, launcher] : launched)
+        divider.give(row, *launcher);
     return true;
 }
 
 // A device goes to the process that made most of its launches in time. Ranks that run the same program tie, and
-// then the nth device goes to the nth process.
-void assignByLaunches(RankBuilder& draft, const std::vector<Launcher>& launchers, std::vector<std::string>& owners)
+// then the nth device goes to the nth process. False if a process is left without the device that it too seems to use.
+bool assignByLaunches(RankBuilder& draft, const std::vector<Launcher>& launchers, std::vector<std::string>& owners)
 {
     constexpr Nanos toleranceOfClocks = 1'000'000;
     const Rank& rank = draft.draft();
@@ -111,19 +155,34 @@ void assignByLaunches(RankBuilder& draft, const std::vector<Launcher>& launchers
                 owners[track] = launchers[chosen].process;
         }
     }
+    for (const auto& [device, own] : votes) {
+        const std::int64_t most = std::ranges::max(own);
+        for (std::size_t i = 0; i < launchers.size(); ++i) {
+            if (deviceCounts[i] == 0 && own[i] * 4 > most)
+                return false;
+        }
+    }
+    return true;
 }
 
 } // namespace
 
-std::vector<std::string> findOwnersOfTracks(RankBuilder& draft)
+std::vector<std::string> findOwnersOfTracks(RankBuilder& draft, std::vector<Diagnostic>& diagnostics)
 {
     std::vector<std::string> owners(draft.tracks().size());
     std::ranges::transform(draft.tracks(), owners.begin(), &Track::process);
     const std::vector<Launcher> launchers = launchersOf(draft);
     std::vector<const Launcher*> pointers(launchers.size());
     std::ranges::transform(launchers, pointers.begin(), [](const Launcher& launcher) { return &launcher; });
-    if (!launchers.empty() && (launchers.size() == 1 || !divideByPlaceInFile(draft, std::move(pointers), owners)))
-        assignByLaunches(draft, launchers, owners);
+    if (launchers.empty() || (launchers.size() > 1 && divideByPlaceInFile(draft, std::move(pointers), owners)) ||
+        assignByLaunches(draft, launchers, owners) || divideByCorrelation(draft, launchers, owners))
+        return owners;
+    diagnostics.push_back({Severity::Warning, "mixed-processes",
+                           "Holds " + counted(std::ssize(launchers), "process", "processes") +
+                               ", of which some use the same GPU number and the same correlation ids. Their kernels "
+                               "cannot be told apart, so a rank mixes the work of several, and its figures are wrong. "
+                               "Open the files from which this one was merged.",
+                           std::ssize(launchers)});
     return owners;
 }
 

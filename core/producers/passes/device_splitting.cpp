@@ -77,6 +77,10 @@ public:
             else
                 strays += m_times[device] > 0 ? 1 : 0;
         }
+        if (strays > 0 && busy.size() == 1)
+            m_all.info().mainDevice =
+                m_rank.tracks[std::size_t(std::ranges::find(m_deviceOfTrack, busy.front()) - m_deviceOfTrack.begin())]
+                    .process;
         for (int& device : m_deviceOfTrack)
             device = device == noDevice || busy.empty() || std::ranges::count(busy, device) > 0 ? device : busy.front();
         if (strays > 0)

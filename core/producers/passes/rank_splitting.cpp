@@ -1,6 +1,7 @@
 #include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/producers/passes/device_owners.h"
+#include "core/producers/passes/merged_ranks.h"
 #include "core/producers/passes/passes.h"
 
 #include <map>
@@ -12,14 +13,6 @@ namespace {
 // Empty for a track that belongs to no rank of its own.
 using RankKey = std::vector<std::int64_t>;
 using Parts = std::map<RankKey, RankBuilder*>;
-
-std::optional<int> numberAfter(std::string_view label, std::string_view text)
-{
-    const std::vector<std::int64_t> numbers = integersIn(text.substr(std::min(text.find(label), text.size())));
-    return !numbers.empty() && numbers.front() > -10'000'000 && numbers.front() < 10'000'000
-               ? std::optional(std::abs(int(numbers.front())))
-               : std::nullopt;
-}
 
 RankKey keyByLabels(const Track& track, const std::vector<std::string>& labels)
 {
@@ -56,10 +49,26 @@ std::set<std::string> workingProcesses(RankBuilder& all, std::span<const Roles> 
     return processes.size() > 1 ? processes : std::set<std::string>();
 }
 
-// Of all processes, if none are `wanted`.
-std::vector<RankKey> keysByProcess(RankBuilder& all, std::set<std::string> wanted)
+// The first row of each, where files were joined one after the other. Empty if their rows are mixed.
+std::map<std::string_view, SliceId> placesInFile(RankBuilder& all, const std::vector<std::string>& owners)
 {
-    std::vector<std::string> owners = findOwnersOfTracks(all);
+    std::map<std::string_view, SliceId> firstRows;
+    std::optional<TrackId> last;
+    bool areMixed = false;
+    all.forEachRow([&](SliceId row, TrackId track) {
+        if (areMixed || track == last || !isHostSlice(all.draft().role(row)) || owners[track].empty())
+            return;
+        areMixed = !firstRows.try_emplace(owners[track], row).second && owners[track] != owners[last.value_or(0)];
+        last = track;
+    });
+    return areMixed ? std::map<std::string_view, SliceId>() : firstRows;
+}
+
+// Of all processes, by their ids, if none are `wanted`.
+std::vector<RankKey> keysByProcess(ImportOutput& out, const std::set<std::string>& wanted)
+{
+    RankBuilder& all = out.ranks().front();
+    std::vector<std::string> owners = findOwnersOfTracks(all, out.diagnostics);
     const std::vector<Roles> roles = all.rolesOfTracks();
     std::set<std::string> withDevice;
     for (TrackId track = 0; track < owners.size(); ++track) {
@@ -70,14 +79,16 @@ std::vector<RankKey> keysByProcess(RankBuilder& all, std::set<std::string> wante
         if (!wanted.empty() && !(wanted.contains(owner) && (withDevice.empty() || withDevice.contains(owner))))
             owner.clear();
     }
+    // The ids of two hosts' processes say nothing of their order.
+    auto places = wanted.empty() ? std::map<std::string_view, SliceId>() : placesInFile(all, owners);
     std::vector<std::string> ordered = owners;
     std::ranges::sort(ordered, naturalLess);
     std::vector<RankKey> keys;
     keys.reserve(owners.size());
     for (const std::string& owner : owners)
-        keys.push_back(owner.empty()
-                           ? RankKey()
-                           : RankKey{std::ranges::lower_bound(ordered, owner, naturalLess) - ordered.begin()});
+        keys.push_back(owner.empty() ? RankKey()
+                                     : RankKey{places[owner], std::ranges::lower_bound(ordered, owner, naturalLess) -
+                                                                  ordered.begin()});
     return keys;
 }
 
@@ -133,24 +144,15 @@ void placeByLabels(const Parts& parts, const std::vector<std::string>& labels)
     }
 }
 
-// Tools that merge traces often put "rank 3" into the names of its processes.
-void numberByProcessNames(const Parts& parts)
+// Returns where their numbers come from. Empty, with nothing done, if there are fewer than two.
+std::string divideByProcess(ImportOutput& out, const std::set<std::string>& wanted)
 {
-    std::set<int> numbers;
-    for (const auto& [key, part] : parts) {
-        std::optional<int>& number = part->info().declaredRank;
-        for (const Track& track : part->tracks())
-            number = number ? number
-                            : numberAfter("rank",
-                                          toLower(track.process + " " + track.processName + " " + track.processLabel));
-        if (number)
-            numbers.insert(*number);
-    }
-    for (const auto& [key, part] : parts) {
-        part->info().isNumberedByOrder = true;
-        if (numbers.size() < parts.size())
-            part->info().declaredRank.reset();
-    }
+    const std::optional<int> rankOfHeader = out.ranks().front().info().declaredRank;
+    std::vector<RankBuilder*> parts;
+    for (const auto& [key, part] : divide(out, keysByProcess(out, wanted)))
+        parts.emplace_back(part)->info().isNumberedByOrder = true;
+    // Where every process is to be a rank, some are only a profiler's tracks.
+    return parts.empty() ? "" : numberMergedRanks(parts, wanted.empty() ? std::nullopt : rankOfHeader);
 }
 
 } // namespace
@@ -168,15 +170,14 @@ void splitRanks(ImportOutput& out, const Producer& producer, std::span<const Rol
             keys.push_back(keyByLabels(track, producer.rankLabels));
         placeByLabels(divide(out, keys), producer.rankLabels);
     } else if (out.options().hasRankPerProcess) {
-        numberByProcessNames(divide(out, keysByProcess(all, {})));
-    } else if (std::set<std::string> working = workingProcesses(all, roles);
+        divideByProcess(out, {});
+    } else if (const std::set<std::string> working = workingProcesses(all, roles);
                producer.hasCudaRecords && !out.options().keepsFilesWhole && !working.empty()) {
-        numberByProcessNames(divide(out, keysByProcess(all, std::move(working))));
-        if (const auto count = std::ssize(out.ranks()); count > 1)
+        if (const std::string source = divideByProcess(out, working); !source.empty())
             out.diagnostics.push_back({Severity::Info, "several-processes",
-                                       "Holds " + counted(count, "process", "processes") +
-                                           ", so each is a rank. The setting ranks_by=file keeps them together.",
-                                       count});
+                                       "Is divided by its processes into " + counted(std::ssize(out.ranks()), "rank") +
+                                           ". " + source + " The setting ranks_by=file keeps them together.",
+                                       std::ssize(out.ranks())});
     }
 }
 

@@ -55,7 +55,7 @@ auto fieldsOf(MaybeConst<RankInfo> auto& it)
                       Field{5, it.device}, Field{6, it.groups}, Field{7, it.baseTime}, Field{8, it.isSimulated},
                       Field{9, it.recordsLaunches}, Field{10, it.isNumberedByOrder}, Field{11, it.hasTimeAxis},
                       Field{12, it.countsSamples}, Field{13, it.coordinates.places}, Field{14, it.sharesFile},
-                      Field{15, it.idling});
+                      Field{15, it.idling}, Field{16, it.mainDevice});
 }
 
 auto fieldsOf(MaybeConst<AbsentRows> auto& it)

@@ -1,6 +1,7 @@
 #include "core/structure/calls/channels.h"
 
 #include "core/structure/calls/host_groups.h"
+#include "core/structure/calls/operations.h"
 #include "core/structure/clocks/clock_fit.h"
 
 #include <map>
@@ -71,12 +72,15 @@ private:
             const auto [group, peer] = addresses.empty() ? CallAddress{call.group, call.peer} : addresses[i];
             if (group == noGroup || (call.kind != CallKind::Collective && !peer)) {
                 // Among calls that name their group, one from before the recording is the edge of a named series.
-                if (own.groups.empty() || call.kind != CallKind::Collective || call.hasLaunch)
+                // The ends of gloo's messages scatter too widely to tell their peers.
+                if (own.groups.empty() || (call.kind == CallKind::Collective ? call.hasLaunch : !own.lackGroups))
                     unnamed[{own.areOnHost || call.isReplayed ? anyTrack : call.track, operation, call.kind}]
                         .calls.push_back(i);
             } else if (call.kind == CallKind::Collective) {
                 // On the host, calls run on several threads, and only those of one size keep their order.
-                const std::int64_t size = own.areOnHost && !call.sequence ? call.bytes.value_or(0) : 0;
+                const std::int64_t size = own.areOnHost && !call.sequence && hasOneSize(own.operations[call.operation])
+                                              ? call.bytes.value_or(0)
+                                              : 0;
                 named[{{groups[group], operation, -1, size}, call.kind}].calls.push_back(i);
             } else {
                 const std::int64_t other = std::int64_t(*peer) + m_job.ranks[rank].worldBase;

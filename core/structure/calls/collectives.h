@@ -3,6 +3,8 @@
 #include "core/model/job.h"
 #include "core/structure/steps/rank_digest.h"
 
+#include <map>
+
 namespace traceloom {
 
 using CollectiveId = std::uint32_t;
@@ -70,7 +72,8 @@ struct Collectives {
     std::vector<ClockOffset> clocks;            // by the rank's position
     std::vector<std::vector<Arrival>> arrivals; // by the rank's position, then by slice
 
-    std::vector<Nanos> startWaits; // by the rank's position: for profilers that started later
+    std::map<std::pair<std::size_t, StepId>, Nanos>
+        startWaits; // for profilers that started later, by position and step
     bool areClocksAligned = true;
 
     std::span<const CallRef> membersOf(const Collective& collective) const

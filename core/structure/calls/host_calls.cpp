@@ -1,14 +1,17 @@
 #include "core/structure/calls/host_calls.h"
 
 #include "core/base/statistics.h"
+#include "core/structure/calls/operations.h"
 #include "core/structure/steps/rank_digest.h"
 
 namespace traceloom {
 
 HostCallKey hostKeyOf(const RankCalls& calls, const Call& call)
 {
-    return {calls.operations[call.operation], call.kind,
-            call.kind == CallKind::Collective ? call.bytes.value_or(-1) : call.peer.value_or(-1)};
+    const std::string_view operation = calls.operations[call.operation];
+    if (call.kind != CallKind::Collective)
+        return {operation, call.kind, call.peer.value_or(-1)};
+    return {operation, call.kind, hasOneSize(operation) ? call.bytes.value_or(-1) : -1};
 }
 
 const HostCalls::ByKey& HostCalls::allOf(const JobRank& rank)

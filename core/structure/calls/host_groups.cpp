@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/structure/calls/host_calls.h"
+#include "core/structure/calls/message_flow.h"
 #include "core/structure/calls/operations.h"
 #include "core/structure/steps/rank_digest.h"
 
@@ -12,6 +13,7 @@ constexpr int mostMembersAsked = 6;
 constexpr int threadsOfAGroup = 2;
 // Of two groups that fit, the larger could not fit by chance.
 constexpr double doubtOfASubgroup = 0.06;
+constexpr double worstMisfitOfAPair = 0.5;
 
 // A worker thread serves one group.
 struct Thread {
@@ -128,7 +130,6 @@ std::optional<Route> routeThrough(HostCalls& all, const JobRank& rank, const Cal
     const int number = rank.number - rank.worldBase;
     const int place =
         group.members.empty() ? number : int(std::ranges::find(group.members, number) - group.members.begin());
-    // Without shapes no peer is recorded, but in a pair there is no choice.
     const JobRank* other = all.partnerAt(rank, group, call.peer.value_or(all.sizeOf(group) == 2 ? 1 - place : -1));
     const CallKind opposite = call.kind == CallKind::Send ? CallKind::Receive : CallKind::Send;
     const std::span<const TimeRange> theirs =
@@ -146,7 +147,8 @@ std::optional<Route> routeThrough(HostCalls& all, const JobRank& rank, const Cal
     return Route{{index, other->number - rank.worldBase}, misfit, all.sizeOf(group)};
 }
 
-Routes routesOf(HostCalls& all, const JobRank& rank)
+// Without shapes no peer is recorded. In a pair there is no choice, but a ring's messages fit any pair as well.
+Routes routesOf(HostCalls& all, const JobRank& rank, bool mayBeRing)
 {
     const RankCalls& own = rank.digest->calls;
     Routes routes;
@@ -155,7 +157,9 @@ Routes routesOf(HostCalls& all, const JobRank& rank)
             continue;
         const auto [entry, isNew] = routes.try_emplace(hostKeyOf(own, call));
         for (GroupId group = 0; isNew && group < own.groups.size(); ++group) {
-            if (const std::optional<Route> route = routeThrough(all, rank, call, group))
+            const std::optional<Route> route = routeThrough(all, rank, call, group);
+            if (route && (call.peer || route->groupSize == all.sizeOf(own.groups.front()) ||
+                          (!mayBeRing && route->misfit < worstMisfitOfAPair)))
                 entry->second.push_back(*route);
         }
     }
@@ -191,11 +195,12 @@ std::vector<std::vector<CallAddress>> findHostGroups(const Job& job)
         return rank.digest->calls.lackGroups && !rank.digest->calls.groups.empty();
     };
     HostCalls all(job);
+    const bool mayBeRing = std::ranges::any_of(job.ranks, needsGroups) && !messagesFlowInTurn(job);
     std::vector<Threads> threads;
     std::vector<Routes> routes;
     for (const JobRank& rank : job.ranks) {
         threads.push_back(needsGroups(rank) ? threadsOf(all, rank) : Threads());
-        routes.push_back(needsGroups(rank) ? routesOf(all, rank) : Routes());
+        routes.push_back(needsGroups(rank) ? routesOf(all, rank, mayBeRing) : Routes());
     }
     poolMisfits(job, threads);
     rankRoutes(routes);

@@ -14,21 +14,32 @@ constexpr Nanos shortestWait = 1'000'000;
 constexpr double leastShareOfStep = 0.1;
 constexpr Nanos leastTimesTheUsual = 3;
 
+// One capture of a rank.
+struct Recording {
+    std::size_t position = 0;
+    StepId firstStep = 0;
+    Nanos start = 0; // of its profiler, in job time
+    Nanos end = 0;   // of its last step
+    std::vector<Arrival> arrivals;
+};
+
 struct StartWait {
+    const Recording* recording = nullptr;
+    Nanos headStart = 0;
     Nanos length = 0;
     std::vector<CollectiveId> collectives;
     SliceId slice = noSlice;
     bool isLarge = false;
 };
 
-StartWait startWaitOf(const Job& job, const Collectives& all, std::size_t position, Nanos headStart)
+StartWait startWaitOf(const Job& job, const Collectives& all, Recording& recording, Nanos headStart)
 {
-    const JobRank& rank = job.ranks[position];
+    const JobRank& rank = job.ranks[recording.position];
+    StartWait wait{&recording, headStart};
     if (headStart < shortestWait)
-        return {};
-    std::vector<Arrival> arrivals = all.arrivals[position];
+        return wait;
+    std::vector<Arrival>& arrivals = recording.arrivals;
     std::ranges::sort(arrivals, {}, &Arrival::collective);
-    StartWait wait;
     std::set<GroupId> met;
     std::map<std::optional<std::int64_t>, Nanos> longestOfStep;
     for (const Arrival& arrival : arrivals) {
@@ -49,8 +60,8 @@ StartWait startWaitOf(const Job& job, const Collectives& all, std::size_t positi
         if (longestOfStep.size() == 1 || step != all.list[arrivals.front().collective].step)
             usual.push_back(longest);
     }
-    const auto step =
-        std::ranges::find_if(rank.digest->steps, [](const StepDigest& own) { return own.window.length() > 0; });
+    const auto step = std::find_if(rank.digest->steps.begin() + recording.firstStep, rank.digest->steps.end(),
+                                   [](const StepDigest& own) { return own.window.length() > 0; });
     wait.isLarge = wait.length >= shortestWait && wait.length > leastTimesTheUsual * medianOf(std::move(usual)) &&
                    step != rank.digest->steps.end() &&
                    double(wait.length) > leastShareOfStep * double(step->window.length());
@@ -72,38 +83,79 @@ std::vector<Nanos> startsOfProfilers(const Job& job)
     return starts;
 }
 
+// By their starts. A later capture is taken to begin with its first step.
+std::vector<Recording> recordingsOf(const Job& job, const Collectives& all)
+{
+    const std::vector<Nanos> starts = startsOfProfilers(job);
+    std::vector<Recording> recordings;
+    for (std::size_t position = 0; position < job.ranks.size(); ++position) {
+        const JobRank& rank = job.ranks[position];
+        const std::vector<StepDigest>& steps = rank.digest->steps;
+        const std::size_t first = recordings.size();
+        for (StepId step = 0; step < steps.size(); ++step) {
+            const TimeRange window = rank.toJob(steps[step].window);
+            if (step == 0 || steps[step].capture != steps[step - 1].capture)
+                recordings.push_back({position, step, step == 0 ? starts[position] : window.start});
+            recordings.back().end = window.end;
+        }
+        const std::span<Recording> own = std::span(recordings).subspan(first);
+        for (const Arrival& arrival : own.empty() ? std::span<const Arrival>() : std::span(all.arrivals[position])) {
+            const auto after =
+                std::ranges::upper_bound(own.subspan(1), all.list[arrival.collective].range.end, {}, &Recording::start);
+            after[-1].arrivals.push_back(arrival);
+        }
+    }
+    std::ranges::stable_sort(recordings, {}, &Recording::start);
+    return recordings;
+}
+
+// Those of the captures that were made together, if one of them is large.
+std::vector<StartWait> largeWaitsOf(const Job& job, const Collectives& all, std::span<Recording> recordings)
+{
+    std::vector<StartWait> large;
+    for (auto first = recordings.begin(), last = first; first != recordings.end(); first = last) {
+        for (Nanos end = first->end; last != recordings.end() && (last == first || last->start <= end); ++last)
+            end = std::max(end, last->end);
+        std::vector<StartWait> waits;
+        for (Recording& own : std::span(first, last))
+            waits.push_back(startWaitOf(job, all, own, last[-1].start - own.start));
+        if (std::ranges::any_of(waits, &StartWait::isLarge))
+            std::ranges::move(waits, std::back_inserter(large));
+    }
+    return large;
+}
+
 } // namespace
 
 std::optional<Diagnostic> findWaitsForProfilers(const Job& job, Collectives& all)
 {
-    all.startWaits.assign(job.ranks.size(), 0);
-    const std::vector<Nanos> starts = startsOfProfilers(job);
-    const auto [firstStart, lastStart] = std::ranges::minmax(starts);
-    std::vector<StartWait> waits;
-    for (std::size_t rank = 0; rank < job.ranks.size(); ++rank)
-        waits.push_back(startWaitOf(job, all, rank, lastStart - starts[rank]));
-    const auto worst =
-        std::ranges::max_element(waits, {}, [](const StartWait& own) { return std::pair(own.isLarge, own.length); });
-    if (!worst->isLarge)
+    std::vector<Recording> recordings = recordingsOf(job, all);
+    const std::vector<StartWait> waits = largeWaitsOf(job, all, recordings);
+    if (waits.empty())
         return std::nullopt;
 
-    std::int64_t count = 0;
-    for (std::size_t rank = 0; rank < waits.size(); ++rank) {
-        all.startWaits[rank] = waits[rank].length;
-        count += waits[rank].length > 0 ? 1 : 0;
-        for (const CollectiveId collective : waits[rank].collectives)
+    std::set<std::size_t> waiting;
+    for (const StartWait& wait : waits) {
+        if (wait.length == 0)
+            continue;
+        all.startWaits[{wait.recording->position, wait.recording->firstStep}] = wait.length;
+        waiting.insert(wait.recording->position);
+        for (const CollectiveId collective : wait.collectives)
             all.list[collective].awaitsProfiler = true;
     }
-    const JobRank& rank = job.ranks[std::size_t(worst - waits.begin())];
+    const auto worst =
+        std::ranges::max_element(waits, {}, [](const StartWait& own) { return std::pair(own.isLarge, own.length); });
+    const Nanos spread = std::ranges::max_element(waits, {}, &StartWait::headStart)->headStart;
+    const JobRank& rank = job.ranks[worst->recording->position];
     const Call& call = *std::ranges::find(rank.digest->calls.calls, worst->slice, &Call::slice);
     return Diagnostic{Severity::Warning,
                       "late-profilers",
-                      "The ranks' profilers started up to " + formatDuration(double(lastStart - firstStart)) +
+                      "The ranks' profilers started up to " + formatDuration(double(spread)) +
                           " apart, so the early ones wait in their first collective: rank " +
                           std::to_string(rank.number) + " for " + formatDuration(double(worst->length)) +
                           ". That wait comes from the recording. It makes their first step and their communication too "
                           "long, and is left out of the findings.",
-                      count,
+                      std::ssize(waiting),
                       {std::nullopt, rank.toJob(call.range), printable(rank.digest->calls.operations[call.operation])},
                       rank.data->info.files.front(),
                       rank.number};

@@ -26,6 +26,12 @@ bool endsTogether(std::string_view operation)
                                [&](const char* name) { return mentions(letters, name); });
 }
 
+bool hasOneSize(std::string_view operation)
+{
+    const std::string letters = lettersOf(operation);
+    return !letters.starts_with("scatter") && !mentions(letters, "alltoall");
+}
+
 std::optional<double> busFactor(std::string_view operation, int groupSize)
 {
     const std::string letters = lettersOf(operation);

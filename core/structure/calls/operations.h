@@ -11,4 +11,7 @@ bool endsTogether(std::string_view operation);
 // Bus bandwidth over algorithm bandwidth; unknown where it depends on a size that is not.
 std::optional<double> busFactor(std::string_view operation, int groupSize);
 
+// Whether all members pass in as much. Only a scatter's root has an input, and an all-to-all may be uneven.
+bool hasOneSize(std::string_view operation);
+
 } // namespace traceloom

@@ -40,6 +40,8 @@ std::optional<std::pair<std::int64_t, std::int64_t>> Capture::stepNumbers() cons
 
 std::string deviceOf(const Rank& rank)
 {
+    if (!rank.info.mainDevice.empty())
+        return rank.info.mainDevice;
     const auto found =
         std::ranges::find_if(rank.tracks, [](const Track& track) { return track.isOnDevice && !track.isDerived; });
     return found != rank.tracks.end() ? found->process : std::string();

@@ -30,7 +30,7 @@ inline Nanos gapBetween(TimeRange a, TimeRange b)
         std::clamp(double(std::max(a.start, b.start)) - double(std::min(a.end, b.end)), -1.0, double(maxTime)));
 }
 
-// The id of the first GPU on which it has work; empty if there is none.
+// The id of the GPU on which it does its work; empty if there is none.
 std::string deviceOf(const Rank& rank);
 
 } // namespace traceloom

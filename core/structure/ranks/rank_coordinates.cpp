@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/model/rank_source.h"
 #include "core/structure/calls/collectives.h"
+#include "core/structure/calls/message_flow.h"
 #include "core/structure/ranks/rank_numbering.h"
 
 #include <set>
@@ -99,7 +100,7 @@ Places placesByMessages(const Job& job)
     Places places(job.ranks.size());
     // MPI's messages go to neighbours in any direction.
     if (const RankCalls& calls = job.ranks.front().digest->calls;
-        !job.collectives || (calls.areOnHost && !calls.lackGroups))
+        !job.collectives || (calls.areOnHost && !calls.lackGroups) || !messagesFlowInTurn(job))
         return places;
     bool isDeclared = false;
     for (std::size_t i = 0; i < job.ranks.size(); ++i) {

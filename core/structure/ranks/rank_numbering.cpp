@@ -67,19 +67,29 @@ bool claimAll(const Processes& processes, const std::function<std::optional<int>
 
 bool claimByPlaces(const Processes& processes)
 {
-    constexpr std::array slowestFirst{Parallelism::Replica, Parallelism::Stage, Parallelism::Tensor};
-    std::array<int, allAxes.size()> sizes{};
-    for (const std::vector<Capture*>& captures : processes) {
-        const Coordinates place = placeInName(captures.front()->path).coordinates;
-        for (const Parallelism axis : slowestFirst)
-            sizes[std::size_t(axis)] = std::max(sizes[std::size_t(axis)], place[axis].value_or(0) + 1);
+    std::map<const Capture*, std::int64_t> numbers;
+    std::int64_t stride = 1;
+    for (const Parallelism axis : {Parallelism::Tensor, Parallelism::Stage, Parallelism::Replica}) {
+        const auto placeOf = [&](const std::vector<Capture*>& own) {
+            return placeInName(own.front()->path).coordinates[axis].value_or(0);
+        };
+        std::set<int> places;
+        std::set<std::int64_t> taken;
+        for (const std::vector<Capture*>& own : processes) {
+            places.insert(placeOf(own));
+            taken.insert(numbers[own.front()]);
+        }
+        // With data-parallel attention, SGLang's tensor places count through all replicas.
+        if (processes.size() != 1 && (places.size() < 2 || taken.size() == processes.size()))
+            continue;
+        for (const std::vector<Capture*>& own : processes)
+            numbers[own.front()] += stride * placeOf(own);
+        stride *= *places.rbegin() + 1;
     }
     return claimAll(processes, [&](const Capture& capture) {
-        const Coordinates place = placeInName(capture.path).coordinates;
-        std::int64_t number = 0;
-        for (const Parallelism axis : slowestFirst)
-            number = number * sizes[std::size_t(axis)] + place[axis].value_or(0);
-        return place.isEmpty() || number >= highestRank ? std::nullopt : std::optional(int(number));
+        return placeInName(capture.path).coordinates.isEmpty() || numbers[&capture] >= highestRank
+                   ? std::nullopt
+                   : std::optional(int(numbers[&capture]));
     });
 }
 
@@ -126,8 +136,8 @@ std::optional<int> rankFromPath(const std::filesystem::path& file)
 NamedPlace placeInName(const std::filesystem::path& file)
 {
     const std::string name = toLower(pathText(file.filename()));
-    NamedPlace place;
-    int undashed = 0;
+    Coordinates dashed;
+    Coordinates undashed;
     for (const Parallelism axis : allAxes) {
         const std::string_view word = axisWords[std::size_t(axis)];
         for (std::size_t at = name.find(word); at != std::string::npos; at = name.find(word, at + 1)) {
@@ -135,17 +145,17 @@ NamedPlace placeInName(const std::filesystem::path& file)
             const std::string_view rest =
                 std::string_view(name).substr(at + 2 + (isDashed || name[at + 2] == '_' ? 1 : 0));
             const std::string_view number = rest.substr(0, rest.find_first_not_of("0123456789"));
-            if ((at > 0 && std::isalpha(static_cast<unsigned char>(name[at - 1])) != 0) || number.empty() ||
-                number.size() > 5)
-                continue;
-            place.coordinates[axis] = int(parseInteger(number).value_or(0));
-            // No group has the size 0.
-            place.isCertain |= isDashed || place.coordinates[axis] == 0;
-            undashed += isDashed ? 0 : 1;
+            if ((at == 0 || std::isalpha(static_cast<unsigned char>(name[at - 1])) == 0) && !number.empty() &&
+                number.size() <= 5)
+                (isDashed ? dashed : undashed)[axis] = int(parseInteger(number).value_or(0));
         }
     }
-    place.isCertain |= undashed == std::ssize(allAxes);
-    return place;
+    // Beside SGLang's "TP-1", "dp2" is part of a prefix that the user chose.
+    if (!dashed.isEmpty())
+        return {dashed, true};
+    // No group has the size 0.
+    return {undashed, std::ranges::count(undashed.places, std::optional(0)) > 0 ||
+                          std::ranges::all_of(undashed.places, [](std::optional<int> own) { return own.has_value(); })};
 }
 
 bool areNamedAsOtherRanks(const std::filesystem::path& a, const std::filesystem::path& b)
@@ -168,13 +178,20 @@ Renumbering settleClaims(std::span<Capture* const> run)
         if (capture->claim)
             claims.insert(*claiming.emplace_back(capture)->claim);
     }
+    const Processes processes = claims.size() < claiming.size() ? processesOf(claiming) : Processes();
+    // A number that all files' names share, as in "lora_rank16", is no rank's.
+    if (claims.size() == 1 && processes.size() > 1 &&
+        std::ranges::none_of(claiming, [](const Capture* own) { return own->rank().info.declaredRank.has_value(); })) {
+        for (Capture* capture : std::exchange(claiming, {}))
+            capture->claim.reset();
+    }
     if (claiming.empty()) {
         std::ranges::copy_if(run, std::back_inserter(claiming),
                              [](const Capture* own) { return placeInName(own->path).isCertain; });
-        claimByPlaces(processesOf(claiming));
+        if (const Processes placed = processesOf(claiming); claimByPlaces(placed) && placed.size() > 1)
+            result.source = "The traces name no ranks. Their numbers are taken from the places in their files' names.";
         return result;
     }
-    const Processes processes = claims.size() < claiming.size() ? processesOf(claiming) : Processes();
     if (processes.size() <= claims.size())
         return result;
 
@@ -194,6 +211,7 @@ Renumbering settleClaims(std::span<Capture* const> run)
         result.source = isByNames ? "Their numbers are taken from their files' names."
                                   : "They are numbered in the order of their files, which need not be the true one.";
     }
+    result.source.insert(0, "Traces of different processes claim the same rank. ");
     return result;
 }
 

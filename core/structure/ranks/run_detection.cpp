@@ -21,14 +21,29 @@ bool shareFolder(const Capture& a, const Capture& b)
     return a.path.parent_path() == b.path.parent_path();
 }
 
-// Of two captures of one process.
+// Such as "iteration_10" and "iteration_20", or two timestamps, but not "run1" and "run2".
+bool haveFoldersOfOneSeries(const Capture& a, const Capture& b)
+{
+    const auto nameOf = [](const Capture& capture) {
+        std::string name = toLower(pathText(capture.path.parent_path().filename()));
+        std::erase_if(name, [](char c) { return isDigit(c) || mentions("_-.: ", {&c, 1}); });
+        return name;
+    };
+    const std::string name = nameOf(a);
+    return a.path.parent_path().parent_path() == b.path.parent_path().parent_path() && name == nameOf(b) &&
+           (name.empty() || mentions(name, "iter") || mentions(name, "step"));
+}
+
+// Of two captures of one process. Containers give the same id to the processes of every run.
 bool continues(const Capture& a, const Capture& b)
 {
     const Nanos gap = gapBetween(a.extent, b.extent);
     const bool isInOrder = a.extent.start < b.extent.start;
     const auto earlier = (isInOrder ? a : b).stepNumbers();
     const auto later = (isInOrder ? b : a).stepNumbers();
-    return gap >= 0 && (earlier && later ? later->first > earlier->second : shareFolder(a, b) && gap <= longestPause);
+    if (earlier && later)
+        return gap >= 0 && later->first > earlier->second;
+    return gap >= 0 && gap <= longestPause && (shareFolder(a, b) || haveFoldersOfOneSeries(a, b));
 }
 
 // Of two captures that claim one rank.
@@ -75,11 +90,15 @@ public:
     }
 
 private:
-    using Key = std::pair<std::optional<int>, std::string_view>;
+    // What says which rank a capture is of: its number, else its place, else its process.
+    using Key = std::tuple<std::optional<int>, decltype(Coordinates::places), std::string_view>;
 
     static Key keyOf(const Capture& capture)
     {
-        return {capture.claim, capture.claim ? "" : std::string_view(capture.process)};
+        const NamedPlace named =
+            capture.claim || capture.rank().info.sharesFile ? NamedPlace() : placeInName(capture.path);
+        return {capture.claim, (named.isCertain ? named.coordinates : Coordinates()).places,
+                capture.claim || named.isCertain ? "" : std::string_view(capture.process)};
     }
 
     std::span<Capture* const> namesakesOf(const Capture& capture) const

@@ -1,6 +1,5 @@
-#include "core/base/statistics.h"
 #include "core/base/text.h"
-#include "core/structure/steps/step_clues.h"
+#include "core/structure/steps/usual_stretch.h"
 
 #include <map>
 #include <set>
@@ -16,10 +15,7 @@ constexpr std::array signPhrases{"the data loader", "the optimizer's kernels", "
                                  "a copy from the host"};
 
 constexpr std::size_t mostCutsTried = 24;
-constexpr std::size_t fewestLaunches = 2;
 constexpr std::size_t fewestShortSteps = 3;
-// A layer has few kernels that come twice, and a pass has most of them once in every layer.
-constexpr double leastRepeatsOfAPass = 6;
 
 // The signs of one kind that have the same launch beside them.
 struct Cut {
@@ -94,52 +90,6 @@ std::vector<Cut> cutsOf(const Rank& rank, std::span<const LaunchTime> launches, 
     return list;
 }
 
-// What the stretches between two signs usually hold.
-class UsualStretch {
-public:
-    UsualStretch(const Rank& rank, std::span<const std::span<const LaunchTime>> stretches)
-        : m_rank(rank), m_isUsual(rank.types.size())
-    {
-        std::vector<std::pair<std::size_t, std::size_t>> seen(rank.types.size()); // in how many, and last in which
-        std::vector<std::size_t> sizes;
-        for (const std::span<const LaunchTime> stretch : stretches) {
-            sizes.push_back(stretch.size());
-            for (const LaunchTime& launch : stretch) {
-                auto& [count, last] = seen[rank.type[launch.slice]];
-                count += std::exchange(last, sizes.size()) != sizes.size() ? 1 : 0;
-            }
-        }
-        for (TypeId type = 0; type < seen.size(); ++type)
-            m_isUsual[type] = seen[type].first * 2 > stretches.size();
-        m_size = medianOf(std::move(sizes));
-    }
-
-    bool isLike(std::span<const LaunchTime> stretch) const
-    {
-        const auto usual = std::size_t(
-            std::ranges::count_if(stretch, [&](const LaunchTime& own) { return m_isUsual[m_rank.type[own.slice]]; }));
-        return m_size >= fewestLaunches && usual * 5 >= m_size * 4 && stretch.size() * 4 <= m_size * 5;
-    }
-    bool hasForeignComputation(std::span<const LaunchTime> stretch) const
-    {
-        return std::ranges::any_of(stretch, [&](const LaunchTime& own) {
-            const SliceType& type = m_rank.typeOf(own.slice);
-            return !m_isUsual[m_rank.type[own.slice]] &&
-                   (type.workClass == WorkClass::Computation || type.role == Role::Operator);
-        });
-    }
-    bool holdsLayers() const
-    {
-        return double(m_size) >= leastRepeatsOfAPass * double(std::ranges::count(m_isUsual, true));
-    }
-    std::size_t size() const { return m_size; }
-
-private:
-    const Rank& m_rank;
-    std::vector<bool> m_isUsual;
-    std::size_t m_size = 0;
-};
-
 // Whether numbered layers, such as "blocks.3", take turns from one stretch to the next. In passes, each is in all.
 bool haveOneLayerEach(const Rank& rank, std::span<const SliceId> layers, const std::vector<Nanos>& borders)
 {
@@ -174,7 +124,7 @@ std::optional<Period> periodOf(const Rank& rank, std::span<const LaunchTime> lau
                                const Cut& cut)
 {
     std::vector<TimeRange> ranges;
-    std::vector<std::span<const LaunchTime>> stretches;
+    std::vector<Launches> stretches;
     for (std::size_t i = 0; i <= cut.times.size(); ++i) {
         ranges.push_back({i > 0 ? cut.times[i - 1] : capture.start, i < cut.times.size() ? cut.times[i] : capture.end});
         stretches.push_back(launchesWithin(launches, ranges.back()));

@@ -1,6 +1,6 @@
 #include "core/base/statistics.h"
 #include "core/base/text.h"
-#include "core/structure/steps/step_clues.h"
+#include "core/structure/steps/usual_stretch.h"
 
 #include <unordered_map>
 
@@ -16,11 +16,13 @@ struct Repeats {
 
 bool couldMarkSteps(const Rank& rank, const SliceType& type)
 {
-    for (const Trait trait : {Trait::NamedAsLayer, Trait::Module, Trait::TensorOperator, Trait::BackwardOperator,
+    for (const Trait trait : {Trait::NeverAStep, Trait::Module, Trait::TensorOperator, Trait::BackwardOperator,
                               Trait::Communicates, Trait::HostCollective, Trait::IterationEnd, Trait::DataLoading}) {
         if (type.has(trait))
             return false;
     }
+    if (type.has(Trait::NamedAsLayer) && !type.has(Trait::NamedAsStep))
+        return false;
     // Formats without annotations have every function of the program among their slices.
     return type.role == Role::Annotation ||
            (type.role == Role::OtherHost && type.has(Trait::NamedAsStep) && !rank.work.empty());
@@ -69,11 +71,26 @@ bool holdsAll(const Rank& rank, const std::vector<SliceId>& ranges, std::span<co
            std::ranges::all_of(ends, [&](SliceId end) { return isHeld(end) || !covered.contains(rank.start[end]); });
 }
 
-// The layers of a pass have an embedding before them and a head after them, and next to nothing in between.
-bool lookLikeLayers(const Rank& rank, std::span<const LaunchTime> launches, const std::vector<SliceId>& ranges)
+// Such as "transformer.h.3", as PyTorch names the members of a list of modules.
+bool isPathOfAModule(std::string_view name)
 {
-    if (rank.typeOf(ranges.front()).has(Trait::NamedAsStep))
-        return false;
+    const std::vector<std::string_view> parts = split(name, '.');
+    return !parts.front().empty() && !isDigit(parts.front().back()) &&
+           std::ranges::any_of(parts, [](std::string_view part) { return parseInteger(part).has_value(); });
+}
+
+// The layers of a pass have an embedding before them and a head after them, and hold no layers themselves.
+bool lookLikeLayers(const Rank& rank, Launches launches, const std::vector<SliceId>& ranges)
+{
+    std::vector<Launches> stretches;
+    for (std::size_t i = 1; i < ranges.size(); ++i)
+        stretches.push_back(launchesWithin(launches, {rank.start[ranges[i - 1]], rank.start[ranges[i]]}));
+    const UsualStretch usual(rank, stretches);
+    const SliceType& type = rank.typeOf(ranges.front());
+    if (type.has(Trait::NamedAsStep))
+        return type.has(Trait::NamedAsLayer) && !usual.holdsLayers();
+    if (isPathOfAModule(rank.name(ranges.front())) || (usual.hasOneAttention() && !usual.repeatsItself()))
+        return true;
     const auto computationIn = [&](TimeRange range) {
         return std::ranges::count_if(launchesWithin(launches, range), [&](const LaunchTime& launch) {
             return rank.typeOf(launch.slice).workClass != WorkClass::Memory;
@@ -82,9 +99,14 @@ bool lookLikeLayers(const Rank& rank, std::span<const LaunchTime> launches, cons
     std::vector<std::ptrdiff_t> between;
     for (std::size_t i = 1; i < ranges.size(); ++i)
         between.push_back(computationIn({rank.end(ranges[i - 1]), rank.start[ranges[i]]}));
-    const std::ptrdiff_t usual = medianOf(std::move(between));
-    return computationIn({-maxTime, rank.start[ranges.front()]}) > usual &&
-           computationIn({rank.end(ranges.back()), maxTime}) > usual;
+    const auto standsOut = [&, usualCount = medianOf(std::move(between))](TimeRange edge) {
+        return computationIn(edge) > usualCount || usual.hasForeignComputation(launchesWithin(launches, edge));
+    };
+    const bool hasEmbedding = standsOut({-maxTime, rank.start[ranges.front()]});
+    const bool hasHead = standsOut({rank.end(ranges.back()), maxTime});
+    // A pipeline's stage has only one of them.
+    const bool isSuspect = usual.hasOneAttention() || rank.name(ranges.front()) != rank.name(ranges.back());
+    return !usual.holdsLayers() && (isSuspect ? hasEmbedding || hasHead : hasEmbedding && hasHead);
 }
 
 // Where "forward" and "backward" take turns, the step begins with the first and not with the heavier.

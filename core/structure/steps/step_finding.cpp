@@ -81,17 +81,22 @@ std::vector<SliceId> iterationEnds(const Rank& rank, std::span<const LaunchTime>
              return type.has(Trait::IterationEnd) && isHostSlice(type.role);
          })))
         byName[withoutNumbers(rank.name(slice))].push_back(slice);
+    const std::vector<char> isBackward =
+        rank.typesWhere([](const SliceType& type, auto) { return type.has(Trait::BackwardOperator); });
     std::vector<SliceId> best;
     for (const auto& [name, calls] : byName) {
         std::vector<std::size_t> between;
         for (std::size_t i = 0; i < calls.size(); ++i)
             between.push_back(
                 launchesWithin(launches, {i > 0 ? rank.end(calls[i - 1]) : -maxTime, rank.start[calls[i]]}).size());
-        // The first stretch may hold the job's start as well.
-        const std::size_t usual = std::ranges::max(std::span(between).subspan(between.size() > 2 ? 1 : 0));
+        // The first stretch may hold the job's start as well. But where the backward pass updates each layer at once,
+        // only the forward pass makes a stretch long.
+        const bool isPerLayer = rank.innermostOf(calls.front(), isBackward) != noSlice;
+        const std::size_t longest =
+            std::ranges::max(std::span(between).subspan(between.size() > 2 && !isPerLayer ? 1 : 0));
         std::vector<SliceId> ends;
         for (std::size_t i = 0; i < calls.size(); ++i) {
-            if (i + 1 == calls.size() || between[i + 1] * 10 >= usual ||
+            if (i + 1 == calls.size() || between[i + 1] * (isPerLayer ? 3 : 10) >= longest ||
                 rank.captureOf(calls[i]) != rank.captureOf(calls[i + 1]))
                 ends.push_back(calls[i]);
         }

@@ -49,6 +49,9 @@ private slots:
     void aSendMayEndBeforeItsReceiveBegins();
     void sizesAreThoseOfNcclTests();
     void glooCallsFindTheirGroups();
+    void aRingIsNoPipeline();
+    void aGlooScatterHasOnlyItsRootsSize();
+    void glooMessagesWithoutPeersStayOutOfPairsInARing();
     void megatronWaitsInTheIdleTimeBeforeItsTransfers();
     void aHostInMpiIsWaiting();
     void theBackwardThreadWorksForTheRangeThatWaits();
@@ -143,6 +146,51 @@ void CallsTest::glooCallsFindTheirGroups()
     QCOMPARE(groupsOf("gloo-pipeline"), "1,all_reduce,2:16 2,all_reduce,2:16 3,sendrecv,2:32 4,sendrecv,2:32 ");
     // Its second stage takes 80 ms longer for each of four microbatches.
     QCOMPARE(columnsOf(*loadPath(dataPath("gloo-pipeline")), "culprits", {"kind", "rank"}), "heavy_stage,1");
+}
+
+void CallsTest::aRingIsNoPipeline()
+{
+    QCOMPARE(columnsOf(*loadPath(dataPath("gloo-ring")), "rank_layout", {"rank", "pp"}), "0, 1, 2, 3,");
+}
+
+void CallsTest::aGlooScatterHasOnlyItsRootsSize()
+{
+    const JobPtr job = pairOf([](HostProgram& program, int rank) {
+        const auto input = [](int count) {
+            return "\"Input Dims\": [[" + std::to_string(count) + "]], \"Input type\": [\"float\"]";
+        };
+        program.range(
+            "gloo:scatter", [&] { program.idle(99); }, "user_annotation", rank == 1 ? input(250) : "");
+        program.range(
+            "gloo:all_to_all", [&] { program.idle(99); }, "user_annotation", input(100 + rank));
+    });
+    QCOMPARE(tallyOf(columnsOf(*job, "collectives", {"operation", "ranks"})), "all_to_all,2:2 scatter,2:2 ");
+}
+
+void CallsTest::glooMessagesWithoutPeersStayOutOfPairsInARing()
+{
+    const auto load = [](bool isRing) {
+        const Folder folder;
+        for (int rank = 0; rank < 4; ++rank) {
+            Trace trace(std::nullopt);
+            trace.member(QString(R"("distributedInfo": {"rank": %1, "world_size": 4, "pg_config": [)"
+                                 R"({"pg_name": "%2", "pg_size": 2, "ranks": [%2, %3]}]})")
+                             .arg(rank)
+                             .arg(rank / 2 * 2)
+                             .arg(rank / 2 * 2 + 1)
+                             .toStdString());
+            trace.step(1, 0, 9000);
+            for (const bool sends : {true, false}) {
+                if (isRing || sends == (rank % 2 == 0))
+                    trace.host("user_annotation", sends ? "gloo:send" : "gloo:recv", 1000, 1000);
+            }
+            folder.write(QString("%1.json").arg(rank), trace.json());
+        }
+        return folder.load();
+    };
+    QCOMPARE(columnsOf(*load(false), "collectives", {"group"}), "0 2");
+    QCOMPARE(columnsOf(*load(true), "collectives", {"group"}), "");
+    QVERIFY(columnsOf(*load(true), "diagnostics", {"message"}).find("record_shapes") != std::string::npos);
 }
 
 void CallsTest::megatronWaitsInTheIdleTimeBeforeItsTransfers()

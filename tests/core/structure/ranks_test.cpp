@@ -3,6 +3,11 @@
 #include "tests/support/host_program.h"
 #include "tests/support/test_registry.h"
 
+#include <QDir>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+
 namespace traceloom::test {
 
 class RanksTest : public QObject {
@@ -42,12 +47,20 @@ class RanksTest : public QObject {
 
 private slots:
     void aMergedFileHasARankForEachProcess();
+    void aMergedFilesRanksKeepTheirNumbers();
+    void processesThatShareAGpuAreToldApartOrNamed();
+    void aMergedFileOfGlooRanksHasTheirGroups();
     void aProcessHasARankForEachOfItsGpus();
     void aMergedCopyCountsOnce();
+    void aRoundedMergedCopyCountsOnce();
+    void placesInNamesNumberTheRanks();
     void replicasThatRepeatNumbersAreOtherRanks();
     void fileNamesOverruleOneWrongNumber();
     void foldersWithRisingStepsAreOneJob();
+    void foldersOfOneSeriesAreOneJobWithoutStepNumbers();
+    void aStrayFillMakesNoOtherProcess();
     void runsInOneFolderNeverFuse();
+    void aPlaceThatComesAgainIsAnotherRun();
     void aServersGraphRecordingsAreNoRun();
     void coordinatesComeFromGroupsNamesAndTheSetting();
 };
@@ -67,6 +80,54 @@ void RanksTest::aMergedFileHasARankForEachProcess()
         QCOMPARE(folder.load({.import = {.hasRankPerProcess = true}})->ranks.size(), 2U);
         QCOMPARE(folder.load({.import = {.keepsFilesWhole = true}})->ranks.size(), 1U);
     }
+}
+
+void RanksTest::aMergedFilesRanksKeepTheirNumbers()
+{
+    const auto layoutOf = [](const std::string& firstGroup, const std::string& secondGroup) {
+        HostProgram first({.process = 900, .device = 0});
+        HostProgram second({.process = 100, .device = 1});
+        for (const auto& [program, group] : {std::pair(&first, firstGroup), {&second, secondGroup}}) {
+            for (const std::string& members : {group, std::string("[0, 1, 6, 7]")})
+                program->kernel("ncclKernel_AllReduce", 9, "\"Process Group Ranks\": \"" + members + '"');
+        }
+        const Folder folder;
+        folder.write("all.json", merged(first, second, false));
+        return columnsOf(*folder.load(), "rank_layout", {"rank", "device"});
+    };
+    QCOMPARE(layoutOf("[0, 1]", "[0, 1]"), "0,0 1,1"); // as they were joined, whatever their ids
+    QCOMPARE(layoutOf("[5, 7]", "[4, 6]"), "6,1 7,0");
+}
+
+void RanksTest::processesThatShareAGpuAreToldApartOrNamed()
+{
+    const Folder folder;
+    folder.write("all.json", merged(worker({}, 100), worker({.process = 101}, 900), true));
+    QVERIFY(hasCode(*folder.load(), "mixed-processes"));
+    folder.write("all.json", merged(worker({}, 100), worker({.process = 101, .firstCorrelation = 50}, 900), true));
+    QCOMPARE(columnsOf(*folder.load(), "temporal_breakdown", {"compute_us"}), "200 1800");
+    QCOMPARE(codesOf(folder.load()->diagnostics), "several-processes");
+}
+
+void RanksTest::aMergedFileOfGlooRanksHasTheirGroups()
+{
+    QJsonObject whole;
+    QJsonArray events;
+    for (const QFileInfo& file : QDir(dataPath("gloo-subgroups")).entryInfoList({"*.json.gz"})) {
+        const ByteSourcePtr source = decoded(openFile(file.filesystemFilePath()));
+        QByteArray text;
+        for (std::array<char, 4096> piece{}; const std::size_t size = source->read(piece);)
+            text.append(piece.data(), qsizetype(size));
+        const QJsonObject own = QJsonDocument::fromJson(text).object();
+        whole = whole.isEmpty() ? own : whole;
+        for (const QJsonValueConstRef event : own["traceEvents"].toArray())
+            events.append(event);
+    }
+    whole["traceEvents"] = events;
+    const Folder folder;
+    folder.write("all.json", QJsonDocument(whole).toJson().toStdString());
+    const auto collectivesOf = [](const JobPtr& job) { return columnsOf(*job, "collectives", {"ranks", "last_rank"}); };
+    QCOMPARE(collectivesOf(folder.load()), collectivesOf(loadPath(dataPath("gloo-subgroups"))));
 }
 
 void RanksTest::aProcessHasARankForEachOfItsGpus()
@@ -97,6 +158,46 @@ void RanksTest::aMergedCopyCountsOnce()
     const JobPtr job = folder.load();
     QCOMPARE(columnsOf(*job, "overview", {"rank", "kernels"}), "0,4 1,4");
     QCOMPARE(codesOf(job->diagnostics), "merged-copy merged-copy");
+}
+
+void RanksTest::aRoundedMergedCopyCountsOnce()
+{
+    const auto run = [](int rank, Nanos extra) {
+        HostProgram program({.rank = rank, .process = 100 + rank, .device = rank});
+        for (int step = 1; step <= 4; ++step) {
+            program.kernel("gemm", 100 * Nanos(rank + 1));
+            program.trace().slice("kernel", "ncclKernel_AllReduce", rank, 20, program.now() * 1000,
+                                  (step * 1000 - program.now()) * 1000 + extra);
+            program.idle(step * 1000 - program.now());
+        }
+        return program;
+    };
+    for (const auto& [extra, count] : {std::pair(400, 2U), {4000, 4U}}) {
+        const Folder folder;
+        folder.write("a.json", run(0, extra).json());
+        folder.write("b.json", run(1, extra).json());
+        folder.write("merged.json", QString::fromStdString(merged(run(0, 0), run(1, 0), false))
+                                        .replace("distributedInfo", "other")
+                                        .toStdString());
+        QCOMPARE(folder.load()->ranks.size(), count);
+    }
+}
+
+void RanksTest::placesInNamesNumberTheRanks()
+{
+    const auto load = [](const std::function<QString(int)>& name) {
+        const Folder folder;
+        for (int i = 0; i < 4; ++i)
+            folder.write(name(i) + ".json", worker({.rank = {}, .process = 100 + i, .device = i}).json());
+        return folder.load();
+    };
+    const auto layoutOf = [](const JobPtr& job) { return columnsOf(*job, "rank_layout", {"rank", "device", "dp"}); };
+    const JobPtr replicas = load([](int i) { return QString("TP-%1-DP-%2").arg(i % 2).arg(i / 2); });
+    QCOMPARE(layoutOf(replicas), "0,0,0 1,1,0 2,2,1 3,3,1");
+    QVERIFY(hasCode(*replicas, "ranks-renumbered"));
+    QCOMPARE(layoutOf(load([](int i) { return QString("TP-%1-DP-%2").arg(i).arg(i / 2); })), layoutOf(replicas));
+    QCOMPARE(layoutOf(load([](int i) { return QString("qwen-tp4-dp1-TP-%1").arg(i); })), "0,0, 1,1, 2,2, 3,3,");
+    QCOMPARE(layoutOf(load([](int i) { return QString("lora_rank16_gpu%1").arg(i); })), "0,0, 1,1, 2,2, 3,3,");
 }
 
 void RanksTest::replicasThatRepeatNumbersAreOtherRanks()
@@ -140,6 +241,37 @@ void RanksTest::foldersWithRisingStepsAreOneJob()
         QCOMPARE(runsOf(*job), "");
         QCOMPARE(columnsOf(*job, "collectives", {"step", "ranks"}), "10,2 11,2 20,2 21,2");
     }
+}
+
+void RanksTest::foldersOfOneSeriesAreOneJobWithoutStepNumbers()
+{
+    for (const auto& [name, runs] : {std::pair("iteration_%1", 0U), {"2026-12-01_10.%1", 0U}, {"run%1", 2U}}) {
+        const Folder folder;
+        for (const int second : {10, 40})
+            folder.write(QString(name).arg(second) + "/t.json",
+                         HostProgram({.start = second * Nanos(1'000'000)}).pass().optimise().json());
+        QCOMPARE(folder.load()->runs.size(), runs);
+    }
+}
+
+void RanksTest::aStrayFillMakesNoOtherProcess()
+{
+    const Folder folder;
+    folder.write("a/t.json", worker({.device = 2}).json());
+    HostProgram later = worker({.device = 2, .start = 9'000'000}, 500, 10);
+    later.trace().slice("gpu_memset", "Memset (Device)", 0, 7, later.now() * 1000, 1000);
+    folder.write("b/t.json", later.json());
+    QCOMPARE(runsOf(*folder.load()), "");
+    QCOMPARE(columnsOf(*loadPath(folder.path("b")), "rank_layout", {"device"}), "2");
+}
+
+void RanksTest::aPlaceThatComesAgainIsAnotherRun()
+{
+    const Folder folder;
+    for (int i = 0; i < 4; ++i)
+        folder.write(QString("%1-TP-%2.json").arg(i / 2).arg(i % 2),
+                     HostProgram({.rank = {}, .process = 100 + i, .start = i / 2 * Nanos(40'000'000)}).pass().json());
+    QCOMPARE(runsOf(*folder.load()), "0-TP-0.json, … 2;1-TP-0.json, … 2;");
 }
 
 void RanksTest::runsInOneFolderNeverFuse()

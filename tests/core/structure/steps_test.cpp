@@ -31,6 +31,9 @@ private slots:
     void theOptimizerEndsEachStep();
     void aPeriodNeedsASignOfItsBorder();
     void layersAreNeverSteps();
+    void aLoopOverExpertsIsNoPass();
+    void rangesThatHoldLayersAreSteps();
+    void anOptimizerWithinTheBackwardPassEndsOneStep();
     void oneNumberIsOneIterationOnEveryRank();
     void ranksAgreeOnTheirSource();
     void stepsChangeWithoutTheFiles();
@@ -217,6 +220,60 @@ void StepsTest::layersAreNeverSteps()
                                         .synchronise();
                                 })),
              "");
+}
+
+void StepsTest::aLoopOverExpertsIsNoPass()
+{
+    const auto pass = [](HostProgram& program, int) {
+        program.kernel("embedding", 9);
+        for (int layer = 0; layer < 12; ++layer) {
+            program.kernel("flash_fwd_kernel", 50).kernel("route", 5).synchronise();
+            for (int expert = 0; expert < 16; ++expert)
+                program.kernel("gemm", 20).kernel("silu", 5).kernel("gemm", 20);
+        }
+        program.kernel("head", 9).synchronise();
+    };
+    QCOMPARE(numbersOf(repeated(1, pass)), "");
+    QCOMPARE(numbersOf(repeated(3, pass)), "0 1 2");
+}
+
+void StepsTest::rangesThatHoldLayersAreSteps()
+{
+    const auto stepsAround = [](const std::function<std::string(int)>& name, int layers, bool hasInput = true) {
+        return repeated(1,
+                        [&](HostProgram& program, int) {
+                            if (hasInput)
+                                program.kernel("random", 9);
+                            for (int i = 0; i < 3; ++i)
+                                program.range(name(i), [&] {
+                                    for (int layer = 0; layer < layers; ++layer)
+                                        program.kernel("convolution", 99).kernel("relu", 9);
+                                });
+                            program.kernel("argmax", 9);
+                        })
+            ->steps.size();
+    };
+    for (const char* name : {"model_inference", "blockwise_train_step", "fused_moe_batched_gemm"}) {
+        QCOMPARE(stepsAround([&](int) { return name; }, 12), 3U);
+        QCOMPARE(stepsAround([&](int) { return name; }, 1), 0U);
+    }
+    QCOMPARE(stepsAround([](int) { return "micro_step"; }, 12), 0U);
+    // The last stage of a pipeline has no embedding.
+    QCOMPARE(stepsAround([](int i) { return "decoder " + std::to_string(i); }, 1, false), 0U);
+    QCOMPARE(stepsAround([](int i) { return "transformer.h." + std::to_string(i); }, 12, false), 0U);
+}
+
+void StepsTest::anOptimizerWithinTheBackwardPassEndsOneStep()
+{
+    const auto iteration = [](HostProgram& program, int) {
+        program.pass(6);
+        for (int layer = 0; layer < 6; ++layer)
+            program.range(
+                "autograd::engine::evaluate_function: torch::autograd::AccumulateGrad",
+                [&] { program.kernel("dgrad", 9).kernel("wgrad", 9).kernel("add", 9).optimise(); }, "cpu_op");
+    };
+    QCOMPARE(numbersOf(repeated(1, iteration)), "0");
+    QCOMPARE(numbersOf(repeated(3, iteration)), "0 1 2");
 }
 
 void StepsTest::oneNumberIsOneIterationOnEveryRank()

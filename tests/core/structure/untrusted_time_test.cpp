@@ -25,9 +25,11 @@ class UntrustedTimeTest : public QObject {
 
 private slots:
     void aKernelThatOutlastsLaterWorkAccusesNobody();
+    void oneOvertakingKernelIsEnoughIfTheHostWaitedForIt();
     void aLateStartOnAnEmptyGpuIsNotTheHosts();
     void aGraphWithoutKernelsIsNotIdleTime();
     void theWaitForALateProfilerIsLeftOut();
+    void everyCaptureHasItsOwnLateProfilers();
     void aRankThatIsAlwaysLateIsNoLateProfiler();
 };
 
@@ -45,6 +47,16 @@ void UntrustedTimeTest::aKernelThatOutlastsLaterWorkAccusesNobody()
     QCOMPARE(codesOf(job->diagnostics), "wrong-kernel-end");
     QCOMPARE(job->diagnostics.front().rank, 1);
     QCOMPARE(columnsOf(*job, "culprits", {"rank"}), "");
+}
+
+void UntrustedTimeTest::oneOvertakingKernelIsEnoughIfTheHostWaitedForIt()
+{
+    for (const Nanos waitEnd : {310'000, 9'010'000}) {
+        Trace trace;
+        trace.launch(1, 0, 1000).launch(2, 2000, 1000).kernel("conv", 5000, 9'000'000, 1);
+        trace.kernel("add", 200'000, 100'000, 2).host("cuda_runtime", "cudaStreamSynchronize", 4000, waitEnd - 4000);
+        QCOMPARE(hasCode(*jobOf({trace}), "wrong-kernel-end"), waitEnd < 9'000'000);
+    }
 }
 
 void UntrustedTimeTest::aLateStartOnAnEmptyGpuIsNotTheHosts()
@@ -90,6 +102,26 @@ void UntrustedTimeTest::theWaitForALateProfilerIsLeftOut()
     QCOMPARE(columnsOf(*job, "findings", {"kind"}), "");
     QCOMPARE(columnsOf(*job, "rank_blame", {"caused_wait_us"}), "0 0 0");
     QCOMPARE(columnsOf(*job, "collectives", {"wait_us"}), "800000 0 0");
+}
+
+void UntrustedTimeTest::everyCaptureHasItsOwnLateProfilers()
+{
+    const Folder folder;
+    for (int capture = 0; capture < 2; ++capture) {
+        for (int rank = 0; rank < 3; ++rank) {
+            const Nanos base = capture * Nanos(60'000'000);
+            HostProgram program({.rank = rank, .start = base + (rank + capture) % 3 * Nanos(400'000)});
+            for (int step = 0; step < 3; ++step)
+                program.range("ProfilerStep#" + std::to_string(10 * capture + step), [&] {
+                    program.kernel("gemm", 9950).allReduce(base + 800'000 + Nanos(step + 1) * 10'000);
+                });
+            folder.write(QString("%1/rank%2.json").arg(capture).arg(rank), program.json());
+        }
+    }
+    const JobPtr job = folder.load();
+    QVERIFY(hasCode(*job, "late-profilers"));
+    QCOMPARE(columnsOf(*job, "findings", {"kind"}), "");
+    QCOMPARE(columnsOf(*job, "rank_blame", {"caused_wait_us"}), "0 0 0");
 }
 
 void UntrustedTimeTest::aRankThatIsAlwaysLateIsNoLateProfiler()
