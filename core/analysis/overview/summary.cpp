@@ -56,7 +56,7 @@ Facts jobFacts(const Job& job)
                                       (job.steps.empty() ? "no steps" : counted(std::ssize(job.steps), "step"))},
                        {"Slices", formatCount(job.sliceCount())}};
         if (!job.steps.empty())
-            facts.lines.emplace_back("Steps from", job.stepSource());
+            facts.lines.emplace_back("Steps", "from " + job.stepSource());
         addDevices(facts, job);
     }
     if (job.collectives)

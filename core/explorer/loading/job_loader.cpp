@@ -192,8 +192,14 @@ void JobLoader::keep(LoadedFile file)
     // Snapshots thin out as the job grows, so that their total cost stays linear in the number of files.
     if (m_traceCount <= m_traceCountInSnapshot + m_traceCountInSnapshot / 16)
         return;
+    // Where many small files come quickly, snapshots get a hundredth of the time.
+    constexpr int mostFilesOfASmallJob = 64;
+    const auto start = std::chrono::steady_clock::now();
+    if (m_traceCount > mostFilesOfASmallJob && start < m_nextSnapshot)
+        return;
     m_traceCountInSnapshot = m_traceCount;
     Job job = assembleJob(m_title, m_files, {.isFinal = false});
+    m_nextSnapshot = start + 100 * (std::chrono::steady_clock::now() - start);
     job.budget = m_budget;
     show(std::make_shared<const Job>(std::move(job)));
 }

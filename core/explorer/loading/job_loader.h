@@ -5,6 +5,7 @@
 #include "core/explorer/loading/load_options.h"
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
 
 namespace traceloom {
@@ -66,6 +67,7 @@ private:
     std::vector<LoadedFile> m_files; // in natural order of their paths
     std::size_t m_traceCount = 0;
     std::size_t m_traceCountInSnapshot = 0;
+    std::chrono::steady_clock::time_point m_nextSnapshot;
     mutable std::mutex m_snapshotMutex; // held only to copy the pointer
     JobPtr m_snapshot;
 };

@@ -15,17 +15,48 @@ std::string_view stemOf(std::string_view name)
     return name.substr(0, std::min(name.find(", seq = "), name.find(", op_id = ")));
 }
 
-void addTraits(SliceType& type, const WorkTraits& names, StringPool& strings)
+// The ranks of a job have the same names, so each thread asks the built-in rules about a name once. Those look at no
+// more than the name, the category and what `variant` stands for.
+template <class Ask>
+const auto& remembered(const WorkTraits& names, std::uint8_t variant, Ask ask)
 {
-    for (const Producer& library : producers()) {
-        for (const NameRule& rule : library.traits) {
-            if (!rule.holdsFor(type, names))
-                continue;
-            type.traits |= rule.traits;
-            if (type.has(Trait::Module) && type.module == 0 && !rule.condition.prefixes.empty())
-                type.module = strings.intern(names.name.substr(rule.condition.prefixes.front().size()));
+    constexpr std::size_t mostNames = 1 << 14;
+    thread_local std::unordered_map<std::string, decltype(ask())> known;
+    thread_local std::string key;
+    key.assign(1, char(variant)).append(names.category).append(1, '\0').append(names.name);
+    if (const auto found = known.find(key); found != known.end())
+        return found->second;
+    if (known.size() >= mostNames)
+        known.clear();
+    return known.emplace(key, ask()).first->second;
+}
+
+void addTraits(SliceType& type, StringPool& strings)
+{
+    const std::string_view name = strings[type.name];
+    const WorkTraits names{type.role == Role::Annotation ? stemOf(name) : name, strings[type.category]};
+    const auto& [traits, modulePrefix] = remembered(names, std::uint8_t(type.role), [&] {
+        SliceType found{.role = type.role};
+        std::size_t prefix = 0;
+        for (const Producer& library : producers()) {
+            for (const NameRule& rule : library.traits) {
+                if (!rule.holdsFor(found, names))
+                    continue;
+                found.traits |= rule.traits;
+                if (found.has(Trait::Module) && prefix == 0 && !rule.condition.prefixes.empty())
+                    prefix = rule.condition.prefixes.front().size();
+            }
         }
-    }
+        return std::pair(found.traits, prefix);
+    });
+    type.traits |= traits;
+    if (modulePrefix > 0 && type.module == 0)
+        type.module = strings.intern(names.name.substr(modulePrefix));
+}
+
+const Classification& builtInClassOf(const WorkTraits& names)
+{
+    return remembered(names, names.namesCollective ? 1 : 0, [&] { return classifyWork(names); });
 }
 
 // Replaces the recorded types by classed ones. One may become several, since rules can look at tracks and args.
@@ -96,17 +127,7 @@ private:
     TypeId add(SliceType type, TypeId recorded)
     {
         type.recorded = recorded;
-        const std::string_view name = m_rank.strings[type.name];
-        const WorkTraits names{type.role == Role::Annotation ? stemOf(name) : name, m_rank.strings[type.category]};
-        if (names.name.size() == name.size()) {
-            addTraits(type, names, m_rank.strings);
-            return m_draft.addType(type);
-        }
-        const auto [entry, isNew] = m_ofStems.try_emplace(std::string(names.name), type);
-        if (isNew)
-            addTraits(entry->second, names, m_rank.strings);
-        type.traits = entry->second.traits;
-        type.module = entry->second.module;
+        addTraits(type, m_rank.strings);
         return m_draft.addType(type);
     }
 
@@ -118,12 +139,12 @@ private:
             if (const std::optional<std::string> reason = reasonFor(rule.condition, names)) {
                 const Role role = rule.role.value_or(Role::Work);
                 return std::pair(role, role == Role::Work && rule.condition.result == WorkClass::None
-                                           ? classifyWork(names)
+                                           ? builtInClassOf(names)
                                            : Classification{rule.condition.result, *reason});
             }
         }
         if (type.role == Role::Work && type.workClass == WorkClass::None)
-            return std::pair(Role::Work, classifyWork(names));
+            return std::pair(Role::Work, builtInClassOf(names));
         return std::nullopt;
     }
 
@@ -161,7 +182,6 @@ private:
     std::vector<std::string> m_argPatterns;
     bool m_needsTracks = false;
     std::map<std::tuple<TypeId, StringId, WorkClass>, TypeId> m_types;
-    std::unordered_map<std::string, SliceType> m_ofStems; // for their traits
 };
 
 } // namespace
