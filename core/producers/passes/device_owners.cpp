@@ -54,7 +54,7 @@ public:
             return;
         const auto [entry, isNew] = m_copies.try_emplace({track, &launcher}, TrackId(m_owners.size()));
         if (isNew) {
-            m_draft.tracks().push_back(Track(m_draft.tracks()[track]));
+            m_draft.tracks().push_back(m_draft.tracks()[track]);
             m_owners.push_back(launcher.process);
         }
         track = entry->second;

@@ -118,7 +118,7 @@ std::optional<int> numberAfter(std::string_view label, std::string_view text)
 
 std::string numberMergedRanks(std::span<RankBuilder* const> parts, std::optional<int> rankOfHeader)
 {
-    const std::string byOrder = "They are numbered in their order, which need not be the true one.";
+    std::string byOrder = "They are numbered in their order, which need not be the true one.";
     std::string source = "Their numbers are taken from their names.";
     Numbers numbers(parts.size());
     std::ranges::transform(parts, numbers.begin(), numberInNames);

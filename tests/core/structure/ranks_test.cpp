@@ -116,7 +116,8 @@ void RanksTest::aMergedFileOfGlooRanksHasTheirGroups()
     for (const QFileInfo& file : QDir(dataPath("gloo-subgroups")).entryInfoList({"*.json.gz"})) {
         const ByteSourcePtr source = decoded(openFile(file.filesystemFilePath()));
         QByteArray text;
-        for (std::array<char, 4096> piece{}; const std::size_t size = source->read(piece);)
+        std::array<char, 4096> piece{};
+        for (std::size_t size = source->read(piece); size > 0; size = source->read(piece))
             text.append(piece.data(), qsizetype(size));
         const QJsonObject own = QJsonDocument::fromJson(text).object();
         whole = whole.isEmpty() ? own : whole;
