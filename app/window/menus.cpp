@@ -277,11 +277,11 @@ void MenuBuilder::addViewMenu()
     const QStringList byKey{"summary",     "kernels",     "overlap",  "flame",   "details",
                             "diagnostics", "collectives", "analyses", "compare", "operators"};
     for (QDockWidget* dock : workspace.docks()) {
-        add(dock->windowTitle(), qPrintable(QString("Ctrl+%1").arg(byKey.indexOf(dock->objectName()))),
-            [&workspace, dock] {
-                workspace.showPanel(dock->objectName());
-                dock->widget()->setFocus();
-            });
+        const qsizetype digit = byKey.indexOf(dock->objectName());
+        add(dock->windowTitle(), digit < 0 ? "Ctrl+I" : qPrintable(QString("Ctrl+%1").arg(digit)), [&workspace, dock] {
+            workspace.showPanel(dock->objectName());
+            dock->widget()->setFocus();
+        });
     }
     add(tr("Hide or Show the Pane&ls"), "Q", [&workspace] { workspace.togglePanels(); });
     add(tr("Reset the La&yout"), "", [&workspace] { workspace.resetLayout(); });

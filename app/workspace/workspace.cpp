@@ -4,6 +4,7 @@
 #include "core/analysis/compare/trace_diff.h"
 #include "widgets/analysis/analysis_panel.h"
 #include "widgets/analysis/summary_panel.h"
+#include "widgets/analysis/what_if_panel.h"
 #include "widgets/controls/controls.h"
 #include "widgets/details/details_panel.h"
 #include "widgets/diagnostics/diagnostics_panel.h"
@@ -96,6 +97,7 @@ Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
             m_differentialFlames.emplace_back(toQt(name), flame);
     }
     addPanel("summary", new SummaryPanel(selection));
+    addPanel("what_if", new WhatIfPanel(selection));
     addPanel("kernels", m_kernels);
     addPanel("overlap", m_overlap);
     addPanel("flame", m_flame);
@@ -119,6 +121,7 @@ Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
                 m_activeView = dock->widget();
         }
     });
+    connect(&selection, &Selection::whatIfRequested, this, [this] { showPanel("what_if"); });
     connect(&selection, &Selection::peerComparisonRequested, this, [this, collectives](int rank) {
         m_selection.setParameter(comparedRank, std::to_string(rank));
         collectives->showPage("peer_diff");

@@ -36,10 +36,13 @@ static std::vector<Analysis> listEntries()
     TRACELOOM_ENTRY(atenOpDelayAnalysis);
     TRACELOOM_ENTRY(queueLengthLevelsAnalysis);
     TRACELOOM_ENTRY(blockedOnFullQueueAnalysis);
+    TRACELOOM_ENTRY(exposedStretchesAnalysis);
     TRACELOOM_ENTRY(kernelSequencesAnalysis);
+    TRACELOOM_ENTRY(jobCriticalPathAnalysis);
     TRACELOOM_ENTRY(criticalPathBoundByAnalysis);
     TRACELOOM_ENTRY(criticalPathSlicesAnalysis);
     TRACELOOM_ENTRY(criticalPathAnalysis);
+    TRACELOOM_ENTRY(whatIfAnalysis);
     TRACELOOM_ENTRY(memoryTimelineAnalysis);
     TRACELOOM_ENTRY(memoryCategoriesAnalysis);
     TRACELOOM_ENTRY(memoryBandwidthLevelsAnalysis);
@@ -53,6 +56,8 @@ static std::vector<Analysis> listEntries()
     TRACELOOM_ENTRY(rankBlameAnalysis);
     TRACELOOM_ENTRY(culpritsAnalysis);
     TRACELOOM_ENTRY(findingsAnalysis);
+    TRACELOOM_ENTRY(pipelineAnalysis);
+    TRACELOOM_ENTRY(rankMatrixAnalysis);
     TRACELOOM_ENTRY(clockOffsetsAnalysis);
     TRACELOOM_ENTRY(rankLayoutAnalysis);
     TRACELOOM_ENTRY(stragglersAnalysis);

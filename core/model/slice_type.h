@@ -87,6 +87,7 @@ enum class Trait : std::uint8_t {
     NamedAsLayer,     // or of a part of one pass
     NeverAStep,       // even if it holds a whole pass, as a microbatch does
     Attention,        // a kernel or an operator of which a transformer has one in each layer
+    Compiled,         // shows that a compiler has fused the model's operators
 };
 
 // What all slices of one name and category share. Analyses sum into arrays indexed by TypeId.

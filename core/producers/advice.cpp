@@ -1,5 +1,6 @@
 #include "core/producers/advice.h"
 
+#include "core/base/text.h"
 #include "core/producers/producer.h"
 
 #include <algorithm>
@@ -40,6 +41,28 @@ std::string withAdvice(const Absence& absence, const Job& job)
 {
     const std::string_view advice = adviceOn(absence.needs, job);
     return std::string(absence.why).append(advice.empty() ? "" : " ").append(advice);
+}
+
+std::string_view remedyFor(std::string_view topic, std::string_view name, std::string_view producer,
+                           std::optional<std::uint64_t> traits)
+{
+    const auto holds = [&](const Remedy& remedy) {
+        const bool fitsTraits = traits ? (*traits & remedy.with) == remedy.with && (*traits & remedy.without) == 0
+                                       : (remedy.with | remedy.without) == 0;
+        return fitsTraits && std::ranges::count(remedy.topics, topic) > 0 &&
+               (remedy.nameParts.empty() ||
+                std::ranges::any_of(remedy.nameParts, [&](const std::string& part) { return mentions(name, part); }));
+    };
+    std::vector<const Producer*> advisers{&producerNamed(producer)};
+    for (const Producer& library : producers()) {
+        if (library.advisesAll)
+            advisers.push_back(&library);
+    }
+    for (const Producer* adviser : advisers) {
+        if (const auto remedy = std::ranges::find_if(adviser->remedies, holds); remedy != adviser->remedies.end())
+            return remedy->sentence;
+    }
+    return {};
 }
 
 } // namespace traceloom

@@ -31,9 +31,9 @@ constexpr std::array traitWords{"launch",         "measured_launch",   "graph_ca
                                 "meeting",        "host_to_device",    "iteration",         "numbered",
                                 "draft_pass",     "verify_pass",       "decode_pass",       "iteration_end",
                                 "optimizer_work", "named_as_step",     "named_as_layer",    "never_a_step",
-                                "attention"};
+                                "attention",      "compiled"};
 constexpr std::array idlingWords{"own", "waits_before_calls", "waits"};
-static_assert(roleWords.size() == Roles().size() && traitWords.size() == std::size_t(Trait::Attention) + 1);
+static_assert(roleWords.size() == Roles().size() && traitWords.size() == std::size_t(Trait::Compiled) + 1);
 
 std::size_t placeOf(std::string_view word, std::span<const char* const> words)
 {
@@ -60,6 +60,14 @@ bool flagAt(element object, std::string_view key)
 {
     bool flag = false;
     return object[key].get(flag) == simdjson::SUCCESS && flag;
+}
+
+std::uint64_t traitsAt(element object, std::string_view key)
+{
+    std::uint64_t traits = 0;
+    for (const std::string& word : textsAt(object, key))
+        traits |= std::uint64_t(1) << placeOf(word, traitWords);
+    return traits;
 }
 
 template <class Read>
@@ -101,29 +109,36 @@ Producer producerIn(element json)
             rule.on.set().reset(std::size_t(Role::Instant));
         if (const std::string word = textAt(entry, "role"); !word.empty() && word != "none")
             rule.role = Role(placeOf(word, roleWords));
-        for (const std::string& word : textsAt(entry, "traits"))
-            rule.traits |= std::uint64_t(1) << placeOf(word, traitWords);
+        rule.traits = traitsAt(entry, "traits");
         return rule;
     };
+    const auto remedyIn = [&](element entry) {
+        return Remedy{textsAt(entry, "for"), textsAt(entry, "name_contains"), traitsAt(entry, "with"),
+                      traitsAt(entry, "without"), textAt(entry, "try")};
+    };
     const std::string idling = textAt(json, "idling");
-    Producer producer{.name = name,
-                      .hints = {textsAt(json, "header"), textsAt(json, "id_args"), textsAt(json, "launch_flows")},
-                      .signs = listAt(json, "signs", conditionIn),
-                      .weakSigns = listAt(json, "weak_signs", conditionIn),
-                      .yields = flagAt(json, "yields"),
-                      .roles = listAt(json, "roles", ruleIn),
-                      .classes = listAt(json, "classes", ruleIn),
-                      .traits = listAt(json, "traits", ruleIn),
-                      .devices = listAt(json, "devices", conditionIn),
-                      .sideRecordings = listAt(json, "side_recordings", conditionIn),
-                      .rankLabels = textsAt(json, "ranks_by"),
-                      .stepArg = textAt(json, "step_arg"),
-                      .stepPrefix = textAt(json, "step_prefix"),
-                      .collectiveArg = textAt(json, "collective_arg"),
-                      .idling = Idling(idling.empty() ? 0 : placeOf(idling, idlingWords)),
-                      .hasSampledSteps = flagAt(json, "sampled_steps"),
-                      .recordsLaunches = flagAt(json, "records_launches"),
-                      .hasCudaRecords = flagAt(json, "has_cuda_records")};
+    Producer producer{
+        .name = name,
+        .hints = {textsAt(json, "header"), textsAt(json, "id_args"), textsAt(json, "launch_flows")},
+        .signs = listAt(json, "signs", conditionIn),
+        .weakSigns = listAt(json, "weak_signs", conditionIn),
+        .yields = flagAt(json, "yields"),
+        .roles = listAt(json, "roles", ruleIn),
+        .classes = listAt(json, "classes", ruleIn),
+        .traits = listAt(json, "traits", ruleIn),
+        .devices = listAt(json, "devices", conditionIn),
+        .sideRecordings = listAt(json, "side_recordings", conditionIn),
+        .rankLabels = textsAt(json, "ranks_by"),
+        .stepArg = textAt(json, "step_arg"),
+        .stepPrefix = textAt(json, "step_prefix"),
+        .collectiveArg = textAt(json, "collective_arg"),
+        .passNames = {textAt(json, "forward_prefix"), textAt(json, "backward_prefix"), textAt(json, "microbatch_arg")},
+        .idling = Idling(idling.empty() ? 0 : placeOf(idling, idlingWords)),
+        .hasSampledSteps = flagAt(json, "sampled_steps"),
+        .recordsLaunches = flagAt(json, "records_launches"),
+        .hasCudaRecords = flagAt(json, "has_cuda_records"),
+        .remedies = listAt(json, "advice", remedyIn),
+        .advisesAll = flagAt(json, "advises_all")};
     if (simdjson::dom::object spellings; json["other_spellings"].get(spellings) == simdjson::SUCCESS) {
         for (const simdjson::dom::key_value_pair entry : spellings)
             producer.otherSpellings.emplace(entry.key, std::string_view(entry.value));

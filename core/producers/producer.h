@@ -20,6 +20,22 @@ struct NameRule {
     }
 };
 
+// One thing to try against a kind of finding.
+struct Remedy {
+    std::vector<std::string> topics;
+    std::vector<std::string> nameParts; // if there are any, the finding's name has one of them
+    std::uint64_t with = 0;             // traits that some slices of the rank have
+    std::uint64_t without = 0;          // and that none has, since they show it to be done already
+    std::string sentence;
+};
+
+// Where one slice is a microbatch's whole pass.
+struct PassNames {
+    std::string forwardPrefix;
+    std::string backwardPrefix;
+    std::string microbatchArg;
+};
+
 // What is known of a profiler, or of a library whose calls show in traces. Each has a folder here, with its data in
 // producer.json and any code in producer.cpp; docs/development.md describes both.
 struct Producer {
@@ -42,10 +58,13 @@ struct Producer {
     std::string stepArg;
     std::string stepPrefix;    // before the number, in the name of a step's slice, in the traces of every producer
     std::string collectiveArg; // on a kernel, names the collective that it carries out
+    PassNames passNames;
     Idling idling = Idling::IsOwn;
     bool hasSampledSteps = false;
     bool recordsLaunches = false;
     bool hasCudaRecords = false;    // CUPTI's or their like: each launch has its work, and an arg names the stream
+    std::vector<Remedy> remedies;   // the first that holds
+    bool advisesAll = false;        // its remedies hold under any profiler, after that one's own
     std::span<const Advice> advice; // how to record what an answer lacks
 
     // For what data cannot say. Each may be null.

@@ -1,7 +1,9 @@
 #include "widgets/analysis/analysis_page.h"
 
 #include "core/analysis/registry.h"
+#include "core/analysis/what_if/what_if.h"
 #include "widgets/charts/board_view.h"
+#include "widgets/selection/what_if_menu.h"
 #include "widgets/support/qt_text.h"
 
 #include <QtMath>
@@ -59,15 +61,20 @@ Figure boardFigure(QString title, QString subtitle, Board board)
 
 void followRows(Selection& selection, const Analysis& analysis, const RowFilter& filter, const std::string& label)
 {
+    const bool isFinding = analysis.setsScope && filter.text("kind");
     const std::optional<std::int64_t> rank =
-        analysis.setsScope && filter.text("kind") ? filter.number("rank") : std::nullopt;
-    if (rank) {
-        const std::optional<std::int64_t> step = filter.number("shown_step");
-        selection.setScope({NumberSet{*rank, filter.number("peer").value_or(*rank)},
+        !isFinding ? std::nullopt : filter.number(filter.text("rank") ? "rank" : "shown_rank");
+    const std::optional<std::int64_t> step = isFinding ? filter.number("shown_step") : std::nullopt;
+    // The legend of the summary's bar has parts that are no finding.
+    if (analysis.setsScope && filter == RowFilter())
+        return;
+    if (rank || step)
+        selection.setScope({rank && selection.job()->ranks.size() > 1
+                                ? std::optional(NumberSet{*rank, filter.number("peer").value_or(*rank)})
+                                : std::nullopt,
                             step ? std::optional(NumberSet{*step}) : std::nullopt});
-    }
     std::vector<int> needed;
-    for (const char* column : {"rank", "peer"}) {
+    for (const char* column : {"rank", "peer", "shown_rank"}) {
         if (const std::optional<std::int64_t> number = filter.number(column))
             needed.push_back(int(*number));
     }
@@ -83,6 +90,9 @@ void linkToSelection(BoardView& view, Selection& selection)
                      [&selection](const Analysis& analysis, const RowFilter& filter, const std::string& label) {
                          followRows(selection, analysis, filter, label);
                      });
+    QObject::connect(&view, &BoardView::menuOpening, &selection, [&selection](QMenu& menu, const RowFilter& filter) {
+        addWhatIfMenu(menu, selection, questionsAbout(*selection.job(), filter));
+    });
     QObject::connect(&selection, &Selection::queryChanged, &view, [&view, &selection] {
         const RowChoice rows = selection.chosenRows();
         view.setChosen(rows.analysis, rows.filter);

@@ -1,9 +1,11 @@
 #include "widgets/analysis/analysis_panel.h"
 
+#include "core/analysis/what_if/what_if.h"
 #include "widgets/analysis/parameter_fields.h"
 #include "widgets/charts/board_view.h"
 #include "widgets/controls/controls.h"
 #include "widgets/flame/flame_panel.h"
+#include "widgets/selection/what_if_menu.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/table_view.h"
 
@@ -72,6 +74,12 @@ AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::ve
             [this, &selection] { followRows(selection, *page().analysis, {}, page().analysis->title); });
     connect(m_table, &TableView::rowChosen, this, &AnalysisPanel::chooseRow);
     connect(m_table, &TableView::rowActivated, this, [&selection] { selection.visitMatch(true); });
+    connect(m_table, &TableView::menuOpening, this, [this, &selection](QMenu& menu, std::size_t row) {
+        if (m_table->table().content() == m_shown.content)
+            addWhatIfMenu(menu, selection,
+                          questionsAbout(*selection.job(), filterOfRow(m_shown.table(), m_shown.table().rows[row],
+                                                                       m_shown.analysis->keys)));
+    });
     linkToSelection(*m_board, selection);
     connect(&selection, &Selection::queryChanged, this, [this, &selection] {
         if (selection.chosenRows().analysis != page().analysis)

@@ -13,11 +13,15 @@ public:
 
     qreal weight() const override
     {
+        if (m_chart.style == BarStyle::Strip)
+            return 0;
         return m_chart.series.size() > 1 || !m_chart.bars.front().fullName.empty() ? 1.3 : 1;
     }
 
     qreal heightFor(qreal width) const override
     {
+        if (m_chart.style == BarStyle::Strip)
+            return BarChart::heightFor(m_chart, width, 1);
         const std::size_t rows = std::min(m_chart.bars.size(), mostRowsAtFullHeight);
         return BarChart::heightFor(m_chart, width, 0) + qreal(rows) * (rows > 5 ? 20 : 26) + 1;
     }

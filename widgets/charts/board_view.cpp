@@ -1,6 +1,7 @@
 #include "widgets/charts/board_view.h"
 
 #include <QKeyEvent>
+#include <QMenu>
 #include <QPainter>
 #include <QScrollBar>
 
@@ -128,6 +129,22 @@ void BoardView::keyPressEvent(QKeyEvent* event)
     } else {
         PictureView::keyPressEvent(event);
     }
+}
+
+void BoardView::contextMenuEvent(QContextMenuEvent* event)
+{
+    if (event->reason() == QContextMenuEvent::Mouse)
+        hoverAt(event->pos());
+    const std::optional<RowFilter> filter = m_pointed ? partAt(*m_pointed).filter : std::nullopt;
+    if (!filter)
+        return;
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    emit menuOpening(*menu, *filter);
+    if (menu->isEmpty())
+        menu->deleteLater();
+    else
+        menu->popup(event->globalPos());
 }
 
 void BoardView::resizeEvent(QResizeEvent* event)

@@ -3,6 +3,8 @@
 #include "widgets/charts/board.h"
 #include "widgets/controls/picture_view.h"
 
+class QMenu;
+
 namespace traceloom {
 
 // Shows a board. The arrow keys move through the parts that lead somewhere, and Space chooses one.
@@ -20,6 +22,8 @@ public:
 
 signals:
     void chosen(const traceloom::Analysis& analysis, const traceloom::RowFilter& filter, const std::string& label);
+    // Entries may be added to the context menu of the part with this filter.
+    void menuOpening(QMenu& menu, const traceloom::RowFilter& filter);
 
 protected:
     void paintPicture(QImage& image, const Theme& theme) override;
@@ -27,6 +31,7 @@ protected:
     QString hoverAt(std::optional<QPointF> position) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
 
 private:

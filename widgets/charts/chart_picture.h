@@ -46,6 +46,7 @@ ChartPicturePtr pictureOfSpread(Bars chart); // for a bar of each of many ranks
 ChartPicturePtr pictureOf(Areas chart);
 ChartPicturePtr pictureOf(Dots chart);
 ChartPicturePtr pictureOf(HeatMap chart);
+ChartPicturePtr pictureOf(Lanes chart);
 ChartPicturePtr pictureOf(Facts chart);
 ChartPicturePtr pictureOf(Statements chart);
 // The first rows, for files, where there is no table to scroll.

@@ -31,7 +31,7 @@ class HeatPicture final : public ChartPicture {
 public:
     explicit HeatPicture(HeatMap chart)
         : m_chart(std::move(chart)),
-          m_hasRanksAcross(m_chart.ranks.size() > std::max<std::size_t>(m_chart.steps.size(), 12))
+          m_hasRanksAcross(!m_chart.pairWords && m_chart.ranks.size() > std::max<std::size_t>(m_chart.steps.size(), 12))
     {
         m_reach = std::max(m_chart.leastReach, 1.0);
         for (const std::optional<double>& value : m_chart.values)
@@ -53,7 +53,7 @@ public:
         for (const ChartTarget& cell : cells) {
             const double value = *m_chart.values[cell.major];
             const double share = (value - m_chart.neutral) / m_reach;
-            const QRgb color = mixColors(theme.hover.rgb(), theme.rgb(share > 0 ? Swatch::Slower : Swatch::Faster),
+            const QRgb color = mixColors(theme.hover.rgb(), theme.rgb(share > 0 ? m_chart.swatch : Swatch::Faster),
                                          unsigned(std::abs(share) * 256));
             const bool isLit = chosen == RowFilter() || chosen.agreesWith(filterOf(cell.major));
             painter.fillRect(cell.box, QColor(isLit ? color : theme.dimmed(color)));
@@ -95,7 +95,10 @@ public:
     {
         const RowFilter filter = filterOf(target.major);
         const std::string label =
-            "Rank " + std::string(*filter.text("rank")) + " · step " + std::string(*filter.text("step"));
+            m_chart.pairWords
+                ? m_chart.pairWords->first + ": rank " + std::string(*filter.text("rank")) + " · " +
+                      m_chart.pairWords->second + ": rank " + std::string(*filter.text("peer"))
+                : "Rank " + std::string(*filter.text("rank")) + " · step " + std::string(*filter.text("step"));
         return {label,
                 tooltipHtml(toQt(label),
                             {{toQt(m_chart.title), toQt(numberText(*m_chart.values[target.major], m_chart.unit))}}),
@@ -109,12 +112,13 @@ private:
     RowFilter filterOf(std::size_t cell) const
     {
         return {{"rank", m_chart.ranks[cell / m_chart.steps.size()]},
-                {"step", m_chart.steps[cell % m_chart.steps.size()]}};
+                {m_chart.pairWords ? "peer" : "step", m_chart.steps[cell % m_chart.steps.size()]}};
     }
 
     QString scaleText(qreal width) const
     {
-        const QString text = QObject::tr("full red: %1").arg(toQt(numberText(m_chart.neutral + m_reach, m_chart.unit)));
+        const QString text =
+            QObject::tr("full colour: %1").arg(toQt(numberText(m_chart.neutral + m_reach, m_chart.unit)));
         return QFontMetricsF(pictureFont(12, QFont::DemiBold)).horizontalAdvance(toQt(m_chart.title) + text) < width
                    ? text
                    : QString();
@@ -132,8 +136,8 @@ private:
 
     void paintLabels(QPainter& painter, const HeatGrid& grid, const Theme& theme) const
     {
-        const QString rankWord = QObject::tr("Rank");
-        const QString stepWord = QObject::tr("Step");
+        const QString rankWord = m_chart.pairWords ? toQt(m_chart.pairWords->first) : QObject::tr("Rank");
+        const QString stepWord = m_chart.pairWords ? toQt(m_chart.pairWords->second) : QObject::tr("Step");
         painter.setFont(pictureFont());
         for (std::size_t row = 0; row < grid.rows;
              row += std::size_t(std::ceil(15 * qreal(grid.rows) / grid.plot.height()))) {

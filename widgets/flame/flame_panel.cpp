@@ -1,9 +1,11 @@
 #include "widgets/flame/flame_panel.h"
 
 #include "core/analysis/compare/trace_diff.h"
+#include "core/analysis/what_if/what_if.h"
 #include "widgets/controls/controls.h"
 #include "widgets/flame/flame_view.h"
 #include "widgets/selection/text_search.h"
+#include "widgets/selection/what_if_menu.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
 
@@ -151,6 +153,8 @@ void FlamePanel::showFrameMenu(FrameId frame, QPoint globalPosition)
     menu->addAction(tr("Show Its Calle&es"), this, [this, name] { setFocusFrame(name, false); });
     menu->addSeparator();
     menu->addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
+    const Frame& own = m_view->graph()->frames[frame];
+    addWhatIfMenu(*menu, selection(), questionsAbout(own.role, own.workClass, name));
     menu->popup(globalPosition);
 }
 

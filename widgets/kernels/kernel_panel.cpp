@@ -2,10 +2,12 @@
 
 #include "core/analysis/highlight/highlight_queries.h"
 #include "core/analysis/registry.h"
+#include "core/analysis/what_if/what_if.h"
 #include "widgets/charts/bar_chart_view.h"
 #include "widgets/controls/controls.h"
 #include "widgets/figures/stacked_figure.h"
 #include "widgets/selection/classify_menu.h"
+#include "widgets/selection/what_if_menu.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/table_view.h"
 
@@ -74,8 +76,10 @@ KernelPanel::KernelPanel(Selection& selection)
             chooseRow(row, false);
     });
     connect(m_table, &TableView::menuOpening, this, [this, &selection](QMenu& menu, std::size_t row) {
-        if (isTableCurrent() && m_shownOptions.grouping == KernelGrouping::Name)
-            addClassifyMenu(menu, selection, rows()[row].name, rows()[row].workClass);
+        if (!isTableCurrent() || m_shownOptions.grouping != KernelGrouping::Name)
+            return;
+        addClassifyMenu(menu, selection, rows()[row].name, rows()[row].workClass);
+        addWhatIfMenu(menu, selection, questionsAbout(Role::Work, rows()[row].workClass, rows()[row].name));
     });
     connect(m_table, &TableView::rowActivated, this, [&selection] { selection.visitMatch(true); });
     connect(&m_table->table(), &TableModel::modelReset, this, [this] {

@@ -118,6 +118,10 @@ private:
     {
         addHeading(QObject::tr("Summary"));
         std::vector<LinkedChart> charts = std::move(std::ranges::find(m_pictures, Topic::Summary, topicOf)->charts);
+        if (!charts.empty() && std::holds_alternative<Bars>(charts.front().chart)) {
+            m_pieces.emplace_back(boardFigure({}, {}, Board({std::move(charts.front())})));
+            charts.erase(charts.begin());
+        }
         if (const auto* findings = charts.empty() ? nullptr : std::get_if<Statements>(&charts.front().chart)) {
             add("<div class=findings>");
             for (const Statement& line : findings->lines)

@@ -125,6 +125,8 @@ signals:
     // The current slice came last at a collective, whose members waited for it in this range.
     void latenessWanted(traceloom::TimeRange range);
     void peerComparisonRequested(int rank);
+    // The setting `change` has a new question, whose answer should be seen.
+    void whatIfRequested();
     // All work of this name is to count as that class; or, with none, as the other rules say.
     void classRequested(const std::string& name, std::optional<traceloom::WorkClass> workClass);
     void rangeRevealRequested(traceloom::TimeRange range);

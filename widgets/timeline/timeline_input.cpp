@@ -2,8 +2,10 @@
 
 #include "core/analysis/highlight/highlight_queries.h"
 #include "core/analysis/ranks/late_arrival.h"
+#include "core/analysis/what_if/what_if.h"
 #include "core/structure/steps/step_finding.h"
 #include "widgets/selection/classify_menu.h"
+#include "widgets/selection/what_if_menu.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/painting/timeline_ruler.h"
 
@@ -197,6 +199,7 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
         menu->addAction(tr("&Edit Note…"), this, [this, mark] { editMarkNote(*mark); });
         menu->addAction(tr("&Remove Mark"), this, [this, mark] { m_model.removeMark(*mark); });
     }
+    std::vector<ReplayChanges> questions;
     if (hit.slice) {
         const JobRank& rank = *geometry.job().findRank(hit.slice->rank);
         const std::string name(rank.data->name(hit.slice->slice));
@@ -214,6 +217,8 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
         menu->addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
         if (const SliceType& type = rank.data->typeOf(hit.slice->slice); type.takesRules())
             addClassifyMenu(*menu, m_model.selection(), name, type.shownClass());
+        questions =
+            questionsAbout(rank.data->role(hit.slice->slice), rank.data->typeOf(hit.slice->slice).shownClass(), name);
         menu->addSeparator();
     }
     if (const TimelineRow* row = !isByMouse ? activeRow() : hit.placed != nullptr ? hit.placed->row : nullptr) {
@@ -228,7 +233,10 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
         if (key.rank == number && geometry.job().ranks.size() > 1)
             menu->addAction(tr("Compare Rank %1 &with Peers").arg(number), this,
                             [this, number] { emit m_model.selection().peerComparisonRequested(number); });
+        if (key.rank == number)
+            std::ranges::copy(questionsAbout(geometry.job(), {{"rank", number}}), std::back_inserter(questions));
     }
+    addWhatIfMenu(*menu, m_model.selection(), questions);
     if (menu->isEmpty())
         menu->deleteLater();
     else

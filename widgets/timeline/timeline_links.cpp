@@ -81,28 +81,25 @@ std::vector<qreal> topsOfTracks(const TimelineGeometry& geometry, const Timeline
     return tops;
 }
 
-void paintPath(QPainter& painter, const TimelineGeometry& geometry, const PlacedRow& header,
-               std::span<const PathLeg> path, const Theme& theme)
+// One line along the legs that reach into the view. placeOf(leg) gives its range in job time, and its height.
+template <class Leg, class PlaceOf>
+void paintLegs(QPainter& painter, const TimelineGeometry& geometry, const QRectF& plot, std::span<const Leg> path,
+               const Theme& theme, PlaceOf placeOf)
 {
-    const JobRank& rank = *header.row->rank;
-    const std::vector<qreal> tops = topsOfTracks(geometry, *header.row);
-    const QRectF plot =
-        QRectF(geometry.plot())
-            .intersected({0, header.row->isOpen ? header.visibleBottom - 2.0 : header.visibleTop, 1e6, 1e6});
     const QColor color = QColor(theme.rgb(Swatch::Slower)).darker(theme.isDark ? 100 : 120);
     const auto fill = [&](const QRectF& box, const QColor& ink) {
         if (const QRectF shown = box.normalized().intersected(plot); !shown.isEmpty())
             painter.fillRect(shown, ink);
     };
-    const TimeRange shown = rank.toOwn(geometry.viewport().range());
+    const Nanos from = geometry.viewport().range().start;
     const auto first =
-        std::ranges::partition_point(path, [&](const PathLeg& leg) { return leg.range.end < shown.start; });
+        std::ranges::partition_point(path, [&](const Leg& leg) { return placeOf(leg).first.end < from; });
     std::optional<QPointF> previous;
     for (auto leg = first == path.begin() ? first : first - 1;
          leg != path.end() && (!previous || previous->x() < plot.right()); ++leg) {
-        const qreal left = std::round(geometry.xOf(rank.toJob(leg->range.start)));
-        const QPointF end(std::max(std::round(geometry.xOf(rank.toJob(leg->range.end))), left + 1),
-                          tops[rank.data->trackOf(leg->slice)]);
+        const auto [range, top] = placeOf(*leg);
+        const qreal left = std::round(geometry.xOf(range.start));
+        const QPointF end(std::max(std::round(geometry.xOf(range.end)), left + 1), top);
         if (previous && end.x() <= previous->x())
             continue; // within a pixel that is drawn
         if (previous) {
@@ -112,6 +109,52 @@ void paintPath(QPainter& painter, const TimelineGeometry& geometry, const Placed
         fill({QPointF(left, end.y()), end + QPointF(0, 3)}, color);
         previous = end;
     }
+}
+
+void paintPath(QPainter& painter, const TimelineGeometry& geometry, const PlacedRow& header,
+               std::span<const PathLeg> path, const Theme& theme)
+{
+    const JobRank& rank = *header.row->rank;
+    const std::vector<qreal> tops = topsOfTracks(geometry, *header.row);
+    const QRectF plot =
+        QRectF(geometry.plot())
+            .intersected({0, header.row->isOpen ? header.visibleBottom - 2.0 : header.visibleTop, 1e6, 1e6});
+    paintLegs(painter, geometry, plot, path, theme, [&](const PathLeg& leg) {
+        return std::pair(rank.toJob(leg.range), tops[rank.data->trackOf(leg.slice)]);
+    });
+}
+
+// For a rank that has no row, the line leaves through the bottom.
+void paintJobPath(QPainter& painter, const TimelineGeometry& geometry, const Highlight& highlight, const Theme& theme)
+{
+    std::map<int, const TimelineRow*> rows;
+    for (const TimelineRow& row : geometry.rows().scrolling) {
+        if (row.kind == TimelineRow::Kind::Rank && highlight.of(row.key.rank, *row.rank->data) != nullptr)
+            rows[row.key.rank] = &row;
+    }
+    std::map<int, std::vector<qreal>> tops;
+    const auto topOf = [&](const JobPathLeg& leg) -> qreal {
+        const auto found = rows.find(leg.rank);
+        if (found == rows.end())
+            return geometry.size().height() + 4;
+        const TimelineRow& row = *found->second;
+        const Rank& rank = *row.rank->data;
+        const bool communicates = rank.typeOf(leg.slice).shownClass() == WorkClass::Communication;
+        if (!row.isOpen || row.isDense) {
+            const std::size_t lane = row.isDense                                             ? 0
+                                     : communicates                                          ? 1
+                                     : rank.role(leg.slice) == Role::Work || !rank.hasWork() ? 0
+                                                                                             : 2;
+            return geometry.middleOf({&row, lane}) - row.laneHeight() / 2.0 - 2;
+        }
+        const auto [own, isNew] = tops.try_emplace(leg.rank);
+        if (isNew)
+            own->second = topsOfTracks(geometry, row);
+        return own->second[rank.trackOf(leg.slice)];
+    };
+    const QRectF plot = QRectF(geometry.plot()).intersected({0, qreal(geometry.scrollingTop()), 1e6, 1e6});
+    paintLegs(painter, geometry, plot, std::span(highlight.jobPath), theme,
+              [&](const JobPathLeg& leg) { return std::pair(leg.range, topOf(leg)); });
 }
 
 } // namespace
@@ -227,6 +270,10 @@ void paintMessages(QPainter& painter, const TimelineGeometry& geometry, const Th
 
 void paintPaths(QPainter& painter, const TimelineGeometry& geometry, const Highlight& highlight, const Theme& theme)
 {
+    if (!highlight.jobPath.empty()) {
+        paintJobPath(painter, geometry, highlight, theme);
+        return;
+    }
     for (const PlacedRow& placed : geometry.placedRows()) {
         const TimelineRow& row = *placed.row;
         const RankHighlight* own = row.kind == TimelineRow::Kind::Rank && !row.isPinnedCopy && !row.isDense

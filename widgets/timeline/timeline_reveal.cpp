@@ -53,7 +53,7 @@ void TimelineModel::showMatches(Showing showing)
         m_state.arrangement.showsGpuOnly = isOnDevices;
         rebuildRows();
         setScroll(0);
-        // A host's culprit is the longest of its name.
+        // The longest of its name is the culprit's, and Details shows its stack.
         const auto longestOf = [](const auto& entry) {
             const auto& [number, matched] = entry;
             const auto found = std::ranges::max_element(
@@ -61,14 +61,17 @@ void TimelineModel::showMatches(Showing showing)
             return found != matched.matches.end() ? std::tuple(matched.rank->duration[*found], number, *found)
                                                   : std::tuple(Nanos(-1), number, noSlice);
         };
-        if (const auto [length, rank, slice] = longestOf(*std::ranges::max_element(highlight->ranks, {}, longestOf));
-            !isOnDevices) {
-            m_selection.setCurrent(SliceRef{rank, slice});
+        const auto [length, rank, slice] = longestOf(*std::ranges::max_element(highlight->ranks, {}, longestOf));
+        m_selection.setCurrent(SliceRef{rank, slice});
+        if (!isOnDevices)
             scrollTo({rank, slice});
-        }
         return;
     }
 
+    if (!highlight->jobPath.empty()) {
+        zoomTo({highlight->jobPath.front().range.start, highlight->jobPath.back().range.end});
+        return;
+    }
     if (!own.path.empty() ||
         std::ranges::all_of(own.lanes.summary, [](const Lane& lane) { return lane.slices().empty(); }))
         rearrange([&](Arrangement& arrangement) { arrangement.expandedRanks.insert(first->rank); });

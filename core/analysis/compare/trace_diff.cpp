@@ -1,6 +1,7 @@
 #include "core/analysis/compare/trace_diff.h"
 
 #include "core/analysis/engine/declare.h"
+#include "core/analysis/findings/verdict.h"
 #include "core/analysis/ranks/blame.h"
 #include "core/base/statistics.h"
 #include "core/base/text.h"
@@ -140,7 +141,7 @@ std::vector<ChangeCountRow> changeCountRows(const Parts<CallSums>& parts, Analys
 // The rank itself comes last.
 std::vector<const JobRank*> peersAndRank(const AnalysisContext& context)
 {
-    PeerChoice choice = choosePeers(context.job, context.scope, comparedRankIn(context.parameters));
+    PeerChoice choice = choosePeers(context.job, context.scope, comparedRankIn(context.parameters), context.execution);
     if (!choice.peers.empty())
         choice.peers.push_back(choice.rank);
     return choice.peers;
@@ -148,6 +149,8 @@ std::vector<const JobRank*> peersAndRank(const AnalysisContext& context)
 
 std::vector<ChangeRow> peerChangeRows(const Parts<CallSums>& sums, AnalysisContext& context)
 {
+    if (!sums.empty() && !comparedRankIn(context.parameters))
+        noteCulprits(context);
     if (sums.size() < 2 || &sums.back().rank != peersAndRank(context).back())
         return {};
     NameChanges changes;

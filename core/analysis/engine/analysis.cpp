@@ -120,6 +120,7 @@ std::string_view questionOf(Topic topic)
                                    "Why is the GPU idle?",
                                    "What could be fused?",
                                    "What bounds the step?",
+                                   "What would a change save?",
                                    "What fills the memory?",
                                    "What does the hardware do?",
                                    "Which XLA ops cost most?",

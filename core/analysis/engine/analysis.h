@@ -24,6 +24,7 @@ enum class Topic : std::uint8_t {
     Idle,
     Fusion,
     Path,
+    WhatIf,
     Memory,
     Hardware,
     Programs,

@@ -88,6 +88,36 @@ struct HeatMap {
     std::vector<std::optional<double>> values; // by rank, then by step
     double neutral = 0;                        // has no colour
     double leastReach = 0;                     // so that noise alone does not get the full colour
+    Swatch swatch = Swatch::Slower;            // of values above the neutral one
+    // Set where it is ranks by ranks: what the rows and the columns stand for. The filter then has a "peer" for a step.
+    std::optional<std::pair<std::string, std::string>> pairWords;
+};
+
+struct LaneBlock {
+    enum Level : std::uint8_t { Whole, Upper, Lower };
+
+    double start = 0; // in nanoseconds from the chart's origin
+    double end = 0;
+    Swatch swatch = Swatch::Computation;
+    Level level = Whole;
+    std::string label;
+    std::string title; // a block without one cannot be pointed at
+    RowFilter filter;
+};
+
+struct ChartLane {
+    std::string title;
+    std::string note; // at its right end
+    RowFilter filter;
+    std::vector<LaneBlock> blocks; // the later on top
+    std::string group;             // stands before the first lane of a group
+};
+
+// Blocks in lanes over one time axis.
+struct Lanes {
+    std::string title;
+    std::vector<Series> series;
+    std::vector<ChartLane> lanes;
 };
 
 struct Facts {
@@ -107,7 +137,7 @@ struct Statements {
     std::vector<Statement> lines;
 };
 
-using Chart = std::variant<Bars, Areas, Dots, HeatMap, Facts, Statements>;
+using Chart = std::variant<Bars, Areas, Dots, HeatMap, Lanes, Facts, Statements>;
 
 // How to make bars of a table's rows. Analyses write a BarsOf, which names members instead.
 struct BarRecipe {

@@ -1,6 +1,7 @@
 #include "core/analysis/engine/parameters.h"
 
 #include "core/base/text.h"
+#include "core/model/replay_change.h"
 #include "core/structure/ranks/rank_coordinates.h"
 
 namespace traceloom {
@@ -30,6 +31,7 @@ bool Parameter::accepts(std::string_view value) const
             return word != "or" && word.substr(0, word.find(',')) == value;
         });
     case Kind::Layout: return parseLayout(value).has_value();
+    case Kind::Change: return trimmed(value).empty() || parseChanges(value).has_value();
     case Kind::Text: break;
     }
     return true;
@@ -44,7 +46,9 @@ std::string_view Parameter::expectation() const
                                "a number from 0, or a run such as 0-2",
                                "the number of a rank",
                                "",
-                               "sizes of tp, dp, pp or ep, such as tp2,dp4"};
+                               "sizes of tp, dp, pp or ep, such as tp2,dp4",
+                               "none, balanced, rank:N=peers, stage:N=peers, or rank:N, kernel:TEXT, communication, "
+                               "host:TEXT or host with a factor such as *0.5; several are joined by ;"};
     return kind == Kind::Choice ? choices : texts[std::size_t(kind)];
 }
 

@@ -10,7 +10,7 @@ namespace traceloom {
 
 // A setting of one or more analyses.
 struct Parameter {
-    enum class Kind : std::uint8_t { Count, Micros, Text, Flag, Run, Rank, Choice, Layout };
+    enum class Kind : std::uint8_t { Count, Micros, Text, Flag, Run, Rank, Choice, Layout, Change };
 
     std::string_view key; // for --set and saved views
     std::string_view title;

@@ -1,9 +1,10 @@
 #include "core/analysis/findings/finding.h"
 
 #include "core/analysis/ranks/collective_charts.h"
+#include "core/analysis/ranks/exposed_stretches.h"
 #include "core/base/format.h"
-#include "core/base/number_set.h"
 #include "core/base/text.h"
+#include "core/structure/steps/rank_digest.h"
 #include "core/structure/steps/stalls.h"
 
 namespace traceloom {
@@ -19,12 +20,24 @@ std::vector<SliceId> callsWhere(const ScopedRank& scoped, const std::function<bo
     return found;
 }
 
-std::vector<SliceId> slicesBehindStalls(const ScopedRank& scoped, Stall cause)
+// The calls that blocked, or else the work that came late.
+std::vector<SliceId> slicesBehindStalls(const ScopedRank& scoped, bool wantsBlockingCalls)
 {
     std::vector<SliceId> found;
     for (const StallStretch& stall : stallsOf(scoped.rank())) {
-        if (stall.cause == cause && stall.length > 0 && scoped.contains(stall.next))
-            found.push_back(cause == Stall::DataLoader || cause == Stall::Synchronisation ? stall.culprit : stall.next);
+        if (stall.length > 0 && scoped.contains(stall.next) && stall.cause != Stall::DataLoader &&
+            (!wantsBlockingCalls || stall.cause == Stall::Synchronisation))
+            found.push_back(wantsBlockingCalls ? stall.culprit : stall.next);
+    }
+    return found;
+}
+
+std::vector<SliceId> doubtfulSlices(const ScopedRank& scoped)
+{
+    std::vector<SliceId> found;
+    for (const Doubt& doubt : scoped.rank().meaning.doubts) {
+        if (doubt.kind != Doubt::Kind::WrongEnd && scoped.contains(doubt.slice))
+            found.push_back(doubt.slice);
     }
     return found;
 }
@@ -38,9 +51,9 @@ std::string roughDuration(double nanos)
     return formatFixed(value, unit.size == 1 || std::abs(value) >= 99.95 ? 0 : 1).append(" ").append(unit.symbol);
 }
 
-std::string savingSentence(double saving)
+std::string quotedName(std::string_view name)
 {
-    return "Mending that saves up to " + roughDuration(saving) + " of each step.";
+    return "“" + printable(anyNameLabel(name)) + "”";
 }
 
 Matches slicesOfFinding(const ScopedRank& scoped, const RowRequest& request)
@@ -50,23 +63,49 @@ Matches slicesOfFinding(const ScopedRank& scoped, const RowRequest& request)
         return slicesOfRankStep(scoped, request);
     const std::string_view kind = *request.filter.text("kind");
     const std::optional<std::string_view> name = request.filter.text("name");
-    constexpr std::array<std::string_view, stallCount> stallKinds{"data_loader", "blocking_calls", "tiny_kernels",
-                                                                  "host_bound"};
-    if (const auto* stall = std::ranges::find(stallKinds, kind); stall != stallKinds.end())
-        return slicesBehindStalls(scoped, Stall(stall - stallKinds.begin()));
-    if (kind == "slow_device" || kind == "heavy_stage") {
-        return slicesOfTypes(scoped, [&](const SliceType& type, auto) {
-            return rank.work.empty() ? type.role == Role::Operator : type.workClass == WorkClass::Computation;
-        });
+    if (!rank.work.empty() && (kind == "blocking_calls" || kind == "tiny_kernels" || kind == "host_bound")) {
+        if (std::vector<SliceId> found = slicesBehindStalls(scoped, kind == "blocking_calls"); !found.empty())
+            return found;
     }
-    if (kind == "slow_kernel" || kind == "slow_host" || kind == "pause" || kind == "imbalance")
-        return slicesOfTypes(scoped, [&](const SliceType& type, auto) { return rank.strings[type.frame] == name; });
+    if (kind == "unrecorded_work")
+        return doubtfulSlices(scoped);
+    if (kind == "data_loader")
+        return slicesOfTypes(scoped, [](const SliceType& type, auto) { return type.has(Trait::DataLoading); });
     if (kind == "slow_group" && !NumberSet::parse(name.value_or("")).value_or(NumberSet()).contains(scoped.number()))
         return {};
-    return callsWhere(scoped, [&](const Call& call) {
-        return kind == "low_bandwidth" ? call.bytes == parseInteger(name.value_or(""))
-                                       : !kind.starts_with("slow_") || call.bytes >= 1 << 20;
+    if (kind == "exposed_communication")
+        return exposedCalls(scoped);
+    if (kind == "low_bandwidth" || kind == "slow_link" || kind == "slow_group" || kind == "undecided") {
+        return callsWhere(scoped, [&](const Call& call) {
+            return kind == "low_bandwidth" ? call.bytes == parseInteger(name.value_or(""))
+                                           : !kind.starts_with("slow_") || call.bytes.value_or(1 << 20) >= 1 << 20;
+        });
+    }
+    return slicesOfTypes(scoped, [&](const SliceType& type, std::string_view own) {
+        if (name)
+            return own == name || rank.strings[type.frame] == name;
+        return rank.work.empty() ? type.role == Role::Operator : type.workClass == WorkClass::Computation;
     });
+}
+
+RowFilter filterOf(const Finding& finding)
+{
+    return {{"kind", finding.kind},
+            {"rank", cellOf(finding.rank)},
+            {"name", cellOf(finding.name)},
+            {"peer", cellOf(finding.peer)},
+            {"shown_step", cellOf(finding.shownStep)},
+            {"shown_rank", cellOf(finding.shownRank)},
+            {"change", cellOf(finding.change)}};
+}
+
+Statements statementsOf(std::span<const Finding> findings)
+{
+    Statements chart;
+    for (const Finding& own : findings)
+        chart.lines.push_back({own.saving ? roughDuration(std::max(*own.saving, 0.0)) : "?", own.message,
+                               own.rank.has_value(), filterOf(own)});
+    return chart;
 }
 
 } // namespace traceloom

@@ -1,39 +1,97 @@
-#include "core/analysis/findings/finding.h"
+#include "core/analysis/findings/suspect.h"
 #include "core/base/format.h"
-#include "core/base/text.h"
 
-#include <map>
 #include <set>
 
 namespace traceloom {
+namespace {
 
-void joinPausesInTurn(std::vector<Finding>& culprits, std::size_t rankCount, std::size_t stepCount)
+constexpr double leastShareOfImbalance = 0.05;
+
+double computationOf(const GraphStep& step, const TaskTimes& times)
 {
-    std::map<std::optional<std::int64_t>, const Finding*> worstOfStep;
-    std::map<std::optional<std::string>, double> byName;
-    std::set<std::optional<int>> ranks;
-    for (const Finding& culprit : culprits) {
-        if (culprit.kind != "pause")
-            continue;
-        const Finding*& worst = worstOfStep[culprit.step];
-        worst = worst == nullptr || culprit.saving > worst->saving ? &culprit : worst;
-        byName[culprit.name] += *culprit.saving;
-        ranks.insert(culprit.rank);
+    double sum = 0;
+    for (const auto& tasks : {std::cref(step.hostTasks), std::cref(step.workTasks)}) {
+        for (const TaskId task : tasks.get())
+            sum += times.computation[task];
     }
-    if (worstOfStep.size() < 3 || worstOfStep.size() * 4 < stepCount ||
-        ranks.size() < std::min<std::size_t>(rankCount, 3))
-        return;
-    Finding imbalance{.kind = "imbalance", .saving = 0, .shownStep = worstOfStep.begin()->first};
-    for (const auto& [step, worst] : worstOfStep)
-        *imbalance.saving += *worst->saving;
-    imbalance.name = std::ranges::max_element(byName, {}, [](const auto& entry) { return entry.second; })->first;
-    imbalance.message = counted(std::ssize(ranks), "rank") + " take turns to be the slow one, in " +
-                        formatCount(std::ssize(worstOfStep)) + " of " + counted(std::int64_t(stepCount), "step") +
-                        ", mostly in “" + printable(imbalance.name.value_or("")) + "”. " +
-                        savingSentence(*imbalance.saving) +
-                        " Give the ranks equal work in each step, as by packing sequences to one length.";
-    std::erase_if(culprits, [](const Finding& culprit) { return culprit.kind == "pause"; });
-    culprits.push_back(std::move(imbalance));
+    return sum;
+}
+
+struct Spread {
+    double least = 0;
+    double most = 0;
+    std::uint32_t lightest = noPlace; // steps of the graph
+    std::uint32_t heaviest = noPlace;
+};
+
+// The name whose time differs most between two steps.
+StringId mostVariedBetween(const JobGraph& graph, std::span<const Spread> spreads)
+{
+    std::map<StringId, double> extra{{0, 0}};
+    for (const Spread& spread : spreads) {
+        for (const auto& [step, sign] : {std::pair(spread.heaviest, 1.0), {spread.lightest, -1.0}}) {
+            const GraphStep& own = graph.steps[step];
+            for (const TaskId task : own.workTasks.empty() ? own.hostTasks : own.workTasks) {
+                for (const TaskPart& part : graph.partsOf(task))
+                    extra[graph.kinds[part.kind].name] +=
+                        graph.kinds[part.kind].computes ? sign * double(part.time) : 0;
+            }
+        }
+    }
+    return std::ranges::max_element(extra, {}, [](const auto& entry) { return entry.second; })->first;
+}
+
+} // namespace
+
+Suspects findImbalance(const Inquiry& inquiry, const TaskTimes& times)
+{
+    const JobGraph& graph = inquiry.replayer->graph();
+    std::map<std::uint32_t, Spread> ofPeerSets;
+    for (const std::uint32_t step : inquiry.replayer->steps()) {
+        if (graph.steps[step].peerSet != noPlace)
+            ofPeerSets.try_emplace(graph.steps[step].peerSet);
+    }
+    std::vector<Spread> spreads;
+    for (auto& [peers, spread] : ofPeerSets) {
+        for (const std::uint32_t step : graph.peerSets[peers]) {
+            const double time = computationOf(graph.steps[step], times);
+            if (spread.lightest == noPlace || time < spread.least)
+                std::tie(spread.least, spread.lightest) = std::pair(time, step);
+            if (spread.heaviest == noPlace || time > spread.most)
+                std::tie(spread.most, spread.heaviest) = std::pair(time, step);
+        }
+        spreads.push_back(spread);
+    }
+    if (spreads.empty())
+        return {};
+    std::ranges::sort(spreads, {}, [](const Spread& spread) { return spread.most - spread.least; });
+    // What shows in few steps is a pause.
+    const Spread& typical = spreads[spreads.size() / 2];
+    if ((typical.most - typical.least) * 4 < spreads.back().most - spreads.back().least && spreads.size() < 8)
+        return {};
+    std::set<std::uint32_t> lateRanks;
+    for (const Spread& spread : spreads)
+        lateRanks.insert(graph.steps[spread.heaviest].rank);
+    const JobRank& heaviest = inquiry.job.ranks[graph.steps[typical.heaviest].rank];
+    const std::string name(graph.names[mostVariedBetween(graph, spreads)]);
+    Finding finding{.kind = "imbalance",
+                    .name = name,
+                    .where = inquiry.placeOf(heaviest, name),
+                    .shownRank = heaviest.number,
+                    .peer = inquiry.job.ranks[graph.steps[typical.lightest].rank].number,
+                    .shownStep = graph.steps[typical.heaviest].number};
+    finding.message =
+        "Ranks that do the same work wait for each other" +
+        (lateRanks.size() > 1 ? ", and " + formatCount(std::ssize(lateRanks)) + " take turns to be the slowest" : "") +
+        ". Their computation ranges from " + roughDuration(typical.least) + " to " + roughDuration(typical.most) +
+        (inquiry.job.steps.empty() ? "" : " in a typical step") + ", and varies most in " + quotedName(name) +
+        atPlace(finding) + ".";
+    return {{.finding = std::move(finding),
+             .changes = {{ReplayChange::Kind::Balanced}},
+             .leastShare = leastShareOfImbalance,
+             .mend = [&graph](TaskTimes& changed) { evenOutPeers(graph, changed); },
+             .isComputation = true}};
 }
 
 } // namespace traceloom

@@ -1,21 +1,17 @@
-#include "core/analysis/findings/finding.h"
+#include "core/analysis/findings/suspect.h"
+#include "core/analysis/ranks/like_transfers.h"
 #include "core/base/format.h"
-#include "core/base/number_set.h"
 #include "core/base/statistics.h"
-
-#include <map>
-#include <set>
 
 namespace traceloom {
 namespace {
 
 constexpr std::int64_t smallestTelling = 1 << 20;
+constexpr Nanos shortestTelling = 30'000; // where sizes are not recorded
 constexpr double slowLinkFactor = 1.5;
 
 using RankSet = std::vector<std::uint32_t>;
 using TransferTimes = std::map<RankSet, std::vector<const Collective*>>;
-// Operation, bytes, member count, description, and the number of hosts, since links within one are faster.
-using TransferKind = std::tuple<StringId, std::int64_t, std::size_t, std::string_view, std::size_t>;
 
 struct SetVerdict {
     bool isSlow = false;
@@ -25,31 +21,25 @@ struct SetVerdict {
     std::optional<std::int64_t> step;
 };
 
-std::map<TransferKind, TransferTimes> transfersByKind(const Job& job, const Scope& scope)
+std::map<std::uint32_t, TransferTimes> transfersByKind(const Job& job, const Scope& scope)
 {
     const Collectives& all = *job.collectives;
-    std::map<RankSet, std::size_t> hostCounts;
-    std::map<TransferKind, TransferTimes> kinds;
+    const std::vector<std::uint32_t> likes = likeTransfersOf(job);
+    std::map<std::uint32_t, TransferTimes> kinds;
     RankSet ranks;
     for (const Collective& collective : all.list) {
+        const bool isTelling = collective.bytes ? collective.bytes >= smallestTelling
+                                                : collective.transfer >= shortestTelling &&
+                                                      !job.ranks[collective.last.rank].digest->calls.areOnHost;
         // With a member unseen, what looks like transfer may be a wait for it.
-        if (collective.bytes < smallestTelling ||
-            (all.groups[collective.group].mayHideRanks && !collective.isMessage) || !isInScope(job, collective, scope))
+        if (!isTelling || (all.groups[collective.group].mayHideRanks && !collective.isMessage) ||
+            !isInScope(job, collective, scope))
             continue;
         ranks.clear();
         for (const CallRef member : all.membersOf(collective))
             ranks.push_back(member.rank);
         std::ranges::sort(ranks);
-        const auto [hosts, isNew] = hostCounts.try_emplace(ranks);
-        if (isNew) {
-            std::set<std::string_view> names;
-            for (const std::uint32_t rank : ranks)
-                names.insert(job.ranks[rank].data->info.host);
-            hosts->second = names.size();
-        }
-        kinds[{collective.operation, *collective.bytes, ranks.size(), all.groups[collective.group].description,
-               hosts->second}][ranks]
-            .push_back(&collective);
+        kinds[likes[std::size_t(&collective - all.list.data())]][ranks].push_back(&collective);
     }
     return kinds;
 }
@@ -90,8 +80,9 @@ std::map<RankSet, SetVerdict> judgeSets(const Job& job, const Scope& scope)
 
 } // namespace
 
-std::vector<Finding> findSlowLinks(const Job& job, const Scope& scope, const Blame& blame)
+Suspects findSlowLinks(const Inquiry& inquiry, const Blame& blame, const Scope& scope)
 {
+    const Job& job = inquiry.job;
     if (!job.collectives)
         return {};
     const std::map<RankSet, SetVerdict> verdicts = judgeSets(job, scope);
@@ -124,23 +115,29 @@ std::vector<Finding> findSlowLinks(const Job& job, const Scope& scope, const Bla
     const double steps = double(std::max<std::size_t>(blame.steps[suspects.empty() ? 0 : suspects.front()].size(), 1));
     // Without host names, one slow set may be the only one that leaves its host.
     if (suspects.size() != 1 || (slowSets == 1 && job.ranks.front().data->info.host.empty())) {
-        return {{.kind = "slow_group",
-                 .name = involved.toString(),
-                 .saving = sum.lost / double(slowSets) / steps,
-                 .message = "Transfers among ranks " + involved.toString() + " take up to " + times +
-                            "equal ones elsewhere, and no single rank explains it. Run a bandwidth test between those "
-                            "ranks, such as nccl-tests."}};
+        Suspect group{.finding = {.kind = "slow_group",
+                                  .name = involved.toString(),
+                                  .message = "Transfers among ranks " + involved.toString() + " take up to " + times +
+                                             "equal ones elsewhere, and no single rank explains it.",
+                                  .shownStep = sum.step},
+                      .estimate = sum.lost / double(slowSets) / steps};
+        group.mend = [&inquiry, slowCounts, isCleared](TaskTimes& changed) {
+            makeLinksLikeOthers(
+                inquiry.job, inquiry.replayer->graph(),
+                [&](std::uint32_t rank) { return slowCounts[rank] > 0 && !isCleared[rank]; }, changed);
+        };
+        return {std::move(group)};
     }
     const int number = job.ranks[suspects.front()].number;
     const auto normal = std::size_t(std::ranges::find(slowCounts, 0U) - slowCounts.begin());
-    return {{.kind = "slow_link",
-             .rank = number,
-             .saving = sum.lost / steps,
-             .message = "Transfers that rank " + std::to_string(number) + " takes part in take up to " + times +
-                        "equal ones without it. " + savingSentence(sum.lost / steps) +
-                        " Check its network adapter and its NVLink or PCIe link.",
-             .peer = normal < job.ranks.size() ? std::optional(job.ranks[normal].number) : std::nullopt,
-             .shownStep = sum.step}};
+    return {{.finding = {.kind = "slow_link",
+                         .rank = number,
+                         .message = "Transfers that rank " + std::to_string(number) + " takes part in take up to " +
+                                    times + "equal ones without it.",
+                         .peer = normal < job.ranks.size() ? std::optional(job.ranks[normal].number) : std::nullopt,
+                         .shownStep = sum.step},
+             .changes = {{ReplayChange::Kind::RankAsPeers, number}},
+             .estimate = sum.lost / steps}};
 }
 
 bool canJudgeLinks(const Job& job)

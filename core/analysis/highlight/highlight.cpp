@@ -152,8 +152,11 @@ HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const
     auto found = mapRanks(ranks, scope, withoutReading(execution), [&](const ScopedRank& scoped) {
         const Rank& rank = scoped.rank();
         Matches matches = find(scoped);
-        RankHighlight own{
-            .rank = scoped.entry().data, .matches = std::move(matches.slices), .path = std::move(matches.path)};
+        RankHighlight own{.rank = scoped.entry().data,
+                          .matches = std::move(matches.slices),
+                          .path = std::move(matches.path),
+                          .isPathOfJob = matches.isPathOfJob,
+                          .litTime = Intervals(std::move(matches.litTime))};
         for (StepId step = 0; step < own.rank->steps.size(); ++step)
             own.stepNumbers.push_back(scoped.place().stepNumber(step));
         if (own.matches.empty())
@@ -174,10 +177,15 @@ HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const
         TimeRange extent = TimeRange::nothing();
         for (const SliceId slice : own.matches)
             extent = extent.united(own.rank->range(slice));
+        if (const std::vector<TimeRange>& lit = own.litTime.ranges(); !lit.empty())
+            extent = extent.clipped({lit.front().start, lit.back().end});
+        for (const PathLeg& leg : own.isPathOfJob ? std::span(own.path) : std::span<PathLeg>())
+            highlight->jobPath.push_back({number, leg.slice, job.findRank(number)->toJob(leg.range)});
         if (extent.isValid())
             highlight->extent = highlight->extent.united(job.findRank(number)->toJob(extent));
         highlight->ranks.emplace(number, std::move(own));
     }
+    std::ranges::stable_sort(highlight->jobPath, {}, [](const JobPathLeg& leg) { return leg.range.end; });
     return highlight;
 }
 

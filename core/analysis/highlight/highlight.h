@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/intervals.h"
 #include "core/layout/lane_layout.h"
 #include "core/model/scope.h"
 
@@ -19,7 +20,9 @@ struct PathLeg {
 
 struct Matches {
     std::vector<SliceId> slices;
-    std::vector<PathLeg> path; // in time order; with one, nothing but the slices themselves is lit
+    std::vector<PathLeg> path;      // in time order; with one, nothing but the slices themselves is lit
+    bool isPathOfJob = false;       // its legs join those of the other ranks
+    std::vector<TimeRange> litTime; // if there is any, the slices are lit only within it
 
     Matches(std::vector<SliceId> found = {}, std::vector<PathLeg> legs = {})
         : slices(std::move(found)), path(std::move(legs))
@@ -47,7 +50,7 @@ std::vector<SliceId> slicesOfTypes(const ScopedRank& scoped,
 struct HighlightQuery {
     std::string label;  // for the user
     QueryRecipe recipe; // equal recipes ask for the same slices
-    std::function<std::vector<SliceId>(const ScopedRank&)> find;
+    std::function<Matches(const ScopedRank&)> find;
     // In place of `find`, where the answer for one rank depends on the others.
     std::function<std::function<Matches(const ScopedRank&)>(const Job&, const Scope&, const Execution&)> prepare;
 };
@@ -65,9 +68,17 @@ struct RankHighlight {
     Lane matchLane;
     std::vector<std::int64_t> stepNumbers; // by StepId, as the job has them
     std::vector<PathLeg> path;
+    bool isPathOfJob = false;
+    Intervals litTime; // on the rank's clock; empty where the slices are lit whole
 
     bool isLit(SliceId slice) const { return !flags.empty() && (flags[slice] & Lit) != 0; }
     bool isLitOrRelated(SliceId slice) const { return !flags.empty() && flags[slice] != 0; }
+};
+
+struct JobPathLeg {
+    int rank = 0;
+    SliceId slice = noSlice;
+    TimeRange range; // in job time
 };
 
 // A query's answer for one job and scope.
@@ -77,6 +88,7 @@ struct Highlight {
     std::int64_t count = 0;
     TimeRange extent = TimeRange::nothing(); // of the matches, in job time
     std::int64_t unsearchedRanks = 0;        // in scope, but with no slices in memory
+    std::vector<JobPathLeg> jobPath;         // by time
 
     // Null also if the highlight was made for other data under this number, as happens in mid-load.
     const RankHighlight* of(int number, const Rank& rank) const;

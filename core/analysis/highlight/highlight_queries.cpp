@@ -8,7 +8,7 @@
 namespace traceloom {
 namespace {
 
-std::vector<SliceId> workDuring(const ScopedRank& scoped, ClassCondition condition, ClassSet among)
+Matches workDuring(const ScopedRank& scoped, ClassCondition condition, ClassSet among)
 {
     const Rank& rank = scoped.rank();
     std::vector<TimeRange> stretches;
@@ -30,7 +30,9 @@ std::vector<SliceId> workDuring(const ScopedRank& scoped, ClassCondition conditi
             (bitOf(rank.typeOf(slice).workClass) & among) != 0)
             found.push_back(slice);
     });
-    return found;
+    Matches matches(std::move(found));
+    matches.litTime = std::move(stretches);
+    return matches;
 }
 
 std::vector<SliceId> slicesMatching(const ScopedRank& scoped, const TextSearch& search)

@@ -1,4 +1,6 @@
 #include "core/analysis/findings/finding.h"
+#include "core/analysis/findings/suspect.h"
+#include "core/analysis/findings/verdict.h"
 #include "core/analysis/kernels/kernel_breakdown.h"
 #include "core/analysis/registry.h"
 #include "core/analysis/time/overlap_breakdown.h"
@@ -89,19 +91,59 @@ Bars topKernelBars(std::span<const KernelRow> rows)
     return chart;
 }
 
+Swatch swatchOfLoss(const Finding& finding)
+{
+    static const std::map<std::string_view, Swatch> swatches{{"imbalance", Swatch::Waiting},
+                                                             {"bubbles", Swatch::Counter},
+                                                             {"pause", Swatch::Annotation},
+                                                             {"data_loader", Swatch::Python},
+                                                             {"slow_call", Swatch::ApiCall},
+                                                             {"exposed_copies", Swatch::Memory},
+                                                             {"exposed_communication", Swatch::Communication},
+                                                             {"slow_group", Swatch::CommunicationAndMemory},
+                                                             {"unrecorded_work", Swatch::OtherWork},
+                                                             {"unexplained", Swatch::OtherHost}};
+    const auto found = swatches.find(finding.kind);
+    return finding.rank ? Swatch::Slower : found != swatches.end() ? found->second : Swatch::Operator;
+}
+
+// Useful work, and each loss as far as those before it leave it.
+Bars stepBar(const JobVerdict& verdict, const Job& job)
+{
+    Bars chart{.title = (job.steps.empty() ? "The trace takes " : "A step takes ") + formatDuration(verdict.step),
+               .bars = {{}},
+               .style = BarStyle::Strip};
+    const auto add = [&](std::string name, Swatch swatch, double time, RowFilter filter = {}) {
+        if (time < verdict.step / 1000)
+            return;
+        chart.series.push_back(
+            {std::move(name), swatch, std::move(filter), formatFixed(100 * time / verdict.step, 0) + " %"});
+        chart.bars.front().values.push_back(time);
+    };
+    add("Useful work", Swatch::Computation, verdict.usefulWork);
+    for (const Finding& finding : verdict.findings)
+        add(wordsOfCode(finding.kind) + (finding.rank ? ", rank " + std::to_string(*finding.rank) : ""),
+            swatchOfLoss(finding), finding.loss, filterOf(finding));
+    add("Waiting for profilers", Swatch::ComputationAndCommunication, verdict.startWait);
+    add("Other", Swatch::Idle, verdict.step - chart.bars.front().sum());
+    return chart;
+}
+
 Statements verdictOf(const Answer& answer, const Job& job)
 {
     Statements findings = statementsOf(answer.rows.as<Finding>());
     const auto isVerdict = [](const Statement& line) {
         return line.isAlarming || line.filter->text("kind") == "undecided" || line.filter->text("kind") == "imbalance";
     };
-    if (job.collectives && job.ranks.size() > 1 && std::ranges::none_of(findings.lines, isVerdict))
+    if (!job.collectives && job.runs.empty())
+        return {{}, {{.text = "Findings come once the job has loaded."}}};
+    if (job.ranks.size() > 1 && std::ranges::none_of(findings.lines, isVerdict))
         findings.lines.push_back(
             {.text = "No rank in scope stands out from its peers." + (canJudgeLinks(job) ? "" : " " + linksNotJudged)});
     if (findings.lines.empty())
         findings.lines.push_back({.text = withAdvice(answer.analysis->whenEmpty, job)});
     for (const Diagnostic& note : answer.table.notes) {
-        if (note.code == "files-to-fetch")
+        if (note.code == "files-to-fetch" || note.code == "not-replayed" || note.code == "replay-untrusted")
             findings.lines.push_back({.text = printable(note.message)});
     }
     return findings;
@@ -117,9 +159,15 @@ void summaryCharts(Answer& summary, const AnalysisContext& context)
     const auto addChartsOf = [&](const char* name) {
         std::ranges::move(answerOf(*findView(name), unlit).charts, std::back_inserter(page));
     };
+    const auto verdict = verdictOn(job, context.scope, context.execution);
+    Facts facts = jobFacts(job);
+    if (verdict->step > 0 && verdict->hasExamined) {
+        page.push_back({stepBar(*verdict, job), findView("findings")});
+        facts.lines.emplace_back("Replay", formatPercent(100 * std::abs(verdict->error)) + " off the recording");
+    }
     if (!job.ranks.empty())
         page.push_back({verdictOf(answerOf(*findView("findings"), unlit), job), findView("findings")});
-    page.push_back({jobFacts(job)});
+    page.push_back({std::move(facts)});
     addChartsOf("step_times");
     const std::vector<Answer> work = answersOf(std::array{findView("overlap"), findView("kernels")}, unlit);
     if (const Answer& overlap = work.front(); overlap.rows.size() > 0) {
@@ -138,7 +186,8 @@ void summaryCharts(Answer& summary, const AnalysisContext& context)
 Analysis summaryAnalysis()
 {
     Analysis analysis{
-        {"summary", "Summary", "The findings, the job, its step times, its breakdown and its top kernels."},
+        {"summary", "Summary",
+         "What a step is spent on, the findings, the job, its step times, its breakdown and its top kernels."},
         {Topic::Summary, "Summary"}};
     analysis.charts = summaryCharts;
     return analysis;

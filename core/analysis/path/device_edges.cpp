@@ -136,6 +136,25 @@ private:
         }
     }
 
+    // A graph's branches run on several streams, and nothing records where they fork and join. So each of its kernels
+    // follows the one that ended last before it.
+    SliceId predecessorInGraph(SliceId work)
+    {
+        constexpr std::size_t mostBranches = 16;
+        if (!m_rank.typeOf(m_rank.launch[work]).has(Trait::GraphLaunch))
+            return noSlice;
+        std::vector<SliceId>& earlier = m_workOfGraphs[m_rank.launch[work]];
+        SliceId last = noSlice;
+        for (const SliceId other : earlier) {
+            if (m_rank.end(other) <= m_rank.start[work] && (last == noSlice || m_rank.end(other) > m_rank.end(last)))
+                last = other;
+        }
+        earlier.push_back(work);
+        if (earlier.size() > mostBranches)
+            earlier.erase(std::ranges::min_element(earlier, {}, [&](SliceId other) { return m_rank.end(other); }));
+        return last != noSlice && m_streams.of(last) != m_streams.of(work) ? last : noSlice;
+    }
+
     void visitWork(SliceId work)
     {
         const SliceId launch = m_rank.launch[work];
@@ -148,8 +167,10 @@ private:
         const bool communicates = m_rank.typeOf(work).workClass == WorkClass::Communication;
         m_graph.addEdge({work}, {work, true}, communicates ? Bucket::GpuCommunication : Bucket::GpuCompute, work);
         waitFor(source, {work});
-        if (endsBefore(previous, m_rank.start[launch]) && endsBefore(source, m_rank.start[launch]) &&
-            m_queues[m_streams.of(work)].isAlone(work))
+        if (const SliceId before = predecessorInGraph(work); before != noSlice)
+            m_graph.addEdge({before, true}, {work}, Bucket::KernelGap, work);
+        else if (endsBefore(previous, m_rank.start[launch]) && endsBefore(source, m_rank.start[launch]) &&
+                 m_queues[m_streams.of(work)].isAlone(work))
             m_graph.addEdge({launch}, {work}, Bucket::LaunchOverhead, work);
         else if (previous != noSlice && m_rank.start[work] - m_rank.end(previous) < m_longestGap &&
                  endsBefore(source, m_rank.end(previous)))
@@ -163,6 +184,7 @@ private:
     std::vector<StreamQueue> m_queues;
     std::vector<SliceId> m_lastWork;
     std::unordered_map<SliceId, SliceId> m_awaited;
+    std::unordered_map<SliceId, std::vector<SliceId>> m_workOfGraphs; // by launch: that which ended last
 };
 
 } // namespace

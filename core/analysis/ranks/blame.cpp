@@ -1,5 +1,6 @@
 #include "core/analysis/ranks/blame.h"
 
+#include "core/analysis/findings/verdict.h"
 #include "core/base/statistics.h"
 
 #include <map>
@@ -63,6 +64,45 @@ void formLoosePeerSets(const Job& job, Blame& blame)
     });
 }
 
+// A library picks another kernel for larger inputs, as for a busy expert. So a step that is like no other takes the
+// signature that is commonest in its stage, if it has about as many kernels.
+class UsualSignatures {
+public:
+    UsualSignatures(const Job& job, const Blame& blame) : m_job(job), m_stages(blame.stages)
+    {
+        for (std::size_t rank = 0; rank < blame.steps.size(); ++rank) {
+            for (const RankStep& own : blame.steps[rank]) {
+                const std::size_t count = ++m_counts[{own.step->number, own.step->signature}];
+                auto& [most, step] = m_commonest[{own.step->number, m_stages[rank]}];
+                if (count > most)
+                    std::tie(most, step) = std::pair(count, own.step);
+            }
+        }
+    }
+
+    std::uint64_t of(std::size_t rank, const StepDigest& step) const
+    {
+        const auto [count, usual] = m_commonest.at({step.number, m_stages[rank]});
+        const bool isOdd = m_counts.at({step.number, step.signature}) == 1 && count > 1 &&
+                           (m_stages[rank] || !sendsMessages(m_job.ranks[rank]));
+        return isOdd && std::abs(step.kernelCount - usual->kernelCount) * 20 <= usual->kernelCount ? usual->signature
+                                                                                                   : step.signature;
+    }
+
+private:
+    static bool sendsMessages(const JobRank& rank)
+    {
+        return std::ranges::any_of(rank.digest->calls.calls,
+                                   [](const Call& call) { return call.kind != CallKind::Collective; });
+    }
+
+    const Job& m_job;
+    std::vector<std::optional<int>> m_stages;
+    std::map<std::pair<std::optional<std::int64_t>, std::uint64_t>, std::size_t> m_counts;
+    std::map<std::pair<std::optional<std::int64_t>, std::optional<int>>, std::pair<std::size_t, const StepDigest*>>
+        m_commonest;
+};
+
 bool mostLackPeers(const Blame& blame)
 {
     const auto lacksPeers = [](const std::vector<RankStep>& steps) {
@@ -124,20 +164,22 @@ Blame blameOf(const Job& job, const Scope& scope)
     }
     if (!job.collectives)
         return blame;
+    const UsualSignatures signatures(job, blame);
     // Stages with the same kernels still differ in what their hosts do, such as loading the data.
     formPeerSets(blame, [&](std::size_t rank, const StepDigest& step) {
         // Without kernels, nothing shows that two stages do the same.
         const int stage = blame.stages[rank].value_or(-1);
         const bool hasKernels = step.kernelCount > 0 && job.ranks[rank].data->info.idling == Idling::IsOwn;
-        return std::optional(step.signature + std::uint64_t(!hasKernels ? stage + 1 : stage == 0 ? 1 : 0));
+        return std::optional(signatures.of(rank, step) + std::uint64_t(!hasKernels ? stage + 1 : stage == 0 ? 1 : 0));
     });
     if (mostLackPeers(blame))
         formLoosePeerSets(job, blame);
     return blame;
 }
 
-PeerChoice choosePeers(const Job& job, const Scope& scope, std::optional<int> number)
+PeerChoice choosePeers(const Job& job, const Scope& scope, std::optional<int> number, const Execution& execution)
 {
+    number = number ? number : firstCulpritOf(job, scope, execution);
     const Blame blame = blameOf(job, scope);
     const auto excessOf = [&](const JobRank* rank) { return blame.meanExcess(std::size_t(rank - job.ranks.data())); };
     const std::vector<const JobRank*> ranks = ranksIn(scope, job);

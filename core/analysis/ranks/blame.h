@@ -42,7 +42,7 @@ struct PeerChoice {
     std::vector<const JobRank*> peers;
 };
 
-// Without a number, the rank in scope with the most excess.
-PeerChoice choosePeers(const Job& job, const Scope& scope, std::optional<int> number);
+// Without a number, the first culprit, or else the rank in scope with the most excess.
+PeerChoice choosePeers(const Job& job, const Scope& scope, std::optional<int> number, const Execution& execution = {});
 
 } // namespace traceloom

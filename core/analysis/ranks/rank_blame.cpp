@@ -1,4 +1,5 @@
 #include "core/analysis/engine/declare.h"
+#include "core/analysis/findings/verdict.h"
 #include "core/analysis/ranks/collective_charts.h"
 
 namespace traceloom {
@@ -35,6 +36,7 @@ std::vector<BlameRow> blameRows(AnalysisContext& context)
         }
     }
 
+    noteCulprits(context);
     const Blame blame = blameOf(job, context.scope);
     std::vector<BlameRow> rows;
     for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) {

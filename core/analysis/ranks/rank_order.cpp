@@ -1,5 +1,6 @@
 #include "core/analysis/ranks/rank_order.h"
 
+#include "core/analysis/findings/verdict.h"
 #include "core/analysis/ranks/collective_charts.h"
 #include "core/base/text.h"
 
@@ -67,6 +68,12 @@ void placeByTimes(const Job& job, const Scope& scope, bool isByBlame, std::vecto
         ranks[rank].note = time        ? numberText(*time, isByBlame ? Unit::TimeChange : Unit::Time)
                            : isByBlame ? "no peers"
                                        : "";
+    }
+    const std::vector<Finding> culprits = isByBlame ? verdictOn(job, scope)->culprits() : std::vector<Finding>();
+    for (std::size_t place = culprits.size(); place-- > 0;) {
+        SortedRank& rank = *std::ranges::find(ranks, culprits[place].rank, &SortedRank::number);
+        rank.value = -double(maxTime) * double(1 + culprits.size() - place);
+        rank.note = toLower(wordsOfCode(culprits[place].kind));
     }
 }
 

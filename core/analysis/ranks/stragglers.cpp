@@ -2,6 +2,7 @@
 
 #include "core/analysis/engine/declare.h"
 #include "core/analysis/engine/duration_stats.h"
+#include "core/analysis/findings/verdict.h"
 #include "core/model/meaning.h"
 
 #include <set>
@@ -93,6 +94,7 @@ std::vector<VoteRow> countVotes(const Parts<Ballot>& parts, AnalysisContext& con
         return {};
     const auto chosen =
         std::ranges::max_element(all, {}, [](const auto& entry) { return meanDeviationOf(entry.second); });
+    noteCulprits(context);
     std::map<int, std::int64_t> votes;
     for (const auto& [step, round] : chosen->second) {
         std::vector<std::pair<int, TimeRange>> latestFirst(round.begin(), round.end());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/memo.h"
 #include "core/model/job.h"
 #include "core/structure/steps/rank_digest.h"
 
@@ -75,6 +76,7 @@ struct Collectives {
     std::map<std::pair<std::size_t, StepId>, Nanos>
         startWaits; // for profilers that started later, by position and step
     bool areClocksAligned = true;
+    Memo graph; // for replays; whatever changes that makes new Collectives too
 
     std::span<const CallRef> membersOf(const Collective& collective) const
     {

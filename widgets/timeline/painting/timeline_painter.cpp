@@ -17,6 +17,26 @@ QRgb backgroundOf(const TimelineRow& row, const Theme& theme)
     return (row.kind == TimelineRow::Kind::Rank && row.isOpen ? theme.chrome : theme.surface).rgb();
 }
 
+// Takes back the pixels in which none of that time lies.
+void dimOutside(const Intervals& litTime, const Viewport& viewport, std::span<const QRgb> dimmed,
+                std::span<QRgb> pixels)
+{
+    const std::vector<TimeRange>& ranges = litTime.ranges();
+    const auto width = double(pixels.size());
+    const auto pixelAt = [&](Nanos time) { return std::clamp(viewport.shareOf(time) * width, 0.0, width); };
+    auto range = ranges.begin();
+    for (std::size_t from = 0; from < pixels.size(); ++range) {
+        range =
+            std::partition_point(range, ranges.end(), [&](TimeRange own) { return pixelAt(own.end) <= double(from); });
+        const std::size_t until = range != ranges.end() ? std::size_t(pixelAt(range->start)) : pixels.size();
+        if (until > from)
+            std::ranges::copy(dimmed.subspan(from, until - from), pixels.begin() + std::ptrdiff_t(from));
+        if (range == ranges.end())
+            return;
+        from = std::size_t(std::ceil(pixelAt(range->end)));
+    }
+}
+
 void paintChevron(QPainter& painter, QPointF middle, bool isOpen, const QColor& color)
 {
     const std::array<QPointF, 3> closed{middle + QPointF(-2, -4), middle + QPointF(3, 0), middle + QPointF(-2, 4)};
@@ -151,10 +171,15 @@ void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, 
                           highlight != nullptr ? m_theme.dimmed(waiting) : waiting};
         base = m_raster.draw(rank, lanes[lane], local, ink, m_scale, m_scanline);
         lit.clear();
-        if (lane < litLanes.size())
+        if (lane < litLanes.size()) {
+            const bool isPartial = !own->litTime.ranges().empty();
+            const std::vector<QRgb> dimmed = isPartial ? m_scanline : std::vector<QRgb>();
             lit =
                 m_raster.draw(rank, litLanes[lane], local,
                               {colors.usual, background, faintestLitShade, row.arrivals, waiting}, m_scale, m_scanline);
+            if (isPartial)
+                dimOutside(own->litTime, local, dimmed, m_scanline);
+        }
         const int top = placed.top + row.laneTop(lane);
         paintScanline(target, std::max(top, placed.visibleTop), std::min(top + row.laneHeight(), placed.visibleBottom));
         if (row.laneHeight() < 12 || !placed.showsWhole(top, row.laneHeight()))

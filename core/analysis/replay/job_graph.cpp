@@ -1,0 +1,238 @@
+#include "core/analysis/replay/job_graph.h"
+
+#include "core/analysis/ranks/blame.h"
+#include "core/analysis/ranks/like_transfers.h"
+#include "core/analysis/replay/graph_links.h"
+#include "core/analysis/replay/host_activity.h"
+
+#include <unordered_set>
+#include <utility>
+
+namespace traceloom {
+namespace {
+
+// Steps that follow each other in one capture are replayed as one. Each such stretch starts at its recorded time.
+class Stretches {
+public:
+    explicit Stretches(const JobRank& rank)
+    {
+        const std::vector<StepDigest>& steps = rank.digest->steps;
+        for (StepId step = 0; step < steps.size(); ++step) {
+            const bool isFresh =
+                step > 0 && (rank.data->stepMarks.areSamples || steps[step].capture != steps[step - 1].capture);
+            if (isFresh)
+                m_starts.push_back(rank.data->steps[step].marked.start);
+            m_ofSteps.push_back(m_starts.size());
+        }
+        std::ranges::sort(m_starts);
+    }
+
+    std::size_t of(const RankTask& task) const
+    {
+        return task.step < m_ofSteps.size()
+                   ? m_ofSteps[task.step]
+                   : std::size_t(std::ranges::lower_bound(m_starts, task.range.start) - m_starts.begin());
+    }
+
+private:
+    std::vector<Nanos> m_starts;
+    std::vector<std::size_t> m_ofSteps;
+};
+
+class GraphJoiner {
+public:
+    GraphJoiner(const Job& job, JobGraph& graph) : m_job(job), m_graph(graph) {}
+
+    void join(std::vector<RankReplay> ranks, const std::stop_token& stop)
+    {
+        m_graph.origin = m_job.extent.start;
+        std::size_t taskCount = m_job.collectives->list.size();
+        std::size_t edgeCount = 2 * m_job.collectives->members.size();
+        std::size_t partCount = 0;
+        for (const RankReplay& rank : ranks) {
+            taskCount += rank.graph.tasks.size();
+            edgeCount += rank.graph.edges.size();
+            partCount += rank.graph.parts.size();
+            for (const CallSite& site : rank.graph.sites) {
+                if (site.isOvertaken)
+                    m_overlappedSites.insert(site.hash);
+            }
+        }
+        m_graph.tasks.reserve(taskCount);
+        m_graph.parts.reserve(partCount);
+        m_edges.reserve(edgeCount);
+        for (std::uint32_t position = 0; position < ranks.size(); ++position) {
+            throwIfStopped(stop);
+            addRank(position, std::exchange(ranks[position].graph, {}));
+            m_graph.evidence.push_back(std::move(ranks[position].evidence));
+        }
+        m_graph.firstTasks.push_back(TaskId(m_graph.tasks.size()));
+        addMeetings(m_job, m_graph, m_edges);
+        addUnrecordedMessages(m_job, m_graph, m_edges);
+        throwIfStopped(stop);
+        settleEdges(m_job, m_graph, m_edges);
+        m_graph.transferKinds = likeTransfersOf(m_job);
+        findPeers();
+    }
+
+private:
+    void addParts(const RankGraph& own)
+    {
+        std::vector<StringId> names;
+        names.reserve(own.names.size());
+        for (const std::string& name : own.names)
+            names.push_back(m_graph.names.intern(name));
+        std::vector<std::uint32_t> kinds;
+        for (const PieceKind& kind : own.kinds) {
+            const auto [entry, isNew] =
+                m_kinds.try_emplace({names[kind.name], kind.shape, kind.computes}, std::uint32_t(m_graph.kinds.size()));
+            if (isNew)
+                m_graph.kinds.push_back({names[kind.name], kind.shape, kind.computes});
+            kinds.push_back(entry->second);
+        }
+        for (const TaskPart& part : own.parts)
+            m_graph.parts.push_back({kinds[part.kind], part.count, part.time});
+    }
+
+    void addRank(std::uint32_t position, const RankGraph& own)
+    {
+        const JobRank& rank = m_job.ranks[position];
+        const auto first = TaskId(m_graph.tasks.size());
+        const auto firstStep = std::uint32_t(m_graph.steps.size());
+        const bool worksOnHost = hasWorkOnHost(*rank.data);
+        const bool callsOnHost = rank.digest->calls.areOnHost && !worksOnHost;
+        m_graph.firstTasks.push_back(first);
+        m_graph.hasSampledSteps |= rank.data->stepMarks.areSamples;
+        for (StepId step = 0; step < rank.digest->steps.size(); ++step)
+            m_graph.steps.push_back({position, step, rank.digest->steps[step].number});
+        std::vector<StringId> places;
+        places.reserve(own.sites.size());
+        for (const CallSite& site : own.sites)
+            places.push_back(m_graph.names.intern(site.where));
+        auto firstPart = std::uint32_t(m_graph.parts.size());
+        addParts(own);
+        for (const RankTask& task : own.tasks) {
+            const bool isCall = task.kind >= TaskKind::Arrival;
+            // Where a clock drifts, job time runs a little slower or faster than the rank's.
+            const double pace = 1 - rank.drift;
+            m_graph.tasks.push_back(
+                {.start = timeOf(rank, task.range.start),
+                 .end = timeOf(rank, task.range.end),
+                 .computation = pace * double(task.computation),
+                 .rest = pace * double(task.rest),
+                 .gaps = pace * double(task.gaps),
+                 .rank = position,
+                 .step = task.step < rank.digest->steps.size() ? firstStep + task.step : noPlace,
+                 .pieces = task.pieces,
+                 .firstPart = std::exchange(firstPart, firstPart + task.partCount),
+                 .slice = task.slice,
+                 .where = task.kind == TaskKind::Transfer ? places[task.site] : 0,
+                 .kind = task.kind,
+                 .isOnHost = worksOnHost || task.kind == TaskKind::Host || (isCall && callsOnHost),
+                 .endsStep = task.kind == TaskKind::Host ? !rank.data->hasWork() : !(isCall && callsOnHost)});
+        }
+        const Stretches stretches(rank);
+        for (const RankEdge& edge : own.edges) {
+            const RankTask& from = own.tasks[edge.from];
+            const bool isChosen =
+                edge.kind < EdgeKind::IfBlocking ||
+                m_overlappedSites.contains(own.sites[from.site].hash) == (edge.kind == EdgeKind::IfOverlapped);
+            if (isChosen && stretches.of(from) == stretches.of(own.tasks[edge.to]))
+                m_edges.push_back({first + edge.from, first + edge.to, edge.kind});
+        }
+        fillSteps(rank, first, firstStep);
+    }
+
+    double timeOf(const JobRank& rank, Nanos own) const
+    {
+        return double(wrappedDifference(rank.toJob(own), m_graph.origin));
+    }
+
+    void fillSteps(const JobRank& rank, TaskId firstTask, std::uint32_t firstStep)
+    {
+        std::vector<bool> hasEnd(rank.digest->steps.size());
+        for (TaskId id = firstTask; id < m_graph.tasks.size(); ++id) {
+            const JobTask& task = m_graph.tasks[id];
+            if (task.step == noPlace)
+                continue;
+            GraphStep& step = m_graph.steps[task.step];
+            if (step.first == noTask || task.start < m_graph.tasks[step.first].start)
+                step.first = id;
+            if (task.kind <= TaskKind::Work)
+                (task.kind == TaskKind::Host ? step.hostTasks : step.workTasks).push_back(id);
+            hasEnd[step.step] = hasEnd[step.step] || task.endsStep;
+        }
+        const std::vector<StepDigest>& digests = rank.digest->steps;
+        for (StepId id = 0; id < digests.size(); ++id) {
+            GraphStep& step = m_graph.steps[firstStep + id];
+            if (!hasEnd[id] || digests[id].window.length() == 0) {
+                step.first = noTask;
+                continue;
+            }
+            step.lead = m_graph.tasks[step.first].start - timeOf(rank, digests[id].window.start);
+            if (id > 0 && m_graph.steps[firstStep + id - 1].first != noTask &&
+                digests[id].window.start == digests[id - 1].window.end)
+                step.previous = firstStep + id - 1;
+        }
+    }
+
+    void findPeers()
+    {
+        std::vector<std::uint32_t> firstSteps(m_job.ranks.size());
+        for (auto step = std::uint32_t(m_graph.steps.size()); step-- > 0;)
+            firstSteps[m_graph.steps[step].rank] = step;
+        for (const PeerSet& peers : blameOf(m_job, {}).peerSets) {
+            std::vector<std::uint32_t>& steps = m_graph.peerSets.emplace_back();
+            for (const RankStep& member : peers.members) {
+                const std::uint32_t step = firstSteps[std::size_t(member.rank - m_job.ranks.data())] +
+                                           std::uint32_t(member.step - member.rank->digest->steps.data());
+                if (m_graph.steps[step].first == noTask)
+                    continue;
+                m_graph.steps[step].peerSet = std::uint32_t(m_graph.peerSets.size() - 1);
+                steps.push_back(step);
+            }
+        }
+    }
+
+    const Job& m_job;
+    JobGraph& m_graph;
+    std::vector<RankEdge> m_edges;
+    std::unordered_set<std::uint64_t> m_overlappedSites;
+    std::map<std::tuple<StringId, std::uint32_t, bool>, std::uint32_t> m_kinds;
+};
+
+} // namespace
+
+JobGraphPtr jobGraphOf(const Job& job, const Execution& execution)
+{
+    if (!job.collectives || !job.hasTimeAxis())
+        return nullptr;
+    if (JobGraphPtr known = job.collectives->graph.get<JobGraph>())
+        return known;
+    std::vector<RankReplay> ranks(job.ranks.size());
+    std::atomic<std::int64_t> lacking = 0;
+    announceReading(ranksIn({}, job), execution);
+    parallelFor(ranks.size(), execution, [&](std::size_t position) {
+        const auto take = [&](const ScopedRank& scoped) { ranks[position] = replayPartial(scoped); };
+        lacking += tryOnRank(job.ranks[position], {}, execution, take) ? 0 : 1;
+    });
+    auto graph = std::make_shared<JobGraph>();
+    graph->lackingRanks = lacking;
+    GraphJoiner(job, *graph).join(std::move(ranks), execution.stop);
+    if (lacking == 0)
+        job.collectives->graph.set(graph);
+    return graph;
+}
+
+JobGraphPtr jobGraphAtHand(const Job& job, const Execution& execution)
+{
+    const auto isAtHand = [](const JobRank& rank) {
+        return rank.hasDetail() || rank.summary->answers.contains(replayPartial.key);
+    };
+    if (!std::ranges::all_of(job.ranks, isAtHand))
+        return nullptr;
+    const JobGraphPtr graph = jobGraphOf(job, withoutReading(execution));
+    return graph && graph->lackingRanks == 0 ? graph : nullptr;
+}
+
+} // namespace traceloom

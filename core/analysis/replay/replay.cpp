@@ -1,0 +1,248 @@
+#include "core/analysis/replay/replay.h"
+
+#include "core/analysis/ranks/blame.h"
+#include "core/base/format.h"
+
+namespace traceloom {
+namespace {
+
+constexpr double largestTrustedError = 0.05;
+constexpr double largestTrustedShare = 0.05; // of a step, for what the replay cannot see into
+constexpr double longestUsualDelay = 50'000;
+constexpr double longestLaunchDelay = 1'000'000;
+
+// The edge that makes the task wait longest; null if it starts at its recorded time.
+const JobEdge* bindingEdgeOf(const JobGraph& graph, const std::vector<double>& ends, TaskId task)
+{
+    const JobEdge* binding = nullptr;
+    for (const JobEdge& edge : graph.edgesInto(task)) {
+        if (edge.from != noTask &&
+            (binding == nullptr || ends[edge.from] + edge.delay > ends[binding->from] + binding->delay))
+            binding = &edge;
+    }
+    return binding;
+}
+
+BoundBy restOf(const JobTask& task)
+{
+    return task.kind == TaskKind::Transfer ? BoundBy::Transfer
+           : task.kind == TaskKind::Host   ? BoundBy::Host
+                                           : BoundBy::Copy;
+}
+
+class PathWalker {
+public:
+    PathWalker(const Job& job, const JobGraph& graph, const Replay& replay)
+        : m_job(job), m_graph(graph), m_replay(replay)
+    {
+    }
+
+    // startOn(rank) says where the step begins.
+    template <class StartOn>
+    std::vector<PathTask> walkBackFrom(TaskId id, StartOn startOn) const
+    {
+        std::vector<PathTask> path;
+        for (double now = m_replay.ends[id]; id != noTask;) {
+            const JobTask& task = m_graph.tasks[id];
+            const double limit = startOn(task.rank);
+            if (now <= limit)
+                break;
+            PathTask& own = path.emplace_back(PathTask{id});
+            const auto add = [&](BoundBy bound, double time) { own.times[std::size_t(bound)] += time; };
+            const double start = std::clamp(m_replay.startOf(m_graph, id), limit, now);
+            const double share = start < now ? (now - start) / m_replay.times.of(m_graph, id) : 0;
+            const bool launches = m_job.ranks[task.rank].data->hasDeviceWork() &&
+                                  m_job.ranks[task.rank].data->info.idling == Idling::IsOwn;
+            add(BoundBy::Computation, share * m_replay.times.computation[id]);
+            add(restOf(task), share * m_replay.times.rest[id]);
+            add(launches ? BoundBy::Launch : BoundBy::Unexplained, share * task.gaps);
+            const JobEdge* edge = bindingEdgeOf(m_graph, m_replay.ends, id);
+            now = std::clamp(edge != nullptr ? m_replay.ends[edge->from] : limit, limit, start);
+            const bool isUsual =
+                launches && edge != nullptr &&
+                edge->delay <= (edge->kind == EdgeKind::Launch ? longestLaunchDelay : longestUsualDelay);
+            add(isUsual ? BoundBy::Launch : BoundBy::Unexplained, start - now);
+            id = edge != nullptr ? edge->from : noTask;
+        }
+        return path;
+    }
+
+private:
+    const Job& m_job;
+    const JobGraph& m_graph;
+    const Replay& m_replay;
+};
+
+} // namespace
+
+Replayer::Replayer(const Job& job, JobGraphPtr graph, const Scope& scope, Execution execution)
+    : m_job(job), m_graph(std::move(graph)), m_execution(std::move(execution)), m_recorded{TaskTimes(*m_graph)},
+      m_unchanged(run(m_recorded.times))
+{
+    for (std::uint32_t id = 0; id < m_graph->steps.size(); ++id) {
+        const GraphStep& step = m_graph->steps[id];
+        const JobRank& rank = job.ranks[step.rank];
+        if (step.first != noTask && scope.hasRank(rank.number) && isInScope(rank, rank.digest->steps[step.step], scope))
+            m_steps.push_back(id);
+    }
+    m_recorded.ends.reserve(m_graph->tasks.size());
+    for (const JobTask& task : m_graph->tasks)
+        m_recorded.ends.push_back(task.end);
+    measureSteps(m_recorded, true);
+}
+
+TaskTimes Replayer::changed(TaskTimes times, const ReplayChanges& changes, ReplayChanges* idle) const
+{
+    ReplayChanges unused = applyChanges(m_job, *m_graph, changes, times, m_execution);
+    if (idle != nullptr)
+        *idle = std::move(unused);
+    return times;
+}
+
+Replay Replayer::run(TaskTimes times) const
+{
+    throwIfStopped(m_execution.stop);
+    const JobGraph& graph = *m_graph;
+    Replay replay{std::move(times), std::vector<double>(graph.tasks.size())};
+    for (const TaskId task : graph.order) {
+        const JobEdge* edge = bindingEdgeOf(graph, replay.ends, task);
+        replay.ends[task] = (edge != nullptr ? replay.ends[edge->from] + edge->delay : graph.tasks[task].start) +
+                            replay.times.of(graph, task);
+    }
+    measureSteps(replay, false);
+    return replay;
+}
+
+void Replayer::measureSteps(Replay& replay, bool isRecording) const
+{
+    const JobGraph& graph = *m_graph;
+    replay.steps.resize(graph.steps.size());
+    for (TaskId id = 0; id < graph.firstTasks.back(); ++id) {
+        if (const JobTask& task = graph.tasks[id]; task.endsStep && task.step != noPlace) {
+            if (StepSpan& span = replay.steps[task.step]; span.last == noTask || replay.ends[id] >= span.end)
+                span = {0, replay.ends[id], id};
+        }
+    }
+    std::map<std::optional<std::int64_t>, StepSpan> samples;
+    for (std::size_t id = 0; id < graph.steps.size(); ++id) {
+        const GraphStep& step = graph.steps[id];
+        StepSpan& span = replay.steps[id];
+        if (step.first == noTask)
+            continue;
+        const double first = isRecording ? graph.tasks[step.first].start : replay.startOf(graph, step.first);
+        span.start = step.previous != noPlace ? replay.steps[step.previous].end : first - step.lead;
+        if (!graph.hasSampledSteps)
+            continue;
+        StepSpan& whole = samples.try_emplace(step.number, span).first->second;
+        whole = {std::min(whole.start, span.start), std::max(whole.end, span.end),
+                 span.end > whole.end ? span.last : whole.last};
+    }
+    // Other steps ran between samples, so each is measured alone, from its first start to its last end on any rank.
+    for (std::size_t id = 0; id < graph.steps.size() && graph.hasSampledSteps; ++id) {
+        if (graph.steps[id].first != noTask)
+            replay.steps[id] = samples[graph.steps[id].number];
+    }
+}
+
+double Replayer::stepTime(const Replay& replay) const
+{
+    double sum = 0;
+    for (const std::uint32_t step : m_steps)
+        sum += replay.steps[step].end - replay.steps[step].start;
+    return m_steps.empty() ? 0 : sum / double(m_steps.size());
+}
+
+double Replayer::savingOf(const ReplayChanges& changes) const
+{
+    return stepTime(m_unchanged) - stepTime(run(changed(m_unchanged.times, changes)));
+}
+
+std::vector<StepPath> Replayer::criticalPaths(const Replay& replay) const
+{
+    const JobGraph& graph = *m_graph;
+    std::map<std::optional<std::int64_t>, std::vector<std::uint32_t>> byNumber;
+    for (const std::uint32_t step : m_steps)
+        byNumber[graph.steps[step].number].push_back(step);
+    std::vector<StepPath> paths;
+    for (const auto& [number, steps] : byNumber) {
+        const std::uint32_t last =
+            std::ranges::max(steps, {}, [&](std::uint32_t step) { return replay.steps[step].end; });
+        // One path takes over from the other. The first begins where the step does on the rank that it leads back to.
+        std::optional<double> handOver;
+        for (const std::uint32_t step :
+             graph.steps[last].previous != noPlace ? std::span(steps) : std::span<const std::uint32_t>()) {
+            if (graph.steps[step].previous != noPlace)
+                handOver = std::max(handOver.value_or(replay.steps[step].start), replay.steps[step].start);
+        }
+        const auto startOn = [&, wanted = number](std::uint32_t rank) {
+            if (handOver)
+                return *handOver;
+            const auto own = std::ranges::equal_range(graph.steps, rank, {}, &GraphStep::rank);
+            const auto step = std::ranges::lower_bound(own, wanted, {}, &GraphStep::number);
+            const bool isThere = step != own.end() && step->number == wanted && step->first != noTask;
+            return replay.steps[isThere ? std::size_t(step - graph.steps.begin()) : last].start;
+        };
+        paths.push_back({number, PathWalker(m_job, graph, replay).walkBackFrom(replay.steps[last].last, startOn)});
+    }
+    return paths;
+}
+
+double Replayer::error() const
+{
+    const double recorded = stepTime(m_recorded);
+    return recorded > 0 ? stepTime(m_unchanged) / recorded - 1 : 0;
+}
+
+std::string Replayer::doubts() const
+{
+    const JobGraph& graph = *m_graph;
+    std::vector<bool> isMeasured(graph.steps.size());
+    double doubtful = 0;
+    for (const std::uint32_t id : m_steps) {
+        const GraphStep& step = graph.steps[id];
+        isMeasured[id] = true;
+        if (m_job.ranks[step.rank].digest->steps[step.step].isDoubtful)
+            doubtful += m_recorded.steps[id].end - m_recorded.steps[id].start;
+    }
+    double lone = 0;
+    std::int64_t loneCount = 0;
+    for (const TaskId id : graph.loneTransfers) {
+        if (const JobTask& task = graph.tasks[id]; task.step != noPlace && isMeasured[task.step]) {
+            lone += task.rest;
+            ++loneCount;
+        }
+    }
+    const double bar = largestTrustedShare * stepTime(m_recorded) * double(m_steps.size());
+    const std::int64_t seen = std::ssize(m_job.ranks) - graph.lackingRanks;
+    const std::int64_t all =
+        std::max<std::int64_t>(m_job.ranks.front().data->info.worldSize.value_or(0), std::ssize(m_job.ranks));
+    std::vector<std::string> reasons;
+    if (std::abs(error()) > largestTrustedError)
+        reasons.push_back("the unchanged replay is " + formatPercent(100 * std::abs(error())) + " off");
+    if (graph.brokenCircles > 0)
+        reasons.push_back("the calls wait for each other in " + counted(graph.brokenCircles, "circle") +
+                          ", which had to be broken");
+    if (seen < all)
+        reasons.push_back("only " + formatCount(seen) + " of " + formatCount(all) + " ranks could be replayed");
+    if (lone > bar)
+        reasons.push_back("the waiting in " + counted(loneCount, "call") + " with no counterpart counts as transfer");
+    if (doubtful > bar)
+        reasons.emplace_back("the record of the GPU is wrong or incomplete in some steps");
+    return reasons.empty() ? "" : "The savings cannot be trusted: " + shortList(reasons, reasons.size()) + ".";
+}
+
+Diagnostic Replayer::errorNote() const
+{
+    const std::string doubt = doubts();
+    const double percent = 100 * std::abs(error());
+    const std::string text =
+        "The unchanged replay is " +
+        (percent < 0.05 ? "within 0.1 % of"
+                        : formatPercent(percent) + (error() > 0 ? " longer than" : " shorter than")) +
+        " the recording.";
+    if (doubt.empty())
+        return {Severity::Info, "replay-error", text};
+    return {Severity::Warning, "replay-untrusted", text + " " + doubt};
+}
+
+} // namespace traceloom
