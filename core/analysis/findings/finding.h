@@ -20,6 +20,7 @@ struct Finding {
     std::optional<std::int64_t> shownStep;
     // Its part of a step, once those before it are mended. Unlike savings, these add up.
     double loss = 0;
+    std::vector<std::string> mendedCalls; // the host's functions whose time that includes
 };
 
 // Three digits are all that a sentence needs.

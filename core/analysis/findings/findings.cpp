@@ -58,12 +58,14 @@ std::vector<Finding> findingRows(AnalysisContext& context)
     std::vector<Finding> findings = verdict->findings;
     if (verdict->hasExamined)
         std::ranges::copy(verdict->notes, std::back_inserter(context.notes));
-    if (const std::optional<std::string> doubt = doubtOf(context.job, !findings.empty()))
-        findings.push_back({.kind = "undecided", .message = *doubt});
-    else if (findings.empty() && !verdict->hasExamined && context.job.collectives)
+    const bool isPartial = !context.job.ranks.empty() &&
+                           context.job.ranks.front().data->info.worldSize > std::ssize(context.job.ranks);
+    if (findings.empty() && !verdict->hasExamined && context.job.collectives && !isPartial)
         findings.push_back(
             {.kind = "undecided",
              .message = "There are no kernels, operators or messages in this scope, so nothing could be examined."});
+    else if (const std::optional<std::string> doubt = doubtOf(context.job, !findings.empty()))
+        findings.push_back({.kind = "undecided", .message = *doubt});
     noteFilesToFetch(findings, context);
     return findings;
 }

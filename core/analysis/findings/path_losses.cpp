@@ -63,6 +63,33 @@ public:
         return finding;
     }
 
+    // The changes that do away with most of the copies' time.
+    ReplayChanges withoutCopies() const
+    {
+        constexpr std::size_t mostNames = 16;
+        std::map<StringId, double> byName;
+        for (const StepPath& path : m_paths) {
+            for (const PathTask& own : path.tasks) {
+                const double time = own.times[std::size_t(BoundBy::Copy)];
+                for (const TaskPart& part : time > 0 ? m_graph.partsOf(own.task) : std::span<const TaskPart>()) {
+                    if (!m_graph.kinds[part.kind].computes)
+                        byName[m_graph.kinds[part.kind].name] += time * double(part.time) / m_graph.tasks[own.task].rest;
+                }
+            }
+        }
+        std::vector<std::pair<StringId, double>> names(byName.begin(), byName.end());
+        std::ranges::stable_sort(names, std::greater(), [](const auto& entry) { return entry.second; });
+        ReplayChanges changes;
+        double left = m_sums[std::size_t(BoundBy::Copy)];
+        for (const auto& [name, time] : std::span(names).first(std::min(names.size(), mostNames))) {
+            if (left > m_sums[std::size_t(BoundBy::Copy)] / 10 && !trimmed(m_graph.names[name]).empty())
+                changes.push_back(
+                    {.kind = ReplayChange::Kind::Kernels, .text = std::string(m_graph.names[name]), .factor = 0});
+            left -= time;
+        }
+        return changes;
+    }
+
 private:
     // Of its longest copy, if that is asked for; else of its first piece.
     StringId nameOf(TaskId task, BoundBy bound) const
@@ -184,10 +211,10 @@ void addBubbles(const Inquiry& inquiry, const Replay& replay, const PathShares& 
         return;
     suspects.push_back(
         {{.kind = "bubbles",
-          .saving = bubbles,
+          .saving = bubbles / 2,
           .message = "Even the busiest of the " + counted(std::ssize(stages), "stage") + " idles for " +
                      roughDuration(bubbles) + inquiry.perStep() +
-                     " while the others compute, as the pipeline fills and drains.",
+                     " while the others compute, as the pipeline fills and drains. Halving the microbatches' size would save about half of that.",
           .shownStep = graph.steps[inquiry.replayer->steps()[inquiry.replayer->steps().size() / 2]].number,
           .loss = bubbles}});
 }
@@ -196,12 +223,10 @@ double addUnrecordedWork(const Inquiry& inquiry, double step, Suspects& suspects
 {
     const std::vector<RankStep> steps = inquiry.steps();
     Finding finding{"unrecorded_work"};
-    Nanos most = 0;
+    double most = 0;
     for (const RankStep& own : steps) {
-        const std::vector<Nanos>& times = inquiry.evidenceOf(*own.rank)->unrecorded;
-        const auto id = std::size_t(own.step - own.rank->digest->steps.data());
-        const Nanos time = id < times.size() ? times[id] : 0;
-        finding.loss += double(time) / double(steps.size());
+        const double time = valueFor(inquiry.evidenceOf(*own.rank)->unrecorded, own);
+        finding.loss += time / double(steps.size());
         if (time > most)
             std::tie(most, finding.shownRank, finding.shownStep) = std::tuple(time, own.rank->number, own.step->number);
     }
@@ -213,6 +238,53 @@ double addUnrecordedWork(const Inquiry& inquiry, double step, Suspects& suspects
     return suspects.emplace_back(Suspect{std::move(finding)}).finding.loss;
 }
 
+// Work may wait on the critical path while other work keeps the device busy, and then nothing is lost.
+double longestStallOf(const Inquiry& inquiry)
+{
+    double longest = 0;
+    for (const std::vector<RankStep>& steps : inquiry.blame.steps) {
+        double time = 0;
+        for (const RankStep& step : steps) {
+            const std::vector<Nanos>& stalled = inquiry.evidenceOf(*step.rank)->stalled;
+            time += stalled.empty() ? double(step.step->window.length()) : valueFor(stalled, step);
+        }
+        longest = std::max(longest, time / std::max(double(steps.size()), 1.0));
+    }
+    return longest;
+}
+
+Suspect unexplainedGaps(const Inquiry& inquiry, const PathShares& shares, double time)
+{
+    Finding finding = shares.findingAt("unexplained", BoundBy::Unexplained);
+    const JobRank& rank = *inquiry.job.findRank(finding.shownRank.value_or(inquiry.job.ranks.front().number));
+    const RankEvidence& evidence = *inquiry.evidenceOf(rank);
+    finding.loss = time;
+    finding.message = "For " + roughDuration(time) + inquiry.perStep() + " no work runs, and the trace does not say why" +
+                      (finding.name ? "; most of all before " + quotedName(*finding.name) + atPlace(finding) : "") + ".";
+    if (!evidence.whileStalled.name.empty())
+        finding.message += " In the longest gap the host is in " + quotedName(evidence.whileStalled.name) + ".";
+    return {.finding = std::move(finding),
+            .topic = rank.data->info.idling == Idling::Waits ? "unrecorded_messages"
+                     : !rank.data->hasDeviceWork()           ? "unexplained_on_host"
+                     : evidence.starved.empty()              ? "unrecorded_launches"
+                     : evidence.stallsAtFirst                ? "warm_up"
+                                                             : "unexplained"};
+}
+
+// As under a profiler that records only the host, or only counters.
+void addUnrecordedDevice(const Inquiry& inquiry, Suspects& suspects)
+{
+    const auto launchesUnseenWork = [&](const JobRank& rank) {
+        return !rank.data->hasWork() && SliceType{.traits = inquiry.evidenceOf(rank)->traits}.has(Trait::Launch);
+    };
+    if (const auto rank = std::ranges::find_if(inquiry.job.ranks, launchesUnseenWork); rank != inquiry.job.ranks.end())
+        suspects.push_back({.finding = {.kind = "unrecorded_work",
+                                        .message = "Kernels are launched, but the trace has none of the GPU's work, so "
+                                                   "the time of an operator may be waiting for it.",
+                                        .shownRank = rank->number},
+                            .topic = "unrecorded_device"});
+}
+
 } // namespace
 
 Suspects findExposedWork(const Inquiry& inquiry, const Replay* replay)
@@ -221,13 +293,12 @@ Suspects findExposedWork(const Inquiry& inquiry, const Replay* replay)
         return communicationFromSums(inquiry);
     const PathShares shares(inquiry, *replay);
     Suspects suspects;
-    if (Finding copies = shares.findingAt("exposed_copies", BoundBy::Copy); copies.name) {
+        if (Finding copies = shares.findingAt("exposed_copies", BoundBy::Copy); copies.name) {
         copies.message = "Copies with no computation beside them take " + roughDuration(shares.timeOf(BoundBy::Copy)) +
                          inquiry.perStep() + mostlyIn(copies);
-        const ReplayChange change{.kind = ReplayChange::Kind::Kernels, .text = *copies.name, .factor = 0};
-        suspects.push_back({std::move(copies), {change}});
+        suspects.push_back({std::move(copies), shares.withoutCopies()});
     }
-    if (Finding transfers = shares.findingAt("exposed_communication", BoundBy::Transfer); transfers.name) {
+if (Finding transfers = shares.findingAt("exposed_communication", BoundBy::Transfer); transfers.name) {
         addLowBandwidth(inquiry, suspects);
         const JobGraph& graph = inquiry.replayer->graph();
         const bool mayWait = graph.loneTransfers.size() > inquiry.job.collectives->members.size() ||
@@ -247,7 +318,9 @@ Suspects findRemainingLosses(const Inquiry& inquiry, const Replay& replay)
     const double step = inquiry.replayer->stepTime(inquiry.replayer->unchanged());
     Suspects suspects;
     addBubbles(inquiry, replay, shares, suspects);
-    const double unexplained = shares.timeOf(BoundBy::Unexplained) - addUnrecordedWork(inquiry, step, suspects);
+    addUnrecordedDevice(inquiry, suspects);
+    const double unexplained = std::min(shares.timeOf(BoundBy::Unexplained), longestStallOf(inquiry)) -
+                               addUnrecordedWork(inquiry, step, suspects);
     if (const double gaps = shares.timeOf(BoundBy::Launch); gaps > leastShareOfGaps * step) {
         Finding finding = shares.findingAt("tiny_kernels", BoundBy::Launch);
         finding.saving = finding.loss = gaps;
@@ -257,20 +330,9 @@ Suspects findRemainingLosses(const Inquiry& inquiry, const Replay& replay)
                           ".";
         suspects.push_back({std::move(finding)});
     }
-    if (unexplained > leastShareOfGaps * step) {
-        Finding finding = shares.findingAt("unexplained", BoundBy::Unexplained);
-        const JobRank& rank = *inquiry.job.findRank(finding.shownRank.value_or(inquiry.job.ranks.front().number));
-        const bool knowsLaunches = !inquiry.evidenceOf(rank)->starved.empty();
-        finding.loss = unexplained;
-        finding.message =
-            "For " + roughDuration(unexplained) + inquiry.perStep() + " no work runs, and the trace does not say why" +
-            (finding.name ? "; most of all before " + quotedName(*finding.name) + atPlace(finding) : "") + ".";
-        suspects.push_back({.finding = std::move(finding),
-                            .topic = rank.data->info.idling == Idling::Waits ? "unrecorded_messages"
-                                     : knowsLaunches                         ? "unexplained"
-                                                                             : "unrecorded_launches"});
-    }
-    return suspects;
+        if (unexplained > leastShareOfGaps * step)
+        suspects.push_back(unexplainedGaps(inquiry, shares, unexplained));
+return suspects;
 }
 
 } // namespace traceloom

@@ -46,9 +46,12 @@ public:
     {
         Finding& finding = m_suspect.finding;
         const std::string who = rankTitle(m_rank.number);
-        if (isOnDevice() && isSlowerThroughout(m_kernels)) {
+        const bool hasDevice = m_rank.data->hasDeviceWork();
+        // An MPI program may be one region, and then nothing tells a slower core from more work.
+        if (isOnDevice() && isSlowerThroughout(m_kernels) && (hasDevice || m_kernels.size() > 1)) {
             finding.kind = "slow_device";
-            finding.message = who + "'s kernels run " + slowerBy(totalOf(m_kernels)) + " than its peers', " +
+            m_suspect.topic = hasDevice ? "" : "slow_cores";
+            finding.message = who + (hasDevice ? "'s kernels run " : "'s computation runs ") + slowerBy(totalOf(m_kernels)) + " than its peers', " +
                               roughDuration(totalOf(m_kernels).extra() / m_stepCount) + m_inquiry.perStep() +
                               " in all.";
             return std::move(m_suspect);

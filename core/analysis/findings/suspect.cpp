@@ -35,11 +35,24 @@ std::vector<RankStep> Inquiry::steps() const
     return all;
 }
 
+double valueFor(const std::vector<Nanos>& bySteps, const RankStep& step)
+{
+    const auto id = std::size_t(step.step - step.rank->digest->steps.data());
+    return id < bySteps.size() ? double(bySteps[id]) : 0;
+}
+
+void setPlace(Finding& finding, const std::string& name, const std::string& where)
+{
+    finding.name = name;
+    finding.where = where.empty() ? std::nullopt : std::optional(where);
+}
+
 std::string atPlace(const Finding& finding)
 {
-    return finding.where && !finding.where->empty() && finding.where != finding.name
-               ? ", at " + printable(*finding.where)
-               : "";
+    std::string place = finding.where.value_or("");
+    if (const std::string own = " > " + finding.name.value_or(""); place.ends_with(own))
+        place.resize(place.size() - own.size() - (place.ends_with(" > …" + own) ? std::string_view(" > …").size() : 0));
+    return !place.empty() && place != finding.name ? ", at " + printable(place) : "";
 }
 
 } // namespace traceloom

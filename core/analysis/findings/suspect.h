@@ -15,6 +15,7 @@ struct Suspect {
     std::string topic;                    // of its advice, where that is not its kind
     std::function<void(TaskTimes&)> mend; // where no change can say how
     bool isComputation = false;           // its extra time, as opposed to the host's
+    bool namesItsStep = false;
     bool isPartOfNext = false;            // so it takes no share of the step for itself
 };
 
@@ -36,6 +37,9 @@ struct Inquiry {
     std::vector<RankStep> steps() const;
 };
 
+// Of a list in a rank's evidence.
+double valueFor(const std::vector<Nanos>& bySteps, const RankStep& step);
+void setPlace(Finding& finding, const std::string& name, const std::string& where);
 // ", at train.py(12): load", or nothing.
 std::string atPlace(const Finding& finding);
 
@@ -52,8 +56,8 @@ bool canJudgeLinks(const Job& job);
 Suspects findImbalance(const Inquiry& inquiry, const TaskTimes& times);
 // Single functions in which devices wait: loaders, pauses and slow calls.
 Suspects findSlowCalls(const Inquiry& inquiry);
-// All the other time in which devices wait for their hosts.
-Suspects findSlowHosts(const Inquiry& inquiry);
+// All the other time in which devices wait for their hosts, beside what has been found.
+Suspects findSlowHosts(const Inquiry& inquiry, std::span<const Finding> found);
 // Copies and transfers on the critical path of that replay.
 Suspects findExposedWork(const Inquiry& inquiry, const Replay* replay);
 // What is left on that path, and no change mends: bubbles, gaps, and work that went unrecorded. Each has its loss.

@@ -7,7 +7,6 @@ namespace traceloom {
 namespace {
 
 constexpr double smallestShare = 0.02;
-constexpr double shareThatIsAlwaysNamed = 0.1;
 
 } // namespace
 
@@ -127,7 +126,8 @@ void Trial::tryOne(Suspect suspect)
     } else {
         return;
     }
-    tellOfOneStep(finding, after);
+    if (!suspect.namesItsStep)
+        tellOfOneStep(finding, after);
     suspect.isPartOfNext ? keep(std::move(suspect)) : mendAndKeep(std::move(suspect), std::move(after));
 }
 

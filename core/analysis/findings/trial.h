@@ -4,6 +4,8 @@
 
 namespace traceloom {
 
+constexpr double shareThatIsAlwaysNamed = 0.1;
+
 // Tries suspects by replaying the job without them. Each is tried on top of those that were found before it, so that
 // no loss is told twice. Where the job cannot be replayed, their estimates decide.
 class Trial {

@@ -90,8 +90,11 @@ void tryAll(const Inquiry& inquiry, Trial& trial)
     });
     joinPauses(pauses);
     trial.tryCulprits(std::move(pauses));
+    std::erase_if(calls, [&](const Suspect& call) {
+        return call.finding.rank && std::ranges::count(trial.findings(), call.finding.rank, &Finding::rank) > 0;
+    });
     trial.tryEach(std::move(calls));
-    trial.tryEach(findSlowHosts(inquiry));
+    trial.tryEach(findSlowHosts(inquiry, trial.findings()));
     trial.tryEach(std::move(groups));
     trial.tryEach(findExposedWork(inquiry, trial.mended()));
     for (Suspect& loss : inquiry.replayer != nullptr ? findRemainingLosses(inquiry, *trial.mended()) : Suspects())
@@ -110,6 +113,14 @@ void splitStep(const Replayer& replayer, const Replay& mended, JobVerdict& verdi
         if (const auto wait = startWaits.find({step.rank, step.step}); wait != startWaits.end())
             verdict.startWait += double(wait->second) / count;
     }
+    if (verdict.startWait > shareThatIsAlwaysNamed * verdict.step)
+        verdict.findings.push_back(
+            {.kind = "late_profiler",
+             .message = "The ranks' profilers started at different times, and the first collective waited for the last "
+                        "of them. That is " +
+                        roughDuration(verdict.startWait) + (replayer.job().steps.empty() ? "" : " of the mean step") +
+                        ", and no loss of the job itself. Judge by later steps.",
+             .loss = std::exchange(verdict.startWait, 0)});
     double left = verdict.step;
     const auto take = [&](double& part) { left -= part = std::clamp(part, 0.0, std::max(left, 0.0)); };
     for (Finding& finding : verdict.findings)

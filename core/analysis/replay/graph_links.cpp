@@ -38,13 +38,12 @@ public:
                         std::min(m_graph.transferTimes[collective], m_graph.tasks[task].rest);
             }
         }
-        for (std::uint32_t rank = 0; rank < m_job.ranks.size(); ++rank) {
-            for (std::uint32_t call = 0; call < m_job.ranks[rank].digest->calls.calls.size(); ++call) {
-                if (const TaskId task = transferOf({rank, call});
-                    task != noTask && m_graph.tasks[task].collective == noCollective)
-                    m_graph.loneTransfers.push_back(task);
-            }
+                for (TaskId task = 0; task < m_graph.firstTasks.back(); ++task) {
+            if (m_graph.tasks[task].kind == TaskKind::Transfer && m_graph.tasks[task].collective == noCollective)
+                m_graph.loneTransfers.push_back(task);
         }
+        if (m_job.worksOnHosts() && m_job.ranks.front().data->info.worldSize <= std::ssize(m_job.ranks))
+            guessWaits();
     }
 
 private:
@@ -56,6 +55,27 @@ private:
     }
 
     double arrivalOf(TaskId transfer) const { return m_graph.tasks[transfer - 1].start; }
+
+    // Some tracers do not record which message an MPI_Wait ends. One that ends just after another rank has entered such
+    // a call waited for that.
+    void guessWaits()
+    {
+        std::vector<TaskId> byArrival = m_graph.loneTransfers;
+        const auto arrival = [&](TaskId task) { return arrivalOf(task); };
+        std::ranges::stable_sort(byArrival, {}, arrival);
+        for (const TaskId id : m_graph.loneTransfers) {
+            JobTask& task = m_graph.tasks[id];
+            const auto after = std::ranges::lower_bound(byArrival, task.end, {}, arrival);
+            const TaskId other = after != byArrival.begin() ? after[-1] : id;
+            if (m_graph.tasks[other].rank == task.rank ||
+                arrivalOf(other) < std::max(std::midpoint(task.start, task.end), task.start + shortestIdling))
+                continue;
+            m_edges.push_back({other - 1, id, EdgeKind::Meeting});
+            task.start = arrivalOf(other);
+            task.rest = task.end - task.start;
+            m_graph.hasGuessedWaits = true;
+        }
+    }
 
     void addCollective(CollectiveId id)
     {
@@ -200,6 +220,28 @@ void orderTasks(JobGraph& graph, const std::vector<RankEdge>& edges)
 void addMeetings(const Job& job, JobGraph& graph, std::vector<RankEdge>& edges)
 {
     MeetingMaker(job, graph, edges).add();
+}
+
+void startSamplesTogether(const Job& job, JobGraph& graph)
+{
+    std::map<std::optional<std::int64_t>, double> starts;
+    for (const GraphStep& step : graph.steps) {
+        if (step.first == noTask)
+            continue;
+        const double own = graph.tasks[step.first].start;
+        double& start = starts.try_emplace(step.number, own).first->second;
+        start = std::min(start, own);
+    }
+    for (TaskId id = 0; id < graph.firstTasks.back(); ++id) {
+        JobTask& task = graph.tasks[id];
+        const Rank& rank = *job.ranks[task.rank].data;
+        if (task.kind != TaskKind::Arrival || !graph.edgesInto(id).empty() || task.step == noPlace ||
+            !rank.stepMarks.areSamples || rank.info.idling != Idling::WaitsBeforeCalls ||
+            graph.steps[task.step].first == noTask)
+            continue;
+        task.start = task.end = starts.at(graph.steps[task.step].number);
+        graph.steps[task.step].lead = 0;
+    }
 }
 
 void addUnrecordedMessages(const Job& job, const JobGraph& graph, std::vector<RankEdge>& edges)

@@ -181,16 +181,18 @@ public:
         m_known = Intervals(std::move(known));
     }
 
+        // On a busy machine the host may be woken late, and the call's own thread may close its slice late.
     void addForCalls()
     {
         for (PieceId id = 0; id < m_order.pieces.size(); ++id) {
-            // A thread that sleeps may be woken late on a busy machine.
-            if (const WorkPiece& piece = m_order.pieces[id]; m_rank.role(piece.slice) != Role::Work)
-                tryAt(id, piece.range.end, piece.range.length() / 10);
+            const TimeRange call = m_order.pieces[id].range;
+            const Nanos slack = std::max(call.length() / 5, std::min(call.length(), timeSlice));
+            if (m_rank.role(m_order.pieces[id].slice) != Role::Work && !tryAt(id, call.end, slack, 1))
+                tryAt(id, call.end - std::min(call.length() / 8, timeSlice), slack, 1);
         }
     }
 
-    void addForDevice()
+void addForDevice()
     {
         Nanos busyUntil = -maxTime;
         PieceId last = noPiece;
@@ -216,6 +218,7 @@ public:
 private:
     static constexpr Nanos shortestSilence = 300'000;
     static constexpr Nanos longestWakeUp = 50'000;
+    static constexpr Nanos timeSlice = 6'000'000;
 
     // The stretch around that time in which no slice of the driving threads begins or ends; none if an operator
     // computes.
@@ -239,19 +242,26 @@ private:
         return silence;
     }
 
-    void tryAt(PieceId piece, Nanos end, Nanos wakeUp)
+        // The wait must be `timesTheWakeUp` as long as the silence after it.
+    bool tryAt(PieceId piece, Nanos time, Nanos wakeUp, Nanos timesTheWakeUp = 10)
     {
-        const std::optional<TimeRange> silence =
-            m_known.lengthWithin({end, end + 1}) == 0 ? silenceAround(end) : std::nullopt;
+        if (m_known.lengthWithin({time, time + 1}) > 0)
+            return true;
+        const std::optional<TimeRange> silence = silenceAround(time);
         if (!silence)
-            return;
-        const TimeRange waited{std::max(silence->start, m_order.pieces[piece].launchedAt), end};
-        if (waited.length() >= shortestSilence &&
-            silence->end - end <= std::min(std::max(wakeUp, longestWakeUp), waited.length() / 10))
+            return false;
+        const WorkPiece& awaited = m_order.pieces[piece];
+        const TimeRange waited{std::max(silence->start, awaited.launchedAt),
+                               std::min(std::max(time, awaited.range.end), silence->end)};
+        const bool holds = waited.length() >= shortestSilence &&
+                           silence->end - waited.end <=
+                               std::min(std::max(wakeUp, longestWakeUp), waited.length() / timesTheWakeUp);
+        if (holds)
             m_host.waits.push_back({waited, piece});
+        return holds;
     }
 
-    const Rank& m_rank;
+const Rank& m_rank;
     const WorkOrder& m_order;
     HostActivity& m_host;
     Intervals m_known;
@@ -352,9 +362,11 @@ std::vector<TrackId> drivingThreadsOf(const Rank& rank)
 HostActivity hostActivityOf(const Rank& rank, const WorkOrder& order)
 {
     HostActivity host{drivingThreadsOf(rank), rank.extent};
-    if (hasWorkOnHost(rank) || host.threads.empty())
+        if (hasWorkOnHost(rank) && order.runsOnHost.empty())
+        host.threads.clear();
+    if (host.threads.empty())
         return host;
-    std::vector<Nanos> busyTimes;
+std::vector<Nanos> busyTimes;
     for (const WorkPiece& piece : order.pieces) {
         if (piece.launch == noSlice || (!host.launches.empty() && host.launches.back() == piece.launchedAt))
             continue;
@@ -374,13 +386,17 @@ HostActivity hostActivityOf(const Rank& rank, const WorkOrder& order)
     host.launches.erase(std::unique(host.launches.begin(), host.launches.end()), host.launches.end());
 
     std::vector<TimeRange> waiting;
-    const DeviceWaits device(rank, order);
-    if (!rank.work.empty())
-        addWaitsForDevice(rank, device, host, waiting);
-    addWaitsForCalls(rank, order, host);
-    addSilentWaits(rank, order, device, host);
-    keepWaitsApart(host, busyTimes);
-    for (const HostWait& wait : host.waits)
+        for (const WorkRun& run : order.runsOnHost)
+        host.waits.push_back({run.range, run.last});
+    if (order.runsOnHost.empty()) {
+        const DeviceWaits device(rank, order);
+        if (!rank.work.empty())
+            addWaitsForDevice(rank, device, host, waiting);
+        addWaitsForCalls(rank, order, host);
+        addSilentWaits(rank, order, device, host);
+        keepWaitsApart(host, busyTimes);
+    }
+for (const HostWait& wait : host.waits)
         waiting.push_back(wait.range);
     host.waiting = Intervals(std::move(waiting));
     if (rank.work.empty())

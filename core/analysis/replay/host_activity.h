@@ -15,7 +15,7 @@ struct HostWait {
 
 // The threads that drive a rank, taken as one: PyTorch's main thread rests while its backward thread launches.
 struct HostActivity {
-    std::vector<TrackId> threads; // the main one first; none if the trace lacks the host's side
+    std::vector<TrackId> threads; // the main one first; none if the trace does not show what drives the work
     TimeRange extent;
     std::vector<Nanos> launches; // ascending, each once
     std::vector<HostWait> waits; // in order, and with no launch of those threads within them

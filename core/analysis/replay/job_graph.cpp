@@ -71,6 +71,7 @@ public:
         addUnrecordedMessages(m_job, m_graph, m_edges);
         throwIfStopped(stop);
         settleEdges(m_job, m_graph, m_edges);
+        startSamplesTogether(m_job, m_graph);
         m_graph.transferKinds = likeTransfersOf(m_job);
         findPeers();
     }

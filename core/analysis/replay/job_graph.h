@@ -63,6 +63,7 @@ struct JobGraph {
     std::vector<RankEvidence> evidence;               // by rank
 
     bool hasSampledSteps = false;
+    bool hasGuessedWaits = false; // of calls with no counterpart
     std::int64_t brokenCircles = 0;
     std::int64_t lackingRanks = 0;     // whose graphs could not be had
     std::vector<TaskId> loneTransfers; // calls with no counterpart, whose waiting cannot be told from their transfer

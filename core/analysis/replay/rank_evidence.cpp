@@ -2,6 +2,9 @@
 
 #include "core/analysis/replay/code_place.h"
 #include "core/analysis/replay/host_activity.h"
+#include "core/producers/python/frames.h"
+
+#include <set>
 
 namespace traceloom {
 namespace {
@@ -9,6 +12,7 @@ namespace {
 constexpr std::size_t sampleCount = 1000;
 constexpr std::size_t mostStarvers = 3;
 constexpr std::size_t mostSlowCalls = 4;
+constexpr std::size_t mostThreadsInTurn = 3;
 constexpr std::size_t mostRangesOfACall = 20'000;
 constexpr Nanos shortestSlowCall = 200'000;
 constexpr double leastShareOfTrace = 0.005;
@@ -33,21 +37,28 @@ public:
             m_evidence.traits |= type.traits;
         placeLongestWork();
         sumUnrecordedTime();
-        if (m_host.threads.empty() || hasWorkOnHost(m_rank))
+                if (m_host.threads.empty())
             return std::move(m_evidence);
+        m_evidence.hasRivalThreads = m_host.threads.size() > mostThreadsInTurn;
         m_rank.work.empty() ? findTimeBetweenOperators() : findStarvedTime();
         m_idleTime = double(m_idle.lengthWithin(m_host.extent));
         m_samples = samplesOf(m_idle);
         placeHostTime();
-        nameStarvers();
         findSlowCalls();
-        findBlockingCall();
+        nameStarvers();
+        placeUnseenTime();
+findBlockingCall();
         return std::move(m_evidence);
     }
 
 private:
     StepId stepOf(SliceId slice) const { return m_rank.steps.empty() ? 0 : m_rank.step[slice]; }
     StringId frameOf(SliceId slice) const { return m_rank.typeOf(slice).frame; }
+
+    HostShare shareOf(SliceId slice, double share) const
+    {
+        return {std::string(m_rank.strings[frameOf(slice)]), m_places.of(slice), share};
+    }
 
     void placeLongestWork()
     {
@@ -98,6 +109,8 @@ private:
         std::vector<std::vector<TimeRange>> ofSteps(m_idleOfSteps.size());
         Nanos busyUntil = m_rank.extent.start;
         SliceId last = noSlice;
+        TimeRange longestStall;
+        m_evidence.stalled.resize(ofSteps.size());
         for (const WorkPiece& piece : m_order.pieces) {
             if (m_rank.role(piece.slice) != Role::Work)
                 continue;
@@ -107,11 +120,19 @@ private:
                 busyUntil = std::max(busyUntil, m_rank.steps[step].marked.start);
             if (const Nanos until = std::min(piece.launchedAt, piece.range.start); step != noStep && until > busyUntil)
                 ofSteps[step].push_back({busyUntil, until});
+            const TimeRange stall{std::max(busyUntil, piece.launchedAt), piece.range.start};
+            if (step != noStep && stall.end > stall.start + longestGapInATask)
+                m_evidence.stalled[step] += stall.length();
+            if (step != noStep && stall.end > stall.start + longestStall.length())
+                std::tie(longestStall, m_evidence.stallsAtFirst) = std::pair(stall, last == noSlice);
             busyUntil = std::max(busyUntil, piece.range.end);
             last = piece.slice;
-            if (m_rank.typeOf(piece.slice).workClass == WorkClass::Computation && piece.launch != noSlice)
-                m_computations.push_back(piece.launchedAt);
+            if (m_rank.typeOf(piece.slice).workClass == WorkClass::Computation)
+                m_computations.push_back(piece.launch != noSlice ? piece.launchedAt : piece.range.start);
         }
+        if (const SliceId slice = innermostAt(longestStall.start + longestStall.length() / 2);
+            slice != noSlice && longestStall.length() > 0 && m_marksSteps[m_rank.type[slice]] == 0)
+            m_evidence.whileStalled = shareOf(slice, 0);
         std::ranges::sort(m_computations);
         std::vector<TimeRange> excused = m_host.waiting.ranges();
         for (const Doubt& doubt : m_rank.meaning.doubts)
@@ -203,7 +224,7 @@ private:
     {
         std::map<StringId, std::vector<SliceId>> byName;
         for (const SliceId slice : m_samples) {
-            if (m_marksSteps[m_rank.type[slice]] == 0)
+            if (m_marksSteps[m_rank.type[slice]] == 0 && !m_inSlowCalls.contains(slice))
                 byName[frameOf(slice)].push_back(slice);
         }
         while (!byName.empty() && m_evidence.starvers.size() < mostStarvers) {
@@ -215,14 +236,28 @@ private:
         }
     }
 
+    void placeUnseenTime()
+    {
+        const auto isSeen = [&](SliceId slice) { return slice != noSlice && m_marksSteps[m_rank.type[slice]] == 0; };
+        TimeRange longest;
+        for (const TimeRange range : m_idle.ranges()) {
+            if (range.length() > longest.length() && !isSeen(innermostAt(range.start + range.length() / 2)))
+                longest = range;
+        }
+        const double share = 1 - double(std::ranges::count_if(m_samples, isSeen)) / sampleCount;
+        const SliceId next = longest.length() > 0 ? innermostAt(longest.end - (m_rank.hasDeviceWork() ? 1 : 0)) : noSlice;
+        m_evidence.unseen = isSeen(next) ? shareOf(next, share) : HostShare{.share = share};
+    }
+
     bool isSlowCall(SliceId slice) const
     {
         const TimeRange range = m_rank.range(slice);
         if (range.length() < shortestSlowCall || m_marksSteps[m_rank.type[slice]] != 0)
             return false;
         const auto launch = std::ranges::lower_bound(m_computations, range.start);
-        return m_rank.role(slice) == Role::ApiCall || ((launch == m_computations.end() || *launch > range.end) &&
-                                                       m_host.operators.lengthWithin(range) * 10 < range.length());
+        return m_rank.role(slice) == Role::ApiCall || ((launch == m_computations.end() || *launch >= range.end) &&
+                                                       m_host.operators.lengthWithin(range) * 10 <
+ range.length() - (m_rank.work.empty() ? m_host.waiting.lengthWithin(range) : 0));
     }
 
     // The innermost first; or only the data loader, whatever it does.
@@ -292,10 +327,22 @@ private:
 
     void addSlowCall(StringId frame, std::span<const SliceId> samples)
     {
-        SlowCall call{std::string(m_rank.strings[frame]), commonestPlaceOf(samples)};
-        call.loadsData = std::ranges::any_of(
-            m_rank.types, [&](const SliceType& type) { return type.frame == frame && type.has(Trait::DataLoading); });
-        call.ranges = hostTimeIn(m_rank, m_host.threads, call.name);
+                SliceId example = noSlice;
+        for (std::size_t i = 0; i < samples.size() && example == noSlice; ++i) {
+            example = samples[(samples.size() / 2 + i) % samples.size()];
+            while (example != noSlice && frameOf(example) != frame)
+                example = m_rank.parent[example];
+        }
+        const SliceType& type = m_rank.typeOf(example);
+        SlowCall call{.name = std::string(m_rank.strings[frame]),
+                      .where = commonestPlaceOf(samples),
+                      .loadsData = type.has(Trait::DataLoading),
+                      .isOfLibrary = type.role == Role::ApiCall || type.role == Role::Operator,
+                      .launches = type.has(Trait::Launch) || type.has(Trait::GraphLaunch)};
+        // A frame of the user's within it says more than its callers do, but an operator there does not.
+        if (!python::isFrame(call.where))
+            call.where = m_places.of(example);
+call.ranges = hostTimeIn(m_rank, m_host.threads, call.name);
         double slow = 0;
         double quick = 0;
         for (const TimeRange range : call.ranges)
@@ -303,11 +350,14 @@ private:
         // A function that is quick as a rule is not mended by doing without it.
         if (call.ranges.empty() || call.ranges.size() > mostRangesOfACall || (quick > slow && !call.loadsData))
             return;
+        const Nanos longest = std::ranges::max(call.ranges, {}, &TimeRange::length).start;
+        call.launchesBefore = std::ranges::lower_bound(m_computations, longest) - m_computations.begin();
         std::map<StringId, std::size_t> inner;
         for (const SliceId slice : samples)
             ++inner[frameOf(slice)];
         call.inner = m_rank.strings[commonestOf(inner)];
         call.idle = idleByStep(m_idle.without(m_idle.without(Intervals(call.ranges))));
+        m_inSlowCalls.insert(samples.begin(), samples.end());
         m_evidence.slowCalls.push_back(std::move(call));
     }
 
@@ -327,8 +377,7 @@ private:
             byPlace.try_emplace(m_places.of(slice), 0, slice).first->second.first += double(length);
         const auto most = std::ranges::max_element(byPlace, {}, [](const auto& entry) { return entry.second.first; });
         if (most != byPlace.end())
-            m_evidence.blockingCall = {std::string(m_rank.name(most->second.second)), most->first,
-                                       most->second.first / m_idleTime};
+            m_evidence.blockingCall = shareOf(most->second.second, most->second.first / m_idleTime);
     }
 
     const Rank& m_rank;
@@ -342,6 +391,7 @@ private:
     double m_idleTime = 0;
     std::vector<Nanos> m_computations; // when they were launched
     std::vector<SliceId> m_samples;
+    std::set<SliceId> m_inSlowCalls;
 };
 
 RankReplay replayOfSlices(const ScopedRank& scoped)

@@ -18,6 +18,9 @@ struct SlowCall {
     std::string where;
     std::string inner; // where most of its time goes
     bool loadsData = false;
+    bool isOfLibrary = false; // an operator or an API call
+    bool launches = false;
+    std::int64_t launchesBefore = 0; // of computation, before its longest call
     std::vector<TimeRange> ranges; // of all slices with that text in their names
     std::vector<Nanos> idle;       // the device's within them, by step
 };
@@ -26,12 +29,17 @@ struct SlowCall {
 struct RankEvidence {
     std::vector<Nanos> starved;      // by step: the parts of the device's gaps that lie before the next launch
     std::vector<Nanos> unrecorded;   // by step: the device probably ran work that the trace lacks
-    std::vector<HostShare> starvers; // by self time, the largest first
+    std::vector<Nanos> stalled;      // by step: it ran nothing, although work had been launched
+    std::vector<HostShare> starvers; // by self time, the largest first; the slow calls are left out
+    HostShare unseen;                // the starved time outside all slices, and the launch after its longest stretch
+    HostShare whileStalled;          // what the host does in the longest stall
     HostShare blockingCall;          // after which the device stands idle longest
     std::vector<SlowCall> slowCalls;
     std::map<std::string, std::string, std::less<>> places; // in the code, of the kernels and copies that take longest
     std::vector<HostShare> hostPlaces; // of all its time but the waiting: those that take a hundredth of the trace
     std::uint64_t traits = 0;          // of all its slices
+    bool hasRivalThreads = false;      // more launch work than a main thread and its backward one
+    bool stallsAtFirst = false;        // the longest stall is before the first work
 };
 
 struct RankReplay {
@@ -47,13 +55,14 @@ auto fieldsOf(MaybeConst<HostShare> auto& it)
 auto fieldsOf(MaybeConst<SlowCall> auto& it)
 {
     return std::tuple(Field{1, it.name}, Field{2, it.where}, Field{3, it.inner}, Field{4, it.loadsData},
-                      Field{5, it.ranges}, Field{6, it.idle});
+                      Field{5, it.ranges}, Field{6, it.idle}, Field{7, it.isOfLibrary}, Field{8, it.launches}, Field{9, it.launchesBefore});
 }
 
 auto fieldsOf(MaybeConst<RankEvidence> auto& it)
 {
     return std::tuple(Field{1, it.starved}, Field{2, it.unrecorded}, Field{3, it.starvers}, Field{4, it.blockingCall},
-                      Field{5, it.slowCalls}, Field{6, it.places}, Field{7, it.traits}, Field{8, it.hostPlaces});
+                      Field{5, it.slowCalls}, Field{6, it.places}, Field{7, it.traits}, Field{8, it.hostPlaces}, Field{9, it.stalled}, Field{10, it.unseen}, Field{11, it.whileStalled},
+ Field{12, it.hasRivalThreads}, Field{13, it.stallsAtFirst});
 }
 
 auto fieldsOf(MaybeConst<RankReplay> auto& it)

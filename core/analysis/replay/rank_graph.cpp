@@ -12,7 +12,6 @@ namespace {
 constexpr Nanos granulesInAStep = 48;
 constexpr Nanos fewestGranules = 256;
 constexpr Nanos usualKernelGap = 2'000;
-constexpr Nanos longestGapInATask = 50'000;
 constexpr int mostCallersAsked = 6;
 
 // Sums one task's time by kind of piece.
@@ -82,7 +81,7 @@ public:
         }
         for (const PieceWait& wait : m_order.waits)
             m_graph.edges.push_back({m_taskOf[wait.from], entryOf(wait.to), wait.kind});
-        if (!m_host.threads.empty() && !hasWorkOnHost(m_rank))
+        if (!m_host.threads.empty())
             addHost();
         return std::move(m_graph);
     }
@@ -183,7 +182,7 @@ private:
         RankTask& task = beginTask(first, TaskKind::Work);
         for (PieceId id = first; id != noPiece && (id == first || m_beginsTask[id] == 0); id = m_next[id]) {
             const WorkPiece& piece = m_pieces[id];
-            const bool computes = m_rank.typeOf(piece.slice).workClass == WorkClass::Computation;
+            const bool computes = m_rank.typeOf(piece.slice).workClass != WorkClass::Memory;
             const Nanos gap = piece.range.start - task.range.end;
             task.gaps += id != first && waitsForLaunch(piece) ? std::min(gap, usualKernelGap) : gap;
             (computes ? task.computation : task.rest) += piece.range.length();

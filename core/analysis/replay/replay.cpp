@@ -55,13 +55,15 @@ public:
                                   m_job.ranks[task.rank].data->info.idling == Idling::IsOwn;
             add(BoundBy::Computation, share * m_replay.times.computation[id]);
             add(restOf(task), share * m_replay.times.rest[id]);
-            add(launches ? BoundBy::Launch : BoundBy::Unexplained, share * task.gaps);
+            // Between slices of a thread, that thread is at work.
+            const BoundBy ofShortGaps = launches ? BoundBy::Launch : task.isOnHost ? BoundBy::Host : BoundBy::Unexplained;
+            add(ofShortGaps, share * task.gaps);
             const JobEdge* edge = bindingEdgeOf(m_graph, m_replay.ends, id);
             now = std::clamp(edge != nullptr ? m_replay.ends[edge->from] : limit, limit, start);
-            const bool isUsual =
-                launches && edge != nullptr &&
-                edge->delay <= (edge->kind == EdgeKind::Launch ? longestLaunchDelay : longestUsualDelay);
-            add(isUsual ? BoundBy::Launch : BoundBy::Unexplained, start - now);
+            const bool isUsual = edge != nullptr && edge->delay <= (launches && edge->kind == EdgeKind::Launch
+                                                                        ? longestLaunchDelay
+                                                                        : longestUsualDelay);
+            add(isUsual ? ofShortGaps : BoundBy::Unexplained, start - now);
             id = edge != nullptr ? edge->from : noTask;
         }
         return path;
@@ -208,7 +210,7 @@ std::string Replayer::doubts() const
     std::int64_t loneCount = 0;
     for (const TaskId id : graph.loneTransfers) {
         if (const JobTask& task = graph.tasks[id]; task.step != noPlace && isMeasured[task.step]) {
-            lone += task.rest;
+            lone += task.end - graph.tasks[id - 1].start;
             ++loneCount;
         }
     }
@@ -225,7 +227,10 @@ std::string Replayer::doubts() const
     if (seen < all)
         reasons.push_back("only " + formatCount(seen) + " of " + formatCount(all) + " ranks could be replayed");
     if (lone > bar)
-        reasons.push_back("the waiting in " + counted(loneCount, "call") + " with no counterpart counts as transfer");
+        reasons.push_back("the waiting in " + counted(loneCount, "call") + " with no counterpart " +
+                          (graph.hasGuessedWaits ? "is guessed from their times" : "counts as transfer"));
+    if (std::ranges::any_of(graph.evidence, &RankEvidence::hasRivalThreads))
+        reasons.emplace_back("many threads launch work, and the replay takes them as one");
     if (doubtful > bar)
         reasons.emplace_back("the record of the GPU is wrong or incomplete in some steps");
     return reasons.empty() ? "" : "The savings cannot be trusted: " + shortList(reasons, reasons.size()) + ".";

@@ -20,6 +20,31 @@ Nanos launchTimeOf(const Rank& rank, SliceId call, SliceId firstWork)
     return std::clamp(rank.start[firstWork], rank.start[call], rank.end(call));
 }
 
+// gloo's threads run what the operators of a process group hand them: as a rule the latest one's, but the host may have
+// handed over several before the first begins. `calls` are by start.
+std::vector<SliceId> startersOf(const Rank& rank, std::span<const SliceId> calls)
+{
+    const std::vector<char> startsCalls = rank.typesWith(Trait::PeerWait);
+    std::vector<std::pair<Nanos, SliceId>> operators{{-2 * maxTime, noSlice}};
+    for (SliceId slice = 0; slice < rank.size(); ++slice) {
+        if (startsCalls[rank.type[slice]] != 0 && rank.innermostOf(rank.parent[slice], startsCalls) == noSlice)
+            operators.emplace_back(rank.start[slice], slice);
+    }
+    std::ranges::sort(operators);
+    std::vector<std::size_t> latest;
+    for (const SliceId call : calls)
+        latest.push_back(std::size_t(std::ranges::upper_bound(operators, std::pair(rank.start[call], noSlice)) -
+                                     operators.begin() - 1));
+    std::vector<SliceId> starters(calls.size());
+    for (std::size_t first = 0, end = 0; first < calls.size(); first = end) {
+        end = std::size_t(std::ranges::upper_bound(latest, latest[first]) - latest.begin());
+        const std::size_t earliest = std::min(first > 0 ? latest[first - 1] + 1 : 1, latest[first]);
+        for (std::size_t i = first; i < end; ++i)
+            starters[i] = operators[latest[i] - std::min(end - 1 - i, latest[i] - earliest)].second;
+    }
+    return starters;
+}
+
 // One lane's pieces, and the order in which they were launched.
 class LaneQueue {
 public:
@@ -61,6 +86,8 @@ public:
         addRecordedWaits();
         addWaitsOfCalls();
         addWaitsOfLateStarts();
+        if (m_rank.hasWork() && !m_rank.hasDeviceWork())
+            findRunsOnHost();
         std::ranges::stable_sort(m_order.waits, {}, &PieceWait::to);
         return std::move(m_order);
     }
@@ -83,7 +110,6 @@ private:
         }
     }
 
-    // gloo's threads run what the latest operator of a process group has handed them.
     void listHostCalls()
     {
         std::vector<SliceId> calls;
@@ -95,19 +121,12 @@ private:
             return;
         std::ranges::sort(calls);
         calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
-        const std::vector<char> startsCalls = m_rank.typesWith(Trait::PeerWait);
-        std::vector<std::pair<Nanos, SliceId>> starters;
-        for (SliceId slice = 0; slice < m_rank.size(); ++slice) {
-            if (startsCalls[m_rank.type[slice]] != 0 &&
-                m_rank.innermostOf(m_rank.parent[slice], startsCalls) == noSlice)
-                starters.emplace_back(m_rank.start[slice], slice);
-        }
-        std::ranges::sort(starters);
-        for (const SliceId call : calls) {
-            const auto after = std::ranges::upper_bound(starters, std::pair(m_rank.start[call], noSlice));
-            const bool isHandedOver = m_rank.typeOf(call).has(Trait::HostCollective);
-            const SliceId launch = !isHandedOver ? call : after != starters.begin() ? after[-1].second : noSlice;
-            m_pieces.push_back({.range = m_rank.range(call),
+                std::ranges::stable_sort(calls, {}, [&](SliceId call) { return m_rank.start[call]; });
+        const std::vector<SliceId> starters = startersOf(m_rank, calls);
+        for (std::size_t i = 0; i < calls.size(); ++i) {
+            const SliceId call = calls[i];
+            const SliceId launch = m_rank.typeOf(call).has(Trait::HostCollective) ? starters[i] : call;
+m_pieces.push_back({.range = m_rank.range(call),
                                 .launchedAt = launch != noSlice ? m_rank.start[launch] : neverLaunched,
                                 .slice = call,
                                 .launch = launch,
@@ -266,7 +285,8 @@ private:
         }
     }
 
-    // Work that starts late, and just as another lane's has ended, waited for that.
+    // Work that starts late, and just as another lane's has ended, waited for that. So did launched work that spent most
+    // of its delay behind another stream's: streams share the device's queues.
     void addWaitsOfLateStarts()
     {
         for (PieceId id = 0; id < m_pieces.size(); ++id) {
@@ -275,15 +295,40 @@ private:
                 piece.launchedAt, piece.previous != noPiece ? m_pieces[piece.previous].range.end : neverLaunched);
             if (piece.lane >= m_streamLanes || piece.range.start - longestUsualDelay <= ready)
                 continue;
+            const Nanos longestGap =
+                std::max(timeTolerance, piece.launch != noSlice ? (piece.range.start - ready) / 2 : 0);
             const std::size_t ended = m_order.countEndedBy(piece.range.start);
             for (std::size_t place = ended; place-- > 0 && ended - place <= mostLookedBack;) {
                 const PieceId other = m_order.byEnd[place];
                 const WorkPiece& source = m_pieces[other];
-                if (source.range.end <= std::max(ready, piece.range.start - timeTolerance))
+                if (source.range.end <= std::max(ready, piece.range.start - longestGap))
                     break;
                 const bool isEarlier = piece.launch == noSlice || source.launchedAt <= piece.launchedAt;
                 if (source.lane < m_streamLanes && isEarlier && addWait(other, id))
                     break;
+            }
+        }
+    }
+
+    // Where one thread does all the work, it also does whatever lies between: each run of work counts as its launch.
+    void findRunsOnHost()
+    {
+        const auto threadOf = [&](const WorkPiece& piece) {
+            const SliceId origin = m_rank.originOf(piece.slice);
+            return origin != noSlice ? std::optional(m_rank.trackOf(origin)) : std::nullopt;
+        };
+        const auto isOnFirstThread = [&](const WorkPiece& piece) { return threadOf(piece) == threadOf(m_pieces[0]); };
+        if (m_pieces.empty() || !threadOf(m_pieces[0]) || !std::ranges::all_of(m_pieces, isOnFirstThread))
+            return;
+        for (PieceId id = 0; id < m_pieces.size(); ++id) {
+            WorkPiece& piece = m_pieces[id];
+            std::vector<WorkRun>& runs = m_order.runsOnHost;
+            if (runs.empty() || piece.range.start > runs.back().range.end + longestGapInATask) {
+                runs.push_back({piece.range, id});
+                piece.launch = m_rank.originOf(piece.slice);
+                piece.launchedAt = piece.range.start;
+            } else if (piece.range.end >= runs.back().range.end) {
+                runs.back() = {{runs.back().range.start, piece.range.end}, id};
             }
         }
     }

@@ -9,6 +9,7 @@ constexpr PieceId noPiece = ~PieceId(0);
 constexpr Nanos neverLaunched = -2 * maxTime;
 // Two clocks of one machine, or two ends of one wait, may disagree by so much.
 constexpr Nanos timeTolerance = 30'000;
+constexpr Nanos longestGapInATask = 50'000;
 
 // A kernel, a copy, or a call that meets other ranks.
 struct WorkPiece {
@@ -28,12 +29,18 @@ struct PieceWait {
     EdgeKind kind = EdgeKind::StreamWait;
 };
 
+struct WorkRun {
+    TimeRange range;
+    PieceId last = noPiece;
+};
+
 // What each piece of a rank's work had to wait for on its device. Waits lead from earlier pieces to later ones.
 struct WorkOrder {
     std::vector<WorkPiece> pieces; // by start
     std::vector<PieceWait> waits;  // across lanes, by the piece that waits
     std::vector<CallSite> sites;
     std::vector<PieceId> byEnd;
+    std::vector<WorkRun> runsOnHost; // only where all work is slices of one thread
     std::uint32_t laneCount = 0;
 
     // The place in `byEnd` of the first piece that ends after this time.

@@ -50,6 +50,8 @@ void addTraits(SliceType& type, StringPool& strings)
         return std::pair(found.traits, prefix);
     });
     type.traits |= traits;
+    if (names.name.size() < name.size())
+        type.frame = strings.intern(names.name);
     if (modulePrefix > 0 && type.module == 0)
         type.module = strings.intern(names.name.substr(modulePrefix));
 }

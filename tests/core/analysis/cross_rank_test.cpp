@@ -1,5 +1,5 @@
 #include "core/analysis/findings/chance.h"
-#include "core/analysis/findings/finding.h"
+#include "core/analysis/findings/verdict.h"
 #include "core/analysis/ranks/late_arrival.h"
 #include "core/analysis/ranks/rank_order.h"
 #include "core/analysis/registry.h"
@@ -18,7 +18,7 @@ class CrossRankTest : public QObject {
     static std::string verdictOf(const Job& job, const Scope& scope = {})
     {
         std::string text;
-        for (const Finding& culprit : findCulprits(job, scope))
+        for (const Finding& culprit : verdictOn(job, scope)->culprits())
             text +=
                 culprit.kind + " " + std::to_string(culprit.rank.value_or(-1)) + " " + culprit.name.value_or("-") + ";";
         return text;
@@ -118,7 +118,7 @@ void CrossRankTest::aVerdictStaysWhileOneStepIsInScope()
     QCOMPARE(verdictOf(*job, {.steps = NumberSet{2}}), "");
     QCOMPARE(verdictOf(*job, {.steps = NumberSet{1, 2}}), "");
     QCOMPARE(verdictOf(*job, {NumberSet{3}}), "");
-    QVERIFY(std::abs(*findCulprits(*job, {}).front().saving - 9e6 / 4) < 1e5);
+    QVERIFY(std::abs(*verdictOn(*job, {})->culprits().front().saving - 9e6 / 4) < 1e5);
 }
 
 void CrossRankTest::splitsACollectiveIntoWaitAndTransfer()
@@ -202,9 +202,9 @@ void CrossRankTest::correctsOffsetAndDriftButNoDuration()
 void CrossRankTest::saysWhatItCannotDecide()
 {
     const JobPtr oneStep = jobOf(Simulation{.steps = 1, .fault = Fault::SlowDevice, .faultyRank = 5}.traces());
-    QCOMPARE(verdictOf(*oneStep), "");
+    QCOMPARE(verdictOf(*oneStep), "slow_device 5 -;");
     const std::string findings = rowsOf(runAnalysis("findings", *oneStep));
-    QVERIFY2(mentions(findings, "undecided,,,\"Rank 5 came last") && mentions(findings, "Record three or more"),
+    QVERIFY2(mentions(findings, "More would tell whether it repeats") && mentions(findings, "Record three or more"),
              findings.c_str());
 
     const JobPtr part =

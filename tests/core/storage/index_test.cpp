@@ -3,6 +3,7 @@
 #include "core/storage/index/code_version.h"
 #include "core/storage/index/index_folder.h"
 #include "core/structure/steps/rank_digest.h"
+#include "tests/support/host_program.h"
 #include "tests/support/side_files.h"
 #include "tests/support/simulated_job.h"
 #include "tests/support/test_registry.h"
@@ -44,13 +45,22 @@ class IndexTest : public QObject {
         return rowsOf(table);
     }
 
-    static std::string keptTablesOf(const Job& job)
+    // An index without the graph has the same culprits, but only estimates their savings.
+    static std::string tablesOfAnyVersionOf(const Job& job)
     {
         std::string text = sliceStatsOfBothSides(job);
         for (const char* name :
              {"overview", "temporal_breakdown", "kernel_stats", "kernel_type_breakdown", "comm_comp_overlap",
               "step_times", "idle_time_breakdown", "launch_summary", "cpu_annotation_breakdown", "counter_stats",
-              "collectives", "clock_offsets", "rank_blame", "culprits", "findings", "stragglers", "peer_diff"})
+              "collectives", "clock_offsets", "rank_blame", "stragglers", "peer_diff"})
+            text += rowsOf(runAnalysis(name, job));
+        return text + columnsOf(job, "culprits", {"kind", "rank", "step", "name"});
+    }
+
+    static std::string keptTablesOf(const Job& job)
+    {
+        std::string text = tablesOfAnyVersionOf(job);
+        for (const char* name : {"culprits", "findings", "what_if", "job_critical_path", "pipeline", "rank_matrix"})
             text += rowsOf(runAnalysis(name, job));
         return text;
     }
@@ -327,7 +337,9 @@ void IndexTest::versionOneOpens()
     QCOMPARE(stored->ranks.size(), 8);
     QVERIFY(std::ranges::none_of(stored->ranks, &JobRank::hasDetail));
     const JobPtr sample = loadPath(samplePath());
-    QCOMPARE(keptTablesOf(*stored), keptTablesOf(*sample));
+    QCOMPARE(tablesOfAnyVersionOf(*stored), tablesOfAnyVersionOf(*sample));
+    QCOMPARE(columnsOf(*stored, "culprits", {"kind", "rank"}), "slow_device,5");
+    QCOMPARE(runAnalysis("findings", *stored).notes.at(0).code, "not-replayed");
     const Scope step{.steps = NumberSet{sample->steps.at(1).number}};
     for (const char* name : {"temporal_breakdown", "kernel_stats"})
         QCOMPARE(rowsOf(runAnalysis(name, *stored, step)), rowsOf(runAnalysis(name, *sample, step)));
@@ -347,18 +359,19 @@ void IndexTest::storedIndexesOpenAndAreUpgraded()
     const Folder traces;
     copyInto(traces, dataPath("captures"));
     const std::string expected = keptTablesOf(*traces.load());
+    const std::string ofAnyVersion = tablesOfAnyVersionOf(*traces.load());
     const Folder out;
     copyInto(out, dataPath(name));
 
     const JobPtr alone = out.load();
     QCOMPARE(codesOf(alone->diagnostics), "several-captures index-other-version index-only");
     QVERIFY(messageOf(*alone, "index-other-version").contains("follow the index's"));
-    QCOMPARE(keptTablesOf(*alone), expected);
+    QCOMPARE(tablesOfAnyVersionOf(*alone), ofAnyVersion);
     QCOMPARE(alone->ranks.at(0).data->info.producer, "PyTorch");
     QVERIFY(alone->ranks.at(0).data->info.recordsLaunches);
 
     copyInto(out, traces.path(), "rank-0-capture-1.json");
-    QCOMPARE(keptTablesOf(*out.load()), expected);
+    QCOMPARE(tablesOfAnyVersionOf(*out.load()), ofAnyVersion);
     copyInto(out, traces.path());
     QVERIFY(messageOf(*out.load(), "index-other-version").contains("read instead"));
     QCOMPARE(keptTablesOf(*out.load()), expected);

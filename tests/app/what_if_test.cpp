@@ -1,0 +1,157 @@
+#include "core/analysis/registry.h"
+#include "core/analysis/what_if/what_if.h"
+#include "tests/app/window_driver.h"
+#include "tests/support/queued_job.h"
+#include "tests/support/simulated_job.h"
+#include "tests/support/test_registry.h"
+#include "widgets/charts/board_view.h"
+
+#include <QSlider>
+
+namespace traceloom::test {
+
+class WhatIfTest : public QObject {
+    Q_OBJECT
+
+    static std::string changeOf(Window& window)
+    {
+        return std::string(window.selection().inputs().parameters.text(whatIfChange));
+    }
+    static QImage prediction(Window& window)
+    {
+        return window.named<BoardView>("Recorded and predicted step").viewport()->grab().toImage();
+    }
+
+private slots:
+    void aKernelsMenuAsksAndTheSliderMoves();
+    void aRankAndAHostFunctionCanBeAsked();
+    void aTypedChangeIsCheckedAndAViewKeepsIt();
+    void aLossInTheStepsBarLeadsToItsFinding();
+    void theJobsPathJumpsBetweenRanks();
+    void onlyTheExposedPartIsLit();
+    void aPassAndAPairOfRanksLeadToTheirSlices();
+};
+
+TRACELOOM_TEST(WhatIfTest)
+
+void WhatIfTest::aKernelsMenuAsksAndTheSliderMoves()
+{
+    const Folder folder;
+    QueuedJob().write(folder);
+    Window window(folder.path());
+    TableView& table = window.kernelTable();
+    window.chooseFromMenu(table, table.visualRect(table.model()->index(0, 0)).center(),
+                          "What If > … “gemm” took 0.5 times as long");
+    QCOMPARE(changeOf(window), "kernel:gemm*0.5");
+    auto& slider = window.named<QSlider>("Factor");
+    QVERIFY(!slider.visibleRegion().isEmpty());
+    const QImage half = prediction(window);
+    QTest::keyClick(&slider, Qt::Key_PageUp);
+    settle();
+    QCOMPARE(changeOf(window), "kernel:gemm*0.75");
+    QVERIFY(prediction(window) != half);
+}
+
+void WhatIfTest::aRankAndAHostFunctionCanBeAsked()
+{
+    const Folder folder;
+    QueuedJob{.ranks = 2, .steps = 2}.with("next_batch", 20).write(folder);
+    Window window(folder.path());
+    window.chooseFromMenu(window.timeline(), {40, window.pointAt(0, "Rank 0").y()}, "What If > … rank 0 ran like its peers");
+    QCOMPARE(changeOf(window), "rank:0=peers");
+    QTest::keyClick(&window.named<QSlider>("Factor"), Qt::Key_Right);
+    QCOMPARE(changeOf(window), "rank:0*1.05");
+    window.selection().reveal({0, sliceNamed(window.rank(), "data.py(5): next_batch")});
+    settle();
+    window.chooseFromMenu(window.timeline(), window.pointOn("data.py(5): next_batch"),
+                          "What If > … “data.py(5): next_batch” on the host took 0.5 times as long");
+    QCOMPARE(changeOf(window), "host:data.py(5): next_batch*0.5");
+}
+
+void WhatIfTest::aTypedChangeIsCheckedAndAViewKeepsIt()
+{
+    const Folder folder;
+    QueuedJob().with("", 1.5, 2).write(folder);
+    Window window(folder.path());
+    window.press(Qt::Key_I, Qt::ControlModifier);
+    window.clickRow(window.named<TableView>("Questions"), 0);
+    QCOMPARE(changeOf(window), "rank:2=peers");
+    for (const auto& [typed, kept] : {std::pair("rank 2", "rank:2=peers"), {"communication*0.25", "communication*0.25"}}) {
+        window.named<QLineEdit>("Change").setFocus();
+        window.press(Qt::Key_A, Qt::ControlModifier);
+        window.type(QString(typed) + '\r');
+        QCOMPARE(changeOf(window), kept);
+    }
+    const Folder views;
+    window.saveView(views.path("view.traceloom"));
+    settle();
+    Window later(views.path("view.traceloom"), true);
+    QCOMPARE(changeOf(later), "communication*0.25");
+    QCOMPARE(later.named<QSlider>("Factor").value(), 25);
+    QVERIFY(!later.named<QSlider>("Factor").visibleRegion().isEmpty());
+}
+
+void WhatIfTest::aLossInTheStepsBarLeadsToItsFinding()
+{
+    const Folder folder;
+    QueuedJob().with("next_batch", 30, 1).write(folder);
+    Window window(folder.path(), true);
+    auto& page = window.named<BoardView>("Summary page");
+    click(page, page.boxOfPart("Slow host, rank 1").center().toPoint());
+    QVERIFY(window.selection().scope().ranks->contains(1) && window.selection().scope().steps->isSingle());
+    QCOMPARE(window.model().arrangement().expandedRanks.size(), 2U);
+    QCOMPARE(window.currentName(), "data.py(5): next_batch");
+    QVERIFY2(window.details().contains("train.py(10): train_step"), qPrintable(window.details()));
+}
+
+void WhatIfTest::theJobsPathJumpsBetweenRanks()
+{
+    const Folder folder;
+    QueuedJob{.steps = 1, .overlaps = false}.with("", 1.5, 2).with("next_batch", 10, 1).write(folder);
+    Window window(folder.path());
+    const QImage plain = window.timeline().viewport()->grab().toImage();
+    window.selection().setHighlight(rowQuery(*findView("job_critical_path"), {}, {{"step", 1}}, "path"));
+    settle();
+    const std::vector<JobPathLeg>& path = window.selection().highlight()->jobPath;
+    QCOMPARE(path.front().rank, 1);
+    QCOMPARE(path.back().rank, 2);
+    for (std::size_t leg = 1; leg < path.size(); ++leg)
+        QVERIFY(std::abs(path[leg].range.start - path[leg - 1].range.end) < 10'000);
+    QVERIFY(window.timeline().viewport()->grab().toImage() != plain);
+}
+
+void WhatIfTest::onlyTheExposedPartIsLit()
+{
+    constexpr Nanos ms = 1'000'000;
+    const Folder folder;
+    folder.write("t.json", Trace().kernel("gemm", 0, 6 * ms).kernel("ncclKernel", 0, 10 * ms, 0, 20).json());
+    Window window(folder.path());
+    const auto colourAt = [&](Nanos time) {
+        return colorAt(window.timeline(), {window.pointAt(time, "Rank 0").x(), window.pointOn("ncclKernel").y()});
+    };
+    const QRgb usual = colourAt(8 * ms);
+    QCOMPARE(colourAt(5 * ms), usual);
+    window.selection().setHighlight(rowQuery(*findView("exposed_stretches"), {}, {{"rank", 0}}, "exposed"));
+    settle();
+    QCOMPARE(colourAt(8 * ms), usual);
+    QVERIFY(colourAt(5 * ms) != usual);
+}
+
+void WhatIfTest::aPassAndAPairOfRanksLeadToTheirSlices()
+{
+    const Folder folder;
+    Simulation{.tensorRanks = 1, .replicas = 1, .stages = 3}.write(folder);
+    Window window(folder.path());
+    for (const auto& [page, part, count] : {std::tuple("pipeline", "Stage 1 · rank 1 · Forward 0", 4),
+                                            {"rank_matrix", "From: rank 1 · To: rank 2", 4}}) {
+        window.showPanel(page);
+        auto& board = window.named<BoardView>("Collectives charts");
+        QVERIFY2(!board.boxOfPart(part).isEmpty(), part);
+        click(board, board.boxOfPart(part).center().toPoint());
+        QCOMPARE(std::ssize(window.selection().highlight()->ranks.at(1).matches), count);
+    }
+}
+
+} // namespace traceloom::test
+
+#include "what_if_test.moc"
