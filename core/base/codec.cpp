@@ -31,7 +31,7 @@ void Encoder::put(const StringPool& pool)
         put(std::string(pool[id]));
 }
 
-std::uint64_t Decoder::takeVarint()
+std::uint64_t Decoder::takeLongVarint()
 {
     std::uint64_t value = 0;
     for (std::size_t i = 0; i < std::min<std::size_t>(m_rest.size(), 10); ++i) {

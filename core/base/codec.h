@@ -227,7 +227,15 @@ private:
             }
         }
     }
-    std::uint64_t takeVarint();
+    std::uint64_t takeVarint()
+    {
+        if (m_rest.empty() || (m_rest.front() & 0x80) != 0)
+            return takeLongVarint();
+        const auto value = std::uint8_t(m_rest.front());
+        m_rest.remove_prefix(1);
+        return value;
+    }
+    std::uint64_t takeLongVarint();
     std::string_view takeBytes();
     std::string_view takeText();
 

@@ -1,6 +1,7 @@
 #include "core/storage/summarise.h"
 
 #include "core/analysis/registry.h"
+#include "core/analysis/replay/rank_evidence.h"
 #include "core/layout/rank_layout.h"
 #include "core/structure/steps/rank_digest.h"
 
@@ -88,7 +89,7 @@ std::uint64_t summaryBytesOf(const RankSummary& summary)
                           2 * bytesOf(summary.layout->coarse.cells) + bytesOf(summary.outline->tracks) +
                           bytesOf(summary.outline->steps);
     for (const auto& [key, answer] : summary.answers)
-        bytes += answer.size() + 128;
+        bytes += answer.size() * (key == replayPartial.key ? 1 + replayBytesPerStoredByte : 1) + 128;
     return bytes;
 }
 

@@ -317,7 +317,8 @@ void AnalysisPanelsTest::theReportIsWrittenInTheBackground()
     QFile file(folder.path("report.html"));
     QVERIFY(file.open(QIODevice::ReadOnly));
     const QByteArray html = file.readAll();
-    QVERIFY(html.indexOf("Rank 5's kernels run") < html.indexOf("<svg") && html.contains("clock-skew") &&
+    QVERIFY(html.indexOf("A step takes") < html.indexOf("Rank 5's kernels run") &&
+            html.indexOf("Rank 5's kernels run") < html.indexOf("Top kernels") && html.contains("clock-skew") &&
             html.endsWith("</html>\n"));
 }
 

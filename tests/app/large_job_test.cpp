@@ -121,7 +121,7 @@ void LargeJobTest::aPanelSaysWhatItLeavesOutAndReadsIt()
     const QString whole = cellText(window.kernelTable(), 0, 2);
 
     const TimeRange extent = window.selection().job()->extent;
-    window.workspace().docks().at(8)->hide();
+    window.findChild<QDockWidget*>("details")->hide();
     window.selection().setRange(TimeRange{extent.start, extent.end + 1});
     settle();
     QVERIFY(note()->text().contains("not in memory"));
@@ -137,7 +137,7 @@ void LargeJobTest::clicksKeepWhatWasReadOfAllRanks()
     openWithLittleMemory(window);
     window.showPanel("kernels");
     const TimeRange extent = window.selection().job()->extent;
-    window.workspace().docks().at(8)->hide();
+    window.findChild<QDockWidget*>("details")->hide();
     window.selection().setRange(TimeRange{extent.start, extent.end + 1});
     settle();
     window.clickButton("Read all ranks");
@@ -165,7 +165,7 @@ void LargeJobTest::rowsThatWereReadOfAllRanksFollowTheHighlight()
     auto& tabs = window.named<QTabBar>("Analyses pages");
     QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(4).center());
     const TimeRange extent = window.selection().job()->extent;
-    window.workspace().docks().at(8)->hide();
+    window.findChild<QDockWidget*>("details")->hide();
     window.selection().setRange(TimeRange{extent.start, extent.end + 1});
     settle();
     window.clickButton("Read all ranks");

@@ -4,6 +4,7 @@
 #include "tests/support/queued_job.h"
 #include "tests/support/simulated_job.h"
 #include "tests/support/test_registry.h"
+#include "widgets/analysis/analysis_panel.h"
 #include "widgets/charts/board_view.h"
 
 #include <QSlider>
@@ -57,7 +58,8 @@ void WhatIfTest::aRankAndAHostFunctionCanBeAsked()
     const Folder folder;
     QueuedJob{.ranks = 2, .steps = 2}.with("next_batch", 20).write(folder);
     Window window(folder.path());
-    window.chooseFromMenu(window.timeline(), {40, window.pointAt(0, "Rank 0").y()}, "What If > … rank 0 ran like its peers");
+    window.chooseFromMenu(window.timeline(), {40, window.pointAt(0, "Rank 0").y()},
+                          "What If > … rank 0 ran like its peers");
     QCOMPARE(changeOf(window), "rank:0=peers");
     QTest::keyClick(&window.named<QSlider>("Factor"), Qt::Key_Right);
     QCOMPARE(changeOf(window), "rank:0*1.05");
@@ -76,7 +78,8 @@ void WhatIfTest::aTypedChangeIsCheckedAndAViewKeepsIt()
     window.press(Qt::Key_I, Qt::ControlModifier);
     window.clickRow(window.named<TableView>("Questions"), 0);
     QCOMPARE(changeOf(window), "rank:2=peers");
-    for (const auto& [typed, kept] : {std::pair("rank 2", "rank:2=peers"), {"communication*0.25", "communication*0.25"}}) {
+    for (const auto& [typed, kept] :
+         {std::pair("rank 2", "rank:2=peers"), {"communication*0.25", "communication*0.25"}}) {
         window.named<QLineEdit>("Change").setFocus();
         window.press(Qt::Key_A, Qt::ControlModifier);
         window.type(QString(typed) + '\r');
@@ -142,9 +145,12 @@ void WhatIfTest::aPassAndAPairOfRanksLeadToTheirSlices()
     const Folder folder;
     Simulation{.tensorRanks = 1, .replicas = 1, .stages = 3}.write(folder);
     Window window(folder.path());
-    for (const auto& [page, part, count] : {std::tuple("pipeline", "Stage 1 · rank 1 · Forward 0", 4),
-                                            {"rank_matrix", "From: rank 1 · To: rank 2", 4}}) {
-        window.showPanel(page);
+    for (const auto& [page, part, count] :
+         {std::tuple("pipeline", "Stage 1 · rank 1 · Forward 0", 4), {"rank_matrix", "From: rank 1 · To: rank 2", 4}}) {
+        window.showPanel("collectives");
+        for (AnalysisPanel* panel : window.findChildren<AnalysisPanel*>())
+            panel->showPage(page);
+        settle();
         auto& board = window.named<BoardView>("Collectives charts");
         QVERIFY2(!board.boxOfPart(part).isEmpty(), part);
         click(board, board.boxOfPart(part).center().toPoint());

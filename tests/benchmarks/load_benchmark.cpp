@@ -95,10 +95,15 @@ QJsonObject measureIndex(const QString& path, const QString& program)
     const ProgramRun writing = runOnce(program, {"index", path, "-o", index.path()});
     const double peakBytes = double(usageOfChildren().ru_maxrss) * 1024;
     const ProgramRun report = runOnce(program, {"report", "temporal_breakdown", index.path()});
-    return {
-        {"input_mb", megabytesIn(path)},           {"index_mb", megabytesIn(index.path())},
-        {"index_s", rounded(writing.wallSeconds)}, {"cores_busy", rounded(writing.cpuSeconds / writing.wallSeconds)},
-        {"peak_mb", std::round(peakBytes / 1e6)},  {"report_s", rounded(report.wallSeconds)}};
+    const ProgramRun findings = runOnce(program, {"report", "findings", index.path()});
+    return {{"findings_s", rounded(findings.wallSeconds)},
+            {"peak_with_findings_mb", std::round(double(usageOfChildren().ru_maxrss) * 1024 / 1e6)},
+            {"input_mb", megabytesIn(path)},
+            {"index_mb", megabytesIn(index.path())},
+            {"index_s", rounded(writing.wallSeconds)},
+            {"cores_busy", rounded(writing.cpuSeconds / writing.wallSeconds)},
+            {"peak_mb", std::round(peakBytes / 1e6)},
+            {"report_s", rounded(report.wallSeconds)}};
 }
 
 } // namespace traceloom::bench

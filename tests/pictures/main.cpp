@@ -50,7 +50,12 @@ void scopeToOneStep(Window& window, int rank)
 void takeTour(const Photographer& photographer)
 {
     photographer.take("window", samplePath(), [](Window& window) {
-        click(window.named<BoardView>("Summary page"), {300, 14});
+        auto& page = window.named<BoardView>("Summary page");
+        click(page, page.boxOfPart("Slow device").center().toPoint());
+    });
+    photographer.take("what-if", samplePath(), [](Window& window) {
+        window.showPanel("what_if");
+        window.clickRow(window.named<TableView>("Questions"), 0);
     });
     photographer.take("kernels", samplePath(), [](Window& window) {
         window.showPanel("kernels");

@@ -58,8 +58,8 @@ std::vector<Finding> findingRows(AnalysisContext& context)
     std::vector<Finding> findings = verdict->findings;
     if (verdict->hasExamined)
         std::ranges::copy(verdict->notes, std::back_inserter(context.notes));
-    const bool isPartial = !context.job.ranks.empty() &&
-                           context.job.ranks.front().data->info.worldSize > std::ssize(context.job.ranks);
+    const bool isPartial =
+        !context.job.ranks.empty() && context.job.ranks.front().data->info.worldSize > std::ssize(context.job.ranks);
     if (findings.empty() && !verdict->hasExamined && context.job.collectives && !isPartial)
         findings.push_back(
             {.kind = "undecided",

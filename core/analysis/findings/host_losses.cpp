@@ -51,7 +51,8 @@ HostLoss hostLossOf(const Inquiry& inquiry, const std::vector<RankStep>& steps, 
         for (std::size_t cause = 0; cause < stallCount; ++cause)
             loss.stalls[cause] += double(step.step->stalls[cause]) / count;
     }
-    const auto nearest = std::ranges::min_element(starved, {}, [&](double own) { return std::abs(own - loss.starved); });
+    const auto nearest =
+        std::ranges::min_element(starved, {}, [&](double own) { return std::abs(own - loss.starved); });
     loss.typical = steps[std::size_t(nearest - starved.begin())];
     return loss;
 }
@@ -71,8 +72,11 @@ Starvers starversOf(const RankEvidence& evidence, const JobRank& rank, std::span
     double left = 1;
     for (const SlowCall& call : evidence.slowCalls) {
         const double share = sumOf(call.idle) / std::max(sumOf(evidence.starved), 1.0);
+        const auto same = std::ranges::find(starvers.named, call.name, &HostShare::name);
         if (isMended(call, rank, found))
             left -= share;
+        else if (same != starvers.named.end())
+            same->share = std::max(same->share, share);
         else
             starvers.named.push_back({call.name, call.where, share});
     }
@@ -103,22 +107,25 @@ std::string describe(const Starvers& starvers, Finding& finding)
         setPlace(finding, first->name, first->where);
     if (starvers.areMostlyUnseen())
         return " No slice says what runs in " + percentText(first->share) + " of that" +
-               (finding.name ? ", and the longest such gap ends in " + quotedName(*finding.name) + atPlace(finding) : "") +
+               (finding.name ? ", and the longest such gap ends in " + quotedName(*finding.name) + atPlace(finding)
+                             : "") +
                ".";
     std::vector<std::string> parts;
     for (const HostShare& own : starvers.named) {
         if (own.share >= leastShareOfAStarver && parts.size() < mostNamed)
-            parts.push_back(percentText(own.share) + (parts.empty() ? " goes to " : " to ") + quotedName(own.name) +
-                            (parts.empty() && !atPlace(finding).empty() ? " (" + atPlace(finding).substr(2) + ")" : ""));
+            parts.push_back(
+                percentText(own.share) + (parts.empty() ? " goes to " : " to ") + quotedName(own.name) +
+                (parts.empty() && !atPlace(finding).empty() ? " (" + atPlace(finding).substr(2) + ")" : ""));
     }
     return parts.empty() ? " That is spread over many short calls." : " Of that, " + shortList(parts) + ".";
 }
 
-void describeWaitOfDevice(const HostLoss& loss, const RankEvidence* evidence, const Starvers& starvers, Finding& finding)
+void describeWaitOfDevice(const HostLoss& loss, const RankEvidence* evidence, const Starvers& starvers,
+                          Finding& finding)
 {
     const bool followsWaits =
         loss.stall(Stall::Synchronisation) > std::max(loss.stall(Stall::TinyKernels), loss.stall(Stall::OtherHost));
-    if (followsWaits && !starvers.areMostlyUnseen() && (evidence == nullptr || !evidence->blockingCall.name.empty())) {
+    if (followsWaits && !starvers.areMostlyUnseen() && (evidence == nullptr || evidence->blockingCall.share > 0.5)) {
         finding.kind = "blocking_calls";
         if (evidence != nullptr)
             setPlace(finding, evidence->blockingCall.name, evidence->blockingCall.where);
@@ -156,8 +163,8 @@ Suspects findSlowHosts(const Inquiry& inquiry, std::span<const Finding> found)
         describeWaitOfDevice(loss, evidence, starvers, finding);
         suspect.changes = {{.kind = ReplayChange::Kind::Hosts, .factor = 0}};
     } else {
-        finding.message = (isMany ? "The ranks spend " : "The rank spends ") + time + " neither computing nor waiting." +
-                          describe(starvers, finding);
+        finding.message = (isMany ? "The ranks spend " : "The rank spends ") + time +
+                          " neither computing nor waiting." + describe(starvers, finding);
         suspect.topic = "between_operators";
         suspect.leastShare = leastShareBetweenOperators;
         suspect.mend = [&inquiry](TaskTimes& times) {

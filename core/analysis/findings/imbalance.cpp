@@ -66,6 +66,13 @@ Suspects findImbalance(const Inquiry& inquiry, const TaskTimes& times)
     if (spreads.empty())
         return {};
     std::ranges::sort(spreads, {}, [](const Spread& spread) { return spread.most - spread.least; });
+    // Peers that differ this little are not worth a replay.
+    std::map<std::optional<std::int64_t>, double> ofSteps;
+    for (const Spread& spread : spreads)
+        ofSteps[graph.steps[spread.heaviest].number] += spread.most - spread.least;
+    if (std::ranges::max_element(ofSteps, {}, [](const auto& entry) { return entry.second; })->second * 4 <
+        leastShareOfImbalance * inquiry.replayer->recordedStepTime())
+        return {};
     // What shows in few steps is a pause.
     const Spread& typical = spreads[spreads.size() / 2];
     if ((typical.most - typical.least) * 4 < spreads.back().most - spreads.back().least && spreads.size() < 8)

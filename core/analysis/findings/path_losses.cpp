@@ -73,7 +73,8 @@ public:
                 const double time = own.times[std::size_t(BoundBy::Copy)];
                 for (const TaskPart& part : time > 0 ? m_graph.partsOf(own.task) : std::span<const TaskPart>()) {
                     if (!m_graph.kinds[part.kind].computes)
-                        byName[m_graph.kinds[part.kind].name] += time * double(part.time) / m_graph.tasks[own.task].rest;
+                        byName[m_graph.kinds[part.kind].name] +=
+                            time * double(part.time) / m_graph.tasks[own.task].rest;
                 }
             }
         }
@@ -214,7 +215,8 @@ void addBubbles(const Inquiry& inquiry, const Replay& replay, const PathShares& 
           .saving = bubbles / 2,
           .message = "Even the busiest of the " + counted(std::ssize(stages), "stage") + " idles for " +
                      roughDuration(bubbles) + inquiry.perStep() +
-                     " while the others compute, as the pipeline fills and drains. Halving the microbatches' size would save about half of that.",
+                     " while the others compute, as the pipeline fills and drains. Halving the microbatches' size "
+                     "would save about half of that.",
           .shownStep = graph.steps[inquiry.replayer->steps()[inquiry.replayer->steps().size() / 2]].number,
           .loss = bubbles}});
 }
@@ -259,8 +261,9 @@ Suspect unexplainedGaps(const Inquiry& inquiry, const PathShares& shares, double
     const JobRank& rank = *inquiry.job.findRank(finding.shownRank.value_or(inquiry.job.ranks.front().number));
     const RankEvidence& evidence = *inquiry.evidenceOf(rank);
     finding.loss = time;
-    finding.message = "For " + roughDuration(time) + inquiry.perStep() + " no work runs, and the trace does not say why" +
-                      (finding.name ? "; most of all before " + quotedName(*finding.name) + atPlace(finding) : "") + ".";
+    finding.message =
+        "For " + roughDuration(time) + inquiry.perStep() + " no work runs, and the trace does not say why" +
+        (finding.name ? "; most of all before " + quotedName(*finding.name) + atPlace(finding) : "") + ".";
     if (!evidence.whileStalled.name.empty())
         finding.message += " In the longest gap the host is in " + quotedName(evidence.whileStalled.name) + ".";
     return {.finding = std::move(finding),
@@ -293,12 +296,12 @@ Suspects findExposedWork(const Inquiry& inquiry, const Replay* replay)
         return communicationFromSums(inquiry);
     const PathShares shares(inquiry, *replay);
     Suspects suspects;
-        if (Finding copies = shares.findingAt("exposed_copies", BoundBy::Copy); copies.name) {
+    if (Finding copies = shares.findingAt("exposed_copies", BoundBy::Copy); copies.name) {
         copies.message = "Copies with no computation beside them take " + roughDuration(shares.timeOf(BoundBy::Copy)) +
                          inquiry.perStep() + mostlyIn(copies);
         suspects.push_back({std::move(copies), shares.withoutCopies()});
     }
-if (Finding transfers = shares.findingAt("exposed_communication", BoundBy::Transfer); transfers.name) {
+    if (Finding transfers = shares.findingAt("exposed_communication", BoundBy::Transfer); transfers.name) {
         addLowBandwidth(inquiry, suspects);
         const JobGraph& graph = inquiry.replayer->graph();
         const bool mayWait = graph.loneTransfers.size() > inquiry.job.collectives->members.size() ||
@@ -330,9 +333,9 @@ Suspects findRemainingLosses(const Inquiry& inquiry, const Replay& replay)
                           ".";
         suspects.push_back({std::move(finding)});
     }
-        if (unexplained > leastShareOfGaps * step)
+    if (unexplained > leastShareOfGaps * step)
         suspects.push_back(unexplainedGaps(inquiry, shares, unexplained));
-return suspects;
+    return suspects;
 }
 
 } // namespace traceloom

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t mostSlowCallsTried = 6;
 constexpr std::size_t mostPeersAsked = 7;
 constexpr std::int64_t mostLaunchesOfAStart = 200;
-constexpr double leastShareOfALoneLoader = 0.04;
+constexpr double leastShareOfOneRank = 0.04; // a pipeline's first stage always loads the data
 
 // One function on all ranks and in all steps in scope.
 struct CallRecord {
@@ -43,8 +43,8 @@ std::vector<double> callLengthsOf(const Inquiry& inquiry, const CallRecord& reco
     const std::vector<RankStep>& steps = inquiry.blame.steps[std::size_t(&record.rank() - inquiry.job.ranks.data())];
     std::vector<double> lengths;
     for (const TimeRange range : record.worst->ranges) {
-        const auto step = std::ranges::upper_bound(steps, range.start, {},
-                                                   [](const RankStep& own) { return own.step->window.end; });
+        const auto step =
+            std::ranges::upper_bound(steps, range.start, {}, [](const RankStep& own) { return own.step->window.end; });
         if (step != steps.end() && step->step->window.isReachedBy(range))
             lengths.push_back(double(range.length()));
     }
@@ -65,9 +65,9 @@ std::size_t countOfSlowOnes(const std::vector<double>& lengths)
 // Slow in the first step alone. With one step to go by, a function that is slow only in a few early calls.
 bool isStartUp(const Inquiry& inquiry, const CallRecord& record)
 {
-        if (record.rank().digest->steps.size() > 1)
+    if (record.rank().digest->steps.size() > 1)
         return record.idleAtFirst > 0.8 * record.idle && record.ownSteps().size() > 1;
-// The user's own code before a step's first kernel is a part of that step.
+    // The user's own code before a step's first kernel is a part of that step.
     const bool isEarly = record.worst->isOfLibrary ? record.worst->launchesBefore < mostLaunchesOfAStart
                                                    : record.worst->launchesBefore <= 1 && inquiry.job.steps.empty();
     return isEarly && countOfSlowOnes(callLengthsOf(inquiry, record)) <= 3;
@@ -130,19 +130,19 @@ Suspect suspectOf(const Inquiry& inquiry, const CallRecord& record)
     const std::string who =
         isMany ? formatCount(std::ssize(record.idleOfSteps)) + " ranks" : whoWaits(inquiry, record.rank());
     const double idle = isMany ? record.idle / double(record.idleOfSteps.size()) : record.ownIdle();
-    finding.message = isPause ? who + (isMany ? " stop" : " stops") + " now and then for " + place + ": for " +
-                                    roughDuration(record.worstIdle) + " in step " +
-                                    std::to_string(finding.shownStep.value_or(0)) + "."
-                              : who + (isMany ? " wait " : " waits ") +
-                                    roughDuration(idle / double(record.ownSteps().size())) + inquiry.perStep() +
-                                    " for " + place + "." + callsAndTime(inquiry, record);
+    finding.message =
+        isPause
+            ? who + (isMany ? " stop" : " stops") + " now and then for " + place + ": for " +
+                  roughDuration(record.worstIdle) + " in step " + std::to_string(finding.shownStep.value_or(0)) + "."
+            : who + (isMany ? " wait " : " waits ") + roughDuration(idle / double(record.ownSteps().size())) +
+                  inquiry.perStep() + " for " + place + "." + callsAndTime(inquiry, record);
     suspect.namesItsStep = isPause;
     if (isOwn) {
         finding.kind = isPause ? "pause" : "slow_host";
         finding.rank = std::exchange(finding.shownRank, std::nullopt);
         finding.step = isPause ? finding.shownStep : std::nullopt;
         finding.name = call.inner;
-        suspect.leastShare = call.loadsData ? leastShareOfALoneLoader : 0;
+        suspect.leastShare = leastShareOfOneRank;
     } else if (isPause && isMany && !call.loadsData) {
         suspect.topic = finding.kind = "pause";
     }
@@ -195,7 +195,8 @@ std::vector<CallRecord> callRecordsOf(const Inquiry& inquiry)
     for (const RankStep& step : inquiry.steps()) {
         for (const SlowCall& call : inquiry.evidenceOf(*step.rank)->slowCalls) {
             const std::size_t alike = byCode.try_emplace({call.inner, call.where}, records.size()).first->second;
-            const std::size_t place = byCode[{call.inner, call.where}] = byName.try_emplace(call.name, alike).first->second;
+            const std::size_t place = byCode[{call.inner, call.where}] =
+                byName.try_emplace(call.name, alike).first->second;
             CallRecord& record = place < records.size() ? records[place] : records.emplace_back();
             const double idle = record.idleOfSteps[step.rank].emplace_back(valueFor(call.idle, step));
             record.names.insert(call.name);

@@ -51,7 +51,8 @@ public:
         if (isOnDevice() && isSlowerThroughout(m_kernels) && (hasDevice || m_kernels.size() > 1)) {
             finding.kind = "slow_device";
             m_suspect.topic = hasDevice ? "" : "slow_cores";
-            finding.message = who + (hasDevice ? "'s kernels run " : "'s computation runs ") + slowerBy(totalOf(m_kernels)) + " than its peers', " +
+            finding.message = who + (hasDevice ? "'s kernels run " : "'s computation runs ") +
+                              slowerBy(totalOf(m_kernels)) + " than its peers', " +
                               roughDuration(totalOf(m_kernels).extra() / m_stepCount) + m_inquiry.perStep() +
                               " in all.";
             return std::move(m_suspect);

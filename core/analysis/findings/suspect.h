@@ -16,7 +16,7 @@ struct Suspect {
     std::function<void(TaskTimes&)> mend; // where no change can say how
     bool isComputation = false;           // its extra time, as opposed to the host's
     bool namesItsStep = false;
-    bool isPartOfNext = false;            // so it takes no share of the step for itself
+    bool isPartOfNext = false; // so it takes no share of the step for itself
 };
 
 using Suspects = std::vector<Suspect>;

@@ -16,8 +16,7 @@ Trial::Trial(const Inquiry& inquiry) : m_inquiry(inquiry), m_replayer(inquiry.re
     for (const RankStep& step : steps)
         m_step += double(step.step->window.length()) / double(steps.size());
     if (m_replayer != nullptr) {
-        m_mended = m_replayer->unchanged();
-        m_step = m_replayer->stepTime(*m_mended);
+        m_step = timeOf(m_replayer->unchanged());
         m_isDoubtful = !m_replayer->doubts().empty();
     }
 }
@@ -30,15 +29,19 @@ void Trial::tryCulprits(Suspects suspects)
     ReplayChanges all;
     for (const Suspect& suspect : suspects)
         all.insert(all.end(), suspect.changes.begin(), suspect.changes.end());
-    const Replay joint = m_replayer->run(m_replayer->changed(m_mended->times, all));
-    const Replay before = *m_mended;
+    const double before = timeOf(*mended());
+    // One alone in a job with nothing mended yet is the usual case, and takes a single replay.
+    const bool isFirstAndOnly = suspects.size() == 1 && !m_mended;
+    const std::optional<Replay> joint =
+        isFirstAndOnly ? std::nullopt : std::optional(m_replayer->run(m_replayer->changed(mended()->times, all)));
+    const bool isOnly = suspects.size() == 1;
     suspects.resize(std::min(suspects.size(), mostCulprits));
     for (Suspect& suspect : suspects) {
-        const Replay alone = replayOf(suspect, m_replayer->unchanged());
+        Replay alone = replayOf(suspect, m_replayer->unchanged());
         const double saving = m_step - timeOf(alone);
-        const double asLast = all.size() == suspect.changes.size()
-                                  ? timeOf(before) - timeOf(joint)
-                                  : timeOf(m_replayer->run(withOnly(alone.times, joint.times))) - timeOf(joint);
+        const double withAll = timeOf(joint ? *joint : alone);
+        const double asLast =
+            (isOnly ? before : timeOf(m_replayer->run(withOnly(alone.times, joint->times)))) - withAll;
         if (std::max(saving, asLast) < barFor(suspect))
             continue;
         suspect.finding.change = changesText(suspect.changes);
@@ -46,8 +49,8 @@ void Trial::tryCulprits(Suspects suspects)
         suspect.finding.message += savingSentence(saving, asLast > 2 * saving + barFor(suspect) / 2 ? " alone" : "");
         if (asLast > 2 * saving + barFor(suspect) / 2)
             suspect.finding.message +=
-                " Other ranks are slow too, and mending all saves " + amountOf(m_step - timeOf(joint)) + ".";
-        Replay after = replayOf(suspect, *m_mended);
+                " Other ranks are slow too, and mending all saves " + amountOf(m_step - withAll) + ".";
+        Replay after = m_mended ? replayOf(suspect, *m_mended) : std::move(alone);
         mendAndKeep(std::move(suspect), std::move(after));
     }
 }
@@ -107,11 +110,13 @@ TaskTimes Trial::withOnly(const TaskTimes& alone, TaskTimes joint) const
 
 void Trial::tryOne(Suspect suspect)
 {
-    Replay after = replayOf(suspect, *m_mended);
-    const double further = timeOf(*m_mended) - timeOf(after);
+    Replay after = replayOf(suspect, *mended());
+    const double further = timeOf(*mended()) - timeOf(after);
     if (further < barFor(suspect))
         return;
-    const double alone = suspect.changes.empty() ? 0 : m_replayer->savingOf(suspect.changes);
+    const double alone = suspect.changes.empty()    ? 0
+                         : m_mended || suspect.mend ? m_replayer->savingOf(suspect.changes)
+                                                    : further;
     // A change that also takes in what was found before would claim that saving again. Balancing is meant to.
     const bool isFair = suspect.mend ? alone * 2 > further : alone < 1.3 * further + barFor(suspect) / 2;
     Finding& finding = suspect.finding;
@@ -137,7 +142,7 @@ void Trial::tellOfOneStep(Finding& finding, const Replay& after) const
     std::map<std::optional<std::int64_t>, double> savings;
     double sum = 0;
     for (const std::uint32_t step : m_replayer->steps()) {
-        const double saving = (m_mended->steps[step].end - m_mended->steps[step].start) -
+        const double saving = (mended()->steps[step].end - mended()->steps[step].start) -
                               (after.steps[step].end - after.steps[step].start);
         savings[m_replayer->graph().steps[step].number] += saving;
         sum += saving;
@@ -152,7 +157,7 @@ void Trial::tellOfOneStep(Finding& finding, const Replay& after) const
 
 void Trial::mendAndKeep(Suspect suspect, Replay after)
 {
-    suspect.finding.loss = std::max(timeOf(*m_mended) - timeOf(after), 0.0);
+    suspect.finding.loss = std::max(timeOf(*mended()) - timeOf(after), 0.0);
     m_mended = std::move(after);
     keep(std::move(suspect));
 }

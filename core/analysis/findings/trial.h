@@ -22,7 +22,10 @@ public:
 
     double step() const { return m_step; }
     // With all findings so far mended; null without a replay.
-    const Replay* mended() const { return m_mended ? &*m_mended : nullptr; }
+    const Replay* mended() const
+    {
+        return m_mended ? &*m_mended : m_replayer != nullptr ? &m_replayer->unchanged() : nullptr;
+    }
     const std::vector<Finding>& findings() const { return m_findings; }
     bool hasFound(std::string_view kind) const { return std::ranges::count(m_findings, kind, &Finding::kind) > 0; }
 
@@ -41,7 +44,7 @@ private:
     const Replayer* m_replayer;
     double m_step = 0;
     bool m_isDoubtful = false;
-    std::optional<Replay> m_mended;
+    std::optional<Replay> m_mended; // once anything is
     std::vector<Finding> m_findings;
 };
 

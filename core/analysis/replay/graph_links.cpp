@@ -18,12 +18,20 @@ public:
     MeetingMaker(const Job& job, JobGraph& graph, std::vector<RankEdge>& edges)
         : m_job(job), m_all(*job.collectives), m_graph(graph), m_edges(edges), m_transfers(job.ranks.size())
     {
-        for (TaskId task = 0; task < graph.firstTasks.back(); ++task) {
-            if (graph.tasks[task].kind == TaskKind::Transfer)
-                m_transfers[graph.tasks[task].rank].emplace_back(graph.tasks[task].slice, task);
+        std::vector<std::pair<SliceId, TaskId>> bySlice;
+        for (std::size_t rank = 0; rank < job.ranks.size(); ++rank) {
+            bySlice.clear();
+            for (TaskId task = graph.firstTasks[rank]; task < graph.firstTasks[rank + 1]; ++task) {
+                if (graph.tasks[task].kind == TaskKind::Transfer)
+                    bySlice.emplace_back(graph.tasks[task].slice, task);
+            }
+            std::ranges::sort(bySlice);
+            for (const Call& call : job.ranks[rank].digest->calls.calls) {
+                const auto found = std::ranges::lower_bound(bySlice, std::pair(call.slice, TaskId(0)));
+                m_transfers[rank].push_back(found != bySlice.end() && found->first == call.slice ? found->second
+                                                                                                 : noTask);
+            }
         }
-        for (auto& transfers : m_transfers)
-            std::ranges::sort(transfers);
     }
 
     void add()
@@ -38,22 +46,16 @@ public:
                         std::min(m_graph.transferTimes[collective], m_graph.tasks[task].rest);
             }
         }
-                for (TaskId task = 0; task < m_graph.firstTasks.back(); ++task) {
+        for (TaskId task = 0; task < m_graph.firstTasks.back(); ++task) {
             if (m_graph.tasks[task].kind == TaskKind::Transfer && m_graph.tasks[task].collective == noCollective)
                 m_graph.loneTransfers.push_back(task);
         }
-        if (m_job.worksOnHosts() && m_job.ranks.front().data->info.worldSize <= std::ssize(m_job.ranks))
+        if (m_job.ranks.front().data->info.worldSize <= std::ssize(m_job.ranks))
             guessWaits();
     }
 
 private:
-    TaskId transferOf(CallRef member) const
-    {
-        const SliceId slice = callOf(m_job, member).slice;
-        const auto found = std::ranges::lower_bound(m_transfers[member.rank], std::pair(slice, TaskId(0)));
-        return found != m_transfers[member.rank].end() && found->first == slice ? found->second : noTask;
-    }
-
+    TaskId transferOf(CallRef member) const { return m_transfers[member.rank][member.call]; }
     double arrivalOf(TaskId transfer) const { return m_graph.tasks[transfer - 1].start; }
 
     // Some tracers do not record which message an MPI_Wait ends. One that ends just after another rank has entered such
@@ -61,9 +63,10 @@ private:
     void guessWaits()
     {
         std::vector<TaskId> byArrival = m_graph.loneTransfers;
+        std::erase_if(byArrival, [&](TaskId task) { return !m_graph.tasks[task].isOnHost; });
         const auto arrival = [&](TaskId task) { return arrivalOf(task); };
         std::ranges::stable_sort(byArrival, {}, arrival);
-        for (const TaskId id : m_graph.loneTransfers) {
+        for (const TaskId id : byArrival) {
             JobTask& task = m_graph.tasks[id];
             const auto after = std::ranges::lower_bound(byArrival, task.end, {}, arrival);
             const TaskId other = after != byArrival.begin() ? after[-1] : id;
@@ -88,7 +91,7 @@ private:
         if (m_members.size() < 2)
             return;
         const TaskId sender = collective.isMessage ? m_members.front() : noTask;
-        std::ranges::stable_sort(m_members, {}, [&](TaskId task) { return arrivalOf(task); });
+        std::ranges::sort(m_members, {}, [&](TaskId task) { return std::pair(arrivalOf(task), task); });
         m_needs.clear();
         for (const TaskId member : m_members)
             m_needs.emplace_back(countAwaitedBy(member, member == sender), member);
@@ -145,7 +148,7 @@ private:
     const Collectives& m_all;
     JobGraph& m_graph;
     std::vector<RankEdge>& m_edges;
-    std::vector<std::vector<std::pair<SliceId, TaskId>>> m_transfers;
+    std::vector<std::vector<TaskId>> m_transfers; // by rank and call
     std::vector<TaskId> m_members;
     std::vector<std::pair<std::size_t, TaskId>> m_needs; // how many of the members each waits for
 };
@@ -154,7 +157,8 @@ private:
 void setDelays(const Job& job, JobGraph& graph, TaskId id)
 {
     const JobTask& task = graph.tasks[id];
-    const std::span edges(graph.edges.data() + graph.firstEdges[id], graph.edges.data() + graph.firstEdges[id + 1]);
+    const std::uint32_t place = graph.placesInOrder[id];
+    const std::span edges = std::span(graph.edges).subspan(graph.firstEdges[place], graph.edgesAt(place).size());
     const auto binding =
         std::ranges::max_element(edges, {}, [&](const JobEdge& edge) { return graph.tasks[edge.from].end; });
     const bool waitsBefore = job.ranks[task.rank].data->info.idling == Idling::WaitsBeforeCalls;
@@ -166,6 +170,8 @@ void setDelays(const Job& job, JobGraph& graph, TaskId id)
             edge.delay = recorded;
         else
             edge.delay = std::min(recorded, edge.kind == EdgeKind::Launch ? usualLaunchDelay : usualDelay);
+        if (graph.placesInOrder[edge.from] >= place)
+            edge.from = noTask; // it closed a circle
     }
 }
 
@@ -173,22 +179,25 @@ void orderTasks(JobGraph& graph, const std::vector<RankEdge>& edges)
 {
     const std::size_t count = graph.tasks.size();
     std::vector<std::uint32_t> firstOut(count + 2);
-    for (const RankEdge& edge : edges)
+    std::vector<std::uint32_t> awaited(count);
+    for (const RankEdge& edge : edges) {
         ++firstOut[edge.from + 2];
+        ++awaited[edge.to];
+    }
     std::partial_sum(firstOut.begin(), firstOut.end(), firstOut.begin());
     std::vector<TaskId> followers(edges.size());
     for (const RankEdge& edge : edges)
         followers[firstOut[edge.from + 1]++] = edge.to;
 
-    std::vector<std::uint32_t> awaited(count);
     std::vector<TaskId> ready; // a stack, so that one rank's tasks stay together
     for (auto task = TaskId(count); task-- > 0;) {
-        if ((awaited[task] = std::uint32_t(graph.edgesInto(task).size())) == 0)
+        if (awaited[task] == 0)
             ready.push_back(task);
     }
     std::vector<bool> isPlaced(count);
     std::vector<TaskId> byTime;
     graph.order.reserve(count);
+    graph.placesInOrder.resize(count);
     while (graph.order.size() < count) {
         if (ready.empty()) {
             if (byTime.empty()) {
@@ -198,15 +207,13 @@ void orderTasks(JobGraph& graph, const std::vector<RankEdge>& edges)
             }
             while (isPlaced[byTime.back()])
                 byTime.pop_back();
-            for (std::uint32_t edge = graph.firstEdges[byTime.back()]; edge < graph.firstEdges[byTime.back() + 1];
-                 ++edge)
-                graph.edges[edge].from = isPlaced[graph.edges[edge].from] ? graph.edges[edge].from : noTask;
             ready.push_back(byTime.back());
             ++graph.brokenCircles;
         }
         const TaskId task = ready.back();
         ready.pop_back();
         isPlaced[task] = true;
+        graph.placesInOrder[task] = std::uint32_t(graph.order.size());
         graph.order.push_back(task);
         for (std::uint32_t out = firstOut[task]; out < firstOut[task + 1]; ++out) {
             if (--awaited[followers[out]] == 0 && !isPlaced[followers[out]])
@@ -232,12 +239,11 @@ void startSamplesTogether(const Job& job, JobGraph& graph)
         double& start = starts.try_emplace(step.number, own).first->second;
         start = std::min(start, own);
     }
-    for (TaskId id = 0; id < graph.firstTasks.back(); ++id) {
+    for (TaskId id = 0; graph.hasSampledSteps && id < graph.firstTasks.back(); ++id) {
         JobTask& task = graph.tasks[id];
         const Rank& rank = *job.ranks[task.rank].data;
-        if (task.kind != TaskKind::Arrival || !graph.edgesInto(id).empty() || task.step == noPlace ||
-            !rank.stepMarks.areSamples || rank.info.idling != Idling::WaitsBeforeCalls ||
-            graph.steps[task.step].first == noTask)
+        if (task.kind != TaskKind::Arrival || rank.info.idling != Idling::WaitsBeforeCalls ||
+            !graph.edgesInto(id).empty() || task.step == noPlace || graph.steps[task.step].first == noTask)
             continue;
         task.start = task.end = starts.at(graph.steps[task.step].number);
         graph.steps[task.step].lead = 0;
@@ -246,6 +252,8 @@ void startSamplesTogether(const Job& job, JobGraph& graph)
 
 void addUnrecordedMessages(const Job& job, const JobGraph& graph, std::vector<RankEdge>& edges)
 {
+    if (std::ranges::none_of(job.ranks, [](const JobRank& rank) { return rank.data->info.idling == Idling::Waits; }))
+        return;
     using Pipeline = std::pair<std::optional<int>, std::optional<int>>;
     std::map<Pipeline, std::vector<std::pair<double, TaskId>>> ends;
     for (TaskId task = 0; task < graph.firstTasks.back(); ++task) {
@@ -268,19 +276,23 @@ void addUnrecordedMessages(const Job& job, const JobGraph& graph, std::vector<Ra
     }
 }
 
-void settleEdges(const Job& job, JobGraph& graph, const std::vector<RankEdge>& edges)
+void settleEdges(const Job& job, JobGraph& graph, const std::vector<RankEdge>& edges, const Execution& execution)
 {
+    orderTasks(graph, edges);
     graph.firstEdges.assign(graph.tasks.size() + 2, 0);
     for (const RankEdge& edge : edges)
-        ++graph.firstEdges[edge.to + 2];
+        ++graph.firstEdges[graph.placesInOrder[edge.to] + 2];
     std::partial_sum(graph.firstEdges.begin(), graph.firstEdges.end(), graph.firstEdges.begin());
     graph.edges.resize(edges.size());
     for (const RankEdge& edge : edges)
-        graph.edges[graph.firstEdges[edge.to + 1]++] = {0, edge.from, edge.kind};
+        graph.edges[graph.firstEdges[graph.placesInOrder[edge.to] + 1]++] = {0, edge.from, edge.kind};
     graph.firstEdges.pop_back();
-    for (TaskId task = 0; task < graph.tasks.size(); ++task)
-        setDelays(job, graph, task);
-    orderTasks(graph, edges);
+    constexpr std::size_t tasksAtOnce = 1 << 16;
+    parallelFor((graph.tasks.size() + tasksAtOnce - 1) / tasksAtOnce, execution, [&](std::size_t batch) {
+        for (std::size_t task = batch * tasksAtOnce; task < std::min(graph.tasks.size(), (batch + 1) * tasksAtOnce);
+             ++task)
+            setDelays(job, graph, TaskId(task));
+    });
 }
 
 } // namespace traceloom

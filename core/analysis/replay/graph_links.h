@@ -13,7 +13,7 @@ void addMeetings(const Job& job, JobGraph& graph, std::vector<RankEdge>& edges);
 void addUnrecordedMessages(const Job& job, const JobGraph& graph, std::vector<RankEdge>& edges);
 
 // Gives the edges their delays, and the tasks their order. A circle is broken at its earliest task.
-void settleEdges(const Job& job, JobGraph& graph, const std::vector<RankEdge>& edges);
+void settleEdges(const Job& job, JobGraph& graph, const std::vector<RankEdge>& edges, const Execution& execution);
 
 // Where a call's slice is its transfer alone, a rank's first call in a sampled step was ready when that step began.
 void startSamplesTogether(const Job& job, JobGraph& graph);

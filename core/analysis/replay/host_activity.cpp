@@ -181,7 +181,7 @@ public:
         m_known = Intervals(std::move(known));
     }
 
-        // On a busy machine the host may be woken late, and the call's own thread may close its slice late.
+    // On a busy machine the host may be woken late, and the call's own thread may close its slice late.
     void addForCalls()
     {
         for (PieceId id = 0; id < m_order.pieces.size(); ++id) {
@@ -192,7 +192,7 @@ public:
         }
     }
 
-void addForDevice()
+    void addForDevice()
     {
         Nanos busyUntil = -maxTime;
         PieceId last = noPiece;
@@ -242,7 +242,7 @@ private:
         return silence;
     }
 
-        // The wait must be `timesTheWakeUp` as long as the silence after it.
+    // The wait must be `timesTheWakeUp` as long as the silence after it.
     bool tryAt(PieceId piece, Nanos time, Nanos wakeUp, Nanos timesTheWakeUp = 10)
     {
         if (m_known.lengthWithin({time, time + 1}) > 0)
@@ -253,15 +253,15 @@ private:
         const WorkPiece& awaited = m_order.pieces[piece];
         const TimeRange waited{std::max(silence->start, awaited.launchedAt),
                                std::min(std::max(time, awaited.range.end), silence->end)};
-        const bool holds = waited.length() >= shortestSilence &&
-                           silence->end - waited.end <=
-                               std::min(std::max(wakeUp, longestWakeUp), waited.length() / timesTheWakeUp);
+        const bool holds =
+            waited.length() >= shortestSilence &&
+            silence->end - waited.end <= std::min(std::max(wakeUp, longestWakeUp), waited.length() / timesTheWakeUp);
         if (holds)
             m_host.waits.push_back({waited, piece});
         return holds;
     }
 
-const Rank& m_rank;
+    const Rank& m_rank;
     const WorkOrder& m_order;
     HostActivity& m_host;
     Intervals m_known;
@@ -336,11 +336,6 @@ std::vector<double> driveOfThreads(const Rank& rank)
 
 } // namespace
 
-bool hasWorkOnHost(const Rank& rank)
-{
-    return rank.hasWork() && !rank.hasDeviceWork();
-}
-
 std::vector<TrackId> drivingThreadsOf(const Rank& rank)
 {
     const std::vector<double> drive = driveOfThreads(rank);
@@ -362,11 +357,11 @@ std::vector<TrackId> drivingThreadsOf(const Rank& rank)
 HostActivity hostActivityOf(const Rank& rank, const WorkOrder& order)
 {
     HostActivity host{drivingThreadsOf(rank), rank.extent};
-        if (hasWorkOnHost(rank) && order.runsOnHost.empty())
+    if (hasWorkOnHost(rank) && order.runsOnHost.empty())
         host.threads.clear();
     if (host.threads.empty())
         return host;
-std::vector<Nanos> busyTimes;
+    std::vector<Nanos> busyTimes;
     for (const WorkPiece& piece : order.pieces) {
         if (piece.launch == noSlice || (!host.launches.empty() && host.launches.back() == piece.launchedAt))
             continue;
@@ -386,7 +381,7 @@ std::vector<Nanos> busyTimes;
     host.launches.erase(std::unique(host.launches.begin(), host.launches.end()), host.launches.end());
 
     std::vector<TimeRange> waiting;
-        for (const WorkRun& run : order.runsOnHost)
+    for (const WorkRun& run : order.runsOnHost)
         host.waits.push_back({run.range, run.last});
     if (order.runsOnHost.empty()) {
         const DeviceWaits device(rank, order);
@@ -396,7 +391,7 @@ std::vector<Nanos> busyTimes;
         addSilentWaits(rank, order, device, host);
         keepWaitsApart(host, busyTimes);
     }
-for (const HostWait& wait : host.waits)
+    for (const HostWait& wait : host.waits)
         waiting.push_back(wait.range);
     host.waiting = Intervals(std::move(waiting));
     if (rank.work.empty())

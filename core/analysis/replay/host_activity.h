@@ -23,9 +23,6 @@ struct HostActivity {
     Intervals operators;         // of a rank that computes on its host
 };
 
-// Whether the rank's work is slices of its host's threads.
-bool hasWorkOnHost(const Rank& rank);
-
 std::vector<TrackId> drivingThreadsOf(const Rank& rank);
 
 HostActivity hostActivityOf(const Rank& rank, const WorkOrder& order);

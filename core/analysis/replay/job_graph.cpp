@@ -41,43 +41,53 @@ private:
 
 class GraphJoiner {
 public:
-    GraphJoiner(const Job& job, JobGraph& graph) : m_job(job), m_graph(graph) {}
+    GraphJoiner(const Job& job, JobGraph& graph) : m_job(job), m_graph(graph) { graph.origin = job.extent.start; }
 
-    void join(std::vector<RankReplay> ranks, const std::stop_token& stop)
+    // The next ranks.
+    void add(std::span<RankReplay> ranks)
     {
-        m_graph.origin = m_job.extent.start;
-        std::size_t taskCount = m_job.collectives->list.size();
-        std::size_t edgeCount = 2 * m_job.collectives->members.size();
-        std::size_t partCount = 0;
-        for (const RankReplay& rank : ranks) {
-            taskCount += rank.graph.tasks.size();
-            edgeCount += rank.graph.edges.size();
-            partCount += rank.graph.parts.size();
-            for (const CallSite& site : rank.graph.sites) {
-                if (site.isOvertaken)
-                    m_overlappedSites.insert(site.hash);
-            }
+        if (m_graph.firstTasks.empty() && !ranks.empty())
+            reserveForMoreLike(ranks);
+        for (RankReplay& rank : ranks) {
+            addRank(std::uint32_t(m_graph.firstTasks.size()), rank.graph);
+            m_graph.evidence.push_back(std::move(rank.evidence));
         }
-        m_graph.tasks.reserve(taskCount);
-        m_graph.parts.reserve(partCount);
-        m_edges.reserve(edgeCount);
-        for (std::uint32_t position = 0; position < ranks.size(); ++position) {
-            throwIfStopped(stop);
-            addRank(position, std::exchange(ranks[position].graph, {}));
-            m_graph.evidence.push_back(std::move(ranks[position].evidence));
-        }
+    }
+
+    void finish(const Execution& execution)
+    {
         m_graph.firstTasks.push_back(TaskId(m_graph.tasks.size()));
+        for (const auto& [edge, site] : std::exchange(m_edgesOfSites, {})) {
+            if (m_overlappedSites.contains(site) == (edge.kind == EdgeKind::IfOverlapped))
+                m_edges.push_back(edge);
+        }
         addMeetings(m_job, m_graph, m_edges);
         addUnrecordedMessages(m_job, m_graph, m_edges);
-        throwIfStopped(stop);
-        settleEdges(m_job, m_graph, m_edges);
+        const auto settle = [&] { settleEdges(m_job, m_graph, std::exchange(m_edges, {}), execution); };
+        const auto findLikes = [&] {
+            m_graph.transferKinds = likeTransfersOf(m_job);
+            findPeers();
+        };
+        inParallel(execution, {settle, findLikes});
         startSamplesTogether(m_job, m_graph);
-        m_graph.transferKinds = likeTransfersOf(m_job);
-        findPeers();
     }
 
 private:
-    void addParts(const RankGraph& own)
+    // Room that is not used costs no memory, and growing would.
+    void reserveForMoreLike(std::span<const RankReplay> ranks)
+    {
+        std::size_t tasks = 0;
+        std::size_t edges = 0;
+        for (const RankReplay& rank : ranks) {
+            tasks += rank.graph.tasks.size();
+            edges += rank.graph.edges.size();
+        }
+        const std::size_t times = ranks.size() < m_job.ranks.size() ? 2 * m_job.ranks.size() / ranks.size() : 1;
+        m_graph.tasks.reserve(tasks * times + 2 * m_job.collectives->list.size());
+        m_edges.reserve(edges * times + 3 * m_job.collectives->members.size());
+    }
+
+    void addParts(RankGraph& own)
     {
         std::vector<StringId> names;
         names.reserve(own.names.size());
@@ -91,29 +101,30 @@ private:
                 m_graph.kinds.push_back({names[kind.name], kind.shape, kind.computes});
             kinds.push_back(entry->second);
         }
-        for (const TaskPart& part : own.parts)
-            m_graph.parts.push_back({kinds[part.kind], part.count, part.time});
+        for (TaskPart& part : m_graph.parts.emplace_back(std::move(own.parts)))
+            part.kind = kinds[part.kind];
     }
 
-    void addRank(std::uint32_t position, const RankGraph& own)
+    void addRank(std::uint32_t position, RankGraph& own)
     {
         const JobRank& rank = m_job.ranks[position];
         const auto first = TaskId(m_graph.tasks.size());
         const auto firstStep = std::uint32_t(m_graph.steps.size());
         const bool worksOnHost = hasWorkOnHost(*rank.data);
-        const bool callsOnHost = rank.digest->calls.areOnHost && !worksOnHost;
         m_graph.firstTasks.push_back(first);
         m_graph.hasSampledSteps |= rank.data->stepMarks.areSamples;
         for (StepId step = 0; step < rank.digest->steps.size(); ++step)
             m_graph.steps.push_back({position, step, rank.digest->steps[step].number});
         std::vector<StringId> places;
         places.reserve(own.sites.size());
-        for (const CallSite& site : own.sites)
+        for (const CallSite& site : own.sites) {
             places.push_back(m_graph.names.intern(site.where));
-        auto firstPart = std::uint32_t(m_graph.parts.size());
+            if (site.isOvertaken)
+                m_overlappedSites.insert(site.hash);
+        }
+        std::uint32_t firstPart = 0;
         addParts(own);
         for (const RankTask& task : own.tasks) {
-            const bool isCall = task.kind >= TaskKind::Arrival;
             // Where a clock drifts, job time runs a little slower or faster than the rank's.
             const double pace = 1 - rank.drift;
             m_graph.tasks.push_back(
@@ -129,19 +140,26 @@ private:
                  .slice = task.slice,
                  .where = task.kind == TaskKind::Transfer ? places[task.site] : 0,
                  .kind = task.kind,
-                 .isOnHost = worksOnHost || task.kind == TaskKind::Host || (isCall && callsOnHost),
-                 .endsStep = task.kind == TaskKind::Host ? !rank.data->hasWork() : !(isCall && callsOnHost)});
+                 .isOnHost = worksOnHost || task.kind == TaskKind::Host || task.isHostCall,
+                 .endsStep = task.kind == TaskKind::Host ? !rank.data->hasWork() : !task.isHostCall});
         }
         const Stretches stretches(rank);
+        std::vector<bool> isFollowed(own.tasks.size()); // within its step, and so never the last
         for (const RankEdge& edge : own.edges) {
             const RankTask& from = own.tasks[edge.from];
-            const bool isChosen =
-                edge.kind < EdgeKind::IfBlocking ||
-                m_overlappedSites.contains(own.sites[from.site].hash) == (edge.kind == EdgeKind::IfOverlapped);
-            if (isChosen && stretches.of(from) == stretches.of(own.tasks[edge.to]))
-                m_edges.push_back({first + edge.from, first + edge.to, edge.kind});
+            const RankTask& to = own.tasks[edge.to];
+            const RankEdge joined{first + edge.from, first + edge.to, edge.kind};
+            if (stretches.of(from) != stretches.of(to))
+                continue;
+            if (edge.kind >= EdgeKind::IfBlocking)
+                m_edgesOfSites.emplace_back(joined, own.sites[from.site].hash);
+            else
+                m_edges.push_back(joined);
+            if (edge.kind == EdgeKind::Order && edge.from < edge.to && from.step == to.step &&
+                from.range.end <= to.range.start && m_graph.tasks[joined.to].endsStep)
+                isFollowed[edge.from] = true;
         }
-        fillSteps(rank, first, firstStep);
+        fillSteps(rank, first, firstStep, isFollowed);
     }
 
     double timeOf(const JobRank& rank, Nanos own) const
@@ -149,9 +167,8 @@ private:
         return double(wrappedDifference(rank.toJob(own), m_graph.origin));
     }
 
-    void fillSteps(const JobRank& rank, TaskId firstTask, std::uint32_t firstStep)
+    void fillSteps(const JobRank& rank, TaskId firstTask, std::uint32_t firstStep, const std::vector<bool>& isFollowed)
     {
-        std::vector<bool> hasEnd(rank.digest->steps.size());
         for (TaskId id = firstTask; id < m_graph.tasks.size(); ++id) {
             const JobTask& task = m_graph.tasks[id];
             if (task.step == noPlace)
@@ -161,12 +178,13 @@ private:
                 step.first = id;
             if (task.kind <= TaskKind::Work)
                 (task.kind == TaskKind::Host ? step.hostTasks : step.workTasks).push_back(id);
-            hasEnd[step.step] = hasEnd[step.step] || task.endsStep;
+            if (task.endsStep && !isFollowed[id - firstTask])
+                step.lastTasks.push_back(id);
         }
         const std::vector<StepDigest>& digests = rank.digest->steps;
         for (StepId id = 0; id < digests.size(); ++id) {
             GraphStep& step = m_graph.steps[firstStep + id];
-            if (!hasEnd[id] || digests[id].window.length() == 0) {
+            if (step.lastTasks.empty() || digests[id].window.length() == 0) {
                 step.first = noTask;
                 continue;
             }
@@ -198,6 +216,7 @@ private:
     const Job& m_job;
     JobGraph& m_graph;
     std::vector<RankEdge> m_edges;
+    std::vector<std::pair<RankEdge, std::uint64_t>> m_edgesOfSites; // any rank may decide which of these hold
     std::unordered_set<std::uint64_t> m_overlappedSites;
     std::map<std::tuple<StringId, std::uint32_t, bool>, std::uint32_t> m_kinds;
 };
@@ -210,16 +229,24 @@ JobGraphPtr jobGraphOf(const Job& job, const Execution& execution)
         return nullptr;
     if (JobGraphPtr known = job.collectives->graph.get<JobGraph>())
         return known;
-    std::vector<RankReplay> ranks(job.ranks.size());
+    constexpr std::size_t ranksAtOnce = 64;
     std::atomic<std::int64_t> lacking = 0;
-    announceReading(ranksIn({}, job), execution);
-    parallelFor(ranks.size(), execution, [&](std::size_t position) {
-        const auto take = [&](const ScopedRank& scoped) { ranks[position] = replayPartial(scoped); };
-        lacking += tryOnRank(job.ranks[position], {}, execution, take) ? 0 : 1;
-    });
     auto graph = std::make_shared<JobGraph>();
+    GraphJoiner joiner(job, *graph);
+    announceReading(ranksIn({}, job), execution);
+    std::vector<RankReplay> taken;
+    for (std::size_t first = 0; first < job.ranks.size(); first += ranksAtOnce) {
+        std::vector<RankReplay> next(std::min(ranksAtOnce, job.ranks.size() - first));
+        const auto takeRank = [&](std::size_t place) {
+            const auto take = [&](const ScopedRank& scoped) { next[place] = replayPartial(scoped); };
+            lacking += tryOnRank(job.ranks[first + place], {}, execution, take) ? 0 : 1;
+        };
+        inParallel(execution, {[&] { joiner.add(taken); }, [&] { parallelFor(next.size(), execution, takeRank); }});
+        taken = std::move(next);
+    }
+    joiner.add(taken);
     graph->lackingRanks = lacking;
-    GraphJoiner(job, *graph).join(std::move(ranks), execution.stop);
+    joiner.finish(execution);
     if (lacking == 0)
         job.collectives->graph.set(graph);
     return graph;

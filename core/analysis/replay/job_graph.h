@@ -17,7 +17,7 @@ struct JobTask {
     std::uint32_t rank = 0;       // its position in the job
     std::uint32_t step = noPlace; // among the graph's
     std::uint32_t pieces = 0;
-    std::uint32_t firstPart = 0;
+    std::uint32_t firstPart = 0; // among its rank's
     SliceId slice = noSlice;
     StringId where = 0;                     // of a transfer
     CollectiveId collective = noCollective; // of a transfer: the one that it waited for longest
@@ -43,6 +43,7 @@ struct GraphStep {
     std::uint32_t peerSet = noPlace;
     std::vector<TaskId> hostTasks; // both by start
     std::vector<TaskId> workTasks;
+    std::vector<TaskId> lastTasks; // one of these ends it
 };
 
 // What has to wait for what, across all ranks. It points into no job, and holds for all that share its collectives.
@@ -50,10 +51,11 @@ struct JobGraph {
     Nanos origin = 0;               // in job time
     std::vector<JobTask> tasks;     // rank by rank, and then the meetings
     std::vector<TaskId> firstTasks; // by rank, and one more
-    std::vector<JobEdge> edges;     // by the task that waits
-    std::vector<std::uint32_t> firstEdges;
-    std::vector<TaskId> order; // each task after those that it waits for
-    std::vector<TaskPart> parts;
+    std::vector<TaskId> order;      // each task after those that it waits for
+    std::vector<std::uint32_t> placesInOrder;
+    std::vector<JobEdge> edges;               // in the order of the tasks that wait
+    std::vector<std::uint32_t> firstEdges;    // by place in that order, and one more
+    std::vector<std::vector<TaskPart>> parts; // by rank
     std::vector<PieceKind> kinds;
     StringPool names;
     std::vector<GraphStep> steps;                     // rank by rank
@@ -70,16 +72,18 @@ struct JobGraph {
     Memo verdict;                      // for the scope that was asked about last
     Memo paths;
 
-    std::span<const JobEdge> edgesInto(TaskId task) const
+    std::span<const JobEdge> edgesAt(std::size_t place) const
     {
-        return {edges.data() + firstEdges[task], edges.data() + firstEdges[task + 1]};
+        return {edges.data() + firstEdges[place], edges.data() + firstEdges[place + 1]};
     }
+    std::span<const JobEdge> edgesInto(TaskId task) const { return edgesAt(placesInOrder[task]); }
     std::span<const TaskPart> partsOf(TaskId task) const
     {
-        return {parts.data() + tasks[task].firstPart,
-                parts.data() + (task + 1 < firstTasks.back() ? tasks[task + 1].firstPart
-                                : task < firstTasks.back()   ? parts.size()
-                                                             : 0)};
+        if (task >= firstTasks.back())
+            return {};
+        const std::uint32_t rank = tasks[task].rank;
+        const std::size_t end = task + 1 < firstTasks[rank + 1] ? tasks[task + 1].firstPart : parts[rank].size();
+        return {parts[rank].data() + tasks[task].firstPart, parts[rank].data() + end};
     }
 };
 

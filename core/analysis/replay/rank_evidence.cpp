@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t sampleCount = 1000;
 constexpr std::size_t mostStarvers = 3;
 constexpr std::size_t mostSlowCalls = 4;
+constexpr std::size_t mostOtherCalls = 12;
+constexpr std::size_t mostRangesOfAnotherCall = 64; // in a step
 constexpr std::size_t mostThreadsInTurn = 3;
 constexpr std::size_t mostRangesOfACall = 20'000;
 constexpr Nanos shortestSlowCall = 200'000;
@@ -37,17 +39,22 @@ public:
             m_evidence.traits |= type.traits;
         placeLongestWork();
         sumUnrecordedTime();
-                if (m_host.threads.empty())
+        if (m_host.threads.empty())
             return std::move(m_evidence);
         m_evidence.hasRivalThreads = m_host.threads.size() > mostThreadsInTurn;
         m_rank.work.empty() ? findTimeBetweenOperators() : findStarvedTime();
         m_idleTime = double(m_idle.lengthWithin(m_host.extent));
         m_samples = samplesOf(m_idle);
-        placeHostTime();
         findSlowCalls();
+        const Intervals busy = Intervals({m_host.extent}).without(m_host.waiting);
+        const double shareOfASample =
+            double(busy.lengthWithin(m_host.extent)) / double(m_host.extent.length() + 1) / sampleCount;
+        const std::vector<SliceId> ofBusyTime = samplesOf(busy);
+        placeHostTime(ofBusyTime, shareOfASample);
+        listOtherCalls(ofBusyTime, shareOfASample);
         nameStarvers();
         placeUnseenTime();
-findBlockingCall();
+        findBlockingCall();
         return std::move(m_evidence);
     }
 
@@ -189,14 +196,11 @@ private:
     }
 
     // One function may be called from many places, and be slow on this rank in only one.
-    void placeHostTime()
+    void placeHostTime(std::span<const SliceId> samples, double share)
     {
         constexpr std::size_t fewestSamples = sampleCount / 100;
-        const Intervals busy = Intervals({m_host.extent}).without(m_host.waiting);
-        const double share =
-            double(busy.lengthWithin(m_host.extent)) / double(m_host.extent.length() + 1) / sampleCount;
         std::map<StringId, std::vector<SliceId>> byName;
-        for (const SliceId slice : samplesOf(busy))
+        for (const SliceId slice : samples)
             byName[frameOf(slice)].push_back(slice);
         for (const auto& [name, slices] : byName) {
             std::map<std::string, std::size_t> counts =
@@ -245,29 +249,49 @@ private:
                 longest = range;
         }
         const double share = 1 - double(std::ranges::count_if(m_samples, isSeen)) / sampleCount;
-        const SliceId next = longest.length() > 0 ? innermostAt(longest.end - (m_rank.hasDeviceWork() ? 1 : 0)) : noSlice;
+        const SliceId next =
+            longest.length() > 0 ? innermostAt(longest.end - (m_rank.hasDeviceWork() ? 1 : 0)) : noSlice;
         m_evidence.unseen = isSeen(next) ? shareOf(next, share) : HostShare{.share = share};
     }
 
-    bool isSlowCall(SliceId slice) const
+    void listOtherCalls(std::span<const SliceId> samples, double share)
+    {
+        std::map<StringId, std::size_t> counts;
+        for (const SliceId slice : samples)
+            std::ranges::for_each(slowCallsAround(slice, shortestSlowCall / 4), [&](StringId name) { ++counts[name]; });
+        for (std::size_t tries = 0; tries < mostOtherCalls && !counts.empty(); ++tries) {
+            const auto most = counts.extract(commonestOf(counts));
+            OtherCall call{std::string(m_rank.strings[most.key()])};
+            if (share * double(most.mapped()) < leastShareOfTrace)
+                return;
+            if (std::ranges::count(m_evidence.slowCalls, call.name, &SlowCall::name) > 0)
+                continue;
+            call.ranges = hostTimeIn(m_rank, m_host.threads, call.name);
+            if (call.ranges.size() <= mostRangesOfAnotherCall * m_idleOfSteps.size())
+                m_evidence.otherCalls.push_back(std::move(call));
+        }
+    }
+
+    bool isSlowCall(SliceId slice, Nanos shortest) const
     {
         const TimeRange range = m_rank.range(slice);
-        if (range.length() < shortestSlowCall || m_marksSteps[m_rank.type[slice]] != 0)
+        if (range.length() < shortest || m_marksSteps[m_rank.type[slice]] != 0)
             return false;
         const auto launch = std::ranges::lower_bound(m_computations, range.start);
-        return m_rank.role(slice) == Role::ApiCall || ((launch == m_computations.end() || *launch >= range.end) &&
-                                                       m_host.operators.lengthWithin(range) * 10 <
- range.length() - (m_rank.work.empty() ? m_host.waiting.lengthWithin(range) : 0));
+        return m_rank.role(slice) == Role::ApiCall ||
+               ((launch == m_computations.end() || *launch >= range.end) &&
+                m_host.operators.lengthWithin(range) * 10 <
+                    range.length() - (m_rank.work.empty() ? m_host.waiting.lengthWithin(range) : 0));
     }
 
     // The innermost first; or only the data loader, whatever it does.
-    std::vector<StringId> slowCallsAround(SliceId slice) const
+    std::vector<StringId> slowCallsAround(SliceId slice, Nanos shortest = shortestSlowCall) const
     {
         std::vector<StringId> names;
         for (; slice != noSlice; slice = m_rank.parent[slice]) {
             if (m_rank.typeOf(slice).has(Trait::DataLoading))
                 return {frameOf(slice)};
-            if (isSlowCall(slice) && std::ranges::count(names, frameOf(slice)) == 0)
+            if (isSlowCall(slice, shortest) && std::ranges::count(names, frameOf(slice)) == 0)
                 names.push_back(frameOf(slice));
         }
         return names;
@@ -327,7 +351,7 @@ private:
 
     void addSlowCall(StringId frame, std::span<const SliceId> samples)
     {
-                SliceId example = noSlice;
+        SliceId example = noSlice;
         for (std::size_t i = 0; i < samples.size() && example == noSlice; ++i) {
             example = samples[(samples.size() / 2 + i) % samples.size()];
             while (example != noSlice && frameOf(example) != frame)
@@ -342,7 +366,7 @@ private:
         // A frame of the user's within it says more than its callers do, but an operator there does not.
         if (!python::isFrame(call.where))
             call.where = m_places.of(example);
-call.ranges = hostTimeIn(m_rank, m_host.threads, call.name);
+        call.ranges = hostTimeIn(m_rank, m_host.threads, call.name);
         double slow = 0;
         double quick = 0;
         for (const TimeRange range : call.ranges)
@@ -372,12 +396,15 @@ call.ranges = hostTimeIn(m_rank, m_host.threads, call.name);
                 gap->start <= wait.range.end)
                 gaps.emplace_back(gap->length(), wait.slice);
         }
+        double sum = 0;
+        for (std::size_t i = 0; i < gaps.size(); ++i)
+            sum += i > 0 && gaps[i].first == gaps[i - 1].first ? 0 : double(gaps[i].first); // two waits in one gap
         std::ranges::sort(gaps, std::greater());
         for (const auto& [length, slice] : std::span(gaps).first(std::min(gaps.size(), sampleCount)))
             byPlace.try_emplace(m_places.of(slice), 0, slice).first->second.first += double(length);
         const auto most = std::ranges::max_element(byPlace, {}, [](const auto& entry) { return entry.second.first; });
         if (most != byPlace.end())
-            m_evidence.blockingCall = shareOf(most->second.second, most->second.first / m_idleTime);
+            m_evidence.blockingCall = shareOf(most->second.second, sum / m_idleTime);
     }
 
     const Rank& m_rank;
@@ -408,12 +435,13 @@ RankReplay replayOfSlices(const ScopedRank& scoped)
 
 bool hasSoundGraph(const RankReplay& replay)
 {
-    const auto isSoundCall = [](const SlowCall& call) {
+    const auto isSoundCall = [](const auto& call) {
         return std::ranges::all_of(call.ranges, [](TimeRange range) {
             return range.start >= -maxTime && range.isValid() && range.end <= maxTime + maxDuration;
         });
     };
-    return isSound(replay.graph) && std::ranges::all_of(replay.evidence.slowCalls, isSoundCall);
+    return isSound(replay.graph) && std::ranges::all_of(replay.evidence.slowCalls, isSoundCall) &&
+           std::ranges::all_of(replay.evidence.otherCalls, isSoundCall);
 }
 
 } // namespace

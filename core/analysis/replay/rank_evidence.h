@@ -21,8 +21,14 @@ struct SlowCall {
     bool isOfLibrary = false; // an operator or an API call
     bool launches = false;
     std::int64_t launchesBefore = 0; // of computation, before its longest call
-    std::vector<TimeRange> ranges; // of all slices with that text in their names
-    std::vector<Nanos> idle;       // the device's within them, by step
+    std::vector<TimeRange> ranges;   // of all slices with that text in their names
+    std::vector<Nanos> idle;         // the device's within them, by step
+};
+
+// One that may be slow on another rank, so that a replay can do without it on all.
+struct OtherCall {
+    std::string name;
+    std::vector<TimeRange> ranges;
 };
 
 // What findings quote of one rank. It is found while the slices are at hand, so that an index can tell it.
@@ -33,8 +39,9 @@ struct RankEvidence {
     std::vector<HostShare> starvers; // by self time, the largest first; the slow calls are left out
     HostShare unseen;                // the starved time outside all slices, and the launch after its longest stretch
     HostShare whileStalled;          // what the host does in the longest stall
-    HostShare blockingCall;          // after which the device stands idle longest
+    HostShare blockingCall;          // after which the device stands idle longest; the share is that of all
     std::vector<SlowCall> slowCalls;
+    std::vector<OtherCall> otherCalls;
     std::map<std::string, std::string, std::less<>> places; // in the code, of the kernels and copies that take longest
     std::vector<HostShare> hostPlaces; // of all its time but the waiting: those that take a hundredth of the trace
     std::uint64_t traits = 0;          // of all its slices
@@ -55,14 +62,21 @@ auto fieldsOf(MaybeConst<HostShare> auto& it)
 auto fieldsOf(MaybeConst<SlowCall> auto& it)
 {
     return std::tuple(Field{1, it.name}, Field{2, it.where}, Field{3, it.inner}, Field{4, it.loadsData},
-                      Field{5, it.ranges}, Field{6, it.idle}, Field{7, it.isOfLibrary}, Field{8, it.launches}, Field{9, it.launchesBefore});
+                      Field{5, it.ranges}, Field{6, it.idle}, Field{7, it.isOfLibrary}, Field{8, it.launches},
+                      Field{9, it.launchesBefore});
+}
+
+auto fieldsOf(MaybeConst<OtherCall> auto& it)
+{
+    return std::tuple(Field{1, it.name}, Field{2, it.ranges});
 }
 
 auto fieldsOf(MaybeConst<RankEvidence> auto& it)
 {
     return std::tuple(Field{1, it.starved}, Field{2, it.unrecorded}, Field{3, it.starvers}, Field{4, it.blockingCall},
-                      Field{5, it.slowCalls}, Field{6, it.places}, Field{7, it.traits}, Field{8, it.hostPlaces}, Field{9, it.stalled}, Field{10, it.unseen}, Field{11, it.whileStalled},
- Field{12, it.hasRivalThreads}, Field{13, it.stallsAtFirst});
+                      Field{5, it.slowCalls}, Field{6, it.places}, Field{7, it.traits}, Field{8, it.hostPlaces},
+                      Field{9, it.stalled}, Field{10, it.unseen}, Field{11, it.whileStalled},
+                      Field{12, it.hasRivalThreads}, Field{13, it.stallsAtFirst}, Field{14, it.otherCalls});
 }
 
 auto fieldsOf(MaybeConst<RankReplay> auto& it)
@@ -72,5 +86,7 @@ auto fieldsOf(MaybeConst<RankReplay> auto& it)
 
 // Always of the whole rank, since any step may depend on those before it.
 extern const Partial<RankReplay> replayPartial;
+// What it takes in a job's graph and its replays, for each byte that it takes in a summary.
+constexpr std::uint64_t replayBytesPerStoredByte = 7;
 
 } // namespace traceloom

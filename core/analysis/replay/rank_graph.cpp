@@ -66,7 +66,8 @@ class Condenser {
 public:
     Condenser(const Rank& rank, const WorkOrder& order, const HostActivity& host)
         : m_rank(rank), m_order(order), m_pieces(order.pieces), m_host(host), m_parts(rank, m_graph),
-          m_beginsTask(m_pieces.size()), m_taskOf(m_pieces.size()), m_next(m_pieces.size(), noPiece)
+          m_beginsTask(m_pieces.size()), m_taskOf(m_pieces.size()), m_next(m_pieces.size(), noPiece),
+          m_keptLaunches(order.laneCount, neverLaunched)
     {
     }
 
@@ -129,7 +130,6 @@ private:
             Nanos busy = 0;
             PieceId lastStarved = noPiece;
         };
-        const Nanos granule = granuleOf(m_rank);
         std::vector<LaneRun> runs(m_order.laneCount);
         const auto close = [&](const LaneRun& run) {
             if (run.lastStarved != noPiece)
@@ -138,8 +138,8 @@ private:
         for (PieceId id = 0; id < m_pieces.size(); ++id) {
             const WorkPiece& piece = m_pieces[id];
             LaneRun& run = runs[piece.lane];
-            if (m_beginsTask[id] != 0 || run.busy + piece.range.length() > granule ||
-                piece.launchedAt > run.launchedAt + granule) {
+            if (m_beginsTask[id] != 0 || run.busy + piece.range.length() > m_granule ||
+                piece.launchedAt > run.launchedAt + m_granule) {
                 m_beginsTask[id] = 1;
                 close(std::exchange(run, {piece.launchedAt}));
             } else if (waitsForLaunch(piece)) {
@@ -150,13 +150,28 @@ private:
         std::ranges::for_each(runs, close);
     }
 
+    // A host that is ahead launches in bursts, and the first launch of each stands for the others.
+    bool keepsLaunch(PieceId id)
+    {
+        const WorkPiece& piece = m_pieces[id];
+        Nanos ready = piece.previous != noPiece ? m_pieces[piece.previous].range.end : neverLaunched;
+        for (const PieceWait& wait : std::ranges::equal_range(m_order.waits, id, {}, &PieceWait::to))
+            ready = std::max(ready, wait.kind == EdgeKind::StreamWait ? m_pieces[wait.from].range.end : ready);
+        Nanos& kept = m_keptLaunches[piece.lane];
+        const bool keeps = piece.previous == noPiece || m_rank.role(piece.slice) != Role::Work ||
+                           piece.launchedAt + m_granule > ready || piece.launchedAt > kept + m_granule / 2 ||
+                           stepOf(piece.slice) != stepOf(m_pieces[piece.previous].slice);
+        kept = keeps ? piece.launchedAt : kept;
+        return keeps;
+    }
+
     RankTask& beginTask(PieceId first, TaskKind kind)
     {
         const WorkPiece& piece = m_pieces[first];
         const auto task = TaskId(m_graph.tasks.size());
         if (piece.previous != noPiece)
             m_graph.edges.push_back({m_taskOf[piece.previous], task, EdgeKind::Order});
-        if (piece.launch != noSlice)
+        if (piece.launch != noSlice && keepsLaunch(first))
             m_launches.emplace_back(piece.launchedAt, task, piece.launch);
         return m_graph.tasks.emplace_back(
             RankTask{kind, {piece.range.start, piece.range.start}, stepOf(piece.slice), piece.slice});
@@ -165,7 +180,8 @@ private:
     void addCall(PieceId id)
     {
         const WorkPiece& piece = m_pieces[id];
-        beginTask(id, TaskKind::Arrival);
+        const bool isHostCall = m_rank.role(piece.slice) != Role::Work;
+        beginTask(id, TaskKind::Arrival).isHostCall = isHostCall;
         m_taskOf[id] = TaskId(m_graph.tasks.size());
         m_graph.edges.push_back({m_taskOf[id] - 1, m_taskOf[id], EdgeKind::Order});
         m_graph.tasks.push_back({.kind = TaskKind::Transfer,
@@ -173,7 +189,8 @@ private:
                                  .step = stepOf(piece.slice),
                                  .slice = piece.slice,
                                  .rest = piece.range.length(),
-                                 .site = piece.site});
+                                 .site = piece.site,
+                                 .isHostCall = isHostCall});
         m_parts.add(m_parts.kindOf(piece.slice, false), piece.range.length());
     }
 
@@ -296,6 +313,8 @@ private:
     std::vector<char> m_beginsTask;
     std::vector<TaskId> m_taskOf;
     std::vector<PieceId> m_next;
+    std::vector<Nanos> m_keptLaunches; // the latest of each lane
+    Nanos m_granule = granuleOf(m_rank);
     std::vector<std::tuple<Nanos, TaskId, SliceId>> m_launches;
 
     std::vector<Nanos> m_borders;

@@ -62,6 +62,7 @@ struct RankTask {
     std::uint32_t pieces = 0; // of work, or launches; by these counts it is lined up with the peers' tasks
     std::uint32_t partCount = 0;
     std::uint32_t site = 0; // of a transfer
+    bool isHostCall = false;
 };
 
 struct RankEdge {
@@ -100,7 +101,7 @@ auto fieldsOf(MaybeConst<RankTask> auto& it)
 {
     return std::tuple(Field{1, it.kind}, Field{2, it.range}, Field{3, it.step}, Field{4, it.slice},
                       Field{5, it.computation}, Field{6, it.rest}, Field{7, it.gaps}, Field{8, it.pieces},
-                      Field{9, it.partCount}, Field{10, it.site});
+                      Field{9, it.partCount}, Field{10, it.site}, Field{11, it.isHostCall});
 }
 
 auto fieldsOf(MaybeConst<RankEdge> auto& it)

@@ -56,13 +56,15 @@ public:
             add(BoundBy::Computation, share * m_replay.times.computation[id]);
             add(restOf(task), share * m_replay.times.rest[id]);
             // Between slices of a thread, that thread is at work.
-            const BoundBy ofShortGaps = launches ? BoundBy::Launch : task.isOnHost ? BoundBy::Host : BoundBy::Unexplained;
+            const BoundBy ofShortGaps = launches        ? BoundBy::Launch
+                                        : task.isOnHost ? BoundBy::Host
+                                                        : BoundBy::Unexplained;
             add(ofShortGaps, share * task.gaps);
             const JobEdge* edge = bindingEdgeOf(m_graph, m_replay.ends, id);
             now = std::clamp(edge != nullptr ? m_replay.ends[edge->from] : limit, limit, start);
-            const bool isUsual = edge != nullptr && edge->delay <= (launches && edge->kind == EdgeKind::Launch
-                                                                        ? longestLaunchDelay
-                                                                        : longestUsualDelay);
+            const bool isUsual =
+                edge != nullptr &&
+                edge->delay <= (launches && edge->kind == EdgeKind::Launch ? longestLaunchDelay : longestUsualDelay);
             add(isUsual ? ofShortGaps : BoundBy::Unexplained, start - now);
             id = edge != nullptr ? edge->from : noTask;
         }
@@ -78,8 +80,8 @@ private:
 } // namespace
 
 Replayer::Replayer(const Job& job, JobGraphPtr graph, const Scope& scope, Execution execution)
-    : m_job(job), m_graph(std::move(graph)), m_execution(std::move(execution)), m_recorded{TaskTimes(*m_graph)},
-      m_unchanged(run(m_recorded.times))
+    : m_job(job), m_graph(std::move(graph)), m_execution(std::move(execution)), m_recordedSteps(spansOf(nullptr)),
+      m_unchanged(run(TaskTimes(*m_graph)))
 {
     for (std::uint32_t id = 0; id < m_graph->steps.size(); ++id) {
         const GraphStep& step = m_graph->steps[id];
@@ -87,10 +89,13 @@ Replayer::Replayer(const Job& job, JobGraphPtr graph, const Scope& scope, Execut
         if (step.first != noTask && scope.hasRank(rank.number) && isInScope(rank, rank.digest->steps[step.step], scope))
             m_steps.push_back(id);
     }
-    m_recorded.ends.reserve(m_graph->tasks.size());
-    for (const JobTask& task : m_graph->tasks)
-        m_recorded.ends.push_back(task.end);
-    measureSteps(m_recorded, true);
+}
+
+Replay Replayer::recorded() const
+{
+    Replay replay{m_unchanged.times, std::vector<double>(m_graph->tasks.size()), m_recordedSteps};
+    std::ranges::transform(m_graph->tasks, replay.ends.begin(), &JobTask::end);
+    return replay;
 }
 
 TaskTimes Replayer::changed(TaskTimes times, const ReplayChanges& changes, ReplayChanges* idle) const
@@ -106,33 +111,37 @@ Replay Replayer::run(TaskTimes times) const
     throwIfStopped(m_execution.stop);
     const JobGraph& graph = *m_graph;
     Replay replay{std::move(times), std::vector<double>(graph.tasks.size())};
-    for (const TaskId task : graph.order) {
-        const JobEdge* edge = bindingEdgeOf(graph, replay.ends, task);
-        replay.ends[task] = (edge != nullptr ? replay.ends[edge->from] + edge->delay : graph.tasks[task].start) +
-                            replay.times.of(graph, task);
+    // The lengths first, so that the walk across the ranks touches one array alone.
+    for (TaskId task = 0; task < graph.tasks.size(); ++task)
+        replay.ends[task] = replay.times.of(graph, task);
+    constexpr double never = std::numeric_limits<double>::lowest();
+    for (std::size_t place = 0; place < graph.order.size(); ++place) {
+        double start = never;
+        for (const JobEdge& edge : graph.edgesAt(place))
+            start = edge.from != noTask ? std::max(start, replay.ends[edge.from] + edge.delay) : start;
+        replay.ends[graph.order[place]] += start != never ? start : graph.tasks[graph.order[place]].start;
     }
-    measureSteps(replay, false);
+    replay.steps = spansOf(&replay);
     return replay;
 }
 
-void Replayer::measureSteps(Replay& replay, bool isRecording) const
+std::vector<StepSpan> Replayer::spansOf(const Replay* replay) const
 {
     const JobGraph& graph = *m_graph;
-    replay.steps.resize(graph.steps.size());
-    for (TaskId id = 0; id < graph.firstTasks.back(); ++id) {
-        if (const JobTask& task = graph.tasks[id]; task.endsStep && task.step != noPlace) {
-            if (StepSpan& span = replay.steps[task.step]; span.last == noTask || replay.ends[id] >= span.end)
-                span = {0, replay.ends[id], id};
-        }
-    }
+    std::vector<StepSpan> spans(graph.steps.size());
     std::map<std::optional<std::int64_t>, StepSpan> samples;
     for (std::size_t id = 0; id < graph.steps.size(); ++id) {
         const GraphStep& step = graph.steps[id];
-        StepSpan& span = replay.steps[id];
+        StepSpan& span = spans[id];
         if (step.first == noTask)
             continue;
-        const double first = isRecording ? graph.tasks[step.first].start : replay.startOf(graph, step.first);
-        span.start = step.previous != noPlace ? replay.steps[step.previous].end : first - step.lead;
+        for (const TaskId task : step.lastTasks) {
+            if (const double end = replay != nullptr ? replay->ends[task] : graph.tasks[task].end;
+                span.last == noTask || end >= span.end)
+                span = {0, end, task};
+        }
+        const double first = replay != nullptr ? replay->startOf(graph, step.first) : graph.tasks[step.first].start;
+        span.start = step.previous != noPlace ? spans[step.previous].end : first - step.lead;
         if (!graph.hasSampledSteps)
             continue;
         StepSpan& whole = samples.try_emplace(step.number, span).first->second;
@@ -142,15 +151,16 @@ void Replayer::measureSteps(Replay& replay, bool isRecording) const
     // Other steps ran between samples, so each is measured alone, from its first start to its last end on any rank.
     for (std::size_t id = 0; id < graph.steps.size() && graph.hasSampledSteps; ++id) {
         if (graph.steps[id].first != noTask)
-            replay.steps[id] = samples[graph.steps[id].number];
+            spans[id] = samples[graph.steps[id].number];
     }
+    return spans;
 }
 
-double Replayer::stepTime(const Replay& replay) const
+double Replayer::meanOf(const std::vector<StepSpan>& spans) const
 {
     double sum = 0;
     for (const std::uint32_t step : m_steps)
-        sum += replay.steps[step].end - replay.steps[step].start;
+        sum += spans[step].end - spans[step].start;
     return m_steps.empty() ? 0 : sum / double(m_steps.size());
 }
 
@@ -191,7 +201,7 @@ std::vector<StepPath> Replayer::criticalPaths(const Replay& replay) const
 
 double Replayer::error() const
 {
-    const double recorded = stepTime(m_recorded);
+    const double recorded = recordedStepTime();
     return recorded > 0 ? stepTime(m_unchanged) / recorded - 1 : 0;
 }
 
@@ -204,7 +214,7 @@ std::string Replayer::doubts() const
         const GraphStep& step = graph.steps[id];
         isMeasured[id] = true;
         if (m_job.ranks[step.rank].digest->steps[step.step].isDoubtful)
-            doubtful += m_recorded.steps[id].end - m_recorded.steps[id].start;
+            doubtful += m_recordedSteps[id].end - m_recordedSteps[id].start;
     }
     double lone = 0;
     std::int64_t loneCount = 0;
@@ -214,10 +224,12 @@ std::string Replayer::doubts() const
             ++loneCount;
         }
     }
-    const double bar = largestTrustedShare * stepTime(m_recorded) * double(m_steps.size());
+    const double bar = largestTrustedShare * recordedStepTime() * double(m_steps.size());
     const std::int64_t seen = std::ssize(m_job.ranks) - graph.lackingRanks;
-    const std::int64_t all =
+    std::int64_t all =
         std::max<std::int64_t>(m_job.ranks.front().data->info.worldSize.value_or(0), std::ssize(m_job.ranks));
+    for (const CollectiveGroup& group : m_job.collectives->groups)
+        all = std::max<std::int64_t>(all, group.size);
     std::vector<std::string> reasons;
     if (std::abs(error()) > largestTrustedError)
         reasons.push_back("the unchanged replay is " + formatPercent(100 * std::abs(error())) + " off");

@@ -43,14 +43,15 @@ public:
     const JobGraph& graph() const { return *m_graph; }
     // Those of the graph's that are in scope and have work.
     const std::vector<std::uint32_t>& steps() const { return m_steps; }
-    const Replay& recorded() const { return m_recorded; }
+    Replay recorded() const;
     const Replay& unchanged() const { return m_unchanged; }
 
     // Those of the changes that found nothing to change go to `idle`.
     TaskTimes changed(TaskTimes times, const ReplayChanges& changes, ReplayChanges* idle = nullptr) const;
     Replay run(TaskTimes times) const;
     // The mean over the ranks and steps in scope.
-    double stepTime(const Replay& replay) const;
+    double stepTime(const Replay& replay) const { return meanOf(replay.steps); }
+    double recordedStepTime() const { return meanOf(m_recordedSteps); }
     double savingOf(const ReplayChanges& changes) const;
 
     // For each step in scope, from the rank that ends it last.
@@ -64,13 +65,15 @@ public:
     Diagnostic errorNote() const;
 
 private:
-    void measureSteps(Replay& replay, bool isRecording) const;
+    // Null stands for the recording.
+    std::vector<StepSpan> spansOf(const Replay* replay) const;
+    double meanOf(const std::vector<StepSpan>& spans) const;
 
     const Job& m_job;
     JobGraphPtr m_graph;
     Execution m_execution;
     std::vector<std::uint32_t> m_steps;
-    Replay m_recorded;
+    std::vector<StepSpan> m_recordedSteps;
     Replay m_unchanged;
 };
 

@@ -37,16 +37,27 @@ bool noteKernels(const JobGraph& graph, const ReplayChange& change, std::vector<
     return isFound;
 }
 
-// In the graph's time. An index has those of the functions that findings name.
+// Findings name these. They are changed by the evidence alone, so that an index gives what the traces give.
+bool isSlowCall(const JobGraph& graph, const std::string& text)
+{
+    return std::ranges::any_of(graph.evidence, [&](const RankEvidence& evidence) {
+        return std::ranges::count(evidence.slowCalls, text, &SlowCall::name) > 0;
+    });
+}
+
+// In the graph's time.
 Intervals hostTimeOf(const JobGraph& graph, const JobRank& rank, const RankEvidence& evidence, const std::string& text,
-                     const Execution& execution)
+                     const Execution* reading)
 {
     std::vector<TimeRange> ranges;
-    if (const auto known = std::ranges::find(evidence.slowCalls, text, &SlowCall::name);
-        known != evidence.slowCalls.end())
-        ranges = known->ranges;
-    else
-        tryOnRank(rank, {}, execution, [&](const ScopedRank& scoped) {
+    const auto slow = std::ranges::find(evidence.slowCalls, text, &SlowCall::name);
+    const auto other = std::ranges::find(evidence.otherCalls, text, &OtherCall::name);
+    if (slow != evidence.slowCalls.end())
+        ranges = slow->ranges;
+    else if (other != evidence.otherCalls.end())
+        ranges = other->ranges;
+    else if (reading != nullptr)
+        tryOnRank(rank, {}, *reading, [&](const ScopedRank& scoped) {
             ranges = hostTimeIn(scoped.rank(), drivingThreadsOf(scoped.rank()), text);
         });
     for (TimeRange& range : ranges)
@@ -65,12 +76,16 @@ void scaleHostSlices(const Job& job, const JobGraph& graph, std::span<const Repl
                      const Execution& execution, ReplayChanges& idle)
 {
     std::vector<std::atomic<bool>> isFound(changes.size());
-    announceReading(ranksIn({}, job), execution);
+    std::vector<const Execution*> readings;
+    for (const ReplayChange& change : changes)
+        readings.push_back(isSlowCall(graph, change.text) ? nullptr : &execution);
+    if (std::ranges::count(readings, &execution) > 0)
+        announceReading(ranksIn({}, job), execution);
     parallelFor(job.ranks.size(), execution, [&](std::size_t rank) {
         std::vector<std::pair<Intervals, double>> pieces{{Intervals({{-maxTime, maxTime}}), 1}};
         for (std::size_t which = 0; which < changes.size(); ++which) {
             const Intervals within =
-                hostTimeOf(graph, job.ranks[rank], graph.evidence[rank], changes[which].text, execution);
+                hostTimeOf(graph, job.ranks[rank], graph.evidence[rank], changes[which].text, readings[which]);
             isFound[which] = isFound[which] || !within.ranges().empty();
             for (std::size_t i = pieces.size(); i-- > 0;) {
                 Intervals outside = pieces[i].first.without(within);

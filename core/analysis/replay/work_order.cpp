@@ -1,6 +1,7 @@
 #include "core/analysis/replay/work_order.h"
 
 #include "core/analysis/replay/code_place.h"
+#include "core/structure/steps/waiting.h"
 
 #include <numeric>
 #include <unordered_map>
@@ -45,6 +46,20 @@ std::vector<SliceId> startersOf(const Rank& rank, std::span<const SliceId> calls
     return starters;
 }
 
+// Waits for other ranks that are known only by their names, as MPI's are under a profiler of GPUs.
+std::vector<SliceId> unrecordedCallsOf(const Rank& rank)
+{
+    const std::vector<char> waits = rank.typesWith(Trait::Waiting);
+    const Intervals waiting = hostWaitsOf(rank);
+    std::vector<SliceId> calls;
+    for (SliceId slice = 0; !waiting.ranges().empty() && slice < rank.size(); ++slice) {
+        if (waits[rank.type[slice]] != 0 && rank.innermostOf(rank.parent[slice], waits) == noSlice &&
+            waiting.lengthWithin(rank.range(slice)) == rank.duration[slice])
+            calls.push_back(slice);
+    }
+    return calls;
+}
+
 // One lane's pieces, and the order in which they were launched.
 class LaneQueue {
 public:
@@ -86,7 +101,7 @@ public:
         addRecordedWaits();
         addWaitsOfCalls();
         addWaitsOfLateStarts();
-        if (m_rank.hasWork() && !m_rank.hasDeviceWork())
+        if (hasWorkOnHost(m_rank))
             findRunsOnHost();
         std::ranges::stable_sort(m_order.waits, {}, &PieceWait::to);
         return std::move(m_order);
@@ -117,16 +132,18 @@ private:
             if (m_rank.role(call.slice) != Role::Work)
                 calls.push_back(call.slice);
         }
+        if (calls.empty() && !hasWorkOnHost(m_rank))
+            calls = unrecordedCallsOf(m_rank);
         if (calls.empty())
             return;
         std::ranges::sort(calls);
         calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
-                std::ranges::stable_sort(calls, {}, [&](SliceId call) { return m_rank.start[call]; });
+        std::ranges::stable_sort(calls, {}, [&](SliceId call) { return m_rank.start[call]; });
         const std::vector<SliceId> starters = startersOf(m_rank, calls);
         for (std::size_t i = 0; i < calls.size(); ++i) {
             const SliceId call = calls[i];
             const SliceId launch = m_rank.typeOf(call).has(Trait::HostCollective) ? starters[i] : call;
-m_pieces.push_back({.range = m_rank.range(call),
+            m_pieces.push_back({.range = m_rank.range(call),
                                 .launchedAt = launch != noSlice ? m_rank.start[launch] : neverLaunched,
                                 .slice = call,
                                 .launch = launch,
@@ -285,8 +302,8 @@ m_pieces.push_back({.range = m_rank.range(call),
         }
     }
 
-    // Work that starts late, and just as another lane's has ended, waited for that. So did launched work that spent most
-    // of its delay behind another stream's: streams share the device's queues.
+    // Work that starts late, and just as another lane's has ended, waited for that. So did launched work that spent
+    // most of its delay behind another stream's: streams share the device's queues.
     void addWaitsOfLateStarts()
     {
         for (PieceId id = 0; id < m_pieces.size(); ++id) {

@@ -47,6 +47,12 @@ struct WorkOrder {
     std::size_t countEndedBy(Nanos time) const;
 };
 
+// Whether the rank's work is slices of its host's threads.
+inline bool hasWorkOnHost(const Rank& rank)
+{
+    return rank.hasWork() && !rank.hasDeviceWork();
+}
+
 WorkOrder workOrderOf(const Rank& rank);
 
 } // namespace traceloom

@@ -97,7 +97,8 @@ Lanes recordedAndPredicted(const Replayer& replayer, const Replay& predicted, co
     const std::vector<std::uint32_t> steps = stepsToDraw(replayer, typicalStep(replayer, predicted), changes);
     const std::optional<std::int64_t> number = replayer.graph().steps[steps.front()].number;
     Lanes chart{number ? "Step " + std::to_string(*number) : "The whole trace"};
-    for (const auto& [group, replay] : {std::pair("Recorded", &replayer.recorded()), {"Predicted", &predicted}}) {
+    const Replay recorded = replayer.recorded();
+    for (const auto& [group, replay] : {std::pair("Recorded", &recorded), {"Predicted", &predicted}}) {
         double origin = replay->steps[steps.front()].start;
         for (const std::uint32_t step : steps)
             origin = std::min(origin, replay->steps[step].start);

@@ -28,8 +28,10 @@ std::optional<ReplayChange> halveLongestKernel(const JobGraph& graph)
 {
     std::map<StringId, double> times;
     std::vector<double> ofKinds(graph.kinds.size());
-    for (const TaskPart& part : graph.parts)
-        ofKinds[part.kind] += graph.kinds[part.kind].computes ? double(part.time) : 0;
+    for (const std::vector<TaskPart>& parts : graph.parts) {
+        for (const TaskPart& part : parts)
+            ofKinds[part.kind] += graph.kinds[part.kind].computes ? double(part.time) : 0;
+    }
     for (std::size_t kind = 0; kind < ofKinds.size(); ++kind)
         times[graph.kinds[kind].name] += ofKinds[kind];
     const auto longest = std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
@@ -77,7 +79,7 @@ std::vector<WhatIfRow> whatIfRows(AnalysisContext& context)
         return {};
     const std::string asked(trimmed(context.parameters.text(whatIfChange)));
     context.notes.push_back(replayer.errorNote());
-    const WhatIfRow blank{.recorded = std::round(replayer.stepTime(replayer.recorded())),
+    const WhatIfRow blank{.recorded = std::round(replayer.recordedStepTime()),
                           .replayed = std::round(replayer.stepTime(replayer.unchanged())),
                           .error = 100 * replayer.error(),
                           .isTrusted = context.notes.back().severity == Severity::Info};

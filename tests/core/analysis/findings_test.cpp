@@ -22,7 +22,10 @@ class FindingsTest : public QObject {
         return finding.kind + "|" + (finding.rank ? std::to_string(*finding.rank) : "") + "|" +
                finding.name.value_or("") + "|" + finding.where.value_or("");
     }
-    static bool savesAbout(const Finding& finding, double truth) { return std::abs(*finding.saving / truth - 1) < 0.05; }
+    static bool savesAbout(const Finding& finding, double truth)
+    {
+        return std::abs(*finding.saving / truth - 1) < 0.05;
+    }
     static std::uint64_t bitsOf(std::initializer_list<Trait> traits)
     {
         SliceType type;
@@ -93,7 +96,9 @@ void FindingsTest::aSlowRankThatHoldsNobodyUpIsNotNamed()
 
 void FindingsTest::ranksThatTakeTurnsAreAnImbalance()
 {
-    const auto inTurn = [](auto piece, int rank, int step) { return piece == "attention" && rank == step % 4 ? 4.0 : 1.0; };
+    const auto inTurn = [](auto piece, int rank, int step) {
+        return piece == "attention" && rank == step % 4 ? 4.0 : 1.0;
+    };
     const QueuedJob job = QueuedJob{.steps = 8}.with(inTurn);
     const Finding finding = firstOf(job.load());
     QCOMPARE(gistOf(finding), "imbalance||attention|model.py(20): layer");
@@ -103,7 +108,9 @@ void FindingsTest::ranksThatTakeTurnsAreAnImbalance()
 
 void FindingsTest::ranksThatPauseInTurnAreNoCulprits()
 {
-    const auto inTurn = [](auto piece, int rank, int step) { return piece == "collect" && step == 2 * rank + 1 ? 5.0 : 1.0; };
+    const auto inTurn = [](auto piece, int rank, int step) {
+        return piece == "collect" && step == 2 * rank + 1 ? 5.0 : 1.0;
+    };
     const JobPtr job = QueuedJob{.steps = 8}.with(inTurn).load();
     QCOMPARE(gistOf(firstOf(job)), "pause||<built-in function collect>|train.py(10): train_step");
     QVERIFY(savesAbout(firstOf(job), 2500e3) && mentions(firstOf(job).message, "gc.collect()"));
@@ -120,7 +127,8 @@ void FindingsTest::namesASlowCallOfAllRanks()
 
 void FindingsTest::namesASlowHostAndExposedWork()
 {
-    QCOMPARE(firstOf(QueuedJob{.layers = 40}.with("", 0.05).with("transfer", 0.1).load()).kind, "host_bound");
+    const Finding host = firstOf(QueuedJob{.layers = 40}.with("", 0.05).with("transfer", 0.1).load());
+    QVERIFY2(host.kind == "host_bound", host.message.c_str());
     const Finding transfers = firstOf(QueuedJob{.overlaps = false}.with("transfer", 10).load());
     QCOMPARE(gistOf(transfers), "exposed_communication||ncclKernel_AllReduce|model.py(20): layer");
     QVERIFY(savesAbout(transfers, 4000e3));
@@ -138,7 +146,8 @@ void FindingsTest::saysWhenOneStepHasMostOfALoss()
     const auto atFirst = [](auto piece, int, int step) { return piece == "cudaFree" && step == 1 ? 9.0 : 1.0; };
     const Finding finding = firstOf(QueuedJob{.ranks = 1}.with(atFirst).load());
     QCOMPARE(finding.shownStep, 1);
-    QVERIFY2(mentions(finding.message, "first step") && mentions(finding.message, "starting up"), finding.message.c_str());
+    QVERIFY2(mentions(finding.message, "first step") && mentions(finding.message, "starting up"),
+             finding.message.c_str());
 }
 
 void FindingsTest::namesBubbles()
@@ -154,14 +163,14 @@ void FindingsTest::anMpiRankIsFoundWithoutItsMessages()
 {
     const auto verdict = verdictOn(*loadPath(dataPath("mpi-halo-4-ranks")), {});
     QCOMPARE(verdict->culprits().size(), 1U);
-    QCOMPARE(gistOf(verdict->findings.at(0)), "slow_kernel|2|Working|Working");
+    QCOMPARE(gistOf(verdict->findings.at(0)), "slow_kernel|2|Working|");
     QVERIFY(mentions(verdict->notes.at(0).message, "guessed"));
 }
 
 void FindingsTest::aHostWaitsForEachCallThatItHandedOver()
 {
-    // Rank 1 loads for 50 ms instead of 10. Its threads begin both of a step's calls only after the second operator, and
-    // rank 0's close their slices only after the host has gone on.
+    // Rank 1 loads for 50 ms instead of 10. Its threads begin both of a step's calls only after the second operator,
+    // and rank 0's close their slices only after the host has gone on.
     constexpr Nanos ms = 1'000'000;
     std::vector<Trace> traces;
     for (const int rank : {0, 1}) {

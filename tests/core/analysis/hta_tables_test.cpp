@@ -229,7 +229,8 @@ void HtaTablesTest::everyRowLeadsToSlicesInAnyScope()
                 analysis.name == "clock_offsets")
                 continue;
             const HighlightQuery query =
-                rowQuery(analysis, {}, filterOfRow(table, table.rows.front(), analysis.keys), "row");
+                rowQuery(analysis, {},
+                         filterOfRow(table, table.rows.at(analysis.name == "what_if" ? 1 : 0), analysis.keys), "row");
             const RowChoice rows = rowChoiceOf(query.recipe);
             QCOMPARE(rows.analysis, &analysis);
             QVERIFY2(resolveHighlight(rowQuery(analysis, rows.parameters, rows.filter, "row"), *job, scope)->count >

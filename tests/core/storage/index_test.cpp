@@ -161,8 +161,8 @@ void IndexTest::opensWithoutItsTraces()
     QCOMPARE(keptTablesOf(*job), expected);
     QVERIFY(messageOf(*job, "index-only").contains("ranks 0-5"));
     const Table findings = runAnalysis("findings", *job);
-    QCOMPARE(codesOf(findings.notes), "files-to-fetch");
-    QVERIFY(mentions(findings.notes[0].message, job->ranks[4].data->info.files.front()));
+    QCOMPARE(codesOf(findings.notes), "replay-error files-to-fetch");
+    QVERIFY(mentions(findings.notes[1].message, job->ranks[4].data->info.files.front()));
     QVERIFY(lacksRanks(runAnalysis("launch_stats", *job)));
 }
 

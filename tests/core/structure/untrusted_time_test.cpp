@@ -70,7 +70,7 @@ void UntrustedTimeTest::aLateStartOnAnEmptyGpuIsNotTheHosts()
         },
         1);
     QCOMPARE(codesOf(job->diagnostics), "unrecorded-work");
-    QCOMPARE(columnsOf(*job, "findings", {"kind"}), "exposed_communication");
+    QCOMPARE(columnsOf(*job, "findings", {"kind"}), "exposed_communication unrecorded_work");
 }
 
 void UntrustedTimeTest::aGraphWithoutKernelsIsNotIdleTime()
@@ -84,7 +84,7 @@ void UntrustedTimeTest::aGraphWithoutKernelsIsNotIdleTime()
         },
         2);
     QVERIFY(hasCode(*job, "unrecorded-graphs"));
-    QCOMPARE(columnsOf(*job, "findings", {"kind"}), "exposed_communication undecided");
+    QCOMPARE(columnsOf(*job, "findings", {"kind"}), "exposed_communication unrecorded_work undecided");
     QVERIFY(columnsOf(*job, "findings", {"message"}).find("cannot be trusted") != std::string::npos);
 }
 
@@ -99,7 +99,7 @@ void UntrustedTimeTest::theWaitForALateProfilerIsLeftOut()
     }
     const JobPtr job = jobOf(traces);
     QVERIFY(hasCode(*job, "late-profilers"));
-    QCOMPARE(columnsOf(*job, "findings", {"kind"}), "");
+    QCOMPARE(columnsOf(*job, "findings", {"kind"}), "late_profiler");
     QCOMPARE(columnsOf(*job, "rank_blame", {"caused_wait_us"}), "0 0 0");
     QCOMPARE(columnsOf(*job, "collectives", {"wait_us"}), "800000 0 0");
 }
@@ -120,7 +120,7 @@ void UntrustedTimeTest::everyCaptureHasItsOwnLateProfilers()
     }
     const JobPtr job = folder.load();
     QVERIFY(hasCode(*job, "late-profilers"));
-    QCOMPARE(columnsOf(*job, "findings", {"kind"}), "");
+    QCOMPARE(columnsOf(*job, "findings", {"kind"}), "late_profiler");
     QCOMPARE(columnsOf(*job, "rank_blame", {"caused_wait_us"}), "0 0 0");
 }
 
