@@ -24,6 +24,7 @@ struct ReplayChange {
     int number = 0;   // of the rank or the stage
     std::string text; // in the names of the kernels or the host slices
     double factor = 1;
+    bool isWholeName = false; // a finding's, where its name is also a part of others; no text can say this
 
     bool hasFactor() const { return kind >= Kind::Rank; }
     bool operator==(const ReplayChange&) const = default;

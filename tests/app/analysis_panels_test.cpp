@@ -296,7 +296,10 @@ void AnalysisPanelsTest::everyViewExportsWithAndWithoutData()
 {
     const JobPtr rich =
         comparedWith(*jobOf(Simulation{.stages = 2, .fault = Fault::SlowHost}.traces()), jobOf({randomTrace(1)}));
-    for (const JobPtr& job : {rich, jobOf({Trace().op("<b>only & one</b>", 1, 1)})}) {
+    Trace endless; // its sums are beyond 64 bits
+    for (int thread = 0; thread < 1200; ++thread)
+        endless.slice("cpu_op", "a", 1, thread, 1, maxDuration);
+    for (const JobPtr& job : {rich, jobOf({Trace().op("<b>only & one</b>", 1, 1)}), jobOf({endless})}) {
         for (const Analysis* view : views()) {
             QXmlStreamReader reader(renderSvg(figureOf(*view, {job}, {}), {{900, 0}}));
             int texts = 0;

@@ -1,6 +1,7 @@
 #include "core/analysis/registry.h"
 #include "core/analysis/what_if/what_if.h"
 #include "tests/app/window_driver.h"
+#include "tests/support/host_program.h"
 #include "tests/support/queued_job.h"
 #include "tests/support/simulated_job.h"
 #include "tests/support/test_registry.h"
@@ -28,6 +29,7 @@ private slots:
     void aRankAndAHostFunctionCanBeAsked();
     void aTypedChangeIsCheckedAndAViewKeepsIt();
     void aLossInTheStepsBarLeadsToItsFinding();
+    void aFindingShowsTheCallAtItsPlace();
     void theJobsPathJumpsBetweenRanks();
     void onlyTheExposedPartIsLit();
     void aPassAndAPairOfRanksLeadToTheirSlices();
@@ -51,6 +53,12 @@ void WhatIfTest::aKernelsMenuAsksAndTheSliderMoves()
     settle();
     QCOMPARE(changeOf(window), "kernel:gemm*0.75");
     QVERIFY(prediction(window) != half);
+
+    window.showPanel("kernels");
+    BarChartView& bars = window.chart("Top kernels");
+    window.chooseFromMenu(bars, bars.chart().boxOf({0, {}}).center().toPoint(),
+                          "What If > … “gemm” took 0.5 times as long");
+    QCOMPARE(changeOf(window), "kernel:gemm*0.5");
 }
 
 void WhatIfTest::aRankAndAHostFunctionCanBeAsked()
@@ -105,6 +113,36 @@ void WhatIfTest::aLossInTheStepsBarLeadsToItsFinding()
     QCOMPARE(window.model().arrangement().expandedRanks.size(), 2U);
     QCOMPARE(window.currentName(), "data.py(5): next_batch");
     QVERIFY2(window.details().contains("train.py(10): train_step"), qPrintable(window.details()));
+}
+
+void WhatIfTest::aFindingShowsTheCallAtItsPlace()
+{
+    // Every rank sleeps longer in its model than rank 1 does in its loader.
+    const Folder folder;
+    for (const int rank : {0, 1, 2}) {
+        HostProgram program({.rank = rank, .process = 100 + rank});
+        const auto sleepIn = [&](const char* frame, Nanos length) {
+            program.range(
+                frame,
+                [&] {
+                    program.range(
+                        "<built-in function sleep>", [&] { program.idle(length); }, "python_function");
+                },
+                "python_function");
+        };
+        for (int step = 0; step < 3; ++step)
+            program.range("ProfilerStep#" + std::to_string(step), [&] {
+                sleepIn("data.py(1): decode", rank == 1 ? 3000 : 10);
+                sleepIn("net.py(2): forward", 5000 + rank);
+                program.kernel("gemm", 1000).allReduce((step + 1) * Nanos(9200), step).synchronise();
+            });
+        folder.write(QString("rank%1.json").arg(rank), program.json());
+    }
+    Window window(folder.path(), true);
+    auto& page = window.named<BoardView>("Summary page");
+    click(page, page.boxOfPart("Slow host, rank 1").center().toPoint());
+    QCOMPARE(window.selection().current()->rank, 1);
+    QVERIFY2(window.details().contains("data.py(1): decode"), qPrintable(window.details()));
 }
 
 void WhatIfTest::theJobsPathJumpsBetweenRanks()

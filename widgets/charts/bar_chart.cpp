@@ -53,8 +53,9 @@ QCategoryAxis* timeAxis(double end, qreal width, const Theme& theme)
     axis->setTruncateLabels(false);
     const Nanos step = roundStep(end * 56 / std::max(width, 56.0));
     const TimeUnit unit = unitFor(end);
-    for (Nanos tick = step; double(tick) <= end; tick += step)
-        axis->append(toQt(formatScaled(tick, unit.decimals)) + ' ' + toQt(unit.symbol), double(tick));
+    // A sum of times may be beyond what a tick can hold.
+    for (Nanos nth = 1; double(nth) * double(step) <= end && nth <= std::numeric_limits<Nanos>::max() / step; ++nth)
+        axis->append(toQt(formatScaled(nth * step, unit.decimals)) + ' ' + toQt(unit.symbol), double(nth * step));
     axis->setLabelsFont(pictureFont(11));
     axis->setLabelsColor(theme.mutedText);
     axis->setGridLineColor(theme.grid);

@@ -1,5 +1,6 @@
 #include "widgets/charts/bar_chart_view.h"
 
+#include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
 
 #include <QMouseEvent>
@@ -88,6 +89,13 @@ void BarChartView::mouseReleaseEvent(QMouseEvent* event)
     const BarHit hit = chart().hitAt(event->position());
     if (event->button() == Qt::LeftButton && (hit.row || hit.series))
         emit chosen(hit);
+}
+
+void BarChartView::contextMenuEvent(QContextMenuEvent* event)
+{
+    const BarHit hit = event->reason() == QContextMenuEvent::Mouse ? chart().hitAt(event->pos()) : m_hovered;
+    if (hit.row)
+        popUpMenu(*this, event->globalPos(), [&](QMenu& menu) { emit menuOpening(menu, *hit.row); });
 }
 
 void BarChartView::keyPressEvent(QKeyEvent* event)

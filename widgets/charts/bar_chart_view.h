@@ -3,6 +3,8 @@
 #include "widgets/charts/bar_chart.h"
 #include "widgets/controls/picture_view.h"
 
+class QMenu;
+
 namespace traceloom {
 
 // A bar chart that scrolls through its rows. Up and Down move through them, Left and Right through a
@@ -22,6 +24,8 @@ public:
 
 signals:
     void chosen(traceloom::BarHit hit);
+    // Entries may be added to the context menu of this row.
+    void menuOpening(QMenu& menu, std::size_t row);
 
 protected:
     void paintPicture(QImage& image, const Theme& theme) override;
@@ -29,6 +33,7 @@ protected:
     QString hoverAt(std::optional<QPointF> position) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
 
 private:

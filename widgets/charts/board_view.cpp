@@ -1,5 +1,7 @@
 #include "widgets/charts/board_view.h"
 
+#include "widgets/controls/controls.h"
+
 #include <QKeyEvent>
 #include <QMenu>
 #include <QPainter>
@@ -136,15 +138,8 @@ void BoardView::contextMenuEvent(QContextMenuEvent* event)
     if (event->reason() == QContextMenuEvent::Mouse)
         hoverAt(event->pos());
     const std::optional<RowFilter> filter = m_pointed ? partAt(*m_pointed).filter : std::nullopt;
-    if (!filter)
-        return;
-    auto* menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    emit menuOpening(*menu, *filter);
-    if (menu->isEmpty())
-        menu->deleteLater();
-    else
-        menu->popup(event->globalPos());
+    if (filter)
+        popUpMenu(*this, event->globalPos(), [&](QMenu& menu) { emit menuOpening(menu, *filter); });
 }
 
 void BoardView::resizeEvent(QResizeEvent* event)

@@ -65,6 +65,12 @@ private:
     Facts m_chart;
 };
 
+// A line must not end between a number and its sign.
+QString unbroken(const std::string& text)
+{
+    return toQt(text).replace(" %", QStringLiteral("\u00a0%"));
+}
+
 class StatementsPicture final : public ChartPicture {
 public:
     explicit StatementsPicture(Statements chart) : m_chart(std::move(chart))
@@ -98,7 +104,7 @@ public:
             painter.setFont(pictureFont(13));
             drawWrapped(painter,
                         {area.left() + m_indent, target.box.top() + 5, area.width() - m_indent, target.box.height()},
-                        toQt(line.text), line.filter ? theme.text : theme.mutedText);
+                        unbroken(line.text), line.filter ? theme.text : theme.mutedText);
         }
     }
 
@@ -108,7 +114,7 @@ public:
         qreal top = ChartHead(m_chart.title, {}, area).bottom();
         for (const Statement& line : m_chart.lines) {
             found.push_back({{area.left() - 4, top, area.width() + 8,
-                              wrappedHeight(toQt(line.text), area.width() - m_indent, pictureFont(13)) + 10},
+                              wrappedHeight(unbroken(line.text), area.width() - m_indent, pictureFont(13)) + 10},
                              found.size()});
             top = found.back().box.bottom();
         }

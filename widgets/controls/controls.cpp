@@ -124,4 +124,15 @@ void markInvalid(QLineEdit* field, bool isInvalid)
     field->style()->polish(field);
 }
 
+void popUpMenu(QWidget& parent, QPoint position, const std::function<void(QMenu&)>& fill)
+{
+    auto* menu = new QMenu(&parent);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    fill(*menu);
+    if (menu->isEmpty())
+        menu->deleteLater();
+    else
+        menu->popup(position);
+}
+
 } // namespace traceloom

@@ -3,6 +3,7 @@
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QSplitter>
 #include <QToolButton>
 
@@ -21,5 +22,8 @@ QSplitter* sideBySide(const QWidgetList& widgets, const QList<int>& sizes);
 // One above the other, with no margin. The one that is `stretching` takes the spare height.
 QWidget* oneAboveAnother(const QWidgetList& widgets, const QWidget* stretching, int spacing);
 void markInvalid(QLineEdit* field, bool isInvalid);
+
+// A context menu, unless `fill` leaves it empty.
+void popUpMenu(QWidget& parent, QPoint position, const std::function<void(QMenu&)>& fill);
 
 } // namespace traceloom

@@ -75,11 +75,16 @@ KernelPanel::KernelPanel(Selection& selection)
         if (isTableCurrent())
             chooseRow(row, false);
     });
-    connect(m_table, &TableView::menuOpening, this, [this, &selection](QMenu& menu, std::size_t row) {
+    const auto fillMenu = [this, &selection](QMenu& menu, std::size_t row) {
         if (!isTableCurrent() || m_shownOptions.grouping != KernelGrouping::Name)
             return;
         addClassifyMenu(menu, selection, rows()[row].name, rows()[row].workClass);
         addWhatIfMenu(menu, selection, questionsAbout(Role::Work, rows()[row].workClass, rows()[row].name));
+    };
+    connect(m_table, &TableView::menuOpening, this, fillMenu);
+    connect(m_top, &BarChartView::menuOpening, this, [this, fillMenu](QMenu& menu, std::size_t row) {
+        if (isTableCurrent())
+            fillMenu(menu, m_chartedRows[row]);
     });
     connect(m_table, &TableView::rowActivated, this, [&selection] { selection.visitMatch(true); });
     connect(&m_table->table(), &TableModel::modelReset, this, [this] {

@@ -1,3 +1,4 @@
+#include "core/analysis/registry.h"
 #include "widgets/timeline/timeline_model.h"
 
 namespace traceloom {
@@ -53,7 +54,9 @@ void TimelineModel::showMatches(Showing showing)
         m_state.arrangement.showsGpuOnly = isOnDevices;
         rebuildRows();
         setScroll(0);
-        // The longest of its name is the culprit's, and Details shows its stack.
+        // The culprit's longest becomes the current slice, so that Details shows its stack.
+        const RowFilter filter = m_selection.chosenRows().filter;
+        const std::optional<std::int64_t> culprit = filter.number(filter.text("rank") ? "rank" : "shown_rank");
         const auto longestOf = [](const auto& entry) {
             const auto& [number, matched] = entry;
             const auto found = std::ranges::max_element(
@@ -61,7 +64,10 @@ void TimelineModel::showMatches(Showing showing)
             return found != matched.matches.end() ? std::tuple(matched.rank->duration[*found], number, *found)
                                                   : std::tuple(Nanos(-1), number, noSlice);
         };
-        const auto [length, rank, slice] = longestOf(*std::ranges::max_element(highlight->ranks, {}, longestOf));
+        const auto preferred = [&](const auto& entry) {
+            return std::pair(entry.first == culprit && !entry.second.matches.empty(), longestOf(entry));
+        };
+        const auto [length, rank, slice] = longestOf(*std::ranges::max_element(highlight->ranks, {}, preferred));
         m_selection.setCurrent(SliceRef{rank, slice});
         if (!isOnDevices)
             scrollTo({rank, slice});

@@ -4,8 +4,9 @@
 
 namespace traceloom {
 
-inline constexpr Parameter comparedRank{"peer_rank", "Rank", Parameter::Kind::Rank, "",
-                                        "The rank to compare with its peers; by default the one with the most excess"};
+inline constexpr Parameter comparedRank{
+    "peer_rank", "Rank", Parameter::Kind::Rank, "",
+    "The rank to compare with its peers; by default the first culprit, or else the one with the most excess"};
 
 std::optional<int> comparedRankIn(const Parameters& parameters);
 

@@ -2,8 +2,10 @@
 
 #include "core/analysis/ranks/collective_charts.h"
 #include "core/analysis/ranks/exposed_stretches.h"
+#include "core/analysis/replay/code_place.h"
 #include "core/base/format.h"
 #include "core/base/text.h"
+#include "core/producers/python/frames.h"
 #include "core/structure/steps/rank_digest.h"
 #include "core/structure/steps/stalls.h"
 
@@ -81,11 +83,19 @@ Matches slicesOfFinding(const ScopedRank& scoped, const RowRequest& request)
                                            : !kind.starts_with("slow_") || call.bytes.value_or(1 << 20) >= 1 << 20;
         });
     }
-    return slicesOfTypes(scoped, [&](const SliceType& type, std::string_view own) {
+    std::vector<SliceId> found = slicesOfTypes(scoped, [&](const SliceType& type, std::string_view own) {
         if (name)
             return own == name || rank.strings[type.frame] == name;
         return rank.work.empty() ? type.role == Role::Operator : type.workClass == WorkClass::Computation;
     });
+    // A function such as sleep() is called from many places, and the finding is about one of them.
+    const std::optional<std::string_view> where = request.filter.text("where");
+    if (!where || !python::isFrame(*where))
+        return found;
+    const CodePlaces places(rank);
+    std::vector<SliceId> there = found;
+    std::erase_if(there, [&](SliceId slice) { return isHostSlice(rank.role(slice)) && places.of(slice) != where; });
+    return there.empty() && request.filter.number("peer") != scoped.number() ? found : there;
 }
 
 RowFilter filterOf(const Finding& finding)
@@ -96,6 +106,7 @@ RowFilter filterOf(const Finding& finding)
             {"peer", cellOf(finding.peer)},
             {"shown_step", cellOf(finding.shownStep)},
             {"shown_rank", cellOf(finding.shownRank)},
+            {"where", cellOf(finding.where)},
             {"change", cellOf(finding.change)}};
 }
 

@@ -39,7 +39,7 @@ std::vector<Finding> culpritRows(AnalysisContext& context)
 {
     const auto verdict = verdictOn(context.job, context.scope, context.execution);
     std::vector<Finding> culprits = verdict->culprits();
-    if (!culprits.empty())
+    if (!culprits.empty() || !verdict->elsewhere.empty())
         std::ranges::copy(verdict->notes, std::back_inserter(context.notes));
     if (const auto imbalance = std::ranges::find(verdict->findings, "imbalance", &Finding::kind);
         imbalance != verdict->findings.end())
@@ -60,7 +60,8 @@ std::vector<Finding> findingRows(AnalysisContext& context)
         std::ranges::copy(verdict->notes, std::back_inserter(context.notes));
     const bool isPartial =
         !context.job.ranks.empty() && context.job.ranks.front().data->info.worldSize > std::ssize(context.job.ranks);
-    if (findings.empty() && !verdict->hasExamined && context.job.collectives && !isPartial)
+    if (findings.empty() && !verdict->hasExamined && (context.job.collectives || context.job.ranks.empty()) &&
+        !isPartial && context.job.runs.empty())
         findings.push_back(
             {.kind = "undecided",
              .message = "There are no kernels, operators or messages in this scope, so nothing could be examined."});
@@ -102,7 +103,7 @@ Analysis culpritsAnalysis()
         .page = {Topic::Ranks, "Culprits",
                  "Waiting is taken out, so a rank that is only late because of another is not named; "
                  "a click shows it beside a peer."},
-        .keys = {&R::kind, &R::rank, &R::name, &R::peer, &R::shownStep, &R::change},
+        .keys = {&R::kind, &R::rank, &R::name, &R::peer, &R::shownStep, &R::where, &R::change},
         .charts = culpritCharts,
         .slicesOf = slicesOfFinding,
         .setsScope = true};
@@ -130,7 +131,7 @@ Analysis findingsAnalysis()
         .rows = ofJob(findingRows),
         .page = {Topic::Ranks, "Findings",
                  "Each saving comes from a replay of the job, and they do not add up; a click shows the slices."},
-        .keys = {&R::kind, &R::rank, &R::name, &R::peer, &R::shownStep, &R::shownRank, &R::change},
+        .keys = {&R::kind, &R::rank, &R::name, &R::peer, &R::shownStep, &R::shownRank, &R::where, &R::change},
         .charts = [](const Rows<R>& rows, const AnalysisContext&) { return std::vector<Chart>{statementsOf(rows)}; },
         .slicesOf = slicesOfFinding,
         .setsScope = true};

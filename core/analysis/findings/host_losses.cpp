@@ -176,6 +176,11 @@ Suspects findSlowHosts(const Inquiry& inquiry, std::span<const Finding> found)
         finding.message = "Apart from the slow calls, t" + finding.message.substr(1);
     if (starvers.areMostlyUnseen() && finding.kind != "tiny_kernels")
         suspect.topic = "unseen_host";
+    const auto isMainLoader = [&](const SlowCall& call) {
+        return call.loadsData && call.name == finding.name && starvers.named.front().share > 0.5;
+    };
+    if (!starvers.named.empty() && std::ranges::any_of(evidence->slowCalls, isMainLoader))
+        suspect.topic = "data_loader";
     return {std::move(suspect)};
 }
 

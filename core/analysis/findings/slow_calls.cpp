@@ -97,6 +97,14 @@ bool isOfOneRank(const Inquiry& inquiry, const CallRecord& record)
     return peers.empty() || sums[record.worst->inner].extra() > record.worstIdle / 2;
 }
 
+bool isPartOfOtherNames(const Inquiry& inquiry, const std::string& name)
+{
+    return std::ranges::any_of(inquiry.replayer->graph().evidence, [&](const RankEvidence& evidence) {
+        const auto call = std::ranges::find(evidence.slowCalls, name, &SlowCall::name);
+        return call != evidence.slowCalls.end() && call->isPartOfOtherNames;
+    });
+}
+
 Suspect blankSuspectOf(const Inquiry& inquiry, const CallRecord& record)
 {
     Suspect suspect{.finding = {.kind = record.worst->loadsData ? "data_loader" : "slow_call",
@@ -107,7 +115,10 @@ Suspect blankSuspectOf(const Inquiry& inquiry, const CallRecord& record)
     setPlace(suspect.finding, record.worst->name, record.worst->where);
     suspect.topic = suspect.finding.kind;
     for (const std::string& name : record.names)
-        suspect.changes.push_back({.kind = ReplayChange::Kind::HostSlices, .text = name, .factor = 0});
+        suspect.changes.push_back({.kind = ReplayChange::Kind::HostSlices,
+                                   .text = name,
+                                   .factor = 0,
+                                   .isWholeName = isPartOfOtherNames(inquiry, name)});
     if (const std::vector<RankStep> peers = inquiry.blame.peersOf(record.worstStep, 1); !peers.empty())
         suspect.finding.peer = peers.front().rank->number;
     return suspect;

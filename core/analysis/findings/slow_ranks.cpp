@@ -42,13 +42,15 @@ public:
             m_suspect.leastShare = isOnDevice() ? loneStepShareOfKernels : loneStepShareOfHosts;
     }
 
+    bool hasSlowerDevice() const { return isOnDevice() && isSlowerThroughout(m_kernels); }
+
     Suspect steady() &&
     {
         Finding& finding = m_suspect.finding;
         const std::string who = rankTitle(m_rank.number);
         const bool hasDevice = m_rank.data->hasDeviceWork();
         // An MPI program may be one region, and then nothing tells a slower core from more work.
-        if (isOnDevice() && isSlowerThroughout(m_kernels) && (hasDevice || m_kernels.size() > 1)) {
+        if (hasSlowerDevice() && (hasDevice || m_kernels.size() > 1)) {
             finding.kind = "slow_device";
             m_suspect.topic = hasDevice ? "" : "slow_cores";
             finding.message = who + (hasDevice ? "'s kernels run " : "'s computation runs ") +
@@ -60,8 +62,11 @@ public:
         const NameExcess sum = nameWorst();
         finding.kind = isOnDevice() ? "slow_kernel" : "slow_host";
         finding.message = who + " spends " + roughDuration(sum.own / m_stepCount) + m_inquiry.perStep() + " in " +
-                          place() + ", where its peers spend " +
-                          (sum.peers > 0 ? roughDuration(sum.peers / m_stepCount) : "none") + ".";
+                          place() +
+                          (sum.peers > 0 ? ", where its peers spend " + roughDuration(sum.peers / m_stepCount)
+                                         : ", which its peers do not run. In all it needs " +
+                                               roughDuration(m_excess / m_stepCount) + " longer than they do") +
+                          ".";
         return std::move(m_suspect);
     }
 
@@ -133,6 +138,15 @@ bool exceeds(const Blame& blame, const RankStep& step, double threshold)
            (peers.members.size() < 4 || double(step.excess) > deviations * double(peers.deviation));
 }
 
+// Where up to half of the peers are slow, as on one host of two, they widen the deviation themselves.
+bool exceedsFasterHalf(const Blame& blame, const RankStep& step)
+{
+    constexpr double leastShare = 0.04;
+    constexpr Nanos deviations = 12;
+    return double(step.excess) > leastShare * double(step.step->window.length()) &&
+           step.excess / deviations > blame.peerSets[*step.peerSet].lowerDeviation;
+}
+
 struct RankRecord {
     std::size_t stepCount = 0;
     std::vector<RankStep> judged; // those with peers
@@ -149,6 +163,10 @@ RankRecord recordOf(const Blame& blame, const std::vector<RankStep>& all)
     std::ranges::copy_if(record.judged, std::back_inserter(record.slow), [&](const RankStep& step) {
         return exceeds(blame, step, steadyShare * double(step.step->window.length()));
     });
+    std::vector<RankStep> apart = record.judged;
+    std::erase_if(apart, [&](const RankStep& step) { return !exceedsFasterHalf(blame, step); });
+    if (apart.size() >= 2 && apart.size() * 5 >= record.judged.size() * 4 && apart.size() > record.slow.size())
+        record.slow = std::move(apart);
     return record;
 }
 
@@ -202,7 +220,10 @@ Suspects findSlowRanks(const Inquiry& inquiry, const Blame& blame)
     std::ranges::stable_sort(records, std::greater(), excessOf);
     Suspects suspects;
     for (const RankRecord& record : std::span(records).first(std::min(records.size(), mostSuspects))) {
-        if (record.isMostlySlow() &&
+        // Cut captures may leave one whole step, and no pause slows every kernel of it.
+        const bool isSlowInOnlyStep = record.judged.size() == 1 && record.slow.size() == 1 &&
+                                      Suspicion(inquiry, blame, record.slow, 1).hasSlowerDevice();
+        if ((record.isMostlySlow() || isSlowInOnlyStep) &&
             chance.ranksAsSlowAs(excessShares(record.slow), record.judged.size()) < mostRanksByChance)
             suspects.push_back(Suspicion(inquiry, blame, record.slow, record.judged.size()).steady());
         else if (std::vector<RankStep> pauses = pausesIn(blame, record); !pauses.empty())

@@ -121,9 +121,12 @@ void Trial::tryOne(Suspect suspect)
     const bool isFair = suspect.mend ? alone * 2 > further : alone < 1.3 * further + barFor(suspect) / 2;
     Finding& finding = suspect.finding;
     if (isFair && alone >= barFor(suspect)) {
-        finding.change = changesText(suspect.changes);
+        if (parseChanges(changesText(suspect.changes)) == suspect.changes)
+            finding.change = changesText(suspect.changes);
         finding.saving = alone;
         finding.message += savingSentence(alone, "");
+        if (!suspect.mend && std::abs(alone - further) > 0.15 * alone + barFor(suspect) / 2)
+            finding.message += " After the other findings it is " + amountOf(further) + ".";
     } else if (suspect.changes.empty() || alone >= barFor(suspect) || further >= shareThatIsAlwaysNamed * m_step) {
         finding.saving = further;
         finding.message +=

@@ -101,6 +101,32 @@ void tryAll(const Inquiry& inquiry, Trial& trial)
         trial.keep(std::move(loss));
 }
 
+double computationIn(const GraphStep& step, const Replay& replay)
+{
+    double sum = 0;
+    for (const TaskId task : step.workTasks.empty() ? step.hostTasks : step.workTasks)
+        sum += replay.times.computation[task];
+    return sum;
+}
+
+// As where ranks without peers have unlike shares of the work, or many losses are too small to be named.
+Finding whatIsLeft(const Replayer& replayer, const Replay& mended, double time)
+{
+    const JobGraph& graph = replayer.graph();
+    const GraphStep& idlest = graph.steps[std::ranges::max(replayer.steps(), {}, [&](std::uint32_t step) {
+        return mended.steps[step].end - mended.steps[step].start - computationIn(graph.steps[step], mended);
+    })];
+    const int rank = replayer.job().ranks[idlest.rank].number;
+    return {.kind = "unexplained",
+            .message = "Another " + roughDuration(time) + (idlest.number ? " of the mean step" : "") +
+                       " goes to waiting that no single cause explains, most of all on rank " + std::to_string(rank) +
+                       (idlest.number ? " in step " + std::to_string(*idlest.number) : "") +
+                       ". The critical path across ranks shows what it waits for.",
+            .shownRank = rank,
+            .shownStep = idlest.number,
+            .loss = time};
+}
+
 void splitStep(const Replayer& replayer, const Replay& mended, JobVerdict& verdict)
 {
     const JobGraph& graph = replayer.graph();
@@ -108,8 +134,7 @@ void splitStep(const Replayer& replayer, const Replay& mended, JobVerdict& verdi
     const auto& startWaits = replayer.job().collectives->startWaits;
     for (const std::uint32_t id : replayer.steps()) {
         const GraphStep& step = graph.steps[id];
-        for (const TaskId task : step.workTasks.empty() ? step.hostTasks : step.workTasks)
-            verdict.usefulWork += mended.times.computation[task] / count;
+        verdict.usefulWork += computationIn(step, mended) / count;
         if (const auto wait = startWaits.find({step.rank, step.step}); wait != startWaits.end())
             verdict.startWait += double(wait->second) / count;
     }
@@ -127,6 +152,8 @@ void splitStep(const Replayer& replayer, const Replay& mended, JobVerdict& verdi
         take(finding.loss);
     take(verdict.usefulWork);
     take(verdict.startWait);
+    if (left > shareThatIsAlwaysNamed * verdict.step && verdict.usefulWork > 0)
+        verdict.findings.push_back(whatIsLeft(replayer, mended, left));
 }
 
 JobVerdict judge(const Job& job, const Scope& scope, const JobGraphPtr& graph, const Execution& execution)
@@ -155,9 +182,12 @@ JobVerdict judge(const Job& job, const Scope& scope, const JobGraphPtr& graph, c
     }
     verdict.hasExamined = verdict.usefulWork > 0 ||
                           std::ranges::any_of(job.ranks, [](const JobRank& rank) { return rank.data->hasWork(); });
-    std::erase_if(verdict.findings,
-                  [&](const Finding& finding) { return finding.rank && !scope.hasRank(*finding.rank); });
     std::ranges::stable_sort(verdict.findings, std::greater(), &Finding::saving);
+    const auto isElsewhere = [&](const Finding& finding) { return finding.rank && !scope.hasRank(*finding.rank); };
+    std::ranges::copy_if(verdict.findings, std::back_inserter(verdict.elsewhere), isElsewhere);
+    std::erase_if(verdict.findings, isElsewhere);
+    for (const Finding& culprit : verdict.elsewhere)
+        verdict.notes.push_back({Severity::Info, "culprit-out-of-scope", "Outside the scope: " + culprit.message});
     return verdict;
 }
 
@@ -195,8 +225,11 @@ void noteCulprits(AnalysisContext& context)
     if (context.job.ranks.size() < 2 || !context.job.collectives)
         return;
     std::vector<int> ranks;
-    for (const Finding& culprit : verdictOn(context.job, context.scope, context.execution)->culprits())
-        ranks.push_back(*culprit.rank);
+    const auto verdict = verdictOn(context.job, context.scope, context.execution);
+    for (const std::vector<Finding>& culprits : {verdict->culprits(), verdict->elsewhere}) {
+        for (const Finding& culprit : culprits)
+            ranks.push_back(*culprit.rank);
+    }
     context.notes.push_back(
         {Severity::Info, "culprits",
          ranks.empty() ? "No rank is to blame: in a replay, none makes the step longer by being slower than its peers."

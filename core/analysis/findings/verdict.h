@@ -7,13 +7,14 @@ namespace traceloom {
 // What slows a job down, as far as a scope reaches. Every view that names a rank takes it from here.
 struct JobVerdict {
     Scope scope;
-    std::vector<Finding> findings; // the largest saving first
-    std::vector<Diagnostic> notes; // on how far the savings can be trusted
-    double step = 0;               // the mean of the unchanged replay; 0 if there was none
-    double error = 0;              // of that, as a share of the recording
-    double usefulWork = 0;         // the part of that in which the mean rank computes
-    double startWait = 0;          // and that in which it waits for other ranks' profilers
-    bool hasExamined = false;      // there was work to look at
+    std::vector<Finding> findings;  // the largest saving first
+    std::vector<Finding> elsewhere; // culprits that hold the ranks in scope up, and are not among them
+    std::vector<Diagnostic> notes;  // on how far the savings can be trusted
+    double step = 0;                // the mean of the unchanged replay; 0 if there was none
+    double error = 0;               // of that, as a share of the recording
+    double usefulWork = 0;          // the part of that in which the mean rank computes
+    double startWait = 0;           // and that in which it waits for other ranks' profilers
+    bool hasExamined = false;       // there was work to look at
 
     // The findings that have a rank.
     std::vector<Finding> culprits() const;

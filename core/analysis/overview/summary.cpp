@@ -102,6 +102,7 @@ Swatch swatchOfLoss(const Finding& finding)
                                                              {"exposed_communication", Swatch::Communication},
                                                              {"slow_group", Swatch::CommunicationAndMemory},
                                                              {"unrecorded_work", Swatch::OtherWork},
+                                                             {"late_profiler", Swatch::ComputationAndCommunication},
                                                              {"unexplained", Swatch::OtherHost}};
     const auto found = swatches.find(finding.kind);
     return finding.rank ? Swatch::Slower : found != swatches.end() ? found->second : Swatch::Operator;
@@ -121,9 +122,16 @@ Bars stepBar(const JobVerdict& verdict, const Job& job)
         chart.bars.front().values.push_back(time);
     };
     add("Useful work", Swatch::Computation, verdict.usefulWork);
-    for (const Finding& finding : verdict.findings)
-        add(wordsOfCode(finding.kind) + (finding.rank ? ", rank " + std::to_string(*finding.rank) : ""),
-            swatchOfLoss(finding), finding.loss, filterOf(finding));
+    for (const std::vector<Finding>* findings : {&verdict.findings, &verdict.elsewhere}) {
+        for (const Finding& finding : *findings) {
+            std::string label = wordsOfCode(finding.kind);
+            if (finding.rank)
+                label += ", rank " + std::to_string(*finding.rank);
+            else if (finding.name && std::ranges::count(*findings, finding.kind, &Finding::kind) > 1)
+                label += ", " + printable(anyNameLabel(*finding.name));
+            add(std::move(label), swatchOfLoss(finding), finding.loss, filterOf(finding));
+        }
+    }
     add("Waiting for profilers", Swatch::ComputationAndCommunication, verdict.startWait);
     add("Other", Swatch::Idle, verdict.step - chart.bars.front().sum());
     return chart;
@@ -137,13 +145,15 @@ Statements verdictOf(const Answer& answer, const Job& job)
     };
     if (!job.collectives && job.runs.empty())
         return {{}, {{.text = "Findings come once the job has loaded."}}};
-    if (job.ranks.size() > 1 && std::ranges::none_of(findings.lines, isVerdict))
+    if (job.ranks.size() > 1 && std::ranges::none_of(findings.lines, isVerdict) &&
+        std::ranges::count(answer.table.notes, "culprit-out-of-scope", &Diagnostic::code) == 0)
         findings.lines.push_back(
             {.text = "No rank in scope stands out from its peers." + (canJudgeLinks(job) ? "" : " " + linksNotJudged)});
     if (findings.lines.empty())
         findings.lines.push_back({.text = withAdvice(answer.analysis->whenEmpty, job)});
     for (const Diagnostic& note : answer.table.notes) {
-        if (note.code == "files-to-fetch" || note.code == "not-replayed" || note.code == "replay-untrusted")
+        if (note.code == "files-to-fetch" || note.code == "not-replayed" || note.code == "replay-untrusted" ||
+            note.code == "culprit-out-of-scope")
             findings.lines.push_back({.text = printable(note.message)});
     }
     return findings;

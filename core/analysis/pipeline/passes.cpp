@@ -9,6 +9,7 @@ namespace traceloom {
 namespace {
 
 constexpr Nanos timesTheShortestPass = 12;
+constexpr Nanos longestGapInAnUpdate = 200'000;
 
 // When the rank's messages were asked for, ascending.
 std::vector<Nanos> messageTimesOf(const Rank& rank)
@@ -38,19 +39,30 @@ std::vector<MicrobatchPass> recordedPasses(const Rank& rank, const PassNames& na
     return passes;
 }
 
-// A pass ends at a message, or where the direction changes.
+// A pass ends at a message, or where the direction changes. An update also ends where it waits for a collective.
 std::vector<MicrobatchPass> inferredPasses(const Rank& rank, const std::vector<Nanos>& messages)
 {
     const std::vector<char> isBackward = rank.typesWhere(
         [](const SliceType& type, auto) { return type.has(Trait::BackwardOperator) || type.has(Trait::BackwardPass); });
     std::vector<MicrobatchPass> passes;
     std::size_t messagesBefore = 0;
-    for (const SliceId slice : computingSlicesOf(rank)) {
-        const SliceId cause = rank.launch[slice] != noSlice ? rank.launch[slice] : slice;
+    const std::vector<SliceId> slices = computingSlicesOf(rank);
+    const auto causeOf = [&](SliceId slice) { return rank.launch[slice] != noSlice ? rank.launch[slice] : slice; };
+    std::map<StepId, Nanos> updateStarts;
+    for (const SliceId slice : slices) {
+        if (rank.innermostOf(causeOf(slice), isBackward) != noSlice)
+            updateStarts[rank.step[slice]] = rank.end(slice);
+    }
+    for (const SliceId slice : slices) {
+        const SliceId cause = causeOf(slice);
+        const auto update = updateStarts.find(rank.step[slice]);
+        const bool hasWaitedInUpdate = update != updateStarts.end() && rank.start[slice] >= update->second &&
+                                       !passes.empty() &&
+                                       rank.start[slice] > passes.back().range.end + longestGapInAnUpdate;
         const PassKind kind = rank.innermostOf(cause, isBackward) != noSlice ? PassKind::Backward : PassKind::Forward;
         const auto sent = std::size_t(std::ranges::upper_bound(messages, rank.start[cause]) - messages.begin());
         if (std::exchange(messagesBefore, sent) != sent || passes.empty() || passes.back().kind != kind ||
-            passes.back().step != rank.step[slice])
+            passes.back().step != rank.step[slice] || hasWaitedInUpdate)
             passes.push_back({rank.range(slice), rank.step[slice], kind, -1});
         passes.back().range = passes.back().range.united(rank.range(slice));
     }
@@ -69,7 +81,9 @@ void tidyStep(std::span<MicrobatchPass> passes, std::vector<MicrobatchPass>& tid
         longest[std::size_t(pass.kind)] = std::max(longest[std::size_t(pass.kind)], pass.range.length());
     std::array<std::int64_t, 3> counts{};
     for (MicrobatchPass pass : passes) {
-        if (pass.range.length() <= (dropsShortOnes ? longest[std::size_t(pass.kind)] / timesTheShortestPass : 0))
+        if (pass.range.length() <= (dropsShortOnes && pass.kind != PassKind::Update
+                                        ? longest[std::size_t(pass.kind)] / timesTheShortestPass
+                                        : 0))
             continue;
         const std::int64_t nth = counts[std::size_t(pass.kind)]++;
         pass.microbatch = pass.microbatch >= 0 ? pass.microbatch : nth;

@@ -36,7 +36,10 @@ void formPeerSets(Blame& blame, KeyOf keyOf)
         std::vector<Nanos> times;
         for (const RankStep* member : members)
             times.push_back(member->step->ownTime());
-        PeerSet& set = blame.peerSets.emplace_back(PeerSet{.deviation = medianDeviationOf(times, medianOf(times))});
+        const std::vector<Nanos> faster(times.begin(), times.begin() + (std::ssize(times) + 1) / 2);
+        PeerSet& set =
+            blame.peerSets.emplace_back(PeerSet{.deviation = medianDeviationOf(times, medianOf(times)),
+                                                .lowerDeviation = medianDeviationOf(faster, medianOf(faster))});
         for (std::size_t i = 0; i < members.size(); ++i) {
             const auto other = [&](std::size_t nth) { return times[nth < i ? nth : nth + 1]; };
             members[i]->excess = times[i] - std::midpoint(other((times.size() - 2) / 2), other((times.size() - 1) / 2));

@@ -20,6 +20,7 @@ struct RankStep {
 struct PeerSet {
     std::vector<RankStep> members; // by own time
     Nanos deviation = 0;           // the median distance of their own times from the median
+    Nanos lowerDeviation = 0;      // the same within the faster half
 };
 
 // Each rank's own time against its peers', step by step. Peers are sought among all ranks, in scope or not.

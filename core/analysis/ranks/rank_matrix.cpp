@@ -1,5 +1,6 @@
 #include "core/analysis/engine/declare.h"
 #include "core/analysis/ranks/blame.h"
+#include "core/base/format.h"
 
 #include <set>
 
@@ -39,6 +40,11 @@ std::vector<PairRow> pairRows(AnalysisContext& context)
                 pairs[{collective.last.rank, rank}].waiting += arrival.waited;
         }
     }
+    if (const auto lone = std::ranges::find(job.diagnostics, "unmatched-calls", &Diagnostic::code);
+        lone != job.diagnostics.end())
+        context.notes.push_back({Severity::Info, "calls-left-out",
+                                 "This leaves out " + counted(lone->count, "call") + " with no counterpart.",
+                                 lone->count});
     std::vector<PairRow> rows;
     for (auto& [ranks, row] : pairs) {
         row.rank = job.ranks[ranks.first].number;

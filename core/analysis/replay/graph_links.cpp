@@ -52,6 +52,14 @@ public:
         }
         if (m_job.ranks.front().data->info.worldSize <= std::ssize(m_job.ranks))
             guessWaits();
+        for (const Collective& collective : m_all.list) {
+            if (collective.isMessage || collective.memberCount >= m_all.groups[collective.group].ranks.size())
+                continue;
+            for (const CallRef member : m_all.membersOf(collective)) {
+                if (transferOf(member) != noTask)
+                    m_graph.loneTransfers.push_back(transferOf(member));
+            }
+        }
     }
 
 private:
@@ -109,7 +117,7 @@ private:
                     m_edges.push_back({m_members[joined] - 1, next, EdgeKind::Meeting});
                 meeting = next;
             }
-            join(member, count > 0 ? meeting : noTask, id, member == sender);
+            join(member, count > 0 ? meeting : noTask, id);
         }
     }
 
@@ -127,7 +135,7 @@ private:
         return count == 1 || (sends && task.isOnHost && member == m_members.back()) ? 0 : count;
     }
 
-    void join(TaskId member, TaskId meeting, CollectiveId collective, bool sends)
+    void join(TaskId member, TaskId meeting, CollectiveId collective)
     {
         JobTask& task = m_graph.tasks[member];
         const JobRank& rank = m_job.ranks[task.rank];
@@ -138,8 +146,8 @@ private:
             task.collective = collective;
         if (rank.data->info.idling != Idling::WaitsBeforeCalls)
             task.start = std::max(task.start, ready);
-        // gloo's send lasts until the host asks after it.
-        if (sends && rank.digest->calls.lackGroups)
+        // gloo's send or receive lasts until the host asks after it.
+        if (m_all.list[collective].isMessage && rank.digest->calls.lackGroups)
             task.end = std::min(task.end, task.start + double(m_all.list[collective].transfer));
         task.rest = task.end - task.start;
     }

@@ -399,10 +399,12 @@ HostActivity hostActivityOf(const Rank& rank, const WorkOrder& order)
     return host;
 }
 
-std::vector<TimeRange> hostTimeIn(const Rank& rank, std::span<const TrackId> threads, std::string_view text)
+std::vector<TimeRange> hostTimeIn(const Rank& rank, std::span<const TrackId> threads, std::string_view text,
+                                  bool isWholeName)
 {
-    const std::vector<char> isWanted = rank.typesWhere(
-        [&](const SliceType& type, std::string_view name) { return isHostSlice(type.role) && mentions(name, text); });
+    const std::vector<char> isWanted = rank.typesWhere([&](const SliceType& type, std::string_view name) {
+        return isHostSlice(type.role) && (rank.strings[type.frame] == text || (!isWholeName && mentions(name, text)));
+    });
     std::vector<TimeRange> ranges;
     for (const TrackId thread : std::ranges::count(isWanted, 1) > 0 ? threads : std::span<const TrackId>()) {
         for (SliceId slice = rank.tracks[thread].begin; slice < rank.tracks[thread].end; ++slice) {

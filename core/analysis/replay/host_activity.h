@@ -27,7 +27,8 @@ std::vector<TrackId> drivingThreadsOf(const Rank& rank);
 
 HostActivity hostActivityOf(const Rank& rank, const WorkOrder& order);
 
-// The time that those threads spend in slices with this text in their names.
-std::vector<TimeRange> hostTimeIn(const Rank& rank, std::span<const TrackId> threads, std::string_view text);
+// The time that those threads spend in slices with this text in their names, or with just this name.
+std::vector<TimeRange> hostTimeIn(const Rank& rank, std::span<const TrackId> threads, std::string_view text,
+                                  bool isWholeName);
 
 } // namespace traceloom

@@ -188,11 +188,29 @@ private:
                 step.first = noTask;
                 continue;
             }
-            step.lead = m_graph.tasks[step.first].start - timeOf(rank, digests[id].window.start);
             if (id > 0 && m_graph.steps[firstStep + id - 1].first != noTask &&
-                digests[id].window.start == digests[id - 1].window.end)
+                digests[id].window.start == digests[id - 1].window.end) {
                 step.previous = firstStep + id - 1;
+                continue;
+            }
+            Nanos start = digests[id].window.start;
+            if (!rank.data->steps.empty() && !rank.data->stepMarks.areSamples &&
+                rank.data->steps[id].marked.start < start) {
+                step.earlierWork = workEndingAt(timeOf(rank, start), firstTask, firstStep + id);
+                start = step.earlierWork != noTask ? rank.data->steps[id].marked.start : start;
+            }
+            step.lead = m_graph.tasks[step.first].start - timeOf(rank, start);
         }
+    }
+
+    // Among the last rank's tasks outside that step.
+    TaskId workEndingAt(double time, TaskId firstTask, std::uint32_t step) const
+    {
+        for (auto id = TaskId(m_graph.tasks.size()); id-- > firstTask;) {
+            if (const JobTask& task = m_graph.tasks[id]; task.endsStep && task.step != step && task.end == time)
+                return id;
+        }
+        return noTask;
     }
 
     void findPeers()

@@ -40,6 +40,7 @@ struct GraphStep {
     std::uint32_t previous = noPlace; // if it begins where that one ends
     TaskId first = noTask;            // else it begins `lead` before this
     double lead = 0;
+    TaskId earlierWork = noTask; // or when this has ended, if that is later
     std::uint32_t peerSet = noPlace;
     std::vector<TaskId> hostTasks; // both by start
     std::vector<TaskId> workTasks;
@@ -67,14 +68,20 @@ struct JobGraph {
     bool hasSampledSteps = false;
     bool hasGuessedWaits = false; // of calls with no counterpart
     std::int64_t brokenCircles = 0;
-    std::int64_t lackingRanks = 0;     // whose graphs could not be had
-    std::vector<TaskId> loneTransfers; // calls with no counterpart, whose waiting cannot be told from their transfer
-    Memo verdict;                      // for the scope that was asked about last
+    std::int64_t lackingRanks = 0; // whose graphs could not be had
+    std::vector<TaskId>
+        loneTransfers; // calls that lack a counterpart, whose waiting cannot be told from their transfer
+    Memo verdict;      // for the scope that was asked about last
     Memo paths;
 
     std::span<const JobEdge> edgesAt(std::size_t place) const
     {
         return {edges.data() + firstEdges[place], edges.data() + firstEdges[place + 1]};
+    }
+    std::span<const GraphStep> stepsOf(std::uint32_t rank) const
+    {
+        return {std::ranges::lower_bound(steps, rank, {}, &GraphStep::rank),
+                std::ranges::upper_bound(steps, rank, {}, &GraphStep::rank)};
     }
     std::span<const JobEdge> edgesInto(TaskId task) const { return edgesAt(placesInOrder[task]); }
     std::span<const TaskPart> partsOf(TaskId task) const

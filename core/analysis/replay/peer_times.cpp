@@ -213,16 +213,15 @@ bool makeRankLikePeers(const Job& job, const JobGraph& graph, std::uint32_t rank
     bool isFound = makeLinksLikeOthers(
         job, graph, [&](std::uint32_t other) { return other == rank; }, times);
     std::vector<double> usual;
-    const auto [first, end] = std::ranges::equal_range(graph.steps, rank, {}, &GraphStep::rank);
-    for (auto step = first; step != end; ++step) {
-        if (followPeers(graph, std::uint32_t(step - graph.steps.begin()), times)) {
+    for (const GraphStep& step : graph.stepsOf(rank)) {
+        if (followPeers(graph, std::uint32_t(&step - graph.steps.data()), times)) {
             isFound = true;
             continue;
         }
         // A stage of one rank, or a step that was cut, still shares kernels with other ranks.
         if (usual.empty())
             usual = usualTimesWithout(job, graph, rank);
-        for (const TaskId task : step->workTasks) {
+        for (const TaskId task : step.workTasks) {
             times.computation[task] = computationWith(graph, task, usual);
             isFound |= times.computation[task] != graph.tasks[task].computation;
         }

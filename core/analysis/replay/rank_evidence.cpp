@@ -266,7 +266,7 @@ private:
                 return;
             if (std::ranges::count(m_evidence.slowCalls, call.name, &SlowCall::name) > 0)
                 continue;
-            call.ranges = hostTimeIn(m_rank, m_host.threads, call.name);
+            call.ranges = hostTimeIn(m_rank, m_host.threads, call.name, true);
             if (call.ranges.size() <= mostRangesOfAnotherCall * m_idleOfSteps.size())
                 m_evidence.otherCalls.push_back(std::move(call));
         }
@@ -337,7 +337,7 @@ private:
         constexpr int mostTries = 4;
         const auto timeIn = [&](StringId name) {
             return double(
-                Intervals(hostTimeIn(m_rank, m_host.threads, m_rank.strings[name])).lengthWithin(m_host.extent));
+                Intervals(hostTimeIn(m_rank, m_host.threads, m_rank.strings[name], true)).lengthWithin(m_host.extent));
         };
         const double outer = depths.size() > 1 ? timeIn(outermost) : 0;
         for (int tries = 0; tries < mostTries && depths.size() > 1; ++tries) {
@@ -366,7 +366,7 @@ private:
         // A frame of the user's within it says more than its callers do, but an operator there does not.
         if (!python::isFrame(call.where))
             call.where = m_places.of(example);
-        call.ranges = hostTimeIn(m_rank, m_host.threads, call.name);
+        call.ranges = hostTimeIn(m_rank, m_host.threads, call.name, true);
         double slow = 0;
         double quick = 0;
         for (const TimeRange range : call.ranges)
@@ -374,6 +374,9 @@ private:
         // A function that is quick as a rule is not mended by doing without it.
         if (call.ranges.empty() || call.ranges.size() > mostRangesOfACall || (quick > slow && !call.loadsData))
             return;
+        call.isPartOfOtherNames =
+            double(Intervals(hostTimeIn(m_rank, m_host.threads, call.name, false)).lengthWithin(m_host.extent)) >
+            1.01 * (slow + quick);
         const Nanos longest = std::ranges::max(call.ranges, {}, &TimeRange::length).start;
         call.launchesBefore = std::ranges::lower_bound(m_computations, longest) - m_computations.begin();
         std::map<StringId, std::size_t> inner;

@@ -20,8 +20,9 @@ struct SlowCall {
     bool loadsData = false;
     bool isOfLibrary = false; // an operator or an API call
     bool launches = false;
+    bool isPartOfOtherNames = false;
     std::int64_t launchesBefore = 0; // of computation, before its longest call
-    std::vector<TimeRange> ranges;   // of all slices with that text in their names
+    std::vector<TimeRange> ranges;   // of all its slices
     std::vector<Nanos> idle;         // the device's within them, by step
 };
 
@@ -63,7 +64,7 @@ auto fieldsOf(MaybeConst<SlowCall> auto& it)
 {
     return std::tuple(Field{1, it.name}, Field{2, it.where}, Field{3, it.inner}, Field{4, it.loadsData},
                       Field{5, it.ranges}, Field{6, it.idle}, Field{7, it.isOfLibrary}, Field{8, it.launches},
-                      Field{9, it.launchesBefore});
+                      Field{9, it.launchesBefore}, Field{10, it.isPartOfOtherNames});
 }
 
 auto fieldsOf(MaybeConst<OtherCall> auto& it)

@@ -155,8 +155,9 @@ private:
     {
         const WorkPiece& piece = m_pieces[id];
         Nanos ready = piece.previous != noPiece ? m_pieces[piece.previous].range.end : neverLaunched;
-        for (const PieceWait& wait : std::ranges::equal_range(m_order.waits, id, {}, &PieceWait::to))
-            ready = std::max(ready, wait.kind == EdgeKind::StreamWait ? m_pieces[wait.from].range.end : ready);
+        for (auto wait = std::ranges::lower_bound(m_order.waits, id, {}, &PieceWait::to);
+             wait != m_order.waits.end() && wait->to == id; ++wait)
+            ready = std::max(ready, wait->kind == EdgeKind::StreamWait ? m_pieces[wait->from].range.end : ready);
         Nanos& kept = m_keptLaunches[piece.lane];
         const bool keeps = piece.previous == noPiece || m_rank.role(piece.slice) != Role::Work ||
                            piece.launchedAt + m_granule > ready || piece.launchedAt > kept + m_granule / 2 ||

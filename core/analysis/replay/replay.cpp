@@ -3,6 +3,8 @@
 #include "core/analysis/ranks/blame.h"
 #include "core/base/format.h"
 
+#include <set>
+
 namespace traceloom {
 namespace {
 
@@ -142,6 +144,9 @@ std::vector<StepSpan> Replayer::spansOf(const Replay* replay) const
         }
         const double first = replay != nullptr ? replay->startOf(graph, step.first) : graph.tasks[step.first].start;
         span.start = step.previous != noPlace ? spans[step.previous].end : first - step.lead;
+        if (const TaskId earlier = step.earlierWork; earlier != noTask)
+            span.start = std::max(span.start, replay != nullptr ? replay->ends[earlier] : graph.tasks[earlier].end);
+        span.end = std::max(span.end, span.start);
         if (!graph.hasSampledSteps)
             continue;
         StepSpan& whole = samples.try_emplace(step.number, span).first->second;
@@ -189,10 +194,10 @@ std::vector<StepPath> Replayer::criticalPaths(const Replay& replay) const
         const auto startOn = [&, wanted = number](std::uint32_t rank) {
             if (handOver)
                 return *handOver;
-            const auto own = std::ranges::equal_range(graph.steps, rank, {}, &GraphStep::rank);
+            const std::span<const GraphStep> own = graph.stepsOf(rank);
             const auto step = std::ranges::lower_bound(own, wanted, {}, &GraphStep::number);
             const bool isThere = step != own.end() && step->number == wanted && step->first != noTask;
-            return replay.steps[isThere ? std::size_t(step - graph.steps.begin()) : last].start;
+            return replay.steps[isThere ? std::size_t(&*step - graph.steps.data()) : last].start;
         };
         paths.push_back({number, PathWalker(m_job, graph, replay).walkBackFrom(replay.steps[last].last, startOn)});
     }
@@ -208,22 +213,29 @@ double Replayer::error() const
 std::string Replayer::doubts() const
 {
     const JobGraph& graph = *m_graph;
-    std::vector<bool> isMeasured(graph.steps.size());
+    std::set<std::optional<std::int64_t>> numbers;
     double doubtful = 0;
     for (const std::uint32_t id : m_steps) {
         const GraphStep& step = graph.steps[id];
-        isMeasured[id] = true;
+        numbers.insert(step.number);
         if (m_job.ranks[step.rank].digest->steps[step.step].isDoubtful)
             doubtful += m_recordedSteps[id].end - m_recordedSteps[id].start;
     }
+    // The ranks out of scope are replayed too.
+    const auto isMeasured = [&](const GraphStep& step) { return numbers.contains(step.number); };
+    const double shareInScope =
+        double(m_steps.size()) / std::max(double(std::ranges::count_if(graph.steps, isMeasured)), 1.0);
     double lone = 0;
     std::int64_t loneCount = 0;
     for (const TaskId id : graph.loneTransfers) {
-        if (const JobTask& task = graph.tasks[id]; task.step != noPlace && isMeasured[task.step]) {
-            lone += task.end - graph.tasks[id - 1].start;
+        if (const JobTask& task = graph.tasks[id]; task.step != noPlace && isMeasured(graph.steps[task.step])) {
+            lone += shareInScope * (task.end - graph.tasks[id - 1].start);
             ++loneCount;
         }
     }
+    const auto lacksWork = [](const JobRank& rank) { return !rank.data->hasWork(); };
+    const bool someLackWork =
+        std::ranges::any_of(m_job.ranks, lacksWork) && !std::ranges::all_of(m_job.ranks, lacksWork);
     const double bar = largestTrustedShare * recordedStepTime() * double(m_steps.size());
     const std::int64_t seen = std::ssize(m_job.ranks) - graph.lackingRanks;
     std::int64_t all =
@@ -239,12 +251,13 @@ std::string Replayer::doubts() const
     if (seen < all)
         reasons.push_back("only " + formatCount(seen) + " of " + formatCount(all) + " ranks could be replayed");
     if (lone > bar)
-        reasons.push_back("the waiting in " + counted(loneCount, "call") + " with no counterpart " +
+        reasons.push_back("the waiting in " + counted(loneCount, "call") + " with a counterpart missing " +
                           (graph.hasGuessedWaits ? "is guessed from their times" : "counts as transfer"));
     if (std::ranges::any_of(graph.evidence, &RankEvidence::hasRivalThreads))
         reasons.emplace_back("many threads launch work, and the replay takes them as one");
-    if (doubtful > bar)
-        reasons.emplace_back("the record of the GPU is wrong or incomplete in some steps");
+    if (doubtful > bar || someLackWork)
+        reasons.emplace_back(someLackWork ? "some ranks have no record of a GPU"
+                                          : "the record of the GPU is wrong or incomplete in some steps");
     return reasons.empty() ? "" : "The savings cannot be trusted: " + shortList(reasons, reasons.size()) + ".";
 }
 

@@ -38,28 +38,33 @@ bool noteKernels(const JobGraph& graph, const ReplayChange& change, std::vector<
 }
 
 // Findings name these. They are changed by the evidence alone, so that an index gives what the traces give.
-bool isSlowCall(const JobGraph& graph, const std::string& text)
+bool isSlowCall(const JobGraph& graph, const ReplayChange& change)
 {
-    return std::ranges::any_of(graph.evidence, [&](const RankEvidence& evidence) {
-        return std::ranges::count(evidence.slowCalls, text, &SlowCall::name) > 0;
-    });
+    bool isKnown = false;
+    for (const RankEvidence& evidence : graph.evidence) {
+        const auto call = std::ranges::find(evidence.slowCalls, change.text, &SlowCall::name);
+        if (call != evidence.slowCalls.end() && call->isPartOfOtherNames)
+            return change.isWholeName;
+        isKnown |= call != evidence.slowCalls.end();
+    }
+    return isKnown;
 }
 
-// In the graph's time.
+// In the graph's time. Without `reading`, from the evidence.
 Intervals hostTimeOf(const JobGraph& graph, const JobRank& rank, const RankEvidence& evidence, const std::string& text,
                      const Execution* reading)
 {
     std::vector<TimeRange> ranges;
     const auto slow = std::ranges::find(evidence.slowCalls, text, &SlowCall::name);
     const auto other = std::ranges::find(evidence.otherCalls, text, &OtherCall::name);
-    if (slow != evidence.slowCalls.end())
+    if (reading != nullptr)
+        tryOnRank(rank, {}, *reading, [&](const ScopedRank& scoped) {
+            ranges = hostTimeIn(scoped.rank(), drivingThreadsOf(scoped.rank()), text, false);
+        });
+    else if (slow != evidence.slowCalls.end())
         ranges = slow->ranges;
     else if (other != evidence.otherCalls.end())
         ranges = other->ranges;
-    else if (reading != nullptr)
-        tryOnRank(rank, {}, *reading, [&](const ScopedRank& scoped) {
-            ranges = hostTimeIn(scoped.rank(), drivingThreadsOf(scoped.rank()), text);
-        });
     for (TimeRange& range : ranges)
         range = {wrappedDifference(rank.toJob(range.start), graph.origin),
                  wrappedDifference(rank.toJob(range.end), graph.origin)};
@@ -78,7 +83,7 @@ void scaleHostSlices(const Job& job, const JobGraph& graph, std::span<const Repl
     std::vector<std::atomic<bool>> isFound(changes.size());
     std::vector<const Execution*> readings;
     for (const ReplayChange& change : changes)
-        readings.push_back(isSlowCall(graph, change.text) ? nullptr : &execution);
+        readings.push_back(isSlowCall(graph, change) ? nullptr : &execution);
     if (std::ranges::count(readings, &execution) > 0)
         announceReading(ranksIn({}, job), execution);
     parallelFor(job.ranks.size(), execution, [&](std::size_t rank) {

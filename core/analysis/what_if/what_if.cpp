@@ -95,9 +95,14 @@ std::vector<WhatIfRow> whatIfRows(AnalysisContext& context)
         WhatIfRow& row = rows.emplace_back(blank);
         row.change = question;
         if (!idle.empty()) {
+            const bool lacksSlices = idle.back().kind == ChangeKind::HostSlices &&
+                                     std::ranges::any_of(context.job.ranks, [](const JobRank& rank) {
+                                         return !absentFilesOf(rank).empty();
+                                     });
             context.notes.push_back(
                 {Severity::Warning, "nothing-to-change",
-                 "Nothing in this job answers to " + printable(changesText(idle)) + ", so there is no prediction."});
+                 (lacksSlices ? "It takes the traces to find " : "Nothing in this job answers to ") +
+                     printable(changesText(idle)) + ", so there is no prediction."});
             continue;
         }
         const Replay predicted = replayer.run(std::move(times));

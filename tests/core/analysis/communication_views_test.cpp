@@ -4,6 +4,8 @@
 #include "tests/support/simulated_job.h"
 #include "tests/support/test_registry.h"
 
+#include <random>
+
 namespace traceloom::test {
 
 class CommunicationViewsTest : public QObject {
@@ -38,6 +40,7 @@ class CommunicationViewsTest : public QObject {
                     rank == 0 ? message(false, end) : backward();
                     rank == 0 ? backward() : message(true, end);
                 }
+                program.kernel("norm", 50).allReduce(9500).kernel("update", 100);
             });
             traces.push_back(program.trace());
         }
@@ -102,8 +105,8 @@ void CommunicationViewsTest::aStretchTellsWaitingFromTransfer()
 void CommunicationViewsTest::aPipelineHasNumberedPassesAndBubbles()
 {
     const JobPtr job = twoStages();
-    QCOMPARE(columnsOf(*job, "pipeline", {"stage", "passes", "forward_us", "backward_us"}),
-             "0,2,2000,4000 1,2,2000,4000");
+    QCOMPARE(columnsOf(*job, "pipeline", {"stage", "passes", "forward_us", "backward_us", "update_us"}),
+             "0,2,2000,4000,150 1,2,2000,4000,150");
     for (const Row& row : runAnalysis("pipeline", *job).rows)
         QVERIFY(std::abs(numberIn(row.back()) - 100.0 / 3) < 1);
     const Scope all;
@@ -112,7 +115,7 @@ void CommunicationViewsTest::aPipelineHasNumberedPassesAndBubbles()
     std::string titles;
     for (const LaneBlock& block : std::get<Lanes>(answer.charts.at(0).chart).lanes.at(1).blocks)
         titles += block.title + ";";
-    QCOMPARE(titles, ";Forward 0;Forward 1;Backward 0;Backward 1;");
+    QCOMPARE(titles, ";Forward 0;Forward 1;Backward 0;Backward 1;Update;Update;");
     QVERIFY(runAnalysis("pipeline", *QueuedJob().load()).rows.empty());
 }
 
@@ -128,9 +131,9 @@ void CommunicationViewsTest::theMatrixHasBytesAndWaiting()
 {
     const JobPtr job = twoStages();
     QCOMPARE(columnsOf(*job, "rank_matrix", {"rank", "peer", "messages", "bytes"}), "0,1,2,2000 1,0,2,2000");
-    // The second stage waits for one forward pass, and the first for a forward and a backward one.
+    // Each stage waits for one forward pass and one backward pass of the other.
     const Table table = runAnalysis("rank_matrix", *job);
-    QVERIFY(std::abs(numberIn(table.rows[0].back()) - 1e6) < 2e4 &&
+    QVERIFY(std::abs(numberIn(table.rows[0].back()) - 3e6) < 2e4 &&
             std::abs(numberIn(table.rows[1].back()) - 3e6) < 2e4);
 }
 

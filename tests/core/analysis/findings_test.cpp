@@ -36,6 +36,9 @@ class FindingsTest : public QObject {
 
 private slots:
     void aCulpritHasItsPlaceAndItsTrueSaving();
+    void halfOfTheRanksCanBeSlow();
+    void aCulpritOutOfScopeIsStillTold();
+    void aNameWithinOthersCountsOnlyItself();
     void waitingIsNotExposedCommunication();
     void aSlowRankThatHoldsNobodyUpIsNotNamed();
     void ranksThatTakeTurnsAreAnImbalance();
@@ -76,6 +79,35 @@ void FindingsTest::aCulpritHasItsPlaceAndItsTrueSaving()
             QVERIFY2(savesAbout(culprits[0], job.meanStep() - healthy.meanStep()), gist);
         }
         QVERIFY(verdictOn(*healthy.load(), {})->culprits().empty());
+    }
+}
+
+void FindingsTest::halfOfTheRanksCanBeSlow()
+{
+    const JobPtr job = QueuedJob().with("", 1.3, 1).with("", 1.6, 2).load();
+    QCOMPARE(columnsOf(*job, "culprits", {"kind", "rank"}), "slow_device,2 slow_device,1");
+    QVERIFY(!mentions(columnsOf(*job, "findings", {"kind"}), "imbalance"));
+}
+
+void FindingsTest::aCulpritOutOfScopeIsStillTold()
+{
+    const JobPtr job = QueuedJob().with("", 1.5, 3).load();
+    const Table culprits = runAnalysis("culprits", *job, {NumberSet{0, 1}});
+    QVERIFY(culprits.rows.empty() && culprits.notes.at(1).message.starts_with("Outside the scope: Rank 3"));
+    QCOMPARE(runAnalysis("rank_blame", *job, {NumberSet{0, 1}}).notes.back().message, "The findings blame rank 3.");
+}
+
+void FindingsTest::aNameWithinOthersCountsOnlyItself()
+{
+    for (const auto& [name, hasChange] : {std::pair("save", true), {"Step", false}, {"x*0;y", false}}) {
+        HostProgram program;
+        for (int step = 0; step < 3; ++step)
+            program.range("ProfilerStep#" + std::to_string(step), [&, own = name] {
+                program.range(own, [&] { program.idle(3000); }).idle(500).kernel("gemm", 4000);
+            });
+        const Finding finding = firstOf(jobOf({program.trace()}));
+        QVERIFY2(finding.name == name && savesAbout(finding, 3e6), finding.message.c_str());
+        QCOMPARE(finding.change.has_value(), hasChange);
     }
 }
 
@@ -122,7 +154,7 @@ void FindingsTest::namesASlowCallOfAllRanks()
     const Finding finding = firstOf(QueuedJob().with("cudaFree", 3).load());
     QCOMPARE(gistOf(finding), "slow_call||cudaFree|train.py(10): train_step");
     QCOMPARE(finding.change, "host:cudaFree*0");
-    QVERIFY(savesAbout(finding, 3000e3) && mentions(finding.message, "empty_cache"));
+    QVERIFY(savesAbout(finding, 3000e3) && mentions(finding.message, "allocator"));
 }
 
 void FindingsTest::namesASlowHostAndExposedWork()

@@ -7,7 +7,7 @@
 #include "tests/support/simulated_job.h"
 #include "tests/support/test_registry.h"
 
-#include <numeric>
+#include <random>
 
 namespace traceloom::test {
 
@@ -47,6 +47,7 @@ private slots:
     void anEdgeWithSlackCanBind();
     void aRankIsMendedByItsPeers();
     void aScopeSaysWhichStepsAreMeasured();
+    void aFirstStepBeginsWhenEarlierWorkEnds();
     void aChangeThatFindsNothingPredictsNothing();
     void thePathAccountsForEachStepAndGoesToTheLateRank();
     void aCircleIsBrokenAndTold();
@@ -136,6 +137,17 @@ void ReplayTest::aScopeSaysWhichStepsAreMeasured()
     QCOMPARE(savingIn({.steps = NumberSet{2}}), 0.0);
 }
 
+void ReplayTest::aFirstStepBeginsWhenEarlierWorkEnds()
+{
+    // The GPU lags its host by 30 ms of work that was launched before the recording.
+    constexpr Nanos ms = 1'000'000;
+    Trace trace;
+    trace.step(1, 0, ms).launch(1, ms / 2, 1000).kernel("gemm", 0, 30 * ms).kernel("gemm", 30 * ms, 10 * ms, 1);
+    const Table table = whatIf(*jobOf({trace}), "kernel:gemm*0.5");
+    QCOMPARE(valueOf(table, "replayed_us"), 10e6);
+    QCOMPARE(valueOf(table, "predicted_us"), 5e6);
+}
+
 void ReplayTest::aChangeThatFindsNothingPredictsNothing()
 {
     const JobPtr job = QueuedJob().load();
@@ -185,8 +197,8 @@ void ReplayTest::aCircleIsBrokenAndTold()
 void ReplayTest::aMissingRankOrCounterpartIsTold()
 {
     std::vector<Trace> traces = QueuedJob{.overlaps = false}.with("", 2, 3).traces();
-    traces.pop_back();
-    for (const std::size_t count : {3U, 1U}) {
+    traces.back() = Trace(3).step(1, 1'000'000'000, 5'000'000).op("aten::mm", 1'000'001'000, 1000);
+    for (const std::size_t count : {4U, 3U, 1U}) {
         traces.resize(count);
         const JobPtr job = jobOf(traces);
         const Table table = whatIf(*job, "communication*0");
