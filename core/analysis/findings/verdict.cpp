@@ -1,5 +1,6 @@
 #include "core/analysis/findings/verdict.h"
 
+#include "core/analysis/findings/step_split.h"
 #include "core/analysis/findings/trial.h"
 #include "core/base/format.h"
 
@@ -99,61 +100,6 @@ void tryAll(const Inquiry& inquiry, Trial& trial)
     trial.tryEach(findExposedWork(inquiry, trial.mended()));
     for (Suspect& loss : inquiry.replayer != nullptr ? findRemainingLosses(inquiry, *trial.mended()) : Suspects())
         trial.keep(std::move(loss));
-}
-
-double computationIn(const GraphStep& step, const Replay& replay)
-{
-    double sum = 0;
-    for (const TaskId task : step.workTasks.empty() ? step.hostTasks : step.workTasks)
-        sum += replay.times.computation[task];
-    return sum;
-}
-
-// As where ranks without peers have unlike shares of the work, or many losses are too small to be named.
-Finding whatIsLeft(const Replayer& replayer, const Replay& mended, double time)
-{
-    const JobGraph& graph = replayer.graph();
-    const GraphStep& idlest = graph.steps[std::ranges::max(replayer.steps(), {}, [&](std::uint32_t step) {
-        return mended.steps[step].end - mended.steps[step].start - computationIn(graph.steps[step], mended);
-    })];
-    const int rank = replayer.job().ranks[idlest.rank].number;
-    return {.kind = "unexplained",
-            .message = "Another " + roughDuration(time) + (idlest.number ? " of the mean step" : "") +
-                       " goes to waiting that no single cause explains, most of all on rank " + std::to_string(rank) +
-                       (idlest.number ? " in step " + std::to_string(*idlest.number) : "") +
-                       ". The critical path across ranks shows what it waits for.",
-            .shownRank = rank,
-            .shownStep = idlest.number,
-            .loss = time};
-}
-
-void splitStep(const Replayer& replayer, const Replay& mended, JobVerdict& verdict)
-{
-    const JobGraph& graph = replayer.graph();
-    const auto count = double(replayer.steps().size());
-    const auto& startWaits = replayer.job().collectives->startWaits;
-    for (const std::uint32_t id : replayer.steps()) {
-        const GraphStep& step = graph.steps[id];
-        verdict.usefulWork += computationIn(step, mended) / count;
-        if (const auto wait = startWaits.find({step.rank, step.step}); wait != startWaits.end())
-            verdict.startWait += double(wait->second) / count;
-    }
-    if (verdict.startWait > shareThatIsAlwaysNamed * verdict.step)
-        verdict.findings.push_back(
-            {.kind = "late_profiler",
-             .message = "The ranks' profilers started at different times, and the first collective waited for the last "
-                        "of them. That is " +
-                        roughDuration(verdict.startWait) + (replayer.job().steps.empty() ? "" : " of the mean step") +
-                        ", and no loss of the job itself. Judge by later steps.",
-             .loss = std::exchange(verdict.startWait, 0)});
-    double left = verdict.step;
-    const auto take = [&](double& part) { left -= part = std::clamp(part, 0.0, std::max(left, 0.0)); };
-    for (Finding& finding : verdict.findings)
-        take(finding.loss);
-    take(verdict.usefulWork);
-    take(verdict.startWait);
-    if (left > shareThatIsAlwaysNamed * verdict.step && verdict.usefulWork > 0)
-        verdict.findings.push_back(whatIsLeft(replayer, mended, left));
 }
 
 JobVerdict judge(const Job& job, const Scope& scope, const JobGraphPtr& graph, const Execution& execution)

@@ -101,8 +101,11 @@ private:
         const TaskId sender = collective.isMessage ? m_members.front() : noTask;
         std::ranges::sort(m_members, {}, [&](TaskId task) { return std::pair(arrivalOf(task), task); });
         m_needs.clear();
+        // A receive needs its send, even if that one's slice was opened late.
         for (const TaskId member : m_members)
-            m_needs.emplace_back(countAwaitedBy(member, member == sender), member);
+            m_needs.emplace_back(collective.isMessage && member != sender ? m_members.size()
+                                                                          : countAwaitedBy(member, member == sender),
+                                 member);
         std::ranges::sort(m_needs);
         TaskId meeting = noTask;
         std::size_t joined = 0;

@@ -223,13 +223,11 @@ std::string Replayer::doubts() const
     }
     // The ranks out of scope are replayed too.
     const auto isMeasured = [&](const GraphStep& step) { return numbers.contains(step.number); };
-    const double shareInScope =
-        double(m_steps.size()) / std::max(double(std::ranges::count_if(graph.steps, isMeasured)), 1.0);
-    double lone = 0;
+    std::vector<double> lone(m_job.ranks.size());
     std::int64_t loneCount = 0;
     for (const TaskId id : graph.loneTransfers) {
         if (const JobTask& task = graph.tasks[id]; task.step != noPlace && isMeasured(graph.steps[task.step])) {
-            lone += shareInScope * (task.end - graph.tasks[id - 1].start);
+            lone[task.rank] += task.end - graph.tasks[id - 1].start;
             ++loneCount;
         }
     }
@@ -250,7 +248,7 @@ std::string Replayer::doubts() const
                           ", which had to be broken");
     if (seen < all)
         reasons.push_back("only " + formatCount(seen) + " of " + formatCount(all) + " ranks could be replayed");
-    if (lone > bar)
+    if (std::ranges::max(lone) > largestTrustedShare * recordedStepTime() * double(numbers.size()))
         reasons.push_back("the waiting in " + counted(loneCount, "call") + " with a counterpart missing " +
                           (graph.hasGuessedWaits ? "is guessed from their times" : "counts as transfer"));
     if (std::ranges::any_of(graph.evidence, &RankEvidence::hasRivalThreads))
