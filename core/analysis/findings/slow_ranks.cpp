@@ -61,12 +61,16 @@ public:
         }
         const NameExcess sum = nameWorst();
         finding.kind = isOnDevice() ? "slow_kernel" : "slow_host";
-        finding.message = who + " spends " + roughDuration(sum.own / m_stepCount) + m_inquiry.perStep() + " in " +
-                          place() +
-                          (sum.peers > 0 ? ", where its peers spend " + roughDuration(sum.peers / m_stepCount)
-                                         : ", which its peers do not run. In all it needs " +
-                                               roughDuration(m_excess / m_stepCount) + " longer than they do") +
-                          ".";
+        const auto perStep = [&](double time) { return roughDuration(time / m_stepCount) + m_inquiry.perStep(); };
+        finding.message = who + " spends ";
+        if (sum.peers == 0)
+            finding.message += perStep(sum.own) + " in " + place() + ", which its peers do not run. In all it needs " +
+                               roughDuration(m_excess / m_stepCount) + " longer than they do.";
+        else if (isCalledElsewhere())
+            finding.message += perStep(sum.extra()) + " more than its peers in " + place() + ".";
+        else
+            finding.message += perStep(sum.own) + " in " + place() + ", where its peers spend " +
+                               roughDuration(sum.peers / m_stepCount) + ".";
         return std::move(m_suspect);
     }
 
@@ -111,6 +115,14 @@ private:
         const bool explains = most != extra.end() && !most->first.empty() &&
                               most->second * double(m_rank.data->extent.length()) > m_excess / 3;
         return explains ? std::optional(std::string(most->first)) : std::nullopt;
+    }
+
+    // Then its sum is not that of the finding's place.
+    bool isCalledElsewhere() const
+    {
+        const RankEvidence* evidence = m_inquiry.evidenceOf(m_rank);
+        return evidence != nullptr &&
+               std::ranges::count(evidence->hostPlaces, m_suspect.finding.name, &HostShare::name) > 1;
     }
 
     std::string place() const

@@ -115,7 +115,7 @@ Bars stepBar(const JobVerdict& verdict, const Job& job)
                .bars = {{}},
                .style = BarStyle::Strip};
     const auto add = [&](std::string name, Swatch swatch, double time, RowFilter filter = {}) {
-        if (time < verdict.step / 1000)
+        if (time < verdict.step / 200)
             return;
         chart.series.push_back(
             {std::move(name), swatch, std::move(filter), formatFixed(100 * time / verdict.step, 0) + " %"});

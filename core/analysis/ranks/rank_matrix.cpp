@@ -15,6 +15,33 @@ struct PairRow {
     Total waiting;
 };
 
+// Those in scope whose receive was not recorded, with the rank that each went to.
+std::vector<std::pair<const Call*, const JobRank*>> loneSendsOf(const Job& job, const JobRank& rank, const Scope& scope)
+{
+    const RankDigest& digest = *rank.digest;
+    const std::span<const Arrival> arrivals = arrivalsOf(job, rank.number);
+    std::vector<std::pair<const Call*, const JobRank*>> sends;
+    for (const Call& call : digest.calls.calls) {
+        if (call.kind != CallKind::Send || !call.peer || digest.calls.lackGroups ||
+            arrivalIn(arrivals, call.slice) != nullptr)
+            continue;
+        const std::int64_t peer = std::int64_t(*call.peer) + rank.worldBase;
+        const bool isInSteps =
+            !scope.steps || (call.step < digest.steps.size() && isInScope(rank, digest.steps[call.step], scope));
+        if (peer < comparedRankBase && job.findRank(int(peer)) != nullptr && isInSteps &&
+            (!scope.range || scope.range->isReachedBy(rank.toJob(call.range))))
+            sends.emplace_back(&call, job.findRank(int(peer)));
+    }
+    return sends;
+}
+
+void addMessage(PairRow& row, std::optional<std::int64_t> bytes)
+{
+    ++row.messages;
+    if (bytes)
+        row.bytes = row.bytes.value_or(Total()) += *bytes;
+}
+
 std::vector<PairRow> pairRows(AnalysisContext& context)
 {
     const Job& job = context.job;
@@ -26,14 +53,13 @@ std::vector<PairRow> pairRows(AnalysisContext& context)
     for (CollectiveId id = 0; id < all.list.size(); ++id) {
         const Collective& collective = all.list[id];
         counts[id] = collective.memberCount > 1 && isInScope(job, collective, context.scope);
-        if (!counts[id] || !collective.isMessage)
-            continue;
-        PairRow& row = pairs[{all.membersOf(collective).front().rank, all.membersOf(collective).back().rank}];
-        ++row.messages;
-        if (collective.bytes)
-            row.bytes = row.bytes.value_or(Total()) += *collective.bytes;
+        if (counts[id] && collective.isMessage)
+            addMessage(pairs[{all.membersOf(collective).front().rank, all.membersOf(collective).back().rank}],
+                       collective.bytes);
     }
     for (std::uint32_t rank = 0; rank < job.ranks.size(); ++rank) {
+        for (const auto& [call, peer] : loneSendsOf(job, job.ranks[rank], context.scope))
+            addMessage(pairs[{rank, std::uint32_t(peer - job.ranks.data())}], call->bytes);
         for (const Arrival& arrival : all.arrivals[rank]) {
             const Collective& collective = all.list[arrival.collective];
             if (counts[arrival.collective] && arrival.waited > 0 && !collective.awaitsProfiler)
@@ -43,7 +69,7 @@ std::vector<PairRow> pairRows(AnalysisContext& context)
     if (const auto lone = std::ranges::find(job.diagnostics, "unmatched-calls", &Diagnostic::code);
         lone != job.diagnostics.end())
         context.notes.push_back({Severity::Info, "calls-left-out",
-                                 "This leaves out " + counted(lone->count, "call") + " with no counterpart.",
+                                 "The waiting leaves out " + counted(lone->count, "call") + " with no counterpart.",
                                  lone->count});
     std::vector<PairRow> rows;
     for (auto& [ranks, row] : pairs) {
@@ -103,6 +129,11 @@ Matches callsOfPair(const ScopedRank& scoped, const RowRequest& request)
         if (scoped.contains(arrival.slice) &&
             (isSent || (is("rank", collective.last) && std::ranges::any_of(members, isPeer))))
             found.push_back(arrival.slice);
+    }
+    for (const auto& [call, peer] : loneSendsOf(job, scoped.place(), {})) {
+        if (scoped.contains(call->slice) && request.filter.wants("rank", scoped.number()) &&
+            request.filter.wants("peer", peer->number))
+            found.push_back(call->slice);
     }
     return found;
 }

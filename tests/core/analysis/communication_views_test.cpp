@@ -135,6 +135,12 @@ void CommunicationViewsTest::theMatrixHasBytesAndWaiting()
     const Table table = runAnalysis("rank_matrix", *job);
     QVERIFY(std::abs(numberIn(table.rows[0].back()) - 3e6) < 2e4 &&
             std::abs(numberIn(table.rows[1].back()) - 3e6) < 2e4);
+
+    // Twenty of these sends have no recorded receive.
+    double messages = 0;
+    for (const Row& row : runAnalysis("rank_matrix", *loadPath(dataPath("mpi-halo-4-ranks"))).rows)
+        messages += numberIn(row[2]);
+    QCOMPARE(messages, 30.0);
 }
 
 } // namespace traceloom::test
