@@ -43,7 +43,8 @@ std::string CodePlaces::of(SliceId slice) const
     std::vector<std::string_view> chain;
     bool isInBackward = false;
     bool hasLeftThread = false;
-    for (SliceId at = slice; at != noSlice;) {
+    SliceId at = slice;
+    for (int seen = 0; at != noSlice && seen < mostCallersSeen; ++seen) {
         std::optional<bool>& isUsers = m_isUsers[m_rank.type[at]];
         if (!isUsers)
             isUsers = m_rank.role(at) == Role::PythonFrame && python::isUsersFrame(frameOf(at));

@@ -6,6 +6,9 @@
 
 namespace traceloom {
 
+// Callers beyond these are not looked at, so that a deep recursion costs no more.
+constexpr int mostCallersSeen = 256;
+
 // Says where in the user's code a slice comes from: the innermost Python frame that is no library's, or else the chain
 // of annotations and operators around it.
 class CodePlaces {

@@ -11,6 +11,7 @@ namespace {
 constexpr Nanos shortestHiddenWait = 50'000;
 constexpr Nanos shortestBacklog = 1'000'000;
 constexpr std::size_t mostPiecesTried = 16;
+constexpr std::size_t mostDrivingThreads = 64;
 
 // Finds the work that API calls wait for. Few traces say, and many calls wait that are not known to.
 class DeviceWaits {
@@ -350,6 +351,10 @@ std::vector<TrackId> drivingThreadsOf(const Rank& rank)
     for (TrackId track = 0; track < drive.size() && rank.hasDeviceWork(); ++track) {
         if (track != threads.front() && drive[track] * 10 >= *most)
             threads.push_back(track);
+    }
+    if (threads.size() > mostDrivingThreads) {
+        std::stable_sort(threads.begin() + 1, threads.end(), [&](TrackId a, TrackId b) { return drive[a] > drive[b]; });
+        threads.resize(mostDrivingThreads);
     }
     return threads;
 }

@@ -81,7 +81,7 @@ bool SlowCallSearch::isSlowCall(SliceId slice, Nanos shortest) const
 std::vector<StringId> SlowCallSearch::slowCallsAround(SliceId slice, Nanos shortest) const
 {
     std::vector<StringId> names;
-    for (; slice != noSlice; slice = m_rank.parent[slice]) {
+    for (int seen = 0; slice != noSlice && seen < mostCallersSeen; ++seen, slice = m_rank.parent[slice]) {
         if (m_rank.typeOf(slice).has(Trait::DataLoading))
             return {m_sampler.frameOf(slice)};
         if (isSlowCall(slice, shortest) && std::ranges::count(names, m_sampler.frameOf(slice)) == 0)

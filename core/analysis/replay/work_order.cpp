@@ -227,7 +227,8 @@ private:
             if (!piece.isCall)
                 continue;
             std::uint64_t hash = hashOf(piece.slice);
-            for (SliceId above = piece.launch; above != noSlice; above = m_rank.parent[above])
+            SliceId above = piece.launch;
+            for (int seen = 0; above != noSlice && seen < mostCallersSeen; ++seen, above = m_rank.parent[above])
                 hash = places.isOperatorOrAnnotation(above) ? hash * 31 + hashOf(above) : hash;
             const auto [entry, isNew] = known.try_emplace(hash, std::uint32_t(m_order.sites.size()));
             if (isNew)
