@@ -57,8 +57,7 @@ std::optional<Suspect> slowLoneRank(const Inquiry& inquiry, const RankStep& own,
     Suspect suspect{
         .finding = {.rank = own.rank->number, .peer = others.front().rank->number, .shownStep = own.step->number},
         .changes = {{ReplayChange::Kind::RankAsPeers, own.rank->number}},
-        .estimate = totalOf(kernels).extra(),
-        .isComputation = true};
+        .estimate = totalOf(kernels).extra()};
     Finding& finding = suspect.finding;
     if (isSlowerThroughout(kernels) && kernels.size() > 1) {
         finding.kind = "slow_device";
@@ -104,8 +103,7 @@ Suspect heavyStage(const Inquiry& inquiry, int number, const PipelineStage& stag
     return {.finding = std::move(finding),
             .changes = {{ReplayChange::Kind::StageAsPeers, number}},
             .estimate = loadOf(own) - usual,
-            .leastShare = leastShareOfAStage,
-            .isComputation = true};
+            .leastShare = leastShareOfAStage};
 }
 
 } // namespace

@@ -113,9 +113,8 @@ std::string describe(const Starvers& starvers, Finding& finding)
     std::vector<std::string> parts;
     for (const HostShare& own : starvers.named) {
         if (own.share >= leastShareOfAStarver && parts.size() < mostNamed)
-            parts.push_back(
-                percentText(own.share) + (parts.empty() ? " goes to " : " to ") + quotedName(own.name) +
-                (parts.empty() && !atPlace(finding).empty() ? " (" + atPlace(finding).substr(2) + ")" : ""));
+            parts.push_back(percentText(own.share) + (parts.empty() ? " goes to " : " to ") + quotedName(own.name) +
+                            (parts.empty() ? atPlaceInBrackets(finding) : ""));
     }
     return parts.empty() ? " That is spread over many short calls." : " Of that, " + shortList(parts) + ".";
 }

@@ -8,16 +8,6 @@ namespace {
 
 constexpr double leastShareOfImbalance = 0.05;
 
-double computationOf(const GraphStep& step, const TaskTimes& times)
-{
-    double sum = 0;
-    for (const auto& tasks : {std::cref(step.hostTasks), std::cref(step.workTasks)}) {
-        for (const TaskId task : tasks.get())
-            sum += times.computation[task];
-    }
-    return sum;
-}
-
 struct Spread {
     double least = 0;
     double most = 0;
@@ -31,8 +21,7 @@ StringId mostVariedBetween(const JobGraph& graph, std::span<const Spread> spread
     std::map<StringId, double> extra{{0, 0}};
     for (const Spread& spread : spreads) {
         for (const auto& [step, sign] : {std::pair(spread.heaviest, 1.0), {spread.lightest, -1.0}}) {
-            const GraphStep& own = graph.steps[step];
-            for (const TaskId task : own.workTasks.empty() ? own.hostTasks : own.workTasks) {
+            for (const TaskId task : graph.steps[step].computingTasks()) {
                 for (const TaskPart& part : graph.partsOf(task))
                     extra[graph.kinds[part.kind].name] +=
                         graph.kinds[part.kind].computes ? sign * double(part.time) : 0;
@@ -55,7 +44,7 @@ Suspects findImbalance(const Inquiry& inquiry, const TaskTimes& times)
     std::vector<Spread> spreads;
     for (auto& [peers, spread] : ofPeerSets) {
         for (const std::uint32_t step : graph.peerSets[peers]) {
-            const double time = computationOf(graph.steps[step], times);
+            const double time = times.computationIn(graph.steps[step]);
             if (spread.lightest == noPlace || time < spread.least)
                 std::tie(spread.least, spread.lightest) = std::pair(time, step);
             if (spread.heaviest == noPlace || time > spread.most)
@@ -99,8 +88,7 @@ Suspects findImbalance(const Inquiry& inquiry, const TaskTimes& times)
     return {{.finding = std::move(finding),
              .changes = {{ReplayChange::Kind::Balanced}},
              .leastShare = leastShareOfImbalance,
-             .mend = [&graph](TaskTimes& changed) { evenOutPeers(graph, changed); },
-             .isComputation = true}};
+             .mend = [&graph](TaskTimes& changed) { evenOutPeers(graph, changed); }}};
 }
 
 } // namespace traceloom

@@ -198,8 +198,7 @@ void addBubbles(const Inquiry& inquiry, const Replay& replay, const PathShares& 
     for (const std::uint32_t id : inquiry.replayer->steps()) {
         const GraphStep& step = graph.steps[id];
         auto& [computation, length] = ofRanks[step.rank];
-        for (const TaskId task : step.workTasks.empty() ? step.hostTasks : step.workTasks)
-            computation += replay.times.computation[task];
+        computation += replay.times.computationIn(step);
         length += replay.steps[id].end - replay.steps[id].start;
     }
     for (const JobRank& rank : inquiry.job.ranks)

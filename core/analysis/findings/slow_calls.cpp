@@ -97,14 +97,6 @@ bool isOfOneRank(const Inquiry& inquiry, const CallRecord& record)
     return peers.empty() || sums[record.worst->inner].extra() > record.worstIdle / 2;
 }
 
-bool isPartOfOtherNames(const Inquiry& inquiry, const std::string& name)
-{
-    return std::ranges::any_of(inquiry.replayer->graph().evidence, [&](const RankEvidence& evidence) {
-        const auto call = std::ranges::find(evidence.slowCalls, name, &SlowCall::name);
-        return call != evidence.slowCalls.end() && call->isPartOfOtherNames;
-    });
-}
-
 Suspect blankSuspectOf(const Inquiry& inquiry, const CallRecord& record)
 {
     Suspect suspect{.finding = {.kind = record.worst->loadsData ? "data_loader" : "slow_call",
@@ -118,7 +110,7 @@ Suspect blankSuspectOf(const Inquiry& inquiry, const CallRecord& record)
         suspect.changes.push_back({.kind = ReplayChange::Kind::HostSlices,
                                    .text = name,
                                    .factor = 0,
-                                   .isWholeName = isPartOfOtherNames(inquiry, name)});
+                                   .isWholeName = isPartOfOtherNames(inquiry.replayer->graph(), name)});
     if (const std::vector<RankStep> peers = inquiry.blame.peersOf(record.worstStep, 1); !peers.empty())
         suspect.finding.peer = peers.front().rank->number;
     return suspect;
@@ -168,7 +160,7 @@ Suspect startUpOf(const Inquiry& inquiry, std::span<const CallRecord* const> rec
     std::vector<std::string> parts;
     for (const CallRecord* record : records) {
         parts.push_back(roughDuration(record->worstIdle) + " for " + quotedName(record->worst->name) +
-                        (parts.empty() && !atPlace(finding).empty() ? " (" + atPlace(finding).substr(2) + ")" : ""));
+                        (parts.empty() ? atPlaceInBrackets(finding) : ""));
         if (record == records.front())
             continue;
         const Suspect other = blankSuspectOf(inquiry, *record);

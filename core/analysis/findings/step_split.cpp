@@ -7,20 +7,12 @@
 namespace traceloom {
 namespace {
 
-double computationIn(const GraphStep& step, const Replay& replay)
-{
-    double sum = 0;
-    for (const TaskId task : step.workTasks.empty() ? step.hostTasks : step.workTasks)
-        sum += replay.times.computation[task];
-    return sum;
-}
-
 // As where ranks without peers have unlike shares of the work, or many losses are too small to be named.
 Finding whatIsLeft(const Replayer& replayer, const Replay& mended, double time)
 {
     const JobGraph& graph = replayer.graph();
     const GraphStep& idlest = graph.steps[std::ranges::max(replayer.steps(), {}, [&](std::uint32_t step) {
-        return mended.steps[step].end - mended.steps[step].start - computationIn(graph.steps[step], mended);
+        return mended.steps[step].end - mended.steps[step].start - mended.times.computationIn(graph.steps[step]);
     })];
     const int rank = replayer.job().ranks[idlest.rank].number;
     return {.kind = "unexplained",
@@ -62,7 +54,7 @@ void splitStep(const Replayer& replayer, const Replay& mended, JobVerdict& verdi
     const auto& startWaits = replayer.job().collectives->startWaits;
     for (const std::uint32_t id : replayer.steps()) {
         const GraphStep& step = graph.steps[id];
-        verdict.usefulWork += computationIn(step, mended) / count;
+        verdict.usefulWork += mended.times.computationIn(step) / count;
         if (const auto wait = startWaits.find({step.rank, step.step}); wait != startWaits.end())
             verdict.startWait += double(wait->second) / count;
     }

@@ -55,4 +55,10 @@ std::string atPlace(const Finding& finding)
     return !place.empty() && place != finding.name ? ", at " + printable(place) : "";
 }
 
+std::string atPlaceInBrackets(const Finding& finding)
+{
+    const std::string place = atPlace(finding);
+    return place.empty() ? "" : " (" + place.substr(2) + ")";
+}
+
 } // namespace traceloom

@@ -14,7 +14,7 @@ struct Suspect {
     double leastShare = 0;                // of a step that it must save, where that is more than others must
     std::string topic;                    // of its advice, where that is not its kind
     std::function<void(TaskTimes&)> mend; // where no change can say how
-    bool isComputation = false;           // its extra time, as opposed to the host's
+    bool isComputation = false;           // a pause's extra time, as opposed to the host's
     bool namesItsStep = false;
     bool isPartOfNext = false; // so it takes no share of the step for itself
 };
@@ -42,6 +42,8 @@ double valueFor(const std::vector<Nanos>& bySteps, const RankStep& step);
 void setPlace(Finding& finding, const std::string& name, const std::string& where);
 // ", at train.py(12): load", or nothing.
 std::string atPlace(const Finding& finding);
+// The same for the midst of a list: " (at train.py(12): load)".
+std::string atPlaceInBrackets(const Finding& finding);
 
 // Ranks whose own time stands out from their peers', steadily or in single steps.
 Suspects findSlowRanks(const Inquiry& inquiry, const Blame& blame);

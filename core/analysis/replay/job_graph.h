@@ -45,6 +45,9 @@ struct GraphStep {
     std::vector<TaskId> hostTasks; // both by start
     std::vector<TaskId> workTasks;
     std::vector<TaskId> lastTasks; // one of these ends it
+
+    // A host computes only where the rank has no other work.
+    const std::vector<TaskId>& computingTasks() const { return workTasks.empty() ? hostTasks : workTasks; }
 };
 
 // What has to wait for what, across all ranks. It points into no job, and holds for all that share its collectives.

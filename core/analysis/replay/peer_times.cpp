@@ -172,12 +172,10 @@ std::map<int, StageLoad> loadsOfStages(const Job& job, const JobGraph& graph, co
         const std::optional<int> stage = job.ranks[step.rank].coordinates[Parallelism::Stage];
         if (!stage || step.first == noTask)
             continue;
-        double& computation = all[*stage].first.emplace_back(0);
+        all[*stage].first.push_back(times.computationIn(step));
         double& pieces = all[*stage].second.emplace_back(0);
-        for (const TaskId task : step.workTasks.empty() ? step.hostTasks : step.workTasks) {
-            computation += times.computation[task];
-            pieces += step.workTasks.empty() ? 0 : graph.tasks[task].pieces;
-        }
+        for (const TaskId task : step.workTasks)
+            pieces += graph.tasks[task].pieces;
     }
     std::map<int, StageLoad> loads;
     for (auto& [stage, steps] : all)

@@ -40,14 +40,10 @@ bool noteKernels(const JobGraph& graph, const ReplayChange& change, std::vector<
 // Findings name these. They are changed by the evidence alone, so that an index gives what the traces give.
 bool isSlowCall(const JobGraph& graph, const ReplayChange& change)
 {
-    bool isKnown = false;
-    for (const RankEvidence& evidence : graph.evidence) {
-        const auto call = std::ranges::find(evidence.slowCalls, change.text, &SlowCall::name);
-        if (call != evidence.slowCalls.end() && call->isPartOfOtherNames)
-            return change.isWholeName;
-        isKnown |= call != evidence.slowCalls.end();
-    }
-    return isKnown;
+    return (change.isWholeName || !isPartOfOtherNames(graph, change.text)) &&
+           std::ranges::any_of(graph.evidence, [&](const RankEvidence& evidence) {
+               return std::ranges::count(evidence.slowCalls, change.text, &SlowCall::name) > 0;
+           });
 }
 
 // In the graph's time. Without `reading`, from the evidence.
@@ -136,6 +132,14 @@ TaskTimes::TaskTimes(const JobGraph& graph) : computation(graph.tasks.size()), r
         computation[task] = graph.tasks[task].computation;
         rest[task] = graph.tasks[task].rest;
     }
+}
+
+bool isPartOfOtherNames(const JobGraph& graph, std::string_view name)
+{
+    return std::ranges::any_of(graph.evidence, [&](const RankEvidence& evidence) {
+        const auto call = std::ranges::find(evidence.slowCalls, name, &SlowCall::name);
+        return call != evidence.slowCalls.end() && call->isPartOfOtherNames;
+    });
 }
 
 ReplayChanges applyChanges(const Job& job, const JobGraph& graph, ReplayChanges changes, TaskTimes& times,

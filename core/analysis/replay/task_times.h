@@ -16,6 +16,13 @@ struct TaskTimes {
     {
         return computation[task] + rest[task] + graph.tasks[task].gaps;
     }
+    double computationIn(const GraphStep& step) const
+    {
+        double sum = 0;
+        for (const TaskId task : step.computingTasks())
+            sum += computation[task];
+        return sum;
+    }
     void scale(TaskId task, double factor)
     {
         computation[task] *= factor;
@@ -26,6 +33,9 @@ struct TaskTimes {
 // Returns those of the changes that found nothing to change. One by a host slice's name may have to read the slices.
 ReplayChanges applyChanges(const Job& job, const JobGraph& graph, ReplayChanges changes, TaskTimes& times,
                            const Execution& execution);
+
+// Whether, on some rank, the name of this slow call is also a part of other slices' names.
+bool isPartOfOtherNames(const JobGraph& graph, std::string_view name);
 
 // Each of these is false if there is nothing to compare with.
 bool makeRankLikePeers(const Job& job, const JobGraph& graph, std::uint32_t rank, TaskTimes& times);
