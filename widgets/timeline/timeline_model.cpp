@@ -107,7 +107,7 @@ void TimelineModel::reorder()
         return;
     }
     m_orderJob.start([inputs = m_selection.inputs(), key = m_state.arrangement.rankOrder](
-                         const Execution&) { return orderRanks(*inputs.job, inputs.scope, key); },
+                         const Execution& execution) { return orderRanks(*inputs.job, inputs.scope, key, execution); },
                      [this](RankOrder order) {
                          m_order = std::move(order);
                          rebuildRows();

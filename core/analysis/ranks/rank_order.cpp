@@ -57,7 +57,8 @@ void placeByAxis(const Job& job, Parallelism axis, std::vector<SortedRank>& rank
                              [&](const SortedRank& rank) { return job.findRank(rank.number)->coordinates[other]; });
 }
 
-void placeByTimes(const Job& job, const Scope& scope, bool isByBlame, std::vector<SortedRank>& ranks)
+void placeByTimes(const Job& job, const Scope& scope, bool isByBlame, std::vector<SortedRank>& ranks,
+                  const Execution& execution)
 {
     const Blame blame = blameOf(job, scope);
     for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
@@ -69,7 +70,8 @@ void placeByTimes(const Job& job, const Scope& scope, bool isByBlame, std::vecto
                            : isByBlame ? "no peers"
                                        : "";
     }
-    const std::vector<Finding> culprits = isByBlame ? verdictOn(job, scope)->culprits() : std::vector<Finding>();
+    const std::vector<Finding> culprits =
+        isByBlame ? verdictOn(job, scope, execution)->culprits() : std::vector<Finding>();
     for (std::size_t place = culprits.size(); place-- > 0;) {
         SortedRank& rank = *std::ranges::find(ranks, culprits[place].rank, &SortedRank::number);
         rank.value = -double(maxTime) * double(1 + culprits.size() - place);
@@ -111,7 +113,7 @@ std::vector<RankOrdering> rankOrderings(const Job& job)
     return orderings;
 }
 
-RankOrder orderRanks(const Job& job, const Scope& scope, const std::string& key)
+RankOrder orderRanks(const Job& job, const Scope& scope, const std::string& key, const Execution& execution)
 {
     std::vector<SortedRank> ranks;
     for (const JobRank& rank : job.ranks)
@@ -121,7 +123,7 @@ RankOrder orderRanks(const Job& job, const Scope& scope, const std::string& key)
     else if (key == "stage" || key == "replica")
         placeByAxis(job, key == "stage" ? Parallelism::Stage : Parallelism::Replica, ranks);
     else if (key == "step" || key == "blame")
-        placeByTimes(job, scope, key == "blame", ranks);
+        placeByTimes(job, scope, key == "blame", ranks, execution);
     else if (key.starts_with(groupKeyPrefix) && job.collectives)
         placeByGroup(job, std::string_view(key).substr(groupKeyPrefix.size()), ranks);
     else

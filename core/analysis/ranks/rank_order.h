@@ -24,6 +24,6 @@ std::string placeText(const JobRank& rank, Parallelism first = Parallelism::Stag
 
 // By rank number. Empty for the order by number, and for a key that the job does not have.
 using RankOrder = std::map<int, RankPlace>;
-RankOrder orderRanks(const Job& job, const Scope& scope, const std::string& key);
+RankOrder orderRanks(const Job& job, const Scope& scope, const std::string& key, const Execution& execution = {});
 
 } // namespace traceloom
