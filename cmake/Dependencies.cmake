@@ -17,7 +17,7 @@ endfunction()
 traceloom_find_plain(isal isa-l/igzip_lib.h isa-l)
 traceloom_find_plain(zstd zstd.h)
 
-find_package(SQLite3 3.31 REQUIRED)
+find_package(SQLite3 3.38 REQUIRED)
 find_path(protozero_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 # Optional: without it, an OTF2 archive gets a message.

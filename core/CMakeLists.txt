@@ -19,6 +19,7 @@ target_link_libraries(traceloom_base PUBLIC Threads::Threads simdjson::simdjson 
 target_include_directories(traceloom_formats SYSTEM PUBLIC ${protozero_INCLUDE_DIR})
 target_link_libraries(traceloom_formats PRIVATE isal::isal zstd::zstd LibArchive::LibArchive SQLite::SQLite3)
 target_link_libraries(traceloom_storage PRIVATE isal::isal zstd::zstd)
+target_link_libraries(traceloom_explorer PRIVATE isal::isal SQLite::SQLite3)
 
 if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_DEBUG}" MATCHES "-fsanitize=thread")
     set_source_files_properties(base/parallel.cpp PROPERTIES
@@ -54,6 +55,9 @@ function(traceloom_embed resource include)
     file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${include} CONTENT "R\"data(@text@)data\"" @ONLY)
 endfunction()
 traceloom_embed(built-in-rules.json built_in_rules.inc)
+traceloom_embed(kernel-families.json kernel_families.inc)
+traceloom_embed(operator-models.json operator_models.inc)
+traceloom_embed(device-peaks.json device_peaks.inc)
 
 # Lists the producers: each folder with a producer.json, and its addCode() if it has a producer.cpp.
 file(GLOB definitions CONFIGURE_DEPENDS producers/*/producer.json)

@@ -37,7 +37,10 @@
   function fitted(text, room) {
     const characters = [...text];
     const count = Math.floor(room / characterWidth);
-    return characters.length <= count ? text : count < 3 ? "" : characters.slice(0, count - 1).join("") + "…";
+    if (characters.length <= count || count < 3) return characters.length <= count ? text : "";
+    // A Python frame keeps its file and function.
+    return /\.py(\(\d+\))?: /.test(text) ? "…" + characters.slice(1 - count).join("")
+                                         : characters.slice(0, count - 1).join("") + "…";
   }
 
   function zoomTo(target) {

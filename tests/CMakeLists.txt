@@ -40,7 +40,7 @@ endfunction()
 traceloom_sources(sources core)
 add_executable(core-tests ${sources})
 traceloom_tests(core-tests <boost/container/flat_map.hpp>)
-target_link_libraries(core-tests PRIVATE zstd::zstd LibArchive::LibArchive)
+target_link_libraries(core-tests PRIVATE zstd::zstd LibArchive::LibArchive SQLite::SQLite3)
 
 foreach(name batches_test code_version_test)
     add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/${name}
@@ -65,7 +65,8 @@ traceloom_target(traceloom-bench)
 if(NOT LINUX)
     set_target_properties(traceloom-bench PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
-target_link_libraries(traceloom-bench PRIVATE traceloom_app traceloom_test_support simdjson::simdjson isal::isal)
+target_link_libraries(traceloom-bench PRIVATE traceloom_app traceloom_test_support simdjson::simdjson isal::isal
+    SQLite::SQLite3)
 
 add_executable(traceloom-pictures pictures/main.cpp app/window_driver.cpp)
 traceloom_target(traceloom-pictures)

@@ -1,7 +1,7 @@
 add_library(traceloom_widgets STATIC)
 traceloom_layers(traceloom_widgets
     support theme controls selection tables charts figures
-    details operators diagnostics flame kernels overlap timeline analysis reports)
+    details operators diagnostics flame kernels overlap timeline analysis memory query slices reports)
 traceloom_target(traceloom_widgets)
 qt_add_resources(resource_sources ${PROJECT_SOURCE_DIR}/resources/resources.qrc)
 add_library(traceloom_resources STATIC ${resource_sources})

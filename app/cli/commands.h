@@ -2,14 +2,16 @@
 
 #include "app/cli/arguments.h"
 
-// Each takes the words after its name, and throws Failure or WrongCall.
+// Each throws Failure or WrongCall. Those that return a number return the exit status.
 namespace traceloom {
 
-void runReport(const QStringList& words);
-void runStacks(const QStringList& words);
-void runIndex(const QStringList& words);
-void runExport(const QStringList& words, char* programName);
-// Returns the exit status.
-int runWindow(const QStringList& words, char* programName);
+void runReport(const Arguments& arguments);
+void runSql(const Arguments& arguments);
+void runStacks(const Arguments& arguments);
+void runIndex(const Arguments& arguments);
+void runExport(const Arguments& arguments, char* programName);
+void runTraceExport(const Arguments& arguments);
+int runCheck(const Arguments& arguments);
+int runWindow(const Arguments& arguments, char* programName);
 
 } // namespace traceloom

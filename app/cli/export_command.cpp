@@ -19,10 +19,12 @@ namespace {
 // What the options ask for beyond the scope. Unset leaves it to the saved view, or to the default.
 struct ViewChoices {
     std::optional<int> metric;
-    std::optional<int> grouping;
+    std::optional<KernelGroupings> groupings;
     bool expands = false;
     bool isDense = false;
     std::optional<QString> rankOrder;
+    std::optional<int> coloring;
+    bool showsHostSpans = false;
 };
 
 struct Drawing {
@@ -37,8 +39,12 @@ Figure drawTimeline(const Drawing& drawing)
     const Inputs& inputs = drawing.inputs;
     TimelineState state =
         view ? view->timeline : TimelineState{.arrangement = defaultArrangement(*inputs.job, inputs.scope)};
-    for (const JobRank* rank : drawing.choices.expands ? drawnRanksIn({}, *inputs.job) : std::vector<const JobRank*>())
+    for (const JobRank* rank : drawing.choices.expands || drawing.choices.showsHostSpans
+                                   ? drawnRanksIn({}, *inputs.job)
+                                   : std::vector<const JobRank*>())
         state.arrangement.expandedRanks.insert(rank->number);
+    state.arrangement.coloring = Coloring(drawing.choices.coloring.value_or(int(state.arrangement.coloring)));
+    state.arrangement.showsHostSpans |= drawing.choices.showsHostSpans;
     state.arrangement.isDense |= drawing.choices.isDense;
     if (const std::optional<QString>& order = drawing.choices.rankOrder) {
         QStringList keys;
@@ -57,7 +63,13 @@ Figure drawTimeline(const Drawing& drawing)
     } else {
         state.viewport = inputs.scope.range ? std::optional(Viewport::showing(*inputs.scope.range)) : std::nullopt;
     }
-    return timelineFigure(inputs, state, overlay);
+    std::vector<QueryLanesPtr> queries;
+    for (const QueryTrack& track : state.queryTracks) {
+        queries.push_back(layOutQuery(track, nullptr, inputs.job, inputs.parameters, drawing.opened.execution));
+        if (!queries.back()->problem.empty())
+            printProblem("warning", "The track “" + queries.back()->title + "” is empty: " + queries.back()->problem);
+    }
+    return timelineFigure(inputs, state, overlay, std::move(queries));
 }
 
 Figure drawView(const Analysis& view, const Drawing& drawing)
@@ -65,7 +77,12 @@ Figure drawView(const Analysis& view, const Drawing& drawing)
     const std::optional<SavedView>& saved = drawing.opened.view;
     Inputs inputs = drawing.inputs;
     KernelBreakdownOptions kernels = saved ? saved->kernels : KernelBreakdownOptions();
-    kernels.grouping = KernelGrouping(drawing.choices.grouping.value_or(int(kernels.grouping)));
+    if (drawing.choices.groupings)
+        inputs.parameters.set(groupWorkBy, drawing.choices.groupings->text());
+    // A saved view's own setting is that of its tables, and not of its Kernels panel.
+    if (const std::string_view asked = inputs.parameters.text(groupWorkBy);
+        drawing.choices.groupings || asked != (saved ? saved->parameters.text(groupWorkBy) : ""))
+        kernels.groupings = parseGroupings(asked).value_or(KernelGroupings());
     FlameOptions flame = saved ? saved->flame : FlameOptions{defaultFlameMetric(*inputs.job)};
     flame.metric = FlameMetric(drawing.choices.metric.value_or(int(flame.metric)));
     inputs.parameters =
@@ -81,9 +98,11 @@ Draw drawerNamed(const QString& name)
         return drawTimeline;
     if (const Analysis* view = findView(name.toStdString()))
         return [view](const Drawing& drawing) { return drawView(*view, drawing); };
-    throw WrongCall(QString("There is no view “%1”. The views are timeline, kernels, overlap, flame and those that "
-                            "“traceloom export --list” names.")
-                        .arg(name));
+    const QString hint = suggestionFor(name, viewNames());
+    throw WrongCall(QString("There is no view “%1”.%2")
+                        .arg(name, !hint.isEmpty() ? hint
+                                                   : " The views are timeline, kernels, overlap, flame and those that "
+                                                     "“traceloom export --list” names."));
 }
 
 FigureFormat formatOption(const Arguments& arguments)
@@ -108,19 +127,30 @@ FigureFormat formatOption(const Arguments& arguments)
     return format;
 }
 
+std::optional<KernelGroupings> groupingsOption(const Arguments& arguments)
+{
+    const std::optional<QString> text = arguments.value("group-by");
+    const std::optional<KernelGroupings> groupings = text ? parseGroupings(text->toStdString()) : std::nullopt;
+    if (text && !groupings)
+        arguments.reject("group-by", toQt(groupWorkBy.expectation()));
+    return groupings;
+}
+
 HighlightPtr highlightFor(const Arguments& arguments, const OpenJob& opened)
 {
     if (const std::optional<QString> name = arguments.value("mark")) {
         const Analysis* analysis = findAnalysis(name->toStdString());
         if (analysis == nullptr || analysis->slicesOf == nullptr)
-            arguments.reject("mark", "a table that has a panel, such as critical_path or kernel_sequences");
+            arguments.reject("mark", "a table that has a panel, such as critical_path or kernel_sequences",
+                             suggestionFor(*name, tableNames()));
         return resolveHighlight(rowQuery(*analysis, opened.parameters, {}, analysis->title), *opened.job, opened.scope,
                                 opened.execution);
     }
     const std::optional<QString> text = arguments.value("highlight");
-    const std::optional<HighlightQuery> query = text          ? queryForText(*text, {.includesArgs = false})
-                                                : opened.view ? queryFromRecipe(opened.view->highlight)
-                                                              : std::nullopt;
+    const std::optional<HighlightQuery> query = text ? queryForText(*text, {.includesArgs = false})
+                                                : opened.view
+                                                    ? queryFromRecipe(opened.view->highlight, opened.parameters)
+                                                    : std::nullopt;
     return query ? resolveHighlight(*query, *opened.job, opened.scope, opened.execution) : nullptr;
 }
 
@@ -145,12 +175,8 @@ QByteArray renderFile(const Figure& figure, const FigureFormat& format, bool isS
 
 } // namespace
 
-void runExport(const QStringList& words, char* programName)
+void runExport(const Arguments& arguments, char* programName)
 {
-    const Arguments arguments(words,
-                              jobOptions + QStringList{"output", "size", "scale", "theme", "metric", "group-by",
-                                                       "highlight", "order", "mark"},
-                              {"list", "expand", "dense"});
     if (arguments.has("list")) {
         printResult(viewList());
         return;
@@ -161,8 +187,12 @@ void runExport(const QStringList& words, char* programName)
     const Draw draw = isReport ? Draw() : drawerNamed(arguments.positional().front());
     const FigureFormat format = formatOption(arguments);
     const ViewChoices choices{arguments.choice("metric", toQtList(flameMetricNames)),
-                              arguments.choice("group-by", toQtList(kernelGroupingNames)), arguments.has("expand"),
-                              arguments.has("dense"), arguments.value("order")};
+                              groupingsOption(arguments),
+                              arguments.has("expand"),
+                              arguments.has("dense"),
+                              arguments.value("order"),
+                              arguments.choice("colour-by", toQtList(coloringNames)),
+                              arguments.has("modules")};
     const QString output = arguments.value("output").value_or("");
     const bool isSvg = output.endsWith(".svg", Qt::CaseInsensitive);
     if (isReport && !output.endsWith(".html", Qt::CaseInsensitive) && !output.endsWith(".htm", Qt::CaseInsensitive))
@@ -173,6 +203,9 @@ void runExport(const QStringList& words, char* programName)
     OpenJob opened(arguments, arguments.positional().mid(1), true);
     if (opened.job->isEmpty())
         throw Failure("Nothing could be read.");
+    if (const Analysis* view = findView(arguments.positional().front().toStdString());
+        view != nullptr && view->topic != Topic::Comparison)
+        opened.warnOfUnusedComparison(toQt(view->name));
     if (isReport || arguments.positional().front() == "timeline" || arguments.has("highlight") ||
         arguments.has("mark") || opened.view)
         bringScopeIntoMemory(opened);

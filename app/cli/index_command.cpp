@@ -10,10 +10,9 @@
 
 namespace traceloom {
 
-void runIndex(const QStringList& words)
+void runIndex(const Arguments& arguments)
 {
-    const Arguments arguments(words, {"output", "shard", "threads", "memory", "rules", "set"}, {});
-    JobRequest request{toPaths(arguments.positional())};
+    JobRequest request{inputPaths(arguments.positional())};
     applyLoadOptions(arguments, request);
     const std::optional<QString> shardText = arguments.value("shard");
     const std::optional<Shard> shard =
@@ -36,6 +35,8 @@ void runIndex(const QStringList& words)
     if (counts.isWhole && job->ranks.empty())
         throw Failure("Nothing could be read.");
 
+    if (arguments.has("quiet"))
+        return;
     std::string line = shard->count > 1
                            ? "Task " + std::to_string(shard->index) + " of " + std::to_string(shard->count) + " read "
                            : "Read ";

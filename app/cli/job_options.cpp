@@ -51,8 +51,11 @@ void applySettings(const Arguments& arguments, Parameters& parameters)
             QStringList keys;
             for (const Parameter* known : allParameters())
                 keys << toQt(known->key);
-            throw WrongCall(QString("--set cannot be “%1”. It takes KEY=VALUE, and the keys are %2.")
-                                .arg(setting, keys.join(", ")));
+            const QString hint = parameter == nullptr ? suggestionFor(key, keys) : QString();
+            throw WrongCall(QString("--set cannot be “%1”.%2")
+                                .arg(setting, hint.isEmpty()
+                                                  ? " It takes KEY=VALUE, and the keys are " + keys.join(", ") + "."
+                                                  : hint));
         }
         if (!parameters.set(*parameter, value.toStdString()))
             throw WrongCall(
@@ -73,6 +76,11 @@ std::optional<StepPair> alignStepOption(const Arguments& arguments)
 }
 
 } // namespace
+
+TableFormat tableFormatOption(const Arguments& arguments)
+{
+    return TableFormat(arguments.choice("format", {"table", "json", "csv"}).value_or(0));
+}
 
 WorkRules rulesOption(const Arguments& arguments)
 {
@@ -105,9 +113,10 @@ void applyLoadOptions(const Arguments& arguments, JobRequest& request)
 
 void applyComparisonOptions(const Arguments& arguments, JobRequest& request)
 {
-    if (arguments.has("against"))
-        request.comparedInputs = toPaths(arguments.values("against"));
-    if (arguments.has("against") || arguments.has("align-step"))
+    const QStringList paths = arguments.values("against") + arguments.values("baseline");
+    if (!paths.isEmpty())
+        request.comparedInputs = inputPaths(paths);
+    if (!paths.isEmpty() || arguments.has("align-step"))
         request.comparedSteps = alignStepOption(arguments);
 }
 

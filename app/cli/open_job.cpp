@@ -1,16 +1,20 @@
 #include "app/cli/open_job.h"
 
 #include "app/cli/terminal.h"
+#include "core/analysis/memory/memory_scope.h"
+#include "core/analysis/registry.h"
 #include "core/base/text.h"
+#include "core/explorer/extract/extract.h"
 #include "core/explorer/residency.h"
 #include "core/storage/files/whole_file.h"
+#include "core/structure/steps/iterations.h"
 #include "widgets/selection/query_recipe.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {
 namespace {
 
-void warnOfEmptyScope(const Scope& scope, const Job& job)
+void warnOfEmptyScope(const Scope& scope, const Job& job, const Parameters& parameters)
 {
     NumberSet ranks;
     NumberSet steps;
@@ -21,7 +25,9 @@ void warnOfEmptyScope(const Scope& scope, const Job& job)
         steps.insert(step.number);
         hasStep = hasStep || (scope.steps && scope.steps->contains(step.number));
     }
-    if (ranksIn(scope, job).empty())
+    if (!parameters.text(memoryGpu).empty() && chosenMemoryRanks({job, scope, parameters, {}}).empty())
+        printProblem("warning", "The setting memory_gpu names no rank that is in scope.");
+    if (memoryRanksIn({job, scope, parameters, {}}, false).empty())
         printProblem("warning", "No rank is in scope. The job has " + ranks.toString() + ".");
     if (scope.steps && !hasStep)
         printProblem("warning",
@@ -31,15 +37,31 @@ void warnOfEmptyScope(const Scope& scope, const Job& job)
                                     formatDuration(double(job.extent.length())) + " long.");
 }
 
+Scope narrowedTo(Phase phase, Scope scope, const Job& job)
+{
+    const NumberSet steps = stepsOfPhase(job, phase);
+    if (steps.isEmpty())
+        throw Failure(
+            "No step has the phase " + toQt(phaseWords[std::size_t(phase)]) +
+            ". “traceloom report iterations” lists a server's phases. If it has this one, either a step holds "
+            "several iterations, which the setting step_marker mends, or the index is older and must be written "
+            "again.");
+    scope.steps = scope.steps.value_or(steps);
+    scope.phase = phase;
+    return scope;
+}
+
 } // namespace
 
 OpenJob::OpenJob(const Arguments& arguments, const QStringList& paths, bool withLayouts)
+    : m_wasAskedToCompare(arguments.has("against"))
 {
     const Scope asked = scopeOptions(arguments);
+    const std::optional<int> phase = arguments.choice("phase", toQtList(phaseWords));
     if (paths.isEmpty())
         throw WrongCall("Give at least one trace file or folder.");
-    view = savedViewAmong(toPaths(paths));
-    JobRequest request = view ? JobRequest::of(*view) : JobRequest{toPaths(paths)};
+    view = savedViewAmong(inputPaths(paths));
+    JobRequest request = view ? JobRequest::of(*view) : JobRequest{inputPaths(paths)};
     request.options.withLayouts = withLayouts;
     applyLoadOptions(arguments, request);
     applyComparisonOptions(arguments, request);
@@ -47,17 +69,27 @@ OpenJob::OpenJob(const Arguments& arguments, const QStringList& paths, bool with
     m_explorer.emplace(std::move(request));
     applyChanges();
 
-    scope = view ? view->scope : Scope();
+    const Scope own = ownScopeOf(*job);
+    if (const std::string notice = lostScopeNotice(*job); !notice.empty())
+        printProblem("warning", notice);
+    scope = view ? view->scope : own;
     scope.ranks = asked.ranks ? asked.ranks : scope.ranks;
     if (asked.steps || asked.range) {
-        scope.steps = asked.steps;
-        scope.range = asked.range ? std::optional(asked.range->shifted(job->extent.start)) : std::nullopt;
+        scope.steps = asked.steps ? asked.steps : own.steps;
+        scope.phase.reset();
+        scope.range = asked.range
+                          ? asked.range->shifted(job->extent.start).clipped(own.range.value_or(TimeRange::everything()))
+                          : own.range;
+        if (own.range && scope.range && !scope.range->isValid())
+            throw Failure(toQt("The range lies outside this extract, which holds " + describe(own, *job) + "."));
         // One nanosecond more, so that a slice of no length at the very end stays in.
         if (scope.range && scope.range->start <= job->drawnExtent().end)
             scope.range->end = std::min(scope.range->end, job->drawnExtent().end + 1);
     }
+    if (phase && !job->ranks.empty())
+        scope = narrowedTo(Phase(*phase), scope, *job);
     if (!job->ranks.empty())
-        warnOfEmptyScope(scope, *job);
+        warnOfEmptyScope(scope, *job, parameters);
 }
 
 void OpenJob::bringIntoMemory(std::vector<int> ranks)
@@ -87,13 +119,23 @@ void OpenJob::warnOfRanksLeftOut() const
         printProblem("warning", execution.coverage->description());
 }
 
+void OpenJob::warnOfUnusedComparison(const QString& what) const
+{
+    if (!m_wasAskedToCompare)
+        return;
+    std::vector<std::string> others;
+    for (const Analysis& analysis : analyses()) {
+        if (analysis.comparesRuns)
+            others.push_back(analysis.name);
+    }
+    printProblem("warning", what.toStdString() + " compares no runs, and so ignores --against. These tables do: " +
+                                shortList(others, others.size()) + ".");
+}
+
 void OpenJob::write(const QString& path, std::string_view content) const
 {
     const std::filesystem::path output = toPaths({path}).front();
-    for (const std::string& file : job->files()) {
-        if (std::error_code error; std::filesystem::equivalent(output, pathFromText(file), error))
-            throw Failure(path + ": This is one of the traces, and is not overwritten.");
-    }
+    refuseInput(output, *job);
     writeWholeFile(output, content);
 }
 

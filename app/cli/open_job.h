@@ -14,6 +14,8 @@ struct OpenJob {
     void bringIntoMemory(std::vector<int> ranks);
     // Of the work that was done under `execution`.
     void warnOfRanksLeftOut() const;
+    // For a result that takes no notice of a second run. `what` begins a sentence, in the singular.
+    void warnOfUnusedComparison(const QString& what) const;
     // Whole or not at all, and never over one of the job's own files.
     void write(const QString& path, std::string_view content) const;
 
@@ -27,6 +29,7 @@ private:
     void applyChanges();
 
     std::optional<Explorer> m_explorer;
+    bool m_wasAskedToCompare;
 };
 
 } // namespace traceloom

@@ -9,18 +9,15 @@
 namespace traceloom {
 namespace {
 
-enum class ReportFormat : std::uint8_t { Text, Json, Csv };
-
 std::vector<const Analysis*> analysesNamed(const QString& names)
 {
     std::vector<const Analysis*> wanted;
     for (const QString& name : names.split(',')) {
         const Analysis* analysis = findAnalysis(name.trimmed().toStdString());
         if (analysis == nullptr) {
-            QStringList known;
-            for (const Analysis& entry : analyses())
-                known << QString::fromStdString(entry.name);
-            throw WrongCall(QString("There is no table “%1”. The tables are %2.").arg(name, known.join(", ")));
+            const QString hint = suggestionFor(name.trimmed(), tableNames());
+            throw WrongCall(QString("There is no table “%1”.%2")
+                                .arg(name, hint.isEmpty() ? " The tables are " + tableNames().join(", ") + "." : hint));
         }
         if (std::ranges::count(wanted, analysis) == 0)
             wanted.push_back(analysis);
@@ -28,29 +25,28 @@ std::vector<const Analysis*> analysesNamed(const QString& names)
     return wanted;
 }
 
-std::string formatTables(const std::vector<Table>& tables, ReportFormat format)
+std::string formatTables(const std::vector<Table>& tables, TableFormat format)
 {
-    if (format == ReportFormat::Json)
+    if (format == TableFormat::Json)
         return tablesAsJson(tables);
     std::string out;
     for (const Table& table : tables) {
         if (tables.size() > 1)
             out += (out.empty() ? "# " : "\n# ") + table.name + "\n";
-        out += format == ReportFormat::Csv ? tableAsCsv(table) : tableAsText(table);
+        out += format == TableFormat::Csv ? tableAsCsv(table) : tableAsText(table, outputWidth());
     }
     return out;
 }
 
 } // namespace
 
-void runReport(const QStringList& words)
+void runReport(const Arguments& arguments)
 {
-    const Arguments arguments(words, jobOptions + QStringList{"format"}, {"list"});
     if (arguments.has("list")) {
         printResult(tableList());
         return;
     }
-    const auto format = ReportFormat(arguments.choice("format", {"table", "json", "csv"}).value_or(0));
+    const auto format = tableFormatOption(arguments);
     if (arguments.positional().isEmpty())
         throw WrongCall("Name a table and a path, as in “traceloom report overview traces/”.");
     const std::vector<const Analysis*> wanted = analysesNamed(arguments.positional().front());
@@ -62,6 +58,8 @@ void runReport(const QStringList& words)
                 QString("%1 compares two runs. Name the second with --against PATH.").arg((*lone)->name.c_str()));
     }
     const OpenJob opened(arguments, arguments.positional().mid(1), false);
+    if (std::ranges::none_of(wanted, &Analysis::comparesRuns))
+        opened.warnOfUnusedComparison(wanted.size() == 1 ? toQt(wanted.front()->name) : "Each of these tables");
     const bool hasRanks = !opened.job->isEmpty();
     // The diagnostics are the one table that is worth most when nothing could be read.
     if (hasRanks || std::ranges::count(wanted, findAnalysis("diagnostics")) > 0) {
@@ -72,7 +70,7 @@ void runReport(const QStringList& words)
         printResult(formatTables(tables, format));
         for (std::size_t i = 0; hasRanks && i < tables.size(); ++i) {
             printDiagnostics(tables[i].notes);
-            if (tables[i].rows.empty() && format == ReportFormat::Text && !lacksRanks(tables[i]))
+            if (tables[i].rows.empty() && format == TableFormat::Text && !lacksRanks(tables[i]))
                 printProblem("note", tables[i].name + ": " + withAdvice(wanted[i]->whenEmpty, *opened.job));
         }
     }

@@ -6,9 +6,8 @@
 
 namespace traceloom {
 
-void runStacks(const QStringList& words)
+void runStacks(const Arguments& arguments)
 {
-    const Arguments arguments(words, jobOptions + QStringList{"metric", "output"}, {});
     const QStringList metrics{"self_cpu", "self_gpu", "self_cpu_time_total", "self_cuda_time_total"};
     const auto metric = FlameMetric(arguments.choice("metric", metrics).value_or(0) % 2);
     const OpenJob opened(arguments, arguments.positional(), true);
@@ -16,9 +15,13 @@ void runStacks(const QStringList& words)
     if (job.ranks.empty())
         throw Failure(job.isEmpty() ? "Nothing could be read." : "These files have no slices, and so no stacks.");
 
+    opened.warnOfUnusedComparison("This command");
+
+    // Other programs read these, and compare them by name.
+    const FlameOptions options{.metric = metric, .joinsPasses = false, .keepsLines = true};
     FlameGraph graph;
     withReadingProgress(opened.execution,
-                        [&] { graph = buildFlameGraph(job, opened.scope, {metric}, nullptr, opened.execution); });
+                        [&] { graph = buildFlameGraph(job, opened.scope, options, nullptr, opened.execution); });
     opened.warnOfRanksLeftOut();
     if (graph.frames.front().total == 0 && !opened.execution.coverage->isWhole())
         throw Failure("Nothing could be read.");

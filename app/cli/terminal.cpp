@@ -10,6 +10,30 @@
 #include <future>
 
 namespace traceloom {
+namespace {
+
+bool staysQuiet = false;
+std::int64_t warningsSoFar = 0;
+
+} // namespace
+
+void setQuiet(bool isQuiet)
+{
+    staysQuiet = isQuiet;
+}
+
+std::int64_t warningCount()
+{
+    return warningsSoFar;
+}
+
+std::optional<std::size_t> outputWidth()
+{
+    constexpr std::size_t narrowest = 36;
+    const int columns = qEnvironmentVariableIntValue("COLUMNS");
+    const std::optional<std::size_t> width = columns > 0 && isTerminal(stdout) ? std::size_t(columns) : terminalWidth();
+    return width ? std::optional(std::max(*width, narrowest)) : std::nullopt;
+}
 
 void printResult(std::string_view text)
 {
@@ -20,6 +44,9 @@ void printResult(std::string_view text)
 
 void printProblem(std::string_view kind, std::string_view message)
 {
+    warningsSoFar += kind != "note" ? 1 : 0;
+    if (staysQuiet && kind != "error")
+        return;
     std::fputs(("traceloom: " + std::string(kind) + ": " + printable(message) + "\n").c_str(), stderr);
 }
 
@@ -42,7 +69,7 @@ namespace {
 // An empty line is not shown.
 void withProgress(const std::function<void()>& work, const std::function<std::string()>& line)
 {
-    if (!isTerminal(stderr)) {
+    if (staysQuiet || !isTerminal(stderr)) {
         work();
         return;
     }
@@ -72,8 +99,12 @@ Outcome applyWithProgress(Explorer& explorer)
                      return "Loading: " + formatBytes(double(progress.load.bytesRead)) + " of " +
                             formatBytes(double(progress.load.bytesInAll));
                  });
-    if (outcome.run)
-        printDiagnostics(outcome.run->diagnostics);
+    std::vector<Diagnostic> diagnostics = outcome.run ? outcome.run->diagnostics : std::vector<Diagnostic>();
+    for (Diagnostic& own : diagnostics) {
+        if (outcome.change == Change::Comparison && !own.message.starts_with(own.file + ": "))
+            own.message.insert(0, "In the run to compare with: ");
+    }
+    printDiagnostics(diagnostics);
     return outcome;
 }
 

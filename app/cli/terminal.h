@@ -4,6 +4,13 @@
 
 namespace traceloom {
 
+// Keeps all but errors off standard error.
+void setQuiet(bool isQuiet);
+// Of the warnings and errors so far, printed or not.
+std::int64_t warningCount();
+// In characters, as COLUMNS or else the terminal says. Unset without a terminal, where a script may be reading.
+std::optional<std::size_t> outputWidth();
+
 // To standard output. Throws Failure if that cannot be written.
 void printResult(std::string_view text);
 // One line to standard error, with control characters spelt out.

@@ -3,6 +3,7 @@
 #include "app/cli/terminal.h"
 #include "app/window/main_window.h"
 #include "core/base/system.h"
+#include "core/base/text.h"
 #include "core/explorer/loading/discovery.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
@@ -66,15 +67,18 @@ private:
 
 } // namespace
 
-int runWindow(const QStringList& words, char* programName)
+int runWindow(const Arguments& arguments, char* programName)
 {
-    const Arguments arguments(words, {"rules", "memory"}, {"sample"});
     const WorkRules rules = rulesOption(arguments);
     const std::uint64_t memory = memoryOption(arguments);
-    for (const QString& path : arguments.positional()) {
-        if (!isPresent(toPaths({path}).front()))
-            throw Failure(path +
-                          ": No such file or folder. The commands are “report”, “export”, “stacks” and “index”.");
+    QStringList paths;
+    for (const std::filesystem::path& path : inputPaths(arguments.positional())) {
+        paths << toQt(pathText(path));
+        if (isPresent(path))
+            continue;
+        const QString hint = suggestionFor(paths.back(), commandNames());
+        throw Failure(paths.back() + ": No such file or folder." +
+                      (hint.isEmpty() ? " The commands are " + commandNames().join(", ") + "." : hint));
     }
     if (lacksDisplay() && qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
         printLackOfDisplay("There is no display for the window.");
@@ -92,8 +96,8 @@ int runWindow(const QStringList& words, char* programName)
         window.rules().setFromCommandLine(rules);
         window.setMemory(memory);
         window.show();
-        if (!arguments.positional().isEmpty())
-            window.open(arguments.positional());
+        if (!paths.isEmpty())
+            window.open(paths);
         else if (arguments.has("sample"))
             window.openSample();
         QApplication::exec();

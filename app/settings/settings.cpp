@@ -15,6 +15,11 @@ QString recentKey(int position)
     return QString("recent/job%1").arg(position);
 }
 
+std::unique_ptr<QSettings> historyStore()
+{
+    return std::make_unique<QSettings>(QSettings::IniFormat, QSettings::UserScope, "traceloom", "query-history");
+}
+
 } // namespace
 
 Settings::Settings() : m_store(QSettings::IniFormat, QSettings::UserScope, "traceloom", "traceloom")
@@ -45,6 +50,18 @@ void Settings::addRecentJob(const QStringList& paths)
 void Settings::clearRecentJobs()
 {
     m_store.remove("recent");
+}
+
+QStringList Settings::queryHistory()
+{
+    return historyStore()->value("queries").toStringList();
+}
+
+void Settings::setQueryHistory(const QStringList& queries)
+{
+    const std::unique_ptr<QSettings> store = historyStore();
+    store->setValue("version", 1);
+    store->setValue("queries", queries);
 }
 
 std::filesystem::path Settings::rulesFile() const

@@ -21,6 +21,10 @@ public:
     void addRecentJob(const QStringList& paths);
     void clearRecentJobs();
 
+    // Newest first. They are kept in a file of their own.
+    static QStringList queryHistory();
+    static void setQueryHistory(const QStringList& queries);
+
     std::filesystem::path rulesFile() const;
 
     ThemeChoice theme() const;

@@ -12,6 +12,7 @@
 #include "core/explorer/residency.h"
 #include "core/storage/files/whole_file.h"
 #include "widgets/controls/output_file.h"
+#include "widgets/query/query_panel.h"
 #include "widgets/selection/query_recipe.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/painting/timeline_figure.h"
@@ -99,6 +100,11 @@ void MainWindow::connectParts()
                                      : printableText(job.title).replace("[*]", "[*][*]") + " – Traceloom");
     });
     connect(&m_selection, &Selection::classRequested, this, &MainWindow::chooseClass);
+    connect(&m_workspace->timeline().model(), &TimelineModel::queryFailed, this,
+            [this](const QString& problem) { m_status->showMessage(problem, 15'000); });
+    m_workspace->query().setHistory(Settings::queryHistory());
+    connect(&m_workspace->query(), &QueryPanel::historyChanged, this,
+            [](const QStringList& queries) { runInBackground([queries] { Settings::setQueryHistory(queries); }); });
     connect(&m_pathCheck, &LatestJob::failed, this, [this](const QString& problem) {
         const QString text = printableText(problem.toStdString());
         hasJob() ? showProblem(this, text) : showWelcome(text);
@@ -152,6 +158,7 @@ void MainWindow::startLoading(const Paths& inputs, const Paths& recentEntry, std
     m_viewToApply = std::move(view);
     m_workspace->raisePanel("summary");
     m_workspace->timeline().model().restore({});
+    m_workspace->query().restore({});
     m_history->restart();
     m_pages->setCurrentWidget(m_workspace);
     m_workspace->timeline().setFocus();
@@ -210,6 +217,10 @@ void MainWindow::showLoadedJob(const Job& job)
     if (TimelineModel& timeline = m_workspace->timeline().model();
         !m_viewToApply && timeline.arrangement() == Arrangement())
         timeline.rearrange([&](Arrangement& arrangement) { arrangement = defaultArrangement(job, {}); });
+    if (const Scope own = ownScopeOf(job); !m_viewToApply && !own.isEverything())
+        m_selection.setScope(own);
+    if (const std::string notice = lostScopeNotice(job); !notice.empty())
+        m_status->showMessage(toQt(notice), 15'000);
     if (!m_recentEntry.isEmpty())
         m_settings.addRecentJob(m_recentEntry);
 }

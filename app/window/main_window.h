@@ -31,6 +31,8 @@ public:
     void reload();
     void closeJob();
     void saveView(const QString& path);
+    // Of the scope. Its ending gives its kind, and one without is a folder.
+    void writeExtractTo(const QString& path);
     void compareWith(const QStringList& paths);
     // In place of the setting.
     void setMemory(std::uint64_t bytes) { m_memory = bytes; }
@@ -43,6 +45,7 @@ public:
     void askToCompare(bool isFolder);
     void askForRun();
     void askToWriteReport();
+    void askToWriteExtract();
     void copyActiveView();
 
     Selection& selection() { return m_selection; }

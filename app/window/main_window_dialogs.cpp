@@ -1,7 +1,9 @@
 #include "app/window/main_window.h"
 
 #include "app/dialogs/questions.h"
+#include "app/window/status_area.h"
 #include "app/workspace/workspace.h"
+#include "core/explorer/extract/extract.h"
 #include "core/storage/rules/rules_file.h"
 #include "widgets/controls/output_file.h"
 #include "widgets/figures/export_dialog.h"
@@ -60,7 +62,7 @@ void MainWindow::askToCompare(bool isFolder)
 
 void MainWindow::askForRun()
 {
-    if (m_selection.job()->runs.empty())
+    if (m_selection.job()->runs.empty() || m_selection.job()->runs.front().paths.empty())
         return;
     askWhichRun(this, m_selection.job()->runs, [this](const Paths& run, const Paths& compared) {
         m_pathCheck.cancel();
@@ -79,6 +81,42 @@ void MainWindow::askToWriteReport()
     dialog.setDefaultSuffix("html");
     if (!m_selection.job()->isEmpty() && dialog.exec() == QDialog::Accepted)
         writeReportInBackground(this, dialog.selectedFiles().front(), m_selection.inputs());
+}
+
+void MainWindow::askToWriteExtract()
+{
+    const QStringList endings{".json.gz", "", ".sqlite"};
+    const QStringList kinds{tr("One Chrome JSON file, for Perfetto (*.json.gz)"),
+                            tr("A folder with a PyTorch trace for each rank (*)"), tr("An SQLite database (*.sqlite)")};
+    const Job& job = *m_selection.job();
+    QFileDialog dialog(this, tr("Export Trace: %1").arg(toQt(describe(m_selection.scope(), job))),
+                       QDir(startFolder()).filePath(toQt(job.title).section('.', 0, 0) + "-extract"));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setNameFilters(kinds);
+    dialog.setDefaultSuffix(endings.front());
+    connect(&dialog, &QFileDialog::filterSelected, &dialog,
+            [&](const QString& kind) { dialog.setDefaultSuffix(endings.value(kinds.indexOf(kind))); });
+    if (job.ranks.empty() || dialog.exec() != QDialog::Accepted)
+        return;
+    const QString path = dialog.selectedFiles().front();
+    const QString ending = endings.value(kinds.indexOf(dialog.selectedNameFilter()));
+    writeExtractTo(ending.isEmpty() ? path + '/' : extractKindOf(toPaths({path}).front()) ? path : path + ending);
+}
+
+void MainWindow::writeExtractTo(const QString& path)
+{
+    const auto write = [path, inputs = m_selection.inputs()](const Execution& execution) {
+        const std::filesystem::path output = toPaths({path}).front();
+        const ExtractOutcome outcome = writeExtract(output, extractKindOf(output).value_or(ExtractKind::Folder),
+                                                    {inputs.job, inputs.scope, inputs.parameters}, execution);
+        QString text = tr("Wrote %1 of %2.")
+                           .arg(toQt(counted(outcome.sliceCount, "slice")), toQt(counted(outcome.rankCount, "rank")));
+        for (const Diagnostic& note : outcome.notes)
+            text += ' ' + printableText(note.message);
+        return text;
+    };
+    doWithProgress(this, tr("Writing the trace…"), write,
+                   [this](const QString& text) { m_status->showMessage(text, 15'000); });
 }
 
 void MainWindow::askToExport()

@@ -138,6 +138,7 @@ void MenuBuilder::addFileMenu()
     exportButton->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     m_bar.addWidget(exportButton);
     add(tr("Export Repor&t…"), "Ctrl+Shift+E", [&window] { window.askToWriteReport(); });
+    add(tr("E&xport Trace…"), "Ctrl+Shift+T", [&window] { window.askToWriteExtract(); });
     add(tr("Copy View as &Image"), "Ctrl+Shift+C", [&window] { window.copyActiveView(); });
     m_menu->addSeparator();
     addAlways(tr("Memory &and Cache…"), "", [&window] {
@@ -255,6 +256,8 @@ void MenuBuilder::addViewMenu()
     add(rows.gpuOnly, "G");
     add(rows.dense, "Shift+R");
     add(rows.colorByName, "B");
+    add(rows.colorByFamily, "Shift+B");
+    addAlways(rows.hostSpans, "Shift+G");
     addAlways(rows.unpackReplays, "U");
     m_menu->addSeparator();
     Selection& selection = m_window.selection();
@@ -274,11 +277,12 @@ void MenuBuilder::addViewMenu()
     addSwitch(tr("Folded Stacks Begin at the Root"), stackOrder, "root_first", "auto");
     addSwitch(tr("Folded Stacks Begin at the Leaf"), stackOrder, "leaf_first", "auto");
     m_menu->addSeparator();
-    const QStringList byKey{"summary",     "kernels",     "overlap",  "flame",   "details",
-                            "diagnostics", "collectives", "analyses", "compare", "operators"};
+    const QMap<QString, QString> keys{{"summary", "0"}, {"kernels", "1"},     {"overlap", "2"},     {"flame", "3"},
+                                      {"details", "4"}, {"diagnostics", "5"}, {"collectives", "6"}, {"analyses", "7"},
+                                      {"compare", "8"}, {"operators", "9"},   {"model", "M"},       {"what_if", "I"},
+                                      {"slices", "L"},  {"query", "J"},       {"memory", "Y"}};
     for (QDockWidget* dock : workspace.docks()) {
-        const qsizetype digit = byKey.indexOf(dock->objectName());
-        add(dock->windowTitle(), digit < 0 ? "Ctrl+I" : qPrintable(QString("Ctrl+%1").arg(digit)), [&workspace, dock] {
+        add(dock->windowTitle(), qPrintable("Ctrl+" + keys[dock->objectName()]), [&workspace, dock] {
             workspace.showPanel(dock->objectName());
             dock->widget()->setFocus();
         });

@@ -69,10 +69,14 @@ void NumberPicker::fillList()
     m_list->clear();
     m_list->addItem(tr("All"));
     m_list->item(0)->setSelected(!m_choice);
+    m_presets = presets ? presets() : std::vector<Preset>();
+    for (const Preset& preset : m_presets)
+        (new QListWidgetItem(preset.name, m_list))->setSelected(preset.isChosen);
+    const bool isNamed = m_choice && !m_list->selectedItems().isEmpty();
     for (const std::int64_t number : m_numbers) {
         auto* item = new QListWidgetItem(m_singular + ' ' + QString::number(number), m_list);
         item->setData(Qt::UserRole, qlonglong(number));
-        item->setSelected(m_choice && m_choice->contains(number));
+        item->setSelected(!isNamed && m_choice && m_choice->contains(number));
     }
     m_list->setFixedHeight(m_list->sizeHintForRow(0) * std::min(m_list->count(), 14) + 2);
 }
@@ -81,8 +85,13 @@ void NumberPicker::chooseFromList()
 {
     NumberSet numbers;
     for (const QListWidgetItem* item : m_list->selectedItems()) {
-        if (item != m_list->item(0))
+        const auto row = std::size_t(m_list->row(item));
+        if (row > m_presets.size()) {
             numbers.insert(item->data(Qt::UserRole).toLongLong());
+        } else if (row > 0 && item == m_list->currentItem()) {
+            m_presets[row - 1].choose();
+            return;
+        }
     }
     emit chosen(numbers.isEmpty() ? std::nullopt : std::optional(numbers));
 }

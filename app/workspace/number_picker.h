@@ -18,6 +18,15 @@ public:
 
     void setState(std::vector<std::int64_t> numbers, std::optional<NumberSet> choice);
 
+    // A choice that has a name, and stands before the single numbers.
+    struct Preset {
+        QString name;
+        bool isChosen = false;
+        std::function<void()> choose;
+    };
+    // Asked for when the list opens.
+    std::function<std::vector<Preset>()> presets;
+
 signals:
     void chosen(const std::optional<traceloom::NumberSet>& choice);
 
@@ -30,6 +39,7 @@ private:
     QString m_singular;
     std::vector<std::int64_t> m_numbers;
     std::optional<NumberSet> m_choice;
+    std::vector<Preset> m_presets;
     QLineEdit* m_text;
     QListWidget* m_list;
 };

@@ -2,6 +2,7 @@
 
 #include "app/workspace/number_picker.h"
 #include "app/workspace/step_source_button.h"
+#include "core/structure/steps/iterations.h"
 #include "widgets/controls/controls.h"
 #include "widgets/selection/text_search.h"
 #include "widgets/support/qt_text.h"
@@ -54,6 +55,16 @@ void SelectionBar::addScopeControls()
     auto* stretch = new QWidget;
     stretch->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     addWidget(stretch);
+    m_steps->presets = [this] {
+        std::vector<NumberPicker::Preset> presets;
+        for (const Phase phase : {Phase::Prefill, Phase::Decode, Phase::Mixed}) {
+            if (const NumberSet steps = stepsOfPhase(*m_selection.job(), phase); !steps.isEmpty())
+                presets.push_back({tr("All %1 steps").arg(toQt(phaseWords[std::size_t(phase)])),
+                                   m_selection.scope().phase == phase && m_selection.scope().steps == steps,
+                                   [this, phase] { m_selection.setPhase(phase); }});
+        }
+        return presets;
+    };
     connect(m_ranks, &NumberPicker::chosen, &m_selection, &Selection::setRanks);
     connect(m_steps, &NumberPicker::chosen, &m_selection, &Selection::setSteps);
     connect(m_scopeChip, &QToolButton::clicked, this, [this] { m_selection.setScope({}); });
@@ -119,8 +130,9 @@ void SelectionBar::showScope()
     std::ranges::transform(job.steps, steps.begin(), &Step::number);
     m_ranks->setState(std::move(ranks), scope.ranks);
     m_steps->setState(std::move(steps), scope.steps);
-    m_scopeChip->setText(scope.range ? tr("%1 selected").arg(durationText(double(scope.range->length())))
-                                     : tr("Clear scope"));
+    m_scopeChip->setText(scope.range   ? tr("%1 selected").arg(durationText(double(scope.range->length())))
+                         : scope.phase ? tr("Only %1").arg(toQt(phaseWords[std::size_t(*scope.phase)]))
+                                       : tr("Clear scope"));
     m_scopeChip->setToolTip(tr("Scope: %1. Click or press Esc to clear it.").arg(toQt(describe(scope, job))));
     m_scopeChipSlot->setVisible(!scope.isEverything());
 }

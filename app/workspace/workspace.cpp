@@ -10,10 +10,13 @@
 #include "widgets/diagnostics/diagnostics_panel.h"
 #include "widgets/flame/flame_panel.h"
 #include "widgets/kernels/kernel_panel.h"
+#include "widgets/memory/memory_panel.h"
 #include "widgets/operators/operator_panel.h"
 #include "widgets/overlap/overlap_panel.h"
+#include "widgets/query/query_panel.h"
 #include "widgets/reports/view_figure.h"
 #include "widgets/selection/query_recipe.h"
+#include "widgets/slices/slices_panel.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/timeline_panel.h"
 
@@ -77,7 +80,7 @@ TrackChoice tracksOfKeys(const Job& job, const std::set<RowKey>& keys)
 Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
     : m_selection(selection), m_bar(new SelectionBar(selection)), m_timeline(new TimelinePanel(selection)),
       m_kernels(new KernelPanel(selection)), m_overlap(new OverlapPanel(selection)), m_flame(new FlamePanel(selection)),
-      m_activeView(m_timeline)
+      m_query(new QueryPanel(selection)), m_memory(new MemoryPanel(selection)), m_activeView(m_timeline)
 {
     setWindowFlags(Qt::Widget);
     setDockOptions(AllowNestedDocks | AllowTabbedDocks);
@@ -91,18 +94,24 @@ Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
         {Topic::Time, Topic::Idle, Topic::Fusion, Topic::Path, Topic::Memory, Topic::Hardware, Topic::Programs});
     auto* comparison = new AnalysisPanel(selection, tr("Compare"), {Topic::Comparison});
     comparison->addControl(comparisonControls);
-    m_analysisPanels = {collectives, questions, comparison};
+    auto* model = new AnalysisPanel(selection, tr("Model"), {Topic::Model});
+    m_analysisPanels = {collectives, questions, comparison, model};
     for (const AnalysisPanel* panel : m_analysisPanels) {
         for (const auto& [name, flame] : panel->flames())
             m_differentialFlames.emplace_back(toQt(name), flame);
     }
     addPanel("summary", new SummaryPanel(selection));
     addPanel("what_if", new WhatIfPanel(selection));
+    addPanel("model", model);
     addPanel("kernels", m_kernels);
     addPanel("overlap", m_overlap);
     addPanel("flame", m_flame);
     addPanel("collectives", collectives);
+    addPanel("memory", m_memory);
     addPanel("analyses", questions);
+    auto* slices = new SlicesPanel(selection);
+    addPanel("slices", slices);
+    addPanel("query", m_query);
     addPanel("compare", comparison);
     addPanel("operators", new OperatorPanel(selection));
     addPanel("details", new DetailsPanel(selection));
@@ -121,6 +130,12 @@ Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
                 m_activeView = dock->widget();
         }
     });
+    connect(slices, &SlicesPanel::queryWanted, this, [this](const QString& sql) {
+        showPanel("query");
+        m_query->ask(sql);
+    });
+    connect(m_query, &QueryPanel::pinWanted, &m_timeline->model(), &TimelineModel::pinQuery);
+    connect(&selection, &Selection::memoryRequested, this, [this] { showPanel("memory"); });
     connect(&selection, &Selection::whatIfRequested, this, [this] { showPanel("what_if"); });
     connect(&selection, &Selection::peerComparisonRequested, this, [this, collectives](int rank) {
         m_selection.setParameter(comparedRank, std::to_string(rank));
@@ -201,8 +216,9 @@ void Workspace::offerPanelsFor(const Job& job)
     const QString front = m_frontPanel;
     dockNamed("compare")->hide();
     dockNamed("operators")->setVisible(!job.executionFiles.empty());
-    const bool hasNoTimeline = !job.hasTimeAxis();
+    const bool hasNoTimeline = !job.hasTimeAxis() || job.isOfSnapshots();
     raisePanel(job.ranks.empty() && job.memoryFiles.empty() ? "operators"
+               : job.isOfSnapshots()                        ? "memory"
                : hasNoTimeline && !job.ranks.empty()        ? "flame"
                                                             : front);
     // With no timeline to show, the panels get its room.
@@ -296,11 +312,14 @@ std::vector<ExportableView> Workspace::exportableViews()
         exportablePanel(m_flame, "flame")};
     // A panel with a state of its own gives what it shows. The other views are computed for the export.
     for (const Analysis* view : views()) {
-        if (view->topic != Topic::Headline && !view->flame)
+        if (view->topic != Topic::Headline && (!view->flame || view->topic == Topic::Allocations))
             offered.push_back(exportableView(*view, m_selection));
     }
     for (const auto& [name, panel] : m_differentialFlames)
         offered.push_back(exportablePanel(panel, name));
+    offered.push_back({m_query->windowTitle(), "query", [this](QObject* context, const DeliverFigure& deliver) {
+                           m_query->requestFigure(context, deliver);
+                       }});
     return offered;
 }
 
@@ -312,6 +331,8 @@ QString Workspace::activeViewName() const
         if (m_activeView->isAncestorOf(panel) && panel->isVisible())
             return name;
     }
+    if (m_activeView == m_memory && m_memory->pageName() != "memory_by_code")
+        return m_memory->pageName();
     const auto* panel = qobject_cast<const AnalysisPanel*>(m_activeView);
     return panel != nullptr ? panel->pageName().section('+', 0, 0) : m_activeView->parentWidget()->objectName();
 }
@@ -335,6 +356,8 @@ SavedView Workspace::captureView() const
     std::vector<std::string> pages;
     for (const AnalysisPanel* panel : m_analysisPanels)
         pages.push_back(panel->pageName().toStdString());
+    if (m_memory->pageName() != "memory_diff")
+        pages.push_back(m_memory->pageName().toStdString());
     return {.scope = m_selection.scope(),
             .timeline = m_timeline->model().state(),
             .current = current ? std::optional(addressOf(*m_selection.job(), *current)) : std::nullopt,
@@ -347,7 +370,8 @@ SavedView Workspace::captureView() const
             .kernelFilter = m_kernels->filter().toStdString(),
             .parameters = m_selection.inputs().parameters,
             .comparedSteps = comparison ? comparison->steps : std::nullopt,
-            .frontPages = pages};
+            .frontPages = pages,
+            .query = m_query->state()};
 }
 
 void Workspace::applyView(const SavedView& view)
@@ -356,7 +380,8 @@ void Workspace::applyView(const SavedView& view)
     if (!view.rangeTracks.empty())
         m_selection.setRange(view.scope.range, tracksOfKeys(*m_selection.job(), view.rangeTracks));
     m_kernels->setFilter(toQt(view.kernelFilter));
-    m_selection.setHighlight(queryFromRecipe(view.highlight));
+    m_selection.setHighlight(queryFromRecipe(view.highlight, view.parameters));
+    m_query->restore(view.query);
     m_selection.setCurrent(std::nullopt);
     if (const std::optional<SliceAddress> address = view.current)
         m_selection.whenDetailed({address->rank},
@@ -367,6 +392,7 @@ void Workspace::applyView(const SavedView& view)
     for (const QString& page : toQtList(view.frontPages)) {
         for (AnalysisPanel* panel : m_analysisPanels)
             panel->showPage(page);
+        m_memory->showPage(page);
     }
     raisePanel(toQt(view.frontPanel));
 }

@@ -10,8 +10,10 @@ namespace traceloom {
 class AnalysisPanel;
 class FlamePanel;
 class KernelPanel;
+class MemoryPanel;
 class OverlapPanel;
 class Panel;
+class QueryPanel;
 class SelectionBar;
 class TimelinePanel;
 
@@ -24,6 +26,7 @@ public:
     ~Workspace() override;
 
     TimelinePanel& timeline() const { return *m_timeline; }
+    QueryPanel& query() const { return *m_query; }
     SelectionBar& selectionBar() const { return *m_bar; }
     const std::vector<QDockWidget*>& docks() const { return m_docks; }
     // By the name of its dock, such as "kernels".
@@ -64,6 +67,8 @@ private:
     KernelPanel* m_kernels;
     OverlapPanel* m_overlap;
     FlamePanel* m_flame;
+    QueryPanel* m_query;
+    MemoryPanel* m_memory;
     std::vector<AnalysisPanel*> m_analysisPanels;
     std::vector<std::pair<QString, FlamePanel*>> m_differentialFlames;
     std::vector<QDockWidget*> m_docks;

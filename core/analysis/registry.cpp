@@ -1,5 +1,7 @@
 #include "core/analysis/registry.h"
 
+#include "core/analysis/memory/memory_scope.h"
+
 #include <stdexcept>
 
 namespace traceloom {
@@ -18,11 +20,20 @@ static std::vector<Analysis> listEntries()
     TRACELOOM_ENTRY(flameAnalysis);
     TRACELOOM_ENTRY(flameDiffAnalysis);
     TRACELOOM_ENTRY(flamePeersAnalysis);
+    TRACELOOM_ENTRY(memoryAnalysis);
+    TRACELOOM_ENTRY(memoryFlameAnalysis);
     TRACELOOM_ENTRY(overviewAnalysis);
     TRACELOOM_ENTRY(temporalBreakdownAnalysis);
     TRACELOOM_ENTRY(kernelTypeBreakdownAnalysis);
     TRACELOOM_ENTRY(kernelStatsAnalysis);
     TRACELOOM_ENTRY(commCompOverlapAnalysis);
+    TRACELOOM_ENTRY(passBreakdownAnalysis);
+    TRACELOOM_ENTRY(moduleBreakdownAnalysis);
+    TRACELOOM_ENTRY(kernelFamiliesAnalysis);
+    TRACELOOM_ENTRY(kernelGroupsAnalysis);
+    TRACELOOM_ENTRY(operatorEfficiencyAnalysis);
+    TRACELOOM_ENTRY(efficiencySummaryAnalysis);
+    TRACELOOM_ENTRY(iterationsAnalysis);
     TRACELOOM_ENTRY(stepTimesAnalysis);
     TRACELOOM_ENTRY(gpuAnnotationBreakdownAnalysis);
     TRACELOOM_ENTRY(cpuAnnotationBreakdownAnalysis);
@@ -43,6 +54,10 @@ static std::vector<Analysis> listEntries()
     TRACELOOM_ENTRY(criticalPathSlicesAnalysis);
     TRACELOOM_ENTRY(criticalPathAnalysis);
     TRACELOOM_ENTRY(whatIfAnalysis);
+    TRACELOOM_ENTRY(memoryByCodeAnalysis);
+    TRACELOOM_ENTRY(memoryAllocationsAnalysis);
+    TRACELOOM_ENTRY(memoryPeakAnalysis);
+    TRACELOOM_ENTRY(memoryFindingsAnalysis);
     TRACELOOM_ENTRY(memoryTimelineAnalysis);
     TRACELOOM_ENTRY(memoryCategoriesAnalysis);
     TRACELOOM_ENTRY(memoryBandwidthLevelsAnalysis);
@@ -61,9 +76,11 @@ static std::vector<Analysis> listEntries()
     TRACELOOM_ENTRY(clockOffsetsAnalysis);
     TRACELOOM_ENTRY(rankLayoutAnalysis);
     TRACELOOM_ENTRY(stragglersAnalysis);
+    TRACELOOM_ENTRY(operatorDiffAnalysis);
     TRACELOOM_ENTRY(traceDiffAnalysis);
     TRACELOOM_ENTRY(traceDiffSummaryAnalysis);
     TRACELOOM_ENTRY(breakdownDiffAnalysis);
+    TRACELOOM_ENTRY(memoryDiffAnalysis);
     TRACELOOM_ENTRY(peerDiffAnalysis);
     TRACELOOM_ENTRY(diagnosticsAnalysis);
     std::stable_partition(entries.begin(), entries.end(), std::not_fn(&Analysis::isTable));
@@ -117,7 +134,7 @@ void storePartials(const ScopedRank& whole, RankSummary& summary)
 const std::vector<const Parameter*>& allParameters()
 {
     static const std::vector<const Parameter*> all = [] {
-        std::vector<const Parameter*> found{&ranksBy, &stepMarker, &oneRun, &stackOrder};
+        std::vector<const Parameter*> found{&ranksBy, &stepMarker, &oneRun, &stackOrder, &memoryBy};
         for (const Analysis& analysis : analyses())
             std::ranges::copy_if(analysis.parameters, std::back_inserter(found),
                                  [&](const Parameter* parameter) { return std::ranges::count(found, parameter) == 0; });

@@ -207,6 +207,7 @@ public:
             throw BadEncoding();
     }
 
+    bool isAtEnd() const { return m_rest.empty(); }
     // The size of a list, which cannot be more than the bytes that are left.
     std::size_t takeCount();
     // What lies between this decoder and a copy of it that has gone on.

@@ -25,6 +25,14 @@ std::string formatFixed(double value, int decimals)
     return {text.data(), result.ptr};
 }
 
+std::string formatSignificant(double value, std::optional<int> digits)
+{
+    std::array<char, 32> text{};
+    char* const end = text.data() + text.size();
+    return {text.data(), digits ? std::to_chars(text.data(), end, value, std::chars_format::general, *digits).ptr
+                                : std::to_chars(text.data(), end, value).ptr};
+}
+
 std::string formatScaled(std::int64_t value, int decimals)
 {
     std::string digits = std::to_string(value < 0 ? 0 - std::uint64_t(value) : std::uint64_t(value));

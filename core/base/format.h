@@ -17,6 +17,8 @@ struct TimeUnit {
 TimeUnit unitFor(double nanos);
 
 std::string formatFixed(double value, int decimals);
+// With at most that many digits or, without a count, with as many as read back to the same value.
+std::string formatSignificant(double value, std::optional<int> digits = std::nullopt);
 // `value` / 10^`decimals` exactly, without trailing zeros.
 std::string formatScaled(std::int64_t value, int decimals);
 

@@ -20,6 +20,15 @@ Value medianOf(std::vector<Value> values)
     return below + (*middle - below) / 2;
 }
 
+// The lowest value that so many percent do not exceed. There must be one.
+template <class Value>
+Value percentileOf(std::vector<Value> values, std::size_t percent)
+{
+    const auto place = values.begin() + std::ptrdiff_t((values.size() * percent + 99) / 100 - 1);
+    std::nth_element(values.begin(), place, values.end());
+    return *place;
+}
+
 // The median distance from `centre`.
 template <class Value>
 Value medianDeviationOf(std::vector<Value> values, Value centre)

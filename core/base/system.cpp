@@ -19,6 +19,7 @@
 #include <windows.h>
 #else
 #include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -86,6 +87,18 @@ bool isTerminal(std::FILE* stream)
 #else
     return isatty(fileno(stream)) != 0;
 #endif
+}
+
+std::optional<std::size_t> terminalWidth()
+{
+#ifdef _WIN32
+    if (CONSOLE_SCREEN_BUFFER_INFO screen; GetConsoleScreenBufferInfo(GetStdHandle(STD_OUTPUT_HANDLE), &screen) != 0)
+        return std::size_t(screen.srWindow.Right - screen.srWindow.Left + 1);
+#else
+    if (winsize size{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0)
+        return size.ws_col;
+#endif
+    return std::nullopt;
 }
 
 void prepareConsole()
@@ -157,22 +170,26 @@ void returnFreedMemory()
 #endif
 }
 
-void writeDurably(const std::filesystem::path& path, std::string_view content)
+void writeDurably(const std::filesystem::path& path, const std::function<void(const ByteSink&)>& write, bool appends)
 {
+    using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 #ifdef _WIN32
-    std::FILE* const file = _wfopen(path.c_str(), L"wb");
-    const auto reachesDisk = [&] { return _commit(_fileno(file)) == 0; };
+    File file(_wfopen(path.c_str(), appends ? L"ab" : L"wb"), std::fclose);
+    const auto reachesDisk = [&] { return _commit(_fileno(file.get())) == 0; };
 #else
-    std::FILE* const file = std::fopen(path.c_str(), "wb");
-    const auto reachesDisk = [&] { return fsync(fileno(file)) == 0 || errno == EINVAL; }; // some file systems cannot
+    File file(std::fopen(path.c_str(), appends ? "ab" : "wb"), std::fclose);
+    // Some file systems cannot.
+    const auto reachesDisk = [&] { return fsync(fileno(file.get())) == 0 || errno == EINVAL; };
 #endif
-    if (file == nullptr)
-        throw std::system_error(errno, std::generic_category());
-    const bool isWritten = std::fwrite(content.data(), 1, content.size(), file) == content.size() &&
-                           std::fflush(file) == 0 && reachesDisk();
-    const int cause = errno;
-    if (std::fclose(file) != 0 || !isWritten)
-        throw std::system_error(isWritten ? errno : cause, std::generic_category());
+    const auto require = [](bool holds) {
+        if (!holds)
+            throw std::system_error(errno, std::generic_category());
+    };
+    require(file != nullptr);
+    write([&](std::string_view bytes) {
+        require(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size());
+    });
+    require(std::fflush(file.get()) == 0 && reachesDisk() && std::fclose(file.release()) == 0);
 }
 
 std::int64_t unixTimeOf(std::filesystem::file_time_type time)

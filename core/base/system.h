@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 namespace traceloom {
@@ -17,6 +19,8 @@ bool lacksDisplay();
 // Whether the system is sure to have a good font for windows.
 bool hasDesktopFont();
 bool isTerminal(std::FILE* stream);
+// In characters; unset if standard output is no terminal.
+std::optional<std::size_t> terminalWidth();
 // Makes the console take UTF-8, escape sequences and plain line ends.
 void prepareConsole();
 // For this thread and those that it starts. Qt's priorities have no effect on Linux.
@@ -34,8 +38,11 @@ void touchPages(void* memory, std::size_t bytes);
 // Hands freed memory back, which the allocator would keep.
 void returnFreedMemory();
 
-// Returns once the bytes are on the disk. Throws std::system_error.
-void writeDurably(const std::filesystem::path& path, std::string_view content);
+// Takes a file's bytes, piece by piece.
+using ByteSink = std::function<void(std::string_view)>;
+// Returns once all that `write` gives is on the disk. Throws std::system_error.
+void writeDurably(const std::filesystem::path& path, const std::function<void(const ByteSink&)>& write,
+                  bool appends = false);
 
 // In nanoseconds. File clocks have other epochs on other systems.
 std::int64_t unixTimeOf(std::filesystem::file_time_type time);

@@ -7,6 +7,22 @@
 namespace traceloom {
 namespace {
 
+// A swap of two neighbours counts as one.
+std::size_t editsBetween(std::string_view a, std::string_view b)
+{
+    std::vector edits(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
+    for (std::size_t i = 0; i <= a.size(); ++i) {
+        for (std::size_t j = 0; j <= b.size(); ++j) {
+            edits[i][j] = i == 0 || j == 0 ? i + j
+                                           : std::min({edits[i - 1][j] + 1, edits[i][j - 1] + 1,
+                                                       edits[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                edits[i][j] = std::min(edits[i][j], edits[i - 2][j - 2] + 1);
+        }
+    }
+    return edits[a.size()][b.size()];
+}
+
 constexpr std::string_view replacementCharacter = "\xEF\xBF\xBD";
 
 std::string_view takeNumber(std::string_view& text)
@@ -156,6 +172,66 @@ std::string jsonString(std::string_view raw)
             out += text[i];
     }
     return out + '"';
+}
+
+std::string hexOf(std::string_view bytes)
+{
+    constexpr std::string_view hex = "0123456789abcdef";
+    std::string digits;
+    for (const char byte : bytes)
+        digits += {hex[std::uint8_t(byte) >> 4], hex[std::uint8_t(byte) & 15]};
+    return digits;
+}
+
+std::optional<std::string> bytesOfHex(std::string_view digits)
+{
+    std::string bytes;
+    for (std::uint8_t byte = 0; digits.size() >= 2; digits.remove_prefix(2)) {
+        if (std::from_chars(digits.data(), digits.data() + 2, byte, 16).ptr != digits.data() + 2)
+            return std::nullopt;
+        bytes += char(byte);
+    }
+    return digits.empty() ? std::optional(std::move(bytes)) : std::nullopt;
+}
+
+std::size_t characterCount(std::string_view text)
+{
+    return std::size_t(std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
+}
+
+std::vector<std::string> wrapped(std::string_view text, std::size_t width)
+{
+    std::vector<std::string> lines;
+    do {
+        std::size_t end = 0;
+        for (std::size_t count = 0; count < std::max<std::size_t>(width, 1) && end < text.size(); ++count)
+            end += std::max<std::size_t>(utf8Length(text.substr(end)), 1);
+        if (const std::size_t space = text.rfind(' ', end); end < text.size() && space != 0 && space <= end)
+            end = space;
+        lines.emplace_back(text.substr(0, end));
+        text.remove_prefix(std::min(text.find_first_not_of(' ', end), text.size()));
+    } while (!text.empty());
+    return lines;
+}
+
+std::string didYouMean(std::string_view typed, const std::vector<std::string>& known)
+{
+    const std::string word = toLower(typed.substr(0, 100));
+    const std::size_t farthest = std::clamp<std::size_t>((word.size() + 1) / 3, 1, 3);
+    std::pair best(farthest + 2, std::size_t(0));
+    std::string_view nearest;
+    for (const std::string& candidate : known) {
+        const std::size_t edits = editsBetween(word, toLower(candidate));
+        // A part of a name, or a name with more to it, is the last resort.
+        const bool isPart =
+            std::min(word.size(), candidate.size()) >= 3 && (mentions(candidate, word) || word.starts_with(candidate));
+        if (const std::pair distance(std::min(edits, farthest + 1), edits);
+            (edits <= farthest || isPart) && distance < best && candidate != typed) {
+            best = distance;
+            nearest = candidate;
+        }
+    }
+    return nearest.empty() ? "" : " Did you mean “" + std::string(nearest) + "”?";
 }
 
 void appendUtf8(std::string& out, char32_t code)

@@ -12,7 +12,7 @@ namespace traceloom {
 namespace {
 
 // The steps that began together may be gone. Then the first ones do.
-JobPtr comparedAgain(const Job& job, JobPtr run, std::optional<StepPair> steps)
+JobPtr comparedAgain(const Job& job, const JobPtr& run, std::optional<StepPair> steps)
 {
     const auto has = [](const Job& own, std::int64_t step) {
         return std::ranges::count(own.steps, step, &Step::number) > 0;
@@ -21,7 +21,7 @@ JobPtr comparedAgain(const Job& job, JobPtr run, std::optional<StepPair> steps)
         steps.reset();
     else if (steps && !(has(job, steps->first) && has(*run, steps->second)))
         steps = {job.steps.front().number, run->steps.front().number};
-    return comparedWith(job, std::move(run), steps);
+    return comparedWith(job, run, steps);
 }
 
 // change(rank) gives the new rank, or nothing if it stays as it is. All that follows from a rank is made anew.
@@ -53,7 +53,7 @@ bool haveSameClasses(const Rank& a, const Rank& b)
 {
     const auto classOf = [](const Rank& rank, SliceId slice) {
         const SliceType& type = rank.typeOf(slice);
-        return std::tuple(type.role, type.workClass, type.hostClass, type.classReason);
+        return std::tuple(type.role, type.workClass, type.hostClass, type.classReason, type.family);
     };
     bool areSame = a.size() == b.size();
     for (SliceId slice = 0; areSame && slice < a.size(); ++slice)

@@ -26,6 +26,9 @@ std::uint64_t leastBytesOf(const Job& job)
     std::uint64_t bytes = 0;
     for (const JobRank* rank : drawnRanksIn({}, job))
         bytes += leastBytesOf(*rank);
+    // Snapshots beside traces stay as they were loaded.
+    for (const JobRank& snapshot : job.snapshots)
+        bytes += detailBytesOf(*snapshot.data, false);
     return bytes;
 }
 

@@ -44,6 +44,9 @@ struct ReadingHints {
     std::vector<std::string> launchFlows; // categories of flows that repeat what correlations say
 };
 
+// In an extract, the metadata events of this name hold what Chrome's format has no place for.
+constexpr std::string_view annexEventName = "traceloom_extract";
+
 // Where an importer puts what it reads.
 class ImportOutput {
 public:
@@ -64,8 +67,10 @@ public:
     std::vector<Diagnostic> diagnostics;
     Omissions omissions;
     SideFile side;
+    std::shared_ptr<MemoryHistory> snapshot;                // of the only rank; the producer has yet to name its sites
     std::map<std::string, std::string, std::less<>> header; // of a JSON trace: its members beside the events, as JSON
     bool hasOnlyCompleteEvents = false;                     // it is JSON, and no slice is a begin and an end
+    std::string annex;                                      // the data of those events, joined
     std::vector<const ReadingHints*> hints;
 
 private:

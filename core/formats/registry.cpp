@@ -15,6 +15,7 @@ namespace traceloom {
 static std::vector<Importer> listImporters()
 {
     std::vector<Importer> importers;
+    TRACELOOM_FORMAT(snapshotImporter);
     TRACELOOM_FORMAT(executionTraceImporter);
     TRACELOOM_FORMAT(memoryTimelineImporter);
     TRACELOOM_FORMAT(chromeImporter);

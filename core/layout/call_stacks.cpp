@@ -1,39 +1,99 @@
 #include "core/layout/call_stacks.h"
 
+#include "core/structure/origins/work_origins.h"
+
 #include <map>
 #include <unordered_map>
 
 namespace traceloom {
+namespace {
 
-CallStacks internCallStacks(const Rank& rank)
-{
-    CallStacks result{{Stack()}, std::vector<StackId>(rank.size())};
-    // Steps differ in their number alone, and would each get a copy of all stacks below them.
-    std::map<std::tuple<StringId, Role, WorkClass>, TypeId> byFrame;
-    std::vector<TypeId> standIn(rank.types.size());
-    for (TypeId id = 0; id < standIn.size(); ++id) {
-        const SliceType& type = rank.types[id];
-        standIn[id] = type.role == Role::Work
-                          ? id
-                          : byFrame.try_emplace({type.frame, type.role, type.shownClass()}, id).first->second;
+class StackInterner {
+public:
+    explicit StackInterner(const Rank& rank) : m_rank(rank), m_standIn(rank.types.size())
+    {
+        // Steps differ in their number alone, and would each get a copy of all stacks below them.
+        std::map<std::tuple<StringId, Role, WorkClass>, TypeId> byFrame;
+        for (TypeId id = 0; id < m_standIn.size(); ++id) {
+            const SliceType& type = rank.types[id];
+            m_standIn[id] = byFrame.try_emplace({type.frame, type.role, type.shownClass()}, id).first->second;
+        }
     }
-    std::unordered_map<std::uint64_t, StackId> known;
-    const auto intern = [&](SliceId slice) {
-        const SliceId caller = rank.caller(slice);
-        const Stack stack{caller == noSlice ? 0 : result.ofSlice[caller], standIn[rank.type[slice]]};
+
+    CallStacks intern(const WorkOrigins& origins) &&
+    {
+        const auto place = [&](SliceId slice) {
+            const SliceId caller = m_rank.caller(slice);
+            m_result.ofSlice[slice] = below(caller == noSlice ? 0 : m_result.ofSlice[caller], slice);
+        };
+        for (SliceId slice = 0; slice < m_rank.size(); ++slice) {
+            if (isHostSlice(m_rank.role(slice)))
+                place(slice);
+        }
+        for (const SliceId slice : m_rank.work)
+            place(slice);
+        moveBackwardWork(origins);
+        return std::move(m_result);
+    }
+
+private:
+    StackId below(StackId parent, SliceId slice)
+    {
+        const Stack stack{parent, m_standIn[m_rank.type[slice]]};
         const auto [entry, isNew] =
-            known.try_emplace(std::uint64_t(stack.parent) << 32 | stack.type, StackId(result.stacks.size()));
+            m_known.try_emplace(std::uint64_t(stack.parent) << 32 | stack.type, StackId(m_result.stacks.size()));
         if (isNew)
-            result.stacks.push_back(stack);
-        result.ofSlice[slice] = entry->second;
-    };
-    for (SliceId slice = 0; slice < rank.size(); ++slice) {
-        if (isHostSlice(rank.role(slice)))
-            intern(slice);
+            m_result.stacks.push_back(stack);
+        return entry->second;
     }
-    for (const SliceId slice : rank.work)
-        intern(slice);
-    return result;
+
+    // The stack of a slice with all above `node` replaced by `root`.
+    StackId moved(SliceId slice, SliceId node, StackId root)
+    {
+        const auto keyOf = [&](SliceId own) { return std::uint64_t(root) << 32 | m_result.ofSlice[own]; };
+        std::vector<SliceId> missing;
+        StackId stack = root;
+        for (; slice != noSlice && (missing.empty() || slice >= node); slice = m_rank.caller(slice)) {
+            if (const auto known = m_moved.find(keyOf(slice)); known != m_moved.end()) {
+                stack = known->second;
+                break;
+            }
+            missing.push_back(slice);
+        }
+        for (auto own = missing.rbegin(); own != missing.rend(); ++own)
+            stack = m_moved[keyOf(*own)] = below(stack, *own);
+        return stack;
+    }
+
+    void moveBackwardWork(const WorkOrigins& origins)
+    {
+        const std::vector<char> isFrame =
+            m_rank.typesWhere([](const SliceType& type, auto) { return type.role == Role::PythonFrame; });
+        if (m_rank.work.empty() || std::ranges::count(isFrame, 1) == 0)
+            return;
+        const Enclosing frames(m_rank, isFrame);
+        for (const SliceId work : m_rank.work) {
+            const SliceId frame = frames.of(origins.forwardOperatorOf(work));
+            if (frame == noSlice || origins.isRecomputed(work))
+                continue;
+            if (m_result.underForward.empty())
+                m_result.underForward.resize(std::ranges::max(m_rank.work) + 1);
+            m_result.underForward[work] = moved(work, origins.backwardNodeOf(work), m_result.ofSlice[frame]);
+        }
+    }
+
+    const Rank& m_rank;
+    std::vector<TypeId> m_standIn;
+    std::unordered_map<std::uint64_t, StackId> m_known;
+    std::unordered_map<std::uint64_t, StackId> m_moved;
+    CallStacks m_result{{Stack()}, std::vector<StackId>(m_rank.size())};
+};
+
+} // namespace
+
+CallStacks internCallStacks(const Rank& rank, const WorkOrigins& origins)
+{
+    return StackInterner(rank).intern(origins);
 }
 
 } // namespace traceloom

@@ -4,6 +4,8 @@
 
 namespace traceloom {
 
+class WorkOrigins;
+
 using StackId = std::uint32_t;
 
 struct Stack {
@@ -16,8 +18,17 @@ struct Stack {
 struct CallStacks {
     std::vector<Stack> stacks;
     std::vector<StackId> ofSlice;
+    // By device slice, a second stack for backward work: below the Python frames of its forward operator. 0 if it has
+    // none.
+    std::vector<StackId> underForward;
+
+    bool movesUnderForward(SliceId slice) const { return slice < underForward.size() && underForward[slice] != 0; }
+    StackId of(SliceId slice, bool joinsPasses) const
+    {
+        return joinsPasses && movesUnderForward(slice) ? underForward[slice] : ofSlice[slice];
+    }
 };
 
-CallStacks internCallStacks(const Rank& rank);
+CallStacks internCallStacks(const Rank& rank, const WorkOrigins& origins);
 
 } // namespace traceloom

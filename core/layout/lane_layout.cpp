@@ -1,43 +1,12 @@
 #include "core/layout/lane_layout.h"
 
+#include "core/layout/lane_dealer.h"
+
 #include <algorithm>
 #include <map>
 
 namespace traceloom {
 namespace {
-
-// Deals slices, given in start order, to the first lane that is free.
-class LaneDealer {
-public:
-    explicit LaneDealer(const Rank& rank) : m_rank(rank) {}
-
-    std::size_t deal(SliceId slice, std::size_t firstLane = 0)
-    {
-        // Giving up the search keeps thousands of concurrent slices from costing their square.
-        constexpr std::size_t maxProbes = 256;
-        std::size_t lane = firstLane;
-        while (lane < m_ends.size() && m_ends[lane] > m_rank.start[slice])
-            lane = lane + 1 < firstLane + maxProbes ? lane + 1 : m_ends.size();
-        if (lane == m_ends.size()) {
-            m_ends.emplace_back();
-            m_lanes.emplace_back();
-        }
-        m_ends[lane] = m_rank.end(slice);
-        m_lanes[lane].push_back(slice);
-        return lane;
-    }
-
-    void appendTo(std::vector<Lane>& lanes)
-    {
-        for (std::vector<SliceId>& slices : m_lanes)
-            lanes.emplace_back(m_rank, std::move(slices));
-    }
-
-private:
-    const Rank& m_rank;
-    std::vector<Nanos> m_ends;
-    std::vector<std::vector<SliceId>> m_lanes;
-};
 
 // Each kind has its own band of lanes, so that kernels keep their height whether or not they are annotated.
 class BandDealer {

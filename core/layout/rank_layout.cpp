@@ -1,23 +1,12 @@
 #include "core/layout/rank_layout.h"
 
 #include "core/base/parallel.h"
-#include "core/base/text.h"
 #include "core/layout/levels.h"
+#include "core/structure/origins/work_origins.h"
 
 #include <algorithm>
 
 namespace traceloom {
-
-std::string displayName(std::string_view name, Role role)
-{
-    const bool isKernelName = role == Role::Work || (role == Role::DeviceMarker && name.starts_with("void "));
-    std::string shown = printable(isKernelName ? shortName(name) : name);
-    // What an anonymous namespace leaves behind.
-    for (std::size_t at = shown.find("::::"); isKernelName && at != std::string::npos; at = shown.find("::::", at))
-        shown.erase(at, 2);
-    return shown.empty() ? "(unnamed)" : shown;
-}
-
 namespace {
 
 // Each rate holds from a sample to the next.
@@ -45,15 +34,19 @@ std::shared_ptr<const RankLayout> layOutRank(const Rank& rank, const std::stop_t
     layout->hasLanes = true;
     layout->coarse = coarsePictureOf(rank);
     throwIfStopped(stop);
-    layout->stacks = internCallStacks(rank);
+    const WorkOrigins origins(rank);
+    layout->stacks = internCallStacks(rank, origins);
+    layout->hostSpans = {spansOfAnnotations(rank), spansOfModules(rank, origins)};
     throwIfStopped(stop);
     for (const Counter& counter : rank.counters)
         layout->rates.push_back(counter.isAccumulated ? rateOf(counter) : Counter());
     layout->levels = levelCounters(rank);
     for (std::size_t i = 0; i < rank.counters.size() + layout->levels.size(); ++i)
         layout->counters.emplace_back(layout->counter(rank, i));
+    std::vector<std::string_view> names;
     for (const SliceType& type : rank.types)
-        layout->labels.push_back(displayName(rank.strings[type.name], type.role));
+        layout->labels.push_back(displayName(names.emplace_back(rank.strings[type.name]), type.role));
+    tellApart(names, layout->labels);
 
     for (SliceId slice = 0; slice < rank.size(); ++slice) {
         if (rank.launch[slice] != noSlice)

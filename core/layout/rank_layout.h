@@ -3,7 +3,9 @@
 #include "core/layout/call_stacks.h"
 #include "core/layout/coarse_picture.h"
 #include "core/layout/counter_extremes.h"
+#include "core/layout/host_spans.h"
 #include "core/layout/lane_layout.h"
+#include "core/model/names/labels.h"
 
 #include <memory>
 #include <stop_token>
@@ -15,10 +17,11 @@ struct RankLayout {
     LaneLayout lanes;
     CoarsePicture coarse;
     CallStacks stacks;
+    std::array<HostSpans, 2> hostSpans;    // of the annotations, and of the modules
     std::vector<Counter> levels;           // queue lengths and copy bandwidths, which follow from the slices
     std::vector<Counter> rates;            // by counter of the rank, for those that accumulate
     std::vector<CounterExtremes> counters; // of the rank's counters, then of those
-    std::vector<std::string> labels;       // by type: the name as shown, short for kernels
+    std::vector<std::string> labels;       // by type: the name as shown, and no two alike
     std::vector<SliceId> launched;         // device slices that have a launch, by launch and then by start
     std::vector<Flow> flowsByStart;
     std::vector<Flow> flowsByFinish;
@@ -37,8 +40,5 @@ struct RankLayout {
 };
 
 std::shared_ptr<const RankLayout> layOutRank(const Rank& rank, const std::stop_token& stop = {});
-
-// A name as the views show it: safe to print, and short if it is a kernel's.
-std::string displayName(std::string_view name, Role role);
 
 } // namespace traceloom

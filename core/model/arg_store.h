@@ -11,8 +11,9 @@ using ArgSetId = std::uint32_t;
 
 struct Arg {
     StringId key = 0;
-    StringId text = 0; // unused for an id
-    bool isId = false; // an integer that differs from slice to slice, and so is kept outside the set
+    StringId text = 0;     // unused for an id
+    bool isId = false;     // an integer that differs from slice to slice, and so is kept outside the set
+    bool isString = false; // the trace says so, though the text may look like a number or a list
 };
 
 // The args of one slice: a shared set, and where the values of that set's ids begin.

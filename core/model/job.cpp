@@ -35,6 +35,16 @@ void Job::summarise()
     if (!extent.isValid())
         extent = {};
     steps = stepsOf(all);
+    for (JobRank& snapshot : snapshots) {
+        // Both were timed by the clock of one host.
+        if (const JobRank* traced = findRank(snapshot.number); snapshot.data->info.snapshot == SnapshotKind::Untimed) {
+            snapshot.clockShift = extent.start;
+        } else if (traced != nullptr) {
+            snapshot.clockShift = traced->clockShift - traced->data->info.baseTime;
+            snapshot.drift = traced->drift;
+            snapshot.driftPivot = traced->driftPivot + traced->data->info.baseTime;
+        }
+    }
 }
 
 std::string Job::stepSource() const
@@ -75,8 +85,10 @@ std::int64_t Job::sliceCount() const
 std::vector<std::string> Job::files() const
 {
     std::vector<std::string> all = comparison ? comparison->run->files() : std::vector<std::string>();
-    for (const JobRank& rank : ranks)
-        all.insert(all.end(), rank.data->info.files.begin(), rank.data->info.files.end());
+    for (const std::vector<JobRank>* own : {&ranks, &snapshots}) {
+        for (const JobRank& rank : *own)
+            all.insert(all.end(), rank.data->info.files.begin(), rank.data->info.files.end());
+    }
     std::ranges::transform(memoryFiles, std::back_inserter(all), &MemoryFile::path);
     std::ranges::transform(executionFiles, std::back_inserter(all), &ExecutionFile::path);
     return all;
@@ -92,7 +104,7 @@ std::string rankTitle(int number)
     return "Rank " + std::to_string(number % comparedRankBase) + (number >= comparedRankBase ? " (test)" : "");
 }
 
-JobPtr comparedWith(const Job& job, JobPtr run, std::optional<StepPair> steps)
+JobPtr comparedWith(const Job& job, const JobPtr& run, std::optional<StepPair> steps)
 {
     const auto startOf = [](const Job& own, std::int64_t number) {
         const auto step = std::ranges::find(own.steps, number, &Step::number);
@@ -102,14 +114,16 @@ JobPtr comparedWith(const Job& job, JobPtr run, std::optional<StepPair> steps)
     };
     const Nanos shift =
         steps ? startOf(job, steps->first) - startOf(*run, steps->second) : job.extent.start - run->extent.start;
-    std::vector<JobRank> ranks = run->ranks;
-    for (JobRank& rank : ranks) {
-        rank.number += comparedRankBase;
-        rank.clockShift += shift;
-        rank.stepShift = steps ? steps->first - steps->second : 0;
-    }
+    const auto laidOver = [&](std::vector<JobRank> ranks) {
+        for (JobRank& rank : ranks) {
+            rank.number += comparedRankBase;
+            rank.clockShift += shift;
+            rank.stepShift = steps ? steps->first - steps->second : 0;
+        }
+        return ranks;
+    };
     auto compared = std::make_shared<Job>(job);
-    compared->comparison = {std::move(run), steps, std::move(ranks)};
+    compared->comparison = {run, steps, laidOver(run->ranks), laidOver(run->snapshots)};
     return compared;
 }
 

@@ -92,6 +92,7 @@ struct Comparison {
     std::shared_ptr<const Job> run;
     std::optional<StepPair> steps; // the job's and the run's, which begin together
     std::vector<JobRank> ranks;    // the run's, in the job's time and steps
+    std::vector<JobRank> snapshots;
 };
 
 // An immutable picture of what has loaded. Copies share the ranks.
@@ -104,6 +105,8 @@ struct Job {
     std::vector<Step> steps; // by number, in job time; `marked` is that of the lowest rank with the step
 
     std::shared_ptr<const Collectives> collectives; // null in mid-load, and for several runs
+    // Memory snapshots beside the traces, by rank. In a job without traces, the snapshots are the ranks.
+    std::vector<JobRank> snapshots;
     std::vector<MemoryFile> memoryFiles;
     std::vector<ExecutionFile> executionFiles;
     std::optional<Comparison> comparison;
@@ -118,7 +121,9 @@ struct Job {
     std::string stepSource() const;
     // With the run that it is compared with.
     TimeRange drawnExtent() const;
-    // Derives `extent` and `steps` from the ranks.
+    // Whether its ranks are memory snapshots, and so tell nothing of time.
+    bool isOfSnapshots() const { return !ranks.empty() && ranks.front().data->info.isSnapshot(); }
+    // Derives `extent`, `steps` and the snapshots' clocks from the ranks.
     void summarise();
     // Also among those of the comparison.
     const JobRank* findRank(int number) const;
@@ -134,6 +139,6 @@ using JobPtr = std::shared_ptr<const Job>;
 
 // The job with `run` laid over it, so that two steps begin together, or else the two runs. A step that is
 // missing throws std::invalid_argument.
-JobPtr comparedWith(const Job& job, JobPtr run, std::optional<StepPair> steps = {});
+JobPtr comparedWith(const Job& job, const JobPtr& run, std::optional<StepPair> steps = {});
 
 } // namespace traceloom

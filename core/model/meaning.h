@@ -97,6 +97,16 @@ struct Doubt {
     TimeRange range;
 };
 
+// The args of the instants that tell of an allocation, a free or a refused request.
+struct AllocationArgs {
+    std::optional<StringId> bytes; // negative for a free
+    std::optional<StringId> address;
+    std::optional<StringId> device;
+    std::optional<StringId> deviceType; // 0 is the host
+    std::optional<StringId> allocated;  // the totals after it
+    std::optional<StringId> reserved;
+};
+
 struct Meaning {
     RankCalls calls;
     Streams streams;
@@ -105,6 +115,10 @@ struct Meaning {
     std::vector<StringId> shapes;                  // of an operator's inputs, by arg set; 0 or absent if unknown
     std::vector<Doubt> doubts;
     std::optional<StringId> launchIdArg; // numbers the API calls in the order in which they were made
+    // A node of the backward pass has the number of its forward operator, and one for that operator's thread.
+    std::optional<StringId> sequenceArg;
+    std::optional<StringId> forwardThreadArg;
+    AllocationArgs allocationArgs;
 };
 
 } // namespace traceloom

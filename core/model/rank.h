@@ -3,7 +3,9 @@
 #include "core/base/time.h"
 #include "core/model/arg_store.h"
 #include "core/model/coordinates.h"
+#include "core/model/extract_info.h"
 #include "core/model/meaning.h"
+#include "core/model/memory_history.h"
 #include "core/model/program_profile.h"
 #include "core/model/slice_type.h"
 #include "core/model/steps.h"
@@ -90,6 +92,18 @@ enum class Idling : std::uint8_t {
     Waits,            // no communication is recorded
 };
 
+// A GPU as the trace describes it. ROCm may give it no name.
+struct DeviceModel {
+    std::string id;
+    std::string name;
+    std::string architecture; // such as "9.4"
+    int processors = 0;
+    double memoryBytes = 0;
+};
+
+// An untimed snapshot tells only the order of its events.
+enum class SnapshotKind : std::uint8_t { None, Timed, Untimed };
+
 // What a trace says about itself.
 struct RankInfo {
     std::string producer; // the program that recorded it, such as "PyTorch"; empty if that is not known
@@ -108,7 +122,12 @@ struct RankInfo {
     Coordinates coordinates;        // as far as the trace itself states them
     bool sharesFile = false;        // with other ranks
     Idling idling = Idling::IsOwn;
-    std::string mainDevice; // its id, where the rank has left a little work on others
+    std::string mainDevice;                // its id, where the rank has left a little work on others
+    std::vector<DeviceModel> deviceModels; // an index does not keep them
+    std::optional<ExtractInfo> extract;
+    SnapshotKind snapshot = SnapshotKind::None; // the file is no trace, but a history of the GPUs' memory
+
+    bool isSnapshot() const { return snapshot != SnapshotKind::None; }
 };
 
 // What an outline of a rank still knows of the rows that it lacks.
@@ -147,6 +166,7 @@ struct Rank {
     std::vector<StackTotal> stackTotals;
     ProgramProfile programs;
     Meaning meaning;
+    std::shared_ptr<const MemoryHistory> memory; // of a snapshot
     RecordedState recorded;
     std::vector<SiblingOverlap> overlaps;    // by slice
     std::vector<SliceId> work;               // device work of all tracks, by start
@@ -165,7 +185,7 @@ struct Rank {
     Role role(SliceId slice) const { return typeOf(slice).role; }
     std::string_view name(SliceId slice) const { return strings[typeOf(slice).name]; }
     SliceId originOf(SliceId slice) const { return origin.empty() ? noSlice : origin[slice]; }
-    std::uint32_t captureOf(SliceId slice) const { return capture.empty() ? 0 : capture[slice]; }
+    std::uint32_t captureOf(SliceId slice) const { return slice < capture.size() ? capture[slice] : 0; }
     std::optional<std::int64_t> launchId(SliceId call) const { return integerArg(call, meaning.launchIdArg); }
     // Empty if they were not recorded.
     std::string_view shapesOf(SliceId slice) const

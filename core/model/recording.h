@@ -29,6 +29,11 @@ enum class Recording : std::uint8_t {
     HardwareCounters,
     ExecutionTrace,
     OperatorLinks,
+    Shapes,
+    Modules,
+    Iterations,
+    Allocations,
+    AllocationSites,
 };
 
 // Why something cannot be shown, in words that hold for every producer.

@@ -6,6 +6,44 @@
 
 namespace traceloom {
 
+Scope ownScopeOf(const Job& job)
+{
+    Scope scope;
+    if (job.ranks.empty())
+        return scope;
+    bool areOfSteps = !job.steps.empty();
+    scope.range = job.ranks.front().data->info.extract.value_or(ExtractInfo()).range;
+    for (const JobRank& rank : job.ranks) {
+        const ExtractInfo extract = rank.data->info.extract.value_or(ExtractInfo());
+        areOfSteps &= extract.isOfSteps && rank.data->stepMarks.choice.marker.empty();
+        if (extract.range != scope.range)
+            scope.range.reset();
+    }
+    if (areOfSteps) {
+        NumberSet& steps = scope.steps.emplace();
+        for (const Step& step : job.steps)
+            steps.insert(step.number);
+        for (const JobRank* rank : comparedRanksIn({}, job)) {
+            for (StepId step = 0; step < rank->data->steps.size(); ++step)
+                steps.insert(rank->stepNumber(step) + rank->stepShift);
+        }
+    }
+    return scope;
+}
+
+std::string lostScopeNotice(const Job& job)
+{
+    const Scope own = ownScopeOf(job);
+    const auto losesScope = [&](const JobRank* rank) {
+        const std::optional<ExtractInfo>& extract = rank->data->info.extract;
+        return extract && ((extract->isOfSteps && !own.steps) ||
+                           (extract->range && extract->range->length() != own.range.value_or(TimeRange()).length()));
+    };
+    return std::ranges::any_of(drawnRanksIn({}, job), losesScope)
+               ? "An extract is not under the scope that it was written with, so the slices at its edges count too."
+               : "";
+}
+
 std::string describe(const Scope& scope, const Job& job)
 {
     std::string text;
@@ -17,6 +55,8 @@ std::string describe(const Scope& scope, const Job& job)
         text = "all " + counted(std::ssize(job.ranks), "rank");
     if (scope.steps)
         text += (scope.steps->isSingle() ? " · step " : " · steps ") + scope.steps->toString();
+    if (scope.steps && scope.phase)
+        text.append(" · ").append(phaseWords[std::size_t(*scope.phase)]);
     if (scope.range) {
         text += " · " + formatDuration(double(scope.range->length())) + " from " +
                 formatDuration(double(scope.range->start - job.extent.start));
@@ -72,8 +112,16 @@ ScopedRank::ScopedRank(const JobRank& rank, const Scope& scope, std::stop_token 
       m_range(scope.range ? rank.toOwn(*scope.range) : TimeRange::everything()), m_hasAllSteps(!scope.steps),
       m_stop(std::move(stop))
 {
-    for (StepId step = 0; step < rank.data->steps.size(); ++step)
-        m_steps.push_back(scope.steps && scope.steps->contains(rank.stepNumber(step) + rank.stepShift) ? 1 : 0);
+    std::vector<TimeRange> times;
+    for (StepId step = 0; step < rank.data->steps.size(); ++step) {
+        const Step& own = rank.data->steps[step];
+        const bool isWanted = scope.steps && scope.steps->contains(rank.stepNumber(step) + rank.stepShift) &&
+                              (!scope.phase || own.phase == scope.phase);
+        m_steps.push_back(isWanted ? 1 : 0);
+        if (isWanted)
+            times.push_back(own.extent);
+    }
+    m_stepTimes = Intervals(std::move(times));
 }
 
 const JobRank& ScopedRank::read() const

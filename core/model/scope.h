@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/intervals.h"
 #include "core/base/number_set.h"
 #include "core/base/parallel.h"
 #include "core/model/job.h"
@@ -12,12 +13,19 @@ struct Scope {
     std::optional<NumberSet> ranks;
     std::optional<NumberSet> steps;
     std::optional<TimeRange> range; // in job time
+    // Only beside steps. Ranks and runs differ in their phases, so of those steps each keeps its own that have this
+    // one.
+    std::optional<Phase> phase;
 
     bool isEverything() const { return !ranks && !steps && !range; }
     bool hasRank(int number) const { return !ranks || ranks->contains(number % comparedRankBase); }
     bool operator==(const Scope&) const = default;
 };
 
+// What the job is meant to be seen under: everything, or the scope of an extract.
+Scope ownScopeOf(const Job& job);
+// Empty unless that scope does not fit one of its extracts, or one of the run that it is compared with.
+std::string lostScopeNotice(const Job& job);
 // "ranks 0,4-7 · step 3"
 std::string describe(const Scope& scope, const Job& job);
 // The stretch of job time that the scope covers.
@@ -43,6 +51,7 @@ public:
     const JobRank& place() const { return m_place; }
     const RankSummary* summary() const { return m_place.hasDetail() ? nullptr : m_place.summary.get(); }
     bool hasAllTime() const { return m_range == TimeRange::everything(); }
+    bool hasAllSteps() const { return m_hasAllSteps; }
     bool isWhole() const { return m_hasAllSteps && hasAllTime(); }
 
     const JobRank& entry() const { return m_entry != nullptr ? *m_entry : read(); }
@@ -57,6 +66,11 @@ public:
     bool contains(SliceId slice) const
     {
         return m_range.isReachedBy(rank().range(slice)) && hasStep(rank().step[slice]);
+    }
+    // A counter's sample belongs to the steps in whose time it lies.
+    bool containsSample(Nanos time) const
+    {
+        return m_range.contains(time) && (m_hasAllSteps || m_stepTimes.lengthWithin({time, time + 1}) > 0);
     }
     TimeRange clipped(SliceId slice) const { return rank().range(slice).clipped(m_range); }
 
@@ -155,6 +169,7 @@ private:
     TimeRange m_range;
     bool m_hasAllSteps;
     std::vector<char> m_steps;
+    Intervals m_stepTimes;
     std::stop_token m_stop;
 };
 

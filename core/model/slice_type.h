@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/string_pool.h"
+#include "core/model/family.h"
 #include "core/model/ids.h"
 
 #include <algorithm>
@@ -88,6 +89,14 @@ enum class Trait : std::uint8_t {
     NeverAStep,       // even if it holds a whole pass, as a microbatch does
     Attention,        // a kernel or an operator of which a transformer has one in each layer
     Compiled,         // shows that a compiler has fused the model's operators
+    BackwardNode,     // the range in which autograd runs one node, with all that follows from it
+    Derivative,       // the node's own operator, which is all that older traces have
+    OptimizerStep,    // the update of the weights
+    PrefillPass,      // a frame that shows a server's iteration to be a prefill
+    LeavesDevice,     // a copy to or from the host or another device
+    TensorCores,      // a kernel whose name says that it uses them
+    Allocation,       // an instant at which memory is allocated or freed
+    OutOfMemory,      // one at which a request for memory is refused
 };
 
 // What all slices of one name and category share. Analyses sum into arrays indexed by TypeId.
@@ -95,15 +104,18 @@ struct SliceType {
     StringId name = 0;
     StringId frame = 0; // the name without what differs between calls or ranks, such as a step's number
     StringId category = 0;
+    StringId spelling = 0; // of the category, where the trace has an older one
     Role role = Role::OtherHost;
     WorkClass workClass = WorkClass::None; // None unless the role is Work
     WorkClass hostClass = WorkClass::None; // of a host slice that derived work repeats
+    Family family = Family::Other;         // of work
     StringId classReason = 0;              // which rule gave the class
     StringId module = 0;                   // the name of the part of the model that it calls
     std::uint64_t traits = 0;
     bool hasUsersClass = false;
     TypeId recorded = 0; // what it was before it got a class, among the rank's recorded types
 
+    StringId recordedCategory() const { return spelling != 0 ? spelling : category; }
     bool has(Trait trait) const { return (traits >> unsigned(trait) & 1) != 0; }
     void add(Trait trait) { traits |= std::uint64_t(1) << unsigned(trait); }
     // Whether rules may give it a class.
@@ -112,6 +124,11 @@ struct SliceType {
     WorkClass shownClass() const
     {
         return has(Trait::HostCollective) ? WorkClass::Communication : std::min(workClass, hostClass);
+    }
+    // Under Nsight Systems, PyTorch's operators are NVTX ranges.
+    bool isOperator() const
+    {
+        return role == Role::Operator || (role == Role::Annotation && has(Trait::TensorOperator));
     }
     bool isKernel() const { return workClass == WorkClass::Computation || workClass == WorkClass::Communication; }
 };

@@ -45,9 +45,7 @@ std::vector<StepStretch> stepStretches(const Rank& rank)
     const std::vector<StepMark>& marks = rank.stepMarks.marks;
     for (std::size_t i = 0; i < marks.size(); ++i) {
         StepMark mark = marks[i];
-        if (rank.stepMarks.kind == StepSource::ProfilerStep && i + 1 < marks.size() &&
-            marks[i + 1].number == mark.number + 1 && rank.captureOf(marks[i + 1].slice) == rank.captureOf(mark.slice))
-            mark.range.end = std::max(mark.range.end, marks[i + 1].range.start);
+        mark.range.end = reachOfMark(rank, i);
         closeUpTo(mark.range.start);
         open.push_back(mark);
         stretches.push_back({mark.range.start, stepOf(mark)});
@@ -75,6 +73,16 @@ void assignDeviceSteps(Rank& rank, const Track& track)
 }
 
 } // namespace
+
+Nanos reachOfMark(const Rank& rank, std::size_t nth)
+{
+    const std::vector<StepMark>& marks = rank.stepMarks.marks;
+    const StepMark& mark = marks[nth];
+    const bool isFollowed = !mark.until && rank.stepMarks.kind == StepSource::ProfilerStep && nth + 1 < marks.size() &&
+                            marks[nth + 1].number == wrappedSum(mark.number, 1) &&
+                            rank.captureOf(marks[nth + 1].slice) == rank.captureOf(mark.slice);
+    return std::max(mark.range.end, isFollowed ? marks[nth + 1].range.start : mark.until.value_or(mark.range.end));
+}
 
 void setSteps(Rank& rank, StepMarks marks)
 {

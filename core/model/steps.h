@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/base/time.h"
+#include "core/model/family.h"
 #include "core/model/ids.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +16,15 @@ struct StepMark {
     std::int64_t number = 0; // several marks may share one
     TimeRange range;
     SliceId slice = noSlice; // if one stands for the step
+    // An extract lacks the steps around it, which would tell these.
+    std::optional<Nanos> until;      // what starts before this is still the step's
+    std::optional<TimeRange> window; // from the end of the previous step's work to the end of its own
+
+    StepMark shifted(Nanos by) const
+    {
+        return {number, range.shifted(by), slice, until ? std::optional(*until + by) : std::nullopt,
+                window ? std::optional(window->shifted(by)) : std::nullopt};
+    }
 };
 
 // In the order in which they are tried. Indexes store these numbers.
@@ -39,13 +50,16 @@ struct StepMarks {
 
 struct Step {
     std::int64_t number = 0;
-    TimeRange marked; // by the host
-    TimeRange extent; // of all that belongs to it, the device work included
+    TimeRange marked;           // by the host
+    TimeRange extent;           // of all that belongs to it, the device work included
+    std::optional<Phase> phase; // of a rank's, where a server tells it
 };
 
 // Replaces the steps of a finished rank. A slice belongs to the step in which it starts, and device work to that of
 // its launch. Where marks overlap, the one that started last counts. What starts between a profiler's two steps is the
 // first's.
 void setSteps(Rank& rank, StepMarks marks);
+// Up to when slices start that belong to the step of the rank's nth mark.
+Nanos reachOfMark(const Rank& rank, std::size_t nth);
 
 } // namespace traceloom

@@ -11,6 +11,7 @@ namespace {
 constexpr Advice adviceOfAnyProducer[]{
     {Recording::DeviceWork, "In this format, classification rules say which slices count as such."},
     {Recording::CallsInWindow, "Check the settings annotation and instance."},
+    {Recording::Iterations, "TensorRT-LLM marks them as NVTX ranges, which may take TLLM_LLMAPI_ENABLE_NVTX=1."},
     {Recording::SeveralSteps, "Record three or more."},
     {Recording::StepsOfEveryRank, "Record every rank."},
 };

@@ -2,6 +2,7 @@
 
 #include "core/formats/registry.h"
 #include "core/formats/sources/archive_reader.h"
+#include "core/producers/extract/annex.h"
 #include "core/producers/interpret.h"
 #include "core/producers/producer.h"
 
@@ -18,7 +19,10 @@ void importInto(ImportedFile& result, InputWindow& input, ImportOutput& out)
     importerFor(input, out.file()).read(input, options.limits, out);
     result.side = std::move(out.side);
     out.omissions.report(out.diagnostics);
-    result.ranks = interpret(out);
+    if (!out.annex.empty())
+        result.ranks = restoreExtract(out);
+    if (result.ranks.empty())
+        result.ranks = interpret(out);
     if (result.ranks.empty() && result.side.index() == 0)
         throw ReadError("it holds no events with a start and a duration");
 }

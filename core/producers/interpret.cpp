@@ -6,6 +6,8 @@
 #include "core/producers/nccl/call_records.h"
 #include "core/producers/passes/passes.h"
 
+#include <utility>
+
 namespace traceloom {
 namespace {
 
@@ -13,13 +15,16 @@ namespace {
 Rank finishWithRules(RankBuilder&& draft, const WorkRules& userRules, const Execution& execution)
 {
     const Producer& producer = producerNamed(draft.info().producer);
-    classifySlices(draft, producer, userRules);
+    WorkRules classRules = userRules;
+    std::erase_if(classRules, [](const WorkRule& rule) { return rule.result == WorkClass::None; });
+    classifySlices(draft, producer, classRules);
     const std::vector<Roles> roles = draft.rolesOfTracks();
     for (TrackId track = 0; track < roles.size(); ++track)
         draft.tracks()[track].isOnDevice = isOnDevice(roles[track]);
     (producer.titleTracks != nullptr ? producer.titleTracks : titleTracks)(draft.tracks(), roles);
     Rank rank = std::move(draft).finish(execution);
     classifyEnclosedWork(rank);
+    giveFamilies(rank, userRules);
     fillMeaning(rank);
     return rank;
 }
@@ -91,10 +96,17 @@ Rank withRules(Rank rank, const WorkRules& userRules, const Execution& execution
 void fillMeaning(Rank& rank)
 {
     const Producer& producer = producerNamed(rank.info.producer);
-    rank.meaning = {.calls = callsOf(rank)};
+    Meaning before = std::exchange(rank.meaning, {.calls = callsOf(rank)});
+    // An extract has the calls of its job, unless rules make others of its slices.
+    if (rank.info.extract &&
+        std::ranges::equal(before.calls.calls, rank.meaning.calls.calls, {}, &Call::slice, &Call::slice))
+        rank.meaning.calls = std::move(before.calls);
+    else if (rank.info.extract)
+        rank.info.extract->matches.reset();
     fillDeviceTables(rank, producer);
+    // An extract lacks work on purpose, and has the doubts of its job.
     if (producer.hasCudaRecords)
-        rank.meaning.doubts = findDoubts(rank);
+        rank.meaning.doubts = rank.info.extract ? std::move(before.doubts) : findDoubts(rank);
     if (producer.fillMeaning != nullptr)
         producer.fillMeaning(rank);
 }

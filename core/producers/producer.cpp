@@ -31,11 +31,14 @@ constexpr std::array traitWords{"launch",         "measured_launch",   "graph_ca
                                 "meeting",        "host_to_device",    "iteration",         "numbered",
                                 "draft_pass",     "verify_pass",       "decode_pass",       "iteration_end",
                                 "optimizer_work", "named_as_step",     "named_as_layer",    "never_a_step",
-                                "attention",      "compiled"};
+                                "attention",      "compiled",          "backward_node",     "derivative",
+                                "optimizer_step", "prefill_pass",      "leaves_device",     "tensor_cores",
+                                "allocation",     "out_of_memory"};
 constexpr std::array idlingWords{"own", "waits_before_calls", "waits"};
-static_assert(roleWords.size() == Roles().size() && traitWords.size() == std::size_t(Trait::Compiled) + 1);
+static_assert(roleWords.size() == Roles().size() && traitWords.size() == std::size_t(Trait::OutOfMemory) + 1);
 
-std::size_t placeOf(std::string_view word, std::span<const char* const> words)
+template <class Words>
+std::size_t placeOf(std::string_view word, const Words& words)
 {
     const auto found = std::ranges::find(words, word);
     if (found == words.end())
@@ -116,6 +119,19 @@ Producer producerIn(element json)
         return Remedy{textsAt(entry, "for"), textsAt(entry, "name_contains"), traitsAt(entry, "with"),
                       traitsAt(entry, "without"), textAt(entry, "try")};
     };
+    const auto formIn = [&](element entry) {
+        const std::string phase = textAt(entry, "phase");
+        return BatchForm{conditionIn(entry["if"]),
+                         phase.empty() ? std::nullopt : std::optional(Phase(placeOf(phase, phaseWords))),
+                         textAt(entry, "requests"),
+                         textAt(entry, "tokens"),
+                         textAt(entry, "prefill_requests"),
+                         textAt(entry, "prefill_tokens"),
+                         textAt(entry, "decode_requests"),
+                         textAt(entry, "decode_tokens"),
+                         flagAt(entry, "decodes_one_token"),
+                         flagAt(entry, "uncertain")};
+    };
     const std::string idling = textAt(json, "idling");
     Producer producer{
         .name = name,
@@ -133,6 +149,7 @@ Producer producerIn(element json)
         .stepPrefix = textAt(json, "step_prefix"),
         .collectiveArg = textAt(json, "collective_arg"),
         .passNames = {textAt(json, "forward_prefix"), textAt(json, "backward_prefix"), textAt(json, "microbatch_arg")},
+        .batches = listAt(json, "batches", formIn),
         .idling = Idling(idling.empty() ? 0 : placeOf(idling, idlingWords)),
         .hasSampledSteps = flagAt(json, "sampled_steps"),
         .recordsLaunches = flagAt(json, "records_launches"),

@@ -36,6 +36,20 @@ struct PassNames {
     std::string microbatchArg;
 };
 
+// How the name of a server's marker tells its batch. In the patterns, * stands for any text and # for the number.
+struct BatchForm {
+    WorkRule condition;
+    std::optional<Phase> phase; // where the form itself says it
+    std::string requests;
+    std::string tokens;
+    std::string prefillRequests;
+    std::string prefillTokens;
+    std::string decodeRequests;
+    std::string decodeTokens;
+    bool decodesOneToken = false; // for each request, where no number is given
+    bool isUncertain = false;     // a prefill may pass for a decode
+};
+
 // What is known of a profiler, or of a library whose calls show in traces. Each has a folder here, with its data in
 // producer.json and any code in producer.cpp; docs/development.md describes both.
 struct Producer {
@@ -59,6 +73,7 @@ struct Producer {
     std::string stepPrefix;    // before the number, in the name of a step's slice, in the traces of every producer
     std::string collectiveArg; // on a kernel, names the collective that it carries out
     PassNames passNames;
+    std::vector<BatchForm> batches; // the first that holds, in the traces of every producer
     Idling idling = Idling::IsOwn;
     bool hasSampledSteps = false;
     bool recordsLaunches = false;

@@ -62,6 +62,7 @@ std::uint64_t detailBytesOf(const Rank& rank, bool withLayout)
                           bytesOf(rank.meaning.copies) + bytesOf(rank.recorded.types) +
                           bytesOf(rank.recorded.correlations) + bytesOf(rank.recorded.flows) +
                           bytesOf(rank.programs.ops) * 4 + rank.strings.bytes() + rank.argStore.bytes();
+    bytes += rank.memory ? rank.memory->bytes() : 0;
     for (const Counter& counter : rank.counters)
         bytes += (bytesOf(counter.times) + bytesOf(counter.values)) * 2;
     // Lanes and stacks for every slice; summary lanes, launches and queue levels for the work.

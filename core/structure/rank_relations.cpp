@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/number_set.h"
 #include "core/base/text.h"
+#include "core/structure/calls/known_matches.h"
 #include "core/structure/calls/late_profilers.h"
 #include "core/structure/calls/matching.h"
 #include "core/structure/calls/operations.h"
@@ -27,6 +28,8 @@ void setClocks(Job& job, const std::vector<ClockOffset>& clocks, Nanos pivot)
         rank.clockShift = rank.data->info.baseTime - clocks[i].offset;
         rank.drift = clocks[i].drift / (1 + clocks[i].drift);
         rank.driftPivot = pivot - rank.clockShift;
+        if (const std::optional<ExtractInfo>& extract = rank.data->info.extract; extract && extract->isAligned)
+            std::tie(rank.drift, rank.driftPivot) = std::pair(extract->drift, extract->driftPivot);
     }
     for (std::size_t i = 0; i < places.size(); ++i) {
         if (places[i])
@@ -182,7 +185,9 @@ void relateRanks(Job& job)
     const Nanos pivot = lowest.extent.start + lowest.info.baseTime;
 
     auto all = std::make_shared<Collectives>(Collectives{.areClocksAligned = alignsClocks});
-    const std::vector<Channel> channels = findChannels(job, *all);
+    // An extract whose clocks were not aligned takes its channels to align them.
+    const bool isKnown = lowest.info.extract && lowest.info.extract->isAligned && takeKnownMatches(job, *all);
+    const std::vector<Channel> channels = isKnown ? std::vector<Channel>() : findChannels(job, *all);
     all->clocks = estimateClocks(job, channels, all->operations, pivot);
     setClocks(job, all->clocks, pivot);
     matchCalls(job, channels, *all);

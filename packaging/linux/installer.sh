@@ -40,7 +40,7 @@ refresh_desktop() {
 for_each_link() {
     "$1" "$folder/bin/traceloom" "$link"
     for file in mime/packages/traceloom.xml icons/hicolor/scalable/apps/traceloom.svg man/man1/traceloom.1 \
-        bash-completion/completions/traceloom; do
+        bash-completion/completions/traceloom zsh/vendor-completions/_traceloom; do
         "$1" "$folder/share/$file" "$data/$file"
     done
 }

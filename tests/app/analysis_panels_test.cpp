@@ -197,6 +197,7 @@ void AnalysisPanelsTest::twoRunsShareTheTimelineAndASavedView()
         return entry.toJob(entry.data->steps[step].marked.start);
     };
     QCOMPARE(startOf(comparedRankBase, 1), startOf(0, 0));
+    clickTab(window, "Compare", "Changes");
     clickPart(window, "Compare charts", "attention");
     QCOMPARE(window.selection().highlight()->count, 32);
     clickTab(window, "Compare", "Flame graph");

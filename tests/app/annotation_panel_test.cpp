@@ -24,8 +24,7 @@ void AnnotationPanelTest::theKernelsPanelShowsTheRowsOfTheReport()
     folder.write("rank0.json", trace.slice("gpu_user_annotation", "forward", 0, 7, 19'000, 40'000).json());
     Window window(folder.path());
     window.showPanel("Kernels");
-    window.named<QComboBox>("Group kernels").setCurrentText("By annotation");
-    settle();
+    window.chooseInBox("Group kernels", "By annotation");
     const auto reported = [&] {
         const Selection& selection = window.selection();
         return rowsOf(runAnalysis("kernels_by_annotation", *selection.job(), {}, {}, selection.inputs().parameters));

@@ -26,6 +26,14 @@ class SavedViewTest : public QObject {
         return {};
     }
 
+    static QJsonDocument asVersionThree(QByteArray text)
+    {
+        return QJsonDocument::fromJson(
+            text.replace("\"version\": 2", "\"version\": 3")
+                .replace("\"colour_by_name\": false", "\"colour_by\": \"class\", \"host_ranges\": false")
+                .replace("\"hide_python\"", "\"backward_apart\": true, \"hide_python\""));
+    }
+
 private slots:
     void readsVersionOneWhole();
     void readsVersionTwoWhole();
@@ -51,11 +59,11 @@ void SavedViewTest::readsVersionOneWhole()
     QVERIFY(job->extent.contains(view.timeline.viewport->start));
     QVERIFY(findSlice(*job, *view.current));
     QVERIFY(resolveHighlight(*queryFromRecipe(view.highlight), *job, view.scope)->count > 0);
-    QCOMPARE(view.kernels.grouping, KernelGrouping::Operator);
+    QVERIFY(view.kernels.groupings.isOnly(KernelGrouping::Operator));
     QCOMPARE(view.flameZoom, FramePath{"ProfilerStep"});
 
-    // The file of version 2 is this view, saved again.
-    QFile file(dataPath("view-v2.traceloom"));
+    // The file of version 3 is this view, saved again.
+    QFile file(dataPath("view-v3.traceloom"));
     QVERIFY(file.open(QIODevice::ReadOnly));
     QCOMPARE(QJsonDocument::fromJson(encodeSavedView(view, path.toStdString()).c_str()),
              QJsonDocument::fromJson(file.readAll()));
@@ -69,8 +77,17 @@ void SavedViewTest::readsVersionTwoWhole()
         QVERIFY(view.warnings.empty());
         QFile file(dataPath(name));
         QVERIFY(file.open(QIODevice::ReadOnly));
-        QCOMPARE(QJsonDocument::fromJson(encodeSavedView(view, path).c_str()), QJsonDocument::fromJson(file.readAll()));
+        QCOMPARE(QJsonDocument::fromJson(encodeSavedView(view, path).c_str()), asVersionThree(file.readAll()));
     }
+
+    // Then a module was an instance.
+    const Folder folder;
+    const SavedView view = readSavedView(folder
+                                             .write("old.traceloom", R"({"format": "traceloom-view", "version": 2,
+        "inputs": ["."], "kernels": {"group_by": "module"}, "timeline": {"colour_by_name": true}})")
+                                             .toStdString());
+    QVERIFY(view.warnings.empty() && view.kernels.groupings.isOnly(KernelGrouping::ModuleInstance));
+    QCOMPARE(view.timeline.arrangement.coloring, Coloring::Name);
 }
 
 void SavedViewTest::everyKindOfHighlightCanBeSaved()
@@ -95,7 +112,7 @@ void SavedViewTest::namesWhatIsWrongWithAFile()
 {
     const Folder folder;
     const std::pair<const char*, const char*> cases[] = {
-        {R"({"format": "traceloom-view", "version": 3})", "takes a newer Traceloom"},
+        {R"({"format": "traceloom-view", "version": 4})", "takes a newer Traceloom"},
         {"{\"format\": \"traceloom-view\", \"version\": 1, \"inpu", "not valid JSON (line 1)"},
         {R"({"format": "traceloom-view", "version": 1, "inputs": []})", "names no traces"},
         {R"({"format": "traceloom-view", "version": 1, "inputs": ["."], "scope": {"range": {"start_ns": "x"}}})",
@@ -126,18 +143,21 @@ void SavedViewTest::keepsAllThatAViewCanHold()
 {
     const Folder folder;
     const std::string path = folder.path("all.traceloom").toStdString();
-    const SavedView view{.inputs = {folder.path().toStdString()},
-                         .scope = {.range = TimeRange{-5, 7}},
-                         .timeline = {.arrangement = {{1}, {{2, "a"}}, {}, "\"é\"\n", true, true, true, true, "host"}},
-                         .flame = {FlameMetric::CpuTime, true, true, ""},
-                         .rules = {{.result = WorkClass::Memory, .namePatterns = {"a*"}, .origin = path}},
-                         .rangeTracks = {{3, "b"}},
-                         .kernelFilter = "gemm"};
+    const SavedView view{
+        .inputs = {folder.path().toStdString()},
+        .scope = {.range = TimeRange{-5, 7}},
+        .timeline = {.arrangement = {{1}, {{2, "a"}}, {}, "\"é\"\n", true, true, Coloring::Family, true, true, "host"}},
+        .kernels = {{KernelGrouping::Pass, KernelGrouping::Module}},
+        .flame = {FlameMetric::CpuTime, true, true, ""},
+        .rules = {{.result = WorkClass::Memory, .namePatterns = {"a*"}, .origin = path}},
+        .rangeTracks = {{3, "b"}},
+        .kernelFilter = "gemm"};
     folder.write("all.traceloom", encodeSavedView(view, path));
     const SavedView read = readSavedView(path);
     QVERIFY(read.warnings.empty());
     QVERIFY(std::filesystem::equivalent(read.inputs.at(0), view.inputs[0]));
     QVERIFY(read.scope == view.scope && read.timeline == view.timeline && read.flame == view.flame);
+    QVERIFY(read.kernels.groupings == view.kernels.groupings);
     QVERIFY(read.rules == view.rules && read.rangeTracks == view.rangeTracks && read.kernelFilter == "gemm");
 }
 

@@ -167,7 +167,7 @@ void TimelineInputTest::hoverAndClickExplainASlice()
     window.clickLink("Scope");
     QCOMPARE(window.selection().scope().range, (TimeRange{11 * ms, 19 * ms}));
     window.press(Qt::Key_B);
-    QVERIFY(window.model().arrangement().colorsByName);
+    QCOMPARE(window.model().arrangement().coloring, Coloring::Name);
 }
 
 void TimelineInputTest::aClickOnAGapSaysWhatWasAwaited()

@@ -139,7 +139,7 @@ void Window::chooseInBox(const QString& name, const QString& entry)
 
 void Window::clickRow(TableView& table, int row)
 {
-    click(table, table.visualRect(table.model()->index(row, 0)).center());
+    click(table, table.visualRect(table.model()->index(row, table.columnAt(0))).center());
 }
 
 void Window::clickBar(const QString& chartName, BarHit hit)

@@ -6,24 +6,7 @@
 #include "core/structure/rank_relations.h"
 #include "tests/benchmarks/benchmarks.h"
 
-#include <QElapsedTimer>
-
 namespace traceloom::bench {
-namespace {
-
-double bestSeconds(const std::function<void()>& work)
-{
-    double best = 1e9;
-    for (int run = 0; run < 3; ++run) {
-        QElapsedTimer clock;
-        clock.start();
-        work();
-        best = std::min(best, double(clock.nsecsElapsed()) / 1e9);
-    }
-    return best;
-}
-
-} // namespace
 
 QJsonObject measureAnalyses(const QString& path)
 {
@@ -50,20 +33,25 @@ QJsonObject measureAnalyses(const QString& path)
     QJsonObject each;
     std::vector<const Analysis*> all;
     std::vector<const Analysis*> acrossRanks;
+    std::vector<const Analysis*> ofModel{findAnalysis("operator_diff")};
     for (const Analysis& analysis : analyses()) {
         each[analysis.name.c_str()] = rounded(1000 * bestSeconds([&] { runAnalysis(analysis.name, *job); }));
         if (analysis.topic != Topic::Path)
             all.push_back(&analysis);
+        if (analysis.topic == Topic::Model)
+            ofModel.push_back(&analysis);
         if (std::ranges::count(analysis.parameters, &alignClocks) > 0)
             acrossRanks.push_back(&analysis);
     }
     const double together = bestSeconds([&] { tablesAsJson(runAnalyses(all, *job, {})); });
+    const double model = bestSeconds([&] { tablesAsJson(runAnalyses(ofModel, *job, {})); });
     const double ranks = bestSeconds([&] { tablesAsJson(runAnalyses(acrossRanks, matchedAgain(), {})); });
     return {{"slices", qint64(job->sliceCount())},
             {"calls_matched", qint64(job->collectives ? job->collectives->members.size() : 0)},
             {"load_s", rounded(load)},
             {"findings_over_load", rounded(findings / load)},
             {"slowest_what_if_ms", rounded(1000 * whatIf)},
+            {"model_tables_over_load", rounded(model / load)},
             {"all_but_critical_path_over_load", rounded(together / load)},
             {"across_ranks_with_matching_ms", rounded(1000 * ranks)},
             {"each_ms", each}};

@@ -14,11 +14,12 @@ namespace traceloom::bench {
 namespace {
 
 constexpr const char* usage = "Usage: traceloom-bench generate FOLDER [--ranks N] [--slices N] [--gzip] | load PATH | "
-                              "analyses PATH | frames PATH [--memory SIZE] | index PATH | formats SLICES | peak FILE";
+                              "analyses PATH | queries PATH | frames PATH [--memory SIZE] | index PATH | formats "
+                              "SLICES | snapshot FILE | memory FILE | peak FILE";
 
 void runBenchmark(const QStringList& words)
 {
-    const Arguments arguments(words, {"ranks", "slices", "memory"}, {"gzip"});
+    const Arguments arguments(words, {.options = {{"ranks", "N"}, {"slices", "N"}, {"memory", "SIZE"}, {"gzip"}}});
     const QString command = arguments.positional().value(0);
     const QString path = arguments.positional().value(1);
     if (arguments.positional().size() != 2)
@@ -36,6 +37,12 @@ void runBenchmark(const QStringList& words)
                         .toStdString());
     } else if (command == "analyses") {
         printResult(QJsonDocument(measureAnalyses(path)).toJson().toStdString());
+    } else if (command == "queries") {
+        printResult(QJsonDocument(measureQueries(path)).toJson().toStdString());
+    } else if (command == "snapshot") {
+        generateSnapshot(path);
+    } else if (command == "memory") {
+        printResult(QJsonDocument(measureMemory(path)).toJson().toStdString());
     } else if (command == "formats") {
         printResult(QJsonDocument(measureFormats(std::max(path.toInt(), 1000))).toJson().toStdString());
     } else if (command == "peak") {

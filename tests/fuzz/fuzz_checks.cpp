@@ -55,6 +55,8 @@ void checkWhatIsBuiltOn(const ImportedTrace& whole, std::size_t variety)
     for (const Analysis& analysis : analyses())
         tables.push_back(runAnalysis(analysis.name, job, {}));
     demand(json::isValid(tablesAsJson(tables)), "the report is not valid JSON");
+    for (const char* view : {"memory", "memory_flame"})
+        answerOf(*findView(view), {job, {}, {}, {}});
     buildFlameGraph(job, {}, {.metric = FlameMetric(variety % 2), .isBottomUp = true}, nullptr);
 }
 

@@ -1,8 +1,12 @@
 #include "app/workspace/workspace.h"
 #include "core/structure/calls/collectives.h"
 #include "tests/app/window_driver.h"
+#include "tests/support/model_traces.h"
 #include "tests/support/simulated_job.h"
+#include "tests/support/snapshots.h"
+#include "widgets/analysis/analysis_panel.h"
 #include "widgets/charts/board_view.h"
+#include "widgets/query/query_panel.h"
 #include "widgets/timeline/timeline_view.h"
 
 #include <QApplication>
@@ -93,6 +97,61 @@ void takeTasks(const Photographer& photographer)
     });
 }
 
+void takeQueries(const Photographer& photographer)
+{
+    photographer.take("query", samplePath(), [](Window& window) {
+        window.selection().setScope({NumberSet{4, 5}, NumberSet{window.selection().job()->steps.at(1).number}});
+        window.showPanel("query");
+        window.workspace().query().ask("-- Long matrix products\nSELECT id, rank, operator, dur\nFROM work\n"
+                                       "WHERE family = 'gemm'\nORDER BY dur DESC\nLIMIT 12");
+        settle();
+        window.clickButton("Pin as Track");
+        window.clickButton("Chart");
+    });
+}
+
+void takeModel(const Photographer& photographer)
+{
+    const auto showPage = [](Window& window, const QString& name) {
+        window.showPanel("model");
+        for (AnalysisPanel* panel : window.findChildren<AnalysisPanel*>())
+            panel->showPage(name);
+    };
+    const Folder folder;
+    photographer.take("task-modules", folder.write("simulated-training.json", Training{.slowdown = 2}.trace().json()),
+                      [&](Window& window) {
+                          window.press(Qt::Key_G, Qt::ShiftModifier);
+                          window.press(Qt::Key_B, Qt::ShiftModifier);
+                          window.selection().setParameter(*findParameter("by_instance"), "true");
+                          showPage(window, "module_breakdown");
+                      });
+    HostProgram server;
+    for (int step = 0; step < 60; ++step) {
+        const int requests = 8 * (1 + step / 15);
+        const bool isPrefill = step % 15 == 0;
+        server
+            .range(isPrefill ? "step[EXTEND bs=8 toks=" + std::to_string(128 * requests) + "]"
+                             : "step[DECODE bs=" + std::to_string(requests) + "]",
+                   [&] { server.pass(8, isPrefill ? 30 * requests : 200 + 4 * requests + step * 7 % 11); })
+            .idle(300 + step * 37 % 100);
+    }
+    photographer.take("task-iterations", folder.write("simulated-server.json", server.json()), [&](Window& window) {
+        window.press(Qt::Key_B, Qt::ShiftModifier);
+        showPage(window, "iterations");
+    });
+}
+
+void takeMemory(const Photographer& photographer)
+{
+    const Folder folder;
+    for (const int rank : {0, 1})
+        folder.write(QString("simulated-memory/rank%1.pickle").arg(rank),
+                     MemoryTraining{.leak = rank == 1 ? 400'000'000 : 0, .marksSteps = true, .runsOut = rank == 1}
+                         .snapshot()
+                         .pickle());
+    photographer.take("memory", folder.path("simulated-memory"), [](Window& window) { window.showPanel("memory"); });
+}
+
 void takeLargeJob(const Photographer& photographer)
 {
     const Folder folder;
@@ -120,6 +179,9 @@ int main(int argc, char** argv)
         const test::Photographer photographer(QApplication::arguments().value(1, "."));
         test::takeTour(photographer);
         test::takeTasks(photographer);
+        test::takeModel(photographer);
+        test::takeQueries(photographer);
+        test::takeMemory(photographer);
         test::takeLargeJob(photographer);
     } catch (const std::exception& failure) {
         qCritical("%s", failure.what());

@@ -78,7 +78,7 @@ void DrawingTest::scanlinesAndRectanglesGiveTheSamePicture()
             image.fill(paper);
             QPainter painter(&image);
             TimelinePainter(Theme::light(), scale, true)
-                .paint(painter, geometry, nullptr, false, usesScanlines ? &image : nullptr);
+                .paint(painter, geometry, nullptr, Coloring::Class, usesScanlines ? &image : nullptr);
             painter.end();
             return image;
         };

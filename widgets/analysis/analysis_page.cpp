@@ -1,5 +1,6 @@
 #include "widgets/analysis/analysis_page.h"
 
+#include "core/analysis/memory/memory_chart.h"
 #include "core/analysis/registry.h"
 #include "core/analysis/what_if/what_if.h"
 #include "widgets/charts/board_view.h"
@@ -12,6 +13,24 @@ namespace traceloom {
 namespace {
 
 constexpr std::size_t rowsInFigure = 15;
+
+// A second click clears them. False if the filter names none.
+bool chooseSteps(Selection& selection, const RowFilter& filter)
+{
+    const std::optional<std::string_view> text = filter.text(filter.text("steps") ? "steps" : "step");
+    const std::optional<NumberSet> steps = text ? NumberSet::parse(*text) : std::nullopt;
+    const auto phase = Phase(std::ranges::find(phaseWords, filter.text("phase")) - phaseWords.begin());
+    const Scope before = selection.scope();
+    if (phase <= Phase::Mixed)
+        selection.setPhase(phase, steps);
+    else if (steps)
+        selection.setSteps(steps);
+    else
+        return false;
+    if (selection.scope() == before)
+        selection.setSteps(std::nullopt);
+    return true;
+}
 
 } // namespace
 
@@ -61,6 +80,12 @@ Figure boardFigure(QString title, QString subtitle, Board board)
 
 void followRows(Selection& selection, const Analysis& analysis, const RowFilter& filter, const std::string& label)
 {
+    if (analysis.choosesSteps && chooseSteps(selection, filter))
+        return;
+    if (analysis.topic == Topic::Allocations) {
+        showMemory(selection, filter);
+        return;
+    }
     const bool isFinding = analysis.setsScope && filter.text("kind");
     const std::optional<std::int64_t> rank =
         !isFinding ? std::nullopt : filter.number(filter.text("rank") ? "rank" : "shown_rank");
@@ -73,15 +98,33 @@ void followRows(Selection& selection, const Analysis& analysis, const RowFilter&
                                 ? std::optional(NumberSet{*rank, filter.number("peer").value_or(*rank)})
                                 : std::nullopt,
                             step ? std::optional(NumberSet{*step}) : std::nullopt});
+    highlightRows(selection, analysis, filter, label, rank ? Showing::SideBySide : Showing::Matches);
+}
+
+void highlightRows(Selection& selection, const Analysis& analysis, const RowFilter& filter, const std::string& label,
+                   Showing showing)
+{
     std::vector<int> needed;
     for (const char* column : {"rank", "peer", "shown_rank"}) {
         if (const std::optional<std::int64_t> number = filter.number(column))
             needed.push_back(int(*number));
     }
     selection.whenDetailed(
-        needed, [&selection, rank, query = rowQuery(analysis, selection.inputs().parameters, filter, label)] {
-            selection.showHighlight(query, rank ? Showing::SideBySide : Showing::Matches);
+        needed, [&selection, showing, query = rowQuery(analysis, selection.inputs().parameters, filter, label)] {
+            selection.showHighlight(query, showing);
         });
+}
+
+void showMemory(Selection& selection, const RowFilter& filter)
+{
+    const std::optional<GpuChoice> gpu = gpuOfFilter(filter);
+    if (!gpu)
+        return;
+    Parameters parameters = selection.inputs().parameters;
+    parameters.set(memoryGpu, gpu->text());
+    parameters.set(memoryAt, filter.text("at").value_or("peak"));
+    selection.setParameters(std::move(parameters));
+    emit selection.memoryRequested();
 }
 
 void linkToSelection(BoardView& view, Selection& selection)

@@ -30,6 +30,11 @@ Figure boardFigure(QString title, QString subtitle, Board board);
 
 // Highlights the slices behind some rows, and brings them into view.
 void followRows(Selection& selection, const Analysis& analysis, const RowFilter& filter, const std::string& label);
+// The same, with no change of the scope or of the Memory panel.
+void highlightRows(Selection& selection, const Analysis& analysis, const RowFilter& filter, const std::string& label,
+                   Showing showing = Showing::Matches);
+// Turns the Memory panel to the GPU of a filter, at its "at" or else at its peak.
+void showMemory(Selection& selection, const RowFilter& filter);
 // A click on the board follows its rows, and the board dims what the followed rows leave out.
 void linkToSelection(BoardView& view, Selection& selection);
 

@@ -21,8 +21,11 @@ std::string labelOfRow(const Table& table, const Row& row, const Analysis& analy
 {
     std::string label;
     for (const std::string& key : analysis.keys) {
+        if (!table.hasColumn(key))
+            continue;
         const Column& column = table.columns[table.columnIndex(key)];
-        if (const Cell& cell = row[table.columnIndex(key)]; !column.isForScripts && cell != Cell())
+        if (const Cell& cell = row[table.columnIndex(key)];
+            !column.isForScripts && (cell != Cell() || !column.whenEmpty.empty()))
             label += (label.empty() ? "" : " · ") + (column.unit == Unit::Id ? column.title + " " : "") +
                      shownText(cell, column);
     }
@@ -226,8 +229,10 @@ void AnalysisPanel::present(AnalysisPage page)
     m_board->setBoard(m_shown.board);
     m_table->table().setContent(m_shown.content);
     dimUnlitRows();
+    // Beside a wide table there is room for only one chart.
     if (isNew)
-        m_showsTable->setChecked(!m_shown.isProse() && m_shown.board.entries().size() < 3);
+        m_showsTable->setChecked(!m_shown.isProse() &&
+                                 m_shown.board.entries().size() < (m_shown.table().columns.size() > 12 ? 2U : 3U));
     arrangeBody();
     if (!isNew)
         return;

@@ -1,6 +1,8 @@
 #include "widgets/analysis/parameter_fields.h"
 
+#include "core/analysis/kernels/kernel_grouper.h"
 #include "widgets/controls/controls.h"
+#include "widgets/controls/grouping_boxes.h"
 #include "widgets/support/qt_text.h"
 
 #include <QCheckBox>
@@ -21,7 +23,7 @@ void ParameterFields::setParameters(const std::vector<const Parameter*>& paramet
     row->setSpacing(5);
     for (const Parameter* parameter : parameters) {
         row->addSpacing(6);
-        if (parameter->kind != Parameter::Kind::Flag)
+        if (parameter->kind != Parameter::Kind::Flag && parameter->kind != Parameter::Kind::Groupings)
             row->addWidget(plainLabel(toQt(parameter->title)));
         QWidget* field = createField(*parameter);
         field->setAccessibleName(toQt(parameter->title));
@@ -47,10 +49,19 @@ QWidget* ParameterFields::createField(const Parameter& parameter)
         return follow(box,
                       [this, box, &parameter] { box->setChecked(m_selection.inputs().parameters.flag(parameter)); });
     }
+    if (parameter.kind == Parameter::Kind::Groupings) {
+        auto* boxes = new GroupingBoxes(toQt(parameter.title));
+        connect(boxes, &GroupingBoxes::chosen, this,
+                [this, boxes, &parameter] { m_selection.setParameter(parameter, boxes->groupings().text()); });
+        return follow(boxes, [this, boxes] { boxes->setGroupings(groupingsIn(m_selection.inputs().parameters)); });
+    }
     QLineEdit* field = filterField({});
     field->setClearButtonEnabled(false);
-    field->setFixedWidth(parameter.kind == Parameter::Kind::Text || parameter.kind == Parameter::Kind::Layout ? 96
-                                                                                                              : 52);
+    const bool isPeak = parameter.kind == Parameter::Kind::PeakRates || parameter.kind == Parameter::Kind::Peak;
+    if (isPeak)
+        field->setPlaceholderText(tr("data sheet"));
+    field->setFixedWidth(
+        parameter.kind == Parameter::Kind::Text || parameter.kind == Parameter::Kind::Layout || isPeak ? 96 : 52);
     connect(field, &QLineEdit::editingFinished, this, [this, field, &parameter] {
         markInvalid(field, !m_selection.setParameter(parameter, field->text().toStdString()));
     });

@@ -216,10 +216,7 @@ void BarChart::paintRowTexts(QPainter& painter, const Theme& theme) const
         const QRectF box = rowBox(index);
         const bool isDimmed = m_data.hasHighlight && std::accumulate(row.lit.begin(), row.lit.end(), 0.0) <= 0;
         const QColor color = isDimmed ? theme.faintText : theme.text;
-        // Kernels of one family differ at the end of their names.
-        const qreal room = m_plot.left() - box.left() - 10;
-        drawLine(painter, {box.left(), box.top(), room, box.height()},
-                 QFontMetricsF(painter.font()).elidedText(toQt(row.label).left(400), Qt::ElideMiddle, room + 0.5),
+        drawName(painter, {box.left(), box.top(), m_plot.left() - box.left() - 10, box.height()}, toQt(row.label),
                  color);
         drawLine(painter, box, noteOf(m_data, row), color, Qt::AlignRight);
     }
@@ -228,7 +225,8 @@ void BarChart::paintRowTexts(QPainter& painter, const Theme& theme) const
 bool hasLegend(const Bars& chart)
 {
     return chart.style == BarStyle::Strip ||
-           (chart.style == BarStyle::Compact && chart.series.size() > 1 && !chart.series.front().name.empty());
+           (chart.style == BarStyle::Compact && chart.series.size() > 1 &&
+            std::ranges::any_of(chart.series, [](const Series& own) { return !own.name.empty(); }));
 }
 
 QString barTooltip(const Bars& chart, const Bar& bar)
@@ -238,7 +236,8 @@ QString barTooltip(const Bars& chart, const Bar& bar)
     for (std::size_t series = 0; series < chart.series.size(); ++series) {
         if (const double value = bar.values[series]; value > 0)
             facts.emplace_back(
-                toQt(chart.series[series].name),
+                toQt(chart.series[series].name.empty() ? titleOf(chart.series[series].swatch)
+                                                       : chart.series[series].name),
                 toQt(numberText(value, chart.unit) + (value < sum ? " · " + formatPercent(100 * value / sum) : "")));
     }
     if (chart.hasHighlight)

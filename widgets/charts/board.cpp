@@ -20,6 +20,10 @@ Board::Board(std::vector<LinkedChart> charts)
 
 std::vector<QRectF> Board::layOut(const QRectF& area) const
 {
+    const auto mostHeightOf = [&](std::size_t entry) {
+        const std::optional<qreal> least = m_entries[entry].picture->leastHeight();
+        return least && area.height() > 0 ? std::max(*least, area.height()) : std::numeric_limits<qreal>::max();
+    };
     std::vector<QRectF> boxes;
     qreal top = area.top();
     while (boxes.size() < m_entries.size()) {
@@ -37,11 +41,11 @@ std::vector<QRectF> Board::layOut(const QRectF& area) const
         for (std::size_t i = first; i < end; ++i) {
             const qreal width = std::floor(weight > 0 ? room * m_entries[i].picture->weight() / weight : room);
             boxes.emplace_back(left, top, width, 0);
-            height = std::max(height, std::ceil(m_entries[i].picture->heightFor(width)));
+            height = std::max(height, std::min(std::ceil(m_entries[i].picture->heightFor(width)), mostHeightOf(i)));
             left += width + columnGap;
         }
-        for (QRectF& box : std::span(boxes).subspan(first))
-            box.setHeight(height);
+        for (std::size_t i = first; i < end; ++i)
+            boxes[i].setHeight(std::min(height, mostHeightOf(i)));
         top += height + rowGap;
     }
     return boxes;

@@ -50,11 +50,13 @@ void BoardView::layOut()
     m_boxes = m_board.layOut(viewport()->rect().marginsRemoved(boardMargins));
     m_places.clear();
     m_pointed.reset();
+    m_pressed.reset();
     for (std::size_t i = 0; i < m_boxes.size(); ++i) {
         for (const ChartTarget& target : m_board.entries()[i].picture->targets(m_boxes[i]))
             m_places.push_back({&m_board.entries()[i], target});
     }
-    const int bottom = m_boxes.empty() ? 0 : int(m_boxes.back().bottom()) + boardMargins.bottom();
+    const int bottom =
+        m_boxes.empty() ? 0 : int(std::ranges::max(m_boxes, {}, &QRectF::bottom).bottom()) + boardMargins.bottom();
     verticalScrollBar()->setRange(0, std::max(bottom - viewport()->height(), 0));
     verticalScrollBar()->setPageStep(viewport()->height());
     invalidatePicture();
@@ -78,6 +80,13 @@ void BoardView::paintOverlay(QPainter& painter, const Theme& theme)
     if (!m_pointed)
         return;
     const ChartTarget& target = m_places[*m_pointed].target;
+    if (m_pressed && draggedTimes()) {
+        QColor veil = theme.accent;
+        veil.setAlpha(60);
+        painter.fillRect(
+            target.box.united(m_places[*m_pressed].target.box).translated(0, -verticalScrollBar()->value()), veil);
+        return;
+    }
     if (const ChartPart part = partAt(*m_pointed); part.filter || !part.tooltip.isEmpty())
         outlineBox(painter, target.box.translated(0, -verticalScrollBar()->value()),
                    target.box.width() > 200 && !target.minor ? theme.border : theme.text);
@@ -104,10 +113,35 @@ void BoardView::choose(std::size_t place)
         emit chosen(*analysis, *part.filter, part.label);
 }
 
+std::optional<TimeRange> BoardView::draggedTimes() const
+{
+    constexpr qreal shortestDrag = 8;
+    if (!m_pressed || !m_pointed ||
+        std::abs(m_places[*m_pressed].target.box.left() - m_places[*m_pointed].target.box.left()) < shortestDrag)
+        return std::nullopt;
+    const auto timeAt = [&](std::size_t place) {
+        return parseDecimal(partAt(place).filter.value_or(RowFilter()).text("at").value_or(""), 3);
+    };
+    const std::optional<Nanos> from = timeAt(*m_pressed);
+    const std::optional<Nanos> to = timeAt(*m_pointed);
+    return from && to && from != to ? std::optional(TimeRange{std::min(*from, *to), std::max(*from, *to)})
+                                    : std::nullopt;
+}
+
+void BoardView::mousePressEvent(QMouseEvent* event)
+{
+    hoverAt(event->position());
+    m_pressed = event->button() == Qt::LeftButton ? m_pointed : std::nullopt;
+}
+
 void BoardView::mouseReleaseEvent(QMouseEvent* event)
 {
     hoverAt(event->position());
-    if (event->button() == Qt::LeftButton && m_pointed)
+    const std::optional<TimeRange> dragged = draggedTimes();
+    m_pressed.reset();
+    if (dragged)
+        emit timesChosen(*dragged);
+    else if (event->button() == Qt::LeftButton && m_pointed)
         choose(*m_pointed);
 }
 

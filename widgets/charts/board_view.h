@@ -22,6 +22,8 @@ public:
 
 signals:
     void chosen(const traceloom::Analysis& analysis, const traceloom::RowFilter& filter, const std::string& label);
+    // The pointer was dragged between two parts whose filters have a time "at". The range is on the chart's axis.
+    void timesChosen(traceloom::TimeRange range);
     // Entries may be added to the context menu of the part with this filter.
     void menuOpening(QMenu& menu, const traceloom::RowFilter& filter);
 
@@ -29,6 +31,7 @@ protected:
     void paintPicture(QImage& image, const Theme& theme) override;
     void paintOverlay(QPainter& painter, const Theme& theme) override;
     QString hoverAt(std::optional<QPointF> position) override;
+    void mousePressEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
     void contextMenuEvent(QContextMenuEvent* event) override;
@@ -43,11 +46,13 @@ private:
     void layOut();
     ChartPart partAt(std::size_t place) const { return m_places[place].entry->picture->partOf(m_places[place].target); }
     void choose(std::size_t place);
+    std::optional<TimeRange> draggedTimes() const;
 
     Board m_board;
     std::vector<QRectF> m_boxes;
     std::vector<Place> m_places;
     std::optional<std::size_t> m_pointed;
+    std::optional<std::size_t> m_pressed;
     const Analysis* m_chosenAnalysis = nullptr;
     RowFilter m_chosenFilter;
 };

@@ -14,7 +14,8 @@ constexpr qreal chartTitleHeight = 22;
 ChartHead::ChartHead(std::string_view title, std::vector<LegendEntry> legend, const QRectF& area)
     : m_title(toQt(title)), m_legend(std::move(legend)), m_area(area)
 {
-    const qreal indent = QFontMetricsF(pictureFont(12, QFont::DemiBold)).horizontalAdvance(m_title) + 20;
+    const qreal indent =
+        m_title.isEmpty() ? 0 : QFontMetricsF(pictureFont(12, QFont::DemiBold)).horizontalAdvance(m_title) + 20;
     m_boxes = layOutLegend(m_legend, area.adjusted(indent, 1, 0, 0));
     // Where it would wrap in a narrow column, the lines below the title give it more room.
     const std::vector<QRectF> below = layOutLegend(m_legend, area.adjusted(0, chartTitleHeight - 2, 0, 0));

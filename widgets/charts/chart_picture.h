@@ -32,6 +32,8 @@ public:
     // Its share of a row of charts; 0 asks for a row of its own.
     virtual qreal weight() const { return 1; }
     virtual qreal heightFor(qreal width) const = 0;
+    // If set, it gets lower to fit the room, as far as this.
+    virtual std::optional<qreal> leastHeight() const { return std::nullopt; }
     // What does not agree with `chosen` is dimmed.
     virtual void paint(QPainter& painter, const QRectF& area, const Theme& theme, const RowFilter& chosen) const = 0;
     // Where two overlap, the later is on top.
@@ -47,6 +49,7 @@ ChartPicturePtr pictureOf(Areas chart);
 ChartPicturePtr pictureOf(Dots chart);
 ChartPicturePtr pictureOf(HeatMap chart);
 ChartPicturePtr pictureOf(Lanes chart);
+ChartPicturePtr pictureOf(Tree chart);
 ChartPicturePtr pictureOf(Facts chart);
 ChartPicturePtr pictureOf(Statements chart);
 // The first rows, for files, where there is no table to scroll.

@@ -166,7 +166,8 @@ public:
              ++row) {
             qreal left = area.left();
             for (std::size_t i = 0; i < widths.size(); left += widths[i++])
-                drawLine(painter, {left, top, widths[i] - gap, tableRowHeight}, m_columns[i].cells[row],
+                drawLine(painter, {left, top, widths[i] - gap, tableRowHeight},
+                         elidedName(QFontMetricsF(painter.font()), m_columns[i].cells[row], widths[i] - gap),
                          row == 0 ? theme.mutedText : theme.text, m_columns[i].isText ? Qt::AlignLeft : Qt::AlignRight);
             top += tableRowHeight;
             painter.fillRect(QRectF(area.left(), top - 1, width - gap, 1), row == 0 ? theme.border : theme.grid);

@@ -5,6 +5,8 @@
 #include "widgets/support/qt_text.h"
 
 #include <QMessageBox>
+#include <QProgressDialog>
+#include <QTimer>
 
 namespace traceloom {
 
@@ -21,6 +23,31 @@ void doInBackground(QWidget* parent, std::function<void()> work)
             return true;
         },
         [](bool) {});
+}
+
+void doWithProgress(QWidget* parent, const QString& label, std::function<QString(const Execution&)> work,
+                    std::function<void(const QString&)> then)
+{
+    QWidget* window = parent->window();
+    auto* dialog = new QProgressDialog(label, QObject::tr("Cancel"), 0, 0, window);
+    dialog->setWindowTitle("Traceloom");
+    dialog->setMinimumDuration(300);
+    dialog->setValue(0);
+    auto* job = new LatestJob(dialog);
+    job->setReach(Coverage::Reach::Files);
+    auto* poll = new QTimer(dialog);
+    poll->callOnTimeout(dialog, [dialog, job, label] {
+        const std::string reading = job->coverage()->progressText();
+        dialog->setLabelText(reading.empty() ? label : toQt(reading));
+    });
+    poll->start(300);
+    QObject::connect(dialog, &QProgressDialog::canceled, dialog, &QObject::deleteLater);
+    QObject::connect(job, &LatestJob::delivering, dialog, &QObject::deleteLater);
+    QObject::connect(job, &LatestJob::failed, window, [window](const QString& cause) { showProblem(window, cause); });
+    job->start(std::move(work), [report = std::move(then)](const QString& text) {
+        if (report)
+            report(text);
+    });
 }
 
 void writeInBackground(QWidget* parent, const QString& path, std::function<QByteArray()> makeContent)

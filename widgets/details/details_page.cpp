@@ -1,6 +1,8 @@
 #include "widgets/details/details_page.h"
 
+#include "core/analysis/engine/table.h"
 #include "core/base/text.h"
+#include "core/model/names/demangle.h"
 #include "widgets/details/collective_section.h"
 #include "widgets/details/page.h"
 #include "widgets/support/qt_text.h"
@@ -35,10 +37,28 @@ void addOrigin(Page& page, const JobRank& entry, const SliceFacts& facts)
         page.fact(words("Operator"), page.link(entry, facts.callingOperator));
     if (facts.forwardOperator != noSlice)
         page.fact(words("Backward of"), page.link(entry, facts.forwardOperator));
+    if (facts.backwardTime > 0)
+        page.fact(words("Its backward pass"), words("%1 of GPU work").arg(durationText(double(facts.backwardTime))));
     if (facts.module != noSlice)
         page.fact(words("Module"), page.link(entry, facts.module));
     if (facts.pythonLine != noSlice)
         page.fact(words("Python line"), page.link(entry, facts.pythonLine));
+}
+
+void addEfficiency(Page& page, const SliceFacts& facts)
+{
+    if (!facts.ratedCall || (!facts.efficiency.teraflops && !facts.efficiency.gigabytes))
+        return;
+    const Efficiency& rated = facts.efficiency;
+    page.heading(words("This call of %1").arg(htmlText(facts.ratedCall->name, 80)));
+    if (rated.teraflops > 0)
+        page.fact(words("Computes"), toQt(formatQuantity(rated.teraflops.value_or(0))) + " TFLOP/s" +
+                                         (facts.ratedCall->cost.isEstimate ? words(", an estimate") : ""));
+    if (rated.gigabytes)
+        page.fact(words("Moves"), toQt(numberText(*rated.gigabytes, Unit::Bandwidth)));
+    if (rated.percentOfPeak && rated.bound)
+        page.fact(words("Reaches"),
+                  words("%1 of the %2 peak").arg(toQt(formatPercent(*rated.percentOfPeak)), toQt(*rated.bound)));
 }
 
 void addCallDistribution(Page& page, SliceRef ref, const SliceFacts& facts)
@@ -126,9 +146,11 @@ std::optional<SliceRef> sliceOfUrl(const QUrl& url)
     return SliceRef{url.path().section('/', 0, 0).toInt(), url.path().section('/', 1, 1).toUInt()};
 }
 
-SliceStory storyOf(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution)
+SliceStory storyOf(const Job& job, const Scope& scope, SliceRef ref, const Parameters& parameters,
+                   const Execution& execution)
 {
-    SliceStory story{sliceFacts(job, scope, ref, execution), {}, collectiveOf(job, ref), nextInChain(job, ref)};
+    SliceStory story{
+        sliceFacts(job, scope, ref, execution, parameters), {}, collectiveOf(job, ref), nextInChain(job, ref)};
     if (story.collective != nullptr && job.ranks[story.collective->last.rank].number == ref.rank)
         story.lateness = explainLateness(job, *story.collective, execution);
     const bool isOperator = job.findRank(ref.rank)->data->role(ref.slice) <= Role::Annotation;
@@ -162,6 +184,10 @@ QString slicePage(const Job& job, SliceRef ref, const SliceStory& story, const T
         addCollective(page, job, ref, story);
     addTimes(page, job, entry, ref.slice, facts);
     addOrigin(page, entry, facts);
+    if (type.role == Role::Work && !job.worksOnHosts())
+        page.fact(words("Family"), toQt(titleOf(type.family)));
+    if (type.role == Role::Work && facts.callingOperator != noSlice && facts.pass != ModelPass::Unknown)
+        page.fact(words("Pass"), toQt(titleOf(facts.pass)));
     if (type.role == Role::Work || type.hostClass != WorkClass::None)
         page.fact(words("Counts as"),
                   swatchName(swatch).toLower() + ": " + htmlText(rank.strings[type.classReason], 300));
@@ -175,6 +201,7 @@ QString slicePage(const Job& job, SliceRef ref, const SliceStory& story, const T
     }
     if (story.node)
         addOperatorSection(page, job, *story.node, false);
+    addEfficiency(page, facts);
     addLaunchedWork(page, entry, facts);
     addCallDistribution(page, ref, facts);
 
@@ -185,7 +212,7 @@ QString slicePage(const Job& job, SliceRef ref, const SliceStory& story, const T
     addChain(page, entry, ref.slice, facts);
     if (label != rank.name(ref.slice) || label.size() > 70) {
         page.heading(words("Full name"));
-        page.note(htmlText(rank.name(ref.slice), 8000));
+        page.note(htmlText(demangled(rank.name(ref.slice)), 8000));
     }
     return page.finish();
 }

@@ -29,7 +29,8 @@ struct SliceStory {
     LateArrival lateness;
 };
 
-SliceStory storyOf(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution);
+SliceStory storyOf(const Job& job, const Scope& scope, SliceRef ref, const Parameters& parameters,
+                   const Execution& execution);
 
 QString slicePage(const Job& job, SliceRef ref, const SliceStory& story, const Theme& theme);
 QString gapPage(const Job& job, const IdleGap& gap, const Theme& theme);

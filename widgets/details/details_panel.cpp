@@ -41,6 +41,15 @@ TableContentPtr rangeContents(const Job& job, const Scope& scope, const TrackCho
                                        std::string(isOnDevice(sum.role) ? "device" : "host")});
         content->styles.push_back({displayName(sum.name, sum.role), swatchOf(sum.role, sum.workClass)});
     }
+    std::vector<std::string_view> names;
+    std::vector<std::string> labels;
+    for (std::size_t row = 0; row < content->styles.size(); ++row) {
+        names.emplace_back(std::get<std::string>(content->table.rows[row].front()));
+        labels.push_back(content->styles[row].label);
+    }
+    tellApart(names, labels);
+    for (std::size_t row = 0; row < labels.size(); ++row)
+        content->styles[row].label = std::move(labels[row]);
     return content;
 }
 
@@ -127,8 +136,8 @@ void DetailsPanel::showScope()
 void DetailsPanel::showSlice(SliceRef slice)
 {
     const JobPtr shown = selection().job();
-    job().start([shown, scope = selection().scope(),
-                 slice](const Execution& execution) { return storyOf(*shown, scope, slice, execution); },
+    job().start([shown, scope = selection().scope(), parameters = selection().inputs().parameters,
+                 slice](const Execution& execution) { return storyOf(*shown, scope, slice, parameters, execution); },
                 [this, shown, slice](SliceStory story) {
                     m_pageWorkExtent = story.facts.workExtent;
                     const auto write = [this, shown, slice, story = std::move(story)](const Theme& theme) {

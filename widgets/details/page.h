@@ -49,7 +49,7 @@ public:
     QString link(const JobRank& rank, SliceId slice) const
     {
         return link(sliceUrl({rank.number, slice}), htmlText(rank.layout->labels[rank.data->type[slice]],
-                                                             rank.data->role(slice) == Role::Work ? 30 : 140));
+                                                             rank.data->role(slice) == Role::Work ? 48 : 140));
     }
     QString muted(const QString& html) const
     {

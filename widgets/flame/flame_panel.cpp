@@ -22,13 +22,16 @@ FlamePanel::FlamePanel(Selection& selection, FlameBaseline baseline)
       m_baseline(baseline), m_metric(choiceBox(tr("Time to sum"), {tr("CPU time"), tr("GPU time")})),
       m_direction(choiceBox(tr("Direction"), {tr("Top-down"), tr("Bottom-up")})),
       m_hidePython(textButton(tr("Hide Python"), tr("Leave out Python frames"), true)),
+      m_backwardApart(textButton(tr("Backward apart"),
+                                 tr("Show backward work on its own, and not below the code of its forward operator"),
+                                 true)),
       m_focusChip(chipButton(tr("Show all frames again"))), m_back(iconButton("left", tr("Zoom back (Backspace)"))),
       m_reset(textButton(tr("Reset zoom"), tr("Show the whole graph"))), m_search(filterField(tr("Search frames"))),
       m_view(new FlameView)
 {
     m_metric->setCurrentIndex(int(FlameMetric::GpuTime));
-    for (QWidget* control :
-         std::initializer_list<QWidget*>{m_metric, m_direction, m_hidePython, m_back, m_reset, m_focusChip})
+    for (QWidget* control : std::initializer_list<QWidget*>{m_metric, m_direction, m_hidePython, m_backwardApart,
+                                                            m_back, m_reset, m_focusChip})
         addControl(control);
     m_focusChip->hide();
     addTrailingControl(m_search);
@@ -36,8 +39,9 @@ FlamePanel::FlamePanel(Selection& selection, FlameBaseline baseline)
         // It shares its room with a table.
         m_view->setAccessibleName(windowTitle());
         m_hidePython->hide();
+        m_backwardApart->hide();
         m_search->hide();
-        addControl(plainLabel(tr("Red takes longer, blue less."), true));
+        addControl(plainLabel(tr("Red has more time, blue less."), true));
     }
     setContent(m_view);
     setFocusProxy(m_view);
@@ -72,6 +76,9 @@ void FlamePanel::connectControls()
     connect(m_metric, &QComboBox::currentIndexChanged, this, &FlamePanel::invalidate);
     connect(m_direction, &QComboBox::currentIndexChanged, this, &FlamePanel::invalidate);
     connect(m_hidePython, &QToolButton::toggled, this, &FlamePanel::invalidate);
+    connect(m_backwardApart, &QToolButton::toggled, this, &FlamePanel::invalidate);
+    connect(m_metric, &QComboBox::currentIndexChanged, m_backwardApart,
+            [this](int metric) { m_backwardApart->setEnabled(FlameMetric(metric) == FlameMetric::GpuTime); });
     connect(m_focusChip, &QToolButton::clicked, this, [this] { setFocusFrame(std::nullopt, false); });
     connect(m_back, &QToolButton::clicked, m_view, &FlameView::goBack);
     connect(m_reset, &QToolButton::clicked, this, [this] {
@@ -98,7 +105,8 @@ FlameOptions FlamePanel::options() const
             m_hidePython->isChecked(),
             m_focus,
             m_baseline,
-            m_baseline == FlameBaseline::Peers ? comparedRankIn(selection().inputs().parameters) : std::nullopt};
+            m_baseline == FlameBaseline::Peers ? comparedRankIn(selection().inputs().parameters) : std::nullopt,
+            !m_backwardApart->isChecked()};
 }
 
 FramePath FlamePanel::zoomPath() const
@@ -112,6 +120,7 @@ void FlamePanel::restore(const FlameOptions& options, const FramePath& zoom)
     m_zoomToRestore = zoom;
     m_metric->setCurrentIndex(int(options.metric));
     m_hidePython->setChecked(options.hidesPython);
+    m_backwardApart->setChecked(!options.joinsPasses);
     setFocusFrame(options.focus, options.isBottomUp);
 }
 

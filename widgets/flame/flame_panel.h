@@ -36,6 +36,7 @@ private:
     QComboBox* m_metric;
     QComboBox* m_direction;
     QToolButton* m_hidePython;
+    QToolButton* m_backwardApart;
     QToolButton* m_focusChip;
     QToolButton* m_back;
     QToolButton* m_reset;

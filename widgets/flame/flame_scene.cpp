@@ -1,6 +1,7 @@
 #include "widgets/flame/flame_scene.h"
 
 #include "core/analysis/engine/table.h"
+#include "core/analysis/memory/memory_scope.h"
 #include "core/base/format.h"
 #include "core/layout/rank_layout.h"
 #include "core/producers/advice.h"
@@ -26,7 +27,7 @@ void paintFrameLabel(QPainter& painter, const QRectF& rect, const FlameGraph& gr
     const QFontMetricsF metrics(painter.font());
     const qreal timeWidth = metrics.horizontalAdvance(time) + 10;
     const bool showsTime = box.width() > std::min(metrics.horizontalAdvance(name), 220.0) + timeWidth;
-    drawLine(painter, box.adjusted(0, 0, showsTime ? -timeWidth : 0, 0), name, color);
+    drawName(painter, box.adjusted(0, 0, showsTime ? -timeWidth : 0, 0), name, color);
     if (showsTime)
         drawLine(painter, box, time, color, Qt::AlignRight);
 }
@@ -135,9 +136,11 @@ void paintFlame(QPainter& painter, const FlameGraph& graph, const FlameScene& sc
 
 QString frameTitle(const FlameGraph& graph, FrameId frame)
 {
+    if (frame == 0 && graph.bytesTitle)
+        return toQt(*graph.bytesTitle);
     if (frame == 0)
         return graph.options.metric == FlameMetric::GpuTime ? QObject::tr("All GPU time") : QObject::tr("All CPU time");
-    return toQt(displayName(graph.nameOf(frame), graph.frames[frame].role));
+    return toQt(graph.labelOf(frame));
 }
 
 QRgb frameColor(const FlameGraph& graph, FrameId index, const Theme& theme)
@@ -157,6 +160,8 @@ QRgb frameColor(const FlameGraph& graph, FrameId index, const Theme& theme)
 QString frameTimeText(const FlameGraph& graph, FrameId index)
 {
     const Frame& frame = graph.frames[index];
+    if (graph.bytesTitle)
+        return toQt(formatBytes(double(frame.total)));
     if (graph.countsSamples && graph.options.baseline == FlameBaseline::None)
         return toQt(counted((frame.total / 1000).capped(), "sample"));
     return toQt(numberText(double(frame.change()),
@@ -175,14 +180,15 @@ TooltipFacts frameFacts(const FlameGraph& graph, FrameId index, bool hasHighligh
                  durationText(double(frame.total - frame.baseline))}};
     }
     const auto timeAndShare = [&](Total time) {
-        return durationText(double(time)) + " · " +
+        return (graph.bytesTitle ? toQt(formatBytes(double(time))) : durationText(double(time))) + " · " +
                toQt(formatPercent(100.0 * double(time) / double(graph.frames[0].total)));
     };
     TooltipFacts facts{{QObject::tr("Total"), timeAndShare(frame.total)}};
     if (frame.self > 0 && frame.self < frame.total && !graph.options.isBottomUp)
         facts.emplace_back(QObject::tr("Self"), timeAndShare(frame.self));
     if (frame.calls > 0)
-        facts.emplace_back(QObject::tr("Calls"), toQt(formatCount(frame.calls)));
+        facts.emplace_back(graph.bytesTitle ? QObject::tr("Allocations") : QObject::tr("Calls"),
+                           toQt(formatCount(frame.calls)));
     if (hasHighlight)
         facts.emplace_back(QObject::tr("Highlighted"), timeAndShare(frame.lit));
     return facts;
@@ -190,17 +196,22 @@ TooltipFacts frameFacts(const FlameGraph& graph, FrameId index, bool hasHighligh
 
 Figure flameFigure(const Inputs& inputs, const std::shared_ptr<const FlameGraph>& graph, FrameId zoom)
 {
-    Figure figure{flameTitle(graph->options), subtitleFor(inputs)};
+    Figure figure{graph->bytesTitle ? QObject::tr("Flame graph of memory") : flameTitle(graph->options),
+                  subtitleFor(inputs)};
     const bool isDifferential = graph->options.baseline != FlameBaseline::None;
-    figure.subtitle += isDifferential ? QObject::tr(" · width is the time of both sides together")
-                                      : QObject::tr(" · width is time, summed over the ranks");
+    figure.subtitle += graph->bytesTitle ? QObject::tr(" · width is bytes")
+                       : isDifferential  ? QObject::tr(" · width is the time of both sides together")
+                                         : QObject::tr(" · width is time, summed over the ranks");
     std::set<Swatch> present = isDifferential ? std::set{Swatch::Slower, Swatch::Faster} : std::set<Swatch>();
     for (FrameId frame = 1; frame < graph->frames.size() && !isDifferential; ++frame) {
         if (graph->frames[frame].total > 0)
             present.insert(swatchOfFrame(*graph, frame));
     }
     for (const Swatch swatch : present)
-        figure.legend.push_back({swatch, swatchName(swatch)});
+        // A frame may have less time only because it ran less often.
+        figure.legend.push_back({swatch, !isDifferential            ? swatchName(swatch)
+                                         : swatch == Swatch::Slower ? QObject::tr("More time")
+                                                                    : QObject::tr("Less time")});
     figure.bodyHeight = [graph, zoom](int width) {
         return std::max(layOutFlame(*graph, zoom, width).rows, 4) * (flameRowHeight + 1);
     };
@@ -211,9 +222,10 @@ Figure flameFigure(const Inputs& inputs, const std::shared_ptr<const FlameGraph>
             return flameSvg(*graph, zoom, hasHighlight, area, theme);
         };
     }
-    figure.paintBody = [whenEmpty = toQt(withAdvice(absenceOfFlame(graph->options), *inputs.job)), graph, zoom,
-                        hasHighlight = inputs.highlight != nullptr](QPainter& painter, const QRect& area,
-                                                                    const Theme& theme) {
+    figure.paintBody = [whenEmpty = toQt(withAdvice(
+                            graph->bytesTitle ? noAllocationSites : absenceOfFlame(graph->options), *inputs.job)),
+                        graph, zoom, hasHighlight = inputs.highlight != nullptr](QPainter& painter, const QRect& area,
+                                                                                 const Theme& theme) {
         const FlameScene scene = layOutFlame(*graph, zoom, area.width());
         if (scene.rows == 0) {
             paintNotice(painter, area, whenEmpty, theme);

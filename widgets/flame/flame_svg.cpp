@@ -1,6 +1,7 @@
 #include "widgets/flame/flame_svg.h"
 
 #include "widgets/support/qt_text.h"
+#include "widgets/theme/picture_text.h"
 
 #include <QFile>
 #include <QFontMetricsF>
@@ -81,7 +82,7 @@ QString flameSvg(const FlameGraph& graph, FrameId zoom, bool hasHighlight, const
         const bool hasRoom = width > 26 && pitch >= 12;
         const QString shown = metrics.horizontalAdvance(label + "  " + time) < width - 8
                                   ? label + "  " + time
-                                  : metrics.elidedText(label, Qt::ElideRight, width - 8);
+                                  : elidedName(metrics, label, width - 8);
         svg += "\n<g class=\"frame\" data-left=\"" + svgNumber(left, 8) + "\" data-share=\"" + svgNumber(share, 8) +
                "\" data-depth=\"" + QString::number(box.depth) + "\" data-label=\"" + label.toHtmlEscaped() +
                "\" data-time=\"" + time + "\"><title>" + describeFrame(graph, box.frame).toHtmlEscaped() + "</title>" +

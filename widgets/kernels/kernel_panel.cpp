@@ -5,6 +5,7 @@
 #include "core/analysis/what_if/what_if.h"
 #include "widgets/charts/bar_chart_view.h"
 #include "widgets/controls/controls.h"
+#include "widgets/controls/grouping_boxes.h"
 #include "widgets/figures/stacked_figure.h"
 #include "widgets/selection/classify_menu.h"
 #include "widgets/selection/what_if_menu.h"
@@ -16,12 +17,12 @@ namespace {
 
 constexpr std::size_t chartedKernels = 50;
 
-std::optional<std::size_t> findKernelRow(std::span<const KernelRow> rows, KernelGrouping grouping,
-                                         std::optional<int> rank, WorkClass workClass, std::string_view name)
+std::optional<std::size_t> findKernelRow(std::span<const KernelRow> rows, KernelGroupings groupings,
+                                         const KernelRow& like)
 {
     const auto found = std::find_if(rows.begin(), rows.end(), [&](const KernelRow& row) {
-        return (!row.rank || row.rank == rank) && row.name == name &&
-               (row.workClass == workClass || grouping == KernelGrouping::Annotation);
+        return (!row.rank || row.rank == like.rank) && row.name == like.name && row.secondName == like.secondName &&
+               (row.workClass == like.workClass || !groupings.isOnly(KernelGrouping::Name));
     });
     return found != rows.end() ? std::optional(std::size_t(found - rows.begin())) : std::nullopt;
 }
@@ -30,7 +31,15 @@ TableContentPtr kernelTable(const Answer& answer, const KernelBreakdownOptions& 
 {
     auto content = std::make_shared<TableContent>(TableContent{answer.table});
     Table& table = content->table;
-    table.columns[table.columnIndex("name")].title = groupTitle(options.grouping);
+    table.columns[table.columnIndex("name")].title = termsOf(options.groupings.first).title;
+    if (const std::optional<KernelGrouping> grouping = options.groupings.second) {
+        Column& second = table.columns[table.columnIndex("second_name")];
+        second.title = termsOf(*grouping).title;
+        for (const KernelRow& row : answer.rows.as<KernelRow>())
+            second.labels[row.secondName.value_or("")] = row.secondLabel;
+    } else {
+        table.removeColumn("second_name");
+    }
     if (!options.isPerRank)
         table.removeColumn("rank");
     for (const KernelRow& row : answer.rows.as<KernelRow>())
@@ -41,9 +50,7 @@ TableContentPtr kernelTable(const Answer& answer, const KernelBreakdownOptions& 
 } // namespace
 
 KernelPanel::KernelPanel(Selection& selection)
-    : Panel(selection, tr("Kernels")),
-      m_grouping(choiceBox(tr("Group kernels"), {tr("By name"), tr("By operator"), tr("By input shape"),
-                                                 tr("By annotation"), tr("By module")})),
+    : Panel(selection, tr("Kernels")), m_grouping(new GroupingBoxes(tr("Group kernels"))),
       m_perRank(textButton(tr("Per rank"), tr("One row for each rank, not their sum"), true)),
       m_hostAnnotations(textButton(toQt(hostAnnotations.title), toQt(hostAnnotations.explanation), true)),
       m_types(new BarChartView(tr("Time by kernel type"), true)), m_top(new BarChartView(tr("Top kernels"))),
@@ -60,9 +67,9 @@ KernelPanel::KernelPanel(Selection& selection)
     setContent(oneAboveAnother({m_types, splitter}, splitter, 2));
     setFocusProxy(m_table);
 
-    connect(m_grouping, &QComboBox::currentIndexChanged, this, &KernelPanel::invalidate);
+    connect(m_grouping, &GroupingBoxes::chosen, this, &KernelPanel::invalidate);
     connect(m_perRank, &QToolButton::toggled, this, &KernelPanel::invalidate);
-    connect(m_grouping, &QComboBox::currentIndexChanged, this, &KernelPanel::showAnnotationSource);
+    connect(m_grouping, &GroupingBoxes::chosen, this, &KernelPanel::showAnnotationSource);
     connect(&selection, &Selection::parametersChanged, this, &KernelPanel::showAnnotationSource);
     connect(m_hostAnnotations, &QToolButton::clicked, this,
             [&selection](bool isOn) { selection.setParameter(hostAnnotations, isOn ? "true" : "false"); });
@@ -76,7 +83,7 @@ KernelPanel::KernelPanel(Selection& selection)
             chooseRow(row, false);
     });
     const auto fillMenu = [this, &selection](QMenu& menu, std::size_t row) {
-        if (!isTableCurrent() || m_shownOptions.grouping != KernelGrouping::Name)
+        if (!isTableCurrent() || !m_shownOptions.groupings.isOnly(KernelGrouping::Name))
             return;
         addClassifyMenu(menu, selection, rows()[row].name, rows()[row].workClass);
         addWhatIfMenu(menu, selection, questionsAbout(Role::Work, rows()[row].workClass, rows()[row].name));
@@ -112,7 +119,7 @@ Figure KernelPanel::figure() const
 
 KernelBreakdownOptions KernelPanel::options() const
 {
-    return {KernelGrouping(m_grouping->currentIndex()), m_perRank->isChecked()};
+    return {m_grouping->groupings(), m_perRank->isChecked()};
 }
 
 QString KernelPanel::filter() const
@@ -127,8 +134,10 @@ void KernelPanel::setFilter(const QString& text)
 
 void KernelPanel::setOptions(const KernelBreakdownOptions& options)
 {
-    m_grouping->setCurrentIndex(int(options.grouping));
+    m_grouping->setGroupings(options.groupings);
     m_perRank->setChecked(options.isPerRank);
+    showAnnotationSource();
+    invalidate();
 }
 
 void KernelPanel::refresh()
@@ -161,23 +170,26 @@ void KernelPanel::chartShownRows()
     const std::vector<std::uint32_t>& shown = m_table->table().order();
     m_chartedRows.resize(std::min(shown.size(), chartedKernels));
     std::ranges::partial_sort_copy(shown, m_chartedRows);
-    m_top->setData(kernelBars(rows(), m_chartedRows, m_shownOptions.grouping, shownInputs().highlight != nullptr));
+    m_top->setData(kernelBars(rows(), m_chartedRows, m_shownOptions.groupings, shownInputs().highlight != nullptr));
 }
 
 void KernelPanel::showAnnotationSource()
 {
-    m_hostAnnotations->setVisible(options().grouping == KernelGrouping::Annotation);
+    m_hostAnnotations->setVisible(options().groupings.has(KernelGrouping::Annotation));
     m_hostAnnotations->setChecked(selection().inputs().parameters.flag(hostAnnotations));
 }
 
 HighlightQuery KernelPanel::queryOf(const KernelRow& row) const
 {
-    HighlightQuery ofClass = kernelGroupQuery(m_shownOptions.grouping, row.workClass, row.name, row.rank);
-    if (m_shownOptions.grouping != KernelGrouping::Annotation)
-        return ofClass;
-    const std::string annotation = row.name == noAnnotation ? "" : row.name;
-    return rowQuery(*findAnalysis("kernels_by_annotation"), shownInputs().parameters,
-                    {{"annotation", annotation}, {"rank", cellOf(row.rank)}}, ofClass.label);
+    const std::string label = row.label + (row.secondName ? " · " + row.secondLabel : "") +
+                              (row.rank ? " on rank " + std::to_string(*row.rank) : "");
+    if (m_shownOptions.groupings.isOnly(KernelGrouping::Name)) {
+        HighlightQuery query = kernelGroupQuery(KernelGrouping::Name, row.workClass, row.name, row.rank);
+        query.label = label;
+        return query;
+    }
+    return rowQuery(*findView("kernels"), withKernelSettings(shownInputs().parameters, m_shownOptions),
+                    {{"name", row.name}, {"second_name", cellOf(row.secondName)}, {"rank", cellOf(row.rank)}}, label);
 }
 
 void KernelPanel::chooseRow(std::size_t row, bool toggles)
@@ -206,22 +218,27 @@ void KernelPanel::showChoice()
     if (!isOurs)
         m_table->showChosenRow(std::nullopt);
     else if (isTableCurrent())
-        m_table->showChosenRow(
-            findKernelRow(rows(), m_shownOptions.grouping, m_chosen->rank, m_chosen->workClass, m_chosen->name));
+        m_table->showChosenRow(findKernelRow(rows(), m_shownOptions.groupings, *m_chosen));
 }
 
 void KernelPanel::markCurrentSlice()
 {
     m_marker.start(
         [job = selection().job(), current = selection().current(), answer = m_answer,
-         grouping = m_shownOptions.grouping, source = annotationSourceIn(shownInputs().parameters)](const Execution&) {
+         groupings = m_shownOptions.groupings,
+         source = annotationSourceIn(shownInputs().parameters)](const Execution&) {
             std::optional<std::size_t> row;
             const Rank* rank = current ? job->findRank(current->rank)->data.get() : nullptr;
             if (rank != nullptr && rank->role(current->slice) == Role::Work) {
-                KernelGrouper grouper(*rank, grouping, source);
-                row = findKernelRow(answer->rows.as<KernelRow>(), grouping, current->rank,
-                                    rank->typeOf(current->slice).workClass,
-                                    grouper.nameOf(grouper.groupOf(current->slice)));
+                KernelGrouper grouper(*rank, groupings, source);
+                const std::size_t group = grouper.groupOf(current->slice);
+                row = findKernelRow(
+                    answer->rows.as<KernelRow>(), groupings,
+                    {{},
+                     current->rank,
+                     rank->typeOf(current->slice).workClass,
+                     std::string(grouper.nameOf(group)),
+                     groupings.second ? std::optional<std::string>(grouper.secondNameOf(group)) : std::nullopt});
             }
             return std::pair(answer, row);
         },

@@ -7,13 +7,13 @@
 #include "widgets/selection/panel.h"
 #include "widgets/tables/table_model.h"
 
-class QComboBox;
 class QLineEdit;
 class QToolButton;
 
 namespace traceloom {
 
 class BarChartView;
+class GroupingBoxes;
 class TableView;
 
 class KernelPanel : public Panel {
@@ -42,7 +42,7 @@ private:
     void showChoice();
     void markCurrentSlice();
 
-    QComboBox* m_grouping;
+    GroupingBoxes* m_grouping;
     QToolButton* m_perRank;
     QToolButton* m_hostAnnotations;
     BarChartView* m_types;

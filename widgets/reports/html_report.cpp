@@ -59,7 +59,9 @@ public:
     {
         std::vector<const Analysis*> wanted;
         for (const Analysis* view : views()) {
-            if (!view->setsScope && (!view->comparesRuns || job().comparison) &&
+            const bool applies = !job().isOfSnapshots() || view->topic == Topic::Summary ||
+                                 view->topic == Topic::Allocations || view->name == "memory_diff";
+            if (applies && !view->setsScope && (!view->comparesRuns || job().comparison) &&
                 (view->suitsReport == nullptr || view->suitsReport(job())))
                 wanted.push_back(view);
         }
@@ -78,7 +80,7 @@ public:
         if (job().comparison)
             addTopic(Topic::Comparison);
         addViews();
-        for (auto topic = int(Topic::Time); topic < int(Topic::Comparison); ++topic)
+        for (auto topic = int(Topic::Model); topic < int(Topic::Comparison); ++topic)
             addTopic(Topic(topic));
         addDiagnostics();
         const QString title = htmlText(job().title, 200);
@@ -122,9 +124,10 @@ private:
             m_pieces.emplace_back(boardFigure({}, {}, Board({std::move(charts.front())})));
             charts.erase(charts.begin());
         }
-        if (const auto* findings = charts.empty() ? nullptr : std::get_if<Statements>(&charts.front().chart)) {
-            add("<div class=findings>");
-            for (const Statement& line : findings->lines)
+        while (!charts.empty() && std::holds_alternative<Statements>(charts.front().chart)) {
+            const auto& findings = std::get<Statements>(charts.front().chart);
+            add((findings.title.empty() ? "" : "<h3>" + htmlText(findings.title) + "</h3>\n") + "<div class=findings>");
+            for (const Statement& line : findings.lines)
                 add((line.isAlarming ? "<b class=culprit>" : "<b>") + htmlText(line.figure) + "</b><span>" +
                     htmlText(line.text) + "</span>\n");
             add("</div>\n");
@@ -133,20 +136,21 @@ private:
         m_pieces.emplace_back(boardFigure({}, {}, Board(std::move(charts))));
     }
 
-    void addPictures(Topic topic)
+    // Each is added once.
+    void addPictures(Topic topic, bool withFlames = true)
     {
         for (Answer& answer : m_pictures) {
-            if (topicOf(answer) == topic &&
+            if (topicOf(answer) == topic && (withFlames || !answer.analysis->flame) &&
                 (answer.analysis->flame ? answer.rows.as<FlameGraph>().front().frames.front().total > 0
                                         : !answer.charts.empty()))
-                m_pieces.emplace_back(figureOf(std::move(answer), m_inputs));
+                m_pieces.emplace_back(figureOf(std::exchange(answer, {answer.analysis}), m_inputs));
         }
     }
 
     void addViews()
     {
         const std::vector<const JobRank*> ranks = ranksIn(m_inputs.scope, job());
-        if (ranks.empty())
+        if (ranks.empty() || job().isOfSnapshots())
             return;
         addHeading(QObject::tr("Timeline, kernels and stacks"));
         Inputs shown = m_inputs;
@@ -167,8 +171,10 @@ private:
         for (const AnalysisPage& page : m_pages) {
             if (page.analysis->topic != topic || page.table().rows.empty())
                 continue;
-            if (!std::exchange(hasHeading, true))
+            if (!std::exchange(hasHeading, true)) {
                 addHeading(htmlText(questionOf(topic)));
+                addPictures(topic, false);
+            }
             add("<h3>" + htmlText(page.analysis->title) + "</h3>\n<p class=muted>" +
                 htmlText(page.analysis->explanation + " " + page.analysis->howToRead) + "</p>\n");
             for (const Diagnostic& note : page.table().notes)

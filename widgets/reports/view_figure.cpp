@@ -11,12 +11,19 @@ Figure figureOf(Answer answer, const Inputs& inputs, const FramePath& zoom)
     const Analysis& view = *answer.analysis;
     if (view.flame) {
         const auto graph = std::make_shared<const FlameGraph>(std::move(answer.rows.as<FlameGraph>().front()));
-        return flameFigure(inputs, graph, graph->deepestOn(zoom));
+        // No highlight has a part in the bytes.
+        return flameFigure(graph->bytesTitle ? Inputs{inputs.job, inputs.scope} : inputs, graph,
+                           graph->deepestOn(zoom));
     }
     if (view.topic == Topic::Headline)
         return stackedFigure(view, inputs, answer.charts);
     if (view.topic == Topic::Summary)
         return boardFigure(toQt(view.title), subtitleFor(inputs), Board(std::move(answer.charts)));
+    if (!view.isTable()) {
+        if (answer.charts.empty())
+            answer.charts.push_back({Statements{{}, {{.text = withAdvice(view.whenEmpty, *inputs.job)}}}});
+        return boardFigure(toQt(view.title), subtitleFor({inputs.job, inputs.scope}), Board(std::move(answer.charts)));
+    }
     return analysisFigure(pageOf(std::move(answer)), inputs);
 }
 

@@ -4,12 +4,13 @@
 #include "core/analysis/registry.h"
 #include "core/analysis/stacks/flame_graph.h"
 #include "core/base/text.h"
+#include "core/explorer/sql/queried_slices.h"
 #include "widgets/selection/text_search.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {
 
-std::optional<HighlightQuery> queryFromRecipe(const QueryRecipe& recipe)
+std::optional<HighlightQuery> queryFromRecipe(const QueryRecipe& recipe, const Parameters& parameters)
 {
     const auto is = [&](std::string_view kind, std::size_t size) {
         return recipe.size() >= size && recipe.front() == kind;
@@ -21,6 +22,8 @@ std::optional<HighlightQuery> queryFromRecipe(const QueryRecipe& recipe)
 
     if (const RowChoice rows = rowChoiceOf(recipe); rows.analysis != nullptr)
         return rowQuery(*rows.analysis, rows.parameters, rows.filter, recipe[2]);
+    if (isSqlRecipe(recipe))
+        return sqlHighlight(recipe[1], parameters);
     if (is("name", 3))
         return nameQuery(recipe[1], recipe[2]);
     if (is("search", 4))
@@ -29,15 +32,16 @@ std::optional<HighlightQuery> queryFromRecipe(const QueryRecipe& recipe)
         return classQuery(recipe[1], {number(2, allClasses), number(3, allClasses), number(4, allClasses)},
                           number(5, allClasses));
     if (is("kernels", 4)) {
-        return kernelGroupQuery(KernelGrouping(number(2, int(KernelGrouping::Module))),
+        return kernelGroupQuery(KernelGrouping(number(2, int(KernelGrouping::Shapes))),
                                 WorkClass(number(3, int(WorkClass::Other))), recipe[1],
                                 recipe.size() > 4 ? std::optional(int(number(4, INT_MAX))) : std::nullopt);
     }
-    if (is("frame", 7)) {
+    if (is("frame", 7) || is("joined_frame", 7)) {
         const FramePath path(recipe.begin() + 6, recipe.end());
-        return frameQuery(
-            {FlameMetric(number(2, 1)), flag(3), flag(4), flag(5) ? std::optional(path.front()) : std::nullopt}, path,
-            recipe[1]);
+        return frameQuery({FlameMetric(number(2, 1)), flag(3), flag(4),
+                           flag(5) ? std::optional(path.front()) : std::nullopt, FlameBaseline::None, std::nullopt,
+                           is("joined_frame", 7)},
+                          path, recipe[1]);
     }
     return std::nullopt;
 }

@@ -3,6 +3,7 @@
 #include "core/analysis/ranks/late_arrival.h"
 #include "core/analysis/registry.h"
 #include "core/explorer/residency.h"
+#include "core/structure/steps/iterations.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {
@@ -44,6 +45,7 @@ Selection::Selection(QObject* parent) : QObject(parent), m_inputs{std::make_shar
 void Selection::updateJob(JobPtr job)
 {
     ++m_revision;
+    ++m_jobRevision;
     setJob(std::move(job));
 }
 
@@ -154,7 +156,7 @@ void Selection::setScope(const Scope& scope)
 
 void Selection::setRanks(std::optional<NumberSet> ranks)
 {
-    setScope({std::move(ranks), scope().steps, scope().range});
+    setScope({std::move(ranks), scope().steps, scope().range, scope().phase});
 }
 
 void Selection::setSteps(std::optional<NumberSet> steps)
@@ -163,12 +165,17 @@ void Selection::setSteps(std::optional<NumberSet> steps)
     setScope({scope().ranks, std::move(steps), range});
 }
 
+void Selection::setPhase(Phase phase, std::optional<NumberSet> steps)
+{
+    setScope({scope().ranks, steps ? std::move(steps) : stepsOfPhase(*job(), phase), std::nullopt, phase});
+}
+
 void Selection::setRange(std::optional<TimeRange> range, TrackChoice tracks)
 {
     m_rangeTracks = std::move(tracks);
     m_inputs.scope.range = range;
     if (range)
-        m_inputs.scope.steps.reset();
+        m_inputs.scope = {.ranks = scope().ranks, .range = range};
     ++m_revision;
     emit scopeChanged();
     resolve();
@@ -316,10 +323,17 @@ void Selection::setParameters(Parameters parameters)
         return;
     m_inputs.parameters = std::move(parameters);
     ++m_revision;
+    ++m_jobRevision;
     emit parametersChanged();
     // The slices of some rows depend on the settings too.
-    if (const RowChoice rows = chosenRows(); rows.analysis != nullptr)
-        m_query = rowQuery(*rows.analysis, m_inputs.parameters, rows.filter, m_query->label);
+    if (const RowChoice rows = chosenRows(); rows.analysis != nullptr) {
+        Parameters own = m_inputs.parameters;
+        for (const Parameter* parameter : rows.analysis->parameters) {
+            if (parameter->namesRows)
+                own.set(*parameter, rows.parameters.text(*parameter));
+        }
+        m_query = rowQuery(*rows.analysis, own, rows.filter, m_query->label);
+    }
     resolve();
 }
 

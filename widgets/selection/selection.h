@@ -72,6 +72,8 @@ public:
     void setRanks(std::optional<NumberSet> ranks);
     // Steps and a range exclude each other.
     void setSteps(std::optional<NumberSet> steps);
+    // Without `steps`, all that have it.
+    void setPhase(Phase phase, std::optional<NumberSet> steps = std::nullopt);
     void setRange(std::optional<TimeRange> range, TrackChoice tracks = {});
     // Makes it the scope's range, and shows it.
     void revealRange(TimeRange range);
@@ -98,6 +100,8 @@ public:
     std::vector<int> wantedRanks() const;
     // Grows with each change of the inputs, other than of the highlight and of which ranks have their slices.
     std::uint64_t revision() const { return m_revision; }
+    // The same, but not with the scope.
+    std::uint64_t jobRevision() const { return m_jobRevision; }
 
     // False if the parameter does not accept the value.
     bool setParameter(const Parameter& parameter, std::string_view value);
@@ -127,6 +131,8 @@ signals:
     void peerComparisonRequested(int rank);
     // The setting `change` has a new question, whose answer should be seen.
     void whatIfRequested();
+    // Likewise for the GPU and the moment of the Memory panel.
+    void memoryRequested();
     // All work of this name is to count as that class; or, with none, as the other rules say.
     void classRequested(const std::string& name, std::optional<traceloom::WorkClass> workClass);
     void rangeRevealRequested(traceloom::TimeRange range);
@@ -149,6 +155,7 @@ private:
     std::vector<int> m_askedRanks;
     std::function<void()> m_onceDetailed;
     std::uint64_t m_revision = 0;
+    std::uint64_t m_jobRevision = 0;
     LatestJob m_resolver;
 };
 

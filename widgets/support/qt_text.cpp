@@ -1,6 +1,7 @@
 #include "widgets/support/qt_text.h"
 
 #include "core/base/text.h"
+#include "core/model/names/labels.h"
 
 namespace traceloom {
 namespace {
@@ -19,6 +20,8 @@ QString printableText(std::string_view text)
 
 QString htmlText(std::string_view text, qsizetype longest)
 {
+    if (const QString whole = isPythonFrameName(text) ? printableText(text) : QString(); whole.size() > longest)
+        return (u'…' + whole.right(longest)).toHtmlEscaped();
     return cutAt(printableText(text.substr(0, std::size_t(longest) * 4 + 4)), longest).toHtmlEscaped();
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 QString cellText(const Cell& cell, const Column& column, const std::string& label)
 {
-    return toQt(column.unit == Unit::Name && !label.empty() ? printable(label) : shownText(cell, column)).left(2000);
+    return toQt(column.name == "name" && !label.empty() ? printable(label) : shownText(cell, column)).left(2000);
 }
 
 QString cellTooltip(const Cell& cell, Unit unit)
@@ -57,8 +57,8 @@ std::vector<std::uint32_t> arrangeRows(const TableContent& content, const std::s
         keys[row] = table.rows[row][std::size_t(column - table.columns.begin())];
         // Text sorts as it is shown, not by the "void " in front of it.
         if (auto* text = std::get_if<std::string>(&keys[row]))
-            *text = toLower(column->unit == Unit::Name && !content.styles.empty() ? content.styles[row].label
-                                                                                  : shownText(*text, *column));
+            *text = toLower(column->name == "name" && !content.styles.empty() ? content.styles[row].label
+                                                                              : shownText(*text, *column));
     }
     std::stable_sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
         return sortOrder == Qt::AscendingOrder ? isLess(keys[a], keys[b]) : isLess(keys[b], keys[a]);
@@ -166,12 +166,13 @@ QVariant TableModel::data(const QModelIndex& index, int role) const
 {
     const std::size_t row = sourceRow(index.row());
     const Cell& cell = m_shown->table.rows[row][std::size_t(index.column())];
-    const Unit unit = m_shown->table.columns[std::size_t(index.column())].unit;
+    const Column& column = m_shown->table.columns[std::size_t(index.column())];
+    const Unit unit = column.unit;
     static const RowStyle plain;
     const RowStyle& style = m_shown->styles.empty() ? plain : m_shown->styles[row];
     const Theme& theme = currentTheme();
     switch (role) {
-    case Qt::DisplayRole: return cellText(cell, m_shown->table.columns[std::size_t(index.column())], style.label);
+    case Qt::DisplayRole: return cellText(cell, column, style.label);
     case Qt::ToolTipRole: return cellTooltip(cell, unit);
     case Qt::TextAlignmentRole: return int(alignmentOf(unit));
     case Qt::ForegroundRole: return isDimmed(row) && row != m_markedRow ? theme.faintText : theme.text;
@@ -182,7 +183,7 @@ QVariant TableModel::data(const QModelIndex& index, int role) const
         return row == m_markedRow ? QVariant(font) : QVariant();
     }
     case Qt::DecorationRole:
-        if (unit != Unit::Name || !style.swatch)
+        if (column.name != "name" || !style.swatch)
             return {};
         return swatchPixmap(isDimmed(row) ? theme.dimmed(theme.rgb(*style.swatch)) : theme.rgb(*style.swatch));
     default: return {};

@@ -9,7 +9,7 @@
 namespace traceloom {
 
 struct RowStyle {
-    std::string label; // shown in place of its name
+    std::string label; // shown in the column "name"
     std::optional<Swatch> swatch;
 };
 

@@ -1,6 +1,7 @@
 #include "widgets/tables/table_view.h"
 
 #include "core/analysis/engine/table_writer.h"
+#include "core/model/names/labels.h"
 #include "widgets/controls/controls.h"
 #include "widgets/controls/output_file.h"
 #include "widgets/support/qt_text.h"
@@ -12,6 +13,7 @@
 #include <QKeyEvent>
 #include <QMenu>
 #include <QScrollBar>
+#include <QStyledItemDelegate>
 
 namespace traceloom {
 namespace {
@@ -24,12 +26,27 @@ Table rowsOf(const Table& table, const std::vector<std::uint32_t>& rows)
     return part;
 }
 
+class NameDelegate final : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override
+    {
+        QStyledItemDelegate::initStyleOption(option, index);
+        const Table& table = static_cast<const TableModel*>(index.model())->content()->table;
+        if (table.columns[std::size_t(index.column())].unit == Unit::Name)
+            option->textElideMode = isPythonFrameName(option->text.toStdString()) ? Qt::ElideLeft : Qt::ElideMiddle;
+    }
+};
+
 } // namespace
 
 TableView::TableView(const QString& name)
 {
     setAccessibleName(name);
     setModel(&m_model);
+    setItemDelegate(new NameDelegate(this));
     setSelectionBehavior(SelectRows);
     setShowGrid(false);
     setWordWrap(false);

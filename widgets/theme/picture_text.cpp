@@ -1,5 +1,6 @@
 #include "widgets/theme/picture_text.h"
 
+#include "core/model/names/labels.h"
 #include "widgets/support/qt_text.h"
 
 #include <cmath>
@@ -33,6 +34,19 @@ void drawLine(QPainter& painter, const QRectF& box, const QString& text, const Q
         painter.drawText(QPointF(std::round(x), baselineIn(box, metrics)), shown);
 }
 
+QString elidedName(const QFontMetricsF& metrics, const QString& name, qreal width)
+{
+    constexpr qsizetype mostShown = 400;
+    const QString text = name.size() > mostShown ? name.left(mostShown / 2) + u'…' + name.right(mostShown / 2) : name;
+    return metrics.elidedText(text, isPythonFrameName(text.toStdString()) ? Qt::ElideLeft : Qt::ElideMiddle,
+                              width + 0.5);
+}
+
+void drawName(QPainter& painter, const QRectF& box, const QString& name, const QColor& color)
+{
+    drawLine(painter, box, elidedName(QFontMetricsF(painter.font()), name, box.width()), color);
+}
+
 LabelPainter::LabelPainter(const QFont& font, const QColor& color, qreal scale, bool isForBitmap)
     : m_font(font), m_metrics(font), m_color(color), m_scale(scale), m_isForBitmap(isForBitmap),
       m_labels(1), m_ellipsis{QStringLiteral("…"), {float(m_metrics.horizontalAdvance(u'…'))}}
@@ -51,8 +65,9 @@ LabelPainter::Label& LabelPainter::labelFor(std::string_view text)
     const StringId id = m_texts.intern(text);
     if (id == m_labels.size()) {
         Label& label = m_labels.emplace_back(Label{toQt(text)});
+        label.keepsEnd = isPythonFrameName(text);
         if (label.text.size() > longestLabel)
-            label.text = label.text.left(longestLabel) + u'…';
+            label.text = label.keepsEnd ? u'…' + label.text.right(longestLabel) : label.text.left(longestLabel) + u'…';
         float edge = 0;
         for (const QChar c : std::as_const(label.text)) {
             edge +=
@@ -63,7 +78,7 @@ LabelPainter::Label& LabelPainter::labelFor(std::string_view text)
     return m_labels[id];
 }
 
-void LabelPainter::copyLabel(QPainter& painter, Label& label, QPointF topLeft, qreal width)
+void LabelPainter::copyLabel(QPainter& painter, Label& label, QPointF topLeft, qreal from, qreal width)
 {
     if (label.image.isNull()) {
         const QSizeF size(label.edges.back() + 2, m_metrics.height() + 1);
@@ -76,8 +91,9 @@ void LabelPainter::copyLabel(QPainter& painter, Label& label, QPointF topLeft, q
         onImage.drawText(QPointF(0, std::ceil(m_metrics.ascent())), label.text);
     }
     const QPointF snapped(std::round(topLeft.x() * m_scale) / m_scale, std::round(topLeft.y() * m_scale) / m_scale);
-    const qreal columns = std::min<qreal>(std::round(width * m_scale), label.image.width());
-    painter.drawImage(snapped, label.image, QRectF(0, 0, columns, label.image.height()));
+    const qreal first = std::round(from * m_scale);
+    const qreal columns = std::min(std::round(width * m_scale), label.image.width() - first);
+    painter.drawImage(snapped, label.image, QRectF(first, 0, columns, label.image.height()));
 }
 
 void LabelPainter::draw(QPainter& painter, const QRectF& box, std::string_view text)
@@ -87,21 +103,29 @@ void LabelPainter::draw(QPainter& painter, const QRectF& box, std::string_view t
     Label& label = labelFor(text);
     const bool isCut = label.edges.back() > box.width();
     const auto room = float(box.width()) - (isCut ? m_ellipsis.edges.back() : 0.0F);
-    const auto count = std::upper_bound(label.edges.begin(), label.edges.end(), room) - label.edges.begin();
-    if (isCut && count < 2)
+    const bool cutsFront = isCut && label.keepsEnd;
+    // The characters from `first` to `end` are shown.
+    const auto first =
+        !cutsFront ? 0 : std::ranges::lower_bound(label.edges, label.edges.back() - room) - label.edges.begin() + 1;
+    const auto end =
+        cutsFront ? std::ssize(label.edges) : std::ranges::upper_bound(label.edges, room) - label.edges.begin();
+    if (isCut && end - first < 2)
         return;
     const QPointF baseline(box.left(), baselineIn(box, m_metrics));
     if (!m_isForBitmap) {
         painter.setFont(m_font);
         painter.setPen(m_color);
-        const qsizetype whole = isCut && label.text[count - 1].isHighSurrogate() ? count - 1 : count;
-        painter.drawText(baseline, isCut ? label.text.left(whole) + u'…' : label.text);
+        const QString shown = label.text.mid(first + (label.text[first].isLowSurrogate() ? 1 : 0),
+                                             end - first - (label.text[end - 1].isHighSurrogate() ? 1 : 0));
+        painter.drawText(baseline, cutsFront ? u'…' + shown : isCut ? shown + u'…' : shown);
         return;
     }
     const QPointF topLeft = baseline - QPointF(0, std::ceil(m_metrics.ascent()));
-    copyLabel(painter, label, topLeft, isCut ? label.edges[count - 1] : label.edges.back() + 2);
+    const qreal from = cutsFront ? label.edges[first - 1] : 0;
+    const qreal width = isCut && !cutsFront ? label.edges[end - 1] : label.edges.back() + 2 - from;
+    copyLabel(painter, label, topLeft + QPointF(cutsFront ? m_ellipsis.edges.back() : 0, 0), from, width);
     if (isCut)
-        copyLabel(painter, m_ellipsis, topLeft + QPointF(label.edges[count - 1], 0), m_ellipsis.edges.back() + 2);
+        copyLabel(painter, m_ellipsis, topLeft + QPointF(cutsFront ? 0 : width, 0), 0, m_ellipsis.edges.back() + 2);
 }
 
 std::vector<QRectF> layOutLegend(const std::vector<LegendEntry>& entries, const QRectF& area)
@@ -111,11 +135,13 @@ std::vector<QRectF> layOutLegend(const std::vector<LegendEntry>& entries, const 
     QPointF at = area.topLeft();
     for (const LegendEntry& entry : entries) {
         const qreal valueWidth = entry.value.isEmpty() ? 0 : 6 + metrics.horizontalAdvance(entry.value);
-        const qreal width = std::ceil(legendSwatchWidth + metrics.horizontalAdvance(entry.text) + valueWidth) + 1;
+        const qreal width = entry.text.isEmpty()
+                                ? 0
+                                : std::ceil(legendSwatchWidth + metrics.horizontalAdvance(entry.text) + valueWidth) + 1;
         if (at.x() + width > area.right() && at.x() > area.left())
             at = {area.left(), at.y() + legendLineHeight};
         boxes.emplace_back(at, QSizeF(width, legendLineHeight));
-        at.rx() += width + 16;
+        at.rx() += width > 0 ? width + 16 : 0;
     }
     return boxes;
 }
@@ -125,6 +151,8 @@ void paintLegend(QPainter& painter, const std::vector<LegendEntry>& entries, con
 {
     painter.setFont(pictureFont());
     for (std::size_t i = 0; i < entries.size(); ++i) {
+        if (entries[i].text.isEmpty())
+            continue;
         painter.fillRect(QRectF(boxes[i].left(), boxes[i].center().y() - 5, 10, 10),
                          QColor(theme.rgb(entries[i].swatch)));
         const QRectF textBox = boxes[i].adjusted(legendSwatchWidth, 0, 0, 0);

@@ -13,6 +13,10 @@ namespace traceloom {
 void drawLine(QPainter& painter, const QRectF& box, const QString& text, const QColor& color,
               Qt::Alignment alignment = Qt::AlignLeft);
 
+// A Python frame is cut at its front, and any other name in its middle, since look-alikes differ at their ends.
+QString elidedName(const QFontMetricsF& metrics, const QString& name, qreal width);
+void drawName(QPainter& painter, const QRectF& box, const QString& name, const QColor& color);
+
 // Draws many labels in one font and colour. Shaping text costs tens of microseconds, so on a
 // bitmap each distinct label is drawn once and copied from then on.
 class LabelPainter {
@@ -27,10 +31,11 @@ private:
         QString text;
         std::vector<float> edges; // the right edge of each character
         QImage image;
+        bool keepsEnd = false;
     };
 
     Label& labelFor(std::string_view text);
-    void copyLabel(QPainter& painter, Label& label, QPointF topLeft, qreal width);
+    void copyLabel(QPainter& painter, Label& label, QPointF topLeft, qreal from, qreal width);
 
     QFont m_font;
     QFontMetricsF m_metrics;
@@ -49,7 +54,7 @@ struct LegendEntry {
     QString value;
 };
 
-// The entries' boxes, flowing from the top left of `area`.
+// The entries' boxes, flowing from the top left of `area`. One without a text takes no room.
 std::vector<QRectF> layOutLegend(const std::vector<LegendEntry>& entries, const QRectF& area);
 void paintLegend(QPainter& painter, const std::vector<LegendEntry>& entries, const std::vector<QRectF>& boxes,
                  const Theme& theme);

@@ -17,7 +17,7 @@ struct Theme {
     QColor text, mutedText, faintText;
     QColor accent, accentFill, onAccent, warning;
     QColor onSlice; // slice colours are light in both themes, so that one label colour suits all
-    std::array<QRgb, std::size_t(Swatch::Faster) + 1> swatches;
+    std::array<QRgb, std::size_t(Swatch::Sampling) + 1> swatches;
     bool isDark;
 
     QRgb rgb(Swatch swatch) const { return swatches[std::size_t(swatch)]; }

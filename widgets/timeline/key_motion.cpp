@@ -23,6 +23,13 @@ std::optional<KeyMotion::Motion> motionOf(int key)
     }
 }
 
+bool takesLetters(const QWidget& widget)
+{
+    // A combo box or a spin box gets the keys of the field within it.
+    return widget.inherits("QLineEdit") || widget.inherits("QPlainTextEdit") || widget.inherits("QMenuBar") ||
+           widget.inherits("QAbstractSpinBox") || widget.property("editable").toBool();
+}
+
 } // namespace
 
 KeyMotion::KeyMotion(TimelineModel& model, TimelineView& view) : QObject(&view), m_model(model), m_view(view)
@@ -61,8 +68,7 @@ bool KeyMotion::eventFilter(QObject* watched, QEvent* event)
         return false;
     }
     const bool isOurs = widget->window() == m_view.window() || widget->window()->inherits("QDockWidget");
-    const bool takesLetters = widget->inherits("QLineEdit") || widget->inherits("QMenuBar");
-    if (!isOurs || takesLetters || !m_view.isVisible() || (keyEvent->modifiers() & ~Qt::ShiftModifier) != 0)
+    if (!isOurs || takesLetters(*widget) || !m_view.isVisible() || (keyEvent->modifiers() & ~Qt::ShiftModifier) != 0)
         return false;
     if (!std::exchange(m_keys[*motion].isHeld, true))
         nudge(*motion);

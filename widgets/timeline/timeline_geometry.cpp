@@ -65,24 +65,51 @@ TimelineHit TimelineGeometry::hitAt(QPointF point) const
         return {isInGutter ? Area::Nothing : Area::Plot};
     TimelineHit hit{isInGutter ? Area::Gutter : Area::Plot, &*found};
     const TimelineRow& row = *found->row;
-    const std::span<const Lane> lanes = row.lanes();
+    const bool hasSpans = row.kind == TimelineRow::Kind::HostSpans;
+    const std::span<const Lane> lanes = hasSpans ? row.hostSpans().lanes : row.lanes();
     if (isInGutter || lanes.empty())
         return hit;
-    const int lane = (int(point.y()) - found->top - TimelineRow::padding) / row.lanePitch;
-    hit.lane = std::size_t(std::clamp(lane, 0, int(lanes.size()) - 1));
-    const SliceId slice = lanes[*hit.lane].sliceNear(*row.rank->data, row.rank->toOwn(timeAt(point.x())),
-                                                     Nanos(clickReach * nanosPerUnit()));
+    const auto lane = std::size_t(
+        std::clamp((int(point.y()) - found->top - TimelineRow::padding) / row.lanePitch, 0, int(lanes.size()) - 1));
+    const SliceId slice = lanes[lane].sliceNear(hasSpans ? row.hostSpans().spans : *row.rank->data,
+                                                row.rank->toOwn(timeAt(point.x())), Nanos(clickReach * nanosPerUnit()));
+    if (!hasSpans)
+        hit.lane = lane;
     if (slice != noSlice)
-        hit.slice = SliceRef{row.rank->number, slice};
+        hit.slice = SliceRef{row.rank->number, hasSpans ? row.hostSpans().host[slice] : slice};
+    if (slice != noSlice && hasSpans)
+        hit.span = slice;
     return hit;
 }
 
 QRectF TimelineGeometry::boxOf(const LanePlace& place, SliceId slice) const
 {
+    return boxOf(place, place.row->rank->range(slice));
+}
+
+std::vector<QRectF> TimelineGeometry::spanBoxesOf(SliceRef slice) const
+{
+    std::vector<QRectF> boxes;
+    for (const PlacedRow& entry : m_placed) {
+        const TimelineRow& row = *entry.row;
+        if (row.kind != TimelineRow::Kind::HostSpans || row.key.rank != slice.rank)
+            continue;
+        const HostSpans& own = row.hostSpans();
+        for (SliceId span = 0; span < own.host.size(); ++span) {
+            for (std::size_t lane = 0; own.host[span] == slice.slice && lane < own.lanes.size(); ++lane) {
+                if (own.lanes[lane].positionOf(own.spans, span))
+                    boxes.push_back(boxOf({&row, lane}, row.rank->toJob(own.spans.range(span))));
+            }
+        }
+    }
+    return boxes;
+}
+
+QRectF TimelineGeometry::boxOf(const LanePlace& place, TimeRange range) const
+{
     const PlacedRow* entry = placed(place.row);
     if (entry == nullptr)
         return {};
-    const TimeRange range = place.row->rank->range(slice);
     const qreal left = std::round(xOf(range.start));
     const QRectF box(left, entry->top + place.row->laneTop(place.lane),
                      std::max(std::round(xOf(range.end)) - left, 2.0), place.row->laneHeight());

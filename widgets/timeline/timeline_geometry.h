@@ -23,6 +23,7 @@ struct TimelineHit {
     const PlacedRow* placed = nullptr;
     std::optional<std::size_t> lane;
     std::optional<SliceRef> slice;
+    std::optional<SliceId> span; // that stands for the slice in a row of the host's spans
 };
 
 // Where things are in one frame of the timeline, in the units of layout. Cheap to make.
@@ -59,6 +60,8 @@ public:
     TimelineHit hitAt(QPointF point) const;
     // The visible part of the slice's box there; empty if there is none.
     QRectF boxOf(const LanePlace& place, SliceId slice) const;
+    // Those of a slice of the host, where it is laid over its work.
+    std::vector<QRectF> spanBoxesOf(SliceRef slice) const;
     // The middle of a lane, also where it is scrolled out of sight.
     qreal middleOf(const LanePlace& place) const;
     // The nearest edge of a slice in the row under the point, if one is within a few pixels; else the time there.
@@ -66,6 +69,7 @@ public:
 
 private:
     void placeRows();
+    QRectF boxOf(const LanePlace& place, TimeRange range) const;
     const PlacedRow* placed(const TimelineRow* row) const;
 
     std::shared_ptr<const TimelineRows> m_rows;

@@ -132,7 +132,8 @@ void TimelineView::click(QPointF position)
     } else if (hit.placed != nullptr && !hit.placed->row->rank->layout->hasLanes) {
         selection.whenDetailed({hit.placed->row->key.rank}, [] {});
     } else if (hit.area == TimelineHit::Area::Plot) {
-        const TimelineRow* row = hit.lane ? hit.placed->row : nullptr;
+        const TimelineRow* row =
+            hit.lane && hit.placed->row->kind != TimelineRow::Kind::Query ? hit.placed->row : nullptr;
         const bool isOnStreams = row != nullptr && row->rank->data->tracks[row->tracks().front()].isOnDevice;
         selection.setGapPlace(
             isOnStreams
@@ -223,7 +224,7 @@ void TimelineView::contextMenuEvent(QContextMenuEvent* event)
     }
     if (const TimelineRow* row = !isByMouse ? activeRow() : hit.placed != nullptr ? hit.placed->row : nullptr) {
         const RowKey key = row->key;
-        const bool isPinned = std::ranges::count(m_model.arrangement().pinned, key) > 0;
+        const bool isPinned = m_model.isPinned(*row);
         menu->addAction(row->isOpen ? tr("C&ollapse") : tr("E&xpand"), this, [this, key] { m_model.toggleOpen(key); });
         menu->addAction(isPinned ? tr("Un&pin") : tr("&Pin to the Top"), this,
                         [this, key] { m_model.togglePinned(key); });

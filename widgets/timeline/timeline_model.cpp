@@ -35,6 +35,7 @@ TimelineModel::TimelineModel(Selection& selection, QObject* parent) : QObject(pa
 {
     connect(&selection, &Selection::jobChanged, this, &TimelineModel::onJobChanged);
     connect(&selection, &Selection::scopeChanged, this, &TimelineModel::onScopeChanged);
+    connect(&selection, &Selection::parametersChanged, this, [this] { layOutQueries(); });
     connect(&selection, &Selection::revealRequested, this, &TimelineModel::reveal);
     connect(&selection, &Selection::rangeRevealRequested, this, &TimelineModel::zoomTo);
     connect(&selection, &Selection::matchesWanted, this, &TimelineModel::showMatches);
@@ -59,6 +60,7 @@ void TimelineModel::restore(const TimelineState& state)
     m_state = state;
     m_openedForScope.clear();
     m_hidThreadsForScope = false;
+    layOutQueries();
     reorder();
     rebuildRows();
     setScroll(state.scroll);
@@ -68,6 +70,7 @@ void TimelineModel::restore(const TimelineState& state)
 
 void TimelineModel::onJobChanged()
 {
+    layOutQueries();
     reorder();
     rebuildRows();
     emit viewportChanged();
@@ -96,7 +99,7 @@ void TimelineModel::onScopeChanged()
 
 void TimelineModel::rebuildRows()
 {
-    m_rows = arrangeRows(m_selection.job(), m_selection.scope(), m_state.arrangement, m_order, m_room);
+    m_rows = arrangeRows(m_selection.job(), m_selection.scope(), m_state.arrangement, m_order, m_room, m_queries);
     emit rowsChanged();
 }
 
@@ -185,14 +188,6 @@ void TimelineModel::toggleOpen(const RowKey& key)
     });
     if (key.id.empty() && m_state.arrangement.expandedRanks.contains(key.rank))
         m_selection.whenDetailed({key.rank}, [] {});
-}
-
-void TimelineModel::togglePinned(const RowKey& key)
-{
-    rearrange([&](Arrangement& arrangement) {
-        if (std::erase(arrangement.pinned, key) == 0)
-            arrangement.pinned.push_back(key);
-    });
 }
 
 void TimelineModel::setAllExpanded(bool areExpanded)

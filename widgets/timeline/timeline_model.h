@@ -32,7 +32,11 @@ public:
 
     void rearrange(const std::function<void(Arrangement&)>& change);
     void toggleOpen(const RowKey& key);
+    // Unpinning one of a query's rows removes them all.
     void togglePinned(const RowKey& key);
+    bool isPinned(const TimelineRow& row) const;
+    // `slices` are those that it gives at present.
+    void pinQuery(const QueryTrack& track, const std::shared_ptr<const QueriedSlices>& slices);
     void setAllExpanded(bool areExpanded);
 
     // Brings the current slice, gap or scope into view; if it is in view already, fills the view with it.
@@ -53,6 +57,7 @@ signals:
     void rowsChanged();
     void scrollChanged();
     void marksChanged();
+    void queryFailed(const QString& problem);
     void laneWanted(const traceloom::LanePlace& place);
 
 private:
@@ -62,6 +67,7 @@ private:
     void onScopeChanged();
     void rebuildRows();
     void reorder();
+    void layOutQueries(const std::shared_ptr<const QueriedSlices>& ofLast = nullptr);
     void openForScope(int rank);
     void showMatches(Showing showing);
     void showLateness(TimeRange waited);
@@ -79,6 +85,9 @@ private:
     bool m_hidThreadsForScope = false;
     RankOrder m_order;
     LatestJob m_orderJob;
+    std::vector<QueryLanesPtr> m_queries;
+    std::uint64_t m_revisionOfQueries = 0;
+    LatestJob m_queryJob;
     int m_room = 400;
     bool m_zoomsToNextGap = false;
 };

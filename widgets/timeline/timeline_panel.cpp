@@ -2,6 +2,7 @@
 
 #include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/timeline/family_legend.h"
 #include "widgets/timeline/key_motion.h"
 #include "widgets/timeline/overview_strip.h"
 #include "widgets/timeline/painting/timeline_figure.h"
@@ -21,6 +22,15 @@ bool hasReplays(const Job& job)
     });
 }
 
+// A rank that is not in memory may have some.
+bool hasHostSpans(const Job& job)
+{
+    return std::ranges::any_of(job.ranks, [](const JobRank& rank) {
+        return !rank.layout->hasLanes ||
+               std::ranges::any_of(rank.layout->hostSpans, [](const HostSpans& own) { return !own.lanes.empty(); });
+    });
+}
+
 } // namespace
 
 TimelinePanel::TimelinePanel(Selection& selection)
@@ -36,6 +46,7 @@ TimelinePanel::TimelinePanel(Selection& selection)
     layout->addWidget(createBar());
     layout->addWidget(new OverviewStrip(*m_model));
     layout->addWidget(m_view, 1);
+    layout->addWidget(new FamilyLegend(*m_model));
 
     connect(m_filter, &QLineEdit::textChanged, this, [this](const QString& text) {
         m_model->rearrange([&](Arrangement& arrangement) { arrangement.filter = text.toStdString(); });
@@ -60,6 +71,18 @@ QAction* TimelinePanel::switchAction(const QString& text, const QString& tip, bo
     return action;
 }
 
+QAction* TimelinePanel::coloringAction(const QString& text, Coloring coloring)
+{
+    auto* action = new QAction(text, this);
+    action->setCheckable(true);
+    connect(action, &QAction::triggered, this, [this, coloring](bool isOn) {
+        m_model->rearrange([&](Arrangement& arrangement) { arrangement.coloring = isOn ? coloring : Coloring::Class; });
+    });
+    connect(m_model, &TimelineModel::rowsChanged, action,
+            [this, action, coloring] { action->setChecked(m_model->arrangement().coloring == coloring); });
+    return action;
+}
+
 void TimelinePanel::createActions()
 {
     m_actions = {
@@ -67,19 +90,28 @@ void TimelinePanel::createActions()
         new QAction(tr("&Collapse All"), this),
         switchAction(tr("&GPU Only"), tr("Show the streams of every rank, and no threads"), &Arrangement::showsGpuOnly),
         switchAction(tr("&Dense"), tr("Fit the ranks into the height, down to one pixel each"), &Arrangement::isDense),
-        switchAction(tr("Colour by &Name"), tr("One colour for each name, not for each class"),
-                     &Arrangement::colorsByName),
+        coloringAction(tr("Colour by &Name"), Coloring::Name),
+        coloringAction(tr("Colour by Fam&ily"), Coloring::Family),
+        switchAction(tr("&Modules on the GPU"),
+                     tr("Show the host's annotations and modules above the streams, over the work that they launched"),
+                     &Arrangement::showsHostSpans),
         switchAction(tr("&Unpack Graph Streams"), tr("Give each stream of a graph replay its own track"),
                      &Arrangement::unpacksReplays),
         new QAction(tr("&Filter Ranks and Tracks"), this)};
-    for (QAction* action : {m_actions.expandAll, m_actions.collapseAll, m_actions.colorByName, m_actions.unpackReplays})
+    for (QAction* action : {m_actions.expandAll, m_actions.collapseAll, m_actions.unpackReplays})
         action->setIconText(action->iconText().front() + action->iconText().mid(1).toLower());
     m_actions.gpuOnly->setIconText(tr("GPU only"));
+    m_actions.hostSpans->setIconText(tr("Modules"));
     connect(m_actions.expandAll, &QAction::triggered, this, [this] { m_model->setAllExpanded(true); });
     connect(m_actions.collapseAll, &QAction::triggered, this, [this] { m_model->setAllExpanded(false); });
     connect(m_actions.gpuOnly, &QAction::triggered, this, [this](bool isOn) {
         if (isOn && m_model->arrangement().expandedRanks.empty())
             m_model->setAllExpanded(true);
+    });
+    connect(m_actions.hostSpans, &QAction::triggered, this, [this](bool isOn) {
+        const std::vector<TimelineRow>& rows = m_model->rows()->scrolling;
+        if (isOn && m_model->arrangement().expandedRanks.empty() && !rows.empty())
+            m_model->toggleOpen({rows.front().key.rank});
     });
     connect(m_actions.filterTracks, &QAction::triggered, this, [this] {
         m_filter->setFocus();
@@ -97,19 +129,32 @@ QWidget* TimelinePanel::createBar()
     m_filter->setFixedWidth(192);
     layout->addWidget(m_filter);
     for (QAction* action :
-         {m_actions.expandAll, m_actions.collapseAll, m_actions.gpuOnly, m_actions.dense, m_actions.colorByName})
+         {m_actions.expandAll, m_actions.collapseAll, m_actions.gpuOnly, m_actions.dense, m_actions.hostSpans})
         layout->addWidget(actionButton(action));
     QToolButton* unpack = actionButton(m_actions.unpackReplays);
     layout->addWidget(unpack);
     layout->addStretch(1);
+    layout->addWidget(createColoringBox());
     layout->addWidget(createOrderBox());
-    const auto offerUnpacking = [this, unpack] {
+    const auto offerWhatApplies = [this, unpack] {
         m_actions.unpackReplays->setEnabled(hasReplays(*m_model->selection().job()));
+        m_actions.hostSpans->setEnabled(hasHostSpans(*m_model->selection().job()));
         unpack->setVisible(m_actions.unpackReplays->isEnabled());
     };
-    connect(&m_model->selection(), &Selection::jobChanged, this, offerUnpacking);
-    offerUnpacking();
+    connect(&m_model->selection(), &Selection::jobChanged, this, offerWhatApplies);
+    offerWhatApplies();
     return bar;
+}
+
+QComboBox* TimelinePanel::createColoringBox()
+{
+    QComboBox* box = choiceBox(tr("Colours"), {tr("Colour by class"), tr("Colour by family"), tr("Colour by name")});
+    connect(m_model, &TimelineModel::rowsChanged, box,
+            [this, box] { box->setCurrentIndex(int(m_model->arrangement().coloring)); });
+    connect(box, &QComboBox::activated, this, [this](int choice) {
+        m_model->rearrange([&](Arrangement& arrangement) { arrangement.coloring = Coloring(choice); });
+    });
+    return box;
 }
 
 QComboBox* TimelinePanel::createOrderBox()
@@ -141,7 +186,8 @@ Figure TimelinePanel::figure() const
 {
     TimelineState state = m_model->state();
     state.viewport = m_model->viewport();
-    return timelineFigure(m_model->selection().inputs(), state, overlayFor(m_model->selection(), state.marks));
+    return timelineFigure(m_model->selection().inputs(), state, overlayFor(m_model->selection(), state.marks),
+                          m_model->rows()->queries);
 }
 
 } // namespace traceloom

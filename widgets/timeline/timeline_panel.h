@@ -24,6 +24,8 @@ public:
         QAction* gpuOnly;
         QAction* dense;
         QAction* colorByName;
+        QAction* colorByFamily;
+        QAction* hostSpans;
         QAction* unpackReplays;
         QAction* filterTracks;
     };
@@ -38,8 +40,10 @@ public:
 
 private:
     QAction* switchAction(const QString& text, const QString& tip, bool Arrangement::*flag);
+    QAction* coloringAction(const QString& text, Coloring coloring);
     void createActions();
     QWidget* createBar();
+    QComboBox* createColoringBox();
     QComboBox* createOrderBox();
 
     TimelineModel* m_model;

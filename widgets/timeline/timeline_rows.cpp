@@ -1,5 +1,6 @@
 #include "widgets/timeline/timeline_rows.h"
 
+#include "core/base/codec.h"
 #include "core/base/text.h"
 #include "widgets/support/qt_text.h"
 
@@ -32,6 +33,32 @@ bool liesOutside(const Rank& rank, const Track& track)
     return first == track.end || rank.start[first] > rank.extent.end;
 }
 
+void fitToLanes(TimelineRow& row, std::size_t laneCount, bool isOpen)
+{
+    row.isOpen = isOpen;
+    const auto lanes = int(laneCount);
+    row.lanePitch = row.isOpen ? usualLanePitch : std::clamp(usualLanePitch / lanes, 1, 6);
+    row.height = std::max(lanes * row.lanePitch + 2 * TimelineRow::padding, leastRowHeight);
+}
+
+std::vector<TimelineRow> hostSpanRows(const JobRank& rank, const Arrangement& arrangement)
+{
+    const std::array titles{QObject::tr("Annotations on the GPU"), QObject::tr("Modules on the GPU")};
+    std::vector<TimelineRow> rows;
+    for (std::size_t index = 0; arrangement.showsHostSpans && index < titles.size(); ++index) {
+        TimelineRow row{TimelineRow::Kind::HostSpans,
+                        &rank,
+                        index,
+                        {rank.number, index == 0 ? "annotations" : "modules"},
+                        titles[index]};
+        if (row.hostSpans().lanes.empty())
+            continue;
+        fitToLanes(row, row.hostSpans().lanes.size(), !arrangement.collapsedTracks.contains(row.key));
+        rows.push_back(std::move(row));
+    }
+    return rows;
+}
+
 TimelineRow trackRow(const JobRank& rank, std::size_t index, const Arrangement& arrangement)
 {
     const LaneGroup& group = rank.layout->lanes.groups[index];
@@ -41,17 +68,14 @@ TimelineRow trackRow(const JobRank& rank, std::size_t index, const Arrangement& 
     row.title = printableText(track.title);
     if (group.isPack)
         row.title = row.title.section(" · ", 0, 0) + QObject::tr(" · %1 graph streams").arg(group.tracks.size());
-    row.isOpen = !arrangement.collapsedTracks.contains(row.key);
-    const auto lanes = int(group.lanes.size());
-    row.lanePitch = row.isOpen ? usualLanePitch : std::clamp(usualLanePitch / lanes, 1, 6);
-    row.height = std::max(lanes * row.lanePitch + 2 * TimelineRow::padding, leastRowHeight);
+    fitToLanes(row, group.lanes.size(), !arrangement.collapsedTracks.contains(row.key));
     return row;
 }
 
 std::vector<TimelineRow> innerRows(const JobRank& rank, const Arrangement& arrangement)
 {
-    std::vector<TimelineRow> rows;
-    std::size_t deviceRows = 0;
+    std::vector<TimelineRow> rows = hostSpanRows(rank, arrangement);
+    std::size_t deviceRows = rows.size();
     const std::vector<LaneGroup>& groups = rank.layout->lanes.groups;
     for (std::size_t index = 0; index < groups.size(); ++index) {
         const Track& track = rank.data->tracks[groups[index].tracks.front()];
@@ -104,6 +128,7 @@ void appendRankRows(std::vector<TimelineRow>& rows, const JobRank& rank, const A
 std::optional<TimelineRow> pinnedRow(const JobRank& rank, const RowKey& key, Arrangement arrangement)
 {
     arrangement.showsGpuOnly = false;
+    arrangement.showsHostSpans = true;
     std::vector<TimelineRow> rows = innerRows(rank, arrangement);
     for (TimelineRow& row : rows)
         row.title.prepend(toQt(rankTitle(rank.number)) + " · ");
@@ -113,6 +138,49 @@ std::optional<TimelineRow> pinnedRow(const JobRank& rank, const RowKey& key, Arr
         return std::nullopt;
     found->isPinnedCopy = true;
     return *found;
+}
+
+// Those of a few ranks stay at the top. Of many, each stands below its rank's own row.
+void addQueryRows(TimelineRows& rows, std::span<const JobRank* const> ranks, const Arrangement& arrangement)
+{
+    constexpr std::size_t mostRanksAtTheTop = 4;
+    constexpr std::size_t mostLanesUnfolded = 6;
+    std::multimap<int, TimelineRow> belowRanks;
+    for (std::size_t index = 0; index < rows.queries.size(); ++index) {
+        const QueryLanes& query = *rows.queries[index];
+        const bool isAtTheTop = std::size_t(std::ranges::count_if(ranks, [&](const JobRank* rank) {
+                                    return query.slices->contains(rank->number);
+                                })) <= mostRanksAtTheTop;
+        for (const JobRank* rank : ranks) {
+            TimelineRow row{TimelineRow::Kind::Query,
+                            rank,
+                            index,
+                            {rank->number, "query " + std::to_string(stableHash(query.track.sql))},
+                            toQt(query.title)};
+            row.queryLanes = query.lanesOn(*rank);
+            if (row.queryLanes.empty())
+                continue;
+            const bool isFolded =
+                arrangement.collapsedTracks.contains(row.key) != (row.queryLanes.size() > mostLanesUnfolded);
+            fitToLanes(row, row.queryLanes.size(), !isFolded);
+            row.isPinnedCopy = isAtTheTop;
+            if (isAtTheTop && rows.job->ranks.size() > 1)
+                row.title.prepend(toQt(rankTitle(rank->number)) + " · ");
+            if (isAtTheTop)
+                rows.pinned.push_back(std::move(row));
+            else
+                belowRanks.emplace(rank->number, std::move(row));
+        }
+    }
+    if (belowRanks.empty())
+        return;
+    for (TimelineRow& row : std::exchange(rows.scrolling, {})) {
+        const auto [first, last] = belowRanks.equal_range(row.key.rank);
+        const bool takesThem = row.kind == TimelineRow::Kind::Rank && (row.isOpen || !arrangement.isDense);
+        rows.scrolling.push_back(std::move(row));
+        for (auto own = first; takesThem && own != last; ++own)
+            rows.scrolling.push_back(own->second);
+    }
 }
 
 void makeDense(std::vector<TimelineRow>& rows, std::size_t rankCount, int room)
@@ -204,7 +272,7 @@ std::vector<LanePlace> TimelineRows::placesOf(SliceRef slice) const
 }
 
 std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement,
-                                                const RankOrder& order, int room)
+                                                const RankOrder& order, int room, std::vector<QueryLanesPtr> queries)
 {
     auto rows = std::make_shared<TimelineRows>(TimelineRows{std::move(job)});
     const std::vector<const JobRank*> ranks = ranksIn(scope, *rows->job);
@@ -217,6 +285,8 @@ std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, 
     });
     for (const JobRank* rank : drawn)
         appendRankRows(rows->scrolling, *rank, arrangement);
+    rows->queries = std::move(queries);
+    addQueryRows(*rows, drawn, arrangement);
     markGroups(rows->scrolling, order);
     if (arrangement.isDense)
         makeDense(rows->scrolling,

@@ -1,5 +1,6 @@
 #include "widgets/timeline/timeline_tooltip.h"
 
+#include "core/model/names/demangle.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/tooltip.h"
 #include "widgets/timeline/painting/counter_plot.h"
@@ -21,11 +22,22 @@ QString sliceTooltip(const Job& job, const JobRank& entry, SliceId slice)
                            durationText(double(arrival->waited)));
     facts.emplace_back(QObject::tr("Start"), toQt(formatExactDuration(entry.range(slice).start - job.extent.start)));
     facts.emplace_back(QObject::tr("Kind"), swatchName(swatchOf(type)));
+    if (type.role == Role::Work && rank.originOf(slice) == noSlice)
+        facts.emplace_back(QObject::tr("Family"), toQt(titleOf(type.family)));
     facts.emplace_back(QObject::tr("Where"),
                        toQt(rankTitle(entry.number)) + " · " + printableText(rank.tracks[rank.trackOf(slice)].title));
     const QString label = toQt(entry.layout->labels[rank.type[slice]]);
-    const QString fullName = printableText(rank.name(slice));
+    const QString fullName = printableText(demangled(rank.name(slice)));
     return tooltipHtml(label, facts, fullName != label ? fullName : QString());
+}
+
+QString spanTooltip(const TimelineRow& row, SliceId span)
+{
+    const HostSpans& own = row.hostSpans();
+    return tooltipHtml(
+        toQt(own.kinds[own.spans.type[span]].label),
+        {{QObject::tr("Its work on the GPU spans"), durationText(double(own.spans.duration[span]))},
+         {QObject::tr("Its call on the host"), durationText(double(row.rank->data->duration[own.host[span]]))}});
 }
 
 QString gutterTooltip(const TimelineRow& row)
@@ -55,6 +67,8 @@ QString gutterTooltip(const TimelineRow& row)
 QString timelineTooltip(const TimelineGeometry& geometry, const TimelineHit& hit, QPointF position)
 {
     const Nanos time = geometry.timeAt(position.x());
+    if (hit.span)
+        return spanTooltip(*hit.placed->row, *hit.span);
     if (hit.slice)
         return sliceTooltip(geometry.job(), *hit.placed->row->rank, hit.slice->slice);
     if (hit.placed != nullptr &&

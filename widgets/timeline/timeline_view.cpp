@@ -120,7 +120,7 @@ void TimelineView::paintPicture(QImage& image, const Theme& theme)
         m_painter = std::make_unique<TimelinePainter>(theme, image.devicePixelRatio(), true);
     QPainter painter(&image);
     const TimelineGeometry geometry = currentGeometry();
-    m_painter->paint(painter, geometry, m_model.selection().highlight(), m_model.arrangement().colorsByName, &image);
+    m_painter->paint(painter, geometry, m_model.selection().highlight(), m_model.arrangement().coloring, &image);
     m_model.selection().setShownRanks(ranksToDetail(geometry, m_model.arrangement()));
     if (!geometry.job().ranks.empty() && !geometry.job().hasTimeAxis())
         paintNotice(painter, geometry.plot(), tr("Folded stacks have no time axis. The flame graph shows them."),
@@ -149,12 +149,11 @@ void TimelineView::paintOverlay(QPainter& painter, const Theme& theme)
         for (const int y : {hit.placed->visibleTop - 1, hit.placed->visibleBottom})
             painter.fillRect(geometry.plot().left() - 8, y, geometry.size().width(), 1, theme.accent);
     } else if (hit.area == TimelineHit::Area::Gutter) {
-        const std::vector<RowKey>& pinned = m_model.arrangement().pinned;
         const QRectF box = pinBoxOf(geometry, *hit.placed);
         painter.fillRect(box, theme.accentFill);
         painter.setFont(pictureFont(11));
-        drawLine(painter, box, std::ranges::count(pinned, hit.placed->row->key) > 0 ? tr("Unpin") : tr("Pin"),
-                 theme.accent, Qt::AlignHCenter);
+        drawLine(painter, box, m_model.isPinned(*hit.placed->row) ? tr("Unpin") : tr("Pin"), theme.accent,
+                 Qt::AlignHCenter);
     }
 }
 

@@ -1,10 +1,13 @@
 #include "core/analysis/compare/trace_diff.h"
 
+#include "core/analysis/compare/change_words.h"
 #include "core/analysis/engine/declare.h"
 #include "core/analysis/findings/verdict.h"
 #include "core/analysis/ranks/blame.h"
 #include "core/base/statistics.h"
 #include "core/base/text.h"
+#include "core/model/names/labels.h"
+#include <utility>
 
 namespace traceloom {
 namespace {
@@ -106,11 +109,8 @@ std::vector<ChangeRow> changeRows(const NameChanges& changes, std::optional<int>
     std::vector<ChangeRow> rows;
     for (const auto& [name, totals] : changes) {
         const auto& [control, test] = totals;
-        const char* verdict = control.count == 0         ? "added"
-                              : test.count == 0          ? "removed"
-                              : test.time > control.time ? "slower"
-                              : test.time < control.time ? "faster"
-                                                         : "same";
+        const std::string verdict =
+            changeWord({double(control.count), double(control.time)}, {double(test.count), double(test.time)});
         rows.push_back({name.first, name.second, control.count, test.count, test.count - control.count, control.time,
                         test.time, test.time - control.time, verdict, rank});
     }
@@ -147,6 +147,26 @@ std::vector<const JobRank*> peersAndRank(const AnalysisContext& context)
     return choice.peers;
 }
 
+// An address differs from rank to rank. A name that has no such twin stays as it was recorded.
+void mergeLikeNames(const Parts<CallSums>& parts)
+{
+    std::map<std::string, std::string> stableNames;
+    std::map<std::string, int> twinCounts;
+    for (const auto& [rank, sums] : parts) {
+        for (const auto& entry : sums) {
+            if (const auto [own, isNew] = stableNames.try_emplace(entry.first.second); isNew)
+                ++twinCounts[own->second = stableName(own->first)];
+        }
+    }
+    for (const auto& [rank, sums] : parts) {
+        for (const auto& [name, own] : std::exchange(sums, {})) {
+            const std::string& stable = stableNames[name.second];
+            CallSum& sum = sums[{name.first, twinCounts[stable] > 1 ? stable : name.second}];
+            sum = {sum.count + own.count, sum.time + own.time};
+        }
+    }
+}
+
 std::vector<ChangeRow> peerChangeRows(const Parts<CallSums>& sums, AnalysisContext& context)
 {
     if (!sums.empty() && !comparedRankIn(context.parameters))
@@ -154,6 +174,7 @@ std::vector<ChangeRow> peerChangeRows(const Parts<CallSums>& sums, AnalysisConte
     if (sums.size() < 2 || &sums.back().rank != peersAndRank(context).back())
         return {};
     NameChanges changes;
+    mergeLikeNames(sums);
     for (const auto& [rank, own] : sums) {
         for (const auto& entry : own)
             changes.try_emplace(entry.first);
@@ -198,7 +219,8 @@ Matches slicesOfChange(const ScopedRank& scoped, const RowRequest& request)
 {
     return slicesOfTypes(scoped, [&](const SliceType& type, std::string_view full) {
         const auto name = comparedNameOf(type, full, request.parameters.flag(shortNames));
-        return name && request.filter.wants("device", name->first) && request.filter.wants("name", name->second) &&
+        return name && request.filter.wants("device", name->first) &&
+               (request.filter.wants("name", name->second) || request.filter.wants("name", stableName(name->second))) &&
                (request.names == nullptr || request.names->contains(name->second));
     });
 }
@@ -240,7 +262,7 @@ Analysis withChangeColumns(Analysis analysis, const std::string& control, const 
         {&R::test, "test_us", test, Unit::Time},
         {&R::moreCalls, "diff_count", "More calls", Unit::Count, nullptr, true},
         {&R::change, "diff_us", "Change", Unit::TimeChange},
-        {&R::verdict, "change", "It is"}};
+        {&R::verdict, "change", "Mainly"}};
     analysis.columns.insert(analysis.columns.begin(), columns.begin(), columns.end());
     analysis.keys = {"device", "name"};
     return analysis;

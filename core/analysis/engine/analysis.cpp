@@ -63,6 +63,7 @@ void addCharts(Answer& answer, std::vector<Chart> ofMerge, const AnalysisContext
     const Analysis& analysis = *answer.analysis;
     if (analysis.rows.merge && answer.rows.size() == 0)
         return;
+    labelNames(answer.table);
     for (Chart& chart : ofMerge)
         answer.addChart(std::move(chart));
     for (const BarRecipe& recipe : analysis.bars)
@@ -93,6 +94,8 @@ std::vector<Answer> runTogether(std::span<const Analysis* const> analyses, const
         answer = {&analysis, analysis.rows.merge ? analysis.rows.merge(parts[i], context) : ErasedList()};
         parts[i].clear();
         answer.table = tableOf(analysis.name, analysis.columns, answer.rows);
+        if (analysis.fitColumns != nullptr)
+            analysis.fitColumns(answer.table, request.parameters);
         if (const Coverage& coverage = *executions[i].coverage; !coverage.isWhole()) {
             context.notes.push_back({Severity::Warning, "ranks-left-out", analysis.name + ": " + coverage.description(),
                                      std::int64_t(coverage.leftOutCount())});
@@ -116,17 +119,26 @@ std::string_view questionOf(Topic topic)
     constexpr std::array questions{"",
                                    "",
                                    "",
+                                   "Which part of the model costs most?",
                                    "Where does the time go?",
                                    "Why is the GPU idle?",
                                    "What could be fused?",
                                    "What bounds the step?",
                                    "What would a change save?",
                                    "What fills the memory?",
+                                   "Which tensors and copies are there?",
                                    "What does the hardware do?",
                                    "Which XLA ops cost most?",
                                    "Which rank makes the others wait?",
                                    "What differs?"};
     return questions[std::size_t(topic)];
+}
+
+void Answer::addChart(Chart chart)
+{
+    if (auto* bars = std::get_if<Bars>(&chart))
+        tellApart(*bars);
+    charts.push_back({std::move(chart), analysis});
 }
 
 const Bars& Answer::barsAt(std::size_t position) const

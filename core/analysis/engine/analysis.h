@@ -15,16 +15,18 @@ struct Analysis;
 struct Answer;
 enum class FlameBaseline : std::uint8_t;
 
-// Where an analysis is shown. From Time on, these are the user's questions, by which the window groups them.
+// Where an analysis is shown. From Model on, these are the user's questions, by which the window groups them.
 enum class Topic : std::uint8_t {
     None,     // only as a table
     Summary,  // the first page
     Headline, // beside the timeline, in a panel of its own
+    Model,
     Time,
     Idle,
     Fusion,
     Path,
     WhatIf,
+    Allocations,
     Memory,
     Hardware,
     Programs,
@@ -106,10 +108,12 @@ struct Analysis : Naming, Placement {
     std::vector<std::string> keys;
     std::vector<BarRecipe> bars;
 
-    bool takesNotes = false;                   // it is merged after the others of a run
-    bool (*suitsReport)(const Job&) = nullptr; // unset if the HTML report of every job has it
-    std::optional<FlameBaseline> flame;        // its picture is a flame graph
-    std::string besideTableOf;                 // the analysis whose table that stands beside
+    bool takesNotes = false;                                 // it is merged after the others of a run
+    bool (*suitsReport)(const Job&) = nullptr;               // unset if the HTML report of every job has it
+    void (*fitColumns)(Table&, const Parameters&) = nullptr; // where the settings decide what they are
+    bool choosesSteps = false;          // a click makes a filter's "step", or its "phase" and "steps", the scope
+    std::optional<FlameBaseline> flame; // its picture is a flame graph
+    std::string besideTableOf;          // the analysis whose table that stands beside
 
     // Whether it is one of the tables that scripts can ask for. Its settings are then the user's to set by name.
     bool isTable() const { return !columns.empty() && topic != Topic::Headline; }
@@ -121,7 +125,7 @@ struct Answer {
     Table table;                     // its notes name the ranks that it lacks
     std::vector<LinkedChart> charts; // none if there are no rows where there could be some
 
-    void addChart(Chart chart) { charts.push_back({std::move(chart), analysis}); }
+    void addChart(Chart chart);
     // The chart at that position, which must be bars. Blank where there are no charts.
     const Bars& barsAt(std::size_t position) const;
     // For each row, whether it has a slice of the highlight. Empty if there is none, or the analysis cannot tell.

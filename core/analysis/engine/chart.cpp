@@ -2,6 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/base/text.h"
+#include "core/model/names/labels.h"
 
 #include <numeric>
 #include <set>
@@ -90,6 +91,19 @@ void keepLongest(Bars& chart, std::size_t count)
         return;
     chart.title += ": the first " + std::to_string(count) + " of " + formatCount(std::ssize(chart.bars));
     chart.bars.resize(count);
+}
+
+void tellApart(Bars& chart)
+{
+    std::vector<std::string_view> names;
+    std::vector<std::string> labels;
+    for (const Bar& bar : chart.bars) {
+        names.emplace_back(bar.fullName);
+        labels.push_back(bar.label);
+    }
+    tellApart(names, labels);
+    for (std::size_t i = 0; i < labels.size(); ++i)
+        chart.bars[i].label = std::move(labels[i]);
 }
 
 HeatMap heatMapOf(std::string title, Unit unit,

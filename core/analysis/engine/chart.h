@@ -45,6 +45,12 @@ struct Bars {
     std::size_t barsLeftOut = 0; // from a ranking
 };
 
+struct AreaMark {
+    Nanos time = 0;
+    std::string label;
+    bool isAlarming = false;
+};
+
 // Stacked amounts over time. Each holds until the next time.
 struct Areas {
     std::string title;
@@ -54,19 +60,36 @@ struct Areas {
     std::vector<std::vector<double>> values; // by time, then by series
     std::size_t peak = 0;
     RowFilter peakFilter;
+    std::string lineName;
+    std::vector<double> line; // by time, above the stack; may be empty
+    std::vector<AreaMark> marks;
+    std::optional<Nanos> cursor;
+    // If set, a time can be chosen. Its filter is this one with "at", in microseconds.
+    std::optional<RowFilter> momentFilter;
+    bool countsEvents = false; // each as a microsecond
 };
 
 struct Axis {
     std::string title;
     Unit unit = Unit::Quantity;
+    bool isLinear = false; // else logarithmic, and its values are positive
 };
 
 struct Dot {
-    double x = 0; // both are positive, since the axes are logarithmic
+    double x = 0;
     double y = 0;
     std::size_t series = 0;
     std::string label;
     RowFilter filter;
+    std::vector<std::pair<std::string, std::string>> facts; // for its tooltip
+    std::optional<double> area;                             // as a share of the largest
+    bool isDimmed = false;
+};
+
+// It runs on level from its last point, and has a short name at its end.
+struct ChartLine {
+    std::string name;
+    std::vector<std::pair<double, double>> points;
 };
 
 struct Dots {
@@ -75,8 +98,20 @@ struct Dots {
     Axis y;
     std::vector<Series> series;
     std::vector<Dot> dots;
-    std::vector<std::pair<double, double>> line;
-    std::string lineName;
+    std::vector<ChartLine> lines;
+};
+
+struct Branch {
+    int depth = 0;
+    Bar bar;
+    bool isDimmed = false;
+};
+
+// Bars of things that lie within one another. Each is followed by those within it.
+struct Tree {
+    std::string title;
+    std::vector<Series> series;
+    std::vector<Branch> branches;
 };
 
 // Ranks by steps. A cell's filter is its "rank" and its "step".
@@ -137,7 +172,7 @@ struct Statements {
     std::vector<Statement> lines;
 };
 
-using Chart = std::variant<Bars, Areas, Dots, HeatMap, Lanes, Facts, Statements>;
+using Chart = std::variant<Bars, Areas, Dots, HeatMap, Lanes, Facts, Statements, Tree>;
 
 // How to make bars of a table's rows. Analyses write a BarsOf, which names members instead.
 struct BarRecipe {
@@ -156,6 +191,9 @@ constexpr std::size_t mostRankedBars = 20;
 Bars barsOf(const Table& table, const BarRecipe& recipe);
 // Sorts them, longest first, and says in the title how many were left out.
 void keepLongest(Bars& chart, std::size_t count = mostRankedBars);
+
+// Where bars of different full names have one label.
+void tellApart(Bars& chart);
 
 // `cells` are rank, step and value.
 HeatMap heatMapOf(std::string title, Unit unit,

@@ -1,6 +1,7 @@
 #include "core/analysis/engine/parameters.h"
 
 #include "core/base/text.h"
+#include "core/model/operator_cost.h"
 #include "core/model/replay_change.h"
 #include "core/structure/ranks/rank_coordinates.h"
 
@@ -32,6 +33,11 @@ bool Parameter::accepts(std::string_view value) const
         });
     case Kind::Layout: return parseLayout(value).has_value();
     case Kind::Change: return trimmed(value).empty() || parseChanges(value).has_value();
+    case Kind::Groupings: return value.empty() || parseGroupings(value).has_value();
+    case Kind::PeakRates: return parsePeakRates(value).has_value();
+    case Kind::Peak: return trimmed(value).empty() || parsePeak(value).has_value();
+    case Kind::Gpu: return value.empty() || parseGpu(value).has_value();
+    case Kind::When: return value.empty() || value == "peak" || value == "end" || parseDecimal(value, 3).has_value();
     case Kind::Text: break;
     }
     return true;
@@ -39,16 +45,24 @@ bool Parameter::accepts(std::string_view value) const
 
 std::string_view Parameter::expectation() const
 {
-    constexpr std::array texts{"a whole number from 0",
-                               "a number of microseconds",
-                               "any text",
-                               "true or false",
-                               "a number from 0, or a run such as 0-2",
-                               "the number of a rank",
-                               "",
-                               "sizes of tp, dp, pp or ep, such as tp2,dp4",
-                               "none, balanced, rank:N=peers, stage:N=peers, or rank:N, kernel:TEXT, communication, "
-                               "host:TEXT or host with a factor such as *0.5; several are joined by ;"};
+    constexpr std::array texts{
+        "a whole number from 0",
+        "a number of microseconds",
+        "any text",
+        "true or false",
+        "a number from 0, or a run such as 0-2",
+        "the number of a rank",
+        "",
+        "sizes of tp, dp, pp or ep, such as tp2,dp4",
+        "none, balanced, rank:N=peers, stage:N=peers, or rank:N, kernel:TEXT, communication, "
+        "host:TEXT or host with a factor such as *0.5; several are joined by ;",
+        "one or two of name, operator, input_dims, shape, module, instance, pass, family, source and annotation, such "
+        "as pass,operator",
+        "a number from 0.001 to a billion, or a list such as bf16=989,fp8=1979 for fp64, fp32, tf32, fp16, bf16, fp8, "
+        "int8 and fp4",
+        "a number from 0.001 to a billion",
+        "a rank, with a GPU if it has several, such as 3 or 3:0; test:3 is of the run of --against",
+        "peak, end, or a number of microseconds from the job's start"};
     return kind == Kind::Choice ? choices : texts[std::size_t(kind)];
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/analysis/engine/gpu_choice.h"
+#include "core/analysis/engine/groupings.h"
 #include "core/base/time.h"
 
 #include <map>
@@ -10,7 +12,22 @@ namespace traceloom {
 
 // A setting of one or more analyses.
 struct Parameter {
-    enum class Kind : std::uint8_t { Count, Micros, Text, Flag, Run, Rank, Choice, Layout, Change };
+    enum class Kind : std::uint8_t {
+        Count,
+        Micros,
+        Text,
+        Flag,
+        Run,
+        Rank,
+        Choice,
+        Layout,
+        Change,
+        Groupings,
+        PeakRates,
+        Peak,
+        Gpu,
+        When
+    };
 
     std::string_view key; // for --set and saved views
     std::string_view title;
@@ -18,6 +35,7 @@ struct Parameter {
     std::string_view standard;
     std::string_view explanation;
     std::string_view choices; // as in "a, b or c"
+    bool namesRows = false;   // with another value there are other rows, so a highlight of some keeps this one
 
     bool accepts(std::string_view value) const;
     // Ends the sentence "It takes …".

@@ -37,8 +37,13 @@ bool RowFilter::agreesWith(const RowFilter& other) const
 RowFilter filterOfRow(const Table& table, const Row& row, const std::vector<std::string>& columns)
 {
     RowFilter filter;
-    for (const std::string& column : columns)
-        filter.set(column, row[table.columnIndex(column)]);
+    for (const std::string& column : columns) {
+        if (!table.hasColumn(column))
+            continue;
+        const Cell& cell = row[table.columnIndex(column)];
+        const std::string_view whenEmpty = table.columns[table.columnIndex(column)].whenEmpty;
+        filter.set(column, cell == Cell() && !whenEmpty.empty() ? Cell(std::string(whenEmpty)) : cell);
+    }
     return filter;
 }
 

@@ -27,6 +27,23 @@ enum class Swatch : std::uint8_t {
     Waiting,
     Slower,
     Faster,
+    MoreOften,
+    LessOften,
+    Forward,
+    Backward,
+    Optimizer, // the pass and the family
+    Prefill,
+    Decode,
+    Mixed,
+    Gemm, // from here on in the order of Family
+    Convolution,
+    Attention,
+    Moe,
+    Normalisation,
+    Elementwise,
+    Reduction,
+    Embedding,
+    Sampling,
 };
 
 constexpr std::string_view titleOf(Swatch swatch)
@@ -49,7 +66,24 @@ constexpr std::string_view titleOf(Swatch swatch)
                                 "Counter",
                                 "Waiting for another rank",
                                 "Slower",
-                                "Faster"};
+                                "Faster",
+                                "More often",
+                                "Less often",
+                                "Forward",
+                                "Backward",
+                                "Optimizer",
+                                "Prefill",
+                                "Decode",
+                                "Mixed",
+                                "Matrix products",
+                                "Convolution",
+                                "Attention",
+                                "Mixture of experts",
+                                "Normalisation",
+                                "Elementwise",
+                                "Reduction",
+                                "Embedding",
+                                "Sampling"};
     return titles[std::size_t(swatch)];
 }
 
@@ -74,6 +108,33 @@ constexpr Swatch swatchOf(Role role, WorkClass shownClass)
 inline Swatch swatchOf(const SliceType& type)
 {
     return swatchOf(type.role, type.shownClass());
+}
+
+constexpr Swatch swatchOf(Family family)
+{
+    constexpr std::array shared{Swatch::Optimizer, Swatch::Communication, Swatch::Memory, Swatch::OtherWork};
+    return family < Family::Optimizer ? Swatch(int(Swatch::Gemm) + int(family))
+                                      : shared[std::size_t(family) - std::size_t(Family::Optimizer)];
+}
+
+constexpr Swatch swatchOf(ModelPass pass)
+{
+    return pass < ModelPass::Unknown ? Swatch(int(Swatch::Forward) + int(pass)) : Swatch::OtherWork;
+}
+
+constexpr Swatch swatchOf(Phase phase)
+{
+    return Swatch(int(Swatch::Prefill) + int(phase));
+}
+
+constexpr std::string_view titleOf(Family family)
+{
+    return family == Family::Copy ? "Copies" : titleOf(swatchOf(family));
+}
+
+constexpr std::string_view titleOf(ModelPass pass)
+{
+    return pass == ModelPass::Unknown ? "Launch not recorded" : titleOf(swatchOf(pass));
 }
 
 } // namespace traceloom

@@ -2,9 +2,10 @@
 
 #include "core/base/format.h"
 #include "core/base/text.h"
-#include "core/layout/rank_layout.h"
+#include "core/model/names/labels.h"
 
 #include <cmath>
+#include <unordered_set>
 
 namespace traceloom {
 
@@ -14,6 +15,11 @@ std::size_t Table::columnIndex(std::string_view columnName) const
     if (found == columns.end())
         throw std::invalid_argument(name + " has no column " + std::string(columnName));
     return std::size_t(found - columns.begin());
+}
+
+bool Table::hasColumn(std::string_view columnName) const
+{
+    return std::ranges::count(columns, columnName, &Column::name) > 0;
 }
 
 void Table::removeColumn(std::string_view columnName)
@@ -45,11 +51,13 @@ std::string numberText(double value, Unit unit)
     case Unit::Time: return formatDuration(value);
     case Unit::TimeChange: return (value > 0 ? "+" : value < 0 ? "−" : "") + formatDuration(std::abs(value));
     case Unit::Percent: return formatPercent(value);
+    case Unit::PercentChange: return (value > 0 ? "+" : value < 0 ? "−" : "") + formatPercent(std::abs(value));
     case Unit::Ratio: return formatPercent(100 * value);
     case Unit::Bytes: return formatBytes(value);
     case Unit::Bandwidth: return formatBytes(value * 1e9) + "/s";
     case Unit::Count: return formatCount(std::llround(value));
     case Unit::Quantity: return formatQuantity(value);
+    case Unit::Plain: return formatSignificant(value, 10);
     case Unit::Text:
     case Unit::Name:
     case Unit::Id: break;
@@ -59,11 +67,39 @@ std::string numberText(double value, Unit unit)
 
 std::string shownText(const Cell& cell, const Column& column)
 {
-    if (const auto* text = std::get_if<std::string>(&cell))
-        return printable(column.shown != nullptr ? column.shown(*text) : *text);
+    if (const auto* text = std::get_if<std::string>(&cell)) {
+        const auto label = column.labels.find(*text);
+        return label != column.labels.end() ? label->second
+                                            : printable(column.shown != nullptr ? column.shown(*text) : *text);
+    }
     if (const auto* id = column.unit == Unit::Id ? std::get_if<std::int64_t>(&cell) : nullptr)
         return std::to_string(*id);
-    return std::holds_alternative<std::monostate>(cell) ? "–" : numberText(numberIn(cell), column.unit);
+    if (const auto* whole = column.unit == Unit::Plain ? std::get_if<std::int64_t>(&cell) : nullptr)
+        return formatCount(*whole);
+    if (std::holds_alternative<std::monostate>(cell))
+        return std::string(column.whenEmpty.empty() ? "–" : column.whenEmpty);
+    return numberText(numberIn(cell), column.unit);
+}
+
+void labelNames(Table& table)
+{
+    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+        Column& column = table.columns[i];
+        if (column.unit != Unit::Name || (column.shown == nullptr && column.labels.empty()))
+            continue;
+        std::unordered_set<std::string_view> seen;
+        std::vector<std::string_view> names;
+        std::vector<std::string> labels;
+        for (const Row& row : table.rows) {
+            if (const auto* name = std::get_if<std::string>(&row[i]); name != nullptr && seen.insert(*name).second) {
+                names.emplace_back(*name);
+                labels.push_back(shownText(row[i], column));
+            }
+        }
+        tellApart(names, labels);
+        for (std::size_t name = 0; name < names.size(); ++name)
+            column.labels[std::string(names[name])] = std::move(labels[name]);
+    }
 }
 
 std::string kernelLabel(std::string_view name)
@@ -74,7 +110,7 @@ std::string kernelLabel(std::string_view name)
 std::string anyNameLabel(std::string_view name)
 {
     const bool isKernel =
-        name.starts_with("void ") ||
+        name.starts_with("void ") || name.find_first_of(" :(<") == std::string_view::npos ||
         (name.ends_with(')') && (mentions(name, "::") || mentions(name, "Kernel") || mentions(name, "kernel")));
     return displayName(name, isKernel ? Role::Work : Role::Operator);
 }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -23,8 +24,10 @@ enum class Unit : std::uint8_t {
     Bytes,
     Bandwidth, // in 10^9 bytes a second
     Quantity,
-    TimeInMillis, // a Time that files get in milliseconds
-    Flag,         // the cell holds 0 or 1
+    TimeInMillis,  // a Time that files get in milliseconds
+    Flag,          // the cell holds 0 or 1
+    PercentChange, // shown with its sign
+    Plain,         // a query's number, of which nothing is known: it keeps its digits
 };
 
 constexpr bool isTime(Unit unit)
@@ -53,6 +56,8 @@ struct Column {
     std::string (*shown)(std::string_view) = nullptr; // its text as the window and the pictures give it
     bool isForScripts = false;                        // those leave it out
     Member member;
+    std::string_view whenEmpty;                          // stands for an empty cell, as shown and in a RowFilter
+    std::unordered_map<std::string, std::string> labels; // in place of `shown`, for the texts of one table
 };
 
 // What writers and table widgets take. Analyses work on rows of their own type.
@@ -64,6 +69,7 @@ struct Table {
 
     // The column must exist.
     std::size_t columnIndex(std::string_view columnName) const;
+    bool hasColumn(std::string_view columnName) const;
     void removeColumn(std::string_view columnName);
 };
 
@@ -100,6 +106,8 @@ double numberIn(const Cell& cell);
 std::string numberText(double value, Unit unit);
 // Safe to print.
 std::string shownText(const Cell& cell, const Column& column);
+// Gives the names in each column labels of which no two are alike.
+void labelNames(Table& table);
 // For Column::shown.
 std::string kernelLabel(std::string_view name);
 std::string anyNameLabel(std::string_view name); // shortens only what looks like a kernel's

@@ -4,6 +4,28 @@
 
 namespace traceloom {
 
+constexpr std::array<std::string_view, 21> findingKinds{"slow_device",
+                                                        "slow_kernel",
+                                                        "slow_host",
+                                                        "pause",
+                                                        "slow_link",
+                                                        "heavy_stage",
+                                                        "imbalance",
+                                                        "data_loader",
+                                                        "slow_call",
+                                                        "blocking_calls",
+                                                        "tiny_kernels",
+                                                        "host_bound",
+                                                        "exposed_communication",
+                                                        "exposed_copies",
+                                                        "low_bandwidth",
+                                                        "slow_group",
+                                                        "bubbles",
+                                                        "unrecorded_work",
+                                                        "late_profiler",
+                                                        "unexplained",
+                                                        "undecided"};
+
 // Something that costs the job time, or a question that the traces leave open.
 struct Finding {
     std::string kind;

@@ -54,6 +54,10 @@ std::vector<Finding> culpritRows(AnalysisContext& context)
 
 std::vector<Finding> findingRows(AnalysisContext& context)
 {
+    if (context.job.isOfSnapshots())
+        return {{.kind = "undecided",
+                 .message = "A memory snapshot tells nothing of where time is lost. The table memory_findings has what "
+                            "it shows."}};
     const auto verdict = verdictOn(context.job, context.scope, context.execution);
     std::vector<Finding> findings = verdict->findings;
     if (verdict->hasExamined)
@@ -68,6 +72,10 @@ std::vector<Finding> findingRows(AnalysisContext& context)
     else if (const std::optional<std::string> doubt = doubtOf(context.job, !findings.empty()))
         findings.push_back({.kind = "undecided", .message = *doubt});
     noteFilesToFetch(findings, context);
+    const auto ranOut = [](const JobRank& rank) { return rank.data->hasTypeWith(Trait::OutOfMemory); };
+    if (!context.job.snapshots.empty() || std::ranges::any_of(context.job.ranks, ranOut))
+        context.notes.push_back({Severity::Info, "memory-findings",
+                                 "Findings on memory cost no time, and are in the table memory_findings."});
     return findings;
 }
 

@@ -18,20 +18,12 @@ struct CounterRow : Extremes {
 std::vector<CounterRow> counterStatsOf(const ScopedRank& scoped)
 {
     const Rank& rank = scoped.rank();
-    std::vector<TimeRange> ranges;
-    for (StepId step = 0; !scoped.hasStep(noStep) && step < rank.steps.size(); ++step) {
-        if (scoped.hasStep(step))
-            ranges.push_back(rank.steps[step].extent);
-    }
     std::map<std::string_view, Extremes> byName;
     for (const Counter& counter : rank.counters) {
         Extremes& own = byName[counter.name];
         for (std::size_t i = 0; i < counter.times.size(); ++i) {
-            const Nanos time = counter.times[i];
             const double value = counter.values[i];
-            if (scoped.range().contains(time) &&
-                (scoped.hasStep(noStep) ||
-                 std::ranges::any_of(ranges, [&](TimeRange range) { return range.contains(time); })))
+            if (scoped.containsSample(counter.times[i]))
                 own = own.count == 0 ? Extremes{1, value, value}
                                      : Extremes{own.count + 1, std::min(own.least, value), std::max(own.most, value)};
         }

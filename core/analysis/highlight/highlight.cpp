@@ -117,7 +117,7 @@ std::optional<std::int64_t> Highlight::ordinalOf(const Job& job, SliceRef match)
     return isMatch ? std::optional(ordinal) : std::nullopt;
 }
 
-LitSlices::LitSlices(const Highlight& highlight)
+LitSlices::LitSlices(const Highlight& highlight) : m_highlight(highlight)
 {
     for (const auto& [number, own] : highlight.ranks) {
         const Rank& rank = *own.rank;
@@ -141,6 +141,17 @@ bool LitSlices::hasName(std::string_view name, std::optional<int> rank) const
 {
     const auto found = m_names.lower_bound({std::string(name), rank.value_or(0)});
     return found != m_names.end() && found->first == name && (!rank || found->second == rank);
+}
+
+bool LitSlices::hasKey(std::optional<int> rank, const std::string& key,
+                       const std::function<std::set<std::string>(const RankHighlight&)>& keysOf) const
+{
+    const auto [entry, isNew] = m_keys.try_emplace(rank);
+    for (auto own = m_highlight.ranks.begin(); isNew && own != m_highlight.ranks.end(); ++own) {
+        if (rank.value_or(own->first) == own->first && !own->second.matches.empty())
+            entry->second.merge(keysOf(own->second));
+    }
+    return entry->second.contains(key);
 }
 
 HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const Scope& scope,
@@ -167,6 +178,8 @@ HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const
         own.matches.erase(std::unique(own.matches.begin(), own.matches.end()), own.matches.end());
         own.flags = flagsFor(rank, own.matches, own.path.empty());
         own.lanes = scoped.layout().lanes.filtered(rank, own.flags, RankHighlight::Lit);
+        for (std::size_t kind = 0; kind < own.hostSpanLanes.size(); ++kind)
+            own.hostSpanLanes[kind] = scoped.layout().hostSpans[kind].filtered(own.flags);
         own.matchLane = Lane(rank, own.matches);
         return std::pair(scoped.number(), std::move(own));
     });

@@ -62,9 +62,10 @@ struct RankHighlight {
     };
 
     std::shared_ptr<const Rank> rank;
-    std::vector<SliceId> matches;    // by start
-    std::vector<std::uint8_t> flags; // by slice; empty without matches
-    LaneLayout lanes;                // the rank's lanes with only the lit slices; empty without matches
+    std::vector<SliceId> matches;                   // by start
+    std::vector<std::uint8_t> flags;                // by slice; empty without matches
+    LaneLayout lanes;                               // the rank's lanes with only the lit slices; empty without matches
+    std::array<std::vector<Lane>, 2> hostSpanLanes; // likewise
     Lane matchLane;
     std::vector<std::int64_t> stepNumbers; // by StepId, as the job has them
     std::vector<PathLeg> path;
@@ -115,8 +116,13 @@ public:
     // Without a rank, on any.
     bool hasName(std::string_view name, std::optional<int> rank = std::nullopt) const;
     bool hasStep(std::int64_t step, int rank) const { return m_steps.contains({step, rank}); }
+    // For rows that stand for something else. `keysOf` gives those of a rank's lit slices, and is asked once for each.
+    bool hasKey(std::optional<int> rank, const std::string& key,
+                const std::function<std::set<std::string>(const RankHighlight&)>& keysOf) const;
 
 private:
+    const Highlight& m_highlight;
+    mutable std::map<std::optional<int>, std::set<std::string>> m_keys;
     std::set<std::pair<std::string, int>> m_names; // of work, also the short ones
     std::set<std::pair<std::int64_t, int>> m_steps;
 };

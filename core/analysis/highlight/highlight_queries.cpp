@@ -1,7 +1,6 @@
 #include "core/analysis/highlight/highlight_queries.h"
 
 #include "core/base/text.h"
-#include "core/layout/rank_layout.h"
 
 #include <algorithm>
 
@@ -70,7 +69,7 @@ std::vector<SliceId> slicesMatching(const ScopedRank& scoped, const TextSearch& 
 HighlightQuery kernelGroupQuery(KernelGrouping grouping, WorkClass workClass, std::string name,
                                 std::optional<int> onlyRank)
 {
-    std::string label = displayName(name, grouping == KernelGrouping::Name ? Role::Work : Role::Operator);
+    std::string label = groupLabel(grouping, name);
     QueryRecipe recipe{"kernels", name, std::to_string(int(grouping)), std::to_string(int(workClass))};
     if (onlyRank) {
         label += " on rank " + std::to_string(*onlyRank);
@@ -80,7 +79,7 @@ HighlightQuery kernelGroupQuery(KernelGrouping grouping, WorkClass workClass, st
                 std::vector<SliceId> found;
                 if (onlyRank && *onlyRank != scoped.number())
                     return found;
-                KernelGrouper grouper(scoped.rank(), grouping);
+                KernelGrouper grouper(scoped.rank(), {grouping});
                 scoped.forEachWork([&](SliceId slice, TimeRange) {
                     if (scoped.rank().typeOf(slice).workClass == workClass &&
                         grouper.nameOf(grouper.groupOf(slice)) == name)

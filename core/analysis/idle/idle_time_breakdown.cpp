@@ -14,7 +14,7 @@ void forEachStreamGap(const ScopedRank& scoped, const Streams& streams, const Pa
 {
     const Rank& rank = scoped.rank();
     const Nanos usualGap = parameters.time(kernelWait);
-    const std::size_t captures = std::max<std::size_t>(rank.info.files.size(), 1);
+    const std::size_t captures = rank.capture.empty() ? 1 : std::ranges::max(rank.capture) + 1;
     std::vector<std::optional<Nanos>> latestEnds(streams.size() * captures);
     scoped.forEachWork([&](SliceId work, TimeRange range) {
         std::optional<Nanos>& latest = latestEnds[streams.of(work) * captures + rank.captureOf(work)];

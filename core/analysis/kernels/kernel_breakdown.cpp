@@ -3,7 +3,7 @@
 #include "core/analysis/engine/declare.h"
 #include "core/base/format.h"
 #include "core/base/text.h"
-#include "core/layout/rank_layout.h"
+#include "core/model/names/labels.h"
 
 #include <algorithm>
 #include <set>
@@ -11,21 +11,16 @@
 namespace traceloom {
 namespace {
 
-constexpr Parameter groupKernelsBy{"group_by",
-                                   "Group kernels",
-                                   Parameter::Kind::Choice,
-                                   "name",
-                                   "What names a kernel's row",
-                                   "name, operator, shape, annotation or module"};
-constexpr std::array<std::string_view, 5> groupingWords{"name", "operator", "shape", "annotation", "module"};
+constexpr Parameter groupKernelsBy{
+    "kernels_by", "Group kernels", Parameter::Kind::Groupings, "name", "What names a kernel's row", {}, true};
 constexpr Parameter kernelsPerRank{"per_rank", "Per rank", Parameter::Kind::Flag, "false",
                                    "One row for each rank, not their sum"};
 constexpr Parameter kernelNameFilter{"names_with", "Filter", Parameter::Kind::Text, "",
                                      "Only names with this text are ranked"};
 
-KernelGrouping groupingIn(const Parameters& parameters)
+KernelGroupings groupingIn(const Parameters& parameters)
 {
-    return KernelGrouping(std::ranges::find(groupingWords, parameters.text(groupKernelsBy)) - groupingWords.begin());
+    return parseGroupings(parameters.text(groupKernelsBy)).value_or(KernelGroupings());
 }
 
 struct RankKernels {
@@ -40,55 +35,37 @@ RankKernels kernelsOfRank(const ScopedRank& scoped, const AnalysisContext& conte
             kernelGroups(scoped, groupingIn(context.parameters), own, annotationSourceIn(context.parameters))};
 }
 
-std::vector<std::string_view> wordsOf(std::string_view name)
+std::map<std::string_view, std::string> labelsOf(KernelGrouping grouping, const std::set<std::string_view>& distinct)
 {
-    constexpr std::string_view separators = " <>(){}[],:*&#";
-    std::vector<std::string_view> words;
-    for (std::size_t at = name.find_first_not_of(separators); at != std::string_view::npos;) {
-        const std::size_t end = std::min(name.find_first_of(separators, at), name.size());
-        if (const std::string_view word = name.substr(at, end - at); std::ranges::count(words, word) == 0)
-            words.push_back(word);
-        at = name.find_first_not_of(separators, end);
-    }
-    return words;
+    const std::vector<std::string_view> names(distinct.begin(), distinct.end());
+    std::vector<std::string> labels(names.size());
+    std::ranges::transform(names, labels.begin(), [&](std::string_view name) { return groupLabel(grouping, name); });
+    tellApart(names, labels);
+    std::map<std::string_view, std::string> byName;
+    for (std::size_t i = 0; i < names.size(); ++i)
+        byName[names[i]] = std::move(labels[i]);
+    return byName;
 }
 
-// The word that is rarest among the look-alikes, and of those the longest, is nearly always the functor.
-std::map<std::string_view, std::string_view> tellingWords(const std::set<std::string_view>& names)
+void labelRows(std::vector<KernelRow>& rows, KernelGroupings groupings)
 {
-    std::map<std::string_view, std::size_t> uses;
-    for (const std::string_view name : names) {
-        for (const std::string_view word : wordsOf(name))
-            ++uses[word];
-    }
-    std::map<std::string_view, std::string_view> telling;
-    for (const std::string_view name : names) {
-        std::vector<std::string_view> words = wordsOf(name);
-        std::erase_if(words, [&](std::string_view word) { return uses[word] == names.size(); });
-        const auto rarity = [&](std::string_view word) {
-            return std::tuple(word.size() < 8, uses[word], -std::ssize(word));
-        };
-        if (!words.empty())
-            telling[name] = std::ranges::min(words, {}, rarity);
-    }
-    return telling;
-}
-
-void labelRows(std::vector<KernelRow>& rows, KernelGrouping grouping)
-{
-    const Role role = grouping == KernelGrouping::Name ? Role::Work : Role::Operator;
-    std::map<std::string_view, std::string> labels;
-    std::map<std::string, std::set<std::string_view>> namesByLabel;
+    std::set<std::string_view> names;
+    std::set<std::string_view> secondNames;
+    std::map<std::string_view, std::set<WorkClass>> classes;
     for (const KernelRow& row : rows) {
-        if (const auto [entry, isNew] = labels.try_emplace(row.name); isNew)
-            namesByLabel[entry->second = displayName(row.name, role)].insert(row.name);
+        names.insert(row.name);
+        if (row.secondName)
+            secondNames.insert(*row.secondName);
+        if (groupings.isOnly(KernelGrouping::Name))
+            classes[row.name].insert(row.workClass);
     }
-    for (const auto& entry : namesByLabel) {
-        for (const auto& [name, word] : tellingWords(entry.second))
-            labels[name] += " · " + displayName(word, Role::Operator);
+    auto labels = labelsOf(groupings.first, names);
+    auto secondLabels = labelsOf(groupings.second.value_or(KernelGrouping::Name), secondNames);
+    for (KernelRow& row : rows) {
+        row.label =
+            labels[row.name] + (classes[row.name].size() > 1 ? " · " + toLower(workClassName(row.workClass)) : "");
+        row.secondLabel = row.secondName ? secondLabels[*row.secondName] : "";
     }
-    for (KernelRow& row : rows)
-        row.label = labels[row.name];
 }
 
 // A series' filter is the set of its "classes".
@@ -122,54 +99,50 @@ Bars timeByType(const ClassTimes& times, bool hasHighlight)
 
 std::vector<KernelRow> kernelRows(const Parts<RankKernels>& parts, AnalysisContext& context)
 {
-    const KernelGrouping grouping = groupingIn(context.parameters);
+    const KernelGroupings groupings = groupingIn(context.parameters);
     ClassTimes times;
     std::vector<KernelRow> rows;
     std::vector<std::vector<KernelGroup>> toMerge;
     for (const auto& [rank, own] : parts) {
         times += own.times;
         if (context.parameters.flag(kernelsPerRank))
-            std::ranges::move(rowsOfGroups(own.groups, grouping, rank.number), std::back_inserter(rows));
+            std::ranges::move(rowsOfGroups(own.groups, groupings, rank.number), std::back_inserter(rows));
         else
             toMerge.push_back(std::move(own.groups));
     }
-    std::ranges::move(rowsOfGroups(mergeKernelGroups(toMerge), grouping, std::nullopt), std::back_inserter(rows));
-    labelRows(rows, grouping);
+    std::ranges::move(rowsOfGroups(mergeKernelGroups(toMerge), groupings, std::nullopt), std::back_inserter(rows));
+    labelRows(rows, groupings);
     context.charts.emplace_back(timeByType(times, context.highlight != nullptr));
     return largestFirst(std::move(rows), &KernelRow::total);
 }
 
 Matches workOfKernelRows(const ScopedRank& scoped, const RowRequest& request)
 {
-    KernelGrouper grouper(scoped.rank(), groupingIn(request.parameters), annotationSourceIn(request.parameters));
-    Matches found;
-    scoped.forEachWork([&](SliceId work, TimeRange) {
-        if (grouper.takes(work) && request.filter.wants("name", grouper.nameOf(grouper.groupOf(work))))
-            found.slices.push_back(work);
-    });
-    return found;
+    return workOfGroups(scoped, groupingIn(request.parameters), annotationSourceIn(request.parameters),
+                        [&](auto first, auto second) {
+                            return request.filter.wants("name", first) && request.filter.wants("second_name", second);
+                        });
 }
 
 } // namespace
 
-AnnotationSource annotationSourceIn(const Parameters& parameters)
-{
-    return parameters.flag(hostAnnotations) ? AnnotationSource::Launch : AnnotationSource::Stream;
-}
-
-std::vector<KernelRow> rowsOfGroups(const std::vector<KernelGroup>& groups, KernelGrouping grouping,
+std::vector<KernelRow> rowsOfGroups(const std::vector<KernelGroup>& groups, KernelGroupings groupings,
                                     std::optional<int> rank)
 {
     std::vector<KernelRow> rows;
     std::vector<DurationStats> stats;
-    std::unordered_map<std::string_view, std::size_t> rowOfAnnotation;
+    std::map<std::pair<std::string_view, std::string_view>, std::size_t> rowOfGroup;
     Total sum;
     for (const KernelGroup& group : groups) {
-        const std::size_t at = grouping == KernelGrouping::Annotation
-                                   ? rowOfAnnotation.try_emplace(group.name, rows.size()).first->second
+        const std::size_t at = !groupings.isOnly(KernelGrouping::Name)
+                                   ? rowOfGroup.try_emplace({group.name, group.secondName}, rows.size()).first->second
                                    : rows.size();
         if (at == rows.size()) {
-            rows.push_back({{}, rank, group.workClass, group.name});
+            rows.push_back({{},
+                            rank,
+                            group.workClass,
+                            group.name,
+                            groupings.second ? std::optional(group.secondName) : std::nullopt});
             stats.emplace_back();
         }
         stats[at].add(group.stats);
@@ -186,23 +159,17 @@ std::vector<KernelRow> rowsOfGroups(const std::vector<KernelGroup>& groups, Kern
 
 Parameters withKernelSettings(Parameters others, const KernelBreakdownOptions& options, std::string_view filter)
 {
-    others.set(groupKernelsBy, groupingWords[std::size_t(options.grouping)]);
+    others.set(groupKernelsBy, options.groupings.text());
     others.set(kernelsPerRank, options.isPerRank ? "true" : "false");
     others.set(kernelNameFilter, toLower(trimmed(filter)));
     return others;
 }
 
-std::string_view groupTitle(KernelGrouping grouping)
-{
-    constexpr std::array titles{"Kernel", "Operator", "Operator and input shape", "Annotation", "Module"};
-    return titles[std::size_t(grouping)];
-}
-
-Bars kernelBars(std::span<const KernelRow> rows, std::span<const std::uint32_t> chosen, KernelGrouping grouping,
+Bars kernelBars(std::span<const KernelRow> rows, std::span<const std::uint32_t> chosen, KernelGroupings groupings,
                 bool hasHighlight)
 {
-    Bars chart{.title =
-                   grouping == KernelGrouping::Name ? "Top kernels" : "Kernel time by " + toLower(groupTitle(grouping)),
+    Bars chart{.title = groupings.isOnly(KernelGrouping::Name) ? "Top kernels"
+                                                               : "Kernel time by " + toLower(groupings.title()),
                .style = BarStyle::Ranking,
                .noteTitle = "Total",
                .whenEmpty = "No name matches.",
@@ -213,11 +180,13 @@ Bars kernelBars(std::span<const KernelRow> rows, std::span<const std::uint32_t> 
         chart.series.push_back({std::string(titleOf(Swatch::OtherWork)), Swatch::OtherWork});
     for (const std::uint32_t index : chosen) {
         const KernelRow& row = rows[index];
-        Bar& bar = chart.bars.emplace_back(Bar{(row.rank ? rankTitle(*row.rank) + " · " : "") + row.label,
-                                               {},
-                                               {{"name", row.name}, {"rank", cellOf(row.rank)}},
-                                               formatDuration(double(row.total)),
-                                               printable(row.name)});
+        Bar& bar = chart.bars.emplace_back(
+            Bar{(row.rank ? rankTitle(*row.rank) + " · " : "") + row.label +
+                    (row.secondName ? " · " + row.secondLabel : ""),
+                {},
+                {{"name", row.name}, {"second_name", cellOf(row.secondName)}, {"rank", cellOf(row.rank)}},
+                formatDuration(double(row.total)),
+                printable(row.name + (row.secondName ? " · " + *row.secondName : ""))});
         for (std::size_t series = 0; series < chart.series.size(); ++series) {
             bar.values.push_back(double(row.times[series]));
             bar.lit.push_back(double(row.litTimes[series]));
@@ -232,7 +201,8 @@ Bars kernelRanking(std::span<const KernelRow> rows, const Parameters& parameters
     const std::string_view wanted = parameters.text(kernelNameFilter);
     std::vector<std::uint32_t> chosen;
     for (std::uint32_t row = 0; row < rows.size(); ++row) {
-        if (wanted.empty() || mentions(toLower(rows[row].name), wanted))
+        if (wanted.empty() || mentions(toLower(rows[row].name), wanted) ||
+            mentions(toLower(rows[row].secondName.value_or("")), wanted))
             chosen.push_back(row);
     }
     Bars chart = kernelBars(rows, std::span(chosen).first(std::min(chosen.size(), mostBars)), groupingIn(parameters),
@@ -251,6 +221,7 @@ Analysis kernelsAnalysis()
     Analysis analysis = AnalysisOf<R>{
         .about = {"kernels", "Kernel breakdown", "GPU time by kernel type, and the top kernels.", noDeviceWork},
         .columns = {{&R::name, "name", "Kernel", Unit::Name},
+                    {&R::secondName, "second_name", "", Unit::Name},
                     {&R::rank, rankColumn},
                     {&R::count, "count", "Count", Unit::Count},
                     {&R::total, "total_us", "Total", Unit::Time},
@@ -263,7 +234,7 @@ Analysis kernelsAnalysis()
         .rows = merged(kernelsOfRank, kernelRows),
         .stored = {classTimesPartial, kernelGroupsPartial},
         .page = {Topic::Headline, "Kernels"},
-        .keys = {&R::name, &R::rank},
+        .keys = {&R::name, &R::secondName, &R::rank},
         .charts =
             [](const Rows<R>& rows, const AnalysisContext& context) {
                 return std::vector<Chart>{kernelRanking(rows, context.parameters, context.highlight != nullptr)};

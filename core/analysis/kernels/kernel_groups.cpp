@@ -1,8 +1,5 @@
 #include "core/analysis/kernels/kernel_groups.h"
 
-#include "core/analysis/highlight/highlight.h"
-#include "core/analysis/kernels/stream_annotations.h"
-
 #include <algorithm>
 #include <map>
 
@@ -10,42 +7,35 @@ namespace traceloom {
 
 namespace {
 
-std::string_view ownerlessName(KernelGrouping grouping)
-{
-    return grouping == KernelGrouping::Annotation ? noAnnotation
-           : grouping == KernelGrouping::Module   ? "(no module)"
-                                                  : "(no operator)";
-}
-
 void sortByTotal(std::vector<KernelGroup>& groups)
 {
     std::sort(groups.begin(), groups.end(), [](const KernelGroup& a, const KernelGroup& b) {
-        return std::tie(b.stats.total, a.name, a.workClass) < std::tie(a.stats.total, b.name, b.workClass);
+        return std::tie(b.stats.total, a.name, a.secondName, a.workClass) <
+               std::tie(a.stats.total, b.name, b.secondName, b.workClass);
     });
 }
 
-// Some profilers, such as Nsight Systems, never repeat the host's annotations on the streams.
-bool mayAnnotateStreams(const Rank& rank)
-{
-    return rank.info.recordsLaunches || std::ranges::count(rank.types, Role::DeviceAnnotation, &SliceType::role) > 0;
-}
-
-std::vector<KernelGroup> groupWork(const ScopedRank& scoped, KernelGrouper grouper, const RankHighlight* highlight)
+std::vector<KernelGroup> groupWork(const ScopedRank& scoped, KernelGroupings groupings = {},
+                                   const RankHighlight* highlight = nullptr,
+                                   AnnotationSource source = AnnotationSource::Launch)
 {
     constexpr auto classCount = std::size_t(WorkClass::None);
+    KernelGrouper grouper(scoped.rank(), groupings, source);
     const Rank& rank = scoped.rank();
     std::vector<KernelGroup> groups;
     scoped.forEachWork([&](SliceId slice, TimeRange range) {
-        if (!grouper.takes(slice))
-            return;
         const WorkClass workClass = rank.typeOf(slice).workClass;
-        const StringId id = grouper.groupOf(slice);
+        if (workClass == WorkClass::Other && !groupings.has(KernelGrouping::Annotation))
+            return;
+        const std::size_t id = grouper.groupOf(slice);
         const std::size_t at = id * classCount + std::size_t(workClass);
         if (at >= groups.size())
             groups.resize(at + 1);
         KernelGroup& group = groups[at];
         if (group.stats.count == 0)
-            group = {workClass, std::string(grouper.nameOf(id))};
+            group = {.workClass = workClass,
+                     .name = std::string(grouper.nameOf(id)),
+                     .secondName = std::string(grouper.secondNameOf(id))};
         group.stats.add(range.length());
         group.litTime += highlight != nullptr && highlight->isLit(slice) ? range.length() : 0;
     });
@@ -57,8 +47,8 @@ std::vector<KernelGroup> groupWork(const ScopedRank& scoped, KernelGrouper group
 std::vector<std::vector<KernelGroup>> groupWorkOfSteps(const ScopedRank& scoped)
 {
     const Rank& rank = scoped.rank();
-    KernelGrouper grouper(rank, KernelGrouping::Name);
-    std::vector<std::map<std::pair<StringId, WorkClass>, DurationStats>> sums(rank.steps.size());
+    KernelGrouper grouper(rank, {});
+    std::vector<std::map<std::pair<std::size_t, WorkClass>, DurationStats>> sums(rank.steps.size());
     scoped.forEachWork([&](SliceId work, TimeRange range) {
         if (const WorkClass workClass = rank.typeOf(work).workClass;
             rank.step[work] != noStep && workClass != WorkClass::Other)
@@ -74,79 +64,24 @@ std::vector<std::vector<KernelGroup>> groupWorkOfSteps(const ScopedRank& scoped)
 
 } // namespace
 
-KernelGrouper::KernelGrouper(const Rank& rank, KernelGrouping grouping, AnnotationSource source)
-    : m_rank(rank), m_grouping(grouping), m_ownerless(m_names.intern(ownerlessName(grouping))),
-      m_byType(rank.types.size())
+std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGroupings groupings,
+                                      const RankHighlight* highlight, AnnotationSource source)
 {
-    for (const SliceType& type : rank.types) {
-        const bool isOwner = grouping == KernelGrouping::Annotation ? type.role == Role::Annotation
-                             : grouping == KernelGrouping::Module   ? type.has(Trait::Module)
-                                                                    : type.role == Role::Operator;
-        m_isOwnerType.push_back(isOwner ? 1 : 0);
-    }
-    if (grouping == KernelGrouping::Annotation && source == AnnotationSource::Stream && mayAnnotateStreams(rank))
-        m_streamAnnotations = streamAnnotationsOf(rank);
-    else if (grouping == KernelGrouping::Annotation)
-        m_backward.emplace(rank);
-}
-
-SliceId KernelGrouper::ownerOf(SliceId work) const
-{
-    if (!m_streamAnnotations.empty())
-        return m_streamAnnotations[work];
-    const SliceId launch = m_rank.launch[work];
-    const SliceId owner = m_rank.innermostOf(launch, m_isOwnerType);
-    return owner == noSlice && launch != noSlice && m_backward
-               ? m_rank.innermostOf(m_backward->waiterOf(launch), m_isOwnerType)
-               : owner;
-}
-
-StringId KernelGrouper::groupOfType(TypeId type)
-{
-    std::optional<StringId>& group = m_byType[type];
-    if (!group) {
-        const SliceType& own = m_rank.types[type];
-        group = m_names.intern(m_rank.strings[m_grouping == KernelGrouping::Module ? own.module
-                                              : own.role == Role::DeviceAnnotation ? own.name
-                                                                                   : own.frame]);
-    }
-    return *group;
-}
-
-StringId KernelGrouper::groupOf(SliceId work)
-{
-    const SliceId owner = m_grouping == KernelGrouping::Name ? work : ownerOf(work);
-    if (owner == noSlice)
-        return m_ownerless;
-    if (m_grouping != KernelGrouping::InputShape)
-        return groupOfType(m_rank.type[owner]);
-    const auto [entry, isNew] =
-        m_byTypeAndArgs.try_emplace(std::uint64_t(m_rank.type[owner]) << 32 | m_rank.args[owner].set);
-    if (isNew) {
-        const std::string shapes(m_rank.shapesOf(owner));
-        entry->second =
-            m_names.intern(std::string(m_rank.name(owner)) + " " + (shapes.empty() ? "(shapes not recorded)" : shapes));
-    }
-    return entry->second;
-}
-
-std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGrouping grouping, const RankHighlight* highlight,
-                                      AnnotationSource source)
-{
-    return grouping == KernelGrouping::Name && highlight == nullptr
+    return groupings.isOnly(KernelGrouping::Name) && highlight == nullptr
                ? kernelGroupsPartial(scoped)
-               : groupWork(scoped, {scoped.rank(), grouping, source}, highlight);
+               : groupWork(scoped, groupings, highlight, source);
 }
 
 std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGroup>> ofRanks)
 {
     std::vector<KernelGroup> merged;
-    std::map<std::pair<WorkClass, std::string_view>, std::size_t> positions;
+    std::map<std::tuple<WorkClass, std::string_view, std::string_view>, std::size_t> positions;
     for (const std::vector<KernelGroup>& groups : ofRanks) {
         for (const KernelGroup& group : groups) {
-            const auto [entry, isNew] = positions.try_emplace({group.workClass, group.name}, merged.size());
+            const auto [entry, isNew] =
+                positions.try_emplace({group.workClass, group.name, group.secondName}, merged.size());
             if (isNew)
-                merged.push_back({group.workClass, group.name});
+                merged.push_back({.workClass = group.workClass, .name = group.name, .secondName = group.secondName});
             merged[entry->second].stats.add(group.stats);
             merged[entry->second].litTime += group.litTime;
         }
@@ -155,12 +90,50 @@ std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGro
     return merged;
 }
 
+Matches workOfGroups(const ScopedRank& scoped, KernelGroupings groupings, AnnotationSource source,
+                     const OfGroup<bool>& isWanted)
+{
+    KernelGrouper grouper(scoped.rank(), groupings, source);
+    std::vector<bool> verdicts;
+    Matches found;
+    scoped.forEachWork([&](SliceId work, TimeRange) {
+        const std::size_t group = grouper.groupOf(work);
+        if (group == verdicts.size())
+            verdicts.push_back(isWanted(grouper.nameOf(group), grouper.secondNameOf(group)));
+        if (verdicts[group])
+            found.slices.push_back(work);
+    });
+    return found;
+}
+
+std::set<std::string> litGroupsOf(const RankHighlight& highlight, KernelGroupings groupings, AnnotationSource source,
+                                  const OfGroup<std::string>& keyOf)
+{
+    KernelGrouper grouper(*highlight.rank, groupings, source);
+    std::set<std::string> keys;
+    std::size_t groupCount = 0;
+    for (const SliceId work : highlight.rank->work) {
+        if (highlight.isLit(work) && grouper.groupOf(work) == groupCount) {
+            keys.insert(keyOf(grouper.nameOf(groupCount), grouper.secondNameOf(groupCount)));
+            ++groupCount;
+        }
+    }
+    return keys;
+}
+
+bool hasLitGroup(const LitSlices& lit, int rank, KernelGroupings groupings, std::string_view name,
+                 std::string_view secondName, AnnotationSource source)
+{
+    const auto keyOf = [](std::string_view first, std::string_view second) {
+        return std::string(first).append(1, '\0').append(second);
+    };
+    return lit.hasKey(rank, keyOf(name, secondName),
+                      [&](const RankHighlight& own) { return litGroupsOf(own, groupings, source, keyOf); });
+}
+
 const Partial<std::vector<KernelGroup>> kernelGroupsPartial{
     .key = "kernel_groups",
-    .ofSlices =
-        [](const ScopedRank& scoped) {
-            return groupWork(scoped, {scoped.rank(), KernelGrouping::Name}, nullptr);
-        },
+    .ofSlices = [](const ScopedRank& scoped) { return groupWork(scoped); },
     .ofSlicesByStep = groupWorkOfSteps,
     .joinSteps = [](auto steps, const auto&) { return std::optional(mergeKernelGroups(steps)); },
     .isSound =

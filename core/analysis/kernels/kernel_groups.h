@@ -2,53 +2,17 @@
 
 #include "core/analysis/engine/duration_stats.h"
 #include "core/analysis/engine/partial.h"
-#include "core/structure/threads/backward_threads.h"
-
-#include <unordered_map>
+#include "core/analysis/highlight/highlight.h"
+#include "core/analysis/kernels/kernel_grouper.h"
 
 namespace traceloom {
-
-enum class KernelGrouping : std::uint8_t { Name, Operator, InputShape, Annotation, Module };
-
-// Which annotation a piece of work counts for: the innermost around its launch, or the shortest on its stream.
-enum class AnnotationSource : std::uint8_t { Launch, Stream };
-
-inline constexpr std::string_view noAnnotation = "(no annotation)";
-
-// Names the group of a piece of work: by its own name, or by what stands above it or its launch.
-class KernelGrouper {
-public:
-    KernelGrouper(const Rank& rank, KernelGrouping grouping, AnnotationSource source = AnnotationSource::Launch);
-
-    // An annotation has all of its work. The other groups leave out the class Other.
-    bool takes(SliceId work) const
-    {
-        return m_grouping == KernelGrouping::Annotation || m_rank.typeOf(work).workClass != WorkClass::Other;
-    }
-    // Equal names have equal ids.
-    StringId groupOf(SliceId work);
-    std::string_view nameOf(StringId group) const { return m_names[group]; }
-
-private:
-    SliceId ownerOf(SliceId work) const;
-    StringId groupOfType(TypeId type);
-
-    const Rank& m_rank;
-    KernelGrouping m_grouping;
-    StringPool m_names;
-    StringId m_ownerless;
-    std::vector<char> m_isOwnerType;
-    std::optional<BackwardThreads> m_backward; // for the host's annotations
-    std::vector<SliceId> m_streamAnnotations;  // empty unless they are the owners
-    std::vector<std::optional<StringId>> m_byType;
-    std::unordered_map<std::uint64_t, StringId> m_byTypeAndArgs;
-};
 
 struct KernelGroup {
     WorkClass workClass = WorkClass::Computation;
     std::string name;
     DurationStats stats;
     Total litTime;
+    std::string secondName;
 };
 
 auto fieldsOf(MaybeConst<KernelGroup> auto& it)
@@ -58,13 +22,22 @@ auto fieldsOf(MaybeConst<KernelGroup> auto& it)
                       Field{8, it.stats.squares.high});
 }
 
-struct RankHighlight;
-
-// Work by class and group, the largest total first.
-std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGrouping grouping = KernelGrouping::Name,
+// Work by class and group, the largest total first. Only annotations have the work of the class Other.
+std::vector<KernelGroup> kernelGroups(const ScopedRank& scoped, KernelGroupings groupings = {},
                                       const RankHighlight* highlight = nullptr,
                                       AnnotationSource source = AnnotationSource::Launch);
 std::vector<KernelGroup> mergeKernelGroups(std::span<const std::vector<KernelGroup>> ofRanks);
+
+// The functions below give these the two names of a group.
+template <class Result>
+using OfGroup = std::function<Result(std::string_view, std::string_view)>;
+
+Matches workOfGroups(const ScopedRank& scoped, KernelGroupings groupings, AnnotationSource source,
+                     const OfGroup<bool>& isWanted);
+std::set<std::string> litGroupsOf(const RankHighlight& highlight, KernelGroupings groupings, AnnotationSource source,
+                                  const OfGroup<std::string>& keyOf);
+bool hasLitGroup(const LitSlices& lit, int rank, KernelGroupings groupings, std::string_view name,
+                 std::string_view secondName = {}, AnnotationSource source = AnnotationSource::Launch);
 
 // What the groups by name come from without a highlight.
 extern const Partial<std::vector<KernelGroup>> kernelGroupsPartial;

@@ -11,6 +11,14 @@ struct AnnotatedWorkRow {
     Total total;
 };
 
+constexpr KernelGroupings byAnnotation{KernelGrouping::Annotation};
+constexpr std::string_view noAnnotation = termsOf(KernelGrouping::Annotation).ownerless;
+
+AnnotationSource recordedAnnotationsIn(const Parameters& parameters)
+{
+    return parameters.flag(hostAnnotations) ? AnnotationSource::Launch : AnnotationSource::StreamAsRecorded;
+}
+
 // Scripts know the work without an annotation by the empty name.
 std::string_view annotationOfGroup(std::string_view name)
 {
@@ -20,23 +28,18 @@ std::string_view annotationOfGroup(std::string_view name)
 // The rows of the view "kernels", by annotation and per rank.
 std::vector<AnnotatedWorkRow> kernelsByAnnotationOf(const ScopedRank& scoped, const Parameters& parameters)
 {
-    constexpr KernelGrouping grouping = KernelGrouping::Annotation;
-    const std::vector<KernelGroup> groups = kernelGroups(scoped, grouping, nullptr, annotationSourceIn(parameters));
+    const std::vector<KernelGroup> groups =
+        kernelGroups(scoped, byAnnotation, nullptr, recordedAnnotationsIn(parameters));
     std::vector<AnnotatedWorkRow> rows;
-    for (const KernelRow& row : rowsOfGroups(groups, grouping, scoped.number()))
+    for (const KernelRow& row : rowsOfGroups(groups, byAnnotation, scoped.number()))
         rows.push_back({scoped.number(), std::string(annotationOfGroup(row.name)), row.count, row.total});
     return rows;
 }
 
 Matches workOfAnnotation(const ScopedRank& scoped, const RowRequest& request)
 {
-    KernelGrouper grouper(scoped.rank(), KernelGrouping::Annotation, annotationSourceIn(request.parameters));
-    Matches found;
-    scoped.forEachWork([&](SliceId work, TimeRange) {
-        if (request.filter.wants("annotation", annotationOfGroup(grouper.nameOf(grouper.groupOf(work)))))
-            found.slices.push_back(work);
-    });
-    return found;
+    return workOfGroups(scoped, byAnnotation, recordedAnnotationsIn(request.parameters),
+                        [&](auto name, auto) { return request.filter.wants("annotation", annotationOfGroup(name)); });
 }
 
 } // namespace

@@ -1,8 +1,10 @@
 #include "core/analysis/overview/slice_facts.h"
 
 #include "core/layout/rank_layout.h"
+#include "core/structure/origins/work_origins.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace traceloom {
 namespace {
@@ -49,28 +51,36 @@ SliceId innermostFrom(const Rank& rank, SliceId slice, IsWanted isWanted)
     return slice;
 }
 
+Total backwardTimeOf(const Rank& rank, const WorkOrigins& origins, SliceId call)
+{
+    std::unordered_map<SliceId, bool> isWithin{{noSlice, false}, {call, true}};
+    Total time;
+    for (const SliceId work : rank.work) {
+        std::vector<SliceId> chain{origins.passOf(work) == ModelPass::Backward ? origins.moduleOf(work) : noSlice};
+        while (!isWithin.contains(chain.back()))
+            chain.push_back(origins.outerModuleOf(chain.back()));
+        const bool counts = isWithin[chain.back()];
+        for (const SliceId own : chain)
+            isWithin[own] = counts;
+        time += counts ? rank.duration[work] : 0;
+    }
+    return time;
+}
+
 void findOrigin(const JobRank& entry, SliceId asked, SliceFacts& facts)
 {
     const Rank& rank = *entry.data;
     const auto isOperator = [&](SliceId slice) { return rank.role(slice) == Role::Operator; };
-    const auto forwardOf = [&](SliceId slice) {
-        const std::vector<SliceId> sources = entry.layout->predecessors(rank, slice);
-        return isOperator(slice) && !sources.empty() ? sources.front() : noSlice;
-    };
-    facts.callingOperator = innermostFrom(rank, rank.caller(asked), isOperator);
+    const WorkOrigins origins(rank);
+    facts.callingOperator = origins.operatorOf(rank.originOf(asked) != noSlice ? rank.originOf(asked) : asked);
     facts.shapedOperator =
         innermostFrom(rank, asked, [&](SliceId slice) { return isOperator(slice) && !rank.shapesOf(slice).empty(); });
-    const SliceId backward = innermostFrom(rank, asked, [&](SliceId slice) { return forwardOf(slice) != noSlice; });
-    facts.forwardOperator = backward != noSlice ? forwardOf(backward) : noSlice;
-
-    const auto isLine = [&](SliceId slice) { return rank.typeOf(slice).has(Trait::SourceLine); };
-    SliceId from = rank.caller(asked);
-    // Frames within the backward operator, as in a recomputation, are its own.
-    const SliceId ownLine = innermostFrom(rank, from, isLine);
-    if (backward != noSlice && (ownLine == noSlice || ownLine < backward))
-        from = facts.forwardOperator;
-    facts.pythonLine = innermostFrom(rank, from, isLine);
-    facts.module = innermostFrom(rank, from, [&](SliceId slice) { return rank.typeOf(slice).has(Trait::Module); });
+    facts.forwardOperator = origins.forwardOperatorOf(asked);
+    facts.pythonLine = origins.lineOf(asked);
+    facts.module = origins.moduleOf(asked);
+    facts.pass = origins.passOf(asked);
+    if (rank.typeOf(asked).has(Trait::Module))
+        facts.backwardTime = backwardTimeOf(rank, origins, asked);
 }
 
 CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& own, SliceId asked,
@@ -132,7 +142,8 @@ std::size_t CallDistribution::binOf(Nanos duration) const
     return std::size_t(std::clamp(share * binCount, 0.0, binCount - 1.0));
 }
 
-SliceFacts sliceFacts(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution)
+SliceFacts sliceFacts(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution,
+                      const Parameters& parameters)
 {
     const JobRank& entry = *job.findRank(ref.rank);
     const Rank& rank = *entry.data;
@@ -141,6 +152,9 @@ SliceFacts sliceFacts(const Job& job, const Scope& scope, SliceRef ref, const Ex
     for (SliceId slice = rank.caller(ref.slice); slice != noSlice; slice = rank.caller(slice))
         facts.callers.push_back(slice);
     findOrigin(entry, ref.slice, facts);
+    facts.ratedCall = operatorCallAt(entry, ref.slice);
+    if (facts.ratedCall)
+        facts.efficiency = efficiencyOf(*facts.ratedCall, peaksOf(rank, parameters));
     std::reverse(facts.callers.begin(), facts.callers.end());
     facts.calls = distributionOf(job, scope, rank, ref.slice, execution);
     return facts;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/efficiency/operator_calls.h"
 #include "core/analysis/engine/duration_stats.h"
 #include "core/model/scope.h"
 
@@ -33,14 +34,17 @@ struct SliceFacts {
     SliceId shapedOperator = noSlice;            // the innermost operator at or above it with recorded input shapes
     SliceId callingOperator = noSlice;
     SliceId forwardOperator = noSlice; // if this is part of a backward pass
-    // The innermost Python frame with a file and a line, and the innermost module. The backward pass runs
-    // no Python of its own, so there they are the forward operator's.
-    SliceId pythonLine = noSlice;
+    SliceId pythonLine = noSlice;      // as WorkOrigins finds these three
     SliceId module = noSlice;
+    Total backwardTime; // of a module's call: the work that differentiates or repeats it
+    ModelPass pass = ModelPass::Unknown;
+    std::optional<OperatorCalls> ratedCall; // that it is or belongs to, if that has a formula
+    Efficiency efficiency;                  // of that call
     CallDistribution calls;
 };
 
 // Needs a job with layouts. Throws Cancelled.
-SliceFacts sliceFacts(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution = {});
+SliceFacts sliceFacts(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution = {},
+                      const Parameters& parameters = {});
 
 } // namespace traceloom

@@ -57,9 +57,12 @@ Facts jobFacts(const Job& job)
                        {"Length", formatDuration(double(job.extent.length())) + ", " +
                                       (job.steps.empty() ? "no steps" : counted(std::ssize(job.steps), "step"))},
                        {"Slices", formatCount(job.sliceCount())}};
+        if (job.isOfSnapshots())
+            facts.lines.pop_back();
         if (!job.steps.empty())
             facts.lines.emplace_back("Steps", "from " + job.stepSource());
-        addDevices(facts, job);
+        if (!job.isOfSnapshots())
+            addDevices(facts, job);
     }
     if (job.collectives)
         addClocks(facts, *job.collectives);
@@ -74,6 +77,8 @@ Facts jobFacts(const Job& job)
             "Files", counted(std::ssize(job.executionFiles), "execution trace") + ", " +
                          (linked > 0 ? formatPercent(100 * double(linked) / double(operators)) + " of operators linked"
                                      : "none linked"));
+    if (const std::size_t count = job.isOfSnapshots() ? job.ranks.size() : job.snapshots.size(); count > 0)
+        facts.lines.emplace_back("Files", counted(std::int64_t(count), "memory snapshot"));
     if (!job.memoryFiles.empty())
         facts.lines.emplace_back("Files", counted(std::ssize(job.memoryFiles), "memory timeline"));
     return facts;
@@ -169,14 +174,27 @@ void summaryCharts(Answer& summary, const AnalysisContext& context)
     const auto addChartsOf = [&](const char* name) {
         std::ranges::move(answerOf(*findView(name), unlit).charts, std::back_inserter(page));
     };
-    const auto verdict = verdictOn(job, context.scope, context.execution);
     Facts facts = jobFacts(job);
+    if (job.isOfSnapshots()) {
+        addChartsOf("memory_findings");
+        if (page.empty())
+            page.push_back({Statements{{}, {{.text = std::string(findView("memory_findings")->whenEmpty.why)}}}});
+        page.push_back({std::move(facts)});
+        addChartsOf("memory_peak");
+        return;
+    }
+    const auto verdict = verdictOn(job, context.scope, context.execution);
     if (verdict->step > 0 && verdict->hasExamined) {
         page.push_back({stepBar(*verdict, job), findView("findings")});
         facts.lines.emplace_back("Replay", formatPercent(100 * std::abs(verdict->error)) + " off the recording");
     }
     if (!job.ranks.empty())
         page.push_back({verdictOf(answerOf(*findView("findings"), unlit), job), findView("findings")});
+    // These are not worth reading a rank for.
+    std::ranges::move(answerOf(*findView("memory_findings"),
+                               {job, context.scope, context.parameters, withoutReading(context.execution)})
+                          .charts,
+                      std::back_inserter(page));
     page.push_back({std::move(facts)});
     addChartsOf("step_times");
     const std::vector<Answer> work = answersOf(std::array{findView("overlap"), findView("kernels")}, unlit);

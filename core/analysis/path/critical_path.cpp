@@ -42,8 +42,12 @@ TimeRange windowOf(const ScopedRank& scoped, const Parameters& parameters)
     std::vector<SliceId> slices = slicesOfTypes(scoped, [&](const SliceType& type, auto name) {
         return !text.empty() && isHostSlice(type.role) && mentions(name, text);
     });
-    if (text.empty() || (slices.empty() && text == windowName.standard))
-        return rank.extent.clipped(scoped.range());
+    if (text.empty() || (slices.empty() && text == windowName.standard)) {
+        TimeRange all = scoped.hasStep(noStep) ? rank.extent : TimeRange::nothing();
+        for (StepId step = 0; !scoped.hasStep(noStep) && step < rank.steps.size(); ++step)
+            all = scoped.hasStep(step) ? all.united(rank.steps[step].extent) : all;
+        return all.clipped(scoped.range());
+    }
     std::ranges::stable_sort(slices, {}, [&](SliceId slice) { return rank.start[slice]; });
     TimeRange window = TimeRange::nothing();
     const auto [first, last] = parameters.run(windowInstance);

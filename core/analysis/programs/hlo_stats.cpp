@@ -187,9 +187,9 @@ Dots rooflineOf(std::span<const OpRow> rows, const AnalysisContext& context)
     if (const double ridge = quotient(peaks[0], peaks[1]);
         !chart.dots.empty() && ridge > 1e-9 && ridge < 1e9 && peaks[0] > 0 && peaks[0] < 1e20) {
         const double left = std::min(least, ridge) / 2;
-        chart.line = {
-            {left, 1e9 * peaks[1] * left}, {ridge, 1e9 * peaks[0]}, {std::max(most, ridge) * 2, 1e9 * peaks[0]}};
-        chart.lineName = "What HBM and the cores allow";
+        chart.lines.push_back(
+            {"Peak",
+             {{left, 1e9 * peaks[1] * left}, {ridge, 1e9 * peaks[0]}, {std::max(most, ridge) * 2, 1e9 * peaks[0]}}});
     }
     return chart;
 }

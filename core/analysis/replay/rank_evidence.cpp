@@ -48,13 +48,13 @@ private:
     StepId stepOf(SliceId slice) const { return m_rank.steps.empty() ? 0 : m_rank.step[slice]; }
     void placeLongestWork()
     {
-        std::vector<std::pair<double, SliceId>> ofTypes(m_rank.types.size(), {0, noSlice});
+        std::vector<std::pair<double, SliceId>> ofNames(m_rank.strings.size(), {0, noSlice});
         for (const SliceId work : m_rank.work) {
-            auto& [time, longest] = ofTypes[m_rank.type[work]];
+            auto& [time, longest] = ofNames[m_rank.typeOf(work).name];
             time += double(m_rank.duration[work]);
             longest = longest == noSlice || m_rank.duration[work] > m_rank.duration[longest] ? work : longest;
         }
-        for (const auto& [time, longest] : ofTypes) {
+        for (const auto& [time, longest] : ofNames) {
             if (longest != noSlice && time > leastShareOfTrace * double(m_rank.extent.length()))
                 m_evidence.places.emplace(m_rank.name(longest), m_sampler.placeOf(longest));
         }

@@ -25,6 +25,10 @@ constexpr Parameter flameIsBottomUp{"bottom_up", "Bottom-up", Parameter::Kind::F
                                     "A frame's children are its callers"};
 constexpr Parameter flameHidesPython{"hide_python", "Hide Python", Parameter::Kind::Flag, "false",
                                      "Leave out Python frames"};
+constexpr Parameter flameJoinsPasses{"join_passes", "Backward under forward", Parameter::Kind::Flag, "true",
+                                     "Backward work stands below the Python frames of its forward operator"};
+constexpr Parameter flameKeepsLines{"keep_lines", "Keep lines", Parameter::Kind::Flag, "false",
+                                    "Frames that differ in a line number stay apart"};
 constexpr Parameter flameFocus{"focus", "Focus", Parameter::Kind::Text, "",
                                "The root's name, which may be empty, after ="};
 
@@ -45,7 +49,9 @@ FlameOptions flameOptionsIn(const AnalysisContext& context, FlameBaseline baseli
             parameters.flag(flameHidesPython),
             focus.empty() ? std::nullopt : std::optional(std::string(focus.substr(1))),
             baseline,
-            comparedRankIn(parameters)};
+            comparedRankIn(parameters),
+            parameters.flag(flameJoinsPasses),
+            parameters.flag(flameKeepsLines)};
 }
 
 struct StackTime {
@@ -55,12 +61,15 @@ struct StackTime {
     Total baseline;
 };
 
-std::vector<StackTime> timeByStack(const ScopedRank& scoped, FlameMetric metric, const RankHighlight* highlight)
+std::vector<StackTime> timeByStack(const ScopedRank& scoped, const AnalysisContext& context)
 {
+    const FlameOptions options = flameOptionsIn(context, FlameBaseline::None);
+    const FlameMetric metric = options.metric;
+    const RankHighlight* highlight = highlightOf(context.highlight, scoped);
     const CallStacks& stacks = scoped.layout().stacks;
     std::vector<StackTime> times(stacks.stacks.size());
     const auto add = [&](SliceId slice, Nanos self, int calls) {
-        StackTime& time = times[stacks.ofSlice[slice]];
+        StackTime& time = times[stacks.of(slice, options.joinsPasses)];
         time.calls += calls;
         time.self += self;
         if (highlight != nullptr && highlight->isLitOrRelated(slice))
@@ -85,10 +94,11 @@ public:
 
     FrameId child(FrameId parent, const Frame& like)
     {
-        const auto [entry, isNew] =
-            m_known.try_emplace(std::uint64_t(parent) << 32 | like.name, FrameId(frames.size()));
+        const auto [entry, isNew] = m_known.try_emplace(std::uint64_t(parent) << 32 | like.key, FrameId(frames.size()));
         if (isNew)
-            frames.push_back({like.name, parent, like.role, like.workClass});
+            frames.push_back({like.name, parent, like.role, like.workClass, like.key});
+        else if (frames[entry->second].name != like.name)
+            frames[entry->second].name = like.key;
         return entry->second;
     }
 
@@ -167,7 +177,11 @@ UsedStacks usedStacksOf(const ScopedRank& scoped, const std::vector<StackTime>& 
 std::vector<std::pair<FrameId, StackTime>> placeRank(FrameTree& tree, FlameGraph& graph, const UsedStacks& used)
 {
     std::vector<std::pair<FrameId, StackTime>> placed;
-    std::vector<std::optional<StringId>> names(used.names.size());
+    std::vector<std::optional<std::pair<StringId, StringId>>> names(used.names.size()); // with their keys
+    const auto namesOf = [&](std::string_view name) {
+        return std::pair(graph.names.intern(name),
+                         graph.names.intern(graph.options.keepsLines ? std::string(name) : stableName(name)));
+    };
     std::vector<FrameId> frameOfEntry(used.entries.size());
     for (std::size_t i = 1; i < used.entries.size(); ++i) {
         const UsedStacks::Entry& entry = used.entries[i];
@@ -179,11 +193,11 @@ std::vector<std::pair<FrameId, StackTime>> placeRank(FrameTree& tree, FlameGraph
             continue;
         }
         if (entry.lacksLaunch)
-            parent = tree.child(0, {graph.names.intern(noLaunchName)});
-        std::optional<StringId>& name = names[entry.name];
+            parent = tree.child(0, {.name = namesOf(noLaunchName).first, .key = namesOf(noLaunchName).second});
+        auto& name = names[entry.name];
         if (!name)
-            name = graph.names.intern(used.names[entry.name]);
-        frameOfEntry[i] = tree.child(parent, {*name, 0, entry.role, entry.workClass});
+            name = namesOf(used.names[entry.name]);
+        frameOfEntry[i] = tree.child(parent, {name->first, 0, entry.role, entry.workClass, name->second});
         placed.emplace_back(frameOfEntry[i], entry.time);
     }
     return placed;
@@ -223,7 +237,7 @@ std::vector<FrameId> focusAbove(const std::vector<Frame>& frames, std::optional<
     std::vector<FrameId> above(frames.size(), noFrame);
     for (FrameId i = 1; i < frames.size(); ++i) {
         const FrameId inherited = above[frames[i].parent];
-        above[i] = inherited != noFrame ? inherited : frames[i].name == focus ? i : noFrame;
+        above[i] = inherited != noFrame ? inherited : frames[i].key == focus ? i : noFrame;
     }
     return above;
 }
@@ -268,6 +282,17 @@ FrameTree callersOf(const std::vector<Frame>& frames, const std::vector<FrameId>
     return tree;
 }
 
+void labelFrames(FlameGraph& graph)
+{
+    std::vector<std::string_view> names(graph.names.size());
+    graph.labels.resize(names.size());
+    for (const Frame& frame : graph.frames) {
+        if (graph.labels[frame.name].empty())
+            graph.labels[frame.name] = displayName(names[frame.name] = graph.names[frame.name], frame.role);
+    }
+    tellApart(names, graph.labels);
+}
+
 template <FlameBaseline Baseline>
 std::vector<const JobRank*> ranksOfView(const AnalysisContext& context)
 {
@@ -277,7 +302,7 @@ std::vector<const JobRank*> ranksOfView(const AnalysisContext& context)
 
 UsedStacks stacksOfRank(const ScopedRank& scoped, const AnalysisContext& context)
 {
-    return usedStacksOf(scoped, timeByStack(scoped, flameMetricIn(context), highlightOf(context.highlight, scoped)));
+    return usedStacksOf(scoped, timeByStack(scoped, context));
 }
 
 std::vector<FlameGraph> mergeStacks(const Parts<UsedStacks>& parts, const AnalysisContext& context,
@@ -311,7 +336,7 @@ std::vector<FlameGraph> mergeStacks(const Parts<UsedStacks>& parts, const Analys
     if (!peers.empty())
         addMedians(tree, peers);
     if (options.focus) {
-        const auto above = focusAbove(tree.frames, graph.names.find(*options.focus));
+        const auto above = focusAbove(tree.frames, graph.names.find(stableName(*options.focus)));
         tree = options.isBottomUp ? callersOf(tree.frames, above, stop) : calleesOf(tree.frames, above);
     } else if (options.isBottomUp) {
         std::vector<FrameId> itself(tree.frames.size());
@@ -319,6 +344,7 @@ std::vector<FlameGraph> mergeStacks(const Parts<UsedStacks>& parts, const Analys
         tree = callersOf(tree.frames, itself, stop);
     }
     graph.frames = tree.finish(graph.names);
+    labelFrames(graph);
     graph.isPlain = std::ranges::all_of(graph.frames, [](const Frame& frame) {
         return frame.role == Role::OtherHost && frame.workClass == WorkClass::None;
     });
@@ -333,13 +359,13 @@ Analysis flameView(const Naming& about, Topic topic)
 {
     const auto merge =
         +[](const Parts<UsedStacks>& parts, AnalysisContext& context) { return mergeStacks(parts, context, Baseline); };
-    Analysis analysis =
-        AnalysisOf<FlameGraph>{.about = about,
-                               .parameters = {&flameMetric, &flameIsBottomUp, &flameHidesPython, &flameFocus},
-                               .rows = merged(stacksOfRank, merge),
-                               .comparesRuns = Baseline == FlameBaseline::Control,
-                               .ranksOf = ranksOfView<Baseline>,
-                               .page = {topic, Baseline == FlameBaseline::Peers ? "" : "Flame graph"}};
+    Analysis analysis = AnalysisOf<FlameGraph>{.about = about,
+                                               .parameters = {&flameMetric, &flameIsBottomUp, &flameHidesPython,
+                                                              &flameFocus, &flameJoinsPasses, &flameKeepsLines},
+                                               .rows = merged(stacksOfRank, merge),
+                                               .comparesRuns = Baseline == FlameBaseline::Control,
+                                               .ranksOf = ranksOfView<Baseline>,
+                                               .page = {topic, Baseline == FlameBaseline::Peers ? "" : "Flame graph"}};
     analysis.flame = Baseline;
     return analysis;
 }
@@ -351,6 +377,8 @@ Parameters withFlameSettings(Parameters others, const FlameOptions& options)
     others.set(flameMetric, options.metric == FlameMetric::GpuTime ? "gpu" : "cpu");
     others.set(flameIsBottomUp, options.isBottomUp ? "true" : "false");
     others.set(flameHidesPython, options.hidesPython ? "true" : "false");
+    others.set(flameJoinsPasses, options.joinsPasses ? "true" : "false");
+    others.set(flameKeepsLines, options.keepsLines ? "true" : "false");
     others.set(flameFocus, options.focus ? "=" + *options.focus : "");
     if (options.rank)
         others.set(comparedRank, std::to_string(*options.rank));

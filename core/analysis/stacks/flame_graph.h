@@ -23,11 +23,14 @@ struct FlameOptions {
     std::optional<std::string> focus;
     FlameBaseline baseline = FlameBaseline::None;
     std::optional<int> rank; // to compare with its peers; by default the one with the most excess
+    bool joinsPasses = true; // backward work on a GPU stands below the Python frames of its forward operator
+    bool keepsLines = false; // frames that differ in a line number or a counter stay apart
 
     bool hides(Role role) const
     {
         return (role == Role::PythonFrame && hidesPython) || (role == Role::Work && metric == FlameMetric::CpuTime);
     }
+    bool movesBackwardWork() const { return joinsPasses && metric == FlameMetric::GpuTime; }
     bool operator==(const FlameOptions&) const = default;
 };
 
@@ -37,10 +40,11 @@ using FrameId = std::uint32_t;
 using FramePath = std::vector<std::string>; // names, from below the root
 
 struct Frame {
-    StringId name = 0;
+    StringId name = 0; // as recorded, or the key where it joins several
     FrameId parent = 0;
     Role role = Role::OtherHost;
     WorkClass workClass = WorkClass::None;
+    StringId key = 0; // its stableName
     std::int64_t calls = 0;
     Total self;
     Total total;
@@ -56,12 +60,15 @@ struct Frame {
 // its children.
 struct FlameGraph {
     FlameOptions options;
-    bool isPlain = false;       // no frame has a kind to be coloured by
-    bool countsSamples = false; // each as a microsecond
+    bool isPlain = false;                  // no frame has a kind to be coloured by
+    bool countsSamples = false;            // each as a microsecond
+    std::optional<std::string> bytesTitle; // set if it counts bytes that are alive, and allocations for calls
     StringPool names;
+    std::vector<std::string> labels; // by name
     std::vector<Frame> frames = std::vector<Frame>(1);
 
     std::string_view nameOf(FrameId frame) const { return names[frames[frame].name]; }
+    const std::string& labelOf(FrameId frame) const { return labels[frames[frame].name]; }
     FramePath pathOf(FrameId frame) const;
     // The frame at the end of the path, or the last one along it that exists.
     FrameId deepestOn(const FramePath& path) const;

@@ -7,6 +7,11 @@
 namespace traceloom {
 namespace {
 
+bool isSameFrame(std::string_view a, std::string_view b)
+{
+    return a == b || stableName(a) == stableName(b);
+}
+
 // Where the slices of a stack stand in a graph with these options; bottom-up, with all their callers.
 // Empty if they have no place in it.
 std::vector<std::string_view> shownPath(const JobRank& entry, StackId stack, const FlameOptions& options)
@@ -24,7 +29,8 @@ std::vector<std::string_view> shownPath(const JobRank& entry, StackId stack, con
             path.push_back(noLaunchName);
     }
     if (options.focus) {
-        const auto outermost = std::find(path.rbegin(), path.rend(), *options.focus);
+        const auto outermost = std::find_if(path.rbegin(), path.rend(),
+                                            [&](std::string_view name) { return isSameFrame(name, *options.focus); });
         if (outermost == path.rend() || (options.isBottomUp && outermost != path.rend() - 1))
             return {};
         if (!options.isBottomUp)
@@ -40,9 +46,10 @@ std::pair<FrameId, bool> followPath(const FlameGraph& graph, const Path& path)
 {
     FrameId at = 0;
     for (const std::string_view name : path) {
+        const std::string key = stableName(name);
         const auto& children = graph.frames[at].children;
-        const auto next =
-            std::find_if(children.begin(), children.end(), [&](FrameId i) { return graph.nameOf(i) == name; });
+        const auto next = std::find_if(children.begin(), children.end(),
+                                       [&](FrameId i) { return graph.names[graph.frames[i].key] == key; });
         if (next == children.end())
             return {at, false};
         at = *next;
@@ -57,24 +64,28 @@ std::vector<SliceId> slicesOfFrame(const ScopedRank& scoped, const FlameOptions&
     // Bottom-up, and for work without a launch, a frame stands for all whose path begins like its own.
     const bool isOrphanRoot = path.back() == noLaunchName && !options.isBottomUp;
     const bool isPrefix = options.isBottomUp || isOrphanRoot;
-    const std::optional<StringId> ownName = rank.strings.find(options.isBottomUp ? path.front() : path.back());
+    const std::vector<char> hasOwnName =
+        rank.typesWhere([&, own = stableName(options.isBottomUp ? path.front() : path.back())](
+                            const SliceType& type, auto) { return stableName(rank.strings[type.frame]) == own; });
+    const auto stackOf = [&](SliceId slice) { return stacks.of(slice, options.movesBackwardWork()); };
     std::vector<char> isWanted(stacks.stacks.size());
     for (StackId stack = 1; stack < isWanted.size(); ++stack) {
-        if (!isOrphanRoot && rank.types[stacks.stacks[stack].type].frame != ownName)
+        if (!isOrphanRoot && hasOwnName[stacks.stacks[stack].type] == 0)
             continue;
         const auto shown = shownPath(scoped.entry(), stack, options);
         const bool fits = isPrefix ? shown.size() >= path.size() : shown.size() == path.size();
-        isWanted[stack] = fits && std::equal(path.begin(), path.end(), shown.begin()) ? 1 : 0;
+        isWanted[stack] = fits && std::equal(path.begin(), path.end(), shown.begin(), isSameFrame) ? 1 : 0;
     }
-    std::vector<SliceId> found =
-        slicesWhere(scoped, [&](SliceId slice) { return isWanted[stacks.ofSlice[slice]] != 0; });
-    // The GPU lags behind the host, so a range can hold a frame's work and not the frame.
+    std::vector<SliceId> found = slicesWhere(scoped, [&](SliceId slice) { return isWanted[stackOf(slice)] != 0; });
+    // The GPU lags behind the host, so a range can hold a frame's work and not the frame. And no frame holds the
+    // launches of its backward work.
     std::vector<char> isBelow(isWanted.size());
     for (StackId stack = 1; stack < isBelow.size(); ++stack)
         isBelow[stack] = char(isWanted[stacks.stacks[stack].parent] | isBelow[stacks.stacks[stack].parent]);
     scoped.forEachWork([&](SliceId slice, TimeRange) {
-        const StackId stack = stacks.ofSlice[slice];
-        if (isBelow[stack] != 0 && isWanted[stack] == 0 && !scoped.contains(rank.launch[slice]))
+        const StackId stack = stackOf(slice);
+        if (isBelow[stack] != 0 && isWanted[stack] == 0 &&
+            (stack != stacks.ofSlice[slice] || !scoped.contains(rank.launch[slice])))
             found.push_back(slice);
     });
     return found;
@@ -100,7 +111,7 @@ std::optional<FrameId> FlameGraph::frameOf(const JobRank& rank, SliceId slice) c
 {
     if (options.metric == FlameMetric::CpuTime && rank.data->launch[slice] != noSlice)
         slice = rank.data->launch[slice];
-    auto path = shownPath(rank, rank.layout->stacks.ofSlice[slice], options);
+    auto path = shownPath(rank, rank.layout->stacks.of(slice, options.movesBackwardWork()), options);
     if (path.empty())
         return std::nullopt;
     if (options.isBottomUp)
@@ -114,15 +125,15 @@ HighlightQuery frameQuery(const FlameGraph& graph, FrameId frame)
     FrameId named = frame;
     while (graph.options.isBottomUp && graph.frames[named].parent != 0)
         named = graph.frames[named].parent;
-    std::string label = displayName(graph.nameOf(named), graph.frames[named].role);
+    std::string label = graph.labelOf(named);
     if (named != frame)
-        label += " under " + displayName(graph.nameOf(frame), graph.frames[frame].role);
+        label += " under " + graph.labelOf(frame);
     return frameQuery(graph.options, graph.pathOf(frame), std::move(label));
 }
 
 HighlightQuery frameQuery(const FlameOptions& options, FramePath path, std::string label)
 {
-    QueryRecipe recipe{"frame", label};
+    QueryRecipe recipe{options.movesBackwardWork() ? "joined_frame" : "frame", label};
     for (const bool flag :
          {options.metric == FlameMetric::GpuTime, options.isBottomUp, options.hidesPython, options.focus.has_value()})
         recipe.emplace_back(flag ? "1" : "0");

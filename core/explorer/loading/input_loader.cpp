@@ -83,7 +83,11 @@ std::optional<IndexEntry> InputLoader::usableEntry(const PlannedInput& input, bo
             report(SideFileAbsent, input);
         return entry;
     }
-    const bool wantsSideFiles = entry->hasSideFiles && m_options.indexFolder.empty();
+    // Only ranks are brought into memory later, and a snapshot beside traces is none.
+    const auto isSnapshot = [](const LoadedFile& file) { return file.rank && file.rank->info.isSnapshot(); };
+    const bool wantsSideFiles =
+        m_options.indexFolder.empty() &&
+        (entry->hasSideFiles || (m_options.withLayouts && std::ranges::any_of(entry->files, isSnapshot)));
     return !isCurrent || wantsSideFiles || (tellsOfFailure(*entry) && !isOfOtherShard) ? std::nullopt
                                                                                        : std::move(entry);
 }

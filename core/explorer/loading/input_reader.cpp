@@ -49,7 +49,16 @@ void readInput(const InputFile& input, const std::string& name, const ImportOpti
                      options, take);
     };
     try {
-        ImportedFile trace = importFile(openFile(input.path, onRead), pathText(input.path), options, stop);
+        ByteSourcePtr source = openFile(input.path, onRead);
+        // A pipe cannot be opened again, so an archive in it is told by looking ahead.
+        if (constexpr std::size_t tarBlock = 512; input.isStream) {
+            source = decoded(std::move(source));
+            if (isArchive(peek(source, tarBlock))) {
+                forEachArchiveMember(std::move(source), readMember);
+                return;
+            }
+        }
+        ImportedFile trace = importFile(std::move(source), pathText(input.path), options, stop);
         // Checkpoints are zip files too, and an archive in a folder is often a copy of that folder.
         if (trace.isArchive && input.wasNamed)
             forEachArchiveMember(input.path, onRead, readMember);
@@ -66,6 +75,8 @@ void readInput(const InputFile& input, const std::string& name, const ImportOpti
 
 std::uint64_t bytesToRead(const InputFile& input)
 {
+    if (input.path.extension() == ".pickle")
+        return input.bytes;
     return input.path.extension() == ".json" ? input.bytes / 2 : input.bytes * 8;
 }
 

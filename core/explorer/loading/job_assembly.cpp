@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/explorer/loading/left_out_files.h"
 #include "core/explorer/loading/side_file_pairing.h"
+#include "core/explorer/loading/snapshot_pairing.h"
 #include "core/explorer/step_agreement.h"
 #include "core/layout/rank_layout.h"
 #include "core/layout/wait_pictures.h"
@@ -82,6 +83,13 @@ std::map<const Capture*, int> sortOutRuns(std::span<Capture> captures, Job& job)
     for (Capture& capture : job.settings.isOneRun ? captures : std::span<Capture>())
         runs.front().push_back(&capture);
     job.runs = describeRuns(runs);
+    // An extract does not know which of its slices are of which run, so these have no paths.
+    if (const std::optional<ExtractInfo>& extract = captures.front().rank().info.extract;
+        extract && !extract->runs.empty() && !job.settings.isOneRun) {
+        job.runs.clear();
+        for (const auto& [name, traceCount] : extract->runs)
+            job.runs.push_back({name, {}, traceCount});
+    }
     std::map<const Capture*, int> worldBases;
     for (const CaptureList& run : runs) {
         Renumbering renumbering = settleClaims(run);
@@ -199,7 +207,7 @@ JobRank rankOfFile(int number, int worldBase, const LoadedFile& file)
             .digest = file.digest ? file.digest : digestOf(*file.rank),
             .summary = file.summary,
             .source = file.source,
-            .worldBase = worldBase};
+            .worldBase = file.rank->info.extract ? file.rank->info.extract->worldBase : worldBase};
 }
 
 LoadedFile joinInMemory(std::span<const LoadedFile* const> captures, const AssemblyOptions& options)
@@ -211,12 +219,21 @@ LoadedFile joinInMemory(std::span<const LoadedFile* const> captures, const Assem
     return joined;
 }
 
+// Beside traces they are no ranks, so that the job's time and totals are the same with and without them.
+void addSnapshots(Job& job, std::span<const LoadedFile> snapshots)
+{
+    std::vector<JobRank>& places = job.ranks.empty() ? job.ranks : job.snapshots;
+    for (const auto& [number, file] : snapshotsByRank(snapshots, job))
+        places.push_back(rankOfFile(number, 0, *file));
+}
+
 } // namespace
 
 Job assembleJob(std::string title, std::span<const LoadedFile> loaded, const AssemblyOptions& options)
 {
     Job job{.title = std::move(title), .settings = options.settings};
     std::vector<LoadedFile> files(loaded.begin(), loaded.end());
+    const std::vector<LoadedFile> snapshots = takeSnapshots(files);
     leaveOutRepeats(files);
     const FilesByRank byRank = groupByRank(files, options.isFinal, job);
 
@@ -233,6 +250,8 @@ Job assembleJob(std::string title, std::span<const LoadedFile> loaded, const Ass
         rank = rankOfFile(rank.number, rank.worldBase,
                           options.join ? options.join(captures) : joinInMemory(captures, options));
     });
+    if (options.isFinal)
+        addSnapshots(job, snapshots);
     if (options.isFinal && !job.ranks.empty()) {
         if (job.runs.empty())
             reportSeveralCaptures(byRank, job);
@@ -247,6 +266,7 @@ Job assembleJob(std::string title, std::span<const LoadedFile> loaded, const Ass
     if (options.isFinal)
         attachSideFiles(job, files, options.execution);
     job.summarise();
+    reportSnapshotsOfOtherTimes(job);
     return job;
 }
 

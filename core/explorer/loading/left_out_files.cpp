@@ -63,6 +63,22 @@ void leaveOutSideRecordings(std::vector<LoadedFile>& files)
     }
 }
 
+void leaveOutExtracts(std::vector<LoadedFile>& files)
+{
+    const auto isExtract = [](const LoadedFile& file) { return file.rank && file.rank->info.extract; };
+    if (std::ranges::all_of(files, [&](const LoadedFile& file) { return !file.rank || isExtract(file); }))
+        return;
+    std::set<std::string> reported;
+    for (LoadedFile& file : files) {
+        if (!isExtract(file))
+            continue;
+        leaveOut(file,
+                 {Severity::Info, "extract-beside-trace",
+                  "Left out: it is an extract, and would repeat the traces beside it. Open it by itself to see it."});
+        file.diagnostics.resize(reported.insert(file.path).second ? 1 : 0);
+    }
+}
+
 // What a rank did, whatever a tool that merges traces does to its ids and its clock.
 struct Deeds {
     const LoadedFile* file;
@@ -153,6 +169,7 @@ void leaveOutCopies(std::vector<LoadedFile>& files)
 
 void leaveOutRepeats(std::vector<LoadedFile>& files)
 {
+    leaveOutExtracts(files);
     leaveOutStacks(files);
     leaveOutSideRecordings(files);
     leaveOutMergedCopies(files);

@@ -211,13 +211,18 @@ ArgSetId ChromeEvents::argSetOf(StringId object)
     m_set.clear();
     json::forEachMember(m_batch->texts[object], [&](std::string_view key, std::string_view token) {
         const bool isId = token == json::idPlaceholder;
-        m_set.push_back({intern(key), isId ? 0 : intern(token), isId});
+        m_set.push_back({intern(key), isId ? 0 : intern(token), isId, token.starts_with('"')});
     });
     return *(known = m_set.empty() ? 0 : m_out.argStore().addSet(m_set));
 }
 
 void ChromeEvents::addMetadata(const json::RawEvent& raw)
 {
+    const std::string_view kind = m_out.strings()[textOf(raw.name)];
+    if (kind == annexEventName) {
+        m_file.annex += json::withoutQuotes(json::member(m_batch->texts[raw.args], "data"));
+        return;
+    }
     const auto arg = [&](std::string_view wanted) {
         auto id = m_batch->idsOf(raw).begin();
         for (const Arg& entry : m_out.argStore().set(argSetOf(raw.args))) {
@@ -227,7 +232,6 @@ void ChromeEvents::addMetadata(const json::RawEvent& raw)
         }
         return std::string();
     };
-    const std::string_view kind = m_out.strings()[textOf(raw.name)];
     const auto thread = [&]() -> Track& {
         const TrackId track = threadOf(raw);
         return m_out.tracks()[track];

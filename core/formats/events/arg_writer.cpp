@@ -1,7 +1,7 @@
 #include "core/formats/events/arg_writer.h"
 
-#include <array>
-#include <charconv>
+#include "core/base/format.h"
+
 #include <limits>
 
 namespace traceloom {
@@ -16,8 +16,7 @@ void ArgWriter::addUnsigned(StringId key, std::uint64_t value)
 
 void ArgWriter::addReal(StringId key, double value)
 {
-    std::array<char, 32> text{};
-    addText(key, intern({text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr}));
+    addText(key, intern(formatSignificant(value)));
 }
 
 void ArgWriter::addAll(ArgsRef args)
@@ -27,7 +26,7 @@ void ArgWriter::addAll(ArgsRef args)
         if (arg.isId)
             addInteger(arg.key, *integer++);
         else
-            addText(arg.key, arg.text);
+            addText(arg.key, arg.text | (arg.isString ? stringMark : 0));
     }
 }
 
@@ -49,10 +48,11 @@ ArgWriter::KnownSet ArgWriter::addSet(ArgSetId base)
     bool hasRepeats = false;
     for (std::size_t i = 0; i + 1 < m_words.size(); i += 2) {
         const bool isInteger = m_words[i + 1] == integerMark;
+        const StringId text = m_words[i + 1] & ~stringMark;
         if (isOverridden(m_words[i], i + 2))
             hasRepeats = true;
         else
-            set.push_back({m_words[i], isInteger ? 0 : m_words[i + 1], isInteger});
+            set.push_back(isInteger ? Arg{m_words[i], 0, true} : Arg{m_words[i], text, false, text != m_words[i + 1]});
     }
     return {m_out.argStore().addSet(set), hasRepeats};
 }

@@ -12,6 +12,8 @@ public:
     StringId intern(std::string_view text) { return m_out.strings().intern(text); }
     void addText(StringId key, StringId text) { m_words.insert(m_words.end(), {key, text}); }
     void addText(std::string_view key, std::string_view text) { addText(intern(key), intern(text)); }
+    // Text that stays text, whatever it looks like.
+    void addString(StringId key, StringId text) { addText(key, text | stringMark); }
     void addInteger(StringId key, std::int64_t value)
     {
         addText(key, integerMark);
@@ -32,6 +34,7 @@ public:
 
 private:
     static constexpr StringId integerMark = ~StringId(0);
+    static constexpr StringId stringMark = StringId(1) << 31;
     struct KnownSet {
         ArgSetId id = 0;
         bool hasRepeats = false;

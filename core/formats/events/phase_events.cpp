@@ -32,7 +32,8 @@ TypeId PhaseEvents::typeOf(const PhaseEvent& event)
     const std::size_t kind = event.phase == 'i' ? 2 : event.correlation != 0 ? 1 : 0;
     const auto [entry, isNew] = m_types[kind].try_emplace(std::uint64_t(event.category) << 32 | event.name);
     if (isNew)
-        entry->second = m_out.addType({event.name, event.name, event.category, roles[kind]});
+        entry->second =
+            m_out.addType({.name = event.name, .frame = event.name, .category = event.category, .role = roles[kind]});
     return entry->second;
 }
 

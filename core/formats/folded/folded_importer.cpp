@@ -69,7 +69,7 @@ public:
         const TrackId track = m_out.addTrack("", "stacks");
         m_out.tracks()[track].name = "merged stacks";
         for (StringId name = 0; name < m_totals.size(); ++name) {
-            m_out.addType({name, name, 0, m_isPyTorch ? Role::PythonFrame : Role::OtherHost});
+            m_out.addType({.name = name, .frame = name, .role = m_isPyTorch ? Role::PythonFrame : Role::OtherHost});
             if (m_totals[name].lines > 0)
                 m_out.draft().stackTotals.push_back(m_totals[name]);
         }

@@ -75,6 +75,16 @@ bool isValid(std::string_view values)
     return areValid(values, list);
 }
 
+bool isOtherThanString(std::string_view text)
+{
+    if (text.empty() || std::string_view("[{-0123456789tfn").find(text.front()) == std::string_view::npos ||
+        isSpace(text.back()))
+        return false;
+    std::string list;
+    const auto root = parsedList(text, list);
+    return root && root->at(1).error() != simdjson::SUCCESS;
+}
+
 std::string textOf(std::string_view token)
 {
     std::string list;

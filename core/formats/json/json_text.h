@@ -39,6 +39,8 @@ constexpr std::string_view withoutQuotes(std::string_view token)
 // brackets, with room after it for simdjson to read ahead.
 bool areValid(std::string_view values, std::string& list);
 bool isValid(std::string_view values);
+// Whether the text is one number, word, list or object.
+bool isOtherThanString(std::string_view text);
 
 // The content of a string token without quotes and escapes; any other token as it is.
 std::string textOf(std::string_view token);

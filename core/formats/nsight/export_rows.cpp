@@ -21,7 +21,7 @@ TypeId ExportRows::typeOf(StringId name, const char* category, Role role)
 {
     const auto [entry, isNew] = m_types.try_emplace(std::uint64_t(name) << 8 | std::uint64_t(role));
     if (isNew)
-        entry->second = out.addType({name, name, args.intern(category), role});
+        entry->second = out.addType({.name = name, .frame = name, .category = args.intern(category), .role = role});
     return entry->second;
 }
 

@@ -314,7 +314,10 @@ void Events::finish(std::vector<Diagnostic>& diagnostics)
             continue;
         if (own.phase == gpuPhase) {
             const auto [type, isNew] = workTypes.try_emplace(std::uint64_t(own.category) << 32 | own.name);
-            type->second = isNew ? m_out.addType({own.name, own.name, own.category, Role::Work}) : type->second;
+            type->second =
+                isNew
+                    ? m_out.addType({.name = own.name, .frame = own.name, .category = own.category, .role = Role::Work})
+                    : type->second;
             m_out.addSlice(own.track, type->second, *time, own.duration, own.args, own.id);
             continue;
         }

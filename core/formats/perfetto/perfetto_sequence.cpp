@@ -40,7 +40,7 @@ public:
             case 4: m_args.addInteger(key, field.integer()); break;
             case 5: m_args.addReal(key, field.real()); break;
             case 6:
-            case 9: m_args.addText(key, m_strings.intern(field.bytes)); break;
+            case 9: m_args.addString(key, m_strings.intern(field.bytes)); break;
             case 7: addPointer(key, field.value); break;
             case 8: addOlderValue(field.bytes, key, depth + 1); break;
             case 11: add(field.bytes, memberKey(key, m_strings[nameOf(field.bytes)]), depth + 1); break;
@@ -49,7 +49,7 @@ public:
                 m_args.addText(key,
                                m_strings.intern("(a message of " + std::to_string(field.bytes.size()) + " bytes)"));
                 break;
-            case 17: m_args.addText(key, lookUp(m_state.strings, field.value)); break;
+            case 17: m_args.addString(key, lookUp(m_state.strings, field.value)); break;
             default: break;
             }
         });
@@ -129,7 +129,7 @@ private:
             case 5: m_args.addInteger(key, field.integer()); break;
             case 6: m_args.addReal(key, field.real()); break;
             case 7: addFlag(key, field); break;
-            case 8: m_args.addText(key, m_strings.intern(field.bytes)); break;
+            case 8: m_args.addString(key, m_strings.intern(field.bytes)); break;
             default: break;
             }
         });

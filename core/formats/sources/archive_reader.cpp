@@ -60,12 +60,43 @@ la_ssize_t readSome(archive* reader, std::span<char> into)
     return archive_read_data(reader, into.data(), std::min<std::size_t>(into.size(), 16 * 1024));
 }
 
+// Hands a source's bytes to libarchive. No exception may pass through that, so one ends its input and is thrown once
+// the input is used up.
+class Feed {
+public:
+    explicit Feed(ByteSourcePtr source) : m_source(std::move(source)) {}
+
+    int openIn(archive* reader) { return archive_read_open(reader, this, nullptr, next, nullptr); }
+    void rethrow() const
+    {
+        if (m_failure)
+            std::rethrow_exception(m_failure);
+    }
+
+private:
+    static la_ssize_t next(archive*, void* feed, const void** bytes)
+    {
+        auto& self = *static_cast<Feed*>(feed);
+        *bytes = self.m_input.data();
+        try {
+            return self.m_failure ? 0 : la_ssize_t(self.m_source->read(self.m_input));
+        } catch (...) {
+            self.m_failure = std::current_exception();
+            return 0;
+        }
+    }
+
+    ByteSourcePtr m_source;
+    std::vector<char> m_input = std::vector<char>(64 * 1024);
+    std::exception_ptr m_failure;
+};
+
 class FilteredSource final : public ByteSource {
 public:
-    explicit FilteredSource(ByteSourcePtr compressed) : m_compressed(std::move(compressed))
+    explicit FilteredSource(ByteSourcePtr compressed) : m_feed(std::move(compressed))
     {
         archive_entry* entry = nullptr;
-        if (archive_read_open(m_reader.get(), this, nullptr, feed, nullptr) != ARCHIVE_OK)
+        if (m_feed.openIn(m_reader.get()) != ARCHIVE_OK)
             fail();
         const int result = archive_read_next_header(m_reader.get(), &entry);
         m_isEmpty = result == ARCHIVE_EOF;
@@ -76,35 +107,21 @@ public:
     std::size_t read(std::span<char> into) override
     {
         const la_ssize_t count = m_isEmpty ? 0 : readSome(m_reader.get(), into);
-        if (count < 0 || (count == 0 && m_failure))
+        if (count < 0)
             fail();
+        if (count == 0)
+            m_feed.rethrow();
         return std::size_t(count);
     }
 
 private:
-    // No exception may pass through libarchive, so one ends its input and is thrown once that is used up.
-    static la_ssize_t feed(archive*, void* source, const void** bytes)
-    {
-        auto& self = *static_cast<FilteredSource*>(source);
-        *bytes = self.m_input.data();
-        try {
-            return self.m_failure ? 0 : la_ssize_t(self.m_compressed->read(self.m_input));
-        } catch (...) {
-            self.m_failure = std::current_exception();
-            return 0;
-        }
-    }
-
     [[noreturn]] void fail() const
     {
-        if (m_failure)
-            std::rethrow_exception(m_failure);
+        m_feed.rethrow();
         failWith(m_reader.get(), "the compressed stream is damaged or cut short");
     }
 
-    ByteSourcePtr m_compressed;
-    std::vector<char> m_input = std::vector<char>(64 * 1024);
-    std::exception_ptr m_failure;
+    Feed m_feed;
     Reader m_reader = streamReader();
     bool m_isEmpty = false;
 };
@@ -129,6 +146,36 @@ private:
     archive* m_reader;
     const std::function<void()>& m_reportProgress;
 };
+
+void readMembers(const std::function<int(archive*)>& open, const std::function<void(std::size_t)>& onRead,
+                 const MemberVisitor& visit)
+{
+    // libarchive gives names in the locale's encoding, and none at all if they do not fit it.
+    const std::shared_ptr<void> locale = useUtf8Locale();
+    const Reader owner = readerOf({archive_read_support_format_tar, archive_read_support_format_zip});
+    archive* const reader = owner.get();
+    if (open(reader) != ARCHIVE_OK)
+        failWith(reader);
+
+    la_int64_t reported = 0;
+    const std::function<void()> reportProgress = [&] {
+        const la_int64_t position = std::max(archive_filter_bytes(reader, -1), reported);
+        onRead(std::size_t(position - std::exchange(reported, position)));
+    };
+    for (int number = 1;; ++number) {
+        archive_entry* entry = nullptr;
+        const int result = archive_read_next_header(reader, &entry);
+        if (result == ARCHIVE_EOF)
+            return;
+        if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
+            failWith(reader);
+        if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr)
+            continue;
+        const char* name = archive_entry_pathname(entry);
+        visit(name != nullptr ? name : "member " + std::to_string(number),
+              std::make_unique<MemberSource>(reader, reportProgress));
+    }
+}
 
 } // namespace
 
@@ -157,35 +204,18 @@ bool isArchive(std::string_view firstBytes)
 }
 
 void forEachArchiveMember(const std::filesystem::path& path, const std::function<void(std::size_t)>& onRead,
-                          const std::function<void(const std::string&, ByteSourcePtr)>& visit)
+                          const MemberVisitor& visit)
 {
-    // libarchive gives names in the locale's encoding, and none at all if they do not fit it.
-    const std::shared_ptr<void> locale = useUtf8Locale();
-    const Reader owner = readerOf({archive_read_support_format_tar, archive_read_support_format_zip});
-    archive* const reader = owner.get();
     constexpr std::size_t blockBytes = 128 * 1024;
-    const int opened = archive_read_open_filename(reader, pathText(path).c_str(), blockBytes);
-    if (opened != ARCHIVE_OK)
-        failWith(reader);
+    readMembers([&](archive* reader) { return archive_read_open_filename(reader, pathText(path).c_str(), blockBytes); },
+                onRead, visit);
+}
 
-    la_int64_t reported = 0;
-    const std::function<void()> reportProgress = [&] {
-        const la_int64_t position = std::max(archive_filter_bytes(reader, -1), reported);
-        onRead(std::size_t(position - std::exchange(reported, position)));
-    };
-    for (int number = 1;; ++number) {
-        archive_entry* entry = nullptr;
-        const int result = archive_read_next_header(reader, &entry);
-        if (result == ARCHIVE_EOF)
-            return;
-        if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
-            failWith(reader);
-        if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr)
-            continue;
-        const char* name = archive_entry_pathname(entry);
-        visit(name != nullptr ? name : "member " + std::to_string(number),
-              std::make_unique<MemberSource>(reader, reportProgress));
-    }
+void forEachArchiveMember(ByteSourcePtr source, const MemberVisitor& visit)
+{
+    Feed feed(std::move(source));
+    readMembers([&](archive* reader) { return feed.openIn(reader); }, [](std::size_t) {}, visit);
+    feed.rethrow();
 }
 
 } // namespace traceloom

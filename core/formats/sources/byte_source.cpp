@@ -3,9 +3,9 @@
 #include "core/formats/sources/archive_reader.h"
 #include "core/formats/sources/decoders.h"
 
-#include <array>
 #include <cerrno>
 #include <fstream>
+#include <vector>
 
 namespace traceloom {
 namespace {
@@ -45,7 +45,7 @@ private:
 // Reads the first bytes ahead and does not seek back, so that pipes and archive members work.
 class PeekedSource final : public ByteSource {
 public:
-    explicit PeekedSource(ByteSourcePtr source) : m_source(std::move(source))
+    PeekedSource(ByteSourcePtr source, std::size_t wanted) : m_source(std::move(source)), m_first(wanted)
     {
         std::size_t held = 0;
         for (std::size_t count = 1; count > 0 && held < m_first.size(); held += count)
@@ -67,7 +67,7 @@ public:
 
 private:
     ByteSourcePtr m_source;
-    std::array<char, 16> m_first{};
+    std::vector<char> m_first;
     std::string_view m_unread;
 };
 
@@ -82,7 +82,7 @@ ByteSourcePtr decoded(ByteSourcePtr source)
 {
     // Files do get compressed twice. The bound stops one that unpacks to itself.
     for (int layers = 0;; ++layers) {
-        auto peeked = std::make_unique<PeekedSource>(std::move(source));
+        auto peeked = std::make_unique<PeekedSource>(std::move(source), 16);
         const std::string_view magic = peeked->firstBytes().substr(0, 4);
         if (layers < 3 && magic.starts_with(gzipMagic))
             source = inflateGzip(std::move(peeked));
@@ -95,6 +95,14 @@ ByteSourcePtr decoded(ByteSourcePtr source)
         else
             return peeked;
     }
+}
+
+std::string_view peek(ByteSourcePtr& source, std::size_t count)
+{
+    auto peeked = std::make_unique<PeekedSource>(std::move(source), count);
+    const std::string_view bytes = peeked->firstBytes();
+    source = std::move(peeked);
+    return bytes;
 }
 
 ByteSourcePtr openBytes(std::string_view bytes)

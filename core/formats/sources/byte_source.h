@@ -31,6 +31,9 @@ ByteSourcePtr openFile(
 // Undoes compression and UTF-16, each recognised by its first bytes. Anything else passes through.
 ByteSourcePtr decoded(ByteSourcePtr source);
 
+// Reads up to `count` bytes ahead. The source that it leaves in place gives them again, and owns them.
+std::string_view peek(ByteSourcePtr& source, std::size_t count);
+
 // The bytes must outlive the source.
 ByteSourcePtr openBytes(std::string_view bytes);
 

@@ -25,7 +25,7 @@ void PlaneWriter::addArg(const Stat& stat, bool isShared)
     std::optional<StringId>& key = m_keys[stat.index];
     key = key ? *key : m_args.intern(stat.name);
     if (stat.kind == Stat::Kind::Text)
-        m_args.addText(*key, m_args.intern(stat.text));
+        m_args.addString(*key, m_args.intern(stat.text));
     else if (stat.kind == Stat::Kind::Real)
         m_args.addReal(*key, stat.number());
     else if (isShared)

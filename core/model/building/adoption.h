@@ -8,7 +8,7 @@ namespace traceloom {
 
 inline SliceType adoptedType(const Rank& from, SliceType type, StringPool& strings)
 {
-    for (StringId* text : {&type.name, &type.frame, &type.category, &type.classReason, &type.module})
+    for (StringId* text : {&type.name, &type.frame, &type.category, &type.spelling, &type.classReason, &type.module})
         *text = strings.intern(from.strings[*text]);
     return type;
 }
@@ -17,7 +17,7 @@ inline std::vector<Arg> adoptedArgs(const Rank& from, ArgSetId id, StringPool& s
 {
     std::vector<Arg> set(from.argStore.set(id).begin(), from.argStore.set(id).end());
     for (Arg& arg : set)
-        arg = {strings.intern(from.strings[arg.key]), strings.intern(from.strings[arg.text]), arg.isId};
+        arg = {strings.intern(from.strings[arg.key]), strings.intern(from.strings[arg.text]), arg.isId, arg.isString};
     return set;
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::array<std::string_view, 4> classWords{"computation", "communication", "memory", "other"};
 
-constexpr std::array<std::pair<std::string_view, std::vector<std::string> WorkRule::*>, 8> listKeys{
+constexpr std::array<std::pair<std::string_view, std::vector<std::string> WorkRule::*>, 9> listKeys{
     {{"category", &WorkRule::categories},
      {"name_is", &WorkRule::names},
      {"name_starts_with", &WorkRule::prefixes},
@@ -20,9 +20,23 @@ constexpr std::array<std::pair<std::string_view, std::vector<std::string> WorkRu
      {"name_like", &WorkRule::namePatterns},
      {"process", &WorkRule::processes},
      {"thread", &WorkRule::threads},
-     {"arg", &WorkRule::args}}};
+     {"arg", &WorkRule::args},
+     {"operator", &WorkRule::operators}}};
 constexpr std::array<std::pair<std::string_view, bool WorkRule::*>, 2> flagKeys{
     {{"names_collective", &WorkRule::needsCollectiveName}, {"loose", &WorkRule::isLoose}}};
+
+Family familyIn(const simdjson::dom::element& value)
+{
+    std::string word = value.is_string() ? toLower(std::string_view(value)) : std::string();
+    word = word == "normalization" ? "normalisation" : word;
+    const auto place = std::size_t(std::ranges::find(familyWords, word) - familyWords.begin());
+    if (place < familyWords.size())
+        return Family(place);
+    std::string known;
+    for (const std::string_view own : familyWords)
+        known.append(known.empty() ? "" : own == familyWords.back() ? " or " : ", ").append(own);
+    throw BadRule("needs a “family” of " + known, "family");
+}
 
 } // namespace
 
@@ -50,7 +64,8 @@ void readConditions(const simdjson::dom::element& json, WorkRule& rule)
             throw BadRule("needs a text or a list of texts for " + key, member.key);
         if (flag != flagKeys.end() && member.value.get(rule.*flag->second) != simdjson::SUCCESS)
             throw BadRule("needs true or false for " + key, member.key);
-        if (list == listKeys.end() && flag == flagKeys.end() && member.key != "class" && member.key != "note")
+        if (list == listKeys.end() && flag == flagKeys.end() && member.key != "class" && member.key != "family" &&
+            member.key != "note")
             throw BadRule("has the unknown key " + key, member.key);
     }
     const bool hasList =
@@ -76,17 +91,29 @@ WorkRules parseBuiltInRules(std::string_view json)
 
 WorkRule ruleFromJson(const simdjson::dom::element& json, const std::string& origin)
 {
-    std::string_view word;
-    if (json["class"].get(word) != simdjson::SUCCESS || classNamed(word) == WorkClass::None)
-        throw BadRule("needs a “class” of computation, communication, memory or other", "class");
-    WorkRule rule{.result = classNamed(word), .origin = origin};
+    WorkRule rule{.result = WorkClass::None, .origin = origin};
+    if (simdjson::dom::element value; json["family"].get(value) == simdjson::SUCCESS)
+        rule.family = familyIn(value);
+    if (std::string_view word; json["class"].get(word) == simdjson::SUCCESS)
+        rule.result = classNamed(word);
+    if (rule.result == WorkClass::None && (!rule.family || json["class"].error() == simdjson::SUCCESS))
+        throw BadRule("needs a “class” of computation, communication, memory or other, or only a “family”", "class");
     readConditions(json, rule);
+    if (rule.result != WorkClass::None && !rule.operators.empty())
+        throw BadRule("has a “class”, which cannot depend on the “operator”", "operator");
+    if (rule.family &&
+        (!rule.processes.empty() || !rule.threads.empty() || !rule.args.empty() || rule.needsCollectiveName))
+        throw BadRule("has a “family”, which can depend only on the name, the category and the operator", "family");
     return rule;
 }
 
 std::string ruleAsJson(const WorkRule& rule)
 {
-    std::string json = "{\"class\": " + jsonString(classWords[std::size_t(rule.result)]);
+    std::string json = "{";
+    if (rule.result != WorkClass::None)
+        json += "\"class\": " + jsonString(classWords[std::size_t(rule.result)]) + (rule.family ? ", " : "");
+    if (rule.family)
+        json += "\"family\": " + jsonString(familyWords[std::size_t(*rule.family)]);
     for (const auto& [key, list] : listKeys) {
         for (const std::string& text : rule.*list) {
             json.append(&text == (rule.*list).data() ? ", " + jsonString(key) + ": [" : ", ").append(jsonString(text));

@@ -21,7 +21,7 @@ struct BadRule : std::runtime_error {
 // Throws BadRule.
 WorkRule ruleFromJson(const simdjson::dom::element& json, const std::string& origin);
 std::string ruleAsJson(const WorkRule& rule);
-// Takes resources/built-in-rules.json.
+// Takes a file of the resources.
 WorkRules parseBuiltInRules(std::string_view json);
 
 // The parts of a rule, for producers' data. The first throws BadRule.

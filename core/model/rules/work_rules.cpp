@@ -41,6 +41,7 @@ bool match(const WorkRule& rule, const WorkTraits& work, Note note)
     if (looseName.starts_with("void "))
         looseName.erase(0, 5);
     const std::string_view name = rule.isLoose ? looseName : work.name;
+    const std::string operatorName = rule.isLoose ? toLower(work.operatorName) : std::string(work.operatorName);
     const auto holds = [&](const std::vector<std::string>& texts, bool isLoose, const char* phrase, const auto& test) {
         const auto found = std::ranges::find_if(texts, [&](const std::string& text) {
             return isLoose && std::ranges::any_of(text, isUpper) ? test(toLower(text)) : test(text);
@@ -59,6 +60,8 @@ bool match(const WorkRule& rule, const WorkTraits& work, Note note)
            holds(rule.parts, rule.isLoose, "its name contains", [&](Text text) { return mentions(name, text); }) &&
            holds(rule.namePatterns, rule.isLoose, "its name is like",
                  [&](Text text) { return fitsPattern(name, text); }) &&
+           holds(rule.operators, rule.isLoose, "its operator is",
+                 [&](Text text) { return !operatorName.empty() && fitsPattern(operatorName, text); }) &&
            holds(rule.processes, false, "its process is", [&](Text text) { return fitsPattern(work.process, text); }) &&
            holds(rule.threads, false, "its thread is", [&](Text text) { return fitsPattern(work.thread, text); }) &&
            holds(rule.args, false, "it has the arg", [&](Text text) {

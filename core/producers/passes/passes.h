@@ -34,6 +34,9 @@ void deriveHostWork(RankBuilder& out);
 // Makes communication of the work that a finished rank launches within a process group's call, whatever its name.
 void classifyEnclosedWork(Rank& rank);
 
+// Gives the work of a finished rank its family. A kernel that serves several gets a type for each.
+void giveFamilies(Rank& rank, const WorkRules& userRules);
+
 // Turns the names of threads into titles: unnamed ones get their id, and all their process if there are several.
 // `roles` are those of each track's slices.
 void titleTracks(std::span<Track> tracks, std::span<const Roles> roles);

@@ -1,5 +1,7 @@
 #include "core/producers/passes/passes.h"
 
+#include <utility>
+
 namespace traceloom {
 
 void giveRoles(RankBuilder& draft, const Producer& producer)
@@ -9,7 +11,7 @@ void giveRoles(RankBuilder& draft, const Producer& producer)
     for (SliceType& type : rank.types) {
         if (const auto spelling = producer.otherSpellings.find(rank.strings[type.category]);
             spelling != producer.otherSpellings.end())
-            type.category = rank.strings.intern(spelling->second);
+            type.spelling = std::exchange(type.category, rank.strings.intern(spelling->second));
         const WorkTraits names = traitsOf(type, rank.strings);
         const auto rule =
             std::ranges::find_if(producer.roles, [&](const NameRule& own) { return own.holdsFor(type, names); });

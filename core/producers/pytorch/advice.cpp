@@ -36,6 +36,16 @@ std::span<const Advice> advice()
                                     ".register_callback(FILE) to the profiler, and keep the file beside the trace."},
         {Recording::OperatorLinks,
          "To record one, pass an ExecutionTraceObserver to the profiler, and keep its file beside the trace."},
+        {Recording::Shapes,
+         "To record them, profile with record_shapes=True, ProfilerActivity.CPU and ProfilerActivity.CUDA."},
+        {Recording::Modules, "To record modules, profile with with_stack=True, ProfilerActivity.CPU and "
+                             "ProfilerActivity.CUDA. Compiled code and graph replays call none."},
+        {Recording::Allocations, "Profile with profile_memory=True and with_stack=True, or call "
+                                 "torch.cuda.memory._record_memory_history() before the work and "
+                                 "_dump_snapshot(\"rank0.pickle\") after it, and open that file."},
+        {Recording::AllocationSites,
+         "It takes a memory snapshot, or a trace with profile_memory=True from a PyTorch of 2022 or later."},
+        {Recording::Iterations, "vLLM and SGLang mark them when their own profiler records with ProfilerActivity.CPU."},
     };
     return all;
 }

@@ -23,6 +23,13 @@ ProcessGroup processGroupIn(std::string_view object)
     return group;
 }
 
+DeviceModel deviceModelIn(std::string_view object)
+{
+    const auto textAt = [&](std::string_view key) { return validUtf8(json::textOf(json::member(object, key))); };
+    return {textAt("id"), textAt("name"), textAt("computeMajor") + "." + textAt("computeMinor"),
+            countIn(object, "numSms").value_or(0), parseReal(textAt("totalGlobalMem")).value_or(0)};
+}
+
 Nanos latestTime(const Rank& rank)
 {
     Nanos latest = 0;
@@ -47,8 +54,10 @@ void readHeader(RankBuilder& draft, ImportOutput& file)
         } else if (key == "host_name") {
             info.host = validUtf8(json::textOf(value));
         } else if (key == "deviceProperties") {
-            if (const std::vector<std::string_view> devices = json::elementsOf(value); !devices.empty())
-                info.device = validUtf8(json::textOf(json::member(devices.front(), "name")));
+            for (const std::string_view device : json::elementsOf(value))
+                info.deviceModels.push_back(deviceModelIn(device));
+            if (!info.deviceModels.empty())
+                info.device = info.deviceModels.front().name;
         } else if (key == "baseTimeNanoseconds") {
             const Nanos base = parseDecimal(json::withoutQuotes(value), 0).value_or(-1);
             if (base >= 0 && base <= maxTime - latestTime(draft.draft()))

@@ -62,6 +62,11 @@ void dropAddressesFromFrames(Rank& rank)
 
 void prepareFile(RankBuilder& draft, ImportOutput& file)
 {
+    if (file.snapshot) {
+        nameAllocationSites(*file.snapshot);
+        draft.draft().memory = std::move(file.snapshot);
+        return;
+    }
     readHeader(draft, file);
     dropDurationsOfInstants(draft, file.diagnostics);
     countMemory(draft);
@@ -73,14 +78,26 @@ void prepareFile(RankBuilder& draft, ImportOutput& file)
         track.order = {};
 }
 
-void findShapes(Rank& rank)
+void fillOperatorTables(Rank& rank)
 {
+    rank.meaning.sequenceArg = rank.strings.find("Sequence number");
+    rank.meaning.forwardThreadArg = rank.strings.find("Fwd thread id");
     const std::optional<StringId> key = rank.strings.find("Input Dims");
-    rank.meaning.shapes.resize(key ? rank.argStore.setCount() : 0);
+    const std::optional<StringId> keyOf2020 = rank.strings.find("Input dims");
+    rank.meaning.shapes.resize(key || keyOf2020 ? rank.argStore.setCount() : 0);
     for (ArgSetId set = 0; set < rank.meaning.shapes.size(); ++set) {
         for (const Arg& arg : rank.argStore.set(set))
-            rank.meaning.shapes[set] = arg.key == key ? arg.text : rank.meaning.shapes[set];
+            rank.meaning.shapes[set] = arg.key == key || arg.key == keyOf2020 ? arg.text : rank.meaning.shapes[set];
     }
+}
+
+void fillSideTables(Rank& rank)
+{
+    fillOperatorTables(rank);
+    const StringPool& strings = rank.strings;
+    rank.meaning.allocationArgs = {strings.find("Bytes"),           strings.find("Addr"),
+                                   strings.find("Device Id"),       strings.find("Device Type"),
+                                   strings.find("Total Allocated"), strings.find("Total Reserved")};
 }
 
 } // namespace
@@ -90,7 +107,7 @@ void addCode(Producer& producer)
     producer.advice = advice();
     producer.prepareFile = prepareFile;
     producer.titleTracks = titleTracks;
-    producer.fillMeaning = findShapes;
+    producer.fillMeaning = fillSideTables;
 }
 
 } // namespace traceloom::pytorch

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/system.h"
+
 #include <filesystem>
 #include <optional>
 #include <stdexcept>
@@ -18,11 +20,15 @@ struct BadFile : std::runtime_error {
 std::string readWholeFile(const std::filesystem::path& path);
 
 // Writes an unfinished file beside it, and renames that once it is on the disk. Throws std::system_error.
-void replaceFile(const std::filesystem::path& path, std::string_view content,
-                 std::optional<std::filesystem::perms> permissions = {});
+void replaceFile(const std::filesystem::path& path, std::string_view content);
 
 // Writes a user's file whole, or leaves it as it was. Throws std::runtime_error with a sentence that names it and the
 // cause.
 void writeWholeFile(const std::filesystem::path& path, std::string_view content);
+void writeWholeFile(const std::filesystem::path& path, const std::function<void(const ByteSink&)>& write);
+// The same for a library that wants a path. `make` gets one beside the file.
+void makeWholeFile(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& make);
+// The same for a folder, which `fill` gets empty. One that is there is replaced, with all in it.
+void makeWholeFolder(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& fill);
 
 } // namespace traceloom

@@ -2,6 +2,7 @@
 
 #include "core/base/codec.h"
 #include "core/layout/rank_layout.h"
+#include "core/model/stored_fields.h"
 #include "core/storage/index/code_version.h"
 #include "core/storage/index/stored_summary.h"
 #include "core/storage/rules/rules_file.h"
@@ -41,21 +42,7 @@ auto fieldsOf(MaybeConst<Track> auto& it)
 
 auto fieldsOf(MaybeConst<Step> auto& it)
 {
-    return std::tuple(Field{1, it.number}, Field{2, it.marked}, Field{3, it.extent});
-}
-
-auto fieldsOf(MaybeConst<ProcessGroup> auto& it)
-{
-    return std::tuple(Field{1, it.name}, Field{2, it.description}, Field{3, it.size}, Field{4, it.members});
-}
-
-auto fieldsOf(MaybeConst<RankInfo> auto& it)
-{
-    return std::tuple(Field{1, it.producer}, Field{2, it.declaredRank}, Field{3, it.worldSize}, Field{4, it.host},
-                      Field{5, it.device}, Field{6, it.groups}, Field{7, it.baseTime}, Field{8, it.isSimulated},
-                      Field{9, it.recordsLaunches}, Field{10, it.isNumberedByOrder}, Field{11, it.hasTimeAxis},
-                      Field{12, it.countsSamples}, Field{13, it.coordinates.places}, Field{14, it.sharesFile},
-                      Field{15, it.idling}, Field{16, it.mainDevice});
+    return std::tuple(Field{1, it.number}, Field{2, it.marked}, Field{3, it.extent}, Field{4, it.phase});
 }
 
 auto fieldsOf(MaybeConst<AbsentRows> auto& it)
@@ -70,20 +57,6 @@ auto fieldsOf(MaybeConst<Rank> auto& it)
                       Field{5, it.programs.peaks}, Field{6, it.absentRows}, Field{7, it.stepMarks.source},
                       Field{8, it.stepMarks.kind}, Field{9, it.stepMarks.areCounted},
                       Field{10, it.stepMarks.choice.marker});
-}
-
-auto fieldsOf(MaybeConst<Call> auto& it)
-{
-    return std::tuple(Field{1, it.range}, Field{2, it.slice}, Field{3, it.step}, Field{4, it.track},
-                      Field{5, it.operation}, Field{6, it.group}, Field{7, it.kind}, Field{8, it.peer},
-                      Field{9, it.sequence}, Field{10, it.bytes}, Field{11, it.lead}, Field{12, it.isShare},
-                      Field{13, it.isReplayed}, Field{14, it.hasLaunch});
-}
-
-auto fieldsOf(MaybeConst<RankCalls> auto& it)
-{
-    return std::tuple(Field{1, it.operations}, Field{2, it.groups}, Field{3, it.calls}, Field{4, it.areOnHost},
-                      Field{5, it.areCertain}, Field{6, it.lackGroups});
 }
 
 auto fieldsOf(MaybeConst<NameSum> auto& it)

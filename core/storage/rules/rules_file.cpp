@@ -8,7 +8,7 @@ namespace traceloom {
 namespace {
 
 constexpr std::string_view rulesFormat = "traceloom-rules";
-constexpr int rulesVersion = 2;
+constexpr int rulesVersion = 3;
 
 template <class GetText>
 WorkRules rulesIn(const std::string& origin, GetText getText)
@@ -57,12 +57,16 @@ WorkRules readRulesFile(const std::filesystem::path& path)
 
 std::string encodeRules(const WorkRules& rules)
 {
-    // Rules that version 1 can hold stay readable for older releases.
+    // Rules that an earlier version can hold stay readable for older releases.
     const bool hasPatterns = std::ranges::any_of(rules, [](const WorkRule& rule) {
         return !(rule.namePatterns.empty() && rule.processes.empty() && rule.threads.empty() && rule.args.empty());
     });
-    std::string json = "{\n  \"format\": " + jsonString(rulesFormat) +
-                       ",\n  \"version\": " + std::to_string(hasPatterns ? rulesVersion : 1) + ",\n  \"rules\": [";
+    const bool hasFamilies = std::ranges::any_of(rules, [](const WorkRule& rule) { return rule.family.has_value(); });
+    std::string json = "{\n  \"format\": " + jsonString(rulesFormat) + ",\n  \"version\": " +
+                       std::to_string(hasFamilies   ? rulesVersion
+                                      : hasPatterns ? 2
+                                                    : 1) +
+                       ",\n  \"rules\": [";
     for (const WorkRule& rule : rules)
         json.append(&rule == rules.data() ? "\n    " : ",\n    ").append(ruleAsJson(rule));
     return json + "\n  ]\n}\n";

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view viewFormat = "traceloom-view";
-constexpr int viewVersion = 2;
+constexpr int viewVersion = 3;
 
 fs::path realPath(const fs::path& path)
 {
@@ -98,7 +98,20 @@ std::string scopeJson(const Scope& scope)
 {
     return objectJson({{"ranks", scope.ranks ? jsonString(scope.ranks->toString()) : ""},
                        {"steps", scope.steps ? jsonString(scope.steps->toString()) : ""},
+                       {"phase", scope.phase ? jsonString(phaseWords[std::size_t(*scope.phase)]) : ""},
                        {"range", scope.range ? rangeJson(*scope.range) : ""}});
+}
+
+std::string queryTrackJson(const QueryTrack& track)
+{
+    return objectJson({{"sql", jsonString(track.sql)}, {"scope", scopeJson(track.scope)}});
+}
+
+std::string queryJson(const SavedQuery& query)
+{
+    return objectJson({{"text", jsonString(query.text)},
+                       {"last_run", jsonString(query.lastRun)},
+                       {"chart", flagJson(query.showsChart)}});
 }
 
 std::string timelineJson(const TimelineState& state)
@@ -113,10 +126,12 @@ std::string timelineJson(const TimelineState& state)
                        {"filter", jsonString(rows.filter)},
                        {"gpu_only", flagJson(rows.showsGpuOnly)},
                        {"unpack_replays", flagJson(rows.unpacksReplays)},
-                       {"colour_by_name", flagJson(rows.colorsByName)},
+                       {"colour_by", jsonString(coloringNames[std::size_t(rows.coloring)])},
+                       {"host_ranges", flagJson(rows.showsHostSpans)},
                        {"dense", rows.isDense ? "true" : ""},
                        {"rank_order", rows.rankOrder.empty() ? "" : jsonString(rows.rankOrder)},
-                       {"marks", listJson(state.marks, markJson)}});
+                       {"marks", listJson(state.marks, markJson)},
+                       {"query_tracks", state.queryTracks.empty() ? "" : listJson(state.queryTracks, queryTrackJson)}});
 }
 
 TimeRange rangeFrom(const JsonValue& json)
@@ -145,6 +160,27 @@ Choice choiceFrom(const JsonValue& json, std::span<const std::string_view> names
     return json ? Choice(found - names.begin()) : standard;
 }
 
+Scope scopeFrom(const JsonValue& json)
+{
+    Scope scope{numbersFrom(json["ranks"]), numbersFrom(json["steps"])};
+    if (json["phase"] && !scope.steps)
+        json["phase"].refuse("its phase needs steps beside it");
+    if (json["phase"])
+        scope.phase = choiceFrom(json["phase"], phaseWords, Phase::Mixed);
+    if (json["range"])
+        scope.range = rangeFrom(json["range"]);
+    return scope;
+}
+
+KernelGroupings groupingsFrom(const JsonValue& json, std::int64_t version)
+{
+    const std::string text = version < 3 && json.text() == "module" ? "instance" : json.text();
+    const std::optional<KernelGroupings> groupings = parseGroupings(text);
+    if (json && !groupings)
+        json.refuse("“" + text + "” is not " + std::string(groupWorkBy.expectation()));
+    return groupings.value_or(KernelGroupings());
+}
+
 RowKey keyFrom(const JsonValue& key)
 {
     return {int(key["rank"].integer()), key["row"].text()};
@@ -158,15 +194,18 @@ Paths pathsFrom(const JsonValue& json, const fs::path& folder)
     return paths;
 }
 
-TimelineState timelineFrom(const JsonValue& json)
+TimelineState timelineFrom(const JsonValue& json, std::int64_t version)
 {
-    TimelineState state{.scroll = std::max(int(json["scroll"].integer()), 0),
-                        .arrangement = {.filter = json["filter"].text(),
-                                        .showsGpuOnly = json["gpu_only"].flag(),
-                                        .unpacksReplays = json["unpack_replays"].flag(),
-                                        .colorsByName = json["colour_by_name"].flag(),
-                                        .isDense = json["dense"].flag(),
-                                        .rankOrder = json["rank_order"].text()}};
+    TimelineState state{
+        .scroll = std::max(int(json["scroll"].integer()), 0),
+        .arrangement = {.filter = json["filter"].text(),
+                        .showsGpuOnly = json["gpu_only"].flag(),
+                        .unpacksReplays = json["unpack_replays"].flag(),
+                        .coloring = version < 3 ? (json["colour_by_name"].flag() ? Coloring::Name : Coloring::Class)
+                                                : choiceFrom(json["colour_by"], coloringNames, Coloring::Class),
+                        .showsHostSpans = json["host_ranges"].flag(),
+                        .isDense = json["dense"].flag(),
+                        .rankOrder = json["rank_order"].text()}};
     if (json["viewport"])
         state.viewport = Viewport::showing(rangeFrom(json["viewport"]));
     for (const JsonValue& rank : json["expanded_ranks"].items())
@@ -177,6 +216,8 @@ TimelineState timelineFrom(const JsonValue& json)
         state.arrangement.pinned.push_back(keyFrom(key));
     for (const JsonValue& mark : json["marks"].items())
         state.marks.push_back({rangeFrom(mark), mark["note"].text()});
+    for (const JsonValue& track : json["query_tracks"].items())
+        state.queryTracks.push_back({track["sql"].text(), scopeFrom(track["scope"])});
     return state;
 }
 
@@ -202,14 +243,13 @@ SavedView viewFrom(const JsonValue& json, const fs::path& path)
     if (version > viewVersion)
         throw BadFile("it has format version " + std::to_string(version) + ", which takes a newer Traceloom");
     const fs::path folder = realPath(absolutePath(path).parent_path());
-    const JsonValue scope = json["scope"];
+    const JsonValue query = json["query"];
     const JsonValue flame = json["flame"];
     SavedView view{.inputs = pathsFrom(json["inputs"], folder),
-                   .scope = {numbersFrom(scope["ranks"]), numbersFrom(scope["steps"])},
-                   .timeline = timelineFrom(json["timeline"]),
+                   .scope = scopeFrom(json["scope"]),
+                   .timeline = timelineFrom(json["timeline"], version),
                    .highlight = json["highlight"].texts(),
-                   .kernels = {choiceFrom(json["kernels"]["group_by"], kernelGroupingNames, KernelGrouping::Name),
-                               json["kernels"]["per_rank"].flag()},
+                   .kernels = {groupingsFrom(json["kernels"]["group_by"], version), json["kernels"]["per_rank"].flag()},
                    .flame = {choiceFrom(flame["metric"], flameMetricNames, FlameMetric::GpuTime),
                              flame["bottom_up"].flag(), flame["hide_python"].flag()},
                    .flameZoom = flame["zoom"].texts(),
@@ -217,14 +257,15 @@ SavedView viewFrom(const JsonValue& json, const fs::path& path)
                    .kernelFilter = json["kernel_filter"].text(),
                    .parameters = parametersFrom(json),
                    .comparedInputs = pathsFrom(json["against"]["inputs"], folder),
-                   .frontPages = json["front_pages"].texts()};
+                   .frontPages = json["front_pages"].texts(),
+                   .query = {query["text"].text(), query["last_run"].text(), query["chart"].flag()}};
     if (view.inputs.empty())
         json["inputs"].refuse("it names no traces");
-    if (scope["range"])
-        view.scope.range = rangeFrom(scope["range"]);
     if (const JsonValue slice = json["current"])
         view.current = {int(slice["rank"].integer()), slice["pid"].text(), slice["tid"].text(), slice["name"].text(),
                         rangeFrom(slice)};
+    // Earlier versions had backward work apart, and their paths of frames lead there.
+    view.flame.joinsPasses = version >= 3 && !flame["backward_apart"].flag();
     if (flame["focus"])
         view.flame.focus = flame["focus"].text();
     for (const JsonValue& key : json["range_tracks"].items())
@@ -286,14 +327,16 @@ std::string encodeSavedView(const SavedView& view, const fs::path& path)
         {"current", view.current ? sliceJson(*view.current) : ""},
         {"highlight", listJson(view.highlight, jsonString)},
         {"timeline", timelineJson(view.timeline)},
-        {"kernels", objectJson({{"group_by", jsonString(kernelGroupingNames[std::size_t(view.kernels.grouping)])},
+        {"kernels", objectJson({{"group_by", jsonString(view.kernels.groupings.text())},
                                 {"per_rank", flagJson(view.kernels.isPerRank)}})},
         {"kernel_filter", view.kernelFilter.empty() ? "" : jsonString(view.kernelFilter)},
         {"flame", objectJson({{"metric", jsonString(flameMetricNames[std::size_t(view.flame.metric)])},
                               {"bottom_up", flagJson(view.flame.isBottomUp)},
                               {"hide_python", flagJson(view.flame.hidesPython)},
+                              {"backward_apart", flagJson(!view.flame.joinsPasses)},
                               {"focus", view.flame.focus ? jsonString(*view.flame.focus) : ""},
                               {"zoom", listJson(view.flameZoom, jsonString)}})},
+        {"query", view.query.text.empty() && view.query.lastRun.empty() ? "" : queryJson(view.query)},
         {"front_panel", jsonString(view.frontPanel)},
         {"front_pages", listJson(view.frontPages, jsonString)},
         {"rules", view.rules.empty() ? "" : nestedJson(encodeRules(view.rules))}};

@@ -12,9 +12,16 @@
 
 namespace traceloom {
 
-// How saved views and the command line spell KernelGrouping and FlameMetric, in their order.
-constexpr std::array<std::string_view, 5> kernelGroupingNames{"name", "operator", "shape", "annotation", "module"};
+// How saved views and the command line spell Coloring and FlameMetric, in their order.
+constexpr std::array<std::string_view, 3> coloringNames{"class", "family", "name"};
 constexpr std::array<std::string_view, 2> flameMetricNames{"cpu", "gpu"};
+
+// What the Query panel holds.
+struct SavedQuery {
+    std::string text;    // in the editor
+    std::string lastRun; // empty if it shows no result
+    bool showsChart = false;
+};
 
 // All that it takes to show the same picture again. docs/stored-files.md describes the file.
 struct SavedView {
@@ -35,6 +42,7 @@ struct SavedView {
     std::optional<StepPair> comparedSteps;
     std::vector<std::string> frontPages; // of the panels that have several
     std::vector<Diagnostic> warnings;    // of what was ignored in the file
+    SavedQuery query;
 };
 
 // By its content, or by its ending if it is too damaged to tell.

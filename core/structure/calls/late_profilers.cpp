@@ -68,21 +68,6 @@ StartWait startWaitOf(const Job& job, const Collectives& all, Recording& recordi
     return wait;
 }
 
-// The ranks of one file have one profiler, unless a tool has merged PyTorch's files.
-std::vector<Nanos> startsOfProfilers(const Job& job)
-{
-    std::map<std::string_view, Nanos> ofFile;
-    for (const JobRank& rank : job.ranks) {
-        Nanos& start = ofFile.try_emplace(rank.data->info.files.front(), 2 * maxTime).first->second;
-        start = std::min(start, rank.toJob(rank.data->extent.start));
-    }
-    std::vector<Nanos> starts;
-    for (const JobRank& rank : job.ranks)
-        starts.push_back(rank.data->info.recordsLaunches ? rank.toJob(rank.data->extent.start)
-                                                         : ofFile[rank.data->info.files.front()]);
-    return starts;
-}
-
 // By their starts. A later capture is taken to begin with its first step.
 std::vector<Recording> recordingsOf(const Job& job, const Collectives& all)
 {
@@ -126,6 +111,24 @@ std::vector<StartWait> largeWaitsOf(const Job& job, const Collectives& all, std:
 }
 
 } // namespace
+
+// The ranks of one file have one profiler, unless a tool has merged PyTorch's files.
+std::vector<Nanos> startsOfProfilers(const Job& job)
+{
+    std::map<std::string_view, Nanos> ofFile;
+    for (const JobRank& rank : job.ranks) {
+        Nanos& start = ofFile.try_emplace(rank.data->info.files.front(), 2 * maxTime).first->second;
+        start = std::min(start, rank.toJob(rank.data->extent.start));
+    }
+    std::vector<Nanos> starts;
+    for (const JobRank& rank : job.ranks) {
+        const RankInfo& info = rank.data->info;
+        starts.push_back(info.extract           ? info.extract->profilerStart
+                         : info.recordsLaunches ? rank.toJob(rank.data->extent.start)
+                                                : ofFile[info.files.front()]);
+    }
+    return starts;
+}
 
 std::optional<Diagnostic> findWaitsForProfilers(const Job& job, Collectives& all)
 {

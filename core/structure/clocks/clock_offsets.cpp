@@ -54,7 +54,8 @@ std::vector<ClockLink> linkClocks(const Job& job, const std::vector<Channel>& ch
     std::map<ClockPair, std::vector<ClockSample>> samples;
     for (const Channel& channel : channels) {
         // Megatron's timelines come aligned, each step by itself.
-        const bool isAligned = job.ranks[channel.series.front().rank].data->info.idling != Idling::IsOwn;
+        const RankInfo& info = job.ranks[channel.series.front().rank].data->info;
+        const bool isAligned = info.idling != Idling::IsOwn || (info.extract && info.extract->isAligned);
         if (isAligned || isBuffered(job, channel) || !endsTogether(operations[channel.operation]))
             continue;
         std::map<std::uint32_t, std::size_t> readers; // one member for each clock

@@ -59,9 +59,11 @@ void appendSteps(const MergeSource& source, StepMarks& merged)
     const std::int64_t shift = repeats ? wrappedDifference(wrappedSum(*taken.rbegin(), 1),
                                                            std::ranges::min(own.marks, {}, &StepMark::number).number)
                                        : 0;
-    for (const StepMark& mark : own.marks)
-        merged.marks.push_back(
-            {wrappedSum(mark.number, shift), mark.range.shifted(source.shift), source.rowOf(mark.slice)});
+    for (const StepMark& mark : own.marks) {
+        StepMark& moved = merged.marks.emplace_back(mark.shifted(source.shift));
+        moved.number = wrappedSum(mark.number, shift);
+        moved.slice = source.rowOf(mark.slice);
+    }
     merged.source = own.source;
     merged.kind = own.kind;
     merged.areSamples = own.areSamples;
@@ -181,6 +183,17 @@ void appendLinksAndCounters(const MergeSource& source, Rank& merged)
     }
 }
 
+// No one scope stands for extracts of different ranges.
+void joinExtracts(std::optional<ExtractInfo>& merged, const std::optional<ExtractInfo>& other)
+{
+    if (!merged || !other)
+        return;
+    merged->matches.reset();
+    merged->isOfSteps &= other->isOfSteps;
+    if (merged->range != other->range)
+        merged->range.reset();
+}
+
 } // namespace
 
 std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank>> captures)
@@ -202,6 +215,7 @@ std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank
     for (const auto& capture : captures) {
         sources.push_back(adoptDictionaries(*capture, merged));
         merged.info.files.insert(merged.info.files.end(), capture->info.files.begin(), capture->info.files.end());
+        joinExtracts(merged.info.extract, capture->info.extract);
     }
     for (MergedTrack& entry : mergeTracks(sources)) {
         entry.track.begin = merged.size();

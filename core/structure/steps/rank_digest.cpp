@@ -116,6 +116,11 @@ void findWindows(const Rank& rank, RankDigest& digest)
                                 .window = window,
                                 .capture = std::uint32_t(capture - captures.begin())});
     }
+    for (const StepMark& mark : rank.stepMarks.marks) {
+        const auto step = std::ranges::lower_bound(rank.steps, mark.number, {}, &Step::number);
+        TimeRange& window = digest.steps[std::size_t(step - rank.steps.begin())].window;
+        window = mark.window.value_or(window);
+    }
 }
 
 void sumExposedCommunication(const Rank& rank, RankDigest& digest)

@@ -1,6 +1,7 @@
 #include "core/structure/steps/step_finding.h"
 
 #include "core/base/text.h"
+#include "core/structure/steps/iterations.h"
 #include "core/structure/steps/step_clues.h"
 
 #include <map>
@@ -9,7 +10,7 @@ namespace traceloom {
 namespace {
 
 // Up to where the names begin to differ, or to hold details.
-std::string familyOf(const Rank& rank, const std::vector<SliceId>& slices)
+std::string sharedNameOf(const Rank& rank, const std::vector<SliceId>& slices)
 {
     const std::string_view first = rank.name(slices.front());
     std::string_view shared = first.substr(0, first.find(", "));
@@ -39,38 +40,16 @@ StepMarks stepsOfSetting(const Rank& rank, const std::string& text)
     return {};
 }
 
-// With a draft model, an iteration has several passes: the draft's, the check of its tokens, and the draft's update.
-void keepFirstPasses(const Rank& rank, std::vector<SliceId>& markers)
-{
-    const bool isSpeculative = rank.hasTypeWith(Trait::VerifyPass);
-    std::vector<SliceId> firsts;
-    for (std::size_t i = 0; i < markers.size(); ++i) {
-        const SliceType& type = rank.typeOf(markers[i]);
-        const bool isGenerating = type.has(Trait::DecodePass) || type.has(Trait::VerifyPass);
-        const bool goesOn = isSpeculative && i > 0 &&
-                            (isGenerating ? rank.typeOf(markers[i - 1]).has(Trait::DecodePass)
-                                          : !firsts.empty() && firsts.back() == markers[i - 1] &&
-                                                rank.name(markers[i]) == rank.name(markers[i - 1]));
-        if (!goesOn && !type.has(Trait::DraftPass))
-            firsts.push_back(markers[i]);
-    }
-    markers = std::move(firsts);
-}
-
 StepMarks stepsOfServer(const Rank& rank)
 {
-    for (const bool wantsFrames : {false, true}) {
-        std::vector<SliceId> markers = outermostOf(rank, rank.typesWhere([&](const SliceType& type, auto) {
-            return type.has(Trait::Iteration) && isHostSlice(type.role) &&
-                   (type.role == Role::PythonFrame) == wantsFrames;
-        }));
-        keepFirstPasses(rank, markers);
-        if (!markers.empty())
-            return stepsFrom(rank, markers, StepSource::Producer,
-                             (wantsFrames ? "the server's calls of " : "the server's ranges ") +
-                                 familyOf(rank, markers));
-    }
-    return {};
+    std::vector<SliceId> markers;
+    for (const Iteration& iteration : iterationsOf(rank))
+        markers.push_back(iteration.marker);
+    if (markers.empty())
+        return {};
+    const bool areFrames = rank.role(markers.front()) == Role::PythonFrame;
+    return stepsFrom(rank, markers, StepSource::Producer,
+                     (areFrames ? "the server's calls of " : "the server's ranges ") + sharedNameOf(rank, markers));
 }
 
 // Of several optimizers, that which runs least often, and then last. Calls with next to nothing between them are one.
@@ -141,7 +120,7 @@ StepMarks stepsOfEnds(const Rank& rank, std::span<const LaunchTime> launches, co
         own.push_back({own.empty() ? captures[rank.captureOf(end)].start : own.back().end, rank.end(end)});
     }
     StepMarks steps{
-        .source = "the ends of " + familyOf(rank, ends), .kind = StepSource::IterationEnds, .areCounted = true};
+        .source = "the ends of " + sharedNameOf(rank, ends), .kind = StepSource::IterationEnds, .areCounted = true};
     for (std::size_t capture = 0; capture < captures.size(); ++capture) {
         keepStepsThatBegin(rank, launches, captures[capture], ranges[capture]);
         for (const TimeRange range : ranges[capture])
@@ -165,6 +144,9 @@ StepMarks chooseSteps(const Rank& rank, const StepChoice& choice)
     if (choice.marker == "none" || !rank.info.hasTimeAxis)
         return {};
     StepMarks steps = choice.marker.empty() ? StepMarks() : stepsOfSetting(rank, choice.marker);
+    // A part of a job would suggest other steps than the whole did.
+    if (steps.marks.empty() && rank.info.extract)
+        return rank.recorded.steps;
     if (steps.marks.empty() && choice.first <= rank.recorded.steps.kind)
         steps = rank.recorded.steps;
     if (steps.marks.empty() && choice.first <= StepSource::Producer)
@@ -186,6 +168,7 @@ void findSteps(Rank& rank, const StepChoice& choice)
         rank.stepMarks.choice = choice;
     else
         setSteps(rank, std::move(steps));
+    markPhases(rank);
 }
 
 std::string stepMarkerLike(const Rank& rank, SliceId slice)

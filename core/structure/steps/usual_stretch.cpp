@@ -19,22 +19,22 @@ struct Occurrences {
 } // namespace
 
 UsualStretch::UsualStretch(const Rank& rank, std::span<const Launches> stretches)
-    : m_rank(rank), m_isUsual(rank.types.size())
+    : m_rank(rank), m_isUsual(rank.strings.size())
 {
-    std::vector<Occurrences> ofType(rank.types.size());
+    std::vector<Occurrences> ofName(rank.strings.size());
     std::vector<std::size_t> sizes;
     for (const Launches stretch : stretches) {
         sizes.push_back(stretch.size());
         for (const LaunchTime& launch : stretch) {
-            Occurrences& own = ofType[rank.type[launch.slice]];
+            Occurrences& own = ofName[rank.typeOf(launch.slice).name];
             ++own.total;
             own.stretches += std::exchange(own.lastStretch, sizes.size()) != sizes.size() ? 1 : 0;
         }
     }
-    for (TypeId type = 0; type < ofType.size(); ++type) {
-        const Occurrences& own = ofType[type];
-        m_isUsual[type] = own.stretches * 2 > stretches.size();
-        if (m_isUsual[type] && rank.types[type].has(Trait::Attention))
+    for (const SliceType& type : rank.types) {
+        const Occurrences& own = ofName[type.name];
+        m_isUsual[type.name] = own.stretches * 2 > stretches.size();
+        if (m_isUsual[type.name] && type.has(Trait::Attention))
             m_attentionCount = std::max(m_attentionCount, (own.total + own.stretches / 2) / own.stretches);
     }
     m_size = medianOf(std::move(sizes));
@@ -42,8 +42,8 @@ UsualStretch::UsualStretch(const Rank& rank, std::span<const Launches> stretches
 
 bool UsualStretch::isLike(Launches stretch) const
 {
-    const auto usual = std::size_t(
-        std::ranges::count_if(stretch, [&](const LaunchTime& own) { return m_isUsual[m_rank.type[own.slice]]; }));
+    const auto usual = std::size_t(std::ranges::count_if(
+        stretch, [&](const LaunchTime& own) { return m_isUsual[m_rank.typeOf(own.slice).name]; }));
     return m_size >= fewestLaunches && usual * 5 >= m_size * 4 && stretch.size() * 4 <= m_size * 5;
 }
 
@@ -51,8 +51,7 @@ bool UsualStretch::hasForeignComputation(Launches stretch) const
 {
     return std::ranges::any_of(stretch, [&](const LaunchTime& own) {
         const SliceType& type = m_rank.typeOf(own.slice);
-        return !m_isUsual[m_rank.type[own.slice]] &&
-               (type.workClass == WorkClass::Computation || type.role == Role::Operator);
+        return !m_isUsual[type.name] && (type.workClass == WorkClass::Computation || type.role == Role::Operator);
     });
 }
 

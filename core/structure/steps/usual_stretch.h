@@ -23,7 +23,7 @@ public:
 
 private:
     const Rank& m_rank;
-    std::vector<bool> m_isUsual; // by type
+    std::vector<bool> m_isUsual; // by name
     std::size_t m_size = 0;
     std::size_t m_attentionCount = 0; // of the most frequent kernel that computes it
 };

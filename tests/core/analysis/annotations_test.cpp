@@ -74,11 +74,11 @@ void AnnotationsTest::thePanelAndTheTableAgree()
                  "0,forward,3,40\n0," + std::string(other) + ",1,5\n");
 
         const Answer panel = answerOf(*findView("kernels"),
-                                      {*job, {}, withKernelSettings(parameters, {KernelGrouping::Annotation}), {}});
+                                      {*job, {}, withKernelSettings(parameters, {{KernelGrouping::Annotation}}), {}});
         std::string rows;
         for (const KernelRow& row : panel.rows.as<KernelRow>())
             rows += row.name + " " + std::to_string(row.count) + " " + std::to_string(row.total.capped()) + "\n";
-        QCOMPARE(rows, "forward 3 40000\n" + std::string(*other != 0 ? other : noAnnotation) + " 1 5000\n");
+        QCOMPARE(rows, "forward 3 40000\n" + std::string(*other != 0 ? other : "(no annotation)") + " 1 5000\n");
         QCOMPARE(panel.barsAt(1).bars.front().values, (std::vector<double>{30'000, 0, 8000, 2000}));
     }
 }

@@ -37,7 +37,7 @@ class StacksTest : public QObject {
 
     static std::vector<KernelRow> kernelRowsOf(const Job& job, KernelGrouping grouping = KernelGrouping::Name)
     {
-        Parameters parameters = withKernelSettings({}, {grouping});
+        Parameters parameters = withKernelSettings({}, {{grouping}});
         parameters.set(hostAnnotations, "true");
         const Answer answer = answerOf(*findView("kernels"), {job, {}, parameters, {}});
         const std::span<const KernelRow> rows = answer.rows.as<KernelRow>();
@@ -145,10 +145,10 @@ void StacksTest::kernelsGroupByWhatLaunchedThem()
 {
     const JobPtr job = model();
     QCOMPARE(groupsOf(*job, KernelGrouping::Operator), "aten::mm=300 aten::relu=40 (no operator)=7 ");
-    QCOMPARE(groupsOf(*job, KernelGrouping::InputShape),
+    QCOMPARE(groupsOf(*job, KernelGrouping::OperatorAndShapes),
              "aten::mm [[2]]=200 aten::mm [[1]]=100 aten::relu (shapes not recorded)=40 (no operator)=7 ");
     QCOMPARE(groupsOf(*job, KernelGrouping::Annotation), "ProfilerStep=340 (no annotation)=7 ");
-    QCOMPARE(groupsOf(*job, KernelGrouping::Module), "Linear_0=300 (no module)=47 ");
+    QCOMPARE(groupsOf(*job, KernelGrouping::ModuleInstance), "Linear_0=300 (no module)=47 ");
 }
 
 void StacksTest::aClassQueryFindsTheWorkOfItsInstants()

@@ -133,7 +133,7 @@ void FormatsTest::cutFilesKeepWhatCameBefore()
         for (std::size_t size = 0; size < whole.size(); size += 7)
             fuzz::checkBinaryReaders(whole.substr(0, size));
     }
-    for (const char* name : {"perfetto", "xplane"}) {
+    for (const char* name : {"perfetto", "xplane", "pickle"}) {
         for (const QFileInfo& input : QDir(dataPath("../fuzz/inputs/") + name).entryInfoList(QDir::Files)) {
             QFile file(input.filePath());
             QVERIFY(file.open(QIODevice::ReadOnly));

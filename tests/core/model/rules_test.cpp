@@ -38,7 +38,7 @@ void RulesTest::namesWhatIsWrongWithRules()
     const std::string head = "{\"format\": \"traceloom-rules\", \"version\": 1, \"rules\": [";
     const std::pair<std::string, const char*> cases[] = {
         {head, "not valid JSON"},
-        {"{\"format\": \"traceloom-rules\", \"version\": 3}", "newer Traceloom"},
+        {"{\"format\": \"traceloom-rules\", \"version\": 4}", "newer Traceloom"},
         {head + "7]}", "rule 1 needs a “class”"},
         {head + "{\"class\": \"memory\"}]}", "rule 1 has no condition"},
         {head + "{\"class\": \"memory\", \"name\": \"x\"}]}", "unknown key “name”"},

@@ -255,11 +255,11 @@ void CallsTest::theBackwardThreadWorksForTheRangeThatWaits()
     trace.op("aten::mm", 0, 50).host("user_annotation", "my backward", 100, 900);
     trace.slice("cpu_op", "autograd::engine::evaluate_function: MmBackward0", Trace::hostProcess, 101, 200, 100);
     const JobPtr job = jobOf({trace.launch(1, 210, 10, 101).kernel("gemm", 300, 50, 1)});
-    QCOMPARE(
-        kernelGroups(ScopedRank(job->ranks.front(), {}), KernelGrouping::Annotation, nullptr, AnnotationSource::Launch)
-            .front()
-            .name,
-        "my backward");
+    QCOMPARE(kernelGroups(ScopedRank(job->ranks.front(), {}), {KernelGrouping::Annotation}, nullptr,
+                          AnnotationSource::Launch)
+                 .front()
+                 .name,
+             "my backward");
 }
 
 void CallsTest::ranksThatAreSlowInTurnAreAnImbalance()

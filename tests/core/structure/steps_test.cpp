@@ -6,6 +6,8 @@
 
 #include <QDir>
 
+#include <random>
+
 namespace traceloom::test {
 
 class StepsTest : public QObject {

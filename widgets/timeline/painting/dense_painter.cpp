@@ -10,20 +10,22 @@ namespace traceloom {
 // TimelinePainter's rows of a few pixels, one for each rank.
 
 void TimelinePainter::drawDenseRow(const Target& target, const TimelineRow& row, const Highlight* highlight,
-                                   bool colorsByName, std::span<QRgb> pixels)
+                                   Coloring coloring, std::span<QRgb> pixels)
 {
     const JobRank& rank = *row.rank;
     const Viewport local = localViewport(target.geometry, rank);
     const QRgb background = m_theme.surface.rgb();
     const auto drawLanes = [&](const LaneLayout& layout, bool isDimmed) {
-        const RankColors& colors = colorsOf(rank, colorsByName);
+        const Palette& colors = colorsOf(rank, coloring).ofSlices;
         const QRgb waiting = m_theme.rgb(Swatch::Waiting);
         const LaneInk ink{isDimmed ? colors.dimmed : colors.usual, background, 160, row.arrivals,
                           isDimmed ? m_theme.dimmed(waiting) : waiting};
         for (const std::size_t lane : {1U, 0U})
             m_raster.draw(*rank.data, layout.summary[lane], local, ink, m_scale, pixels);
     };
-    if (rank.layout->hasLanes && isTooCoarse(rank.layout->coarse, target.geometry.nanosPerUnit())) {
+    // The coarse picture knows no families.
+    if (rank.layout->hasLanes &&
+        (coloring == Coloring::Family || isTooCoarse(rank.layout->coarse, target.geometry.nanosPerUnit()))) {
         std::ranges::fill(pixels, background);
         drawLanes(rank.layout->lanes, highlight != nullptr);
     } else {
@@ -36,13 +38,13 @@ void TimelinePainter::drawDenseRow(const Target& target, const TimelineRow& row,
 }
 
 void TimelinePainter::paintDenseRow(const Target& target, const PlacedRow& placed, const Highlight* highlight,
-                                    bool colorsByName)
+                                    Coloring coloring)
 {
     const QRect& plot = target.geometry.plot();
     std::vector<QRgb>& line = m_denseLines[placed.row];
     if (const auto width = std::size_t(plot.width() * m_scale); line.size() != width) {
         line.resize(width);
-        drawDenseRow(target, *placed.row, highlight, colorsByName, line);
+        drawDenseRow(target, *placed.row, highlight, coloring, line);
     }
     const int bottom =
         std::min(placed.visibleBottom, placed.top + placed.row->height - (placed.row->height > 4 ? 1 : 0));

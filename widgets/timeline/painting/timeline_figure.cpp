@@ -1,5 +1,6 @@
 #include "widgets/timeline/painting/timeline_figure.h"
 
+#include "widgets/support/qt_text.h"
 #include "widgets/timeline/painting/timeline_painter.h"
 
 #include <numeric>
@@ -44,6 +45,24 @@ std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
 
 } // namespace
 
+std::vector<LegendEntry> familyLegend(const TimelineRows& rows)
+{
+    std::bitset<familyWords.size()> present;
+    for (const TimelineRow& row : rows.scrolling) {
+        for (const SliceType& type :
+             row.kind == TimelineRow::Kind::Rank ? std::span(row.rank->data->types) : std::span<const SliceType>()) {
+            if (type.role == Role::Work)
+                present.set(std::size_t(type.family));
+        }
+    }
+    std::vector<LegendEntry> legend;
+    for (std::size_t family = 0; family < present.size(); ++family) {
+        if (present[family])
+            legend.push_back({swatchOf(Family(family)), toQt(titleOf(Family(family)))});
+    }
+    return legend;
+}
+
 Arrangement defaultArrangement(const Job& job, const Scope& scope)
 {
     constexpr std::size_t mostRanksAtFullHeight = 64;
@@ -52,20 +71,23 @@ Arrangement defaultArrangement(const Job& job, const Scope& scope)
                                                 : Arrangement{.isDense = ranks.size() > mostRanksAtFullHeight};
 }
 
-Figure timelineFigure(const Inputs& inputs, const TimelineState& state, TimelineOverlay overlay)
+Figure timelineFigure(const Inputs& inputs, const TimelineState& state, TimelineOverlay overlay,
+                      std::vector<QueryLanesPtr> queries)
 {
     constexpr int footnoteHeight = 18;
+    constexpr int roomOfDenseRows = 900;
     const auto rows = arrangeRows(inputs.job, inputs.scope, state.arrangement,
-                                  orderRanks(*inputs.job, inputs.scope, state.arrangement.rankOrder));
+                                  orderRanks(*inputs.job, inputs.scope, state.arrangement.rankOrder), roomOfDenseRows,
+                                  std::move(queries));
     const Viewport viewport = state.viewport.value_or(wholeViewport(extentOf(inputs.scope, *inputs.job)));
-    const bool colorsByName = state.arrangement.colorsByName;
+    const Coloring coloring = state.arrangement.coloring;
     const int wholeHeight = TimelineGeometry::headerHeightFor(*inputs.job) + rows->pinnedHeight + rows->scrollingHeight;
 
     Figure figure{QObject::tr("Timeline"), subtitleFor(inputs)};
-    if (colorsByName)
+    if (coloring == Coloring::Name)
         figure.subtitle += QObject::tr(" · one colour for each name");
     else
-        figure.legend = timelineLegend(*rows);
+        figure.legend = coloring == Coloring::Family ? familyLegend(*rows) : timelineLegend(*rows);
     figure.bodyHeight = [height = std::max(wholeHeight - state.scroll, 100)](int) { return height; };
     figure.paintBody = [=, overlay = std::move(overlay), scroll = state.scroll,
                         highlight = inputs.highlight](QPainter& painter, const QRect& area, const Theme& theme) {
@@ -76,7 +98,7 @@ Figure timelineFigure(const Inputs& inputs, const TimelineState& state, Timeline
         painter.save();
         painter.translate(area.topLeft());
         TimelinePainter(theme, painter.device()->devicePixelRatioF(), isBitmap)
-            .paint(painter, geometry, highlight, colorsByName);
+            .paint(painter, geometry, highlight, coloring);
         paintTimelineOverlay(painter, geometry, overlay, theme);
         if (wholeHeight - shownScroll > size.height()) {
             painter.setFont(pictureFont(11));

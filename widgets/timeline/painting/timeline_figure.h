@@ -6,9 +6,13 @@
 namespace traceloom {
 
 // Rows that do not fit into the figure are left out from the bottom, and it says so.
-Figure timelineFigure(const Inputs& inputs, const TimelineState& state, TimelineOverlay overlay);
+Figure timelineFigure(const Inputs& inputs, const TimelineState& state, TimelineOverlay overlay,
+                      std::vector<QueryLanesPtr> queries = {});
 
 // How a job is first shown: a lone rank is expanded.
 Arrangement defaultArrangement(const Job& job, const Scope& scope);
+
+// The families of the ranks whose slices are in memory.
+std::vector<LegendEntry> familyLegend(const TimelineRows& rows);
 
 } // namespace traceloom

@@ -153,6 +153,8 @@ void paintTimelineOverlay(QPainter& painter, const TimelineGeometry& geometry, c
     const auto outline = [&](std::optional<SliceRef> slice, const QColor& color, qreal width) {
         for (const LanePlace& place : slice ? geometry.rows().placesOf(*slice) : std::vector<LanePlace>())
             outlineBox(painter, geometry.boxOf(place, slice->slice), color, width);
+        for (const QRectF& box : slice ? geometry.spanBoxesOf(*slice) : std::vector<QRectF>())
+            outlineBox(painter, box, color, width);
     };
     outline(overlay.hovered, theme.mutedText, 1);
     outline(overlay.current, theme.text, 2);

@@ -90,27 +90,36 @@ TimelinePainter::TimelinePainter(const Theme& theme, qreal scale, bool isForBitm
 {
 }
 
-const TimelinePainter::RankColors& TimelinePainter::colorsOf(const JobRank& rank, bool isByName)
+const TimelinePainter::RankColors& TimelinePainter::colorsOf(const JobRank& rank, Coloring coloring)
 {
     RankColors& colors = m_colors[rank.number];
-    if (colors.rank.lock() == rank.data && colors.isByName == isByName)
+    if (colors.rank.lock() == rank.data && colors.coloring == coloring)
         return colors;
-    colors = {rank.data, isByName};
+    colors = {rank.data, coloring};
     // Where no slice has a kind, all would be grey.
     const bool isPlain =
         rank.data->work.empty() && std::ranges::count(rank.data->types, Role::Operator, &SliceType::role) == 0;
+    const auto add = [&](Palette& palette, QRgb color) {
+        palette.usual.push_back(color);
+        palette.dimmed.push_back(m_theme.dimmed(color));
+    };
     for (const SliceType& type : rank.data->types) {
         const std::string_view name = rank.data->strings[type.frame];
-        const Swatch swatch = swatchOf(type);
-        colors.usual.push_back((isByName || isPlain) && type.role != Role::Instant ? m_theme.colorForName(name)
-                                                                                   : m_theme.shadeFor(swatch, name));
-        colors.dimmed.push_back(m_theme.dimmed(colors.usual.back()));
+        const Swatch swatch =
+            coloring == Coloring::Family && type.role == Role::Work ? swatchOf(type.family) : swatchOf(type);
+        add(colors.ofSlices, (coloring == Coloring::Name || isPlain) && type.role != Role::Instant
+                                 ? m_theme.colorForName(name)
+                                 : m_theme.shadeFor(swatch, name));
     }
+    for (const HostSpans::Kind& kind : rank.layout->hostSpans.front().kinds)
+        add(colors.ofHostSpans.front(), m_theme.shadeFor(Swatch::Annotation, kind.label));
+    for (const HostSpans::Kind& kind : rank.layout->hostSpans.back().kinds)
+        add(colors.ofHostSpans.back(), m_theme.rgb(kind.isBackward ? Swatch::Backward : Swatch::Forward));
     return colors;
 }
 
 void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry, const HighlightPtr& highlight,
-                            bool colorsByName, QImage* image)
+                            Coloring coloring, QImage* image)
 {
     const std::pair view(geometry.viewport(), highlight != nullptr);
     if (m_denseRows.lock() != geometry.sharedRows())
@@ -130,9 +139,10 @@ void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry,
         if (placed.row->kind == TimelineRow::Kind::Counter)
             paintCounter(painter, geometry, placed, m_theme, m_scale);
         else if (placed.row->isDense)
-            paintDenseRow(target, placed, highlight.get(), colorsByName);
+            paintDenseRow(target, placed, highlight.get(), coloring);
         else if (placed.row->rank->layout->hasLanes)
-            paintLanes(target, placed, highlight.get(), colorsByName);
+            paintLanes(target, placed, placed.row->kind != TimelineRow::Kind::Query ? highlight.get() : nullptr,
+                       coloring);
         else
             paintCoarseLanes(target, placed, highlight != nullptr);
         if (!placed.row->isDense)
@@ -150,14 +160,18 @@ void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry,
 }
 
 void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, const Highlight* highlight,
-                                 bool colorsByName)
+                                 Coloring coloring)
 {
     const TimelineRow& row = *placed.row;
-    const Rank& rank = *row.rank->data;
-    const RankColors& colors = colorsOf(*row.rank, colorsByName);
-    const RankHighlight* own = highlight != nullptr ? highlight->of(row.rank->number, rank) : nullptr;
-    const std::span<const Lane> lanes = row.lanes();
-    const std::span<const Lane> litLanes = own != nullptr ? row.lanesIn(own->lanes) : std::span<const Lane>();
+    const bool hasSpans = row.kind == TimelineRow::Kind::HostSpans;
+    const Rank& rank = hasSpans ? row.hostSpans().spans : *row.rank->data;
+    const RankColors& palettes = colorsOf(*row.rank, coloring);
+    const Palette& colors = hasSpans ? palettes.ofHostSpans[row.index] : palettes.ofSlices;
+    const RankHighlight* own = highlight != nullptr ? highlight->of(row.rank->number, *row.rank->data) : nullptr;
+    const std::span<const Lane> lanes = hasSpans ? row.hostSpans().lanes : row.lanes();
+    const std::span<const Lane> litLanes = own == nullptr ? std::span<const Lane>()
+                                           : hasSpans     ? own->hostSpanLanes[row.index]
+                                                          : row.lanesIn(own->lanes);
     const QRgb background = backgroundOf(row, m_theme);
     const QRgb waiting = m_theme.rgb(Swatch::Waiting);
     const Viewport local = localViewport(target.geometry, *row.rank);
@@ -189,9 +203,8 @@ void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, 
                                                    [&](const WideSlice& other) { return other.right <= slice.left; });
             return next != lit.end() && next->left < slice.right;
         });
-        paintLabels(target, *row.rank, top, row.laneHeight(), base,
-                    highlight != nullptr ? m_mutedLabels : m_sliceLabels);
-        paintLabels(target, *row.rank, top, row.laneHeight(), lit, m_sliceLabels);
+        paintLabels(target, row, top, row.laneHeight(), base, highlight != nullptr ? m_mutedLabels : m_sliceLabels);
+        paintLabels(target, row, top, row.laneHeight(), lit, m_sliceLabels);
     }
 }
 
@@ -255,13 +268,15 @@ void TimelinePainter::paintScanline(const Target& target, int top, int bottom)
         std::copy_n(line, end - first, lineAt(y));
 }
 
-void TimelinePainter::paintLabels(const Target& target, const JobRank& rank, int top, int height,
+void TimelinePainter::paintLabels(const Target& target, const TimelineRow& row, int top, int height,
                                   const std::vector<WideSlice>& slices, LabelPainter& labels)
 {
     const qreal left = target.geometry.plot().left();
     for (const WideSlice& slice : slices) {
         const QRectF box(left + slice.left / m_scale + 3, top, (slice.right - slice.left) / m_scale - 5, height);
-        labels.draw(target.painter, box, rank.layout->labels[slice.type]);
+        labels.draw(target.painter, box,
+                    row.kind == TimelineRow::Kind::HostSpans ? row.hostSpans().kinds[slice.type].label
+                                                             : row.rank->layout->labels[slice.type]);
     }
 }
 

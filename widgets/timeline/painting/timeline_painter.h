@@ -20,15 +20,19 @@ public:
 
     // The painter's device is already filled with the theme's surface. If it is `image`, with the timeline
     // at its corner, lanes are copied into that as scanlines, which is many times quicker than rectangles.
-    void paint(QPainter& painter, const TimelineGeometry& geometry, const HighlightPtr& highlight, bool colorsByName,
+    void paint(QPainter& painter, const TimelineGeometry& geometry, const HighlightPtr& highlight, Coloring coloring,
                QImage* image = nullptr);
 
 private:
+    struct Palette {
+        std::vector<QRgb> usual; // by type
+        std::vector<QRgb> dimmed;
+    };
     struct RankColors {
         std::weak_ptr<const Rank> rank;
-        bool isByName = false;
-        std::vector<QRgb> usual;
-        std::vector<QRgb> dimmed;
+        Coloring coloring = Coloring::Class;
+        Palette ofSlices;
+        std::array<Palette, 2> ofHostSpans;
     };
     struct Target {
         QPainter& painter;
@@ -36,17 +40,17 @@ private:
         const TimelineGeometry& geometry;
     };
 
-    const RankColors& colorsOf(const JobRank& rank, bool isByName);
-    void paintLanes(const Target& target, const PlacedRow& placed, const Highlight* highlight, bool colorsByName);
+    const RankColors& colorsOf(const JobRank& rank, Coloring coloring);
+    void paintLanes(const Target& target, const PlacedRow& placed, const Highlight* highlight, Coloring coloring);
     void paintScanline(const Target& target, int top, int bottom);
-    void paintLabels(const Target& target, const JobRank& rank, int top, int height,
+    void paintLabels(const Target& target, const TimelineRow& row, int top, int height,
                      const std::vector<WideSlice>& slices, LabelPainter& labels);
     void paintGutter(const Target& target, const PlacedRow& placed);
     void paintCoarseLanes(const Target& target, const PlacedRow& placed, bool isDimmed);
     void paintCoarseNotice(const Target& target);
-    void drawDenseRow(const Target& target, const TimelineRow& row, const Highlight* highlight, bool colorsByName,
+    void drawDenseRow(const Target& target, const TimelineRow& row, const Highlight* highlight, Coloring coloring,
                       std::span<QRgb> pixels);
-    void paintDenseRow(const Target& target, const PlacedRow& placed, const Highlight* highlight, bool colorsByName);
+    void paintDenseRow(const Target& target, const PlacedRow& placed, const Highlight* highlight, Coloring coloring);
     void paintDenseLabels(const Target& target);
     static Viewport localViewport(const TimelineGeometry& geometry, const JobRank& rank);
 
