@@ -31,6 +31,20 @@ void Encoder::put(const StringPool& pool)
         put(std::string(pool[id]));
 }
 
+void Encoder::put(const PackedIntegers& integers)
+{
+    const PackedIntegers::Stored stored = integers.stored();
+    put(std::tie(stored.size, stored.blocks, stored.words));
+}
+
+void Encoder::putRaw(SharedArray<char> array)
+{
+    putVarint(m_raw->bytes / RawArrays::alignment);
+    putVarint(array.values.size());
+    m_raw->bytes += RawArrays::aligned(array.values.size());
+    m_raw->arrays.push_back(std::move(array));
+}
+
 std::uint64_t Decoder::takeLongVarint()
 {
     std::uint64_t value = 0;
@@ -68,6 +82,28 @@ std::string_view Decoder::takeText()
     if (id >= m_texts->size())
         throw BadEncoding();
     return (*m_texts)[StringId(id)];
+}
+
+std::span<const char> Decoder::takeRaw()
+{
+    const std::uint64_t place = takeVarint();
+    const std::uint64_t size = takeVarint();
+    const std::span<const char> all = m_raw->values;
+    if (place > all.size() / RawArrays::alignment || size > all.size() - place * RawArrays::alignment)
+        throw BadEncoding();
+    return all.subspan(place * RawArrays::alignment, size);
+}
+
+void Decoder::get(PackedIntegers& integers)
+{
+    PackedIntegers::Stored stored;
+    get(stored.size);
+    get(stored.blocks);
+    get(stored.words);
+    std::optional<PackedIntegers> sound = PackedIntegers::of(stored);
+    if (!sound)
+        throw BadEncoding();
+    integers = std::move(*sound);
 }
 
 void Decoder::get(TimeRange& range)

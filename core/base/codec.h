@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/packed_column.h"
 #include "core/base/string_pool.h"
 #include "core/base/time.h"
 
@@ -43,10 +44,21 @@ struct BadEncoding : std::runtime_error {
     BadEncoding() : std::runtime_error("its content makes no sense") {}
 };
 
+// Arrays that are stored as they lie in memory, one after the other, each at a multiple of `alignment`.
+struct RawArrays {
+    static constexpr std::size_t alignment = 32;
+
+    std::vector<SharedArray<char>> arrays;
+    std::uint64_t bytes = 0;
+
+    static std::uint64_t aligned(std::uint64_t size) { return (size + alignment - 1) / alignment * alignment; }
+};
+
 class Encoder {
 public:
-    // With a pool, texts go there and only their ids are written.
-    explicit Encoder(StringPool* texts = nullptr) : m_texts(texts) {}
+    // With a pool, texts go there and only their ids are written. With `raw`, packed columns go there and only their
+    // places are written; else they are written like vectors.
+    explicit Encoder(StringPool* texts = nullptr, RawArrays* raw = nullptr) : m_texts(texts), m_raw(raw) {}
 
     std::string bytes;
 
@@ -92,6 +104,23 @@ public:
         }
     }
 
+    template <class T>
+    void put(const PackedColumn<T>& values)
+    {
+        if (m_raw != nullptr)
+            put(values.parts);
+        else
+            put(std::vector<T>(values.begin(), values.end()));
+    }
+
+    // These two take raw arrays.
+    void put(const PackedIntegers& integers);
+    template <class T>
+    void put(const SharedArray<T>& array)
+    {
+        putRaw({{reinterpret_cast<const char*>(array.values.data()), array.values.size_bytes()}, array.owner});
+    }
+
     template <class Key, class T, class Less>
     void put(const std::map<Key, T, Less>& values)
     {
@@ -119,7 +148,7 @@ private:
         if constexpr (Position == std::tuple_size_v<decltype(fieldsOf(values.front()))>) {
             putVarint(0);
         } else {
-            Encoder column(m_texts);
+            Encoder column(m_texts, m_raw);
             for (const T& value : values)
                 column.put(std::get<Position>(fieldsOf(value)).value);
             putVarint(std::get<Position>(fieldsOf(values.front())).tag);
@@ -129,15 +158,21 @@ private:
         }
     }
     void putVarint(std::uint64_t value);
+    void putRaw(SharedArray<char> array);
 
     StringPool* m_texts;
+    RawArrays* m_raw;
     Nanos m_lastStart = 0;
 };
 
 // Throws BadEncoding.
 class Decoder {
 public:
-    explicit Decoder(std::string_view bytes, const StringPool* texts = nullptr) : m_rest(bytes), m_texts(texts) {}
+    // What it takes from `raw` is not copied.
+    explicit Decoder(std::string_view bytes, const StringPool* texts = nullptr, const SharedArray<char>* raw = nullptr)
+        : m_rest(bytes), m_texts(texts), m_raw(raw)
+    {
+    }
 
     template <class T>
     T take()
@@ -192,6 +227,25 @@ public:
         }
     }
 
+    template <class T>
+    void get(PackedColumn<T>& values)
+    {
+        if (m_raw == nullptr)
+            values = PackedColumn<T>(take<std::vector<T>>());
+        else
+            get(values.parts);
+        if (std::ranges::any_of(values.parts, [&](const PackedIntegers& part) { return part.size() != values.size(); }))
+            throw BadEncoding();
+    }
+
+    void get(PackedIntegers& integers);
+    template <class T>
+    void get(SharedArray<T>& array)
+    {
+        const std::span<const char> bytes = takeRaw();
+        array = {{reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)}, m_raw->owner};
+    }
+
     template <class Key, class T, class Less>
     void get(std::map<Key, T, Less>& values)
     {
@@ -218,7 +272,7 @@ private:
     void getFields(std::span<T> values)
     {
         for (std::uint64_t tag = takeVarint(); tag != 0; tag = takeVarint()) {
-            Decoder column(takeBytes(), m_texts);
+            Decoder column(takeBytes(), m_texts, m_raw);
             const auto getIfTagged = [&](auto... fields) {
                 return ((fields.tag == tag ? (column.get(fields.value), true) : false) || ...);
             };
@@ -239,9 +293,11 @@ private:
     std::uint64_t takeLongVarint();
     std::string_view takeBytes();
     std::string_view takeText();
+    std::span<const char> takeRaw();
 
     std::string_view m_rest;
     const StringPool* m_texts;
+    const SharedArray<char>* m_raw;
     Nanos m_lastStart = 0;
 };
 

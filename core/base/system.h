@@ -11,7 +11,7 @@
 
 namespace traceloom {
 
-// All that differs between operating systems.
+// All that differs between operating systems, but for the mapping of files.
 
 std::filesystem::path programPath();
 // Whether nothing names a display, where one has to be named.

@@ -24,7 +24,7 @@ public:
     {
         const auto place = [&](SliceId slice) {
             const SliceId caller = m_rank.caller(slice);
-            m_result.ofSlice[slice] = below(caller == noSlice ? 0 : m_result.ofSlice[caller], slice);
+            m_ofSlice[slice] = below(caller == noSlice ? 0 : m_ofSlice[caller], slice);
         };
         for (SliceId slice = 0; slice < m_rank.size(); ++slice) {
             if (isHostSlice(m_rank.role(slice)))
@@ -33,7 +33,7 @@ public:
         for (const SliceId slice : m_rank.work)
             place(slice);
         moveBackwardWork(origins);
-        return std::move(m_result);
+        return {std::move(m_stacks), PackedColumn<StackId>(m_ofSlice), PackedColumn<StackId>(m_underForward)};
     }
 
 private:
@@ -41,16 +41,16 @@ private:
     {
         const Stack stack{parent, m_standIn[m_rank.type[slice]]};
         const auto [entry, isNew] =
-            m_known.try_emplace(std::uint64_t(stack.parent) << 32 | stack.type, StackId(m_result.stacks.size()));
+            m_known.try_emplace(std::uint64_t(stack.parent) << 32 | stack.type, StackId(m_stacks.size()));
         if (isNew)
-            m_result.stacks.push_back(stack);
+            m_stacks.push_back(stack);
         return entry->second;
     }
 
     // The stack of a slice with all above `node` replaced by `root`.
     StackId moved(SliceId slice, SliceId node, StackId root)
     {
-        const auto keyOf = [&](SliceId own) { return std::uint64_t(root) << 32 | m_result.ofSlice[own]; };
+        const auto keyOf = [&](SliceId own) { return std::uint64_t(root) << 32 | m_ofSlice[own]; };
         std::vector<SliceId> missing;
         StackId stack = root;
         for (; slice != noSlice && (missing.empty() || slice >= node); slice = m_rank.caller(slice)) {
@@ -76,9 +76,9 @@ private:
             const SliceId frame = frames.of(origins.forwardOperatorOf(work));
             if (frame == noSlice || origins.isRecomputed(work))
                 continue;
-            if (m_result.underForward.empty())
-                m_result.underForward.resize(std::ranges::max(m_rank.work) + 1);
-            m_result.underForward[work] = moved(work, origins.backwardNodeOf(work), m_result.ofSlice[frame]);
+            if (m_underForward.empty())
+                m_underForward.resize(std::ranges::max(m_rank.work) + 1);
+            m_underForward[work] = moved(work, origins.backwardNodeOf(work), m_ofSlice[frame]);
         }
     }
 
@@ -86,7 +86,9 @@ private:
     std::vector<TypeId> m_standIn;
     std::unordered_map<std::uint64_t, StackId> m_known;
     std::unordered_map<std::uint64_t, StackId> m_moved;
-    CallStacks m_result{{Stack()}, std::vector<StackId>(m_rank.size())};
+    std::vector<Stack> m_stacks{Stack()};
+    PlainColumn<StackId> m_ofSlice = filledColumn<StackId>(m_rank.size());
+    PlainColumn<StackId> m_underForward;
 };
 
 } // namespace

@@ -17,10 +17,10 @@ struct Stack {
 // Host slices and device work have a stack; all else has the empty one.
 struct CallStacks {
     std::vector<Stack> stacks;
-    std::vector<StackId> ofSlice;
+    PackedColumn<StackId> ofSlice;
     // By device slice, a second stack for backward work: below the Python frames of its forward operator. 0 if it has
     // none.
-    std::vector<StackId> underForward;
+    PackedColumn<StackId> underForward;
 
     bool movesUnderForward(SliceId slice) const { return slice < underForward.size() && underForward[slice] != 0; }
     StackId of(SliceId slice, bool joinsPasses) const

@@ -21,6 +21,7 @@ public:
     explicit CounterExtremes(const Counter& counter);
 
     ValueRange extremes(const Counter& counter, std::size_t first, std::size_t end) const;
+    std::size_t bytes() const { return m_levels.empty() ? 0 : bytesOf(m_levels.front()) * fanOut / (fanOut - 1); }
 
 private:
     static constexpr std::size_t fanOut = 8;

@@ -59,6 +59,8 @@ public:
             span.laneBelow =
                 1 + dealer.deal(result.spans.size() - 1, span.outer != none ? m_spans[span.outer].laneBelow : 0);
         }
+        result.spans.seal();
+        result.host.seal();
         dealer.appendTo(result.lanes);
         return result;
     }
@@ -107,7 +109,7 @@ std::vector<Lane> HostSpans::filtered(std::span<const std::uint8_t> flags) const
         std::vector<SliceId> own;
         std::ranges::copy_if(lane.slices(), std::back_inserter(own),
                              [&](SliceId span) { return flags[host[span]] != 0; });
-        kept.emplace_back(spans, std::move(own));
+        kept.emplace_back(spans, own);
     }
     return kept;
 }

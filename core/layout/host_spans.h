@@ -13,9 +13,9 @@ struct HostSpans {
         bool isBackward = false;
     };
 
-    Rank spans;                // only what lanes need: the times and the types
-    std::vector<Kind> kinds;   // by type of span
-    std::vector<SliceId> host; // by span
+    Rank spans;                 // only what lanes need: the times and the types
+    std::vector<Kind> kinds;    // by type of span
+    PackedColumn<SliceId> host; // by span
     std::vector<Lane> lanes;
 
     // The lanes with only those spans whose slice on the host has a flag.

@@ -3,6 +3,7 @@
 #include "core/base/columns.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace traceloom {
 namespace {
@@ -10,20 +11,39 @@ namespace {
 constexpr std::size_t fewestChildren = 4;
 constexpr std::size_t mostChildren = 10;
 
+// A cluster, with all that the level above needs to know of it.
+struct Group {
+    TimeRange range;
+    float busy = 0;
+    float longest = 0;
+    TypeId type = 0;
+    float widestGap = 0;
+    std::uint32_t firstChild = 0; // on the level below
+    std::uint32_t childCount = 0;
+
+    Cluster asCluster(std::uint32_t firstOfLevelBelow) const
+    {
+        const auto length = float(range.end - range.start);
+        return {range, busy, std::min(length, std::max({length / 4, widestGap, longest / 2})),
+                firstOfLevelBelow + firstChild, type << 4 | childCount};
+    }
+};
+
 // A cluster that spans a gap or holds a long slice can never be drawn as one, so each ends at the most telling
 // border within reach. Groups of a fixed size would force a descent to the slices at every gap on screen.
-template <class ClusterAt>
-std::vector<Cluster> groupClusters(std::size_t count, ClusterAt clusterAt)
+template <class GroupAt>
+PlainColumn<Group> levelAbove(std::size_t count, GroupAt groupAt)
 {
-    std::vector<Cluster> groups;
+    PlainColumn<Group> groups;
+    groups.reserve(count / fewestChildren + 1);
     for (std::size_t first = 0; first < count; first += groups.back().childCount) {
-        Cluster group = clusterAt(first);
+        Group group = groupAt(first);
         group.firstChild = std::uint32_t(first);
         group.childCount = 1;
-        Cluster best = group;
+        Group best = group;
         float bestBorder = -1;
         for (std::size_t i = first + 1; i < count && group.childCount <= mostChildren; ++i) {
-            const Cluster next = clusterAt(i);
+            const Group next = groupAt(i);
             const auto gap = float(next.range.start - group.range.end);
             if (const float border = std::max(gap, next.longest);
                 group.childCount >= fewestChildren && border >= bestBorder) {
@@ -39,7 +59,6 @@ std::vector<Cluster> groupClusters(std::size_t count, ClusterAt clusterAt)
         }
         groups.push_back(group.childCount <= mostChildren ? group : best);
     }
-    groups.shrink_to_fit();
     return groups;
 }
 
@@ -52,19 +71,55 @@ Value* roomFor(std::vector<Value>& values, std::size_t count)
 
 } // namespace
 
-Lane::Lane(const Rank& rank, std::vector<SliceId> byStart) : m_slices(std::move(byStart))
+Lane::Lane(const Rank& rank, std::span<const SliceId> byStart) : m_slices(byStart)
 {
-    if (m_slices.empty())
+    if (byStart.empty())
         return;
-    m_slices.shrink_to_fit();
-    m_levels.push_back(groupClusters(m_slices.size(), [&](std::size_t i) {
-        const SliceId slice = m_slices[i];
-        return Cluster{rank.range(slice), float(rank.duration[slice]), float(rank.duration[slice]), rank.type[slice]};
+    std::vector<PlainColumn<Group>> levels;
+    levels.push_back(levelAbove(byStart.size(), [&](std::size_t i) {
+        const TimeRange range = rank.range(byStart[i]);
+        return Group{range, float(range.length()), float(range.length()), rank.type[byStart[i]]};
     }));
-    while (m_levels.back().size() > 1) {
-        const std::vector<Cluster>& below = m_levels.back();
-        m_levels.push_back(groupClusters(below.size(), [&](std::size_t i) { return below[i]; }));
+    std::size_t count = levels.back().size();
+    while (levels.back().size() > 1) {
+        levels.push_back(levelAbove(levels.back().size(), [&](std::size_t i) { return levels.back()[i]; }));
+        count += levels.back().size();
     }
+    const auto clusters = std::make_shared<PlainColumn<Cluster>>();
+    clusters->reserve(count);
+    std::uint32_t firstOfLevelBelow = 0;
+    for (const PlainColumn<Group>& level : levels) {
+        for (const Group& group : level)
+            clusters->push_back(group.asCluster(firstOfLevelBelow));
+        firstOfLevelBelow = m_levelEnds.empty() ? 0 : m_levelEnds.back();
+        m_levelEnds.push_back(std::uint32_t(clusters->size()));
+    }
+    m_clusters = {*clusters, clusters};
+}
+
+bool Lane::isSoundFor(const Rank& rank) const
+{
+    const std::span<const Cluster> clusters = m_clusters.values;
+    if (m_levelEnds.empty())
+        return m_slices.empty();
+    bool isSound = m_levelEnds.back() == clusters.size() && std::ranges::is_sorted(m_levelEnds);
+    scanColumns(
+        std::size_t(0), m_slices.size(), [&](std::size_t, SliceId slice) { isSound &= slice < rank.size(); }, m_slices);
+    // Each level shares out the one below, in its order.
+    std::pair<std::size_t, std::size_t> below(0, m_slices.size());
+    std::size_t first = 0;
+    for (auto end = m_levelEnds.begin(); isSound && end != m_levelEnds.end(); first = *end++) {
+        std::size_t next = below.first;
+        for (const Cluster& own : clusters.subspan(first, *end - first)) {
+            isSound &= own.firstChild == next && own.childCount() > 0 && own.childCount() <= mostChildren &&
+                       own.type() < rank.types.size() && own.range.isValid() && own.range.start >= -maxTime &&
+                       own.range.end <= maxTime + maxDuration && own.busy >= 0 && std::isfinite(own.busy);
+            next += own.childCount();
+        }
+        isSound &= next == below.second;
+        below = {first, *end};
+    }
+    return isSound && below.second - below.first == 1;
 }
 
 // Level by level and without branches: in a large job nearly every step down misses the cache, and this
@@ -76,12 +131,12 @@ void Lane::find(const Rank& rank, TimeRange range, Nanos resolution, Found& foun
         return std::size_t((other.end >= range.start) & (other.start <= range.end));
     };
     found.clusterCount = found.sliceCount = 0;
-    if (m_levels.empty())
+    if (m_levelEnds.empty())
         return;
+    const Cluster* const children = m_clusters.values.data();
     std::size_t openCount = 1;
-    *roomFor(found.open, 1) = &m_levels.back().front();
-    for (std::size_t level = m_levels.size() - 1; level-- > 0;) {
-        const Cluster* const children = m_levels[level].data();
+    *roomFor(found.open, 1) = &m_clusters.values.back();
+    for (std::size_t level = m_levelEnds.size() - 1; level-- > 0;) {
         const Cluster** const first = roomFor(found.nextOpen, openCount * mostChildren);
         const Cluster** const firstBlur = roomFor(found.clusters, found.clusterCount + openCount * mostChildren);
         const Cluster** open = first;
@@ -89,8 +144,8 @@ void Lane::find(const Rank& rank, TimeRange range, Nanos resolution, Found& foun
         for (std::size_t i = 0; i < openCount; ++i) {
             const Cluster& later = *found.open[std::min(i + lookahead, openCount - 1)];
             for (std::size_t child = 0; child < 6; ++child)
-                prefetch(children + later.firstChild + child * (later.childCount - 1) / 5);
-            for (const Cluster& child : std::span(children + found.open[i]->firstChild, found.open[i]->childCount)) {
+                prefetch(children + later.firstChild + child * (later.childCount() - 1) / 5);
+            for (const Cluster& child : std::span(children + found.open[i]->firstChild, found.open[i]->childCount())) {
                 const std::size_t isTouched = touches(child.range);
                 const auto isBlur = std::size_t(child.isBlurAt(float(resolution)));
                 *open = *blur = &child;
@@ -103,21 +158,24 @@ void Lane::find(const Rank& rank, TimeRange range, Nanos resolution, Found& foun
         std::swap(found.open, found.nextOpen);
     }
 
-    SliceId* const slices = roomFor(found.slices, (openCount + 1) * mostChildren);
+    // Each pass asks for what the next will read.
+    const std::span<const Cluster* const> leaves(found.open.data(), openCount);
+    for (const Cluster* leaf : leaves)
+        prefetch(m_slices.parts.front().valueAddress(leaf->firstChild));
+    const std::array columns{&rank.start.parts.front(), &rank.duration.parts.front(), &rank.type.parts.front()};
+    SliceId* const slices = roomFor(found.slices, openCount * mostChildren);
     std::size_t count = 0;
-    for (std::size_t i = 0; i < openCount; ++i) {
-        prefetch(&m_slices[found.open[std::min(i + lookahead, openCount - 1)]->firstChild]);
-        std::copy_n(&m_slices[found.open[i]->firstChild], found.open[i]->childCount, slices + count);
-        count += found.open[i]->childCount;
+    for (const Cluster* leaf : leaves) {
+        const auto add = [&](std::uint32_t, SliceId slice) { slices[count++] = slice; };
+        scanColumns(leaf->firstChild, leaf->firstChild + leaf->childCount(), add, m_slices);
+        for (const PackedIntegers* column : columns)
+            prefetch(column->blockAddress(slices[count - 1]));
     }
-    for (std::size_t i = 0; i < count; ++i) {
-        const SliceId later = slices[std::min(i + 4 * lookahead, count - 1)];
-        prefetch(&rank.start[later]);
-        prefetch(&rank.duration[later]);
-        prefetch(&rank.type[later]);
-        slices[found.sliceCount] = slices[i];
-        found.sliceCount += touches(rank.range(slices[i]));
+    for (std::size_t i = 0; i < count; i += 2) {
+        for (const PackedIntegers* column : columns)
+            prefetch(column->valueAddress(slices[i]));
     }
+    found.sliceCount = count;
 }
 
 std::optional<std::size_t> Lane::positionOf(const Rank& rank, SliceId slice) const
@@ -135,9 +193,9 @@ SliceId Lane::sliceNear(const Rank& rank, Nanos time, Nanos reach) const
 {
     SliceId nearest = noSlice;
     Nanos least = reach + 1;
-    const auto consider = [&](SliceId slice) {
-        const Nanos last = std::max(rank.start[slice], rank.end(slice) - 1);
-        const Nanos distance = std::max({rank.start[slice] - time, time - last, Nanos(0)});
+    const auto consider = [&](SliceId slice, TimeRange range, TypeId) {
+        const Nanos last = std::max(range.start, range.end - 1);
+        const Nanos distance = std::max({range.start - time, time - last, Nanos(0)});
         if (distance < least) {
             least = distance;
             nearest = slice;

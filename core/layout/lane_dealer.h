@@ -2,6 +2,8 @@
 
 #include "core/layout/lane.h"
 
+#include <utility>
+
 namespace traceloom {
 
 // Deals slices, given in start order, to the first lane that is free.
@@ -14,27 +16,28 @@ public:
         // Giving up the search keeps thousands of concurrent slices from costing their square.
         constexpr std::size_t maxProbes = 256;
         std::size_t lane = firstLane;
-        while (lane < m_ends.size() && m_ends[lane] > m_rank.start[slice])
+        const TimeRange range = m_rank.range(slice);
+        while (lane < m_ends.size() && m_ends[lane] > range.start)
             lane = lane + 1 < firstLane + maxProbes ? lane + 1 : m_ends.size();
         if (lane == m_ends.size()) {
             m_ends.emplace_back();
             m_lanes.emplace_back();
         }
-        m_ends[lane] = m_rank.end(slice);
+        m_ends[lane] = range.end;
         m_lanes[lane].push_back(slice);
         return lane;
     }
 
     void appendTo(std::vector<Lane>& lanes)
     {
-        for (std::vector<SliceId>& slices : m_lanes)
-            lanes.emplace_back(m_rank, std::move(slices));
+        for (PlainColumn<SliceId>& slices : m_lanes)
+            lanes.emplace_back(m_rank, std::exchange(slices, {}));
     }
 
 private:
     const Rank& m_rank;
     std::vector<Nanos> m_ends;
-    std::vector<std::vector<SliceId>> m_lanes;
+    std::vector<PlainColumn<SliceId>> m_lanes;
 };
 
 } // namespace traceloom

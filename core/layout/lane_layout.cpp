@@ -40,7 +40,7 @@ private:
 std::vector<Lane> lanesOfTrack(const Rank& rank, const Track& track, const std::vector<char>& marksSteps)
 {
     BandDealer dealer(rank);
-    std::vector<std::uint32_t> laneOfChildren(track.end - track.begin);
+    PlainColumn<std::uint32_t> laneOfChildren(track.end - track.begin);
     for (SliceId slice = track.begin; slice < track.end; ++slice) {
         const SliceId caller = isHostSlice(rank.role(slice)) ? rank.caller(slice) : noSlice;
         const std::uint32_t firstLane = caller != noSlice ? laneOfChildren[caller - track.begin] : 0;
@@ -62,7 +62,7 @@ std::map<std::string, std::vector<TrackId>> replayStreams(const Rank& rank)
 {
     constexpr TrackId unseen = ~TrackId(0);
     constexpr TrackId several = unseen - 1;
-    std::vector<TrackId> trackOfLaunch(rank.size(), unseen);
+    PlainColumn<TrackId> trackOfLaunch(rank.size(), unseen);
     const auto forEachLaunch = [&](TrackId index, auto visit) {
         const Track& track = rank.tracks[index];
         for (SliceId slice = track.begin; track.isOnDevice && slice < track.end; ++slice) {
@@ -155,8 +155,8 @@ std::array<std::vector<SliceId>, 2> summarySlices(const Rank& rank)
 
 LaneLayout layOutLanes(const Rank& rank)
 {
-    auto summary = summarySlices(rank);
-    LaneLayout layout{{Lane(rank, std::move(summary[0])), Lane(rank, std::move(summary[1]))}};
+    const auto summary = summarySlices(rank);
+    LaneLayout layout{{Lane(rank, summary[0]), Lane(rank, summary[1])}};
     const std::vector<char> marksSteps = rank.stepMarkerTypes();
     for (TrackId index = 0; index < rank.tracks.size(); ++index)
         layout.groups.push_back({{index}, lanesOfTrack(rank, rank.tracks[index], marksSteps)});
@@ -172,7 +172,7 @@ LaneLayout LaneLayout::filtered(const Rank& rank, std::span<const std::uint8_t> 
             if ((flags[slice] & mask) != 0)
                 kept.push_back(slice);
         }
-        return Lane(rank, std::move(kept));
+        return Lane(rank, kept);
     };
     LaneLayout layout{{filter(summary[0]), filter(summary[1])}};
     for (const LaneGroup& group : groups) {

@@ -11,16 +11,21 @@ constexpr std::size_t queuesShownApart = 3;
 Counter counterOf(std::string name, Level& level)
 {
     Counter counter{std::move(name)};
+    std::optional<Nanos> end; // of the stretch before
+    const auto add = [&](Nanos time, double value) {
+        counter.times.push_back(time);
+        counter.values.push_back(value);
+    };
     level.forEachStretch([&](TimeRange range, double sum) {
-        if (!counter.times.empty() && counter.times.back() == range.start) {
-            counter.times.pop_back();
-            counter.values.pop_back();
-        }
-        counter.times.insert(counter.times.end(), {range.start, range.end});
-        counter.values.insert(counter.values.end(), {sum, 0});
+        if (end && *end != range.start)
+            add(*end, 0);
+        add(range.start, sum);
+        end = range.end;
     });
-    counter.times.shrink_to_fit();
-    counter.values.shrink_to_fit();
+    if (end)
+        add(*end, 0);
+    counter.times.seal();
+    counter.values.seal();
     return counter;
 }
 

@@ -1,6 +1,7 @@
 #include "core/layout/rank_layout.h"
 
 #include "core/base/parallel.h"
+#include "core/base/sorted_runs.h"
 #include "core/layout/levels.h"
 #include "core/structure/origins/work_origins.h"
 
@@ -22,7 +23,27 @@ Counter rateOf(const Counter& sums)
     }
     rate.times.push_back(sums.times.back());
     rate.values.push_back(0);
+    rate.times.seal();
+    rate.values.seal();
     return rate;
+}
+
+PackedColumn<SliceId> launchedInOrder(const Rank& rank)
+{
+    PlainColumn<Flow> launches;
+    const auto add = [&](SliceId slice, SliceId launch) {
+        if (launch != noSlice)
+            launches.push_back({launch, slice});
+    };
+    scanColumns(SliceId(0), rank.size(), add, rank.launch);
+    mergeSortedRuns(launches.begin(), launches.end(), [&](Flow a, Flow b) {
+        return a.from != b.from ? a.from < b.from : rank.start[a.to] < rank.start[b.to];
+    });
+    PackedColumn<SliceId> launched;
+    for (const Flow& launch : launches)
+        launched.push_back(launch.to);
+    launched.seal();
+    return launched;
 }
 
 } // namespace
@@ -48,19 +69,40 @@ std::shared_ptr<const RankLayout> layOutRank(const Rank& rank, const std::stop_t
         layout->labels.push_back(displayName(names.emplace_back(rank.strings[type.name]), type.role));
     tellApart(names, layout->labels);
 
-    for (SliceId slice = 0; slice < rank.size(); ++slice) {
-        if (rank.launch[slice] != noSlice)
-            layout->launched.push_back(slice);
-    }
-    std::ranges::stable_sort(layout->launched, {},
-                             [&](SliceId slice) { return std::pair(rank.launch[slice], rank.start[slice]); });
+    layout->launched = launchedInOrder(rank);
     layout->flowsByStart = layout->flowsByFinish = rank.flows;
     std::ranges::stable_sort(layout->flowsByStart, {}, &Flow::from);
     std::ranges::stable_sort(layout->flowsByFinish, {}, &Flow::to);
     return layout;
 }
 
-std::span<const SliceId> RankLayout::launchedBy(const Rank& rank, SliceId launch) const
+std::uint64_t RankLayout::bytes() const
+{
+    std::uint64_t sum = bytesOf(coarse.cells) + bytesOf(stacks.stacks) + bytesOf(stacks.ofSlice) +
+                        bytesOf(stacks.underForward) + bytesOf(launched) + 2 * bytesOf(flowsByStart) + bytesOf(labels);
+    const auto addLanes = [&](std::span<const Lane> some) {
+        for (const Lane& lane : some)
+            sum += lane.bytes();
+    };
+    addLanes(lanes.summary);
+    for (const LaneGroup& group : lanes.groups)
+        addLanes(group.lanes);
+    for (const HostSpans& own : hostSpans) {
+        addLanes(own.lanes);
+        sum += bytesOf(own.spans.start) + bytesOf(own.spans.duration) + bytesOf(own.spans.type) + bytesOf(own.host);
+    }
+    for (const std::vector<Counter>* some : {&levels, &rates}) {
+        for (const Counter& own : *some)
+            sum += bytesOf(own.times) + bytesOf(own.values);
+    }
+    for (const CounterExtremes& extremes : counters)
+        sum += extremes.bytes();
+    for (const std::string& label : labels)
+        sum += label.size();
+    return sum;
+}
+
+PackedColumn<SliceId>::Run RankLayout::launchedBy(const Rank& rank, SliceId launch) const
 {
     const auto first = std::partition_point(launched.begin(), launched.end(),
                                             [&](SliceId slice) { return rank.launch[slice] < launch; });

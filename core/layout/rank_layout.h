@@ -22,18 +22,19 @@ struct RankLayout {
     std::vector<Counter> rates;            // by counter of the rank, for those that accumulate
     std::vector<CounterExtremes> counters; // of the rank's counters, then of those
     std::vector<std::string> labels;       // by type: the name as shown, and no two alike
-    std::vector<SliceId> launched;         // device slices that have a launch, by launch and then by start
+    PackedColumn<SliceId> launched;        // device slices that have a launch, by launch and then by start
     std::vector<Flow> flowsByStart;
     std::vector<Flow> flowsByFinish;
     bool hasLanes = false; // without them, the coarse picture is all that it has
 
+    std::uint64_t bytes() const;
     const Counter& counter(const Rank& rank, std::size_t index) const
     {
         if (index >= rank.counters.size())
             return levels[index - rank.counters.size()];
         return rank.counters[index].isAccumulated ? rates[index] : rank.counters[index];
     }
-    std::span<const SliceId> launchedBy(const Rank& rank, SliceId launch) const;
+    PackedColumn<SliceId>::Run launchedBy(const Rank& rank, SliceId launch) const;
     // The slices that an arrow leads to from this one, and those from which one leads here.
     std::vector<SliceId> successors(const Rank& rank, SliceId slice) const;
     std::vector<SliceId> predecessors(const Rank& rank, SliceId slice) const;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/columns.h"
+#include "core/base/packed_column.h"
 #include "core/base/string_pool.h"
 
 #include <span>
@@ -20,12 +20,15 @@ struct Arg {
 struct ArgsRef {
     ArgSetId set = 0; // 0 is the empty set
     std::uint32_t firstId = 0;
+
+    static constexpr auto packedMembers() { return std::tuple(&ArgsRef::set, &ArgsRef::firstId); }
 };
 
-// Nearly every slice's args are unique, but only through a few ids. With those taken out, a few
-// percent are, so a slice costs 8 bytes and 8 more for each id.
+// Nearly every slice's args are unique, but only through a few ids. With those taken out, a few percent are.
 class ArgStore {
 public:
+    using Ids = PackedColumn<std::int64_t>::Run;
+
     ArgSetId addSet(std::span<const Arg> args)
     {
         m_args.insert(m_args.end(), args.begin(), args.end());
@@ -34,41 +37,46 @@ public:
     }
 
     // `ids` holds one value for each id of the set, in its order.
-    ArgsRef add(ArgSetId set, std::span<const std::int64_t> ids)
+    template <class Range = std::initializer_list<std::int64_t>>
+    ArgsRef add(ArgSetId set, const Range& ids)
     {
         const ArgsRef ref{set, std::uint32_t(m_ids.size())};
         for (const std::int64_t id : ids)
-            append(m_ids, id);
+            m_ids.push_back(id);
         return ref;
     }
 
-    void reserveIds(std::size_t count) { m_ids.reserve(count); }
     std::size_t idCount() const { return m_ids.size(); }
     std::size_t setCount() const { return m_setStarts.size() - 1; }
     std::span<const Arg> set(ArgSetId id) const
     {
         return std::span(m_args).subspan(m_setStarts[id], m_setStarts[id + 1] - m_setStarts[id]);
     }
-    std::span<const std::int64_t> ids(ArgsRef ref) const
+    Ids ids(ArgsRef ref) const
     {
-        std::size_t count = 0;
-        for (const Arg& arg : set(ref.set))
-            count += arg.isId ? 1 : 0;
-        return std::span(m_ids).subspan(ref.firstId, count);
+        return m_ids.run(ref.firstId, std::size_t(std::ranges::count(set(ref.set), true, &Arg::isId)));
     }
-    // A long column has pages of its own, and those beyond its end were never touched.
-    void shrink()
-    {
-        if (bytesOf(m_ids) < (4 << 20))
-            reserveColumn(m_ids, 0);
-    }
+    std::int64_t id(ArgsRef ref, std::size_t nth) const { return m_ids[ref.firstId + nth]; }
 
+    void seal()
+    {
+        m_ids.seal();
+        m_args.shrink_to_fit();
+    }
     std::size_t bytes() const { return bytesOf(m_args) + bytesOf(m_setStarts) + bytesOf(m_ids); }
+
+    // For storing it.
+    static auto members(auto& store) { return std::tie(store.m_args, store.m_setStarts, store.m_ids); }
+    bool hasSoundSets() const
+    {
+        return m_setStarts.size() > 1 && m_setStarts[1] == 0 && std::ranges::is_sorted(m_setStarts) &&
+               m_setStarts.back() == m_args.size();
+    }
 
 private:
     std::vector<Arg> m_args;
     std::vector<std::size_t> m_setStarts{0, 0};
-    std::vector<std::int64_t> m_ids;
+    PackedColumn<std::int64_t> m_ids;
 };
 
 } // namespace traceloom

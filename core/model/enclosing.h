@@ -16,7 +16,7 @@ public:
     SliceId of(SliceId slice) const { return slice < m_ofSlice.size() ? m_ofSlice[slice] : noSlice; }
 
 private:
-    std::vector<SliceId> m_ofSlice; // empty if no type is marked
+    PlainColumn<SliceId> m_ofSlice; // empty if no type is marked
 };
 
 } // namespace traceloom

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/packed_column.h"
 #include "core/base/string_pool.h"
 #include "core/base/text.h"
 #include "core/base/time.h"
@@ -63,7 +64,7 @@ struct Streams {
     };
 
     std::vector<Stream> all;
-    std::vector<StreamId> ofSlice; // device tracks come first, so this ends with them
+    PackedColumn<StreamId> ofSlice; // device tracks come first, so this ends with them
 
     // Takes a slice on a device.
     StreamId of(SliceId slice) const { return ofSlice[slice]; }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/packed_column.h"
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -53,6 +55,12 @@ struct OpRun {
     Picos duration = 0;
     Picos self = 0;
     Picos stall = 0;
+
+    static constexpr auto packedMembers()
+    {
+        return std::tuple(&OpRun::slice, &OpRun::op, &OpRun::occurrences, &OpRun::start, &OpRun::duration, &OpRun::self,
+                          &OpRun::stall);
+    }
 };
 
 // One collective between TPU slices. Times are in whole microseconds.
@@ -70,7 +78,7 @@ struct NetworkTransfer {
 // What a compiler's profiler knows of one device beyond its slices.
 struct ProgramProfile {
     std::vector<CompiledOp> ops;
-    std::vector<OpRun> runs;
+    PackedColumn<OpRun> runs;
     std::vector<NetworkTransfer> transfers;
     Picos span = 0;          // of all that the device did
     ResourceAmounts peaks{}; // in a nanosecond; 0 where it is not known

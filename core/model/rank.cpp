@@ -7,6 +7,15 @@
 
 namespace traceloom {
 
+void Rank::seal()
+{
+    const auto sealEach = [](auto&... columns) { (columns.seal(), ...); };
+    sealEach(start, duration, type, parent, launch, step, args, origin, capture, work, argStore, exchanges,
+             programs.runs, recorded.correlations, meaning.streams.ofSlice);
+    for (Counter& counter : counters)
+        sealEach(counter.times, counter.values);
+}
+
 std::int64_t Rank::sliceCount() const
 {
     if (absentRows)
@@ -26,10 +35,12 @@ std::uint64_t Rank::fingerprint() const
         return stableHash(strings[own.name]) + std::uint64_t(own.workClass);
     });
     std::uint64_t hash = 0;
-    for (SliceId slice = 0; slice < size(); ++slice)
-        hash = (std::rotl(hash, 27) ^
-                (std::uint64_t(start[slice]) + std::rotl(std::uint64_t(duration[slice]), 32) + ofType[type[slice]])) *
-               0x9E3779B97F4A7C15;
+    const auto mix = [&](SliceId, Nanos ownStart, Nanos length, TypeId ownType) {
+        hash =
+            (std::rotl(hash, 27) ^ (std::uint64_t(ownStart) + std::rotl(std::uint64_t(length), 32) + ofType[ownType])) *
+            0x9E3779B97F4A7C15;
+    };
+    scanColumns(SliceId(0), size(), mix, start, duration, type);
     return hash;
 }
 
@@ -101,7 +112,7 @@ std::optional<std::string> Rank::arg(SliceId slice, std::string_view key) const
     std::size_t idsBefore = 0;
     for (const Arg& entry : argStore.set(args[slice].set)) {
         if (strings[entry.key] == key)
-            return entry.isId ? std::to_string(argStore.ids(args[slice])[idsBefore]) : std::string(strings[entry.text]);
+            return entry.isId ? std::to_string(argStore.id(args[slice], idsBefore)) : std::string(strings[entry.text]);
         idsBefore += entry.isId ? 1 : 0;
     }
     return std::nullopt;
@@ -121,7 +132,7 @@ std::optional<std::int64_t> Rank::integerArg(SliceId slice, std::optional<String
     std::size_t idsBefore = 0;
     for (const Arg& entry : key ? argStore.set(args[slice].set) : std::span<const Arg>()) {
         if (entry.key == *key)
-            return entry.isId ? argStore.ids(args[slice])[idsBefore] : parseInteger(strings[entry.text]);
+            return entry.isId ? argStore.id(args[slice], idsBefore) : parseInteger(strings[entry.text]);
         idsBefore += entry.isId ? 1 : 0;
     }
     return std::nullopt;

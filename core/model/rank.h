@@ -33,11 +33,15 @@ struct Track {
 struct Flow {
     SliceId from = noSlice;
     SliceId to = noSlice;
+
+    static constexpr auto packedMembers() { return std::tuple(&Flow::from, &Flow::to); }
 };
 
 struct Correlated {
     std::int64_t correlation;
     SliceId slice;
+
+    static constexpr auto packedMembers() { return std::tuple(&Correlated::correlation, &Correlated::slice); }
 };
 
 // What classes and inferred steps replace, kept so that other rules and settings need not read the file again.
@@ -45,7 +49,7 @@ struct RecordedState {
     std::vector<SliceType> types;
     // Where the trace marks no work of its own, rules decide what is work, and so which of these are launches.
     bool rulesFindWork = false;
-    std::vector<Correlated> correlations;
+    PackedColumn<Correlated> correlations;
     std::vector<Flow> flows;
     StepMarks steps; // those that the format or the producer gives
 };
@@ -59,8 +63,8 @@ struct SiblingOverlap {
 struct Counter {
     std::string name;
     bool isBytes = false;
-    std::vector<Nanos> times; // ascending
-    std::vector<double> values;
+    PackedColumn<Nanos> times; // ascending
+    PackedColumn<double> values;
     std::string process;
     std::string owner;          // goes in front of its name on the timeline
     bool isAccumulated = false; // and so drawn as a rate
@@ -75,6 +79,12 @@ struct Exchange {
     std::optional<int> peer;
     std::optional<std::int64_t> sequence; // if set, all parts have the same, and it pairs them for certain
     std::optional<std::int64_t> bytes;
+
+    static constexpr auto packedMembers()
+    {
+        return std::tuple(&Exchange::slice, &Exchange::kind, &Exchange::operation, &Exchange::group, &Exchange::peer,
+                          &Exchange::sequence, &Exchange::bytes);
+    }
 };
 
 // A name's totals in a file of stacks, where they cannot be taken from the slices.
@@ -144,15 +154,15 @@ struct AbsentRows {
 struct Rank {
     static constexpr SliceId blockSize = 128;
 
-    std::vector<Nanos> start;
-    std::vector<Nanos> duration;
-    std::vector<TypeId> type;
-    std::vector<SliceId> parent; // the innermost slice of the same track that contains it
-    std::vector<SliceId> launch; // for a device slice, the API call that caused it
-    std::vector<StepId> step;
-    std::vector<ArgsRef> args;
-    std::vector<SliceId> origin;        // for derived work, the host slice that it repeats; empty if there is none
-    std::vector<std::uint32_t> capture; // empty if there is only one
+    PackedColumn<Nanos> start;
+    PackedColumn<Nanos> duration;
+    PackedColumn<TypeId> type;
+    PackedColumn<SliceId> parent; // the innermost slice of the same track that contains it
+    PackedColumn<SliceId> launch; // for a device slice, the API call that caused it
+    PackedColumn<StepId> step;
+    PackedColumn<ArgsRef> args;
+    PackedColumn<SliceId> origin;        // for derived work, the host slice that it repeats; empty if there is none
+    PackedColumn<std::uint32_t> capture; // empty if there is only one
 
     StringPool strings;
     ArgStore argStore;
@@ -162,14 +172,14 @@ struct Rank {
     StepMarks stepMarks;
     std::vector<Flow> flows; // other than launches
     std::vector<Counter> counters;
-    std::vector<Exchange> exchanges;
+    PackedColumn<Exchange> exchanges;
     std::vector<StackTotal> stackTotals;
     ProgramProfile programs;
     Meaning meaning;
     std::shared_ptr<const MemoryHistory> memory; // of a snapshot
     RecordedState recorded;
     std::vector<SiblingOverlap> overlaps;    // by slice
-    std::vector<SliceId> work;               // device work of all tracks, by start
+    PackedColumn<SliceId> work;              // device work of all tracks, by start
     std::vector<Nanos> blockEnd;             // the latest end in each block of rows, to skip what lies before a range
     TimeRange extent = TimeRange::nothing(); // of the slices; instants do not count
     SliceId instantCount = 0;
@@ -190,7 +200,8 @@ struct Rank {
     // Empty if they were not recorded.
     std::string_view shapesOf(SliceId slice) const
     {
-        return strings[args[slice].set < meaning.shapes.size() ? meaning.shapes[args[slice].set] : 0];
+        const ArgSetId set = args[slice].set;
+        return strings[set < meaning.shapes.size() ? meaning.shapes[set] : 0];
     }
     // The slice above it in the call tree, where a device slice hangs below its launch.
     SliceId caller(SliceId slice) const
@@ -201,6 +212,9 @@ struct Rank {
         slice = isOnDevice(role(slice)) ? origin[slice] : slice;
         return parent[slice] != noSlice && isHostSlice(role(parent[slice])) ? parent[slice] : noSlice;
     }
+
+    // Once it is whole: its columns give up their room to grow, and copies share them.
+    void seal();
 
     // These four hold for an outline too.
     bool hasWork() const { return absentRows ? absentRows->hasWork : !work.empty(); }

@@ -144,11 +144,11 @@ const JobRank& ScopedRank::laidOutEntry() const
     return *m_entry;
 }
 
-std::span<const SliceId> ScopedRank::workNearRange() const
+std::size_t ScopedRank::workBeforeEnd() const
 {
     const Rank& own = rank();
     const auto startsInTime = [&](SliceId slice) { return own.start[slice] < m_range.end; };
-    return {own.work.begin(), std::partition_point(own.work.begin(), own.work.end(), startsInTime)};
+    return std::size_t(std::partition_point(own.work.begin(), own.work.end(), startsInTime) - own.work.begin());
 }
 
 bool tryOnRank(const JobRank& rank, const Scope& scope, const Execution& execution,

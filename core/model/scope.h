@@ -78,7 +78,7 @@ public:
     template <class Visit>
     void forEachSlice(const Track& track, Visit visit) const
     {
-        forEachInRange(track, [&, steps = rank().step.data()](SliceId slice, TimeRange range) {
+        forEachInRange(track, [&, &steps = rank().step](SliceId slice, TimeRange range) {
             if (m_hasAllSteps || hasStep(steps[slice]))
                 visit(slice, range);
         });
@@ -97,11 +97,12 @@ public:
     {
         throwIfStopped(m_stop);
         const Rank& own = rank();
-        for (const SliceId slice : workNearRange()) {
+        const auto visitIfInScope = [&](std::size_t, SliceId slice) {
             if (const TimeRange range = own.range(slice);
                 m_range.isReachedBy(range) && (m_hasAllSteps || hasStep(own.step[slice])))
                 visit(slice, range.clipped(m_range));
-        }
+        };
+        scanColumns(std::size_t(0), workBeforeEnd(), visitIfInScope, own.work);
     }
 
     // add(slice, clipped length) once for each slice, and after that subtract(slice, time) for what its
@@ -110,13 +111,13 @@ public:
     void sumSelfTimes(const Track& track, Add add, Subtract subtract) const
     {
         const Rank& own = rank();
-        const SliceId* const parents = own.parent.data();
+        const PackedColumn<SliceId>& parents = own.parent;
         const auto sum = [&](auto isInSteps) {
             forEachInRange(track, [&](SliceId slice, TimeRange range) {
                 if (isInSteps(slice))
                     add(slice, range.end - range.start);
-                if (parents[slice] != noSlice && isInSteps(parents[slice]))
-                    subtract(parents[slice], range.end - range.start);
+                if (const SliceId parent = parents[slice]; parent != noSlice && isInSteps(parent))
+                    subtract(parent, range.end - range.start);
             });
             // Time that two children share was taken twice.
             auto overlap = std::ranges::lower_bound(own.overlaps, track.begin, {}, &SiblingOverlap::slice);
@@ -139,25 +140,29 @@ private:
     {
         const Rank& own = rank();
         const SliceId end = own.firstFrom(track, m_range.end);
-        for (SliceId slice = track.begin; slice < end;) {
+        const auto visitIfInRange = [&, scope = m_range](SliceId slice, Nanos start, Nanos duration) {
+            if (const TimeRange range{start, start + duration}; scope.isReachedBy(range))
+                visit(slice, range.clipped(scope));
+        };
+        const auto visitWhole = [&](SliceId slice, Nanos start, Nanos duration) {
+            visit(slice, TimeRange{start, start + duration});
+        };
+        for (SliceId slice = track.begin, next = 0; slice < end; slice = next) {
             const SliceId block = slice / Rank::blockSize;
-            const SliceId blockEnd = std::min(end, (block + 1) * Rank::blockSize);
+            next = std::min(end, (block + 1) * Rank::blockSize);
             if (block % 256 == 0)
                 throwIfStopped(m_stop);
             if (own.blockEnd[block] < m_range.start)
-                slice = blockEnd;
-            if (slice < blockEnd && own.start[slice] >= m_range.start && own.blockEnd[block] < m_range.end) {
-                for (; slice < blockEnd; ++slice)
-                    visit(slice, own.range(slice));
-            }
-            for (; slice < blockEnd; ++slice) {
-                if (const TimeRange range = own.range(slice); m_range.isReachedBy(range))
-                    visit(slice, range.clipped(m_range));
-            }
+                continue;
+            if (own.start[slice] >= m_range.start && own.blockEnd[block] < m_range.end)
+                scanColumns(slice, next, visitWhole, own.start, own.duration);
+            else
+                scanColumns(slice, next, visitIfInRange, own.start, own.duration);
         }
     }
 
-    std::span<const SliceId> workNearRange() const;
+    // How much of the work starts before the range ends.
+    std::size_t workBeforeEnd() const;
 
     const JobRank& read() const;
 

@@ -54,22 +54,49 @@ std::vector<StepStretch> stepStretches(const Rank& rank)
     return stretches;
 }
 
-void assignDeviceSteps(Rank& rank, const Track& track)
+void followLaunches(const Rank& rank, const Track& track, std::span<StepId> steps)
 {
-    for (SliceId slice = track.begin; slice < track.end; ++slice) {
-        if (rank.launch[slice] != noSlice)
-            rank.step[slice] = rank.step[rank.launch[slice]];
-    }
+    const auto follow = [&](SliceId slice, SliceId launch) {
+        if (launch != noSlice)
+            steps[slice] = steps[launch];
+    };
+    scanColumns(track.begin, track.end, follow, rank.launch);
     // Annotations come in start order, so work that ends before one cannot overlap any later one.
     SliceId work = track.begin;
-    for (SliceId slice = track.begin; slice < track.end; ++slice) {
-        if (rank.role(slice) != Role::DeviceAnnotation)
-            continue;
+    const auto annotate = [&](SliceId slice, TypeId type) {
+        if (rank.types[type].role != Role::DeviceAnnotation)
+            return;
         while (work < track.end && (rank.role(work) != Role::Work || rank.end(work) <= rank.start[slice]))
             ++work;
         if (work < track.end && rank.start[work] < rank.end(slice))
-            rank.step[slice] = rank.step[work];
+            steps[slice] = steps[work];
+    };
+    scanColumns(track.begin, track.end, annotate, rank.type);
+}
+
+PlainColumn<StepId> stepsOfSlices(const Rank& rank)
+{
+    PlainColumn<StepId> steps = filledColumn(rank.size(), noStep);
+    if (rank.steps.empty())
+        return steps;
+    const std::vector<StepStretch> stretches = stepStretches(rank);
+    const bool followsLaunches = rank.followsLaunches();
+    for (const Track& track : rank.tracks) {
+        std::size_t at = 0;
+        const auto place = [&](SliceId slice, Nanos start) {
+            while (at + 1 < stretches.size() && stretches[at + 1].from <= start)
+                ++at;
+            // Where launches are recorded, work without one was launched before the recording.
+            if (!followsLaunches || !track.isOnDevice || !isOnDevice(rank.role(slice)))
+                steps[slice] = stretches[at].step;
+        };
+        scanColumns(track.begin, track.end, place, rank.start);
     }
+    for (const Track& track : rank.tracks) {
+        if (track.isOnDevice)
+            followLaunches(rank, track, steps);
+    }
+    return steps;
 }
 
 } // namespace
@@ -90,29 +117,12 @@ void setSteps(Rank& rank, StepMarks marks)
                              [](const StepMark& mark) { return std::pair(mark.range.start, mark.slice); });
     rank.steps = stepsOf(marks.marks);
     rank.stepMarks = std::move(marks);
-    rank.step = filledColumn(rank.size(), noStep);
-    if (rank.steps.empty())
-        return;
-    const std::vector<StepStretch> stretches = stepStretches(rank);
-    const bool followsLaunches = rank.followsLaunches();
-    for (const Track& track : rank.tracks) {
-        std::size_t at = 0;
-        for (SliceId slice = track.begin; slice < track.end; ++slice) {
-            while (at + 1 < stretches.size() && stretches[at + 1].from <= rank.start[slice])
-                ++at;
-            // Where launches are recorded, work without one was launched before the recording.
-            if (!followsLaunches || !isOnDevice(rank.role(slice)))
-                rank.step[slice] = stretches[at].step;
-        }
-    }
-    for (const Track& track : rank.tracks) {
-        if (track.isOnDevice)
-            assignDeviceSteps(rank, track);
-    }
+    const PlainColumn<StepId> steps = stepsOfSlices(rank);
     for (const SliceId work : rank.work) {
-        if (const StepId step = rank.step[work]; step != noStep)
+        if (const StepId step = steps[work]; step != noStep)
             rank.steps[step].extent = rank.steps[step].extent.united(rank.range(work));
     }
+    rank.step = PackedColumn<StepId>(steps);
 }
 
 } // namespace traceloom

@@ -26,6 +26,7 @@ Rank finishWithRules(RankBuilder&& draft, const WorkRules& userRules, const Exec
     classifyEnclosedWork(rank);
     giveFamilies(rank, userRules);
     fillMeaning(rank);
+    rank.seal();
     return rank;
 }
 

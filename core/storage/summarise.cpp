@@ -64,10 +64,10 @@ std::uint64_t detailBytesOf(const Rank& rank, bool withLayout)
                           bytesOf(rank.programs.ops) * 4 + rank.strings.bytes() + rank.argStore.bytes();
     bytes += rank.memory ? rank.memory->bytes() : 0;
     for (const Counter& counter : rank.counters)
-        bytes += (bytesOf(counter.times) + bytesOf(counter.values)) * 2;
+        bytes += bytesOf(counter.times) + bytesOf(counter.values) + 3 * counter.times.size();
     // Lanes and stacks for every slice; summary lanes, launches and queue levels for the work.
-    constexpr std::uint64_t layoutBytesOfSlice = 17;
-    constexpr std::uint64_t layoutBytesOfWork = 70;
+    constexpr std::uint64_t layoutBytesOfSlice = 11;
+    constexpr std::uint64_t layoutBytesOfWork = 30;
     return bytes + (withLayout ? rank.size() * layoutBytesOfSlice + rank.work.size() * layoutBytesOfWork +
                                      2 * bytesOf(rank.flows) + bytesOf(rank.types) * 2
                                : 0);

@@ -135,7 +135,7 @@ void ModelPanelTest::theKernelsPanelTakesTwoGroupings()
 void ModelPanelTest::familiesColourTheTimeline()
 {
     Window window(m_training);
-    const QPoint onProduct = window.pointAt(window.rank().end(window.rank().work.at(5)) - 50'000, "Rank 0");
+    const QPoint onProduct = window.pointAt(window.rank().end(window.rank().work[5]) - 50'000, "Rank 0");
     QCOMPARE(colorAt(window.timeline(), onProduct), currentTheme().rgb(Swatch::Computation));
     QCOMPARE(window.named<QWidget>("Colours of the families").height(), 0);
     window.chooseInBox("Colours", "Colour by family");
@@ -149,8 +149,7 @@ void ModelPanelTest::modulesShowAboveTheStreams()
     QVERIFY(!window.rowTitles().contains("Modules on the GPU"));
     window.press(Qt::Key_G, Qt::ShiftModifier);
     QCOMPARE(window.rowTitles().mid(1, 2), (QStringList{"Annotations on the GPU", "Modules on the GPU"}));
-    const QPoint onBackward =
-        window.pointAt(window.rank().end(window.rank().work.at(7)) - 30'000, "Modules on the GPU");
+    const QPoint onBackward = window.pointAt(window.rank().end(window.rank().work[7]) - 30'000, "Modules on the GPU");
     QCOMPARE(colorAt(window.timeline(), onBackward), currentTheme().rgb(Swatch::Backward));
     click(window.timeline(), onBackward);
     QCOMPARE(window.currentName(), "nn.Module: Net_0");

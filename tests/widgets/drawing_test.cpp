@@ -18,7 +18,8 @@ class DrawingTest : public QObject {
     {
         const std::vector<QRgb> colors(rank.types.size(), ink);
         std::vector<QRgb> pixels(std::size_t(width), 0);
-        LaneRaster().draw(rank, Lane(rank, rank.work), Viewport::showing(range), {colors, paper, 64}, 1, pixels);
+        LaneRaster().draw(rank, Lane(rank, std::vector(rank.work.begin(), rank.work.end())), Viewport::showing(range),
+                          {colors, paper, 64}, 1, pixels);
         return pixels;
     }
 

@@ -146,7 +146,7 @@ Nanos TimelineGeometry::snappedTimeAt(QPointF point) const
     };
     hit.placed->row->lanes()[*hit.lane].visit(
         *rank.data, rank.toOwn(TimeRange{time - reach, time + reach}), Nanos(nanosPerUnit()),
-        [&](SliceId slice) { consider(rank.data->range(slice)); },
+        [&](SliceId, TimeRange range, TypeId) { consider(range); },
         [&](const Cluster& cluster) { consider(cluster.range); });
     return nearest;
 }

@@ -234,7 +234,7 @@ void TimelineModel::selectNeighbour(bool forward)
         return;
     }
     const LanePlace& place = places.front();
-    const std::span<const SliceId> slices = place.row->lanes()[place.lane].slices();
+    const PackedColumn<SliceId>& slices = place.row->lanes()[place.lane].slices();
     if (forward ? place.position + 1 < slices.size() : place.position > 0)
         m_selection.reveal({current->rank, slices[forward ? place.position + 1 : place.position - 1]});
 }

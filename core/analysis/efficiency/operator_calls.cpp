@@ -62,7 +62,7 @@ std::vector<OperatorCalls> operatorCallsIn(const ScopedRank& scoped)
         entry->second.inScope += double(range.length());
         addWork(rows[entry->second.row], rank, work, range.length());
     });
-    for (const SliceId work : scoped.isWhole() ? std::span<const SliceId>() : std::span(rank.work)) {
+    for (const SliceId work : rank.work.run(0, scoped.isWhole() ? 0 : rank.work.size())) {
         if (const auto call = calls.find(operators.of(rank.launch[work])); call != calls.end())
             call->second.whole += double(rank.duration[work]);
     }

@@ -23,8 +23,8 @@ std::vector<float> busyShares(const JobRank& entry, const Lane& lane, TimeRange 
     const Rank& rank = *entry.data;
     lane.visit(
         rank, local, Nanos(bucket),
-        [&](SliceId slice) { spread(rank.range(slice), double(rank.duration[slice]), rank.type[slice]); },
-        [&](const Cluster& cluster) { spread(cluster.range, cluster.busy, cluster.type); });
+        [&](SliceId, TimeRange range, TypeId type) { spread(range, double(range.length()), type); },
+        [&](const Cluster& cluster) { spread(cluster.range, cluster.busy, cluster.type()); });
     return shares;
 }
 

@@ -20,11 +20,11 @@ std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::functio
             continue;
         scoped.sumSelfTimes(
             rank.tracks[track],
-            [sums = byType.data(), types = rank.type.data()](SliceId slice, Nanos length) {
+            [sums = byType.data(), &types = rank.type](SliceId slice, Nanos length) {
                 ++sums[types[slice]].count;
                 sums[types[slice]].total += length;
             },
-            [sums = byType.data(), types = rank.type.data()](SliceId slice, Nanos covered) {
+            [sums = byType.data(), &types = rank.type](SliceId slice, Nanos covered) {
                 sums[types[slice]].covered += covered;
             });
     }

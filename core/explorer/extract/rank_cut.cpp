@@ -154,13 +154,13 @@ private:
                 std::tie(m_to.tracks.back().begin, m_to.tracks.back().end) = std::pair(begin, m_to.size());
             }
         }
-        for (std::vector<SliceId>* column : {&m_to.launch, &m_to.origin})
-            std::ranges::transform(*column, column->begin(), [&](SliceId slice) { return rowOf(slice); });
+        for (PackedColumn<SliceId>* column : {&m_to.launch, &m_to.origin})
+            column->changeEach([&](SliceId& slice) { slice = rowOf(slice); });
         numberAnew(m_to.capture);
     }
 
     // Numbers the values that occur from 0, in their order, and returns the old ones.
-    static std::vector<std::uint32_t> numberAnew(std::vector<std::uint32_t>& column)
+    static std::vector<std::uint32_t> numberAnew(PackedColumn<std::uint32_t>& column)
     {
         std::vector<std::uint32_t> numbers(column.empty() ? 0 : std::ranges::max(column) + 1);
         for (const std::uint32_t value : column)
@@ -170,14 +170,14 @@ private:
             if (std::exchange(numbers[value], std::uint32_t(old.size())) != 0)
                 old.push_back(value);
         }
-        std::ranges::transform(column, column.begin(), [&](std::uint32_t value) { return numbers[value]; });
+        column.changeEach([&](std::uint32_t& value) { value = numbers[value]; });
         return old;
     }
 
     // Only those in use, since an extract is handed on and must tell no names beyond its slices'.
     void copyTypes()
     {
-        std::vector<TypeId> recorded;
+        PackedColumn<TypeId> recorded;
         for (const TypeId type : numberAnew(m_to.type))
             recorded.push_back(m_to.types.emplace_back(m_from.types[type]).recorded);
         for (const TypeId type : numberAnew(recorded))
@@ -186,13 +186,15 @@ private:
             m_to.types[type].recorded = recorded[type];
     }
 
-    template <class Entry>
-    std::vector<Entry> thoseOfKeptSlices(const std::vector<Entry>& entries) const
+    template <class Entries>
+    Entries thoseOfKeptSlices(const Entries& entries) const
     {
-        std::vector<Entry> kept;
-        for (const Entry& entry : entries) {
-            if (isKept(entry.slice))
-                kept.emplace_back(entry).slice = m_rows[entry.slice];
+        Entries kept;
+        for (auto entry : entries) {
+            if (!isKept(entry.slice))
+                continue;
+            entry.slice = m_rows[entry.slice];
+            kept.push_back(std::move(entry));
         }
         return kept;
     }
@@ -271,16 +273,16 @@ private:
     {
         const ProgramProfile& all = m_from.programs;
         m_to.programs = {{}, thoseOfKeptSlices(all.runs), thoseOfKeptSlices(all.transfers), all.span, all.peaks};
-        std::vector<std::uint32_t> ops(m_to.programs.runs.size());
-        std::ranges::transform(m_to.programs.runs, ops.begin(), &OpRun::op);
+        PackedColumn<std::uint32_t> ops;
+        std::ranges::transform(m_to.programs.runs, std::back_inserter(ops), &OpRun::op);
         for (const std::uint32_t op : numberAnew(ops))
             m_to.programs.ops.push_back(all.ops[op]);
         TimeRange span = TimeRange::nothing();
         auto op = ops.begin();
-        for (OpRun& run : m_to.programs.runs) {
+        m_to.programs.runs.changeEach([&](OpRun& run) {
             run.op = *op++;
             span = span.united({run.start, run.start + run.duration});
-        }
+        });
         if (ops.size() < all.runs.size())
             m_to.programs.span = span.length();
     }

@@ -66,7 +66,7 @@ TimeRange RankRows::startsWithin(Conditions::Bounds bounds) const
 std::uint32_t RankRows::depthOf(SliceId slice)
 {
     if (m_depths.empty()) {
-        const std::vector<SliceId>& parents = rank().parent;
+        const PackedColumn<SliceId>& parents = rank().parent;
         m_depths = filledColumn<std::uint32_t>(parents.size());
         for (SliceId row = 0; row < parents.size(); ++row)
             m_depths[row] = parents[row] != noSlice ? m_depths[parents[row]] + 1 : 0;
@@ -77,7 +77,7 @@ std::uint32_t RankRows::depthOf(SliceId slice)
 Nanos RankRows::selfTimeOf(SliceId slice)
 {
     if (m_selfTimes.empty()) {
-        std::vector<Nanos> times = filledColumn<Nanos>(rank().size());
+        PlainColumn<Nanos> times = filledColumn<Nanos>(rank().size());
         for (const Track& track : rank().tracks)
             m_scoped.sumSelfTimes(
                 track, [&](SliceId row, Nanos length) { times[row] = length; },

@@ -52,8 +52,8 @@ private:
     Nanos m_origin;
     bool m_isLasting;
     bool m_hasDerivedTracks;
-    std::vector<std::uint32_t> m_depths;
-    std::vector<Nanos> m_selfTimes;
+    PlainColumn<std::uint32_t> m_depths;
+    PlainColumn<Nanos> m_selfTimes;
     FlatArgs m_args;
     std::map<const SqlTable*, IndexedPart> m_parts;
 };

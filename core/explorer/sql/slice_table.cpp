@@ -158,7 +158,7 @@ public:
                 rows.push_back(slice);
             std::ranges::reverse(rows);
         } else {
-            const std::vector<SliceId>& parents = m_rank.parent;
+            const PackedColumn<SliceId>& parents = m_rank.parent;
             for (SliceId slice = root + 1;
                  slice < parents.size() && parents[slice] != noSlice && parents[slice] >= root; ++slice)
                 rows.push_back(slice);

@@ -34,11 +34,7 @@ void readChrome(InputWindow& input, const ImportLimits& limits, ImportOutput& ou
                                 [&](const std::string& key) { return mentions(header, '"' + key + '"'); }))
             dialect = {.idKeys = hints->idArgs};
     }
-    // Large traces take more than this for a slice. A column that has to grow is copied, and holds up all parsing
-    // threads.
-    constexpr std::uint64_t leastBytesOfSlice = 240;
     RankBuilder& rank = out.addRank();
-    rank.reserve(std::size_t(std::min<std::uint64_t>(input.sourceSize() / leastBytesOfSlice, 1 << 26)));
     out.hasOnlyCompleteEvents = true;
     ChromeEvents events(rank, out);
     json::readTrace(input, limits, events, out.diagnostics, dialect);

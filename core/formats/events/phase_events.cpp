@@ -55,10 +55,14 @@ void PhaseEvents::addEdge(const PhaseEvent& event, SliceId row)
     const auto linksBegin = std::uint32_t(m_linksOfEnds.size());
     if (row == noSlice)
         m_linksOfEnds.insert(m_linksOfEnds.end(), event.links.begin(), event.links.end());
-    if (event.track >= m_edges.size())
-        m_edges.resize(event.track + 1);
-    m_edges[event.track].push_back(
-        {event.time, row, event.name, event.category, event.args, linksBegin, std::uint32_t(m_linksOfEnds.size())});
+    if (event.track >= m_edgesOfTracks.size())
+        m_edgesOfTracks.resize(event.track + 1);
+    if (m_edges.size() > mostRowsOfARank)
+        throw std::bad_alloc();
+    m_edgesOfTracks[event.track].push_back(std::uint32_t(m_edges.size()));
+    m_edges.push_back(row != noSlice ? SliceEdge{event.time, row}
+                                     : SliceEdge{event.time, row, event.name, event.category, event.args, linksBegin,
+                                                 std::uint32_t(m_linksOfEnds.size())});
 }
 
 SliceId PhaseEvents::add(const PhaseEvent& event)
@@ -86,7 +90,7 @@ SliceId PhaseEvents::add(const PhaseEvent& event)
 }
 
 // Closes the innermost slice that fits, and moves those within it to `cut`.
-bool PhaseEvents::close(std::vector<SliceId>& stack, const Edge& end, std::vector<SliceId>& cut)
+bool PhaseEvents::close(std::vector<SliceId>& stack, const SliceEdge& end, std::vector<SliceId>& cut)
 {
     Rank& rank = m_out.draft();
     const auto last = stack.rbegin() + std::ptrdiff_t(std::min(stack.size(), deepestMatch));
@@ -99,7 +103,7 @@ bool PhaseEvents::close(std::vector<SliceId>& stack, const Edge& end, std::vecto
         return false;
     const SliceId row = *found;
     for (auto open = found.base() - 1; open != stack.end(); ++open)
-        rank.duration[*open] = std::min(end.time - rank.start[*open], maxDuration);
+        rank.duration.set(*open, std::min(end.time - rank.start[*open], maxDuration));
     if (&stack == &cut) {
         stack.erase(found.base() - 1);
     } else {
@@ -109,7 +113,7 @@ bool PhaseEvents::close(std::vector<SliceId>& stack, const Edge& end, std::vecto
     if (!rank.argStore.set(end.args.set).empty()) {
         m_args.addAll(rank.args[row]);
         m_args.addAll(end.args);
-        rank.args[row] = m_args.take();
+        rank.args.set(row, m_args.take());
     }
     link(std::span(m_linksOfEnds).subspan(end.linksBegin, end.linksEnd - end.linksBegin), m_out.trackOfRow()[row], row,
          end.time);
@@ -117,20 +121,21 @@ bool PhaseEvents::close(std::vector<SliceId>& stack, const Edge& end, std::vecto
 }
 
 // At one instant, an end prefers a begin that came before it in the file, and never cuts those that it passes.
-void PhaseEvents::pairEdges(std::vector<Edge>& edges, std::vector<SliceId>& unfinished)
+void PhaseEvents::pairEdges(std::span<std::uint32_t> edges, std::vector<SliceId>& unfinished)
 {
-    if (!std::ranges::is_sorted(edges, {}, &Edge::time))
-        std::ranges::stable_sort(edges, {}, &Edge::time);
+    const auto timeOf = [&](std::uint32_t edge) { return m_edges[edge].time; };
+    if (!std::ranges::is_sorted(edges, {}, timeOf))
+        std::ranges::stable_sort(edges, {}, timeOf);
     std::vector<SliceId> open;
     std::vector<SliceId> fresh;
     std::vector<SliceId> cut;
     for (std::size_t i = 0; i < edges.size(); ++i) {
-        const Edge& edge = edges[i];
+        const SliceEdge edge = m_edges[edges[i]];
         if (edge.row != noSlice)
             fresh.push_back(edge.row);
         else if (!close(fresh, edge, cut) && !(edge.name != 0 && close(cut, edge, cut)) && !close(open, edge, cut))
             m_omissions.add(Severity::Warning, "unmatched-end", "end", "with no slice to close");
-        if (i + 1 == edges.size() || edges[i + 1].time != edge.time) {
+        if (i + 1 == edges.size() || timeOf(edges[i + 1]) != edge.time) {
             open.insert(open.end(), fresh.begin(), fresh.end());
             fresh.clear();
             cut.clear();
@@ -142,8 +147,9 @@ void PhaseEvents::pairEdges(std::vector<Edge>& edges, std::vector<SliceId>& unfi
 void PhaseEvents::finish(std::vector<Diagnostic>& diagnostics)
 {
     std::vector<SliceId> unfinished;
-    for (std::vector<Edge>& edges : std::exchange(m_edges, {}))
+    for (PlainColumn<std::uint32_t>& edges : std::exchange(m_edgesOfTracks, {}))
         pairEdges(edges, unfinished);
+    m_edges = {};
     extendUnfinished(m_out, unfinished, m_latest, diagnostics);
 }
 
@@ -154,10 +160,10 @@ void extendUnfinished(RankBuilder& out, std::span<const SliceId> rows, Nanos end
     Rank& rank = out.draft();
     ArgWriter args(out);
     for (const SliceId row : rows) {
-        rank.duration[row] = std::clamp<Nanos>(end - rank.start[row], 0, maxDuration);
+        rank.duration.set(row, std::clamp<Nanos>(end - rank.start[row], 0, maxDuration));
         args.addAll(rank.args[row]);
         args.addText("unfinished", "true");
-        rank.args[row] = args.take();
+        rank.args.set(row, args.take());
     }
     diagnostics.push_back({Severity::Info,
                            "unfinished-slices",

@@ -33,6 +33,23 @@ struct PhaseEvent {
     IdSpace idSpace = 0;             // of `flowId`
 };
 
+// A begin or an end.
+struct SliceEdge {
+    Nanos time = 0;
+    SliceId row = noSlice; // of a begin
+    StringId name = 0;
+    StringId category = 0;
+    ArgsRef args;
+    std::uint32_t linksBegin = 0;
+    std::uint32_t linksEnd = 0;
+
+    static constexpr auto packedMembers()
+    {
+        return std::tuple(&SliceEdge::time, &SliceEdge::row, &SliceEdge::name, &SliceEdge::category, &SliceEdge::args,
+                          &SliceEdge::linksBegin, &SliceEdge::linksEnd);
+    }
+};
+
 // Makes slices and flows of events that come in any order.
 class PhaseEvents {
 public:
@@ -57,22 +74,12 @@ public:
     void finish(std::vector<Diagnostic>& diagnostics);
 
 private:
-    struct Edge {
-        Nanos time = 0;
-        SliceId row = noSlice; // of a begin
-        StringId name = 0;
-        StringId category = 0;
-        ArgsRef args;
-        std::uint32_t linksBegin = 0;
-        std::uint32_t linksEnd = 0;
-    };
-
     TypeId typeOf(const PhaseEvent& event);
     StringId flowKindOf(const PhaseEvent& event);
     void addEdge(const PhaseEvent& event, SliceId row);
     void link(std::span<const FlowLink> links, TrackId track, SliceId row, Nanos time);
-    bool close(std::vector<SliceId>& stack, const Edge& end, std::vector<SliceId>& cut);
-    void pairEdges(std::vector<Edge>& edges, std::vector<SliceId>& unfinished);
+    bool close(std::vector<SliceId>& stack, const SliceEdge& end, std::vector<SliceId>& cut);
+    void pairEdges(std::span<std::uint32_t> edges, std::vector<SliceId>& unfinished);
 
     RankBuilder& m_out;
     TrackTable& m_tracks;
@@ -84,7 +91,8 @@ private:
     std::map<std::pair<TypeId, IdSpace>, StringId> m_flowKinds;
     StringPool m_asyncIds;
     std::vector<TrackId> m_asyncTracks{0};
-    std::vector<std::vector<Edge>> m_edges; // by track
+    PackedColumn<SliceEdge> m_edges;
+    std::vector<PlainColumn<std::uint32_t>> m_edgesOfTracks;
     std::vector<FlowLink> m_linksOfEnds;
     Nanos m_latest = -maxTime;
 };

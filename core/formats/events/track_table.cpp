@@ -63,8 +63,7 @@ void TrackTable::packLooseTracks()
         }
         lanes.emplace(extents[index].end, target[index]);
     }
-    for (TrackId& track : m_out.trackOfRow())
-        track = target[track];
+    m_out.trackOfRow().changeEach([&](TrackId& track) { track = target[track]; });
 }
 
 void TrackTable::finish()

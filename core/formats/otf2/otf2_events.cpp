@@ -108,7 +108,7 @@ public:
         const auto [row, entered] = m_open.back();
         m_open.pop_back();
         Rank& rank = m_process->out.draft();
-        rank.duration[row] = std::clamp<Nanos>(time - rank.start[row], 0, maxDuration);
+        rank.duration.set(row, std::clamp<Nanos>(time - rank.start[row], 0, maxDuration));
         m_misnamedCount += entered != region ? 1 : 0;
     }
 

@@ -2,6 +2,8 @@
 
 #include "core/base/format.h"
 
+#include <utility>
+
 namespace traceloom::otf2 {
 namespace {
 
@@ -19,7 +21,7 @@ void addWithArgs(Process& process, const Exchange& exchange)
     const ProcessGroup& group = rank.info.groups[exchange.group];
     process.args.addText("communicator", group.description.empty() ? group.name : group.description);
     process.args.addInteger("bytes", exchange.bytes.value_or(0));
-    rank.args[exchange.slice] = process.args.take();
+    rank.args.set(exchange.slice, process.args.take());
     rank.exchanges.push_back(exchange);
 }
 
@@ -144,7 +146,7 @@ void Exchanges::finish(std::map<std::uint32_t, Process>& processes)
                                           counted(count, "collective") +
                                           " they were taken to be Score-P's, which counts those sent to every member.",
                                       count});
-    for (const CollectivePart& part : m_parts)
+    for (const CollectivePart& part : std::exchange(m_parts, {}))
         addExchange(processes.at(part.process), part);
 }
 

@@ -73,7 +73,7 @@ private:
     Definitions& m_all;
     const std::map<std::uint32_t, int>& m_rankNumbers;
     ImportOutput& m_file;
-    std::vector<CollectivePart> m_parts;
+    PlainColumn<CollectivePart> m_parts;
 };
 
 } // namespace traceloom::otf2

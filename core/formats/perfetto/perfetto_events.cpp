@@ -224,7 +224,7 @@ void Events::addTrackEvent(std::string_view message, Sequence& sequence, std::op
     for (const std::uint64_t id : fields.endingFlows.empty() ? fields.olderEndingFlows : fields.endingFlows)
         m_links.push_back({std::int64_t(id), FlowPhase::Close, 1});
     for (const std::uint64_t id : fields.submitted)
-        m_submissions.emplace_back(m_pending.size(), std::int64_t(~id));
+        m_submissions.push_back({m_pending.size(), std::int64_t(~id)});
     event.linksEnd = std::uint32_t(m_links.size());
     event.args = m_args.take();
     m_pending.push_back(event);
@@ -242,7 +242,7 @@ void Events::finishCounters()
 {
     std::unordered_map<TrackRef, std::size_t> positions;
     std::vector<Counter>& counters = m_out.counters();
-    for (const Sample& sample : m_samples) {
+    for (const Sample& sample : std::exchange(m_samples, {})) {
         const std::optional<Nanos> time = timeOf(sample.time);
         if (!time)
             continue;
@@ -274,10 +274,14 @@ void Events::pairInOrder(std::size_t first, std::size_t count)
         std::is_sorted(begins, ends + std::ptrdiff_t(count),
                        [](const Pending& a, const Pending& b) { return a.time.time < b.time.time; }))
         return;
-    for (auto begin = begins, end = ends; begin != ends; ++begin, ++end) {
-        begin->phase = 'X';
-        begin->duration = end->time.time - begin->time.time;
-        end->phase = usedPhase;
+    for (std::size_t position = first; position < first + count; ++position) {
+        Pending begin = m_pending[position];
+        Pending end = m_pending[position + count];
+        begin.phase = 'X';
+        begin.duration = end.time.time - begin.time.time;
+        end.phase = usedPhase;
+        m_pending.set(position, begin);
+        m_pending.set(position + count, end);
     }
 }
 
@@ -295,20 +299,18 @@ void Events::pairBlocksOfPyTorch()
     }
 }
 
-void Events::finish(std::vector<Diagnostic>& diagnostics)
+void Events::addPendingEvents()
 {
-    if (m_isPyTorchExport)
-        pairBlocksOfPyTorch();
     std::unordered_map<std::uint64_t, TypeId> workTypes;
     auto submission = m_submissions.begin();
     std::uint32_t linksBegin = 0;
-    for (std::size_t position = 0; !m_pending.empty(); ++position, m_pending.pop_front()) {
-        const Pending& own = m_pending.front();
+    for (std::size_t position = 0; position < m_pending.size(); ++position) {
+        const Pending own = m_pending[position];
         const std::span links(m_links.begin() + std::exchange(linksBegin, own.linksEnd),
                               m_links.begin() + own.linksEnd);
         const auto submissionsEnd =
-            std::find_if(submission, m_submissions.end(), [&](const auto& entry) { return entry.first != position; });
-        const std::span submitted(std::exchange(submission, submissionsEnd), submissionsEnd);
+            std::find_if(submission, m_submissions.end(), [&](const auto& entry) { return entry.event != position; });
+        const PackedColumn<Submission>::Run submitted{std::exchange(submission, submissionsEnd), submissionsEnd};
         const std::optional<Nanos> time = own.phase != usedPhase ? timeOf(own.time) : std::nullopt;
         if (!time)
             continue;
@@ -326,10 +328,19 @@ void Events::finish(std::vector<Diagnostic>& diagnostics)
                                           : m_tracks.trackOf(own.track);
         const SliceId row =
             m_events.add({own.phase, own.bindsEnclosing, track, own.name, own.category, *time, own.duration, own.args,
-                          submitted.empty() ? 0 : submitted.front().second, own.id, links, own.idSpace});
+                          submitted.empty() ? 0 : submitted[0].gpuEvent, own.id, links, own.idSpace});
         for (std::size_t i = 1; i < submitted.size() && row != noSlice; ++i)
-            m_out.addCorrelation(row, submitted[i].second);
+            m_out.addCorrelation(row, submitted[i].gpuEvent);
     }
+    m_pending = {};
+    m_submissions = {};
+}
+
+void Events::finish(std::vector<Diagnostic>& diagnostics)
+{
+    if (m_isPyTorchExport)
+        pairBlocksOfPyTorch();
+    addPendingEvents();
     finishCounters();
     m_events.finish(diagnostics);
     m_tracks.finish();

@@ -10,6 +10,48 @@ struct Timestamp {
     Nanos time = 0;
     ClockId clock = traceTime;
     bool isUsableAsItIs = false; // if its clock cannot be converted
+
+    static constexpr auto packedMembers()
+    {
+        return std::tuple(&Timestamp::time, &Timestamp::clock, &Timestamp::isUsableAsItIs);
+    }
+};
+
+struct Pending {
+    Timestamp time;
+    Nanos duration = 0;
+    std::int64_t id = 0; // of a flow, a GPU event, or among the async ids
+    ArgsRef args;
+    IdSpace idSpace = 0;
+    TrackRef track = 0;
+    StringId name = 0;
+    StringId category = 0;
+    std::uint32_t linksEnd = 0;
+    char phase = 0;
+    bool isAsync = false;
+    bool bindsEnclosing = false;
+
+    static constexpr auto packedMembers()
+    {
+        return std::tuple(&Pending::time, &Pending::duration, &Pending::id, &Pending::args, &Pending::idSpace,
+                          &Pending::track, &Pending::name, &Pending::category, &Pending::linksEnd, &Pending::phase,
+                          &Pending::isAsync, &Pending::bindsEnclosing);
+    }
+};
+
+struct Sample {
+    Timestamp time;
+    TrackRef track = 0;
+    double value = 0;
+
+    static constexpr auto packedMembers() { return std::tuple(&Sample::time, &Sample::track, &Sample::value); }
+};
+
+struct Submission {
+    std::size_t event = 0;
+    std::int64_t gpuEvent = 0; // that it launches
+
+    static constexpr auto packedMembers() { return std::tuple(&Submission::event, &Submission::gpuEvent); }
 };
 
 // Keeps the events of all packets until the clocks and the tracks are known.
@@ -31,25 +73,6 @@ private:
     static constexpr char gpuPhase = 'G';
     static constexpr char usedPhase = 'U'; // of an end that its begin has taken
 
-    struct Pending {
-        Timestamp time;
-        Nanos duration = 0;
-        std::int64_t id = 0; // of a flow, a GPU event, or among the async ids
-        ArgsRef args;
-        IdSpace idSpace = 0;
-        TrackRef track = 0;
-        StringId name = 0;
-        StringId category = 0;
-        std::uint32_t linksEnd = 0;
-        char phase = 0;
-        bool isAsync = false;
-        bool bindsEnclosing = false;
-    };
-    struct Sample {
-        Timestamp time;
-        TrackRef track = 0;
-        double value = 0;
-    };
     struct Fields;
 
     void readField(const wire::Field& field, Sequence& sequence, Fields& fields);
@@ -58,6 +81,7 @@ private:
     bool readLegacy(std::string_view message, const Fields& fields, Sequence& sequence, Pending& event);
     void readGpuArgs(std::string_view message, const IncrementalState& state);
     std::optional<Nanos> timeOf(Timestamp time);
+    void addPendingEvents();
     void finishCounters();
     void pairInOrder(std::size_t first, std::size_t count);
     void pairBlocksOfPyTorch();
@@ -70,10 +94,10 @@ private:
     ArgWriter m_args;
     PhaseEvents m_events{m_out, m_table, m_omissions};
     bool m_isPyTorchExport = false;
-    std::deque<Pending> m_pending;
-    std::deque<Sample> m_samples;
+    PackedColumn<Pending> m_pending;
+    PackedColumn<Sample> m_samples;
     std::vector<FlowLink> m_links;
-    std::vector<std::pair<std::size_t, std::int64_t>> m_submissions; // an event, and a GPU event that it launches
+    PackedColumn<Submission> m_submissions;
     StringPool m_asyncIds;
     std::map<std::array<std::uint64_t, 3>, TrackId> m_queues; // by machine, GPU and name
     std::vector<StringId> m_olderQueues, m_olderStages;

@@ -86,8 +86,8 @@ void moveWaitsToStreams(RankBuilder& out)
         if (!rank.textArg(rank.args[row].set, kind))
             return;
         rank.types[rank.type[row]].category = category;
-        out.trackOfRow()[row] =
-            tracks.trackFor(rank.integerArg(row, device).value_or(0), rank.integerArg(row, stream).value_or(-1));
+        out.trackOfRow().set(
+            row, tracks.trackFor(rank.integerArg(row, device).value_or(0), rank.integerArg(row, stream).value_or(-1)));
     });
 }
 
@@ -114,7 +114,7 @@ void addBandwidths(RankBuilder& out)
             return;
         args.addAll(rank.args[row]);
         args.addReal(args.intern("memory bandwidth (GB/s)"), double(*bytes) / double(rank.duration[row]));
-        rank.args[row] = args.take();
+        rank.args.set(row, args.take());
     });
 }
 

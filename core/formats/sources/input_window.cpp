@@ -14,7 +14,8 @@ void InputWindow::fill(std::size_t bytes)
     const std::size_t held = m_end - m_begin;
     if (held >= bytes || m_hasEnded)
         return;
-    std::memmove(m_buffer.data() + margin, data(), held);
+    if (m_begin != margin)
+        std::memmove(m_buffer.data() + margin, data(), held);
     m_begin = margin;
     m_end = margin + held;
     if (m_buffer.size() < bytes + 2 * margin)
@@ -64,8 +65,21 @@ void InputWindow::putBack(std::string_view bytes)
 
 void InputWindow::fillWhole()
 {
-    while (!m_hasEnded)
-        fill(std::max<std::size_t>(2 * view().size(), 1 << 16));
+    // Room that is never written to costs no memory, and one byte more shows that the source has ended.
+    constexpr std::size_t stride = 4 << 20;
+    const std::size_t expected = std::size_t(sourceSize()) + 1;
+    m_buffer.reserve(expected + 2 * margin);
+    while (!m_hasEnded) {
+        const std::size_t held = view().size();
+        fill(held < expected ? std::min(held + stride, expected) : held + std::min(held + 1, stride));
+    }
+}
+
+void InputWindow::release()
+{
+    m_offset += view().size();
+    m_buffer = PlainColumn<char>(2 * margin);
+    m_begin = m_end = margin;
 }
 
 void InputWindow::consume(std::size_t bytes)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/columns.h"
 #include "core/formats/sources/byte_source.h"
 
 #include <stop_token>
@@ -20,6 +21,8 @@ public:
     void fill(std::size_t bytes);
     // Reads all that is left, for a format that cannot be streamed.
     void fillWhole();
+    // Consumes the view, and frees its memory.
+    void release();
     void consume(std::size_t bytes);
     // Consumes bytes by moving them out, straight from the source where the view has too few. Throws Cancelled.
     std::size_t take(std::span<char> into);
@@ -39,7 +42,7 @@ private:
 
     ByteSource& m_source;
     std::stop_token m_stop;
-    std::vector<char> m_buffer = std::vector<char>(2 * margin);
+    PlainColumn<char> m_buffer = PlainColumn<char>(2 * margin);
     std::size_t m_begin = margin;
     std::size_t m_end = margin;
     std::uint64_t m_offset = 0;

@@ -193,20 +193,25 @@ void OpRecorder::widenSpan(const Event& event)
 
 void OpRecorder::endLine(bool nests)
 {
-    const auto order = [](const OpRun& run) { return std::pair(run.start, -run.duration); };
-    if (!std::ranges::is_sorted(m_line, {}, order))
-        std::ranges::stable_sort(m_line, {}, order);
-    std::vector<OpRun*> open;
-    for (OpRun& run : m_line) {
-        while (!open.empty() && open.back()->start + open.back()->duration < run.start + run.duration)
+    m_line.sortBy([](const OpRun& run) { return std::pair(run.start, -run.duration); });
+    std::vector<std::pair<Picos, std::size_t>> open; // their ends and places
+    PlainColumn<Picos> selfTimes;
+    selfTimes.reserve(m_line.size());
+    for (const OpRun& run : m_line) {
+        while (!open.empty() && open.back().first < run.start + run.duration)
             open.pop_back();
         if (!open.empty())
-            open.back()->self = std::max<Picos>(open.back()->self - run.duration, 0);
+            selfTimes[open.back().second] = std::max<Picos>(selfTimes[open.back().second] - run.duration, 0);
         if (nests)
-            open.push_back(&run);
+            open.emplace_back(run.start + run.duration, selfTimes.size());
+        selfTimes.push_back(run.self);
     }
-    std::ranges::copy_if(m_line, std::back_inserter(m_profile.runs), [](const OpRun& run) { return run.op != noOp; });
-    m_line.clear();
+    auto self = selfTimes.begin();
+    for (OpRun run : std::exchange(m_line, {})) {
+        run.self = *self++;
+        if (run.op != noOp)
+            m_profile.runs.push_back(run);
+    }
 }
 
 void OpRecorder::setPeaks(const Stats& planeStats)
@@ -222,7 +227,8 @@ void OpRecorder::setPeaks(const Stats& planeStats)
                        bandwidth("vmem_wr")};
 }
 
-std::vector<NetworkTransfer> findTransfers(std::vector<TpuEvent> ops, std::vector<TpuEvent> modules, Programs& programs)
+std::vector<NetworkTransfer> findTransfers(const Plane& plane, PackedColumn<TpuEvent> ops,
+                                           PackedColumn<TpuEvent> modules, Programs& programs)
 {
     struct Rendezvous {
         Nanos start = 0;
@@ -232,17 +238,20 @@ std::vector<NetworkTransfer> findTransfers(std::vector<TpuEvent> ops, std::vecto
         std::string_view type;
         std::optional<int> groupSize;
     };
-    std::ranges::stable_sort(ops, {}, &TpuEvent::start);
-    std::ranges::stable_sort(modules, {}, &TpuEvent::start);
+    ops.sortBy(&TpuEvent::start);
+    modules.sortBy(&TpuEvent::start);
     std::map<std::int64_t, std::string_view> nameOfChannel;
     std::map<std::string_view, Rendezvous> states;
     std::vector<NetworkTransfer> transfers;
+    transfers.reserve(ops.size() / 2);
     double busy = 0;
     for (const TpuEvent& op : ops) {
         const auto after = std::ranges::upper_bound(modules, op.start, {}, &TpuEvent::start);
         if (after == modules.begin() || after[-1].start + after[-1].duration < op.start + op.duration)
             continue;
-        const Instruction* instruction = programs.find(programIdIn(after[-1].kind->name).value_or(0), op.kind->label);
+        const EventKind& kind = plane.kinds.at(op.kind);
+        const Instruction* instruction =
+            programs.find(programIdIn(plane.kinds.at(after[-1].kind).name).value_or(0), kind.label);
         if (const auto named =
                 instruction != nullptr ? instruction->attribute("_xla_host_transfer_rendezvous") : std::nullopt)
             nameOfChannel[instruction->channel] = *named;
@@ -257,12 +266,12 @@ std::vector<NetworkTransfer> findTransfers(std::vector<TpuEvent> ops, std::vecto
             state = {start,
                      busy,
                      double(duration),
-                     op.kind->label,
+                     kind.label,
                      instruction->attribute("_xla_megascale_transfer_type").value_or(""),
-                     state.groupSize ? state.groupSize : groupSizeOf(*op.kind)};
+                     state.groupSize ? state.groupSize : groupSizeOf(kind)};
         } else if (instruction->opcode == "recv-done" && state.groupSize) {
             transfers.push_back(
-                {op.row, std::string(name), std::string(op.kind->label), std::string(state.sendOp),
+                {op.row, std::string(name), std::string(kind.label), std::string(state.sendOp),
                  std::int64_t(std::max(double(start - state.start) - (busy - state.busyBefore), 0.0) / 1000),
                  (start + duration) / 1000 - state.start / 1000, std::int64_t(std::min(state.stall, 1e18) / 1000),
                  bytesSent(state.type, *state.groupSize, instruction->bytes())});

@@ -40,18 +40,23 @@ private:
     std::vector<std::uint32_t> m_opOfKind;
     std::map<std::string, std::uint32_t> m_groupsByName;
     std::map<std::uint32_t, std::uint32_t> m_latestOfKind; // for ops whose costs vary
-    std::vector<OpRun> m_line;
+    PackedColumn<OpRun> m_line;
     TimeRange m_span = TimeRange::nothing(); // in picoseconds
 };
 
 // Finds the collectives between slices among the ops of a TPU.
 struct TpuEvent {
-    const EventKind* kind = nullptr;
+    std::int64_t kind = 0;
     Picos start = 0;
     Picos duration = 0;
     SliceId row = noSlice;
+
+    static constexpr auto packedMembers()
+    {
+        return std::tuple(&TpuEvent::kind, &TpuEvent::start, &TpuEvent::duration, &TpuEvent::row);
+    }
 };
-std::vector<NetworkTransfer> findTransfers(std::vector<TpuEvent> ops, std::vector<TpuEvent> modules,
-                                           Programs& programs);
+std::vector<NetworkTransfer> findTransfers(const Plane& plane, PackedColumn<TpuEvent> ops,
+                                           PackedColumn<TpuEvent> modules, Programs& programs);
 
 } // namespace traceloom::xplane

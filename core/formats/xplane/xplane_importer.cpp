@@ -106,12 +106,13 @@ private:
     template <class Visit>
     void forEachEvent(const Plane& plane, const Line& line, Omissions& omissions, Visit visit)
     {
-        for (std::size_t i = 0; i < line.events.size(); ++i) {
-            if (i % 4096 == 0)
+        std::size_t count = 0;
+        wire::forEachField(line.message, [&](const wire::Field& field) {
+            if (count++ % 4096 == 0)
                 throwIfStopped(m_out.stop());
-            if (plane.readEvent(line, line.events[i], m_event, omissions))
+            if (field.number == 4 && plane.readEvent(line, field.bytes, m_event, omissions))
                 visit(std::as_const(m_event));
-        }
+        });
     }
 
     void findCpuDevices()
@@ -164,8 +165,8 @@ private:
     void readTpu(const Plane& plane, Device& rank, bool findsTransfers)
     {
         PlaneWriter writer(plane, rank.out, m_out.omissions);
-        std::vector<TpuEvent> transfers;
-        std::vector<TpuEvent> modules;
+        PackedColumn<TpuEvent> transfers;
+        PackedColumn<TpuEvent> modules;
         for (const Line& line : plane.lines) {
             const TrackId track = writer.trackFor(line, std::string(plane.name.substr(tpuPrefix.size())));
             forEachEvent(plane, line, m_out.omissions, [&](const Event& event) {
@@ -174,7 +175,7 @@ private:
                     if (line.name == "Steps")
                         rank.ops.widenSpan(event);
                     else if (line.name == "XLA Modules")
-                        modules.push_back({event.kind, event.start, event.duration});
+                        modules.push_back({event.kind->id, event.start, event.duration});
                     return;
                 }
                 const std::string_view category = statNamed(event.kind->stats, "hlo_category").text;
@@ -182,11 +183,12 @@ private:
                     event, track, -3, [&] { return typeOfOp(category, event.kind->label, rank.out.strings()); });
                 rank.ops.addRun(event, rank.ops.tpuOp(event), row);
                 if (findsTransfers && (mentions(category, "host send") || mentions(category, "host recv")))
-                    transfers.push_back({event.kind, event.start, event.duration, row});
+                    transfers.push_back({event.kind->id, event.start, event.duration, row});
             });
         }
         rank.ops.endLine(true);
-        rank.out.draft().programs.transfers = findTransfers(std::move(transfers), std::move(modules), m_programs);
+        rank.out.draft().programs.transfers =
+            findTransfers(plane, std::move(transfers), std::move(modules), m_programs);
     }
 
     void readGpu(const Plane& plane, Device& rank)
@@ -378,6 +380,7 @@ void readXPlane(InputWindow& input, const ImportLimits&, ImportOutput& out)
     if (!input.fault().empty())
         out.reportCut(input.fault());
     xplane::SpaceReader(space, out).read();
+    input.release();
 }
 
 } // namespace

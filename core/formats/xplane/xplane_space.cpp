@@ -15,13 +15,13 @@ Nanos floorToNanos(Picos time)
 
 Line lineIn(std::string_view message)
 {
-    Line line;
+    Line line{.message = message};
     wire::forEachField(message, [&](const wire::Field& field) {
         switch (field.number) {
         case 1: line.id = field.integer(); break;
         case 2: line.name = field.bytes; break;
         case 3: line.timestamp = field.integer(); break;
-        case 4: line.events.push_back(field.bytes); break;
+        case 4: line.hasEvents = true; break;
         case 11: line.label = field.bytes; break;
         default: break;
         }

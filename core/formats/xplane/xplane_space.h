@@ -46,8 +46,9 @@ struct Line {
     std::int64_t id = 0;
     std::string_view name;
     std::string_view label;
-    Nanos timestamp = 0; // from the space's origin
-    std::vector<std::string_view> events;
+    Nanos timestamp = 0;      // from the space's origin
+    std::string_view message; // whose fields 4 are the events
+    bool hasEvents = false;
 
     bool isDerived() const { return std::uint32_t(std::uint64_t(id) - 0xDEADBEEF) <= 1000; }
 };
@@ -70,10 +71,7 @@ struct Plane {
     std::unordered_map<std::int64_t, EventKind> kinds;
     std::unordered_map<std::int64_t, std::pair<std::string_view, std::uint32_t>> statNames;
 
-    bool hasEvents() const
-    {
-        return std::ranges::any_of(lines, [](const Line& line) { return !line.events.empty(); });
-    }
+    bool hasEvents() const { return std::ranges::any_of(lines, &Line::hasEvents); }
     // The N of a name that is the prefix and N.
     std::optional<std::int64_t> numberAfter(std::string_view prefix) const
     {

@@ -12,31 +12,33 @@ namespace traceloom {
 namespace {
 
 template <class Value>
-void reorderColumn(std::vector<Value>& column, const std::vector<SliceId>& rows)
+void reorderColumn(PackedColumn<Value>& column, std::span<const SliceId> rows)
 {
-    std::vector<Value> ordered;
-    reserveColumn(ordered, rows.size());
-    for (const SliceId row : rows)
-        ordered.push_back(column[row]);
-    column = std::move(ordered);
+    for (PackedIntegers& part : column.parts) {
+        PackedIntegers ordered;
+        for (const SliceId row : rows)
+            ordered.append(part[row]);
+        ordered.seal();
+        part = std::move(ordered);
+    }
 }
 
 } // namespace
 
-RankBuilder::RankBuilder(Rank finished) : m_rank(std::move(finished)), m_track(m_rank.size())
+RankBuilder::RankBuilder(Rank finished) : m_rank(std::move(finished))
 {
     RecordedState recorded = std::exchange(m_rank.recorded, {});
     for (TrackId track = 0; track < m_rank.tracks.size(); ++track) {
         for (SliceId row = m_rank.tracks[track].begin; row < m_rank.tracks[track].end; ++row) {
-            m_track[row] = m_rank.originOf(row) == noSlice ? track : droppedRow;
-            m_rank.type[row] = m_rank.typeOf(row).recorded;
+            m_track.push_back(m_rank.originOf(row) == noSlice ? track : droppedRow);
             if (!recorded.rulesFindWork && m_rank.launch[row] != noSlice)
                 m_launches.push_back({m_rank.launch[row], row});
         }
     }
+    m_rank.type.changeEach([&](TypeId& type) { type = m_rank.types[type].recorded; });
     m_rank.types = std::move(recorded.types);
     m_rank.stepMarks = std::move(recorded.steps);
-    m_rank.origin.clear();
+    m_rank.origin = {};
     m_correlated = std::move(recorded.correlations);
     if (recorded.rulesFindWork)
         m_rank.flows = std::move(recorded.flows);
@@ -45,33 +47,25 @@ RankBuilder::RankBuilder(Rank finished) : m_rank(std::move(finished)), m_track(m
 std::vector<SliceId> RankBuilder::rowsOfTypes(const std::vector<char>& markedTypes) const
 {
     std::vector<SliceId> rows;
-    for (SliceId row = 0, end = std::ranges::count(markedTypes, 1) > 0 ? m_rank.size() : 0; row < end; ++row) {
-        if (markedTypes[m_rank.type[row]] != 0 && m_track[row] != droppedRow)
+    const auto addIfMarked = [&](SliceId row, TypeId type) {
+        if (markedTypes[type] != 0 && m_track[row] != droppedRow)
             rows.push_back(row);
-    }
+    };
+    if (std::ranges::count(markedTypes, 1) > 0)
+        scanColumns(SliceId(0), m_rank.size(), addIfMarked, m_rank.type);
     return rows;
 }
 
 std::vector<Roles> RankBuilder::rolesOfTracks() const
 {
     std::vector<Roles> roles(m_rank.tracks.size());
-    forEachRow([&](SliceId row, TrackId track) {
+    const auto note = [&](SliceId, TrackId track, TypeId type) {
         // A store for every row would have each wait for the one before.
-        if (const auto role = std::size_t(m_rank.role(row)); !roles[track][role])
+        if (const auto role = std::size_t(m_rank.types[type].role); track != droppedRow && !roles[track][role])
             roles[track][role] = true;
-    });
+    };
+    scanColumns(SliceId(0), m_rank.size(), note, m_track, m_rank.type);
     return roles;
-}
-
-void RankBuilder::reserve(std::size_t slices)
-{
-    m_track.reserve(slices);
-    m_rank.start.reserve(slices);
-    m_rank.duration.reserve(slices);
-    m_rank.type.reserve(slices);
-    m_rank.args.reserve(slices);
-    m_correlated.reserve(slices / 2);
-    m_rank.argStore.reserveIds(4 * slices);
 }
 
 TypeId RankBuilder::addType(const SliceType& type)
@@ -111,13 +105,14 @@ void RankBuilder::addStep(const StepMark& mark, std::string_view source)
 }
 
 // Puts the tracks in their final order, without the empty ones, and returns the rows in theirs.
-std::vector<SliceId> RankBuilder::sortedRows(std::vector<TrackId>& newTrackId, const Execution& execution)
+PlainColumn<SliceId> RankBuilder::sortedRows(std::vector<TrackId>& newTrackId, const Execution& execution)
 {
     std::vector<SliceId> counts(m_rank.tracks.size());
-    for (const TrackId track : m_track) {
+    const auto count = [&](SliceId, TrackId track) {
         if (track != droppedRow)
             ++counts[track];
-    }
+    };
+    scanColumns(SliceId(0), m_rank.size(), count, m_track);
     std::vector<TrackId> order(counts.size());
     std::iota(order.begin(), order.end(), 0);
     std::stable_sort(order.begin(), order.end(),
@@ -136,92 +131,104 @@ std::vector<SliceId> RankBuilder::sortedRows(std::vector<TrackId>& newTrackId, c
     }
     m_rank.tracks = std::move(tracks);
 
-    std::vector<SliceId> rows = filledColumn<SliceId>(total);
-    for (SliceId row = 0; row < m_rank.size(); ++row) {
-        if (m_track[row] != droppedRow)
-            rows[m_rank.tracks[newTrackId[m_track[row]]].end++] = row;
-    }
-    const auto precedes = [this, start = m_rank.start.data(), duration = m_rank.duration.data()](SliceId a, SliceId b) {
-        if (start[a] != start[b])
-            return start[a] < start[b];
+    PlainColumn<SliceId> rows = filledColumn<SliceId>(total);
+    // Most tracks are in order already, and this pass has their times at hand.
+    std::vector<Nanos> lastStarts(m_rank.tracks.size(), TimeRange::everything().start);
+    std::vector<char> needsSorting(m_rank.tracks.size());
+    const auto place = [&](SliceId row, TrackId old, Nanos start) {
+        if (old == droppedRow)
+            return;
+        const TrackId track = newTrackId[old];
+        rows[m_rank.tracks[track].end++] = row;
+        if (std::exchange(lastStarts[track], start) >= start)
+            needsSorting[track] = 1;
+    };
+    scanColumns(SliceId(0), m_rank.size(), place, m_track, m_rank.start);
+    const auto precedes = [this, &start = m_rank.start, &duration = m_rank.duration](SliceId a, SliceId b) {
+        if (const Nanos first = start[a], second = start[b]; first != second)
+            return first < second;
         // An annotation of a single kernel can be exactly as long.
         return duration[a] != duration[b]
                    ? duration[a] > duration[b]
                    : m_rank.role(a) == Role::DeviceAnnotation && m_rank.role(b) != Role::DeviceAnnotation;
     };
     parallelFor(m_rank.tracks.size(), execution, [&](std::size_t i) {
-        mergeSortedRuns(rows.begin() + m_rank.tracks[i].begin, rows.begin() + m_rank.tracks[i].end, precedes);
+        if (needsSorting[i] != 0)
+            mergeSortedRuns(rows.begin() + m_rank.tracks[i].begin, rows.begin() + m_rank.tracks[i].end, precedes);
     });
     return rows;
 }
 
-void RankBuilder::renumber(const std::vector<SliceId>& newRow, const std::vector<TrackId>& newTrack)
+void RankBuilder::renumber(std::span<const SliceId> newRow, const std::vector<TrackId>& newTrack)
 {
     const auto move = [&](SliceId& row) { row = row != noSlice ? newRow[row] : noSlice; };
+    const auto moveSlice = [&](auto& entry) { move(entry.slice); };
 
     for (FlowEnd& end : m_flowEnds) {
         move(end.slice);
         end.track = newTrack[end.track];
     }
-    for (std::vector<Flow>* links : {&m_rank.flows, &m_launches}) {
-        for (Flow& link : *links)
-            link = {newRow[link.from], newRow[link.to]};
+    for (Flow& link : m_rank.flows)
+        link = {newRow[link.from], newRow[link.to]};
+    m_rank.origin.changeEach(move);
+    m_rank.recorded.correlations.changeEach(moveSlice);
+    m_rank.exchanges.changeEach(moveSlice);
+    m_rank.programs.runs.changeEach(moveSlice);
+    std::ranges::for_each(m_rank.stepMarks.marks, moveSlice);
+    std::ranges::for_each(m_rank.programs.transfers, moveSlice);
+
+    const auto hosts = std::ranges::find(m_rank.tracks, false, &Track::isOnDevice);
+    const SliceId rowCount = m_rank.tracks.empty() ? 0 : m_rank.tracks.back().end;
+    PlainColumn<SliceId> launches = filledColumn(hosts != m_rank.tracks.end() ? hosts->begin : rowCount, noSlice);
+    for (const Flow& launch : std::exchange(m_launches, {})) {
+        launches.resize(std::max<std::size_t>(launches.size(), newRow[launch.to] + 1), noSlice);
+        launches[newRow[launch.to]] = newRow[launch.from];
     }
-    for (Correlated& entry : m_rank.recorded.correlations)
-        move(entry.slice);
-    for (StepMark& mark : m_rank.stepMarks.marks)
-        move(mark.slice);
-    for (SliceId& row : m_rank.origin)
-        move(row);
-    for (Exchange& exchange : m_rank.exchanges)
-        move(exchange.slice);
-    for (OpRun& run : m_rank.programs.runs)
-        move(run.slice);
-    for (NetworkTransfer& transfer : m_rank.programs.transfers)
-        move(transfer.slice);
+    m_rank.launch = {};
+    for (const SliceId launch : launches)
+        m_rank.launch.push_back(launch);
+    m_rank.launch.fillUpTo(rowCount, noSlice);
 }
 
 void RankBuilder::matchCorrelations()
 {
-    std::vector<Correlated> apiCalls = std::move(m_correlated);
+    const PackedColumn<Correlated> correlated = std::move(m_correlated);
     if (m_rank.recorded.rulesFindWork)
-        m_rank.recorded.correlations = apiCalls;
-    std::vector<Correlated> deviceSlices;
-    deviceSlices.reserve(apiCalls.size());
-    std::erase_if(apiCalls, [&](const Correlated& entry) {
-        const Role role =
-            entry.slice != noSlice && m_track[entry.slice] != droppedRow ? m_rank.role(entry.slice) : Role::Instant;
-        if (isOnDevice(role))
+        m_rank.recorded.correlations = correlated;
+    if (!m_launches.empty())
+        return;
+    PlainColumn<Correlated> apiCalls;
+    apiCalls.reserve(correlated.size());
+    PackedColumn<Correlated> deviceSlices;
+    for (const Correlated& entry : correlated) {
+        if (entry.slice == noSlice || m_track[entry.slice] == droppedRow)
+            continue;
+        if (const Role role = m_rank.role(entry.slice); isOnDevice(role))
             deviceSlices.push_back(entry);
-        return role != Role::ApiCall;
-    });
-    if (m_launches.empty())
-        m_launches = matchLaunches(apiCalls, deviceSlices);
+        else if (role == Role::ApiCall)
+            apiCalls.push_back(entry);
+    }
+    m_launches = matchLaunches(apiCalls, deviceSlices);
 }
 
 Rank RankBuilder::finish(const Execution& execution) &&
 {
+    matchCorrelations();
     std::vector<TrackId> newTrackId;
-    std::vector<SliceId> rows;
-    inParallel(execution, {[&] { rows = sortedRows(newTrackId, execution); }, [&] { matchCorrelations(); }});
-    const auto renumberRows = [&] {
-        std::vector<SliceId> newRow = std::move(m_track);
-        std::fill(newRow.begin(), newRow.end(), noSlice);
-        for (SliceId i = 0; i < rows.size(); ++i)
-            newRow[rows[i]] = i;
-        renumber(newRow, newTrackId);
-        m_rank.launch = filledColumn(rows.size(), noSlice);
-        for (const Flow& launch : m_launches)
-            m_rank.launch[launch.to] = launch.from;
-        for (std::vector<std::uint32_t>* sparse : {&m_rank.origin, &m_rank.capture}) {
-            if (!sparse->empty())
-                reorderColumn(*sparse, rows);
-        }
-    };
-    inParallel(execution, {renumberRows, [&] { m_rank.argStore.shrink(); }, [&] { reorderColumn(m_rank.start, rows); },
-                           [&] { reorderColumn(m_rank.duration, rows); }, [&] { reorderColumn(m_rank.args, rows); },
-                           [&] { reorderColumn(m_rank.type, rows); }});
-    rows = std::vector<SliceId>();
+    PlainColumn<SliceId> rows = sortedRows(newTrackId, execution);
+    const std::size_t draftRows = std::exchange(m_track, {}).size();
+    inParallel(execution, {[&] { reorderColumn(m_rank.start, rows); }, [&] { reorderColumn(m_rank.args, rows); },
+                           [&] { reorderColumn(m_rank.duration, rows); }, [&] { reorderColumn(m_rank.type, rows); }});
+    for (PackedColumn<std::uint32_t>* sparse : {&m_rank.origin, &m_rank.capture}) {
+        if (!sparse->empty())
+            reorderColumn(*sparse, rows);
+    }
+    PlainColumn<SliceId> newRow = filledColumn(draftRows, noSlice);
+    for (SliceId i = 0; i < rows.size(); ++i)
+        newRow[rows[i]] = i;
+    rows = PlainColumn<SliceId>();
+    renumber(newRow, newTrackId);
+    newRow = PlainColumn<SliceId>();
     const auto followFlows = [&] {
         nestSlices(m_rank);
         linkFlows(m_rank, std::move(m_flowEnds));
@@ -232,6 +239,7 @@ Rank RankBuilder::finish(const Execution& execution) &&
     inParallel(execution, {followFlows, [&] { orderByTime(m_rank); }});
     m_rank.recorded.steps = m_rank.stepMarks;
     setSteps(m_rank, m_rank.recorded.steps);
+    m_rank.seal();
     return std::move(m_rank);
 }
 

@@ -23,24 +23,24 @@ public:
     RankInfo& info() { return m_rank.info; }
     std::vector<Track>& tracks() { return m_rank.tracks; }
     std::vector<Counter>& counters() { return m_rank.counters; }
-    std::vector<FlowEnd>& flowEnds() { return m_flowEnds; }
+    PlainColumn<FlowEnd>& flowEnds() { return m_flowEnds; }
 
     // The rows so far, in the order in which they were added, and the track of each.
     Rank& draft() { return m_rank; }
-    std::vector<TrackId>& trackOfRow() { return m_track; }
+    PackedColumn<TrackId>& trackOfRow() { return m_track; }
     // visit(row, track) for those that were not dropped.
     template <class Visit>
     void forEachRow(Visit visit) const
     {
+        // Not a scan, since `visit` may add rows, which moves the columns.
         for (SliceId row = 0, count = m_rank.size(); row < count; ++row) {
-            if (m_track[row] != droppedRow)
-                visit(row, m_track[row]);
+            if (const TrackId track = m_track[row]; track != droppedRow)
+                visit(row, track);
         }
     }
     std::vector<SliceId> rowsOfTypes(const std::vector<char>& markedTypes) const;
     std::vector<Roles> rolesOfTracks() const;
 
-    void reserve(std::size_t slices);
     TypeId addType(const SliceType& type);
     TrackId addTrack(std::string process, std::string thread);
     // Adds, or finds, the derived track for work of one class that ran on the host.
@@ -48,30 +48,30 @@ public:
     // An API call and the device slices it caused share a non-zero `correlation`.
     SliceId addSlice(TrackId track, TypeId type, Nanos start, Nanos duration, ArgsRef args = {},
                      std::int64_t correlation = 0);
-    void addCorrelation(SliceId row, std::int64_t correlation) { append(m_correlated, {correlation, row}); }
+    void addCorrelation(SliceId row, std::int64_t correlation) { m_correlated.push_back({correlation, row}); }
     void addStep(const StepMark& mark, std::string_view source);
     void addFlowEnd(const FlowEnd& end) { m_flowEnds.push_back(end); }
-    void drop(SliceId row) { m_track[row] = droppedRow; }
+    void drop(SliceId row) { m_track.set(row, droppedRow); }
     std::size_t sliceCount() const { return m_track.size(); }
 
     // Hands each track to another builder. Counters follow their process, or go to the first.
     void splitInto(std::span<RankBuilder* const> builderOfTrack, RankBuilder& first) &&;
     // Adds some of the rows to an empty builder, with their tracks, correlations and flows.
     void copyInto(RankBuilder& part, const std::function<bool(SliceId, TrackId)>& isWanted) const;
-    const std::vector<Correlated>& correlations() const { return m_correlated; }
+    const PackedColumn<Correlated>& correlations() const { return m_correlated; }
 
     Rank finish(const Execution& execution = {}) &&;
 
 private:
-    std::vector<SliceId> sortedRows(std::vector<TrackId>& newTrackId, const Execution& execution);
+    PlainColumn<SliceId> sortedRows(std::vector<TrackId>& newTrackId, const Execution& execution);
     void matchCorrelations();
-    void renumber(const std::vector<SliceId>& newRow, const std::vector<TrackId>& newTrack);
+    void renumber(std::span<const SliceId> newRow, const std::vector<TrackId>& newTrack);
 
     Rank m_rank;
-    std::vector<TrackId> m_track;
-    std::vector<Correlated> m_correlated;
-    std::vector<Flow> m_launches;
-    std::vector<FlowEnd> m_flowEnds;
+    PackedColumn<TrackId> m_track;
+    PackedColumn<Correlated> m_correlated;
+    PackedColumn<Flow> m_launches;
+    PlainColumn<FlowEnd> m_flowEnds;
 };
 
 inline SliceId RankBuilder::addSlice(TrackId track, TypeId type, Nanos start, Nanos duration, ArgsRef args,
@@ -79,11 +79,11 @@ inline SliceId RankBuilder::addSlice(TrackId track, TypeId type, Nanos start, Na
 {
     if (correlation != 0)
         addCorrelation(m_rank.size(), correlation);
-    append(m_track, track);
-    append(m_rank.start, start);
-    append(m_rank.duration, duration);
-    append(m_rank.type, type);
-    append(m_rank.args, args);
+    m_track.push_back(track);
+    m_rank.start.push_back(start);
+    m_rank.duration.push_back(duration);
+    m_rank.type.push_back(type);
+    m_rank.args.push_back(args);
     return m_rank.size() - 1;
 }
 

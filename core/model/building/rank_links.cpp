@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace traceloom {
 namespace {
@@ -43,8 +42,26 @@ void sortSamples(Counter& counter)
     for (std::size_t i = 0; i < counter.times.size(); ++i)
         samples.emplace_back(counter.times[i], counter.values[i]);
     std::stable_sort(samples.begin(), samples.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
-    for (std::size_t i = 0; i < samples.size(); ++i)
-        std::tie(counter.times[i], counter.values[i]) = samples[i];
+    counter.times = {};
+    counter.values = {};
+    for (const auto& [time, value] : samples) {
+        counter.times.push_back(time);
+        counter.values.push_back(value);
+    }
+}
+
+// The first call with that correlation or a later one. Correlations count up, so the search begins at the last answer.
+std::size_t firstCallFrom(std::span<const Correlated> calls, std::int64_t correlation, std::size_t near)
+{
+    std::size_t low = near;
+    std::size_t high = near;
+    for (std::size_t reach = 2; low > 0 && calls[low - 1].correlation >= correlation; reach *= 8)
+        low -= std::min(low, reach);
+    for (std::size_t reach = 2; high < calls.size() && calls[high].correlation < correlation; reach *= 8)
+        high = std::min(high + reach, calls.size());
+    const std::span<const Correlated> between = calls.subspan(low, high - low);
+    return low +
+           std::size_t(std::ranges::lower_bound(between, correlation, {}, &Correlated::correlation) - between.begin());
 }
 
 } // namespace
@@ -67,58 +84,47 @@ bool trackPrecedes(const Track& a, const Track& b)
 
 void nestSlices(Rank& rank)
 {
-    rank.parent = filledColumn<SliceId>(rank.size());
+    struct Open {
+        SliceId slice;
+        Nanos end;
+    };
+    rank.parent = {};
     rank.overlaps.clear();
+    std::vector<Open> open;
+    const auto nest = [&](SliceId slice, Nanos start, Nanos duration, TypeId type) {
+        const Nanos end = start + duration;
+        Nanos siblingEnd = start;
+        for (; !open.empty() && open.back().end < end; open.pop_back())
+            siblingEnd = open.back().end;
+        if (siblingEnd > start && !open.empty())
+            rank.overlaps.push_back({slice, siblingEnd});
+        rank.parent.push_back(open.empty() ? noSlice : open.back().slice);
+        if (rank.types[type].role != Role::Instant)
+            open.push_back({slice, end});
+    };
     for (const Track& track : rank.tracks) {
-        SliceId open = noSlice; // the chain of its parents is the stack
-        for (SliceId slice = track.begin; slice < track.end; ++slice) {
-            const Nanos end = rank.end(slice);
-            Nanos siblingEnd = rank.start[slice];
-            for (; open != noSlice && rank.end(open) < end; open = rank.parent[open])
-                siblingEnd = rank.end(open);
-            if (siblingEnd > rank.start[slice] && open != noSlice)
-                rank.overlaps.push_back({slice, siblingEnd});
-            rank.parent[slice] = open;
-            if (rank.role(slice) != Role::Instant)
-                open = slice;
-        }
+        open.clear();
+        scanColumns(track.begin, track.end, nest, rank.start, rank.duration, rank.type);
     }
 }
 
-std::vector<Flow> matchLaunches(std::span<const Correlated> apiCalls, std::span<const Correlated> deviceSlices)
+PackedColumn<Flow> matchLaunches(std::span<Correlated> apiCalls, const PackedColumn<Correlated>& deviceSlices)
 {
-    std::vector<Flow> launches;
+    PackedColumn<Flow> launches;
     if (deviceSlices.empty())
         return launches;
-    reserveColumn(launches, deviceSlices.size());
-    // An open-addressed table of positions in `apiCalls`; a node per call would cost more than the parsing.
-    const int bits = int(std::bit_width(apiCalls.size() * 2 + 1));
-    std::vector<std::uint32_t> table = filledColumn(std::size_t(1) << bits, noSlice);
-    // Correlations count up, so neighbours are kept within a cache line.
-    const auto homeOf = [&](std::int64_t correlation) {
-        const auto key = std::uint64_t(correlation);
-        return std::size_t((key / 8 * 0x9E3779B97F4A7C15 >> (64 - bits)) + key % 8) & (table.size() - 1);
-    };
-    const auto slotFor = [&](std::span<const Correlated> entries, std::size_t position) -> std::uint32_t& {
-        prefetch(&table[homeOf(entries[std::min(position + 24, entries.size() - 1)].correlation)]);
-        const std::int64_t correlation = entries[position].correlation;
-        std::size_t at = homeOf(correlation);
-        while (table[at] != noSlice && apiCalls[table[at]].correlation != correlation)
-            at = (at + 1) & (table.size() - 1);
-        return table[at];
-    };
-    for (std::uint32_t i = 0; i < apiCalls.size(); ++i) {
-        std::uint32_t& slot = slotFor(apiCalls, i);
-        slot = std::min(slot, i);
-    }
-    for (std::size_t i = 0; i < deviceSlices.size(); ++i) {
-        if (const std::uint32_t call = slotFor(deviceSlices, i); call != noSlice)
-            launches.push_back({apiCalls[call].slice, deviceSlices[i].slice});
+    mergeSortedRuns(apiCalls.begin(), apiCalls.end(),
+                    [](const Correlated& a, const Correlated& b) { return a.correlation < b.correlation; });
+    std::size_t call = 0;
+    for (const auto [correlation, slice] : deviceSlices) {
+        call = firstCallFrom(apiCalls, correlation, call);
+        if (call < apiCalls.size() && apiCalls[call].correlation == correlation)
+            launches.push_back({apiCalls[call].slice, slice});
     }
     return launches;
 }
 
-void linkFlows(Rank& rank, std::vector<FlowEnd> ends)
+void linkFlows(Rank& rank, PlainColumn<FlowEnd> ends)
 {
     std::ranges::stable_sort(ends, {}, [](const FlowEnd& end) {
         return std::tuple(end.kind, end.id, end.time, end.phase != FlowPhase::Start);
@@ -148,32 +154,43 @@ void takeLaunchesFromFlows(Rank& rank)
         const bool isLaunch = rank.role(flow.from) == Role::ApiCall && rank.role(flow.to) == Role::Work &&
                               rank.launch[flow.to] == noSlice;
         if (isLaunch)
-            rank.launch[flow.to] = flow.from;
+            rank.launch.set(flow.to, flow.from);
         return isLaunch;
     });
 }
 
 void orderByTime(Rank& rank)
 {
-    rank.work.clear();
-    rank.extent = TimeRange::nothing();
+    struct TimedWork {
+        Nanos start;
+        SliceId slice;
+    };
+    PlainColumn<TimedWork> work;
+    const auto hosts = std::ranges::find(rank.tracks, false, &Track::isOnDevice);
+    work.reserve(hosts != rank.tracks.end() ? hosts->begin : rank.size());
+    TimeRange extent = TimeRange::nothing();
     rank.instantCount = 0;
-    rank.blockEnd.assign((rank.size() + Rank::blockSize - 1) / Rank::blockSize, TimeRange::nothing().end);
-    for (SliceId slice = 0; slice < rank.size(); ++slice) {
-        const TimeRange range = rank.range(slice);
-        const Role role = rank.role(slice);
-        Nanos& blockEnd = rank.blockEnd[slice / Rank::blockSize];
-        blockEnd = std::max(blockEnd, range.end);
-        if (role != Role::Instant)
-            rank.extent = rank.extent.united(range);
-        else
-            ++rank.instantCount;
-        if (role == Role::Work)
-            rank.work.push_back(slice);
+    rank.blockEnd.clear();
+    for (SliceId first = 0; first < rank.size(); first += Rank::blockSize) {
+        Nanos blockEnd = TimeRange::nothing().end;
+        const auto note = [&](SliceId slice, Nanos start, Nanos duration, TypeId type) {
+            const Role role = rank.types[type].role;
+            blockEnd = std::max(blockEnd, start + duration);
+            if (role != Role::Instant)
+                extent = extent.united({start, start + duration});
+            else
+                ++rank.instantCount;
+            if (role == Role::Work)
+                work.push_back({start, slice});
+        };
+        scanColumns(first, std::min(first + Rank::blockSize, rank.size()), note, rank.start, rank.duration, rank.type);
+        rank.blockEnd.push_back(blockEnd);
     }
-    mergeSortedRuns(rank.work.begin(), rank.work.end(),
-                    [&](SliceId a, SliceId b) { return rank.start[a] < rank.start[b]; });
-    rank.work.shrink_to_fit();
+    rank.extent = extent;
+    mergeSortedRuns(work.begin(), work.end(), [](const TimedWork& a, const TimedWork& b) { return a.start < b.start; });
+    rank.work = {};
+    for (const TimedWork& own : work)
+        rank.work.push_back(own.slice);
     const bool hasSlices = rank.extent.isValid();
     for (Counter& counter : rank.counters) {
         sortSamples(counter);

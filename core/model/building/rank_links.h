@@ -28,9 +28,9 @@ struct FlowEnd {
 bool trackPrecedes(const Track& a, const Track& b);
 
 void nestSlices(Rank& rank);
-// `apiCalls` is in file order: the first call with a correlation is the launch.
-std::vector<Flow> matchLaunches(std::span<const Correlated> apiCalls, std::span<const Correlated> deviceSlices);
-void linkFlows(Rank& rank, std::vector<FlowEnd> ends);
+// `apiCalls` is in file order, and gets sorted. The first call with a correlation is the launch.
+PackedColumn<Flow> matchLaunches(std::span<Correlated> apiCalls, const PackedColumn<Correlated>& deviceSlices);
+void linkFlows(Rank& rank, PlainColumn<FlowEnd> ends);
 // A flow from an API call to work that has no launch becomes its launch.
 void takeLaunchesFromFlows(Rank& rank);
 // Fills `work`, `blockEnd` and `extent`, and sorts the counters' samples.

@@ -55,7 +55,7 @@ void RankBuilder::splitInto(std::span<RankBuilder* const> builderOfTrack, RankBu
         to.tracks().push_back(m_rank.tracks[track]);
         builderOfProcess.try_emplace(m_rank.tracks[track].process, &to);
     }
-    std::vector<SliceId> newRow(m_rank.size(), noSlice);
+    PlainColumn<SliceId> newRow(m_rank.size(), noSlice);
     for (SliceId row = 0; row < m_rank.size(); ++row) {
         if (m_track[row] < places.size())
             newRow[row] = places[m_track[row]].first->copy(row, places[m_track[row]].second);
@@ -80,7 +80,7 @@ void RankBuilder::copyInto(RankBuilder& part, const std::function<bool(SliceId, 
 {
     RowCopier copier(m_rank, part);
     part.tracks() = m_rank.tracks;
-    std::vector<SliceId> newRow(m_rank.size(), noSlice);
+    PlainColumn<SliceId> newRow(m_rank.size(), noSlice);
     std::vector<char> hasRows(m_rank.tracks.size());
     forEachRow([&](SliceId row, TrackId track) {
         if (isWanted(row, track)) {

@@ -36,7 +36,7 @@ StreamIds findStreams(Rank& rank, std::optional<StringId> key)
             streams.ofSlice.push_back(id);
         }
     }
-    streams.ofSlice.shrink_to_fit();
+    streams.ofSlice.seal();
     return ids;
 }
 

@@ -168,11 +168,11 @@ public:
         std::int64_t launch = 0;
         for (const std::int64_t step : annex.launchSteps)
             rank.launch.push_back(SliceId(launch = wrappedSum(launch, step)));
-        rank.launch.resize(rank.size(), noSlice);
-        if (!isSoundExtract(rank))
+        rank.launch.fillUpTo(rank.size(), noSlice);
+        if (rank.launch.size() != rank.size() || !isSoundExtract(rank))
             throw BadEncoding();
         for (SliceId row = 0; row < rank.origin.size(); ++row)
-            rank.args[row] = rank.args[rank.origin[row] != noSlice ? rank.origin[row] : row];
+            rank.args.set(row, rank.args[rank.origin[row] != noSlice ? rank.origin[row] : row]);
         nestSlices(rank);
         orderByTime(rank);
         setSteps(rank, rank.recorded.steps);
@@ -180,6 +180,7 @@ public:
         std::pair stored(rank.meaning.calls, rank.info.extract);
         fillMeaning(rank);
         std::tie(rank.meaning.calls, rank.info.extract) = std::move(stored);
+        rank.seal();
         return std::move(rank);
     }
 
@@ -199,8 +200,8 @@ private:
     void takeEvents(Annex& annex)
     {
         Rank& rank = annex.rank;
-        const std::vector<Nanos> starts = std::exchange(rank.start, {});
-        const std::vector<Nanos> durations = std::exchange(rank.duration, {});
+        const PackedColumn<Nanos> starts = std::exchange(rank.start, {});
+        const PackedColumn<Nanos> durations = std::exchange(rank.duration, {});
         if (annex.argCounts.size() + starts.size() != rank.type.size() || durations.size() != starts.size() ||
             std::ranges::count_if(rank.origin, [](SliceId own) { return own != noSlice; }) != std::ssize(starts))
             throw BadEncoding();
@@ -211,7 +212,7 @@ private:
             if (rank.originOf(SliceId(row)) != noSlice) {
                 rank.start.push_back(starts[derived]);
                 rank.duration.push_back(durations[derived++]);
-                rank.args.emplace_back();
+                rank.args.push_back({});
                 continue;
             }
             const SliceId event = m_next++;
@@ -285,8 +286,8 @@ std::string annexOf(const Rank& rank)
         for (SliceType& type : *types)
             type = adoptedType(rank, type, annex.rank.strings);
     }
-    for (Exchange& exchange : annex.rank.exchanges)
-        exchange.operation = annex.rank.strings.intern(rank.strings[exchange.operation]);
+    annex.rank.exchanges.changeEach(
+        [&](Exchange& exchange) { exchange.operation = annex.rank.strings.intern(rank.strings[exchange.operation]); });
     EventHash hash(rank);
     std::int64_t launch = 0;
     for (const Track& track : rank.tracks) {

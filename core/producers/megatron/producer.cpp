@@ -86,12 +86,13 @@ void findExchanges(RankBuilder& draft)
             entry->second = finder.exchangeNamed(name);
         if (!entry->second)
             return;
-        Exchange& exchange = rank.exchanges.emplace_back(*entry->second);
+        Exchange exchange = *entry->second;
         exchange.slice = row;
         // Each direction counts for itself, from the start of the step.
         const auto step = std::uint64_t(rank.integerArg(row, stepKey).value_or(0)) % (1U << 23);
         const auto nth = std::uint64_t(rank.integerArg(row, sequenceKey).value_or(0)) % (1U << 16);
         exchange.sequence = std::int64_t(step << 17 | nth << 1 | (name.starts_with("backward") ? 1 : 0));
+        rank.exchanges.push_back(exchange);
     });
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 RankCalls statedCalls(const Rank& rank)
 {
-    std::unordered_map<SliceId, SliceId> workOfOrigin;
+    PlainColumn<SliceId> workOfOrigin = filledColumn(rank.origin.size(), noSlice);
     for (const SliceId work : rank.work) {
         if (rank.originOf(work) != noSlice && rank.typeOf(work).workClass == WorkClass::Communication)
             workOfOrigin[rank.origin[work]] = work;
@@ -19,8 +19,8 @@ RankCalls statedCalls(const Rank& rank)
     RankCalls out{.groups = rank.info.groups, .areCertain = true};
     out.calls.reserve(rank.exchanges.size());
     for (const Exchange& exchange : rank.exchanges) {
-        const auto work = workOfOrigin.find(exchange.slice);
-        const SliceId slice = work != workOfOrigin.end() ? work->second : exchange.slice;
+        const SliceId work = exchange.slice < workOfOrigin.size() ? workOfOrigin[exchange.slice] : noSlice;
+        const SliceId slice = work != noSlice ? work : exchange.slice;
         const TrackId track = rank.trackOf(slice);
         out.calls.push_back({rank.range(slice), slice, noStep, track,
                              out.operations.intern(

@@ -14,7 +14,7 @@ struct Launcher {
     std::string process;
     SliceId firstRow = noSlice; // of its API calls, in the file
     SliceId lastRow = 0;
-    std::vector<std::pair<std::int64_t, Nanos>> calls; // by correlation, with their starts
+    PlainColumn<std::pair<std::int64_t, Nanos>> calls; // by correlation, with their starts
 };
 
 // In natural order.
@@ -49,7 +49,7 @@ public:
 
     void give(SliceId row, const Launcher& launcher)
     {
-        TrackId& track = m_draft.trackOfRow()[row];
+        const TrackId track = m_draft.trackOfRow()[row];
         if (m_owners[track] == launcher.process)
             return;
         const auto [entry, isNew] = m_copies.try_emplace({track, &launcher}, TrackId(m_owners.size()));
@@ -57,7 +57,7 @@ public:
             m_draft.tracks().push_back(m_draft.tracks()[track]);
             m_owners.push_back(launcher.process);
         }
-        track = entry->second;
+        m_draft.trackOfRow().set(row, entry->second);
     }
 
 private:
@@ -73,7 +73,7 @@ bool divideByPlaceInFile(RankBuilder& draft, std::vector<const Launcher*> launch
     if (std::ranges::adjacent_find(launchers, [](auto* a, auto* b) { return a->lastRow > b->firstRow; }) !=
         launchers.end())
         return false;
-    std::vector<SliceId> deviceRows;
+    PackedColumn<SliceId> deviceRows;
     draft.forEachRow([&](SliceId row, TrackId) {
         if (isOnDevice(draft.draft().role(row)))
             deviceRows.push_back(row);

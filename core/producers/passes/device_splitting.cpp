@@ -145,7 +145,7 @@ private:
     std::size_t m_deviceCount = 0;
     std::vector<double> m_times; // by device
     std::vector<int> m_deviceOfTrack;
-    std::vector<int> m_deviceOfCall;       // by row
+    PlainColumn<int> m_deviceOfCall;       // by row
     std::vector<std::set<int>> m_drivenBy; // by track; empty if the thread belongs with all
 };
 

@@ -32,7 +32,7 @@ void classifyEnclosedWork(Rank& rank)
             type.add(Trait::Communicates);
             rank.types.push_back(type);
         }
-        rank.type[work] = entry->second;
+        rank.type.set(work, entry->second);
     }
 }
 

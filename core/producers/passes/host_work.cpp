@@ -33,7 +33,7 @@ void findDeviceTracks(RankBuilder& out)
         if (hasPlainSlices[track] == 0 && hasHostClass(rank.typeOf(row))) {
             std::optional<TypeId>& type = asWork[rank.type[row]];
             type = type ? *type : out.addType(workLike(rank.typeOf(row)));
-            rank.type[row] = *type;
+            rank.type.set(row, *type);
         }
     });
 }
@@ -83,7 +83,7 @@ private:
             }
             known = {m_out.addType(workLike(type)), m_out.hostWorkTrack(type.hostClass)};
         }
-        m_rank.origin.resize(m_rank.size(), noSlice);
+        m_rank.origin.fillUpTo(m_rank.size(), noSlice);
         m_rank.origin.push_back(origin);
         if (!m_rank.capture.empty())
             m_rank.capture.push_back(m_rank.captureOf(origin));

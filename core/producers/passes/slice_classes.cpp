@@ -86,9 +86,11 @@ public:
     {
         std::vector<TypeId> fixed(m_recorded.size(), unseenType); // for those that no rule is asked about
         std::vector<std::unordered_map<std::uint64_t, TypeId>> known(m_needsTracks ? m_rank.tracks.size() : 1);
-        m_draft.forEachRow([&](SliceId row, TrackId track) {
-            TypeId& type = m_rank.type[row];
-            if (fixed[type] != unseenType) {
+        PackedColumn<TypeId> classed;
+        const auto classifyRow = [&](SliceId row, TrackId track, TypeId type) {
+            if (track == RankBuilder::droppedRow) {
+                type = 0;
+            } else if (fixed[type] != unseenType) {
                 type = fixed[type];
             } else if (!takesClass(m_recorded[type].role)) {
                 const TypeId recorded = type;
@@ -103,7 +105,10 @@ public:
                     entry->second = classedType(m_rank.tracks[track], type, row);
                 type = entry->second;
             }
-        });
+            classed.push_back(type);
+        };
+        scanColumns(SliceId(0), m_rank.size(), classifyRow, m_draft.trackOfRow(), m_rank.type);
+        m_rank.type = std::move(classed);
     }
 
 private:

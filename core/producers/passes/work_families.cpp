@@ -59,7 +59,7 @@ void giveFamilies(Rank& rank, const WorkRules& userRules)
     std::map<std::pair<TypeId, Family>, TypeId> furtherTypes;
     for (const SliceId work : rank.work) {
         const Family family = finder.of(work);
-        TypeId& id = rank.type[work];
+        const TypeId id = rank.type[work];
         if (!hasFamily[id]) {
             hasFamily[id] = true;
             rank.types[id].family = family;
@@ -67,7 +67,7 @@ void giveFamilies(Rank& rank, const WorkRules& userRules)
             const auto [entry, isNew] = furtherTypes.try_emplace({id, family}, TypeId(rank.types.size()));
             if (isNew)
                 rank.types.emplace_back(SliceType(rank.types[id])).family = family;
-            id = entry->second;
+            rank.type.set(work, entry->second);
         }
     }
 }

@@ -40,8 +40,10 @@ void dropDurationsOfInstants(RankBuilder& draft, std::vector<Diagnostic>& diagno
     Tally spans;
     for (const SliceId row :
          draft.rowsOfTypes(rank.typesWhere([](const SliceType&type, auto) { return type.role == Role::Instant; }))) {
-        if (std::exchange(rank.duration[row], 0) != 0)
-            spans.add([&] { return Place{.excerpt = printable(rank.name(row))}; });
+        if (rank.duration[row] == 0)
+            continue;
+        rank.duration.set(row, 0);
+        spans.add([&] { return Place{.excerpt = printable(rank.name(row))}; });
     }
     if (spans.count > 0)
         diagnostics.push_back({Severity::Info, "instants-with-duration",

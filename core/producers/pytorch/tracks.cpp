@@ -34,7 +34,7 @@ void separateThreadsFromStreams(RankBuilder& draft)
         draft.tracks().push_back(draft.tracks()[shared]);
         draft.forEachRow([&](SliceId row, TrackId track) {
             if (track == shared && !isOnDevice(draft.draft().role(row)))
-                draft.trackOfRow()[row] = host;
+                draft.trackOfRow().set(row, host);
         });
         for (FlowEnd& end : draft.flowEnds())
             end.track = end.track == shared ? host : end.track;

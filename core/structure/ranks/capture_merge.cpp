@@ -146,15 +146,23 @@ void appendRecordedLinks(const MergeSource& source, RecordedState& merged)
     merged.rulesFindWork &= own.rulesFindWork;
 }
 
-void appendLinksAndCounters(const MergeSource& source, Rank& merged)
+// A column of the captures that leads to other rows.
+PackedColumn<SliceId> mergedLinks(std::span<const MergeSource> sources, PackedColumn<SliceId> Rank::*column,
+                                  SliceId rowCount)
+{
+    PlainColumn<SliceId> links;
+    for (const MergeSource& source : sources) {
+        const PackedColumn<SliceId>& own = source.rank->*column;
+        links.resize(own.empty() ? links.size() : rowCount, noSlice);
+        for (SliceId slice = 0; slice < own.size(); ++slice)
+            links[source.rows[slice]] = source.rowOf(own[slice]);
+    }
+    return PackedColumn<SliceId>(links);
+}
+
+void appendSideTables(const MergeSource& source, Rank& merged)
 {
     const Rank& rank = *source.rank;
-    for (SliceId slice = 0; slice < rank.size(); ++slice)
-        merged.launch[source.rows[slice]] = source.rowOf(rank.launch[slice]);
-    for (SliceId slice = 0; slice < rank.origin.size(); ++slice) {
-        merged.origin.resize(merged.size(), noSlice);
-        merged.origin[source.rows[slice]] = source.rowOf(rank.origin[slice]);
-    }
     for (StackTotal total : rank.stackTotals) {
         total.name = merged.strings.intern(rank.strings[total.name]);
         merged.stackTotals.push_back(total);
@@ -179,7 +187,7 @@ void appendLinksAndCounters(const MergeSource& source, Rank& merged)
                                                    .isAccumulated = counter.isAccumulated});
         for (const Nanos time : counter.times)
             found->times.push_back(time + source.shift);
-        found->values.insert(found->values.end(), counter.values.begin(), counter.values.end());
+        std::ranges::copy(counter.values, std::back_inserter(found->values));
     }
 }
 
@@ -225,9 +233,10 @@ std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank
         merged.tracks.push_back(std::move(entry.track));
     }
     nestSlices(merged);
-    merged.launch.resize(merged.size());
+    merged.launch = mergedLinks(sources, &Rank::launch, merged.size());
+    merged.origin = mergedLinks(sources, &Rank::origin, merged.size());
     for (const MergeSource& source : sources) {
-        appendLinksAndCounters(source, merged);
+        appendSideTables(source, merged);
         appendRecordedLinks(source, merged.recorded);
         appendSteps(source, merged.recorded.steps);
         appendPrograms(source, merged.programs);
@@ -235,6 +244,7 @@ std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank
     orderByTime(merged);
     fillMeaning(merged);
     findSteps(merged, captures.front()->stepMarks.choice);
+    merged.seal();
     return std::make_shared<const Rank>(std::move(merged));
 }
 

@@ -172,13 +172,13 @@ void sumKernels(const Rank& rank, RankDigest& digest)
 
 void sumHostTimes(const Rank& rank, RankDigest& digest)
 {
-    std::vector<Nanos> self;
-    reserveColumn(self, rank.size());
-    self = rank.duration;
-    for (SliceId slice = 0; slice < rank.size(); ++slice) {
-        if (rank.parent[slice] != noSlice)
-            self[rank.parent[slice]] -= rank.duration[slice];
-    }
+    PlainColumn<Nanos> self = filledColumn<Nanos>(rank.size());
+    const auto takeFromParent = [&](SliceId slice, Nanos duration, SliceId parent) {
+        self[slice] = duration;
+        if (parent != noSlice)
+            self[parent] -= duration;
+    };
+    scanColumns(SliceId(0), rank.size(), takeFromParent, rank.duration, rank.parent);
     for (const SiblingOverlap& overlap : rank.overlaps)
         self[rank.parent[overlap.slice]] += overlap.coveredUntil - rank.start[overlap.slice];
 
@@ -186,14 +186,14 @@ void sumHostTimes(const Rank& rank, RankDigest& digest)
         [](const SliceType& type, auto) { return isHostSlice(type.role) && !type.has(Trait::HostCollective); });
     std::vector<std::pair<Nanos, SliceId>> heaviest(rank.types.size(), {-1, noSlice});
     StepSummer summer(rank, digest, &StepDigest::host);
-    for (SliceId slice = 0; slice < rank.size(); ++slice) {
-        const TypeId type = rank.type[slice];
+    const auto add = [&, hasSteps = !rank.steps.empty()](SliceId slice, TypeId type, StepId step) {
         if (counts[type] == 0)
-            continue;
-        summer.add(digestStepOf(rank, slice), type, self[slice]);
+            return;
+        summer.add(hasSteps ? step : 0, type, self[slice]);
         if (self[slice] > heaviest[type].first)
             heaviest[type] = {self[slice], slice};
-    }
+    };
+    scanColumns(SliceId(0), rank.size(), add, rank.type, rank.step);
     summer.finish();
 
     for (const StepDigest& step : digest.steps) {

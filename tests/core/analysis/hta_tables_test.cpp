@@ -92,7 +92,7 @@ void HtaTablesTest::queuesAndCopies()
     QCOMPARE(rows("blocked_on_full_queue", job, {{"queue_limit", "2"}}), "0,0,7,95,0.351852\n");
     QCOMPARE(rows("memory_bandwidth_levels", job), "0,Memcpy HtoD,6,8,12\n");
     const std::vector<Counter> counters = levelCounters(*job->ranks[0].data);
-    QCOMPARE(counters.back().values, (std::vector<double>{10, 12, 2, 0}));
+    QCOMPARE(counters.back().values, (PackedColumn<double>{10, 12, 2, 0}));
     QCOMPARE(counters.front().name, "Queue · stream 7");
 }
 

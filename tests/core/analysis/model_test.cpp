@@ -155,7 +155,7 @@ void ModelTest::theFlameGraphAndDetailsFollowTheForwardOperator()
     }
 
     const Rank& rank = *job->ranks.front().data;
-    const SliceFacts facts = sliceFacts(*job, {}, {0, rank.work.at(5)});
+    const SliceFacts facts = sliceFacts(*job, {}, {0, rank.work[5]});
     QCOMPARE(facts.pass, ModelPass::Backward);
     QCOMPARE(rank.name(facts.module), "nn.Module: Linear_1");
     QCOMPARE(rank.name(facts.pythonLine), "model.py(10): forward");

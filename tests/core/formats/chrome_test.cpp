@@ -210,7 +210,7 @@ void ChromeTest::producersGiveClassesAndRanks()
                              slice("ncclAllReduce", 2, 3, 2) + ",'args':{'correlation_id':'5'}",
                              named("/device:GPU:0", 2), named("Stream #7", 2, 1)});
     const Rank& rank = *jax->ranks[0].data;
-    QCOMPARE(rank.typeOf(rank.work.at(0)).workClass, WorkClass::Communication);
+    QCOMPARE(rank.typeOf(rank.work[0]).workClass, WorkClass::Communication);
     QCOMPARE(rank.name(rank.launch[rank.work[0]]), "launch");
 }
 

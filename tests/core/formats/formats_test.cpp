@@ -55,7 +55,7 @@ void FormatsTest::perfettoFollowsClocksStateAndLaunches()
         QCOMPARE(table("slice_stats", job), "0,step,3,24,18,host\n0,gemm,3,6,6,device\n0,load,3,6,6,host\n");
         QCOMPARE(table("counter_stats", job), "0,bytes,3,2,6\n");
         const Rank& rank = *job->ranks[0].data;
-        QCOMPARE(rank.start[rank.launch[rank.work.at(1)]], 5'011'000);
+        QCOMPARE(rank.start[rank.launch[rank.work[1]]], 5'011'000);
         QCOMPARE(rank.arg(rank.parent[rank.launch[rank.work[1]]], "round"), "1");
     }
 }

@@ -63,7 +63,7 @@ void NsightTest::aWholeGraphIsOnePieceOfWork()
     QCOMPARE(codesOf(job->diagnostics), "whole-graphs untimed-events unread-data");
     const Rank& rank = *job->ranks[0].data;
     QCOMPARE(rank.meaning.streams.size(), 1U);
-    QCOMPARE(rank.start[rank.launch[rank.work.at(2)]], 800);
+    QCOMPARE(rank.start[rank.launch[rank.work[2]]], 800);
 }
 
 void NsightTest::timesMayCountFrom1970()
@@ -95,7 +95,7 @@ void NsightTest::aStreamWaitsForTheRightRecord()
         const JobPtr job = load(work + waits);
         const Rank& rank = *job->ranks[0].data;
         const Synchronisation& wait = rank.meaning.synchronisations.at(0);
-        QCOMPARE(rank.start.at(wait.eventRecord), 400);
+        QCOMPARE(rank.start[wait.eventRecord], 400);
         QCOMPARE(rank.meaning.streams[wait.eventStream].name, "7");
         const std::string path = table("critical_path_bound_by", job);
         QVERIFY2(mentions(path, "gpu_compute_bound,50,") && mentions(path, "gpu_communication_bound,10,"),

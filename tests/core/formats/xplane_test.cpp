@@ -217,7 +217,7 @@ void XPlaneTest::copiesAreMemoryAndWorkHasItsLaunchsStep()
     const JobPtr job =
         load(host + first + PlaneSample("/device:GPU:1").event("gemm", 2000, 100, {{"correlation_id", "2"}}).bytes());
     for (const JobRank& own : job->ranks)
-        QCOMPARE(own.data->steps.at(own.data->step[own.data->work.at(0)]).number, 12);
+        QCOMPARE(own.data->steps.at(own.data->step[own.data->work[0]]).number, 12);
     const Rank& rank = *job->ranks.at(0).data;
     QCOMPARE(rank.typeOf(sliceNamed(rank, "copy_fusion")).workClass, WorkClass::Computation);
     const std::vector<Copy>& copies = rank.meaning.copies;

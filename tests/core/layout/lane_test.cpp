@@ -6,6 +6,25 @@
 #include <set>
 
 namespace traceloom::test {
+namespace {
+
+Lane laneOfWork(const Rank& rank)
+{
+    return {rank, std::vector(rank.work.begin(), rank.work.end())};
+}
+
+Nanos widestGapIn(const Rank& rank, TimeRange range)
+{
+    Nanos widest = 0;
+    Nanos covered = range.start;
+    for (const SliceId slice : rank.work) {
+        widest = std::max(widest, std::min(rank.start[slice], range.end) - covered);
+        covered = std::max(covered, rank.end(slice));
+    }
+    return widest;
+}
+
+} // namespace
 
 class LaneTest : public QObject {
     Q_OBJECT
@@ -49,7 +68,7 @@ void LaneTest::everySliceHasOneLaneAndNoneOverlap()
 void LaneTest::visitAgreesWithAPlainScan()
 {
     const auto rank = importText(randomTrace(1, 0, 1500).json()).rank;
-    const Lane lane(*rank, rank->work);
+    const Lane lane = laneOfWork(*rank);
     std::mt19937 random(5);
     for (int round = 0; round < 60; ++round) {
         const auto from = Nanos(random() % 12'000);
@@ -58,10 +77,10 @@ void LaneTest::visitAgreesWithAPlainScan()
         std::vector<SliceId> slices;
         std::vector<Cluster> clusters;
         lane.visit(
-            *rank, range, resolution, [&](SliceId slice) { slices.push_back(slice); },
+            *rank, range, resolution, [&](SliceId slice, TimeRange, TypeId) { slices.push_back(slice); },
             [&](const Cluster& cluster) { clusters.push_back(cluster); });
         for (const Cluster& cluster : clusters)
-            QVERIFY(cluster.range.length() < 4 * resolution && cluster.widestGap < float(resolution));
+            QVERIFY(cluster.range.length() < 4 * resolution && widestGapIn(*rank, cluster.range) < resolution);
         for (const SliceId slice : rank->work) {
             const bool touches = rank->end(slice) >= range.start && rank->start[slice] <= range.end;
             const auto times = std::ranges::count(slices, slice);
@@ -85,10 +104,9 @@ void LaneTest::clustersKeepTheBusyTimeAndAreFew()
         busy += time;
         ++reports;
     };
-    Lane(*rank, rank->work)
-        .visit(
-            *rank, rank->extent, rank->extent.length() / 20, [&](SliceId slice) { add(rank->duration[slice]); },
-            [&](const Cluster& cluster) { add(Nanos(cluster.busy)); });
+    laneOfWork(*rank).visit(
+        *rank, rank->extent, rank->extent.length() / 20, [&](SliceId, TimeRange range, TypeId) { add(range.length()); },
+        [&](const Cluster& cluster) { add(Nanos(cluster.busy)); });
     QCOMPARE(busy, expected);
     QVERIFY(reports <= 20 * 8);
 }
@@ -96,7 +114,7 @@ void LaneTest::clustersKeepTheBusyTimeAndAreFew()
 void LaneTest::findsTheNearestSlice()
 {
     const auto rank = importText(Trace().kernel("a", 10, 10).kernel("b", 20, 10).kernel("c", 50, 0).json()).rank;
-    const Lane lane(*rank, rank->work);
+    const Lane lane = laneOfWork(*rank);
     QCOMPARE(rank->name(lane.sliceNear(*rank, 19, 5)), "a");
     QCOMPARE(rank->name(lane.sliceNear(*rank, 20, 5)), "b");
     QCOMPARE(rank->name(lane.sliceNear(*rank, 46, 5)), "c");
@@ -145,7 +163,7 @@ void LaneTest::counterExtremesAgreeWithAPlainScan()
     for (int round = 0; round < 2000; ++round) {
         const std::size_t first = random() % 700;
         const std::size_t end = first + 1 + random() % (700 - first);
-        const auto [low, high] = std::ranges::minmax(std::span(counter.values).subspan(first, end - first));
+        const auto [low, high] = std::ranges::minmax(counter.values.run(first, end - first));
         QCOMPARE(index.extremes(counter, first, end).low, low);
         QCOMPARE(index.extremes(counter, first, end).high, high);
     }

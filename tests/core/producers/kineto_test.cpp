@@ -136,8 +136,8 @@ void KinetoTest::readsInstantsCountersAndFlows()
     QCOMPARE(rank->name(rank->flows.front().to), "backward");
     QCOMPARE(rank->counters.size(), 3U);
     QCOMPARE(rank->counters[2].name, "GPU 0 · reserved memory");
-    QCOMPARE(rank->counters[2].values, std::vector<double>{2048});
-    QCOMPARE(rank->counters[0].values, (std::vector<double>{7, 2.5}));
+    QCOMPARE(rank->counters[2].values, PackedColumn<double>{2048});
+    QCOMPARE(rank->counters[0].values, (PackedColumn<double>{7, 2.5}));
 }
 
 void KinetoTest::theChunkSizeNeverChangesTheResult()

@@ -144,7 +144,7 @@ void PipelineTest::countersOfTwoProcessesStayApart()
     const auto merged = mergeCaptures({importText(capture(1)).rank, importText(capture(5)).rank});
     QCOMPARE(merged->counters.size(), 2U);
     QCOMPARE(merged->counters[1].owner + merged->counters[1].name, "process 2 › mem used");
-    QCOMPARE(merged->counters[1].values, (std::vector<double>{2, 2}));
+    QCOMPARE(merged->counters[1].values, (PackedColumn<double>{2, 2}));
 
     const Folder folder;
     folder.write("trace.json", capture(1));

@@ -105,8 +105,8 @@ const std::vector<WideSlice>& LaneRaster::draw(const Rank& rank, const Lane& lan
     };
     lane.visit(
         rank, viewport.range(), Nanos(widestCluster * scale / pixelsPerNano),
-        [&](SliceId slice) { add(rank.range(slice), double(rank.duration[slice]), rank.type[slice], slice); },
-        [&](const Cluster& cluster) { add(cluster.range, cluster.busy, cluster.type, noSlice); });
+        [&](SliceId slice, TimeRange range, TypeId type) { add(range, double(range.length()), type, slice); },
+        [&](const Cluster& cluster) { add(cluster.range, cluster.busy, cluster.type(), noSlice); });
     shadeCoveredPixels(ink, pixels);
     return m_wide;
 }

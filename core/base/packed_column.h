@@ -1,0 +1,220 @@
+#pragma once
+
+#include "core/base/columns.h"
+#include "core/base/packed_integers.h"
+
+#include <iterator>
+#include <tuple>
+
+namespace traceloom {
+
+// How a value becomes integers. A struct takes part through a function that lists its members:
+//
+//     static constexpr auto packedMembers() { return std::tuple(&Flow::from, &Flow::to); }
+//
+// Files of slices depend on that list.
+namespace packing {
+
+// A whole number as a double has only its first bytes set, so turned round it is small.
+constexpr std::uint64_t reversed(std::uint64_t bits)
+{
+    bits = (bits & 0x00FF00FF00FF00FF) << 8 | (bits >> 8 & 0x00FF00FF00FF00FF);
+    return std::rotl((bits & 0x0000FFFF0000FFFF) << 16 | (bits >> 16 & 0x0000FFFF0000FFFF), 32);
+}
+
+template <class Value, class Put>
+[[gnu::always_inline]] constexpr void split(const Value& value, Put&& put)
+{
+    if constexpr (std::is_same_v<Value, double>) {
+        put(std::int64_t(reversed(std::bit_cast<std::uint64_t>(value))));
+    } else if constexpr (std::is_same_v<Value, std::uint32_t>) {
+        put(std::int32_t(value)); // so that the id which means none is next to 0
+    } else if constexpr (std::is_scalar_v<Value>) {
+        put(std::int64_t(value));
+    } else if constexpr (requires { value.has_value(); }) {
+        put(std::int64_t(value.has_value()));
+        split(value.value_or(0), put);
+    } else {
+        std::apply([&](auto... member) { (split(value.*member, put), ...); }, Value::packedMembers());
+    }
+}
+
+template <class Value, class Take>
+[[gnu::always_inline]] inline Value joined(Take&& take)
+{
+    if constexpr (std::is_same_v<Value, double>) {
+        return std::bit_cast<double>(reversed(std::uint64_t(take())));
+    } else if constexpr (std::is_scalar_v<Value>) {
+        return Value(take());
+    } else if constexpr (requires(Value value) { value.has_value(); }) {
+        const bool isSet = take() != 0;
+        const auto held = joined<typename Value::value_type>(take);
+        return isSet ? Value(held) : Value();
+    } else {
+        Value value{};
+        std::apply(
+            [&](auto... member) {
+                ((value.*member = joined<std::remove_reference_t<decltype(value.*member)>>(take)), ...);
+            },
+            Value::packedMembers());
+        return value;
+    }
+}
+
+template <class Value>
+constexpr std::size_t partCount()
+{
+    std::size_t count = 0;
+    split(Value{}, [&](std::int64_t) { ++count; });
+    return count;
+}
+
+} // namespace packing
+
+// A list of numbers or small structs in a few bytes each. It hands out values, not references.
+template <class Value>
+class PackedColumn {
+public:
+    using value_type = Value;
+    // Constant, so that assigning to one does not compile.
+    using Read = std::conditional_t<std::is_class_v<Value>, const Value, Value>;
+
+    class Iterator {
+    public:
+        using iterator_category = std::random_access_iterator_tag;
+        using value_type = Value;
+        using difference_type = std::ptrdiff_t;
+        using reference = Value;
+        using pointer = void;
+
+        Iterator() = default;
+        Iterator(const PackedColumn* column, std::size_t position) : m_position(position), m_column(column) {}
+
+        Value operator*() const { return (*m_column)[m_position]; }
+        Value operator[](difference_type offset) const { return *(*this + offset); }
+        Iterator& operator+=(difference_type offset) { return *this = *this + offset; }
+        Iterator& operator-=(difference_type offset) { return *this += -offset; }
+        Iterator& operator++() { return *this += 1; }
+        Iterator& operator--() { return *this -= 1; }
+        Iterator operator++(int) { return ++*this - 1; }
+        Iterator operator--(int) { return --*this + 1; }
+        Iterator operator+(difference_type offset) const { return {m_column, m_position + std::size_t(offset)}; }
+        Iterator operator-(difference_type offset) const { return *this + -offset; }
+        friend Iterator operator+(difference_type offset, Iterator own) { return own + offset; }
+        difference_type operator-(Iterator other) const { return difference_type(m_position - other.m_position); }
+        bool operator==(Iterator other) const { return m_position == other.m_position; }
+        auto operator<=>(Iterator other) const { return m_position <=> other.m_position; }
+
+    private:
+        std::size_t m_position = 0;
+        const PackedColumn* m_column = nullptr;
+    };
+
+    // Some values in a row.
+    struct Run {
+        Iterator first;
+        Iterator last;
+
+        Iterator begin() const { return first; }
+        Iterator end() const { return last; }
+        std::size_t size() const { return std::size_t(last - first); }
+        bool empty() const { return first == last; }
+        Read operator[](std::size_t place) const { return first[std::ptrdiff_t(place)]; }
+    };
+
+    PackedColumn() = default;
+    // These two seal it.
+    PackedColumn(std::initializer_list<Value> values) : PackedColumn(std::span(values)) {}
+    explicit PackedColumn(std::span<const Value> values)
+    {
+        for (const Value& value : values)
+            push_back(value);
+        seal();
+    }
+
+    std::size_t size() const { return parts.front().size(); }
+    bool empty() const { return size() == 0; }
+    Iterator begin() const { return {this, 0}; }
+    Iterator end() const { return {this, size()}; }
+    Run run(std::size_t first, std::size_t count) const { return {{this, first}, {this, first + count}}; }
+    Read front() const { return (*this)[0]; }
+    Read back() const { return (*this)[size() - 1]; }
+    [[gnu::always_inline]] Read operator[](std::size_t position) const
+    {
+        return packing::joined<Value>([position, part = parts.data()]() mutable { return (*part++)[position]; });
+    }
+    bool operator==(const PackedColumn& other) const { return std::equal(begin(), end(), other.begin(), other.end()); }
+
+    [[gnu::always_inline]] void push_back(const Value& value)
+    {
+        packing::split(value, [part = parts.data()](std::int64_t own) mutable { part++->append(own); });
+    }
+    void set(std::size_t position, const Value& value)
+    {
+        packing::split(value,
+                       [position, part = parts.data()](std::int64_t own) mutable { part++->set(position, own); });
+    }
+    void fillUpTo(std::size_t count, const Value& value)
+    {
+        while (size() < count)
+            push_back(value);
+    }
+    // Calls change(value) with a reference to each, and seals it.
+    template <class Change>
+    void changeEach(Change change)
+    {
+        PackedColumn changed;
+        for (Value value : *this) {
+            change(value);
+            changed.push_back(value);
+        }
+        changed.seal();
+        *this = std::move(changed);
+    }
+    // A stable sort, which costs no memory where the values are in order.
+    template <class Key>
+    void sortBy(Key key)
+    {
+        if (std::ranges::is_sorted(*this, {}, key))
+            return;
+        PlainColumn<Value> values(begin(), end());
+        std::ranges::stable_sort(values, {}, key);
+        *this = PackedColumn(values);
+    }
+    // See PackedIntegers.
+    void seal()
+    {
+        for (PackedIntegers& part : parts)
+            part.seal();
+    }
+
+    // One for each integer of a value, and all of one size.
+    std::array<PackedIntegers, packing::partCount<Value>()> parts;
+};
+
+template <class Value>
+std::size_t bytesOf(const PackedColumn<Value>& column)
+{
+    std::size_t bytes = 0;
+    for (const PackedIntegers& part : column.parts)
+        bytes += part.bytes();
+    return bytes;
+}
+
+// visit(position, the value of each column), in order. Quicker than looking each one up.
+template <class Position, class Visit, class... Values>
+[[gnu::always_inline]] inline void scanColumns(Position first, Position end, Visit visit,
+                                               const PackedColumn<Values>&... columns)
+{
+    static_assert((std::is_integral_v<Values> && ...));
+    constexpr std::size_t blockSize = PackedIntegers::blockSize;
+    const auto scanBlock = [&](std::size_t from, std::size_t to, auto... blocks) {
+        for (std::size_t place = from % blockSize; from < to; ++from, ++place)
+            visit(Position(from), Values(blocks[place])...);
+    };
+    for (std::size_t from = first; from < end; from += blockSize - from % blockSize)
+        scanBlock(from, std::min<std::size_t>(end, from + blockSize - from % blockSize),
+                  columns.parts.front().blockOf(from)...);
+}
+
+} // namespace traceloom
