@@ -166,13 +166,14 @@ CommandSpec stacksSpec()
 CommandSpec indexSpec()
 {
     return {"index",
-            {"PATH... [-o DIR]"},
+            {"PATH... [-o DIR] [--slices]"},
             "write small summaries of a large job",
             "Writes a summary of each trace. The folder opens by itself, in the window and in reports, with or without "
             "the traces. A second run does only what is missing or has changed. Under srun or mpirun each task takes "
             "its share of the files.",
             {"index traces/ -o job.index", "report findings job.index"},
             Options{{"output", "DIR", "by default the window's cache, so that it opens PATH at once", {}, 'o'},
+                    {"slices", "", "also store every slice, so that all tables and queries work without the traces"},
                     {"shard", "I/N", "be task I of N, counted from 0, whatever the launcher says"},
                     settingOption("ranks_by, step_marker or stack_order, as for “traceloom report”")} +
                 limitOptions()};

@@ -2,6 +2,7 @@
 #include "app/cli/help.h"
 #include "app/cli/open_job.h"
 #include "app/cli/terminal.h"
+#include "core/analysis/highlight/highlight_search.h"
 #include "core/analysis/registry.h"
 #include "widgets/reports/html_report.h"
 #include "widgets/reports/view_figure.h"

@@ -5,7 +5,7 @@
 #include "app/settings/settings.h"
 #include "core/base/format.h"
 #include "core/base/text.h"
-#include "core/storage/index/index_folder.h"
+#include "core/storage/index/cache.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {
@@ -29,6 +29,11 @@ void runIndex(const Arguments& arguments)
     options.shard = *shard;
     options.indexFolder = output ? toPaths({*output}).front() : cacheFolderFor(Settings::cacheFolder(), request.inputs);
     options.isIndexInCache = !output;
+    options.storesSlices = arguments.has("slices");
+    if (!output && options.storesSlices) {
+        options.cache = Settings::cacheFolder();
+        options.cacheBytes = Settings().cacheBytes();
+    }
     Explorer explorer(request);
     const LoadCounts counts = applyWithProgress(explorer).counts;
     const JobPtr job = explorer.job();

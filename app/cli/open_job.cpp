@@ -98,6 +98,12 @@ void OpenJob::bringIntoMemory(std::vector<int> ranks)
     applyChanges();
 }
 
+OpenJob::~OpenJob()
+{
+    if (const std::string notice = job ? damagedSlicesNotice(*job) : ""; !notice.empty())
+        printProblem("warning", notice);
+}
+
 void OpenJob::applyChanges()
 {
     job.reset(); // it would keep evicted ranks alive

@@ -9,6 +9,8 @@ namespace traceloom {
 struct OpenJob {
     // Checks the options before it reads any trace, and prints the diagnostics.
     OpenJob(const Arguments& arguments, const QStringList& paths, bool withLayouts);
+    // Warns of the damage that the command's work has come upon.
+    ~OpenJob();
 
     // As far as they fit.
     void bringIntoMemory(std::vector<int> ranks);

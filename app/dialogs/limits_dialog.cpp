@@ -44,7 +44,8 @@ void askForLimits(QWidget* window, Settings& settings)
     QLabel* explanation = plainLabel(
         QObject::tr(
             "Ranks beyond the budget keep a summary, and are read when you expand or zoom into them. The cache keeps "
-            "those summaries, so that a job opens at once the next time. It is in %1.\n\nBoth hold from the next job "
+            "summaries and slices, so that those ranks, and the job the next time, open at once. It is in %1.\n\nBoth "
+            "hold from the next job "
             "that you open or reload.")
             .arg(printableText(pathText(Settings::cacheFolder()))),
         true);

@@ -201,6 +201,8 @@ void MainWindow::showOutcome(const Outcome& outcome)
         showLoadedJob(*outcome.job);
     if (outcome.job && outcome.change == Change::Comparison && outcome.job->comparison)
         m_workspace->showPanel("compare");
+    if (const std::string notice = outcome.job ? damagedSlicesNotice(*outcome.job) : ""; !notice.empty())
+        m_status->showMessage(printableText(notice), 15'000);
     if (m_viewToApply && !m_driver.isLoading()) {
         m_workspace->applyView(*std::exchange(m_viewToApply, std::nullopt));
         m_history->restart();

@@ -41,6 +41,7 @@ SelectionBar::SelectionBar(Selection& selection)
     connect(&selection, &Selection::scopeChanged, this, &SelectionBar::showScope);
     connect(&selection, &Selection::queryChanged, this, &SelectionBar::showQuery);
     connect(&selection, &Selection::highlightChanged, this, &SelectionBar::showHighlight);
+    m_progressPoll.callOnTimeout(this, &SelectionBar::showHighlight);
     connect(&selection, &Selection::currentChanged, this, &SelectionBar::showHighlight);
     showScope();
     showQuery();
@@ -166,12 +167,15 @@ void SelectionBar::showHighlight()
         text = tr("%1 of %2").arg(toQt(formatCount(*ordinal)), toQt(formatCount(highlight->count)));
     else if (highlight)
         text = highlight->count == 0 ? tr("No matches") : toQt(counted(highlight->count, "match", "matches"));
-    const std::int64_t unsearched = highlight ? highlight->unsearchedRanks : 0;
-    if (unsearched > 0)
+    const std::shared_ptr<const Coverage> progress = m_selection.searchProgress();
+    const bool lacksRanks = highlight && highlight->unsearchedRanks > 0;
+    if (lacksRanks)
         text += tr(" in %1").arg(toQt(counted(std::ssize(highlight->ranks), "rank")));
-    m_count->setToolTip(unsearched > 0 ? tr("Only ranks whose slices are in memory are searched. Scope to others, or "
-                                            "expand them, to search those.")
-                                       : QString());
+    if (progress && lacksRanks)
+        text += tr(" · searching %1 of %2 more")
+                    .arg(toQt(formatCount(progress->ranksRead)), toQt(formatCount(highlight->unsearchedRanks)));
+    m_count->setToolTip(lacksRanks && !progress ? tr("The slices of the other ranks are not here.") : QString());
+    progress ? m_progressPoll.start(200) : m_progressPoll.stop();
     m_count->setText(text);
     markInvalid(m_search, !m_searchProblem.isEmpty());
     for (QToolButton* button : {m_previous, m_next})

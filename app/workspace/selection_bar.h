@@ -55,6 +55,7 @@ private:
     QToolButton* m_previous;
     QToolButton* m_next;
     QTimer m_typingPause;
+    QTimer m_progressPoll;
     QString m_searchProblem;
     bool m_isSearching = false;
 };

@@ -22,7 +22,8 @@ namespace traceloom {
 //     auto fieldsOf(MaybeConst<Step> auto& it) { return std::tuple(Field{1, it.number}, Field{2, it.marked}); }
 //
 // A reader skips the tags that it does not know, and leaves the fields that it does not find as they are. So fields may
-// come and go, as long as no tag gets another type or meaning. A vector of structs is stored field by field.
+// come and go, as long as no tag gets another type or meaning. A vector of structs is stored field by field. A
+// class gives its private members, by position, through a static function `members`.
 template <class T>
 struct Field {
     std::uint32_t tag; // from 1
@@ -75,6 +76,8 @@ public:
             putFields(std::span(&value, 1));
         else if constexpr (requires { fieldsOf(value); })
             put(fieldsOf(value));
+        else if constexpr (requires { T::members(value); })
+            put(T::members(value));
         else
             std::apply([this](const auto&... part) { (this->put(part), ...); }, value);
     }
@@ -197,6 +200,9 @@ public:
         } else if constexpr (requires { fieldsOf(value); }) {
             auto fields = fieldsOf(value);
             get(fields);
+        } else if constexpr (requires { T::members(value); }) {
+            auto members = T::members(value);
+            get(members);
         } else {
             std::apply([this](auto&... part) { (this->get(part), ...); }, value);
         }

@@ -206,15 +206,16 @@ template <class Position, class Visit, class... Values>
 [[gnu::always_inline]] inline void scanColumns(Position first, Position end, Visit visit,
                                                const PackedColumn<Values>&... columns)
 {
-    static_assert((std::is_integral_v<Values> && ...));
     constexpr std::size_t blockSize = PackedIntegers::blockSize;
     const auto scanBlock = [&](std::size_t from, std::size_t to, auto... blocks) {
         for (std::size_t place = from % blockSize; from < to; ++from, ++place)
-            visit(Position(from), Values(blocks[place])...);
+            visit(Position(from),
+                  packing::joined<Values>([place, part = blocks.data()]() mutable { return (*part++)[place]; })...);
     };
     for (std::size_t from = first; from < end; from += blockSize - from % blockSize)
-        scanBlock(from, std::min<std::size_t>(end, from + blockSize - from % blockSize),
-                  columns.parts.front().blockOf(from)...);
+        scanBlock(
+            from, std::min<std::size_t>(end, from + blockSize - from % blockSize),
+            std::apply([from](const auto&... part) { return std::array{part.blockOf(from)...}; }, columns.parts)...);
 }
 
 } // namespace traceloom

@@ -200,7 +200,8 @@ std::uint64_t* PackedIntegers::takeWords(std::size_t count)
     m_storage->words.makeRoom(used, used + count + spareWords);
     findStorage();
     m_wordCount += count;
-    m_openBlock[used + count] = 0;
+    // The last may be filled only in part, and files are to be the same each time.
+    std::fill(m_openBlock + used + count - std::min<std::size_t>(count, 1), m_openBlock + used + count + spareWords, 0);
     return m_openBlock + used;
 }
 

@@ -191,4 +191,17 @@ std::string overBudgetNotice(const Job& job)
            ", which is over the memory budget of " + formatBytes(double(job.budget->total())) + ".";
 }
 
+std::string damagedSlicesNotice(const Job& job)
+{
+    std::vector<int> ranks;
+    std::string first;
+    for (const JobRank* rank : drawnRanksIn({}, job)) {
+        if (const std::string damage = rank->source ? rank->source->damage() : ""; !damage.empty()) {
+            ranks.push_back(rank->number);
+            first = first.empty() ? damage : first;
+        }
+    }
+    return ranks.empty() ? "" : "The index is damaged for " + ranksText(ranks) + ", which costs only time. " + first;
+}
+
 } // namespace traceloom

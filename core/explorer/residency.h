@@ -44,5 +44,7 @@ JobPtr withDetailOnlyOf(const Job& job, std::span<const int> ranks);
 std::string inMemoryText(const Job& job);
 // A sentence if even the summaries and one rank are over the budget; else empty.
 std::string overBudgetNotice(const Job& job);
+// Sentences on the stored slices that have been found damaged so far, and made again in memory; else empty.
+std::string damagedSlicesNotice(const Job& job);
 
 } // namespace traceloom

@@ -34,6 +34,7 @@ public:
     }
     MemoryBudget& budget() const override { return m_source->budget(); }
     std::vector<std::string> absentFiles() const override { return m_source->absentFiles(); }
+    std::string damage() const override { return m_source->damage(); }
 
 private:
     std::shared_ptr<const RankSource> m_source;

@@ -29,14 +29,16 @@ void CoarsePicture::add(Channel channel, std::span<const TimeRange> ranges)
     }
 }
 
-CoarsePicture coarsePictureOf(const Rank& rank)
+CoarsePicture coarsePictureOf(const Rank& rank, const std::function<bool(SliceId)>& isShown)
 {
     const std::array<std::vector<SliceId>, 2> lanes = summarySlices(rank);
     std::array<std::vector<TimeRange>, 3> ranges;
     for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
-        for (const SliceId slice : lanes[lane])
-            ranges[lane == 1 && rank.typeOf(slice).workClass == WorkClass::Memory ? 2 : lane].push_back(
-                rank.range(slice));
+        for (const SliceId slice : lanes[lane]) {
+            if (!isShown || isShown(slice))
+                ranges[lane == 1 && rank.typeOf(slice).workClass == WorkClass::Memory ? 2 : lane].push_back(
+                    rank.range(slice));
+        }
     }
     CoarsePicture picture{rank.extent};
     picture.add(CoarsePicture::Computation, ranges[0]);

@@ -2,6 +2,8 @@
 
 #include "core/model/rank.h"
 
+#include <functional>
+
 namespace traceloom {
 
 // How busy a rank is in equal buckets of its extent. It is drawn, and no number is taken from it.
@@ -16,10 +18,13 @@ struct CoarsePicture {
 
     static constexpr unsigned levelIn(unsigned cell, Channel channel) { return cell >> channel & fullLevel; }
     double bucketLength() const { return double(std::max<Nanos>(extent.length(), 1)) / bucketCount; }
+    // Of one that was stored.
+    bool isSound() const { return cells.size() == bucketCount && std::ranges::max(cells) < 1 << Waiting; }
     // `ranges` are by start, and may overlap. Anything at all shows.
     void add(Channel channel, std::span<const TimeRange> ranges);
 };
 
-CoarsePicture coarsePictureOf(const Rank& rank);
+// Of all its slices, or of those that are shown.
+CoarsePicture coarsePictureOf(const Rank& rank, const std::function<bool(SliceId)>& isShown = {});
 
 } // namespace traceloom

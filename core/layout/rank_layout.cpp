@@ -62,8 +62,7 @@ std::shared_ptr<const RankLayout> layOutRank(const Rank& rank, const std::stop_t
     for (const Counter& counter : rank.counters)
         layout->rates.push_back(counter.isAccumulated ? rateOf(counter) : Counter());
     layout->levels = levelCounters(rank);
-    for (std::size_t i = 0; i < rank.counters.size() + layout->levels.size(); ++i)
-        layout->counters.emplace_back(layout->counter(rank, i));
+    layout->findExtremes(rank);
     std::vector<std::string_view> names;
     for (const SliceType& type : rank.types)
         layout->labels.push_back(displayName(names.emplace_back(rank.strings[type.name]), type.role));
@@ -74,6 +73,12 @@ std::shared_ptr<const RankLayout> layOutRank(const Rank& rank, const std::stop_t
     std::ranges::stable_sort(layout->flowsByStart, {}, &Flow::from);
     std::ranges::stable_sort(layout->flowsByFinish, {}, &Flow::to);
     return layout;
+}
+
+void RankLayout::findExtremes(const Rank& rank)
+{
+    for (std::size_t i = 0; i < rank.counters.size() + levels.size(); ++i)
+        counters.emplace_back(counter(rank, i));
 }
 
 std::uint64_t RankLayout::bytes() const

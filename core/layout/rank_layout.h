@@ -27,6 +27,8 @@ struct RankLayout {
     std::vector<Flow> flowsByFinish;
     bool hasLanes = false; // without them, the coarse picture is all that it has
 
+    // Fills `counters`.
+    void findExtremes(const Rank& rank);
     std::uint64_t bytes() const;
     const Counter& counter(const Rank& rank, std::size_t index) const
     {

@@ -112,6 +112,7 @@ struct Job {
     std::optional<Comparison> comparison;
     std::shared_ptr<MemoryBudget> budget; // null unless a JobLoader made it
     JobSettings settings;
+    bool isLoading = false; // it stands in for a job that is still to come
 
     bool isEmpty() const { return ranks.empty() && memoryFiles.empty() && executionFiles.empty(); }
     bool hasTimeAxis() const;

@@ -4,6 +4,7 @@
 #include "core/model/slice_type.h"
 
 #include <span>
+#include <tuple>
 
 // Who held a GPU's memory when. A snapshot holds this, and the allocation events of a trace can be turned into it.
 namespace traceloom {
@@ -24,6 +25,8 @@ public:
     std::vector<StringId> operator[](StackId stack) const;
     std::size_t size() const { return m_packed.size(); }
     std::size_t bytes() const { return m_packed.bytes(); }
+    // For storing it.
+    static auto members(auto& pool) { return std::tie(pool.m_packed); }
 
 private:
     StringPool m_packed;
@@ -91,6 +94,8 @@ struct MemoryHistory {
 
     StringId addFrame(std::string_view text, Role role);
     std::uint64_t bytes() const;
+    // Whether every id leads somewhere, and no sum of sizes overflows.
+    bool isSound() const;
 };
 
 } // namespace traceloom

@@ -263,13 +263,6 @@ struct Rank {
     }
     // Those of the slices that stand for steps.
     std::vector<char> stepMarkerTypes() const;
-    // The slice itself or the innermost above it whose type is marked, or noSlice.
-    SliceId innermostOf(SliceId slice, const std::vector<char>& markedTypes) const
-    {
-        while (slice != noSlice && markedTypes[type[slice]] == 0)
-            slice = parent[slice];
-        return slice;
-    }
 };
 
 } // namespace traceloom

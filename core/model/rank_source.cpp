@@ -62,7 +62,8 @@ std::string Coverage::description() const
         return lacking + ". " + why;
     if (absent.empty())
         return lacking + ", whose slices are not in memory.";
-    return lacking + ": it takes slices, which an index does not hold. Put " + shortList(absent) + " beside the index.";
+    return lacking + ": it takes slices, which this index does not hold. Put " + shortList(absent) +
+           " beside the index.";
 }
 
 std::string Coverage::progressText() const

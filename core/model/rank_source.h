@@ -29,6 +29,8 @@ public:
     virtual MemoryBudget& budget() const = 0;
     // The files that it takes and that are not on this machine.
     virtual std::vector<std::string> absentFiles() const = 0;
+    // A sentence if its stored slices were found damaged, so that its trace had to be read instead.
+    virtual std::string damage() const { return {}; }
 };
 
 // The rank's slices, from its source and checked against its summary. The reservation is for as long as they are held.

@@ -49,6 +49,28 @@ void divideIntoRanks(ImportOutput& file, const Producer& producer)
         rank.info().sharesFile = file.ranks().size() > 1;
 }
 
+struct ImportedRank {
+    std::shared_ptr<Rank> rank; // null if it has nothing with a time
+    std::vector<Diagnostic> diagnostics;
+};
+
+ImportedRank finishRank(RankBuilder draft, const Producer& producer, const ImportOutput& file)
+{
+    if (producer.prepareRank != nullptr)
+        producer.prepareRank(draft);
+    markSteps(draft, producer);
+    readCoordinates(draft);
+    tellCountersApart(draft.counters());
+    ImportedRank own{
+        std::make_shared<Rank>(finishWithRules(std::move(draft), file.options().userRules, {file.stop()}))};
+    if (!own.rank->extent.isValid())
+        return {};
+    if (producer.hasCudaRecords)
+        own.diagnostics = checkCapture(*own.rank, {file.stop()});
+    std::ranges::move(reportDoubts(*own.rank), std::back_inserter(own.diagnostics));
+    return own;
+}
+
 } // namespace
 
 std::vector<std::shared_ptr<Rank>> interpret(ImportOutput& file)
@@ -68,22 +90,17 @@ std::vector<std::shared_ptr<Rank>> interpret(ImportOutput& file)
             producer.prepareFile(draft, file);
     }
     divideIntoRanks(file, producer);
+    std::vector<ImportedRank> finished(file.ranks().size());
+    parallelFor(finished.size(), {file.stop()},
+                [&](std::size_t i) { finished[i] = finishRank(std::exchange(file.ranks()[i], {}), producer, file); });
     Omissions omissions;
-    for (RankBuilder& draft : file.ranks()) {
-        if (producer.prepareRank != nullptr)
-            producer.prepareRank(draft);
-        markSteps(draft, producer);
-        readCoordinates(draft);
-        tellCountersApart(draft.counters());
-        Rank rank = finishWithRules(std::move(draft), file.options().userRules, {file.stop()});
-        if (!rank.extent.isValid())
+    for (auto& [rank, diagnostics] : finished) {
+        if (!rank)
             continue;
         omissions.add(Severity::Info, "loose-flows", "event",
-                      "of a flow with no slice there, or with no start in the same rank", rank.looseFlowEnds);
-        if (producer.hasCudaRecords)
-            std::ranges::move(checkCapture(rank, {file.stop()}), std::back_inserter(file.diagnostics));
-        std::ranges::move(reportDoubts(rank), std::back_inserter(file.diagnostics));
-        ranks.push_back(std::make_shared<Rank>(std::move(rank)));
+                      "of a flow with no slice there, or with no start in the same rank", rank->looseFlowEnds);
+        std::ranges::move(diagnostics, std::back_inserter(file.diagnostics));
+        ranks.push_back(std::move(rank));
     }
     omissions.report(file.diagnostics);
     return ranks;

@@ -2,6 +2,8 @@
 
 #include "core/base/format.h"
 #include "core/base/number_set.h"
+#include "core/base/parallel.h"
+#include "core/base/sorted_runs.h"
 #include "core/base/text.h"
 #include "core/structure/calls/known_matches.h"
 #include "core/structure/calls/late_profilers.h"
@@ -72,32 +74,53 @@ void timeCollective(const Job& job, const Collectives& all, Collective& collecti
                                                 collective.transfer);
 }
 
+// `parts` are the rank's calls, with their collectives.
+std::vector<Arrival> arrivalsOfRank(const JobRank& rank, const Collectives& all,
+                                    std::span<const std::pair<std::uint32_t, CollectiveId>> parts)
+{
+    std::vector<Arrival> arrivals;
+    arrivals.reserve(parts.size());
+    for (const auto& [place, index] : parts) {
+        const Collective& collective = all.list[index];
+        const Call& call = rank.digest->calls.calls[place];
+        const Nanos waited = collective.range.start + collective.wait - rank.toJob(call.range.start);
+        // One that left before the last had come did not wait for it.
+        const bool leftEarly = waited > call.range.length() + toleranceOfClocks &&
+                               (collective.isMessage || !endsTogether(all.operations[collective.operation]));
+        arrivals.push_back({call.slice, index, leftEarly ? 0 : std::min(waited, call.range.length()), call.lead});
+    }
+    std::ranges::sort(arrivals, {},
+                      [](const Arrival& own) { return std::tuple(own.slice, -own.waited, own.collective); });
+    // A call that completes several messages waited once, for the latest.
+    for (std::size_t i = 1; i < arrivals.size(); ++i)
+        arrivals[i].waited = arrivals[i].slice == arrivals[i - 1].slice ? 0 : arrivals[i].waited;
+    return arrivals;
+}
+
 void timeCollectives(const Job& job, Collectives& all)
 {
-    for (Collective& collective : all.list)
-        timeCollective(job, all, collective);
-    std::ranges::stable_sort(all.list, {}, [](const Collective& collective) { return collective.range.start; });
+    constexpr std::size_t batch = 1024;
+    parallelFor((all.list.size() + batch - 1) / batch, {}, [&](std::size_t nth) {
+        for (std::size_t i = nth * batch; i < std::min((nth + 1) * batch, all.list.size()); ++i)
+            timeCollective(job, all, all.list[i]);
+    });
+    std::vector<std::pair<Nanos, CollectiveId>> order;
+    order.reserve(all.list.size());
+    for (const Collective& collective : all.list)
+        order.emplace_back(collective.range.start, CollectiveId(order.size()));
+    mergeSortedRuns(order.begin(), order.end(), std::less());
+    std::vector<Collective> sorted;
+    sorted.reserve(order.size());
+    std::vector<std::vector<std::pair<std::uint32_t, CollectiveId>>> parts(job.ranks.size());
+    for (const auto& [start, index] : order) {
+        for (const CallRef member : all.membersOf(all.list[index]))
+            parts[member.rank].emplace_back(member.call, CollectiveId(sorted.size()));
+        sorted.push_back(all.list[index]);
+    }
+    all.list = std::move(sorted);
     all.arrivals.resize(job.ranks.size());
-    for (CollectiveId index = 0; index < all.list.size(); ++index) {
-        const Collective& collective = all.list[index];
-        for (const CallRef member : all.membersOf(collective)) {
-            const Call& call = callOf(job, member);
-            const Nanos waited =
-                collective.range.start + collective.wait - job.ranks[member.rank].toJob(call.range.start);
-            // One that left before the last had come did not wait for it.
-            const bool leftEarly = waited > call.range.length() + toleranceOfClocks &&
-                                   (collective.isMessage || !endsTogether(all.operations[collective.operation]));
-            all.arrivals[member.rank].push_back(
-                {call.slice, index, leftEarly ? 0 : std::min(waited, call.range.length()), call.lead});
-        }
-    }
-    for (std::vector<Arrival>& arrivals : all.arrivals) {
-        std::ranges::sort(arrivals, {},
-                          [](const Arrival& own) { return std::tuple(own.slice, -own.waited, own.collective); });
-        // A call that completes several messages waited once, for the latest.
-        for (std::size_t i = 1; i < arrivals.size(); ++i)
-            arrivals[i].waited = arrivals[i].slice == arrivals[i - 1].slice ? 0 : arrivals[i].waited;
-    }
+    parallelFor(parts.size(), {},
+                [&](std::size_t i) { all.arrivals[i] = arrivalsOfRank(job.ranks[i], all, parts[i]); });
 }
 
 void pointAt(Diagnostic& diagnostic, const JobRank& rank, const Call& call)

@@ -4,6 +4,7 @@
 #include "tests/support/simulated_job.h"
 #include "tests/support/test_registry.h"
 #include "widgets/charts/board_view.h"
+#include "widgets/support/qt_text.h"
 #include "widgets/timeline/timeline_view.h"
 
 #include <QDockWidget>
@@ -12,6 +13,7 @@
 #include <QMenuBar>
 #include <QStatusBar>
 #include <QTabBar>
+#include <QToolButton>
 
 namespace traceloom::test {
 
@@ -49,9 +51,10 @@ private slots:
 
     void allRanksShowAtOnceAndAClickReadsOne();
     void theOldestRanksAreEvicted();
-    void aPanelSaysWhatItLeavesOutAndReadsIt();
+    void aPanelShowsWhatItHasAndThenReadsTheRest();
     void clicksKeepWhatWasReadOfAllRanks();
     void rowsThatWereReadOfAllRanksFollowTheHighlight();
+    void aSearchCoversRanksThatAreNotInMemory();
     void aFindingLeadsToRanksThatWereNotInMemory();
     void anIndexAloneNamesTheFilesToFetch();
     void theBudgetIsASetting();
@@ -111,7 +114,7 @@ void LargeJobTest::theOldestRanksAreEvicted()
     QTRY_VERIFY(first.expired()); // no hidden panel holds on to it
 }
 
-void LargeJobTest::aPanelSaysWhatItLeavesOutAndReadsIt()
+void LargeJobTest::aPanelShowsWhatItHasAndThenReadsTheRest()
 {
     Window window;
     openWithLittleMemory(window);
@@ -122,11 +125,22 @@ void LargeJobTest::aPanelSaysWhatItLeavesOutAndReadsIt()
 
     const TimeRange extent = window.selection().job()->extent;
     window.findChild<QDockWidget*>("details")->hide();
+    // While this is held, no rank can be read.
+    const std::shared_ptr<MemoryBudget> budget = window.selection().job()->budget;
+    MemoryBudget::Reservation allRoom = budget->reserve(budget->total(), {});
     window.selection().setRange(TimeRange{extent.start, extent.end + 1});
+    QTRY_VERIFY(note()->isVisible() && note()->text().contains("not in memory"));
+    QVERIFY(cellText(window.kernelTable(), 0, 2) != whole);
+    QTest::mouseClick(note()->parentWidget()->findChild<QToolButton*>(), Qt::LeftButton);
+    allRoom.reset();
     settle();
-    QVERIFY(note()->text().contains("not in memory"));
     QVERIFY(cellText(window.kernelTable(), 0, 2) != whole);
     window.clickButton("Read all ranks");
+    QVERIFY(note()->visibleRegion().isEmpty());
+    QCOMPARE(cellText(window.kernelTable(), 0, 2), whole);
+
+    window.selection().setRange(TimeRange{extent.start, extent.end + 2});
+    settle();
     QVERIFY(note()->visibleRegion().isEmpty());
     QCOMPARE(cellText(window.kernelTable(), 0, 2), whole);
 }
@@ -140,21 +154,17 @@ void LargeJobTest::clicksKeepWhatWasReadOfAllRanks()
     window.findChild<QDockWidget*>("details")->hide();
     window.selection().setRange(TimeRange{extent.start, extent.end + 1});
     settle();
-    window.clickButton("Read all ranks");
     const QString whole = cellText(window.kernelTable(), 0, 2);
 
     window.clickRow(window.kernelTable(), 0);
     QVERIFY(window.selection().highlight());
     QCOMPARE(cellText(window.kernelTable(), 0, 2), whole);
-    QVERIFY(window.named<QLabel>("Ranks left out").text().contains("before the highlight changed"));
+    QCOMPARE(window.selection().highlight()->ranks.size(), 80);
+    QVERIFY(window.named<QLabel>("Ranks left out").visibleRegion().isEmpty());
     QVERIFY(!hasDetail(window, 60));
     click(window.timeline(), pointOnRow(window, 60));
     QVERIFY(hasDetail(window, 60));
     QCOMPARE(cellText(window.kernelTable(), 0, 2), whole);
-
-    window.selection().setRange(TimeRange{extent.start, extent.end + 2});
-    settle();
-    QVERIFY(window.named<QLabel>("Ranks left out").text().contains("not in memory"));
 }
 
 void LargeJobTest::rowsThatWereReadOfAllRanksFollowTheHighlight()
@@ -168,12 +178,51 @@ void LargeJobTest::rowsThatWereReadOfAllRanksFollowTheHighlight()
     window.findChild<QDockWidget*>("details")->hide();
     window.selection().setRange(TimeRange{extent.start, extent.end + 1});
     settle();
-    window.clickButton("Read all ranks");
     auto& table = window.named<TableView>("Analyses table");
     window.clickRow(table, 0);
     QVERIFY(table.model()->index(0, 0).data(Qt::ForegroundRole) == currentTheme().text);
     QVERIFY(table.model()->index(table.model()->rowCount() - 1, 0).data(Qt::ForegroundRole) ==
             currentTheme().faintText);
+}
+
+void LargeJobTest::aSearchCoversRanksThatAreNotInMemory()
+{
+    Window window;
+    openWithLittleMemory(window);
+    const QPoint point = pointOnRow(window, 60);
+    const auto colorsOfRow = [&] {
+        std::set<QRgb> colors;
+        for (int x = -200; x < 200; x += 10)
+            colors.insert(colorAt(window.timeline(), point + QPoint(x, 0)));
+        return colors;
+    };
+    const auto search = [&](const QString& text) {
+        window.press(Qt::Key_F, Qt::ControlModifier);
+        QTest::keyClicks(QApplication::focusWidget(), text);
+        QTRY_VERIFY(window.selection().query() && window.selection().query()->recipe.at(1) == text.toStdString());
+        settle();
+    };
+    search("nothing is called so");
+    const std::set<QRgb> dimmed = colorsOfRow();
+    search("nccl");
+    const HighlightPtr highlight = window.selection().highlight();
+    QVERIFY(!hasDetail(window, 60));
+    QCOMPARE(highlight->count, 80 * std::ssize(highlight->ranks.at(60).matches));
+    QVERIFY(highlight->count > 0 && colorsOfRow() != dimmed);
+
+    std::set<int> visited;
+    for (int match = 1; match <= 12; ++match) {
+        QTest::keyClick(QApplication::focusWidget(), Qt::Key_Return);
+        settle();
+        visited.insert(window.selection().current().value().rank);
+        QCOMPARE(
+            window.selection().highlight()->ordinalOf(*window.selection().job(), *window.selection().current()).value(),
+            match);
+    }
+    QVERIFY(*visited.rbegin() > 10);
+
+    window.showPanel("slices");
+    QCOMPARE(window.named<QLabel>("Slice count").text().contains(toQt(counted(highlight->count, "row"))), true);
 }
 
 void LargeJobTest::aFindingLeadsToRanksThatWereNotInMemory()

@@ -1,4 +1,5 @@
 #include "core/analysis/highlight/highlight_queries.h"
+#include "core/analysis/highlight/highlight_search.h"
 #include "core/base/text.h"
 #include "core/explorer/loading/job_loader.h"
 #include "core/storage/views/saved_view.h"

@@ -6,6 +6,7 @@
 #include "core/formats/json/json_text.h"
 #include "core/formats/sources/archive_reader.h"
 #include "core/layout/rank_layout.h"
+#include "core/model/soundness.h"
 #include "tests/support/json_events.h"
 #include "tests/support/traces.h"
 
@@ -45,6 +46,7 @@ void checkWhatIsBuiltOn(const ImportedTrace& whole, std::size_t variety)
         demand(!whole.diagnostics.empty(), "nothing loaded, and nothing was said");
         return;
     }
+    demand(isSound(*whole.rank), "a file of its slices would be refused");
     if (whole.rank->size() > 12 || (whole.rank->recorded.rulesFindWork && variety % 4 > 1))
         return; // small traces reach the same code, at many times the speed
     const LoadedFile file{"a.json", 0, whole.rank, layOutRank(*whole.rank), whole.diagnostics};
@@ -105,14 +107,13 @@ void checkByteSources(std::string_view bytes)
     QTemporaryFile file;
     demand(file.open() && file.write(bytes.data(), qint64(bytes.size())) >= 0 && file.flush(), "no temporary file");
     try {
-        int members = 0;
-        forEachArchiveMember(
-            file.fileName().toStdString(), [](std::size_t) {},
-            [&](const std::string&, ByteSourcePtr member) {
-                drain(std::move(member), 4096);
-                if (++members == 100)
-                    throw ReadError("enough");
-            });
+        const auto archive = openArchive(file.fileName().toStdString(), [](std::size_t) {});
+        for (int members = 0; members < 100; ++members) {
+            std::optional<ArchiveMember> member = archive->next([](const std::string&) { return true; });
+            if (!member)
+                break;
+            drain(std::move(member->content), 4096);
+        }
     } catch (const ReadError& refusal) {
         demand(*refusal.what() != '\0', "an archive was refused without a cause");
     }

@@ -88,7 +88,7 @@ AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::ve
         if (selection.chosenRows().analysis != page().analysis)
             m_table->showChosenRow(std::nullopt);
     });
-    // Also where nothing is refreshed, as after "Read all ranks".
+    // Also where nothing is refreshed, as after a pass over all ranks.
     connect(&selection, &Selection::highlightChanged, this, [this] {
         if (m_shown.answer && isVisible())
             dimUnlitRows();
@@ -245,7 +245,7 @@ void AnalysisPanel::present(AnalysisPage page)
 void AnalysisPanel::dimUnlitRows()
 {
     m_dimmer.start([answer = m_shown.answer, highlight = selection().inputs().highlight](
-                       const Execution&) { return answer->litRows(highlight.get()); },
+                       const Execution& execution) { return answer->litRows(highlight.get(), execution.stop); },
                    [this](std::vector<char> isLit) { m_table->table().setLitRows(std::move(isLit)); });
 }
 

@@ -68,7 +68,8 @@ void addCallDistribution(Page& page, SliceRef ref, const SliceFacts& facts)
         return;
     page.heading(words("Among %1 calls in scope").arg(toQt(formatCount(calls.stats.count))));
     if (calls.uncountedRanks > 0)
-        page.note(words("Without %1 whose slices are not in memory.").arg(toQt(counted(calls.uncountedRanks, "rank"))));
+        page.note(
+            words("Without %1 whose slices have not been read.").arg(toQt(counted(calls.uncountedRanks, "rank"))));
     page.paragraph("<img src='" + histogramUrl.toString() + "'>");
     const QString standing = calls.longerCalls == 0 ? words("None is slower.")
                              : calls.longerCalls == 1

@@ -22,6 +22,7 @@ public:
 protected:
     void refresh() override;
     void forgetInputs() override;
+    bool measuresHighlight() const override { return false; }
     bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:

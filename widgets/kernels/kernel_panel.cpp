@@ -146,7 +146,8 @@ void KernelPanel::refresh()
         [options = options()](Inputs inputs, const Execution& execution) {
             inputs.parameters = withKernelSettings(inputs.parameters, options);
             const AnswerPtr answer = shareAnswer(answerOf(*findView("kernels"), contextOf(inputs, execution)));
-            return std::tuple(options, answer, kernelTable(*answer, options), answer->litRows(inputs.highlight.get()));
+            return std::tuple(options, answer, kernelTable(*answer, options),
+                              answer->litRows(inputs.highlight.get(), execution.stop));
         },
         [this](auto result) {
             std::vector<char> isLit;

@@ -9,7 +9,7 @@ namespace traceloom {
 
 CoverageNote::CoverageNote()
     : m_text(plainLabel()),
-      m_button(textButton(tr("Read all ranks"), tr("Go through their traces one by one, within the memory budget")))
+      m_button(textButton(tr("Read all ranks"), tr("Go through them one by one, within the memory budget")))
 {
     setObjectName("coverage");
     setAttribute(Qt::WA_StyledBackground);
@@ -24,8 +24,11 @@ CoverageNote::CoverageNote()
 
     m_poll.setInterval(200);
     m_poll.callOnTimeout(this, [this] {
-        if (const std::string text = m_running->progressText(); !text.empty())
-            m_text->setText(toQt(text));
+        const std::string text = m_running->progressText();
+        if (text.empty())
+            return;
+        m_text->setText(toQt(text) + (m_isPartial ? tr(". Until then, this covers those in memory.") : QString()));
+        show();
     });
     connect(m_button, &QToolButton::clicked, this, [this] { emit readingWanted(!m_poll.isActive()); });
 }
@@ -36,8 +39,9 @@ void CoverageNote::showResult(const Coverage& coverage, bool predatesHighlight)
     if (!coverage.isWhole())
         sentences << printableText(coverage.description());
     if (predatesHighlight)
-        sentences << tr("The ranks were read before the highlight changed, so this does not follow it.");
+        sentences << tr("This does not follow the highlight.");
     m_poll.stop();
+    m_isPartial = !coverage.isWhole();
     m_text->setText(sentences.join(' '));
     m_button->setText(tr("Read all ranks"));
     m_button->setVisible(coverage.couldReachMore() || predatesHighlight);
@@ -48,6 +52,7 @@ void CoverageNote::showProgress(std::shared_ptr<const Coverage> coverage)
 {
     m_running = std::move(coverage);
     m_button->setText(tr("Cancel"));
+    m_button->show();
     m_poll.start();
 }
 

@@ -10,7 +10,7 @@ class QToolButton;
 
 namespace traceloom {
 
-// Says which ranks a panel leaves out, and offers to read them.
+// Says which ranks a panel leaves out, and how far it is in reading them.
 class CoverageNote : public QWidget {
     Q_OBJECT
 
@@ -29,6 +29,7 @@ private:
     QToolButton* m_button;
     QTimer m_poll;
     std::shared_ptr<const Coverage> m_running;
+    bool m_isPartial = false;
 };
 
 } // namespace traceloom

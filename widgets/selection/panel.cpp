@@ -49,59 +49,82 @@ Panel::Panel(Selection& selection, const QString& title)
         m_problem = cause;
         setNotice(cause);
     });
-    connect(&selection, &Selection::inputsChanged, this, [this] {
-        // What took a pass over all traces is not given up for a highlight, or because some rank came or went.
-        if (!hasReadAll())
-            invalidate();
-        else if (!m_job.isRunning())
-            showCoverage();
-    });
-
-    connect(&m_job, &LatestJob::delivering, this, [this] { setCoverage(m_job.coverage()); });
+    connect(&selection, &Selection::inputsChanged, this, &Panel::followInputs);
     connect(&m_job, &LatestJob::started, this, [this] {
         m_problem.clear();
+        m_askedRevision = m_selection.revision();
+        m_askedHighlight = highlightState();
         if (m_job.coverage()->reach() == Coverage::Reach::Files)
             m_coverageNote->showProgress(m_job.coverage());
     });
-    connect(m_coverageNote, &CoverageNote::readingWanted, this, &Panel::setReadingAll);
+    connect(&m_job, &LatestJob::delivering, this, [this] { setCoverage(m_job.coverage()); });
+    connect(&m_job, &LatestJob::delivered, this, [this] {
+        if (m_coverage->reach() == Coverage::Reach::Memory && m_coverage->couldReachMore() &&
+            !m_selection.job()->isLoading)
+            readAll();
+    });
+    connect(m_coverageNote, &CoverageNote::readingWanted, this,
+            [this](bool isWanted) { isWanted ? readAll() : stopReading(); });
     connect(&selection, &Selection::detailDropped, this, [this] {
         if (!isVisible() || !m_isExposed || m_job.coverage()->reach() == Coverage::Reach::Files)
             forgetInputs();
     });
 }
 
-// It holds for one result, since it may take minutes.
-void Panel::setReadingAll(bool readsAll)
+void Panel::followInputs()
 {
-    m_job.setReach(readsAll ? Coverage::Reach::Files : Coverage::Reach::Memory);
-    m_readRevision = m_selection.revision();
-    m_readHighlight = highlightRecipe();
+    const bool isSameJob = m_askedRevision == m_selection.revision() && !m_isStale;
+    const bool hasOtherHighlight = m_askedHighlight != highlightState();
+    // What took a pass over all ranks is not given up because one came or went.
+    if (isSameJob && !hasOtherHighlight && hasReadAll())
+        return;
+    // A highlight changes few numbers, so they should not first drop to those of the ranks in memory.
+    const bool lacksRanks = !std::ranges::all_of(m_selection.job()->ranks, &JobRank::hasDetail);
+    if (isSameJob && hasOtherHighlight && lacksRanks && m_coverage->isWhole() && isVisible() && m_isExposed)
+        readAll();
+    else
+        invalidate();
+}
+
+void Panel::readAll()
+{
+    m_job.setReach(Coverage::Reach::Files);
     forgetInputs();
     m_isStale = false;
     refresh();
     m_job.setReach(Coverage::Reach::Memory);
 }
 
+void Panel::stopReading()
+{
+    m_job.cancel();
+    showCoverage();
+}
+
 void Panel::setCoverage(std::shared_ptr<const Coverage> coverage)
 {
     m_coverage = std::move(coverage);
+    m_shownHighlight = m_askedHighlight;
     showCoverage();
 }
 
 bool Panel::hasReadAll() const
 {
-    return m_job.coverage()->reach() == Coverage::Reach::Files && m_readRevision == m_selection.revision();
+    const Coverage& last = *m_job.coverage();
+    return last.reach() == Coverage::Reach::Files && (m_job.isRunning() || last.ranksRead > 0);
 }
 
 void Panel::showCoverage()
 {
-    m_coverageNote->showResult(*m_coverage,
-                               hasReadAll() && measuresHighlight() && m_readHighlight != highlightRecipe());
+    m_coverageNote->showResult(*m_coverage, m_shownHighlight != m_askedHighlight);
 }
 
-QueryRecipe Panel::highlightRecipe() const
+Panel::HighlightState Panel::highlightState() const
 {
-    return m_selection.query() ? m_selection.query()->recipe : QueryRecipe();
+    const HighlightPtr& highlight = m_selection.highlight();
+    if (!measuresHighlight() || !highlight)
+        return {};
+    return {highlight->recipe, highlight->unsearchedRanks};
 }
 
 Inputs Panel::wantedInputs() const

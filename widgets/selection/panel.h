@@ -15,7 +15,8 @@ namespace traceloom {
 class CoverageNote;
 
 // A view that follows the selection: a bar of controls above its content, or above a sentence on why
-// there is none. It recomputes only while it can be seen.
+// there is none. It recomputes only while it can be seen. If that has to leave out ranks which are not in memory, it
+// shows what it has, and computes again with them.
 class Panel : public QWidget {
     Q_OBJECT
 
@@ -74,10 +75,15 @@ protected:
 
 private:
     void refreshIfNeeded();
-    void setReadingAll(bool readsAll);
+    // What a highlight is of, and how many ranks it lacks. Ranks that come and go change neither.
+    using HighlightState = std::pair<QueryRecipe, std::int64_t>;
+
+    void followInputs();
+    void readAll();
+    void stopReading();
     bool hasReadAll() const;
     void showCoverage();
-    QueryRecipe highlightRecipe() const;
+    HighlightState highlightState() const;
 
     Selection& m_selection;
     LatestJob m_job;
@@ -91,9 +97,10 @@ private:
     std::shared_ptr<const Coverage> m_coverage = std::make_shared<Coverage>();
     Inputs m_shownInputs{std::make_shared<const Job>()};
     QString m_problem;
-    // What "Read all ranks" was asked of.
-    std::uint64_t m_readRevision = 0;
-    QueryRecipe m_readHighlight;
+    // What the last work was asked of, and what it showed.
+    std::uint64_t m_askedRevision = 0;
+    HighlightState m_askedHighlight;
+    HighlightState m_shownHighlight;
     QTimer m_busyDelay;
     bool m_isStale = true;
     bool m_isExposed = true;

@@ -1,5 +1,6 @@
 #include "widgets/selection/selection.h"
 
+#include "core/analysis/highlight/highlight_search.h"
 #include "core/analysis/ranks/late_arrival.h"
 #include "core/analysis/registry.h"
 #include "core/explorer/residency.h"
@@ -193,6 +194,7 @@ void Selection::setHighlight(std::optional<HighlightQuery> query)
     if (query ? m_query && m_query->recipe == query->recipe : !m_query)
         return;
     m_query = std::move(query);
+    m_search.reset();
     m_pendingVisit.reset();
     m_pendingShowing.reset();
     emit queryChanged();
@@ -202,7 +204,7 @@ void Selection::setHighlight(std::optional<HighlightQuery> query)
 void Selection::showHighlight(HighlightQuery query, Showing showing)
 {
     setHighlight(std::move(query));
-    if (m_resolver.isRunning())
+    if (awaitsMatches())
         m_pendingShowing = showing;
     else
         emit matchesWanted(showing);
@@ -220,32 +222,56 @@ void Selection::toggleHighlight(HighlightQuery query)
 
 void Selection::resolve()
 {
-    const auto publish = [this](HighlightPtr highlight) {
-        const bool isChange = highlight != m_inputs.highlight;
-        m_inputs.highlight = std::move(highlight);
-        if (isChange)
-            emit highlightChanged();
-        emit inputsChanged();
-        if (const auto showing = std::exchange(m_pendingShowing, std::nullopt))
-            emit matchesWanted(*showing);
-        if (const auto forward = std::exchange(m_pendingVisit, std::nullopt))
-            visitMatch(*forward);
-    };
     if (!m_query) {
         m_resolver.cancel();
         publish(nullptr);
         return;
     }
-    m_resolver.start(
-        [query = *m_query, job = job(), scope = scope()](const Execution& execution) {
-            return freedInBackground(resolveHighlight(query, *job, scope, execution));
-        },
-        publish);
+    if (std::exchange(m_searchRevision, m_revision) != m_revision || !m_search)
+        m_search = freedInBackground(std::make_shared<HighlightSearch>(*m_query, scope()));
+    search(Coverage::Reach::Memory);
+}
+
+// The ranks in memory come first, so that there is something to see while the others are read.
+void Selection::search(Coverage::Reach reach)
+{
+    m_resolver.setReach(reach);
+    m_resolver.start([own = m_search, job = job()](
+                         const Execution& execution) { return freedInBackground(own->resolve(*job, execution)); },
+                     [this](HighlightPtr highlight) {
+                         if (m_resolver.coverage()->couldReachMore() && !job()->isLoading)
+                             search(Coverage::Reach::Files);
+                         publish(std::move(highlight));
+                     });
+}
+
+void Selection::publish(HighlightPtr highlight)
+{
+    const bool isChange = highlight != m_inputs.highlight;
+    m_inputs.highlight = std::move(highlight);
+    if (isChange)
+        emit highlightChanged();
+    emit inputsChanged();
+    if (const auto showing = awaitsMatches() ? std::nullopt : std::exchange(m_pendingShowing, std::nullopt))
+        emit matchesWanted(*showing);
+    if (const auto forward = std::exchange(m_pendingVisit, std::nullopt))
+        visitMatch(*forward);
+}
+
+std::shared_ptr<const Coverage> Selection::searchProgress() const
+{
+    const std::shared_ptr<Coverage>& coverage = m_resolver.coverage();
+    return m_resolver.isRunning() && coverage->reach() == Coverage::Reach::Files ? coverage : nullptr;
+}
+
+bool Selection::awaitsMatches() const
+{
+    return m_resolver.isRunning() && !(searchProgress() && highlight() && highlight()->count > 0);
 }
 
 void Selection::visitMatch(bool forward)
 {
-    if (m_resolver.isRunning()) {
+    if (awaitsMatches()) {
         m_pendingVisit = forward;
     } else if (highlight()) {
         const Nanos from = forward ? m_visibleRange.start : m_visibleRange.end;

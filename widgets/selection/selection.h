@@ -8,6 +8,7 @@
 
 namespace traceloom {
 
+class HighlightSearch;
 struct RowChoice;
 
 // All that a view's numbers depend on. Cheap to copy into background work.
@@ -52,6 +53,8 @@ public:
     const HighlightPtr& highlight() const { return m_inputs.highlight; }
     const Inputs& inputs() const { return m_inputs; }
     const std::optional<HighlightQuery>& query() const { return m_query; }
+    // While the ranks that are not in memory are searched, how far that is; else null.
+    std::shared_ptr<const Coverage> searchProgress() const;
     // The rows of an analysis that the query stands for, if it does.
     RowChoice chosenRows() const;
     const TrackChoice& rangeTracks() const { return m_rangeTracks; }
@@ -141,6 +144,9 @@ signals:
 private:
     void setJob(JobPtr job);
     void resolve();
+    void search(Coverage::Reach reach);
+    void publish(HighlightPtr highlight);
+    bool awaitsMatches() const;
 
     Inputs m_inputs;
     std::optional<HighlightQuery> m_query;
@@ -156,6 +162,8 @@ private:
     std::function<void()> m_onceDetailed;
     std::uint64_t m_revision = 0;
     std::uint64_t m_jobRevision = 0;
+    std::shared_ptr<HighlightSearch> m_search; // of the query
+    std::uint64_t m_searchRevision = 0;
     LatestJob m_resolver;
 };
 

@@ -181,7 +181,8 @@ void SlicesPanel::refresh()
 void SlicesPanel::forgetInputs()
 {
     m_shown.reset();
-    m_table->setTable(nullptr);
+    if (m_holdsRanks)
+        m_table->setTable(nullptr);
 }
 
 void SlicesPanel::showList(const SliceList& list, const SliceListing& listed)
@@ -191,7 +192,14 @@ void SlicesPanel::showList(const SliceList& list, const SliceListing& listed)
     const std::vector<Column>& columns = list.table->columns;
     m_table->showOrder(std::ranges::find(columns, listed.sortColumn, &Column::name) - columns.begin(),
                        listed.isDescending);
-    m_count->setText(toQt(counted(std::int64_t(list.table->rowCount()), "row")));
+    m_holdsRanks = list.holdsRanks;
+    const auto shownCount = std::int64_t(list.table->rowCount());
+    const QString all = toQt(counted(list.rowCount, "row"));
+    m_count->setText(shownCount < list.rowCount ? tr("First %1 of %2").arg(toQt(formatCount(shownCount)), all) : all);
+    m_count->setToolTip(shownCount < list.rowCount
+                            ? tr("The job does not fit in memory. Filters and sorting cover all its "
+                                 "rows, and Show Query leads to them all.")
+                            : QString());
 
     // Any other can still be typed.
     constexpr std::size_t mostKeys = 2000;

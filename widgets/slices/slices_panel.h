@@ -45,6 +45,7 @@ private:
     QWidget* m_chips;
     SliceListing m_listing;
     std::optional<std::pair<Inputs, SliceListing>> m_shown;
+    bool m_holdsRanks = false;
 };
 
 } // namespace traceloom

@@ -3,6 +3,7 @@
 #include "core/base/system.h"
 
 #include <QFutureWatcher>
+#include <QPointer>
 #include <QThreadPool>
 #include <QtConcurrent/QtConcurrentRun>
 
@@ -67,7 +68,10 @@ void LatestJob::startErased(std::function<Delivery(const Execution&)> work)
             return;
         setRunning(false);
         emit delivering();
+        const QPointer<LatestJob> self(this);
         watcher->result()();
+        if (self && !stop.stop_requested())
+            emit delivered();
     });
     watcher->setFuture(QtConcurrent::run(
         &backgroundPool(), [this, work = std::move(work), execution = Execution{stop, m_coverage}]() -> Delivery {

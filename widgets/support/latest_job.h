@@ -41,6 +41,8 @@ signals:
     void started();
     // Just before the result is shown.
     void delivering();
+    // Just after, unless showing it began other work.
+    void delivered();
     void failed(const QString& cause);
 
 private:

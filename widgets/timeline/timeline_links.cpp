@@ -129,7 +129,7 @@ void paintJobPath(QPainter& painter, const TimelineGeometry& geometry, const Hig
 {
     std::map<int, const TimelineRow*> rows;
     for (const TimelineRow& row : geometry.rows().scrolling) {
-        if (row.kind == TimelineRow::Kind::Rank && highlight.of(row.key.rank, *row.rank->data) != nullptr)
+        if (row.kind == TimelineRow::Kind::Rank && highlight.matchesOn(*row.rank) != nullptr)
             rows[row.key.rank] = &row;
     }
     std::map<int, std::vector<qreal>> tops;
@@ -138,6 +138,8 @@ void paintJobPath(QPainter& painter, const TimelineGeometry& geometry, const Hig
         if (found == rows.end())
             return geometry.size().height() + 4;
         const TimelineRow& row = *found->second;
+        if (!row.rank->hasDetail())
+            return geometry.middleOf({&row, 0}) - row.laneHeight() / 2.0 - 2;
         const Rank& rank = *row.rank->data;
         const bool communicates = rank.typeOf(leg.slice).shownClass() == WorkClass::Communication;
         if (!row.isOpen || row.isDense) {

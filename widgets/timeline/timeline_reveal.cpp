@@ -45,11 +45,18 @@ void TimelineModel::showMatches(Showing showing)
     if (!first)
         return;
     const RankHighlight& own = highlight->ranks.at(first->rank);
+    if (!own.place.hasDetail()) {
+        m_selection.whenDetailed({first->rank}, [this, showing, rank = first->rank] {
+            if (m_selection.query() && m_selection.job()->findRank(rank)->hasDetail())
+                m_selection.showHighlight(*m_selection.query(), showing);
+        });
+        return;
+    }
     if (showing == Showing::SideBySide) {
         for (const JobRank* rank : ranksIn(m_selection.scope(), *job))
             openForScope(rank->number);
         // Without their threads, two ranks fit on the screen together.
-        const bool isOnDevices = isOnDevice(own.rank->role(first->slice));
+        const bool isOnDevices = isOnDevice(own.place.data->role(first->slice));
         m_hidThreadsForScope = isOnDevices && (m_hidThreadsForScope || !m_state.arrangement.showsGpuOnly);
         m_state.arrangement.showsGpuOnly = isOnDevices;
         rebuildRows();
@@ -59,13 +66,15 @@ void TimelineModel::showMatches(Showing showing)
         const std::optional<std::int64_t> culprit = filter.number(filter.text("rank") ? "rank" : "shown_rank");
         const auto longestOf = [](const auto& entry) {
             const auto& [number, matched] = entry;
-            const auto found = std::ranges::max_element(
-                matched.matches, {}, [&rank = *matched.rank](SliceId slice) { return rank.duration[slice]; });
-            return found != matched.matches.end() ? std::tuple(matched.rank->duration[*found], number, *found)
-                                                  : std::tuple(Nanos(-1), number, noSlice);
+            std::tuple longest(Nanos(-1), number, noSlice);
+            for (const SliceId slice : matched.matches.run(0, matched.place.hasDetail() ? matched.matches.size() : 0)) {
+                if (matched.place.data->duration[slice] > std::get<0>(longest))
+                    longest = {matched.place.data->duration[slice], number, slice};
+            }
+            return longest;
         };
         const auto preferred = [&](const auto& entry) {
-            return std::pair(entry.first == culprit && !entry.second.matches.empty(), longestOf(entry));
+            return std::pair(entry.first == culprit && !entry.second.flags.empty(), longestOf(entry));
         };
         const auto [length, rank, slice] = longestOf(*std::ranges::max_element(highlight->ranks, {}, preferred));
         m_selection.setCurrent(SliceRef{rank, slice});

@@ -241,7 +241,7 @@ bool isOperatorRowLit(const EfficiencyRow& row, const LitSlices& lit)
         return name + call.shapes.value_or("") + call.type.value_or("") + std::to_string(call.flops.value_or(-1));
     };
     return lit.hasKey(row.rank, keyOf(row.name, row), [&](const RankHighlight& own) {
-        const JobRank entry{.data = own.rank};
+        const JobRank entry{.data = own.place.data};
         std::set<std::string> keys;
         for (const OperatorCalls& calls : operatorCallsIn(ScopedRank(entry, {}))) {
             if (std::ranges::any_of(calls.work, [&](SliceId work) { return own.isLit(work); }))

@@ -147,11 +147,11 @@ const Bars& Answer::barsAt(std::size_t position) const
     return charts.empty() ? blank : std::get<Bars>(charts.at(position).chart);
 }
 
-std::vector<char> Answer::litRows(const Highlight* highlight) const
+std::vector<char> Answer::litRows(const Highlight* highlight, const std::stop_token& stop) const
 {
     if (highlight == nullptr || !analysis->isLit)
         return {};
-    const LitSlices slices(*highlight);
+    const LitSlices slices(*highlight, stop);
     std::vector<char> isLit(rows.size());
     for (std::size_t row = 0; row < rows.size(); ++row)
         isLit[row] = analysis->isLit(rows[row], slices) ? 1 : 0;

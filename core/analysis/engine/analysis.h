@@ -129,7 +129,7 @@ struct Answer {
     // The chart at that position, which must be bars. Blank where there are no charts.
     const Bars& barsAt(std::size_t position) const;
     // For each row, whether it has a slice of the highlight. Empty if there is none, or the analysis cannot tell.
-    std::vector<char> litRows(const Highlight* highlight) const;
+    std::vector<char> litRows(const Highlight* highlight, const std::stop_token& stop = {}) const;
 };
 
 // These run several analyses in one parallel pass over the ranks, and throw Cancelled.

@@ -28,10 +28,10 @@ std::vector<float> busyShares(const JobRank& entry, const Lane& lane, TimeRange 
     return shares;
 }
 
-std::vector<float> coarseShares(const JobRank& entry, CoarsePicture::Channel channel, TimeRange extent)
+std::vector<float> coarseShares(const JobRank& entry, const CoarsePicture& picture, CoarsePicture::Channel channel,
+                                TimeRange extent)
 {
     std::vector<float> shares(Activity::bucketCount);
-    const CoarsePicture& picture = entry.layout->coarse;
     const TimeRange local = entry.toOwn(extent);
     const double first = double(local.start - picture.extent.start) / picture.bucketLength();
     const double stride = double(local.length()) / Activity::bucketCount / picture.bucketLength();
@@ -39,6 +39,20 @@ std::vector<float> coarseShares(const JobRank& entry, CoarsePicture::Channel cha
         if (const double cell = first + stride * (double(i) + 0.5); cell >= 0 && cell < CoarsePicture::bucketCount)
             shares[i] =
                 float(CoarsePicture::levelIn(picture.cells[std::size_t(cell)], channel)) / CoarsePicture::fullLevel;
+    }
+    return shares;
+}
+
+// However short a match is, it shows.
+std::vector<float> coarseMatches(const JobRank& entry, const CoarsePicture& picture, TimeRange extent)
+{
+    std::vector<float> shares = coarseShares(entry, picture, CoarsePicture::Computation, extent);
+    const TimeRange local = entry.toOwn(extent);
+    for (std::size_t cell = 0; cell < picture.cells.size(); ++cell) {
+        const double since = double(picture.extent.start - local.start) + (double(cell) + 0.5) * picture.bucketLength();
+        const double bucket = since / double(std::max<Nanos>(local.length(), 1)) * Activity::bucketCount;
+        if (picture.cells[cell] != 0)
+            shares[std::size_t(std::clamp(bucket, 0.0, Activity::bucketCount - 1.0))] = 1;
     }
     return shares;
 }
@@ -59,13 +73,16 @@ Activity activityOf(const Job& job, const Scope& scope, const Highlight* highlig
                 shares = busyShares(*entry, scoped.layout().lanes.summary[lane], extent, false);
             };
             if (!tryOnRank(*entry, {}, atHand, fromLanes))
-                shares =
-                    coarseShares(*entry, lane == 0 ? CoarsePicture::Computation : CoarsePicture::Communication, extent);
+                shares = coarseShares(*entry, entry->layout->coarse,
+                                      lane == 0 ? CoarsePicture::Computation : CoarsePicture::Communication, extent);
             for (std::size_t i = 0; i < shares.size(); ++i)
                 activity.busy[lane][i] += std::min(shares[i], 1.0F) / float(ranks.size());
         }
-        if (const RankHighlight* own = highlight != nullptr ? highlight->of(entry->number, *entry->data) : nullptr) {
-            const std::vector<float> shares = busyShares(*entry, own->matchLane, extent, true);
+        if (const RankHighlight* own = highlight != nullptr ? highlight->matchesOn(*entry) : nullptr;
+            own != nullptr && !own->matches.empty()) {
+            const std::vector<float> shares = own->place.hasDetail()
+                                                  ? busyShares(own->place, own->matchLane, extent, true)
+                                                  : coarseMatches(*entry, own->matchPicture, extent);
             for (std::size_t i = 0; i < shares.size(); ++i)
                 activity.hasMatch[i] = activity.hasMatch[i] != 0 || shares[i] > 0 ? 1 : 0;
         }

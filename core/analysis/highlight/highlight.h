@@ -1,11 +1,13 @@
 #pragma once
 
 #include "core/base/intervals.h"
+#include "core/layout/coarse_picture.h"
 #include "core/layout/lane_layout.h"
 #include "core/model/scope.h"
 
 #include <map>
 #include <set>
+#include <unordered_set>
 
 namespace traceloom {
 
@@ -55,22 +57,32 @@ struct HighlightQuery {
     std::function<std::function<Matches(const ScopedRank&)>(const Job&, const Scope&, const Execution&)> prepare;
 };
 
-struct RankHighlight {
+// What a query found in one rank. It takes a few bytes a match, and outlives the rank's slices.
+struct RankMatches {
+    PackedColumn<SliceId> matches; // by start
+    PackedColumn<Nanos> starts;    // of those; all times are on the rank's clock
+    TimeRange extent = TimeRange::nothing();
+    std::vector<PathLeg> path;
+    bool isPathOfJob = false;
+    Intervals litTime;                  // empty where the slices are lit whole
+    std::vector<std::size_t> litNames;  // their hashes, ascending; of work, also those of the short names
+    std::vector<std::int64_t> litSteps; // as the job numbers them
+    // Only with matches, and for a rank that may leave the memory.
+    CoarsePicture litPicture;
+    CoarsePicture matchPicture; // as computation
+};
+
+struct RankHighlight : RankMatches {
     enum Flag : std::uint8_t {
         Lit = 1,     // a match, or work that was launched within one
         Related = 2, // a host slice within a match, or the launch of matching work
     };
 
-    std::shared_ptr<const Rank> rank;
-    std::vector<SliceId> matches;                   // by start
-    std::vector<std::uint8_t> flags;                // by slice; empty without matches
-    LaneLayout lanes;                               // the rank's lanes with only the lit slices; empty without matches
+    JobRank place;                   // all below is empty unless this has its slices and there are matches
+    std::vector<std::uint8_t> flags; // by slice
+    LaneLayout lanes;                // the rank's lanes with only the lit slices
     std::array<std::vector<Lane>, 2> hostSpanLanes; // likewise
     Lane matchLane;
-    std::vector<std::int64_t> stepNumbers; // by StepId, as the job has them
-    std::vector<PathLeg> path;
-    bool isPathOfJob = false;
-    Intervals litTime; // on the rank's clock; empty where the slices are lit whole
 
     bool isLit(SliceId slice) const { return !flags.empty() && (flags[slice] & Lit) != 0; }
     bool isLitOrRelated(SliceId slice) const { return !flags.empty() && flags[slice] != 0; }
@@ -85,14 +97,17 @@ struct JobPathLeg {
 // A query's answer for one job and scope.
 struct Highlight {
     std::string label;
+    QueryRecipe recipe;
     std::map<int, RankHighlight> ranks;
     std::int64_t count = 0;
     TimeRange extent = TimeRange::nothing(); // of the matches, in job time
-    std::int64_t unsearchedRanks = 0;        // in scope, but with no slices in memory
+    std::int64_t unsearchedRanks = 0;        // in scope, but still to be read, or without their slices
     std::vector<JobPathLeg> jobPath;         // by time
 
     // Null also if the highlight was made for other data under this number, as happens in mid-load.
     const RankHighlight* of(int number, const Rank& rank) const;
+    // The same, but whether or not the rank is in memory, or was when the highlight was made.
+    const RankHighlight* matchesOn(const JobRank& rank) const;
 
     // Matches are walked by start in job time, then by rank, and the walk wraps around.
     // It begins at `from` if there is one, else at `time`.
@@ -103,32 +118,30 @@ struct Highlight {
 
 using HighlightPtr = std::shared_ptr<const Highlight>;
 
-inline const RankHighlight* highlightOf(const Highlight* highlight, const ScopedRank& scoped)
-{
-    return highlight != nullptr ? highlight->of(scoped.number(), *scoped.place().data) : nullptr;
-}
+// With the flags, for which a rank with matches is read if need be. It may be null where nothing is lit, and refers to
+// the highlight.
+std::shared_ptr<const RankHighlight> highlightOf(const Highlight* highlight, const ScopedRank& scoped);
+// See RankHighlight::Flag. Work is lit through its launch unless `matches` has a path.
+std::vector<std::uint8_t> flagsFor(const Rank& rank, const RankMatches& matches);
 
 // What the lit slices of a highlight are, for telling the rows that they belong to.
 class LitSlices {
 public:
-    explicit LitSlices(const Highlight& highlight);
+    LitSlices(const Highlight& highlight, std::stop_token stop);
 
     // Without a rank, on any.
     bool hasName(std::string_view name, std::optional<int> rank = std::nullopt) const;
-    bool hasStep(std::int64_t step, int rank) const { return m_steps.contains({step, rank}); }
+    bool hasStep(std::int64_t step, int rank) const;
     // For rows that stand for something else. `keysOf` gives those of a rank's lit slices, and is asked once for each.
+    // It reads ranks, and throws Cancelled.
     bool hasKey(std::optional<int> rank, const std::string& key,
                 const std::function<std::set<std::string>(const RankHighlight&)>& keysOf) const;
 
 private:
     const Highlight& m_highlight;
+    std::stop_token m_stop;
     mutable std::map<std::optional<int>, std::set<std::string>> m_keys;
-    std::set<std::pair<std::string, int>> m_names; // of work, also the short ones
-    std::set<std::pair<std::int64_t, int>> m_steps;
+    std::unordered_set<std::size_t> m_names;
 };
-
-// Needs a job with layouts. Throws Cancelled.
-HighlightPtr resolveHighlight(const HighlightQuery& query, const Job& job, const Scope& scope,
-                              const Execution& execution = {});
 
 } // namespace traceloom

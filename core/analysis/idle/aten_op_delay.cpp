@@ -1,6 +1,7 @@
 #include "core/analysis/engine/declare.h"
 #include "core/analysis/fusion/name_sequences.h"
 #include "core/analysis/idle/launches.h"
+#include "core/model/enclosing.h"
 
 namespace traceloom {
 namespace {
@@ -16,10 +17,10 @@ struct OperatorDelays {
 std::map<NameSequence, OperatorDelays> operatorDelays(const ScopedRank& scoped)
 {
     const Rank& rank = scoped.rank();
-    const std::vector<char> isOperator = rank.typesWith(Trait::TensorOperator);
+    MarkedAncestors operators(rank, rank.typesWith(Trait::TensorOperator));
     std::vector<std::pair<SliceId, SliceId>> kernels; // under their operators
     for (const Launch& launch : Launches(scoped)) {
-        const SliceId call = rank.innermostOf(rank.parent[launch.call], isOperator);
+        const SliceId call = operators.innermostOf(rank.parent[launch.call]);
         for (const SliceId work : launch.work) {
             if (call != noSlice && rank.typeOf(work).isKernel())
                 kernels.emplace_back(call, work);

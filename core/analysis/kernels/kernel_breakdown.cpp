@@ -30,9 +30,9 @@ struct RankKernels {
 
 RankKernels kernelsOfRank(const ScopedRank& scoped, const AnalysisContext& context)
 {
-    const RankHighlight* own = highlightOf(context.highlight, scoped);
-    return {classTimes(scoped, own),
-            kernelGroups(scoped, groupingIn(context.parameters), own, annotationSourceIn(context.parameters))};
+    const auto own = highlightOf(context.highlight, scoped);
+    return {classTimes(scoped, own.get()),
+            kernelGroups(scoped, groupingIn(context.parameters), own.get(), annotationSourceIn(context.parameters))};
 }
 
 std::map<std::string_view, std::string> labelsOf(KernelGrouping grouping, const std::set<std::string_view>& distinct)

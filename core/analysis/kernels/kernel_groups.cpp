@@ -109,10 +109,10 @@ Matches workOfGroups(const ScopedRank& scoped, KernelGroupings groupings, Annota
 std::set<std::string> litGroupsOf(const RankHighlight& highlight, KernelGroupings groupings, AnnotationSource source,
                                   const OfGroup<std::string>& keyOf)
 {
-    KernelGrouper grouper(*highlight.rank, groupings, source);
+    KernelGrouper grouper(*highlight.place.data, groupings, source);
     std::set<std::string> keys;
     std::size_t groupCount = 0;
-    for (const SliceId work : highlight.rank->work) {
+    for (const SliceId work : highlight.place.data->work) {
         if (highlight.isLit(work) && grouper.groupOf(work) == groupCount) {
             keys.insert(keyOf(grouper.nameOf(groupCount), grouper.secondNameOf(groupCount)));
             ++groupCount;

@@ -189,8 +189,8 @@ Matches workOfModules(const ScopedRank& scoped, const RowRequest& request)
 bool isModuleLit(const ModuleRow& row, const LitSlices& lit)
 {
     const auto namesOf = [&](const RankHighlight& own) {
-        ModulePlacer placer(*own.rank, row.isInstance);
-        for (const SliceId work : own.rank->work) {
+        ModulePlacer placer(*own.place.data, row.isInstance);
+        for (const SliceId work : own.place.data->work) {
             if (own.isLit(work))
                 placer.nodeOfWork(work);
         }

@@ -83,48 +83,65 @@ void findOrigin(const JobRank& entry, SliceId asked, SliceFacts& facts)
         facts.backwardTime = backwardTimeOf(rank, origins, asked);
 }
 
+// The slices of one name in one rank.
+struct RankCallTimes {
+    int rank = 0;
+    PackedColumn<Nanos> durations;
+    std::pair<Nanos, SliceId> slowest{-1, noSlice};
+    std::pair<Nanos, SliceId> slowestWithLaunch{-1, noSlice};
+};
+
+RankCallTimes callTimesIn(const ScopedRank& scoped, std::string_view name, Role role)
+{
+    const Rank& rank = scoped.rank();
+    const std::optional<StringId> id = rank.strings.find(name);
+    const std::vector<char> isWanted =
+        rank.typesWhere([&](const SliceType& type, auto) { return type.frame == id && type.role == role; });
+    RankCallTimes times{scoped.number()};
+    for (const Track& track : rank.tracks) {
+        if (!id || (isOnDevice(role) && !track.isOnDevice))
+            continue;
+        scoped.forEachSlice(track, [&](SliceId slice, TimeRange) {
+            if (isWanted[rank.type[slice]] == 0)
+                return;
+            const Nanos duration = rank.duration[slice];
+            times.durations.push_back(duration);
+            if (duration > times.slowest.first)
+                times.slowest = {duration, slice};
+            if (duration > times.slowestWithLaunch.first && rank.launch[slice] != noSlice)
+                times.slowestWithLaunch = {duration, slice};
+        });
+    }
+    times.durations.seal();
+    return times;
+}
+
 CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& own, SliceId asked,
                                 const Execution& execution)
 {
-    const std::string_view name = own.strings[own.typeOf(asked).frame];
-    const std::vector<const JobRank*> ranks = ranksIn(scope, job);
-    const auto ofRanks = mapRanks(ranks, scope, withoutReading(execution), [&](const ScopedRank& scoped) {
-        const Rank& rank = scoped.rank();
-        const std::optional<StringId> id = rank.strings.find(name);
-        std::vector<char> isWanted;
-        for (const SliceType& type : rank.types)
-            isWanted.push_back(type.frame == id && type.role == own.role(asked) ? 1 : 0);
-        std::vector<SliceId> calls;
-        for (const Track& track : rank.tracks) {
-            if (!id || (isOnDevice(own.role(asked)) && !track.isOnDevice))
-                continue;
-            scoped.forEachSlice(track, [&](SliceId slice, TimeRange) {
-                if (isWanted[rank.type[slice]] != 0)
-                    calls.push_back(slice);
-            });
-        }
-        return std::pair(&scoped.entry(), std::move(calls));
+    const std::vector<RankCallTimes> ofRanks = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
+        return callTimesIn(scoped, own.strings[own.typeOf(asked).frame], own.role(asked));
     });
     CallDistribution distribution;
-    distribution.uncountedRanks = std::ssize(ranks) - std::ssize(ofRanks);
+    distribution.uncountedRanks = std::ssize(ranksIn(scope, job)) - std::ssize(ofRanks);
+    Nanos longest = -1;
     Nanos longestWithLaunch = -1;
-    for (const auto& [entry, calls] : ofRanks) {
-        for (const SliceId slice : calls) {
-            const Nanos duration = entry->data->duration[slice];
-            if (distribution.stats.count == 0 || duration > distribution.stats.max)
-                distribution.slowest = {entry->number, slice};
-            if (entry->data->launch[slice] != noSlice && duration > longestWithLaunch) {
-                longestWithLaunch = duration;
-                distribution.slowestWithLaunch = {entry->number, slice};
-            }
+    for (const RankCallTimes& times : ofRanks) {
+        if (times.slowest.first > longest)
+            distribution.slowest = {times.rank, times.slowest.second};
+        if (times.slowestWithLaunch.first > longestWithLaunch)
+            distribution.slowestWithLaunch = {times.rank, times.slowestWithLaunch.second};
+        longest = std::max(longest, times.slowest.first);
+        longestWithLaunch = std::max(longestWithLaunch, times.slowestWithLaunch.first);
+        for (const Nanos duration : times.durations) {
             distribution.stats.add(duration);
             distribution.longerCalls += duration > own.duration[asked] ? 1 : 0;
         }
     }
     distribution.isLogarithmic = distribution.stats.max / 20 > std::max<Nanos>(distribution.stats.min, 1);
-    for (const auto& [entry, calls] : ofRanks) {
-        for (const SliceId slice : calls)
-            ++distribution.bins[distribution.binOf(entry->data->duration[slice])];
+    for (const RankCallTimes& times : ofRanks) {
+        for (const Nanos duration : times.durations)
+            ++distribution.bins[distribution.binOf(duration)];
     }
     return distribution;
 }

@@ -16,7 +16,7 @@ struct CallDistribution {
     std::array<std::int64_t, binCount> bins{}; // from the shortest to the longest
     bool isLogarithmic = false;
     std::int64_t longerCalls = 0;    // than the slice that was asked about
-    std::int64_t uncountedRanks = 0; // in scope, but with no slices in memory
+    std::int64_t uncountedRanks = 0; // in scope, but still to be read, or without their slices
     SliceRef slowest;
     SliceRef slowestWithLaunch; // work from before the recording began has none
 

@@ -83,6 +83,8 @@ public:
         }
         for (StreamQueue& queue : m_queues)
             queue.finish();
+        for (StreamId stream = 0; stream < m_streams.size(); ++stream)
+            m_deviceOfStream.emplace_back(&m_devices[m_streams[stream].device])->streams.push_back(stream);
     }
 
     void add()
@@ -104,6 +106,12 @@ public:
     }
 
 private:
+    struct Device {
+        std::vector<StreamId> streams;
+        std::vector<SliceId> work;                            // that has been visited
+        std::unordered_map<TrackId, std::size_t> workAwaited; // by each thread, at its last wait for the device
+    };
+
     SliceId sourceOf(const Synchronisation& sync) const
     {
         return sync.eventRecord != noSlice ? m_queues[sync.eventStream].lastLaunchedBy(m_rank.start[sync.eventRecord])
@@ -130,9 +138,25 @@ private:
             waitFor(sourceOf(sync), callEnd);
         else if (sync.kind == Sync::HostForStream)
             waitFor(m_lastWork[own], callEnd);
-        for (StreamId stream = 0; sync.kind == Sync::HostForDevice && stream < m_streams.size(); ++stream) {
-            if (m_streams[stream].device == m_streams[own].device)
+        else if (sync.kind == Sync::HostForDevice)
+            waitForDevice(*m_deviceOfStream[own], callEnd);
+    }
+
+    // What a thread has waited for once precedes all its later calls. Edges from there would only settle ties, and with
+    // many streams they would be most of the graph.
+    void waitForDevice(Device& device, PathNode callEnd)
+    {
+        constexpr std::size_t mostStreamsAwaitedAgain = 64;
+        const std::size_t awaited =
+            std::exchange(device.workAwaited[m_rank.trackOf(callEnd.slice)], device.work.size());
+        if (device.streams.size() <= std::max(mostStreamsAwaitedAgain, device.work.size() - awaited)) {
+            for (const StreamId stream : device.streams)
                 waitFor(m_lastWork[stream], callEnd);
+            return;
+        }
+        for (const SliceId work : std::span(device.work).subspan(awaited)) {
+            if (m_lastWork[m_streams.of(work)] == work)
+                waitFor(work, callEnd);
         }
     }
 
@@ -159,6 +183,7 @@ private:
     {
         const SliceId launch = m_rank.launch[work];
         const SliceId previous = std::exchange(m_lastWork[m_streams.of(work)], work);
+        m_deviceOfStream[m_streams.of(work)]->work.push_back(work);
         const auto awaited = m_awaited.find(work);
         const SliceId source =
             awaited != m_awaited.end() && m_graph.hasNodes(awaited->second) ? awaited->second : noSlice;
@@ -183,6 +208,8 @@ private:
     const Streams& m_streams;
     std::vector<StreamQueue> m_queues;
     std::vector<SliceId> m_lastWork;
+    std::unordered_map<std::string_view, Device> m_devices;
+    std::vector<Device*> m_deviceOfStream;
     std::unordered_map<SliceId, SliceId> m_awaited;
     std::unordered_map<SliceId, std::vector<SliceId>> m_workOfGraphs; // by launch: that which ended last
 };

@@ -1,6 +1,7 @@
 #include "core/analysis/pipeline/passes.h"
 
 #include "core/base/text.h"
+#include "core/model/enclosing.h"
 #include "core/producers/producer.h"
 
 #include <utility>
@@ -44,13 +45,14 @@ std::vector<MicrobatchPass> inferredPasses(const Rank& rank, const std::vector<N
 {
     const std::vector<char> isBackward = rank.typesWhere(
         [](const SliceType& type, auto) { return type.has(Trait::BackwardOperator) || type.has(Trait::BackwardPass); });
+    MarkedAncestors backward(rank, isBackward);
     std::vector<MicrobatchPass> passes;
     std::size_t messagesBefore = 0;
     const std::vector<SliceId> slices = computingSlicesOf(rank);
     const auto causeOf = [&](SliceId slice) { return rank.launch[slice] != noSlice ? rank.launch[slice] : slice; };
     std::map<StepId, Nanos> updateStarts;
     for (const SliceId slice : slices) {
-        if (rank.innermostOf(causeOf(slice), isBackward) != noSlice)
+        if (backward.innermostOf(causeOf(slice)) != noSlice)
             updateStarts[rank.step[slice]] = rank.end(slice);
     }
     for (const SliceId slice : slices) {
@@ -59,7 +61,7 @@ std::vector<MicrobatchPass> inferredPasses(const Rank& rank, const std::vector<N
         const bool hasWaitedInUpdate = update != updateStarts.end() && rank.start[slice] >= update->second &&
                                        !passes.empty() &&
                                        rank.start[slice] > passes.back().range.end + longestGapInAnUpdate;
-        const PassKind kind = rank.innermostOf(cause, isBackward) != noSlice ? PassKind::Backward : PassKind::Forward;
+        const PassKind kind = backward.innermostOf(cause) != noSlice ? PassKind::Backward : PassKind::Forward;
         const auto sent = std::size_t(std::ranges::upper_bound(messages, rank.start[cause]) - messages.begin());
         if (std::exchange(messagesBefore, sent) != sent || passes.empty() || passes.back().kind != kind ||
             passes.back().step != rank.step[slice] || hasWaitedInUpdate)
@@ -124,11 +126,10 @@ std::vector<SliceId> computingSlicesOf(const Rank& rank)
     std::vector<SliceId> slices;
     std::ranges::copy_if(rank.work, std::back_inserter(slices),
                          [&](SliceId work) { return rank.typeOf(work).workClass == WorkClass::Computation; });
-    const std::vector<char> isOperator =
-        rank.typesWhere([](const SliceType& type, auto) { return type.role == Role::Operator; });
+    MarkedAncestors operators(rank,
+                              rank.typesWhere([](const SliceType& type, auto) { return type.role == Role::Operator; }));
     for (SliceId slice = 0; rank.work.empty() && slice < rank.size(); ++slice) {
-        if (isOperator[rank.type[slice]] != 0 && !rank.typeOf(slice).has(Trait::PeerWait) &&
-            rank.innermostOf(rank.parent[slice], isOperator) == noSlice)
+        if (operators.isOutermost(slice) && !rank.typeOf(slice).has(Trait::PeerWait))
             slices.push_back(slice);
     }
     if (rank.work.empty())

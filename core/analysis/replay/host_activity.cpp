@@ -1,6 +1,7 @@
 #include "core/analysis/replay/host_activity.h"
 
 #include "core/base/text.h"
+#include "core/model/enclosing.h"
 #include "core/structure/steps/waiting.h"
 
 #include <utility>
@@ -326,11 +327,10 @@ std::vector<double> driveOfThreads(const Rank& rank)
         return (hasOperators ? type.role == Role::Operator : isHostSlice(type.role)) &&
                !type.has(Trait::HostCollective);
     });
+    MarkedAncestors counted(rank, counts);
     for (TrackId track = 0; track < drive.size(); ++track) {
         for (SliceId slice = rank.tracks[track].begin; slice < rank.tracks[track].end; ++slice)
-            drive[track] += counts[rank.type[slice]] != 0 && rank.innermostOf(rank.parent[slice], counts) == noSlice
-                                ? double(rank.duration[slice]) + 1
-                                : 0;
+            drive[track] += counted.isOutermost(slice) ? double(rank.duration[slice]) + 1 : 0;
     }
     return drive;
 }

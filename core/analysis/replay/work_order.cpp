@@ -1,6 +1,7 @@
 #include "core/analysis/replay/work_order.h"
 
 #include "core/analysis/replay/code_place.h"
+#include "core/model/enclosing.h"
 #include "core/structure/steps/waiting.h"
 
 #include <numeric>
@@ -25,10 +26,10 @@ Nanos launchTimeOf(const Rank& rank, SliceId call, SliceId firstWork)
 // handed over several before the first begins. `calls` are by start.
 std::vector<SliceId> startersOf(const Rank& rank, std::span<const SliceId> calls)
 {
-    const std::vector<char> startsCalls = rank.typesWith(Trait::PeerWait);
+    MarkedAncestors starts(rank, rank.typesWith(Trait::PeerWait));
     std::vector<std::pair<Nanos, SliceId>> operators{{-2 * maxTime, noSlice}};
     for (SliceId slice = 0; slice < rank.size(); ++slice) {
-        if (startsCalls[rank.type[slice]] != 0 && rank.innermostOf(rank.parent[slice], startsCalls) == noSlice)
+        if (starts.isOutermost(slice))
             operators.emplace_back(rank.start[slice], slice);
     }
     std::ranges::sort(operators);
@@ -49,12 +50,11 @@ std::vector<SliceId> startersOf(const Rank& rank, std::span<const SliceId> calls
 // Waits for other ranks that are known only by their names, as MPI's are under a profiler of GPUs.
 std::vector<SliceId> unrecordedCallsOf(const Rank& rank)
 {
-    const std::vector<char> waits = rank.typesWith(Trait::Waiting);
+    MarkedAncestors waits(rank, rank.typesWith(Trait::Waiting));
     const Intervals waiting = hostWaitsOf(rank);
     std::vector<SliceId> calls;
     for (SliceId slice = 0; !waiting.ranges().empty() && slice < rank.size(); ++slice) {
-        if (waits[rank.type[slice]] != 0 && rank.innermostOf(rank.parent[slice], waits) == noSlice &&
-            waiting.lengthWithin(rank.range(slice)) == rank.duration[slice])
+        if (waits.isOutermost(slice) && waiting.lengthWithin(rank.range(slice)) == rank.duration[slice])
             calls.push_back(slice);
     }
     return calls;

@@ -65,7 +65,7 @@ std::vector<StackTime> timeByStack(const ScopedRank& scoped, const AnalysisConte
 {
     const FlameOptions options = flameOptionsIn(context, FlameBaseline::None);
     const FlameMetric metric = options.metric;
-    const RankHighlight* highlight = highlightOf(context.highlight, scoped);
+    const auto highlight = highlightOf(context.highlight, scoped);
     const CallStacks& stacks = scoped.layout().stacks;
     std::vector<StackTime> times(stacks.stacks.size());
     const auto add = [&](SliceId slice, Nanos self, int calls) {

@@ -10,9 +10,9 @@ namespace {
 // The rank's own row comes first.
 std::vector<OverlapRow> overlapOfRank(const ScopedRank& scoped, const AnalysisContext& context)
 {
-    const RankHighlight* highlight = highlightOf(context.highlight, scoped);
-    std::vector<OverlapRow> rows{{scoped.number(), {}, classTimes(scoped, highlight), 1}};
-    const std::vector<ClassTimes> byStep = classTimesByStep(scoped, highlight);
+    const auto highlight = highlightOf(context.highlight, scoped);
+    std::vector<OverlapRow> rows{{scoped.number(), {}, classTimes(scoped, highlight.get()), 1}};
+    const std::vector<ClassTimes> byStep = classTimesByStep(scoped, highlight.get());
     for (std::size_t step = 0; step < byStep.size(); ++step) {
         if (byStep[step].workCount > 0)
             rows.push_back({{}, scoped.place().stepNumber(step), byStep[step], 1});

@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 bool isPartOfIndex(const fs::path& path)
 {
     const std::string name = pathText(path.filename());
-    return name == manifestName || name.ends_with(summaryEnding) || name.ends_with(unfinishedEnding);
+    return name == manifestName || name.ends_with(summaryEnding) || name.ends_with(slicesEnding) ||
+           name.ends_with(unfinishedEnding);
 }
 
 std::optional<InputFile> fileAround(const fs::path& path)
@@ -76,7 +77,8 @@ private:
         if (!m_seen.insert(seen.identity).second)
             return;
         if (fs::is_directory(seen.status)) {
-            visitFolder(seen.path);
+            if (wasNamed || seen.path.extension() != copyEnding)
+                visitFolder(seen.path);
         } else if (isPartOfIndex(seen.path)) {
             noteIndex(seen.path.parent_path());
         } else if (seen.file || wasNamed) {

@@ -24,7 +24,7 @@ std::pair<const char*, std::string> findingText(Kind kind, const std::string& li
     case Kind::OtherCode:
         return {"index-other-version", "The index was made by another version of Traceloom for " + list + "."};
     case Kind::SideFileAbsent:
-        return {"index-side-file", "An index does not hold memory timelines and execution traces: " + list + "."};
+        return {"index-side-file", "This index does not hold memory timelines and execution traces: " + list + "."};
     case Kind::NotJoined: break;
     }
     return {"index-incomplete", "The index lacks the sum of the captures that begin with " + list + "."};

@@ -1,11 +1,17 @@
 #include "core/explorer/loading/input_loader.h"
 
+#include "core/base/column_memory.h"
 #include "core/layout/rank_layout.h"
 #include "core/storage/summarise.h"
 #include "core/structure/ranks/capture_merge.h"
 #include "core/structure/steps/rank_digest.h"
 
+#include <set>
+
 namespace traceloom {
+
+namespace fs = std::filesystem;
+
 namespace {
 
 bool isBystander(const IndexEntry& entry)
@@ -15,6 +21,11 @@ bool isBystander(const IndexEntry& entry)
             return note.severity == Severity::Info;
         });
     });
+}
+
+bool isOnlySideFile(const IndexEntry& entry)
+{
+    return entry.hasSideFiles && entry.rankCount() == 0;
 }
 
 // The cause, such as a permission or a lack of memory, may be gone.
@@ -30,8 +41,11 @@ bool tellsOfFailure(const IndexEntry& entry)
 InputLoader::InputLoader(const LoadPlan& plan, LoadOptions options, std::stop_token stop)
     : m_plan(plan), m_stop(std::move(stop)), m_budget(std::make_shared<MemoryBudget>(options.memory)),
       m_options(std::move(options)), m_rereading(std::make_shared<Rereading>(m_options.import, m_budget)),
-      m_key(summaryKeyFor(m_options.import)), m_keptBytes(m_options.memoryHeld)
+      m_key(summaryKeyFor(m_options.import)),
+      m_cache(m_options.cache.empty() ? nullptr : std::make_shared<SliceCache>(m_options.cache, m_options.cacheBytes)),
+      m_keptBytes(m_options.memoryHeld)
 {
+    limitResidentMemory(m_budget->total());
     // A view may want other ranks than those that were read first, and only a rank with a summary can make room.
     std::uint64_t bytes = m_keptBytes;
     for (const PlannedInput& input : plan.inputs) {
@@ -88,8 +102,32 @@ std::optional<IndexEntry> InputLoader::usableEntry(const PlannedInput& input, bo
     const bool wantsSideFiles =
         m_options.indexFolder.empty() &&
         (entry->hasSideFiles || (m_options.withLayouts && std::ranges::any_of(entry->files, isSnapshot)));
-    return !isCurrent || wantsSideFiles || (tellsOfFailure(*entry) && !isOfOtherShard) ? std::nullopt
-                                                                                       : std::move(entry);
+    if (!isCurrent || wantsSideFiles || (!isOfOtherShard && (tellsOfFailure(*entry) || lacksSlices(input, *entry))))
+        return std::nullopt;
+    return entry;
+}
+
+bool InputLoader::lacksSlices(const PlannedInput& input, const IndexEntry& entry)
+{
+    if (!m_options.storesSlices)
+        return false;
+    if (std::error_code error; isOnlySideFile(entry) && !m_options.isIndexInCache)
+        return fs::file_size(input.index->copyPath(*input.listed), error) != entry.stamp.bytes;
+    return std::ranges::any_of(slicesKeysOf(entry, input.name), [&](const SlicesKey& key) {
+        if (m_options.isIndexInCache && !m_cache)
+            return false;
+        const fs::path path = m_options.isIndexInCache ? m_cache->pathOf(key) : input.index->path() / key.fileName;
+        if (std::error_code error; !fs::exists(path, error))
+            return true;
+        try {
+            const SliceFile file(path, key.identity);
+            file.layout(file.rank());
+            return false;
+        } catch (const DamagedIndex& damage) {
+            report(IndexFindings::Kind::Damaged, input, damage.what());
+            return true;
+        }
+    });
 }
 
 bool InputLoader::loadFromIndex(const PlannedInput& input, const Take& take, bool isOfOtherShard)
@@ -98,7 +136,8 @@ bool InputLoader::loadFromIndex(const PlannedInput& input, const Take& take, boo
     std::map<std::string, std::size_t> rankCounts;
     Origin origin{&input, 0, entry ? entry->stamp : FileStamp()};
     for (LoadedFile& file : entry ? std::span(entry->files) : std::span<LoadedFile>()) {
-        attachSource(file, origin, rankCounts);
+        if (file.rank)
+            attachSource(file, *entry, origin, rankCounts[file.path]++);
         take(std::move(file));
     }
     return entry || !input.isPresent;
@@ -110,12 +149,37 @@ void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& on
     IndexEntry entry{input.index ? stampOf(input.file) : FileStamp(), m_key};
     Origin origin{&input, 0, entry.stamp};
     std::map<std::string, std::size_t> rankCounts;
-    readInput(input.file, input.name, m_options.import, m_stop, onRead, [&](LoadedFile file) {
-        if (file.rank) {
-            attachSource(file, origin, rankCounts);
-            file.digest = digestOf(*file.rank, {m_stop});
-            summariseIfAsked(file);
-            prepare(file, !file.source || takeRoomFor(file));
+    // An index that has the slices of a trace keeps them when that changes.
+    const std::vector<fs::path> formerSlices = formerSlicesOf(input);
+    const bool fillsIndex = !formerSlices.empty() || (m_options.storesSlices && !m_options.isIndexInCache);
+    const bool fillsCache = m_cache && input.index;
+    std::vector<fs::path> newSlices;
+
+    std::set<const Rank*> kept;
+    const auto prepareRank = [&](LoadedFile& file, std::size_t ranksOfFile) {
+        file.digest = digestOf(*file.rank, {m_stop});
+        summariseIfAsked(file);
+        const bool keepsDetail = input.file.isStream || takeRoomFor(file, ranksOfFile);
+        prepare(file, keepsDetail, fillsIndex || (fillsCache && !m_cache->isFull()));
+        if (const std::lock_guard lock(m_mutex); keepsDetail)
+            kept.insert(file.rank.get());
+    };
+    const auto storeSlices = [&](const LoadedFile& file, const SlicesKey& key) {
+        const SliceFileContent content(key.identity, *file.rank, *file.layout);
+        if (fillsIndex)
+            writeIndexFile(newSlices.emplace_back(input.index->path() / key.fileName),
+                           [&](const ByteSink& sink) { content.writeTo(sink); });
+        else
+            m_cache->add(key, content);
+    };
+    const auto takeFile = [&](LoadedFile file) {
+        if (file.rank && !input.file.isStream) {
+            const std::size_t nth = rankCounts[file.path]++;
+            if (!file.rank->absentRows && file.layout && (fillsIndex || fillsCache))
+                tryWriting([&] { storeSlices(file, slicesKeyOf(entry, file, nth, input.name)); });
+            attachSource(file, entry, origin, nth);
+            if (const std::lock_guard lock(m_mutex); kept.erase(file.rank.get()) == 0)
+                file.dropDetail();
         }
         entry.hasSideFiles |= file.side.index() != 0;
         entry.files.push_back({.path = file.path,
@@ -124,9 +188,34 @@ void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& on
                                .diagnostics = file.diagnostics,
                                .summary = file.summary});
         take(std::move(file));
-    });
+    };
+    readInput(input.file, input.name, m_options.import, m_stop, onRead, {prepareRank, takeFile});
+    if (std::error_code error; input.writesEntry && isOnlySideFile(entry) &&
+                               (fillsIndex || fs::exists(input.index->copyPath(*input.listed), error)))
+        input.index->writeCopy(*input.listed, input.file.path);
     if (input.writesEntry && (!m_options.indexFolder.empty() || !isBystander(entry)))
         tryWriting([&] { input.index->write(*input.listed, entry, input.name); });
+    for (const fs::path& former : formerSlices) {
+        if (std::error_code ignored; std::ranges::count(newSlices, former) == 0)
+            fs::remove(former, ignored);
+    }
+}
+
+std::vector<fs::path> InputLoader::formerSlicesOf(const PlannedInput& input) const
+{
+    if (m_options.indexFolder.empty() || m_options.isIndexInCache)
+        return {};
+    std::vector<fs::path> paths;
+    try {
+        const std::optional<IndexEntry> former = readEntry(input.index->entryPath(*input.listed), input.name);
+        for (const SlicesKey& key : former ? slicesKeysOf(*former, input.name) : std::vector<SlicesKey>()) {
+            if (std::error_code error; fs::exists(input.index->path() / key.fileName, error))
+                paths.push_back(input.index->path() / key.fileName);
+        }
+    } catch (const DamagedIndex&) {
+        return {}; // which has been reported
+    }
+    return paths;
 }
 
 LoadedFile InputLoader::join(std::span<const LoadedFile* const> captures)
@@ -187,13 +276,14 @@ LoadedFile InputLoader::join(std::span<const LoadedFile* const> captures)
     return joined;
 }
 
-void InputLoader::attachSource(LoadedFile& file, Origin& origin, std::map<std::string, std::size_t>& rankCounts)
+void InputLoader::attachSource(LoadedFile& file, const IndexEntry& entry, Origin& origin, std::size_t nth)
 {
     const PlannedInput& input = *origin.input;
-    if (!file.rank || input.file.isStream)
-        return;
-    file.source = m_rereading->sourceOf(input.isPresent ? std::optional(input.file) : std::nullopt, input.name,
-                                        file.path, rankCounts[file.path]++);
+    file.source =
+        m_rereading->sourceOf(input.isPresent ? std::optional(input.file) : std::nullopt, input.name, file, nth);
+    if (input.index)
+        file.source = storedSource({slicesKeyOf(entry, file, nth, input.name), input.index->path(), m_cache},
+                                   file.summary->outline, std::move(file.source));
     const std::lock_guard lock(m_mutex);
     m_origins[file.source.get()] = origin;
     ++origin.nth;
@@ -219,27 +309,27 @@ void InputLoader::summariseIfAsked(LoadedFile& file) const
         file.summary = summaryOfRank(file.rank, file.digest, m_stop);
 }
 
-void InputLoader::prepare(LoadedFile& file, bool keepsDetail) const
+void InputLoader::prepare(LoadedFile& file, bool keepsDetail, bool storesSlices) const
 {
     if (!file.summary && !keepsDetail)
         file.summary = summaryOfRank(file.rank, file.digest, m_stop);
-    if (!keepsDetail)
-        file.dropDetail();
-    else if (m_options.withLayouts)
+    if (storesSlices || (keepsDetail && m_options.withLayouts))
         file.layout = layOutRank(*file.rank, m_stop);
+    else if (!keepsDetail)
+        file.dropDetail();
 }
 
-bool InputLoader::takeRoomFor(const LoadedFile& file)
+bool InputLoader::takeRoomFor(const LoadedFile& file, std::size_t ranksOfFile)
 {
     if (!m_options.indexFolder.empty())
         return false;
     const std::uint64_t detail = detailBytesOf(*file.rank, m_options.withLayouts);
     // Ranks are much alike, so this one tells what the summaries of all will take.
     const std::uint64_t summaries =
-        (file.summary ? file.summary->bytes : 2 * digestBytesOf(*file.digest)) * m_plan.inputs.size();
+        (file.summary ? file.summary->bytes : 2 * digestBytesOf(*file.digest)) * m_plan.inputs.size() * ranksOfFile;
     const std::lock_guard lock(m_mutex);
     const bool isAlone =
-        m_plan.inputs.size() == 1 && m_keptBytes == 0 && !m_summarisesAll && detail <= m_budget->total();
+        m_plan.inputs.size() * ranksOfFile == 1 && m_keptBytes == 0 && !m_summarisesAll && detail <= m_budget->total();
     if (m_keptBytes + detail + summaries > m_budget->roomToKeep() && !isAlone)
         return false;
     m_keptBytes += detail;

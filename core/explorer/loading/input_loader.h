@@ -3,6 +3,7 @@
 #include "core/explorer/loading/index_findings.h"
 #include "core/explorer/loading/input_reader.h"
 #include "core/explorer/loading/load_plan.h"
+#include "core/explorer/loading/stored_source.h"
 
 namespace traceloom {
 
@@ -34,13 +35,17 @@ private:
 
     std::optional<IndexEntry> usableEntry(const PlannedInput& input, bool isOfOtherShard);
     void report(IndexFindings::Kind kind, const PlannedInput& input, const std::string& cause = {});
-    // Moves `origin` on to the next rank.
-    void attachSource(LoadedFile& file, Origin& origin, std::map<std::string, std::size_t>& rankCounts);
+    // Whether a run of the command index has to read the trace for them.
+    bool lacksSlices(const PlannedInput& input, const IndexEntry& entry);
+    // For the nth rank that has its path. Moves `origin` on to the next rank.
+    void attachSource(LoadedFile& file, const IndexEntry& entry, Origin& origin, std::size_t nth);
+    // Those in a user's index that the input has from an earlier run.
+    std::vector<std::filesystem::path> formerSlicesOf(const PlannedInput& input) const;
     // Empty unless one index lists them all.
     std::vector<Origin> originsOf(std::span<const LoadedFile* const> captures) const;
     void summariseIfAsked(LoadedFile& file) const;
-    void prepare(LoadedFile& file, bool keepsDetail) const;
-    bool takeRoomFor(const LoadedFile& file);
+    void prepare(LoadedFile& file, bool keepsDetail, bool storesSlices = false) const;
+    bool takeRoomFor(const LoadedFile& file, std::size_t ranksOfFile);
     // A failure ends the load, unless it only fills the cache.
     void tryWriting(const std::function<void()>& write);
 
@@ -50,6 +55,7 @@ private:
     const LoadOptions m_options;
     const std::shared_ptr<Rereading> m_rereading;
     const SummaryKey m_key;
+    const std::shared_ptr<SliceCache> m_cache; // null if there is none
     bool m_summarisesAll = false;
     IndexFindings m_findings;
 

@@ -12,64 +12,127 @@
 namespace traceloom {
 namespace {
 
-void handOver(const std::filesystem::path& path, ImportedFile trace, const ImportOptions& options,
-              const std::function<void(LoadedFile)>& take)
-{
-    trace.ranks.resize(std::max<std::size_t>(trace.ranks.size(), 1));
-    for (std::shared_ptr<Rank>& rank : trace.ranks) {
-        if (rank)
-            findSteps(*rank, {options.stepMarker});
-        LoadedFile file{.path = pathText(path),
-                        .rank = std::move(rank),
-                        .diagnostics = std::exchange(trace.diagnostics, {}),
-                        .side = std::exchange(trace.side, {})};
-        if (file.rank && file.rank->info.declaredRank)
-            file.claimedRank = file.rank->info.declaredRank;
-        else if (file.rank && trace.ranks.size() == 1 && !file.rank->info.isNumberedByOrder)
-            file.claimedRank = rankFromPath(path);
-        take(std::move(file));
+class InputReading {
+public:
+    InputReading(const InputFile& input, const std::string& name, const ImportOptions& options,
+                 const std::stop_token& stop, const FileHandlers& handlers)
+        : m_input(input), m_shown(pathFromText(name)), m_options(options), m_stop(stop), m_handlers(handlers)
+    {
     }
-}
+
+    void read(const ByteCounter& onRead)
+    {
+        ByteSourcePtr source = openFile(m_input.path, onRead);
+        // A pipe cannot be opened again, so an archive in it is told by looking ahead.
+        if (constexpr std::size_t tarBlock = 512; m_input.isStream) {
+            source = decoded(std::move(source));
+            if (isArchive(peek(source, tarBlock))) {
+                readMembers(*openArchive(std::move(source)));
+                return;
+            }
+        }
+        ImportedFile trace = importFile(std::move(source), pathText(m_input.path), m_options, m_stop);
+        // Checkpoints are zip files too, and an archive in a folder is often a copy of that folder.
+        if (trace.isArchive && m_input.wasNamed)
+            readMembers(*openArchive(m_input.path, onRead));
+        else if (!m_input.inside.empty())
+            fail("it is no archive, so there is no “" + pathText(m_input.inside) + "” in it");
+        else
+            handOver(prepared(m_shown, std::move(trace)));
+    }
+
+    void fail(std::string_view cause) const { handOver(prepared(m_shown, {.diagnostics = {unreadableFile(cause)}})); }
+
+private:
+    static std::filesystem::path pathOfMember(const std::string& name)
+    {
+        return pathFromText(name).lexically_normal().relative_path();
+    }
+
+    void readMembers(ArchiveReader& archive) const
+    {
+        constexpr unsigned mostMembersAtOnce = 16;
+        struct Slot {
+            std::optional<ArchiveMember> member;
+            std::vector<LoadedFile> files;
+        };
+        std::vector<Slot> slots(std::min(threadLimit() + 1, mostMembersAtOnce));
+        const std::filesystem::path wanted =
+            m_input.inside.has_filename() ? m_input.inside : m_input.inside.parent_path();
+        const auto isWanted = [&](const std::string& name) {
+            throwIfStopped(m_stop);
+            const std::filesystem::path member = pathOfMember(name);
+            return std::mismatch(wanted.begin(), wanted.end(), member.begin(), member.end()).first == wanted.end();
+        };
+        const auto importMember = [&](std::size_t slot) {
+            if (std::optional<ArchiveMember> own = std::exchange(slots[slot].member, std::nullopt)) {
+                const std::filesystem::path member = pathOfMember(own->name);
+                slots[slot].files =
+                    prepared(m_shown / member,
+                             importFile(std::move(own->content), pathText(m_input.path / member), m_options, m_stop));
+            }
+        };
+        std::exception_ptr damage; // waits for the members before it
+        const auto advance = [&](std::size_t slot) {
+            try {
+                slots[slot].member = archive.next(isWanted);
+            } catch (const ReadError&) {
+                damage = std::current_exception();
+            }
+            const bool hasMember = slots[slot].member.has_value();
+            if (hasMember && !slots[slot].member->isDetached)
+                importMember(slot);
+            return hasMember;
+        };
+        runInStages(
+            {slots.size(), advance, importMember, [&](std::size_t slot) { handOver(std::move(slots[slot].files)); }});
+        if (damage)
+            std::rethrow_exception(damage);
+    }
+
+    std::vector<LoadedFile> prepared(const std::filesystem::path& path, ImportedFile trace) const
+    {
+        std::vector<LoadedFile> files(std::max<std::size_t>(trace.ranks.size(), 1), {.path = pathText(path)});
+        files.front().diagnostics = std::move(trace.diagnostics);
+        files.front().side = std::move(trace.side);
+        parallelFor(trace.ranks.size(), {m_stop}, [&](std::size_t i) {
+            findSteps(*trace.ranks[i], {m_options.stepMarker});
+            LoadedFile& file = files[i];
+            file.rank = std::move(trace.ranks[i]);
+            file.claimedRank = file.rank->info.declaredRank;
+            if (!file.claimedRank && files.size() == 1 && !file.rank->info.isNumberedByOrder)
+                file.claimedRank = rankFromPath(path);
+            if (m_handlers.prepare)
+                m_handlers.prepare(file, files.size());
+        });
+        return files;
+    }
+
+    void handOver(std::vector<LoadedFile> files) const
+    {
+        for (LoadedFile& file : files)
+            m_handlers.take(std::move(file));
+    }
+
+    const InputFile& m_input;
+    const std::filesystem::path m_shown;
+    const ImportOptions& m_options;
+    const std::stop_token& m_stop;
+    const FileHandlers& m_handlers;
+};
 
 } // namespace
 
 void readInput(const InputFile& input, const std::string& name, const ImportOptions& options,
-               const std::stop_token& stop, const ByteCounter& onRead, const std::function<void(LoadedFile)>& take)
+               const std::stop_token& stop, const ByteCounter& onRead, const FileHandlers& handlers)
 {
-    const std::filesystem::path shown = pathFromText(name);
-    const auto fail = [&](std::string_view cause) {
-        handOver(shown, {.diagnostics = {unreadableFile(cause)}}, options, take);
-    };
-    const auto readMember = [&](const std::string& memberName, ByteSourcePtr content) {
-        throwIfStopped(stop);
-        const std::filesystem::path wanted = input.inside.has_filename() ? input.inside : input.inside.parent_path();
-        const std::filesystem::path member = pathFromText(memberName).lexically_normal().relative_path();
-        if (std::mismatch(wanted.begin(), wanted.end(), member.begin(), member.end()).first == wanted.end())
-            handOver(shown / member, importFile(std::move(content), pathText(input.path / member), options, stop),
-                     options, take);
-    };
+    InputReading reading(input, name, options, stop, handlers);
     try {
-        ByteSourcePtr source = openFile(input.path, onRead);
-        // A pipe cannot be opened again, so an archive in it is told by looking ahead.
-        if (constexpr std::size_t tarBlock = 512; input.isStream) {
-            source = decoded(std::move(source));
-            if (isArchive(peek(source, tarBlock))) {
-                forEachArchiveMember(std::move(source), readMember);
-                return;
-            }
-        }
-        ImportedFile trace = importFile(std::move(source), pathText(input.path), options, stop);
-        // Checkpoints are zip files too, and an archive in a folder is often a copy of that folder.
-        if (trace.isArchive && input.wasNamed)
-            forEachArchiveMember(input.path, onRead, readMember);
-        else if (!input.inside.empty())
-            fail("it is no archive, so there is no “" + pathText(input.inside) + "” in it");
-        else
-            handOver(shown, std::move(trace), options, take);
+        reading.read(onRead);
     } catch (const ReadError& error) {
-        fail(error.what());
+        reading.fail(error.what());
     } catch (const std::bad_alloc&) {
-        fail("it is over the limit of the memory that is available");
+        reading.fail("it is over the limit of the memory that is available");
     }
 }
 
@@ -77,15 +140,15 @@ std::uint64_t bytesToRead(const InputFile& input)
 {
     if (input.path.extension() == ".pickle")
         return input.bytes;
-    return input.path.extension() == ".json" ? input.bytes / 2 : input.bytes * 8;
+    return input.path.extension() == ".json" ? input.bytes / 4 : input.bytes * 4;
 }
 
 class Rereading::FileSource final : public RankSource {
 public:
-    FileSource(std::shared_ptr<Rereading> owner, std::optional<InputFile> input, std::string name, std::string path,
-               std::size_t nth)
-        : m_owner(std::move(owner)), m_input(std::move(input)), m_name(std::move(name)), m_path(std::move(path)),
-          m_nth(nth)
+    FileSource(std::shared_ptr<Rereading> owner, std::optional<InputFile> input, std::string name,
+               const LoadedFile& file, std::size_t nth)
+        : m_owner(std::move(owner)), m_input(std::move(input)), m_name(std::move(name)), m_path(file.path), m_nth(nth),
+          m_hasSiblings(file.rank->info.sharesFile)
     {
         if (m_input && m_path.size() > m_name.size())
             m_input->inside = pathFromText(m_path.substr(m_name.size() + 1));
@@ -95,24 +158,28 @@ public:
     {
         if (!m_input)
             throw DetailMissing(m_name + " is not on this machine.");
-        if (const std::lock_guard lock(m_owner->m_mutex);
-            m_owner->m_siblingsPath == m_path && m_nth < m_owner->m_siblings.size() && m_owner->m_siblings[m_nth])
-            return std::move(m_owner->m_siblings[m_nth]);
+        std::unique_lock lock(m_owner->m_mutex, std::defer_lock);
+        while (m_hasSiblings && !lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(20)))
+            throwIfStopped(stop);
+        if (m_hasSiblings) {
+            if (m_owner->m_siblingsPath == m_path && m_nth < m_owner->m_siblings.size() && m_owner->m_siblings[m_nth])
+                return std::move(m_owner->m_siblings[m_nth]);
+            m_owner->m_siblings.clear();
+        }
 
         std::vector<std::shared_ptr<const Rank>> ranks;
         std::string cause = "It has changed since it was first read.";
-        readInput(
-            *m_input, m_name, m_owner->m_options, stop, [](std::size_t) {},
-            [&](LoadedFile file) {
-                if (file.rank && file.path == m_path)
-                    ranks.push_back(std::move(file.rank));
-                else if (!file.diagnostics.empty())
-                    cause = file.diagnostics.back().message;
-            });
+        const auto take = [&](LoadedFile file) {
+            if (file.rank && file.path == m_path)
+                ranks.push_back(std::move(file.rank));
+            else if (!file.diagnostics.empty())
+                cause = file.diagnostics.back().message;
+        };
+        readInput(*m_input, m_name, m_owner->m_options, stop, [](std::size_t) {}, {.take = take});
         if (m_nth >= ranks.size())
             throw DetailMissing(m_path + ": " + cause);
         std::shared_ptr<const Rank> wanted = std::move(ranks[m_nth]);
-        if (const std::lock_guard lock(m_owner->m_mutex); ranks.size() > 1) {
+        if (m_hasSiblings) {
             m_owner->m_siblingsPath = m_path;
             m_owner->m_siblings.swap(ranks);
         }
@@ -135,6 +202,7 @@ private:
     std::string m_name;
     std::string m_path;
     std::size_t m_nth;
+    bool m_hasSiblings;
 };
 
 class Rereading::JoinedSource final : public RankSource {
@@ -162,15 +230,20 @@ public:
         return files;
     }
 
+    std::string damage() const override
+    {
+        const auto damaged = std::ranges::find_if(m_captures, [](const auto& own) { return !own->damage().empty(); });
+        return damaged != m_captures.end() ? (*damaged)->damage() : std::string();
+    }
+
 private:
     std::vector<std::shared_ptr<const RankSource>> m_captures;
 };
 
 std::shared_ptr<const RankSource> Rereading::sourceOf(std::optional<InputFile> input, std::string name,
-                                                      std::string path, std::size_t nth)
+                                                      const LoadedFile& file, std::size_t nth)
 {
-    return std::make_shared<const FileSource>(shared_from_this(), std::move(input), std::move(name), std::move(path),
-                                              nth);
+    return std::make_shared<const FileSource>(shared_from_this(), std::move(input), std::move(name), file, nth);
 }
 
 std::shared_ptr<const RankSource> Rereading::joined(std::vector<std::shared_ptr<const RankSource>> captures)

@@ -9,10 +9,16 @@ namespace traceloom {
 
 using ByteCounter = std::function<void(std::size_t)>;
 
-// Imports a file, or each member of an archive, and hands over one LoadedFile for each rank, or one without a rank.
-// `name` stands for the input's path in them. Throws only Cancelled.
+// Each gets one LoadedFile for each rank, or one without a rank.
+struct FileHandlers {
+    std::function<void(LoadedFile&, std::size_t ranksOfFile)> prepare; // many at once
+    std::function<void(LoadedFile)> take;                              // one at a time, in the input's order
+};
+
+// Imports a file, or each member of an archive. `name` stands for the input's path. Throws Cancelled, and what the
+// handlers throw.
 void readInput(const InputFile& input, const std::string& name, const ImportOptions& options,
-               const std::stop_token& stop, const ByteCounter& onRead, const std::function<void(LoadedFile)>& take);
+               const std::stop_token& stop, const ByteCounter& onRead, const FileHandlers& handlers);
 
 // A guess, from the file's name and size, at the memory that reading it takes.
 std::uint64_t bytesToRead(const InputFile& input);
@@ -25,8 +31,8 @@ public:
     {
     }
 
-    // For the nth rank of the file or member that `path` names. Without `input`, that is not on this machine.
-    std::shared_ptr<const RankSource> sourceOf(std::optional<InputFile> input, std::string name, std::string path,
+    // For the nth rank of the file or member that `file` came from. Without `input`, that is not on this machine.
+    std::shared_ptr<const RankSource> sourceOf(std::optional<InputFile> input, std::string name, const LoadedFile& file,
                                                std::size_t nth);
     std::shared_ptr<const RankSource> joined(std::vector<std::shared_ptr<const RankSource>> captures);
 
@@ -37,7 +43,7 @@ private:
     const ImportOptions m_options;
     const std::shared_ptr<MemoryBudget> m_budget;
     // A file of several ranks gives all at once. The others wait here, since they are likely to be wanted next.
-    std::mutex m_mutex;
+    std::timed_mutex m_mutex; // held while such a file is read, so that it is read once
     std::string m_siblingsPath;
     std::vector<std::shared_ptr<const Rank>> m_siblings;
 };

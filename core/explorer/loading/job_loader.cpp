@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/explorer/loading/input_loader.h"
 #include "core/explorer/residency.h"
+#include "core/storage/index/cache.h"
 
 #include <utility>
 
@@ -172,7 +173,7 @@ JobPtr JobLoader::withAllDetail(JobPtr job)
     }
     if (lacking.empty() || !fitsInMemory(*job, m_options.memoryHeld))
         return job;
-    show(job);
+    show(*job);
     try {
         return withDetailOf(*job, lacking, {m_stop.get_token(), m_detailReading});
     } catch (const Cancelled&) {
@@ -201,13 +202,15 @@ void JobLoader::keep(LoadedFile file)
     Job job = assembleJob(m_title, m_files, {.isFinal = false});
     m_nextSnapshot = start + 100 * (std::chrono::steady_clock::now() - start);
     job.budget = m_budget;
-    show(std::make_shared<const Job>(std::move(job)));
+    show(std::move(job));
 }
 
-void JobLoader::show(JobPtr job)
+void JobLoader::show(Job job)
 {
+    job.isLoading = true;
+    JobPtr shown = std::make_shared<const Job>(std::move(job));
     const std::lock_guard lock(m_snapshotMutex);
-    m_snapshot.swap(job);
+    m_snapshot.swap(shown);
 }
 
 } // namespace traceloom

@@ -50,7 +50,7 @@ private:
     Job assemble(const LoadPlan& plan, InputLoader& loader, bool wasCancelled);
     JobPtr withAllDetail(JobPtr job);
     void keep(LoadedFile file);
-    void show(JobPtr job);
+    void show(Job job);
 
     const std::vector<std::filesystem::path> m_paths;
     const LoadOptions m_options;

@@ -17,7 +17,7 @@ struct Shard {
     bool operator==(const Shard&) const = default;
 };
 
-constexpr std::uint64_t defaultCacheBytes = 2'000'000'000;
+constexpr std::uint64_t defaultCacheBytes = 8'000'000'000;
 
 struct LoadOptions {
     bool withLayouts = false; // for drawing; reports do without
@@ -26,13 +26,14 @@ struct LoadOptions {
     std::uint64_t memory = 0;     // the budget; 0 means half of the machine's
     std::uint64_t memoryHeld = 0; // of that, by a job that is open beside this one
 
-    // Where summaries are kept for the next time, if at all.
+    // Where summaries and slices are kept for the next time, if at all.
     std::filesystem::path cache;
     std::uint64_t cacheBytes = defaultCacheBytes;
 
     // If set, the load writes its summaries there, fails if it cannot, and keeps no slices.
     std::filesystem::path indexFolder;
     bool isIndexInCache = false; // so it may lose ranks whose traces are gone
+    bool storesSlices = false;   // beside the summaries
     Shard shard;
 };
 

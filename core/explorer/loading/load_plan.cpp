@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/explorer/loading/discovery.h"
+#include "core/storage/index/cache.h"
 
 #include <map>
 #include <set>
@@ -58,6 +59,9 @@ public:
                         file = fetched;
                 }
             }
+            if (const auto copy = file ? std::nullopt : regularFileAt(index->copyPath(listed));
+                copy && copy->bytes == listed.bytes)
+                file = copy;
             inputs[i] = {file.value_or(InputFile()), pathText(place), file.has_value(), index, &listed};
         });
         for (PlannedInput& input : inputs) {

@@ -159,9 +159,8 @@ void isHighlighted(sqlite3_context* context, JobRows& job, sqlite3_value** value
         throw WrongQuery("HIGHLIGHTED() works only in the window's Query panel");
     job.usesHighlight = true;
     const std::int64_t id = sqlite3_value_type(values[0]) == SQLITE_INTEGER ? sqlite3_value_int64(values[0]) : -1;
-    const JobRank* rank = *highlight ? job.inputs().job->findRank(int(rankOfSqlId(id))) : nullptr;
-    const RankHighlight* own = rank != nullptr ? (*highlight)->of(rank->number, *rank->data) : nullptr;
-    sqlite3_result_int(context, own != nullptr && SliceId(id) < rank->data->size() && own->isLit(SliceId(id)) ? 1 : 0);
+    const std::shared_ptr<RankRows> rows = *highlight ? job.rowsWithId(id) : nullptr;
+    sqlite3_result_int(context, rows && rows->isLit(SliceId(id)) ? 1 : 0);
 }
 
 template <auto Function>

@@ -30,7 +30,8 @@ std::uint64_t roomForQuery(const Job& job, bool readsRanks)
 RankRows::RankRows(JobRank entry, const QueryInputs& inputs, const std::stop_token& stop, bool isLasting)
     : m_entry(std::move(entry)), m_scoped(m_entry, inputs.scope, stop), m_parameters(inputs.parameters),
       m_origin(inputs.job->extent.start), m_isLasting(isLasting),
-      m_hasDerivedTracks(std::ranges::any_of(rank().tracks, &Track::isDerived)), m_args(rank())
+      m_hasDerivedTracks(std::ranges::any_of(rank().tracks, &Track::isDerived)),
+      m_highlight(inputs.highlight.value_or(nullptr)), m_args(rank())
 {
 }
 
@@ -85,6 +86,13 @@ Nanos RankRows::selfTimeOf(SliceId slice)
         m_selfTimes = std::move(times);
     }
     return m_selfTimes[slice];
+}
+
+bool RankRows::isLit(SliceId slice)
+{
+    if (!m_lit)
+        m_lit = highlightOf(m_highlight.get(), m_scoped);
+    return *m_lit && slice < rank().size() && (*m_lit)->isLit(slice);
 }
 
 IndexedPart& RankRows::partOf(const SqlTable& table)

@@ -42,6 +42,8 @@ public:
 
     std::uint32_t depthOf(SliceId slice);
     Nanos selfTimeOf(SliceId slice);
+    // Whether the highlight of the query's inputs lights it.
+    bool isLit(SliceId slice);
     FlatArgs& args() { return m_args; }
     IndexedPart& partOf(const SqlTable& table);
 
@@ -54,6 +56,8 @@ private:
     bool m_hasDerivedTracks;
     PlainColumn<std::uint32_t> m_depths;
     PlainColumn<Nanos> m_selfTimes;
+    HighlightPtr m_highlight;
+    std::optional<std::shared_ptr<const RankHighlight>> m_lit;
     FlatArgs m_args;
     std::map<const SqlTable*, IndexedPart> m_parts;
 };

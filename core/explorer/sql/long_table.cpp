@@ -92,19 +92,23 @@ std::vector<SortKey> sortKeysOf(const LongTable& table, std::size_t column, cons
 
 } // namespace
 
+Row LongTable::cellsOf(std::size_t row) const
+{
+    Row cells;
+    cells.reserve(columns.size());
+    const auto add = [&]<class Value>(const Value& own) {
+        cells.emplace_back(std::conditional_t<std::is_same_v<Value, std::string_view>, std::string, Value>(own));
+    };
+    for (std::size_t column = 0; column < columns.size(); ++column)
+        std::visit(add, value(row, column));
+    return cells;
+}
+
 Table LongTable::page(std::size_t first, std::size_t count) const
 {
     Table table{name, columns};
-    for (std::size_t row = first; row < rowCount() && row - first < count; ++row) {
-        Row& cells = table.rows.emplace_back();
-        for (std::size_t column = 0; column < columns.size(); ++column)
-            std::visit(
-                [&]<class Value>(const Value& own) {
-                    cells.emplace_back(
-                        std::conditional_t<std::is_same_v<Value, std::string_view>, std::string, Value>(own));
-                },
-                value(row, column));
-    }
+    for (std::size_t row = first; row < rowCount() && row - first < count; ++row)
+        table.rows.push_back(cellsOf(row));
     return table;
 }
 

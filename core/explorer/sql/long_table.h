@@ -7,6 +7,11 @@
 
 namespace traceloom {
 
+inline SqlValue valueOfCell(const Cell& cell)
+{
+    return std::visit([](const auto& own) { return SqlValue(own); }, cell);
+}
+
 // A table that may have millions of rows, and so gives them a cell at a time. Any thread may read it.
 class LongTable {
 public:
@@ -17,6 +22,7 @@ public:
     // The slice that the row stands for, if it does. Nothing says that the job has it.
     virtual std::optional<SliceRef> sliceOf(std::size_t row) const = 0;
 
+    Row cellsOf(std::size_t row) const;
     // A copy of some rows, as far as there are any.
     Table page(std::size_t first, std::size_t count) const;
 

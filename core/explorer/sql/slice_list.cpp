@@ -2,7 +2,9 @@
 
 #include "core/base/format.h"
 #include "core/base/text.h"
+#include "core/explorer/sql/first_rows.h"
 
+#include <numeric>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -11,11 +13,6 @@ namespace traceloom {
 namespace {
 
 using Test = SliceFilter::Test;
-
-SqlValue valueOfCell(const Cell& cell)
-{
-    return std::visit([](const auto& own) { return SqlValue(own); }, cell);
-}
 
 std::string expressionOf(const std::string& column)
 {
@@ -94,7 +91,8 @@ struct ListedRank {
 
 class ListedSlices final : public LongTable {
 public:
-    ListedSlices(const SliceListing& listing, QueryInputs inputs, const Execution& execution)
+    ListedSlices(const SliceListing& listing, QueryInputs inputs, std::span<const JobRank* const> ranks,
+                 const Execution& execution)
         : m_inputs(std::move(inputs))
     {
         name = "slices";
@@ -104,12 +102,7 @@ public:
             const auto found = std::ranges::find(table.columns, column.name, &SqlColumn::name);
             m_sources.push_back(found != table.columns.end() ? int(found - table.columns.begin()) : -1);
         }
-        for (const JobRank* rank : ranksIn(m_inputs.scope, *m_inputs.job)) {
-            if (!rank->hasDetail()) {
-                execution.coverage->leaveOut(*rank,
-                                             "Their slices are not in memory. Show Query goes through all ranks.");
-                continue;
-            }
+        for (const JobRank* rank : ranks) {
             // The table outlives this work, and so must not hear of its end.
             auto rows = std::make_shared<RankRows>(*rank, m_inputs, std::stop_token(), true);
             m_ranks.push_back({rows, table.partOfRank(*rows)});
@@ -169,9 +162,6 @@ private:
         std::vector<std::pair<std::size_t, FilterTest>> tests;
         for (const SliceFilter& filter : listing.filters)
             tests.emplace_back(std::ranges::find(columns, filter.column, &Column::name) - columns.begin(), filter);
-        const RankHighlight* lit = highlightOf(m_inputs.highlight.value_or(nullptr).get(), rank.rows->scoped());
-        if (listing.isOfHighlight && lit == nullptr)
-            return;
         const RowBatches batches = rank.part->scan({});
         std::vector<RowId> rows;
         for (bool hasMore = true; hasMore; rows.clear()) {
@@ -181,7 +171,7 @@ private:
                 const auto passes = [&](auto& test) {
                     return test.second.passes(valueOn(rank, SliceId(row), test.first));
                 };
-                if ((!listing.isOfHighlight || lit->isLit(SliceId(row))) && std::ranges::all_of(tests, passes))
+                if ((!listing.isOfHighlight || rank.rows->isLit(SliceId(row))) && std::ranges::all_of(tests, passes))
                     rank.slices.push_back(SliceId(row));
             }
         }
@@ -235,12 +225,32 @@ std::string SliceListing::query() const
 
 SliceList listSlices(const SliceListing& listing, const QueryInputs& inputs, const Execution& execution)
 {
-    const auto listed = std::make_shared<const ListedSlices>(listing, inputs, execution);
-    const auto column = std::ranges::find(listed->columns, listing.sortColumn, &Column::name);
-    return {column != listed->columns.end()
-                ? sortedBy(listed, std::size_t(column - listed->columns.begin()), listing.isDescending, execution)
-                : listed,
-            listed->argKeys()};
+    const std::vector<const JobRank*> ranks = ranksIn(inputs.scope, *inputs.job);
+    const std::vector<Column> columns = listing.columns();
+    const auto sorted = std::ranges::find(columns, listing.sortColumn, &Column::name);
+    const auto column = sorted != columns.end() ? std::optional(std::size_t(sorted - columns.begin())) : std::nullopt;
+    if (std::ranges::all_of(ranks, &JobRank::hasDetail)) {
+        const auto listed = std::make_shared<const ListedSlices>(listing, inputs, ranks, execution);
+        return {column ? sortedBy(listed, *column, listing.isDescending, execution) : listed, listed->argKeys(),
+                std::int64_t(listed->rowCount())};
+    }
+    constexpr std::size_t mostRows = 10'000;
+    const auto first = std::make_shared<FirstRows>(mostRows, column, listing.isDescending);
+    first->name = "slices";
+    first->columns = columns;
+    std::mutex mutex;
+    std::set<std::string> keys;
+    const std::vector<std::size_t> counts = mapRanks(ranks, inputs.scope, execution, [&](const ScopedRank& scoped) {
+        const ListedSlices own(listing, inputs, std::array{&scoped.entry()}, execution);
+        first->offer(own);
+        const std::lock_guard lock(mutex);
+        std::ranges::move(own.argKeys(), std::inserter(keys, keys.end()));
+        return own.rowCount();
+    });
+    return {first,
+            {keys.begin(), keys.end()},
+            std::int64_t(std::accumulate(counts.begin(), counts.end(), std::size_t(0))),
+            false};
 }
 
 std::optional<Cell> filterValueOf(std::string_view typed, const Column& column, SliceFilter::Test test)

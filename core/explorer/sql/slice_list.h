@@ -32,9 +32,12 @@ struct SliceListing {
 struct SliceList {
     LongTablePtr table;
     std::vector<std::string> argKeys; // that the ranks have
+    std::int64_t rowCount = 0;        // of which the table may have only the first
+    bool holdsRanks = true;           // else its rows are copies
 };
 
-// Takes 4 bytes a row, beside the ranks' depths and self times. Ranks that are not in memory are left out.
+// Takes 4 bytes a row, beside the ranks' depths and self times. Where not all ranks in scope are in memory, it goes
+// through them and keeps the first rows.
 SliceList listSlices(const SliceListing& listing, const QueryInputs& inputs, const Execution& execution);
 
 // What the user has typed for that column: a time may have its unit. Unset if it makes no sense there.

@@ -1,5 +1,6 @@
 #include "core/formats/sources/archive_reader.h"
 
+#include "core/base/columns.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
 
@@ -7,6 +8,7 @@
 #include <archive_entry.h>
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 #include <vector>
 
@@ -126,56 +128,179 @@ private:
     bool m_isEmpty = false;
 };
 
-class MemberSource final : public ByteSource {
+// One pass through an archive's headers.
+class HeaderWalk {
 public:
-    MemberSource(archive* reader, const std::function<void()>& reportProgress)
-        : m_reader(reader), m_reportProgress(reportProgress)
+    explicit HeaderWalk(const std::filesystem::path& path)
     {
+        constexpr std::size_t blockBytes = 128 * 1024;
+        const std::shared_ptr<void> locale = useUtf8Locale();
+        if (archive_read_open_filename(reader(), pathText(path).c_str(), blockBytes) != ARCHIVE_OK)
+            fail();
+    }
+    explicit HeaderWalk(ByteSourcePtr source) : m_feed(std::in_place, std::move(source))
+    {
+        if (m_feed->openIn(reader()) != ARCHIVE_OK)
+            fail();
     }
 
-    std::size_t read(std::span<char> into) override
+    archive* reader() const { return m_reader.get(); }
+    // Of the present header, from 1.
+    int number() const { return m_number; }
+
+    // Null at the end.
+    archive_entry* next()
     {
-        const la_ssize_t count = readSome(m_reader, into);
+        archive_entry* entry = nullptr;
+        const int result = archive_read_next_header(reader(), &entry);
+        if (result == ARCHIVE_EOF && m_feed)
+            m_feed->rethrow();
+        else if (result != ARCHIVE_EOF && result != ARCHIVE_OK && result != ARCHIVE_WARN)
+            fail();
+        ++m_number;
+        return result != ARCHIVE_EOF ? entry : nullptr;
+    }
+
+    std::size_t read(std::span<char> into) const
+    {
+        const la_ssize_t count = readSome(reader(), into);
         if (count < 0)
-            failWith(m_reader);
-        m_reportProgress();
+            fail();
         return std::size_t(count);
     }
 
 private:
-    archive* m_reader;
-    const std::function<void()>& m_reportProgress;
+    [[noreturn]] void fail() const { failWith(reader()); }
+
+    std::optional<Feed> m_feed;
+    Reader m_reader = readerOf({archive_read_support_format_tar, archive_read_support_format_zip});
+    int m_number = 0;
 };
 
-void readMembers(const std::function<int(archive*)>& open, const std::function<void(std::size_t)>& onRead,
-                 const MemberVisitor& visit)
-{
-    // libarchive gives names in the locale's encoding, and none at all if they do not fit it.
-    const std::shared_ptr<void> locale = useUtf8Locale();
-    const Reader owner = readerOf({archive_read_support_format_tar, archive_read_support_format_zip});
-    archive* const reader = owner.get();
-    if (open(reader) != ARCHIVE_OK)
-        failWith(reader);
+class CallbackSource final : public ByteSource {
+public:
+    explicit CallbackSource(std::function<std::size_t(std::span<char>)> read) : m_read(std::move(read)) {}
 
-    la_int64_t reported = 0;
-    const std::function<void()> reportProgress = [&] {
-        const la_int64_t position = std::max(archive_filter_bytes(reader, -1), reported);
-        onRead(std::size_t(position - std::exchange(reported, position)));
-    };
-    for (int number = 1;; ++number) {
-        archive_entry* entry = nullptr;
-        const int result = archive_read_next_header(reader, &entry);
-        if (result == ARCHIVE_EOF)
-            return;
-        if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
-            failWith(reader);
-        if (archive_entry_filetype(entry) != AE_IFREG || archive_entry_hardlink(entry) != nullptr)
-            continue;
-        const char* name = archive_entry_pathname(entry);
-        visit(name != nullptr ? name : "member " + std::to_string(number),
-              std::make_unique<MemberSource>(reader, reportProgress));
+    std::size_t read(std::span<char> into) override { return m_read(into); }
+
+private:
+    std::function<std::size_t(std::span<char>)> m_read;
+};
+
+// Gives the same bytes, and then the same error if there was one.
+ByteSourcePtr readAhead(ByteSource& source, std::size_t size)
+{
+    auto bytes = std::make_shared<PlainColumn<char>>(size);
+    std::size_t held = 0;
+    std::exception_ptr failure;
+    try {
+        while (const std::size_t count = held < size ? source.read(std::span(*bytes).subspan(held)) : 0)
+            held += count;
+    } catch (const ReadError&) {
+        failure = std::current_exception();
     }
+    return std::make_unique<CallbackSource>(
+        [bytes, failure, rest = std::string_view(bytes->data(), held)](std::span<char> into) mutable {
+            if (rest.empty() && failure)
+                std::rethrow_exception(failure);
+            const std::size_t count = rest.copy(into.data(), into.size());
+            rest.remove_prefix(count);
+            return count;
+        });
 }
+
+// A zip file's members are packed one by one, so each thread can unpack its own. Walks only go forward, and are used
+// again, since a new one has to pass all headers before its member.
+class ZipWalks {
+public:
+    explicit ZipWalks(std::filesystem::path path) : m_path(std::move(path)) {}
+
+    ByteSourcePtr member(int number)
+    {
+        return std::make_unique<CallbackSource>(
+            [this, number, walk = std::shared_ptr<HeaderWalk>()](std::span<char> into) mutable {
+                walk = walk ? walk : walkTo(number);
+                return walk->read(into);
+            });
+    }
+
+private:
+    std::shared_ptr<HeaderWalk> walkTo(int number)
+    {
+        std::unique_lock lock(m_mutex);
+        const auto idle = std::ranges::find_if(m_idle, [&](const auto& own) { return own->number() < number; });
+        std::unique_ptr<HeaderWalk> walk = idle != m_idle.end() ? std::move(*idle) : nullptr;
+        std::erase(m_idle, nullptr);
+        lock.unlock();
+        walk = walk ? std::move(walk) : std::make_unique<HeaderWalk>(m_path);
+        const std::shared_ptr<void> locale = useUtf8Locale();
+        while (walk->number() < number) {
+            if (walk->next() == nullptr)
+                throw ReadError("the archive has changed while it was read");
+        }
+        return {walk.release(), [this](HeaderWalk* used) {
+                    const std::lock_guard again(m_mutex);
+                    m_idle.emplace_back(used);
+                }};
+    }
+
+    const std::filesystem::path m_path;
+    std::mutex m_mutex;
+    std::vector<std::unique_ptr<HeaderWalk>> m_idle;
+};
+
+class MemberReader final : public ArchiveReader {
+public:
+    MemberReader(const std::filesystem::path& path, std::function<void(std::size_t)> onRead, bool isZip)
+        : m_walk(path), m_onRead(std::move(onRead))
+    {
+        if (isZip)
+            m_zip.emplace(path);
+    }
+    explicit MemberReader(ByteSourcePtr source) : m_walk(std::move(source)) {}
+
+    std::optional<ArchiveMember> next(const std::function<bool(const std::string&)>& isWanted) override
+    {
+        // libarchive gives names in the locale's encoding, and none at all if they do not fit it.
+        const std::shared_ptr<void> locale = useUtf8Locale();
+        while (archive_entry* const entry = m_walk.next()) {
+            reportProgress();
+            const char* const given = archive_entry_pathname(entry);
+            std::string name = given != nullptr ? given : "member " + std::to_string(m_walk.number());
+            if (archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr && isWanted(name))
+                return presentMember(std::move(name), archive_entry_size(entry));
+        }
+        return std::nullopt;
+    }
+
+private:
+    ArchiveMember presentMember(std::string name, la_int64_t size)
+    {
+        // A larger member is not held in memory. Other threads then help with its chunks.
+        constexpr la_int64_t mostBytesReadAhead = 64 << 20;
+        if (m_zip)
+            return {std::move(name), m_zip->member(m_walk.number()), true};
+        auto content = std::make_unique<CallbackSource>([this](std::span<char> into) {
+            const std::size_t count = m_walk.read(into);
+            reportProgress();
+            return count;
+        });
+        if (size > 0 && size <= mostBytesReadAhead)
+            return {std::move(name), readAhead(*content, std::size_t(size)), true};
+        return {std::move(name), std::move(content)};
+    }
+
+    void reportProgress()
+    {
+        const la_int64_t position = std::max(archive_filter_bytes(m_walk.reader(), -1), m_reported);
+        m_onRead(std::size_t(position - std::exchange(m_reported, position)));
+    }
+
+    HeaderWalk m_walk;
+    std::optional<ZipWalks> m_zip;
+    std::function<void(std::size_t)> m_onRead = [](std::size_t) {};
+    la_int64_t m_reported = 0;
+};
 
 } // namespace
 
@@ -203,19 +328,19 @@ bool isArchive(std::string_view firstBytes)
            archive_read_open_memory(reader.get(), firstBytes.data(), firstBytes.size()) == ARCHIVE_OK;
 }
 
-void forEachArchiveMember(const std::filesystem::path& path, const std::function<void(std::size_t)>& onRead,
-                          const MemberVisitor& visit)
+std::unique_ptr<ArchiveReader> openArchive(const std::filesystem::path& path, std::function<void(std::size_t)> onRead)
 {
-    constexpr std::size_t blockBytes = 128 * 1024;
-    readMembers([&](archive* reader) { return archive_read_open_filename(reader, pathText(path).c_str(), blockBytes); },
-                onRead, visit);
+    ByteSourcePtr source = openFile(path);
+    const std::string_view first = peek(source, 2);
+    // ISA-L inflates several times as fast as the zlib in libarchive.
+    if (first == "\x1F\x8B")
+        return openArchive(decoded(openFile(path, std::move(onRead))));
+    return std::make_unique<MemberReader>(path, std::move(onRead), first == "PK");
 }
 
-void forEachArchiveMember(ByteSourcePtr source, const MemberVisitor& visit)
+std::unique_ptr<ArchiveReader> openArchive(ByteSourcePtr source)
 {
-    Feed feed(std::move(source));
-    readMembers([&](archive* reader) { return feed.openIn(reader); }, [](std::size_t) {}, visit);
-    feed.rethrow();
+    return std::make_unique<MemberReader>(std::move(source));
 }
 
 } // namespace traceloom

@@ -12,110 +12,13 @@ namespace traceloom {
 
 // These tags are format version 1. No tag may get another type or meaning, and no enumerator another number.
 
-// An index stores less of a track.
-struct AnnexTrack : Track {};
-
 struct Annex {
     Rank rank; // its strings are those of its types, and its times those of the rows that are no events
-    std::vector<AnnexTrack> tracks;
+    std::vector<WholeTrack> tracks;
     std::vector<std::uint32_t> argCounts;  // by event
     std::vector<std::int64_t> launchSteps; // each launch less the one before, which keeps them short
     std::uint64_t hashOfEvents = 0;
 };
-
-auto fieldsOf(MaybeConst<AnnexTrack> auto& it)
-{
-    return std::tuple(Field{1, it.process}, Field{2, it.thread}, Field{3, it.title}, Field{4, it.isOnDevice},
-                      Field{5, it.begin}, Field{6, it.end}, Field{7, it.name}, Field{8, it.processName},
-                      Field{9, it.processLabel}, Field{10, it.order}, Field{11, it.isTitled}, Field{12, it.isDerived});
-}
-
-auto fieldsOf(MaybeConst<SliceType> auto& it)
-{
-    return std::tuple(Field{1, it.name}, Field{2, it.frame}, Field{3, it.category}, Field{4, it.spelling},
-                      Field{5, it.role}, Field{6, it.workClass}, Field{7, it.hostClass}, Field{8, it.family},
-                      Field{9, it.classReason}, Field{10, it.module}, Field{11, it.traits}, Field{12, it.hasUsersClass},
-                      Field{13, it.recorded});
-}
-
-auto fieldsOf(MaybeConst<Flow> auto& it)
-{
-    return std::tuple(Field{1, it.from}, Field{2, it.to});
-}
-
-auto fieldsOf(MaybeConst<Correlated> auto& it)
-{
-    return std::tuple(Field{1, it.correlation}, Field{2, it.slice});
-}
-
-auto fieldsOf(MaybeConst<StepMark> auto& it)
-{
-    return std::tuple(Field{1, it.number}, Field{2, it.range}, Field{3, it.slice}, Field{4, it.until},
-                      Field{5, it.window});
-}
-
-auto fieldsOf(MaybeConst<StepMarks> auto& it)
-{
-    return std::tuple(Field{1, it.source}, Field{2, it.marks}, Field{3, it.kind}, Field{4, it.areSamples});
-}
-
-auto fieldsOf(MaybeConst<Counter> auto& it)
-{
-    return std::tuple(Field{1, it.name}, Field{2, it.isBytes}, Field{3, it.times}, Field{4, it.values},
-                      Field{5, it.process}, Field{6, it.owner}, Field{7, it.isAccumulated});
-}
-
-auto fieldsOf(MaybeConst<Exchange> auto& it)
-{
-    return std::tuple(Field{1, it.slice}, Field{2, it.kind}, Field{3, it.operation}, Field{4, it.group},
-                      Field{5, it.peer}, Field{6, it.sequence}, Field{7, it.bytes});
-}
-
-auto fieldsOf(MaybeConst<Doubt> auto& it)
-{
-    return std::tuple(Field{1, it.kind}, Field{2, it.slice}, Field{3, it.range});
-}
-
-auto fieldsOf(MaybeConst<DeviceModel> auto& it)
-{
-    return std::tuple(Field{1, it.id}, Field{2, it.name}, Field{3, it.architecture}, Field{4, it.processors},
-                      Field{5, it.memoryBytes});
-}
-
-auto fieldsOf(MaybeConst<OpCosts> auto& it)
-{
-    return std::tuple(Field{1, it.use}, Field{2, it.modelFlops}, Field{3, it.bytes}, Field{4, it.hasTraffic});
-}
-
-auto fieldsOf(MaybeConst<CompiledOp> auto& it)
-{
-    return std::tuple(Field{1, it.program}, Field{2, it.name}, Field{3, it.category}, Field{4, it.frameworkName},
-                      Field{5, it.text}, Field{6, it.costs});
-}
-
-auto fieldsOf(MaybeConst<OpRun> auto& it)
-{
-    return std::tuple(Field{1, it.slice}, Field{2, it.op}, Field{3, it.occurrences}, Field{4, it.start},
-                      Field{5, it.duration}, Field{6, it.self}, Field{7, it.stall});
-}
-
-auto fieldsOf(MaybeConst<NetworkTransfer> auto& it)
-{
-    return std::tuple(Field{1, it.slice}, Field{2, it.name}, Field{3, it.receiveOp}, Field{4, it.sendOp},
-                      Field{5, it.slack}, Field{6, it.observed}, Field{7, it.stall}, Field{8, it.bytes});
-}
-
-auto fieldsOf(MaybeConst<ProgramProfile> auto& it)
-{
-    return std::tuple(Field{1, it.ops}, Field{2, it.runs}, Field{3, it.transfers}, Field{4, it.span},
-                      Field{5, it.peaks});
-}
-
-auto fieldsOf(MaybeConst<RecordedState> auto& it)
-{
-    return std::tuple(Field{1, it.types}, Field{2, it.rulesFindWork}, Field{3, it.correlations}, Field{4, it.flows},
-                      Field{5, it.steps});
-}
 
 auto fieldsOf(MaybeConst<Annex> auto& it)
 {
@@ -169,7 +72,7 @@ public:
         for (const std::int64_t step : annex.launchSteps)
             rank.launch.push_back(SliceId(launch = wrappedSum(launch, step)));
         rank.launch.fillUpTo(rank.size(), noSlice);
-        if (rank.launch.size() != rank.size() || !isSoundExtract(rank))
+        if (!isSoundExtract(rank))
             throw BadEncoding();
         for (SliceId row = 0; row < rank.origin.size(); ++row)
             rank.args.set(row, rank.args[rank.origin[row] != noSlice ? rank.origin[row] : row]);

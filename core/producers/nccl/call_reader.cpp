@@ -1,6 +1,7 @@
 #include "core/producers/nccl/call_reader.h"
 
 #include "core/base/text.h"
+#include "core/model/enclosing.h"
 #include "core/producers/nccl/call_sizes.h"
 
 #include <array>
@@ -54,14 +55,16 @@ class CallReader {
 public:
     CallReader(const Rank& rank, RankCalls& out)
         : m_rank(rank), m_out(out), m_sequenceKey(rank.strings.find("Seq")),
-          m_isRecord(rank.typesWhere([](const SliceType& type, std::string_view name) {
+          m_records(rank, rank.typesWhere([](const SliceType& type, std::string_view name) {
               return isHostSlice(type.role) && name.starts_with("record_param_comms");
           })),
-          m_isLabel(rank.typesWhere([](const SliceType& type, std::string_view name) {
+          m_labels(rank, rank.typesWhere([](const SliceType& type, std::string_view name) {
               return isHostSlice(type.role) && type.has(Trait::Communicates) && name.find(':') == name.rfind(':') &&
                      mentions(name, ":");
           }))
     {
+        for (const ProcessGroup& group : rank.info.groups)
+            m_declaredGroups.try_emplace(group.name, &group);
     }
 
     void addWork(const std::vector<SliceId>& work)
@@ -69,8 +72,8 @@ public:
         std::vector<Pieces> calls;
         std::unordered_map<SliceId, std::size_t> callOfRange;
         for (const SliceId slice : work) {
-            const Pieces piece{slice, m_rank.innermostOf(m_rank.launch[slice], m_isRecord),
-                               m_rank.innermostOf(m_rank.launch[slice], m_isLabel), m_rank.range(slice)};
+            const Pieces piece{slice, m_records.innermostOf(m_rank.launch[slice]),
+                               m_labels.innermostOf(m_rank.launch[slice]), m_rank.range(slice)};
             m_launches.push_back(m_rank.launch[slice]);
             const SliceId range = std::min(piece.record, piece.label);
             const std::size_t place =
@@ -130,14 +133,14 @@ private:
     std::vector<SliceId> messagesBefore(const Pieces& pieces)
     {
         const SliceId launch = m_rank.launch[pieces.slice];
-        if (launch == noSlice || std::ranges::count(m_isRecord, 1) == 0)
+        if (launch == noSlice || !m_records.marksAny())
             return {};
         const auto own = std::ranges::lower_bound(m_launches, launch);
         std::vector<SliceId> records;
         for (SliceId slice =
                  std::max(m_rank.tracks[m_rank.trackOf(launch)].begin, own == m_launches.begin() ? 0 : own[-1]);
              slice < launch; ++slice) {
-            if (m_isRecord[m_rank.type[slice]] != 0 &&
+            if (m_records.isMarked(slice) &&
                 kindOf(m_rank.arg(slice, "Collective name").value_or("")) != CallKind::Collective)
                 records.push_back(slice);
         }
@@ -184,13 +187,13 @@ private:
 
     GroupId groupLike(const ProcessGroup& group)
     {
-        const auto known = std::ranges::find(m_out.groups, group.name, &ProcessGroup::name);
-        if (known != m_out.groups.end())
-            return GroupId(known - m_out.groups.begin());
-        const auto declared = std::ranges::find(m_rank.info.groups, group.name, &ProcessGroup::name);
-        const bool isDeclared = declared != m_rank.info.groups.end() && !declared->members.empty();
-        m_out.groups.push_back(isDeclared ? *declared : group);
-        return GroupId(m_out.groups.size() - 1);
+        const auto [known, isNew] = m_groups.try_emplace(group.name, GroupId(m_out.groups.size()));
+        if (isNew) {
+            const auto declared = m_declaredGroups.find(group.name);
+            const bool isDeclared = declared != m_declaredGroups.end() && !declared->second->members.empty();
+            m_out.groups.push_back(isDeclared ? *declared->second : group);
+        }
+        return known->second;
     }
 
     Call describeKernel(SliceId slice, SliceId record, SliceId label)
@@ -246,8 +249,10 @@ private:
     const Rank& m_rank;
     RankCalls& m_out;
     std::optional<StringId> m_sequenceKey;
-    std::vector<char> m_isRecord;
-    std::vector<char> m_isLabel;
+    MarkedAncestors m_records;
+    MarkedAncestors m_labels;
+    std::unordered_map<std::string_view, const ProcessGroup*> m_declaredGroups;
+    std::unordered_map<std::string, GroupId> m_groups;
     std::vector<SliceId> m_launches; // of all calls, ascending
     std::vector<std::int64_t> m_key;
     std::map<std::vector<std::int64_t>, Call> m_known;

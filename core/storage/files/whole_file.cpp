@@ -28,19 +28,6 @@ fs::path unfinishedBeside(const fs::path& path)
     return path.parent_path() / std::to_string(std::uint64_t(random()) << 32 | random()).append(unfinishedEnding);
 }
 
-void makeAndRename(const fs::path& path, const Maker& make)
-{
-    const fs::path unfinished = unfinishedBeside(path);
-    try {
-        make(unfinished);
-        fs::rename(unfinished, path);
-    } catch (...) {
-        std::error_code ignored;
-        fs::remove_all(unfinished, ignored);
-        throw;
-    }
-}
-
 void namingFailures(const fs::path& path, const std::function<void()>& write)
 {
     try {
@@ -67,11 +54,17 @@ std::string readWholeFile(const fs::path& path)
     return text;
 }
 
-void replaceFile(const fs::path& path, std::string_view content)
+void replaceFile(const fs::path& path, const Maker& make)
 {
-    makeAndRename(path, [&](const fs::path& unfinished) {
-        writeDurably(unfinished, [&](const ByteSink& sink) { sink(content); });
-    });
+    const fs::path unfinished = unfinishedBeside(path);
+    try {
+        make(unfinished);
+        fs::rename(unfinished, path);
+    } catch (...) {
+        std::error_code ignored;
+        fs::remove_all(unfinished, ignored);
+        throw;
+    }
 }
 
 void writeWholeFile(const fs::path& path, std::string_view content)
@@ -96,7 +89,7 @@ void makeWholeFile(const fs::path& path, const Maker& make)
         // A rename would not mind that it is read-only.
         if (fs::exists(old) && !std::ofstream(path, std::ios::app).is_open())
             throw std::system_error(errno, std::generic_category());
-        makeAndRename(linkTarget(path), [&](const fs::path& unfinished) {
+        replaceFile(linkTarget(path), [&](const fs::path& unfinished) {
             make(unfinished);
             if (std::error_code ignored; fs::exists(old))
                 fs::permissions(unfinished, old.permissions(), ignored);
@@ -109,7 +102,7 @@ void makeWholeFolder(const fs::path& path, const Maker& fill)
     namingFailures(path, [&] {
         const fs::path target = linkTarget(absolutePath(path));
         const fs::path former = unfinishedBeside(target);
-        makeAndRename(target, [&](const fs::path& unfinished) {
+        replaceFile(target, [&](const fs::path& unfinished) {
             fs::create_directory(unfinished);
             fill(unfinished);
             if (std::error_code ignored; fs::exists(target)) {

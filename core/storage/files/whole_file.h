@@ -19,8 +19,8 @@ struct BadFile : std::runtime_error {
 // For files of our own, which are small. Throws BadFile.
 std::string readWholeFile(const std::filesystem::path& path);
 
-// Writes an unfinished file beside it, and renames that once it is on the disk. Throws std::system_error.
-void replaceFile(const std::filesystem::path& path, std::string_view content);
+// `make` gets the path of an unfinished file beside it, which is then renamed. Throws std::system_error.
+void replaceFile(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& make);
 
 // Writes a user's file whole, or leaves it as it was. Throws std::runtime_error with a sentence that names it and the
 // cause.

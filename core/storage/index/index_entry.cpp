@@ -1,18 +1,22 @@
 #include "core/storage/index/index_entry.h"
 
 #include "core/base/codec.h"
+#include "core/base/paths.h"
+#include "core/base/text.h"
 #include "core/layout/rank_layout.h"
 #include "core/model/stored_fields.h"
 #include "core/storage/index/code_version.h"
+#include "core/storage/index/sealed_file.h"
 #include "core/storage/index/stored_summary.h"
 #include "core/storage/rules/rules_file.h"
 
+#include <charconv>
 #include <fstream>
 
 namespace traceloom {
 
-// These tags are format version 2. A new field takes a new tag, and its default must suit the entries that lack it.
-// No tag may get another type or meaning, no enumerator another number, and no array another length.
+// These tags are format versions 2 and 3. A new field takes a new tag, and its default must suit the entries that lack
+// it. No tag may get another type or meaning, no enumerator another number, and no array another length.
 static_assert(allAxes.size() == 4 && stallCount == 4 && std::tuple_size_v<ResourceAmounts> == 6 &&
               CoarsePicture::bucketCount == 2048);
 
@@ -38,11 +42,6 @@ auto fieldsOf(MaybeConst<Track> auto& it)
 {
     return std::tuple(Field{1, it.process}, Field{2, it.thread}, Field{3, it.title}, Field{4, it.isOnDevice},
                       Field{5, it.isDerived});
-}
-
-auto fieldsOf(MaybeConst<Step> auto& it)
-{
-    return std::tuple(Field{1, it.number}, Field{2, it.marked}, Field{3, it.extent}, Field{4, it.phase});
 }
 
 auto fieldsOf(MaybeConst<AbsentRows> auto& it)
@@ -128,6 +127,43 @@ SummaryKey summaryKeyFor(const ImportOptions& options)
 std::int64_t IndexEntry::rankCount() const
 {
     return std::ranges::count_if(files, [](const LoadedFile& file) { return file.summary != nullptr; });
+}
+
+// Stored files depend on what goes into the identity.
+SlicesKey slicesKeyOf(const IndexEntry& entry, const LoadedFile& file, std::size_t nth, const std::string& inputPath)
+{
+    const ReadingSettings& settings = entry.key.settings;
+    const std::uint64_t identity = stableHash(encoded(std::tuple(
+        entry.stamp.bytes, entry.stamp.modified, entry.stamp.edges, entry.key.code, settings.rules,
+        settings.hasRankPerProcess, settings.isLeafFirst, settings.keepsFilesWhole, settings.stepMarker,
+        portableText(pathFromText(file.path.substr(inputPath.size()))), nth, file.summary->outline->fingerprint())));
+    return {identity, nameInIndex(file.path, identity).append(slicesEnding)};
+}
+
+std::vector<SlicesKey> slicesKeysOf(const IndexEntry& entry, const std::string& inputPath)
+{
+    std::vector<SlicesKey> keys;
+    std::map<std::string_view, std::size_t> rankCounts;
+    for (const LoadedFile& file : entry.files) {
+        if (file.summary)
+            keys.push_back(slicesKeyOf(entry, file, rankCounts[file.path]++, inputPath));
+    }
+    return keys;
+}
+
+std::string nameInIndex(const std::string& path, std::uint64_t hash)
+{
+    std::string name = pathText(pathFromText(path).filename()).substr(0, 80);
+    std::ranges::replace_if(
+        name, [](unsigned char c) { return c > 127 || (std::isalnum(c) == 0 && c != '-' && c != '.'); }, '_');
+    return name + "-" + hashName(hash);
+}
+
+std::string hashName(std::uint64_t hash)
+{
+    std::string digits(16, '0');
+    std::to_chars(digits.data(), digits.data() + digits.size(), hash | std::uint64_t(1) << 63, 16);
+    return digits;
 }
 
 std::string encodeEntry(const IndexEntry& entry, const std::string& inputPath)

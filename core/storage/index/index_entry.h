@@ -51,6 +51,21 @@ struct IndexEntry {
     std::int64_t rankCount() const;
 };
 
+// What names and marks the file with the slices of one of an entry's ranks.
+struct SlicesKey {
+    std::uint64_t identity = 0;
+    std::string fileName;
+};
+
+// For the nth rank that has the path of `file`, which must have its summary.
+SlicesKey slicesKeyOf(const IndexEntry& entry, const LoadedFile& file, std::size_t nth, const std::string& inputPath);
+// For all its ranks, in their order.
+std::vector<SlicesKey> slicesKeysOf(const IndexEntry& entry, const std::string& inputPath);
+
+// The start of a name in an index: the name of that file, safe on every system, and a hash.
+std::string nameInIndex(const std::string& path, std::uint64_t hash);
+std::string hashName(std::uint64_t hash);
+
 // Paths are stored relative to `inputPath`, so that an entry does not depend on where its input lay.
 std::string encodeEntry(const IndexEntry& entry, const std::string& inputPath);
 // Throws BadEncoding.

@@ -6,8 +6,6 @@
 #include "core/storage/index/rank_guard.h"
 #include "core/storage/index/version1.h"
 
-#include <charconv>
-
 namespace traceloom {
 
 namespace fs = std::filesystem;
@@ -24,13 +22,6 @@ auto fieldsOf(MaybeConst<Manifest> auto& it)
 }
 
 namespace {
-
-std::string hashName(std::string_view text)
-{
-    std::string digits(16, '0');
-    std::to_chars(digits.data(), digits.data() + digits.size(), stableHash(text) | std::uint64_t(1) << 63, 16);
-    return digits;
-}
 
 template <class Decode>
 auto decodeFile(const fs::path& path, Decode decode) -> std::optional<decltype(decode(SealedContent()))>
@@ -52,7 +43,7 @@ std::optional<Manifest> readManifest(const fs::path& folder)
 
 std::string joinedName(std::string_view identity)
 {
-    return "joined-" + hashName(identity).append(summaryEnding);
+    return "joined-" + hashName(stableHash(identity)).append(summaryEnding);
 }
 
 std::string joinedName(std::span<const ListedCapture> captures)
@@ -61,18 +52,6 @@ std::string joinedName(std::span<const ListedCapture> captures)
     for (const ListedCapture& capture : captures)
         identity.put(std::tie(capture.input->name, capture.input->inside, capture.nth));
     return joinedName(identity.bytes);
-}
-
-std::uint64_t bytesInFolder(const fs::path& folder)
-{
-    std::uint64_t bytes = 0;
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-        std::error_code unknown;
-        const std::uint64_t size = entry->file_size(unknown);
-        bytes += unknown ? 0 : size;
-    }
-    return bytes;
 }
 
 } // namespace
@@ -130,10 +109,7 @@ IndexFolder IndexFolder::create(const fs::path& folder, std::string title, std::
 
 fs::path IndexFolder::entryPath(const ListedInput& input) const
 {
-    std::string name = pathText(pathFromText(input.name).filename()).substr(0, 80);
-    std::ranges::replace_if(
-        name, [](unsigned char c) { return c > 127 || (std::isalnum(c) == 0 && c != '-' && c != '.'); }, '_');
-    return m_path / (name + "-" + hashName(input.name + '\n' + input.inside).append(summaryEnding));
+    return m_path / nameInIndex(input.name, stableHash(input.name + '\n' + input.inside)).append(summaryEnding);
 }
 
 void IndexFolder::write(const ListedInput& input, const IndexEntry& entry, const std::string& inputPath) const
@@ -141,6 +117,21 @@ void IndexFolder::write(const ListedInput& input, const IndexEntry& entry, const
     if (m_owner == Owner::User)
         requireSameRanks(entryPath(input), entry, inputPath);
     writeSealedFile(entryPath(input), {encodeEntry(entry, inputPath)});
+}
+
+fs::path IndexFolder::copyPath(const ListedInput& input) const
+{
+    return entryPath(input).replace_extension(copyEnding) / pathFromText(input.name).filename();
+}
+
+void IndexFolder::writeCopy(const ListedInput& input, const fs::path& original) const
+{
+    try {
+        fs::create_directories(copyPath(input).parent_path());
+        replaceFile(copyPath(input), [&](const fs::path& unfinished) { fs::copy_file(original, unfinished); });
+    } catch (const std::system_error& error) {
+        throw IndexNotWritten(pathText(copyPath(input)) + ": Could not be written: " + error.code().message() + ".");
+    }
 }
 
 std::optional<IndexEntry> IndexFolder::readJoined(std::span<const ListedCapture> captures,
@@ -168,34 +159,6 @@ std::optional<IndexEntry> readEntry(const fs::path& path, const std::string& inp
     return decodeFile(path, [&](const SealedContent& content) {
         return (content.version == 1 ? version1::decodeEntry : decodeEntry)(content.bytes, inputPath);
     });
-}
-
-fs::path cacheFolderFor(const fs::path& cache, std::span<const fs::path> paths)
-{
-    std::string all;
-    for (const fs::path& path : paths)
-        all.append(pathText(absolutePath(path))).append("\n");
-    return cache / hashName(all);
-}
-
-void trimCache(const fs::path& cache, std::uint64_t mostBytes, const fs::path& inUse)
-{
-    std::error_code error;
-    fs::last_write_time(inUse / manifestName, fs::file_time_type::clock::now(), error);
-    std::vector<std::pair<fs::file_time_type, fs::path>> others;
-    for (fs::directory_iterator entry(cache, error), end; !error && entry != end; entry.increment(error)) {
-        std::error_code isNoIndex;
-        const fs::file_time_type used = fs::last_write_time(entry->path() / manifestName, isNoIndex);
-        if (!isNoIndex && entry->path() != inUse)
-            others.emplace_back(used, entry->path());
-    }
-    std::ranges::sort(others, std::greater());
-    std::uint64_t bytes = bytesInFolder(inUse);
-    for (const auto& [used, folder] : others) {
-        bytes += bytesInFolder(folder);
-        if (bytes > mostBytes)
-            fs::remove_all(folder, error);
-    }
 }
 
 } // namespace traceloom

@@ -12,7 +12,8 @@ struct ListedCapture {
     std::size_t nth = 0; // among the ranks of that input
 };
 
-// A manifest, and one entry for each input. Any number of threads and processes may use one at once.
+// A manifest, one entry for each input and, if they were asked for, a file of slices for each rank. Any number of
+// threads and processes may use one at once.
 class IndexFolder {
 public:
     // A user's index may be all that is left of its traces. One in the cache is only ever read beside them.
@@ -34,6 +35,11 @@ public:
     // Throws IndexNotWritten, also if a user's index has more ranks of that input than the entry.
     void write(const ListedInput& input, const IndexEntry& entry, const std::string& inputPath) const;
 
+    // Memory timelines and execution traces have no slices, so an index with slices holds them as they are.
+    std::filesystem::path copyPath(const ListedInput& input) const;
+    // Throws IndexNotWritten.
+    void writeCopy(const ListedInput& input, const std::filesystem::path& original) const;
+
     // Unset if there is none. Throws DamagedIndex.
     std::optional<IndexEntry> readJoined(std::span<const ListedCapture> captures, const std::string& inputPath) const;
     // Throws IndexNotWritten.
@@ -49,10 +55,5 @@ private:
 
 // Unset if there is none. Throws DamagedIndex.
 std::optional<IndexEntry> readEntry(const std::filesystem::path& path, const std::string& inputPath);
-
-// The folder below `cache` for the index of these paths.
-std::filesystem::path cacheFolderFor(const std::filesystem::path& cache, std::span<const std::filesystem::path> paths);
-// Removes the indexes that were used longest ago until the rest fit, but never `inUse`, which counts as used now.
-void trimCache(const std::filesystem::path& cache, std::uint64_t mostBytes, const std::filesystem::path& inUse);
 
 } // namespace traceloom

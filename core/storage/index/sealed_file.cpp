@@ -61,9 +61,14 @@ void writeSealedFile(const std::filesystem::path& path, const SealedContent& con
         throw std::bad_alloc();
     const std::string checked = littleEndian(content.version).append(frame, 0, size);
     const std::string bytes = std::string(signature) + checksumOf(checked) + checked;
+    writeIndexFile(path, [&](const ByteSink& sink) { sink(bytes); });
+}
+
+void writeIndexFile(const std::filesystem::path& path, const std::function<void(const ByteSink&)>& write)
+{
     for (int attemptsLeft = 8;; --attemptsLeft) {
         try {
-            replaceFile(path, bytes);
+            replaceFile(path, [&](const std::filesystem::path& unfinished) { writeDurably(unfinished, write); });
             return;
         } catch (const std::system_error& error) {
             if (error.code() != std::errc::no_such_file_or_directory || attemptsLeft == 0)

@@ -6,11 +6,13 @@
 
 namespace traceloom {
 
-// The container of every file of an index: a signature, the format's version, a checksum and a zstd frame.
+// The container of an index's manifest and summaries: a signature, the format's version, a checksum and a zstd frame.
 
-constexpr std::uint32_t indexVersion = 2;
+constexpr std::uint32_t indexVersion = 3;
 constexpr std::string_view manifestName = "job.traceloom-index";
 constexpr std::string_view summaryEnding = ".traceloom-summary";
+constexpr std::string_view slicesEnding = ".traceloom-slices";
+constexpr std::string_view copyEnding = ".traceloom-copy"; // of a folder
 
 // The text is a phrase without the file's name.
 struct DamagedIndex : std::runtime_error {
@@ -38,6 +40,8 @@ struct SealedContent {
 std::optional<SealedContent> readSealedFile(const std::filesystem::path& path);
 // Whole or not at all, whoever else writes the same file. Throws IndexNotWritten.
 void writeSealedFile(const std::filesystem::path& path, const SealedContent& content);
+// The same for any file of an index.
+void writeIndexFile(const std::filesystem::path& path, const std::function<void(const ByteSink&)>& write);
 // Removes what killed writers left. A writer that is still at work begins its file again.
 void removeUnfinishedFiles(const std::filesystem::path& folder);
 

@@ -41,25 +41,19 @@ bool hasSoundNames(const StoredSummary& stored)
                                [&](const auto& entry) { return std::ranges::all_of(entry.second, isName); });
 }
 
-bool hasSoundPicture(const StoredSummary& stored)
-{
-    return stored.coarseCells.size() == CoarsePicture::bucketCount &&
-           std::ranges::max(stored.coarseCells) < 1 << CoarsePicture::Waiting;
-}
-
 } // namespace
 
 void adoptSummary(LoadedFile& file, StoredSummary stored, void (*migrate)(RankSummary&))
 {
+    auto layout = std::make_shared<RankLayout>();
+    layout->coarse = {stored.outline.extent, std::move(stored.coarseCells)};
     // A checksum guards against damage; this, against a file that passes it all the same.
     if (!stored.outline.absentRows || !hasSoundCalls(stored) || !hasSoundSteps(stored) || !hasSoundNames(stored) ||
-        !hasSoundPicture(stored))
+        !layout->coarse.isSound())
         throw BadEncoding();
     stored.outline.info.files = {file.path};
     stored.digest.names = StringPool(stored.names);
 
-    auto layout = std::make_shared<RankLayout>();
-    layout->coarse = {stored.outline.extent, std::move(stored.coarseCells)};
     auto summary = std::make_shared<RankSummary>();
     for (const Call& call : stored.digest.calls.calls)
         summary->leastRows = std::max(summary->leastRows, std::uint64_t(call.slice) + 1);

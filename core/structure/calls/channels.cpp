@@ -1,5 +1,6 @@
 #include "core/structure/calls/channels.h"
 
+#include "core/base/parallel.h"
 #include "core/structure/calls/host_groups.h"
 #include "core/structure/calls/operations.h"
 #include "core/structure/clocks/clock_fit.h"
@@ -26,8 +27,13 @@ public:
     std::vector<Channel> find() &&
     {
         const std::vector<std::vector<CallAddress>> addresses = findHostGroups(m_job);
+        std::vector<RankSeries> ofRanks;
         for (std::uint32_t rank = 0; rank < m_job.ranks.size(); ++rank)
-            addRank(rank, addresses[rank]);
+            ofRanks.push_back(adoptNames(rank));
+        parallelFor(ofRanks.size(), {},
+                    [&](std::size_t rank) { sortCalls(m_job.ranks[rank], addresses[rank], ofRanks[rank]); });
+        for (std::uint32_t rank = 0; rank < m_job.ranks.size(); ++rank)
+            addSeries(rank, std::move(ofRanks[rank]));
         for (GroupId group = 0; group < m_out.groups.size(); ++group)
             completeGroup(m_out.groups[group], m_declaredMembers[group]);
         std::vector<Channel> channels;
@@ -41,6 +47,13 @@ public:
 
 private:
     using ChannelKey = std::tuple<GroupId, StringId, std::int64_t, std::int64_t>;
+
+    struct RankSeries {
+        std::vector<GroupId> groups; // the job's, by the rank's own
+        std::vector<StringId> operations;
+        std::map<std::tuple<ChannelKey, CallKind>, CallSeries> named;
+        std::map<std::tuple<TrackId, StringId, CallKind>, CallSeries> unnamed;
+    };
 
     GroupId adoptGroup(const ProcessGroup& group, std::uint32_t rank)
     {
@@ -57,18 +70,27 @@ private:
         return entry->second;
     }
 
-    void addRank(std::uint32_t rank, std::span<const CallAddress> addresses)
+    RankSeries adoptNames(std::uint32_t rank)
     {
         const RankCalls& own = m_job.ranks[rank].digest->calls;
-        const int number = m_job.ranks[rank].number;
-        std::vector<GroupId> groups;
+        RankSeries series{.operations = std::vector<StringId>(own.operations.size())};
         for (const ProcessGroup& group : own.groups)
-            groups.push_back(adoptGroup(group, rank));
-        std::map<std::tuple<ChannelKey, CallKind>, CallSeries> named;
-        std::map<std::tuple<TrackId, StringId, CallKind>, CallSeries> unnamed;
+            series.groups.push_back(adoptGroup(group, rank));
+        // In the order of the calls, which decides that of the channels.
+        for (const Call& call : own.calls) {
+            if (series.operations[call.operation] == 0)
+                series.operations[call.operation] = m_out.operations.intern(own.operations[call.operation]);
+        }
+        return series;
+    }
+
+    static void sortCalls(const JobRank& rank, std::span<const CallAddress> addresses, RankSeries& series)
+    {
+        const RankCalls& own = rank.digest->calls;
+        auto& [groups, operations, named, unnamed] = series;
         for (std::uint32_t i = 0; i < own.calls.size(); ++i) {
             const Call& call = own.calls[i];
-            const StringId operation = m_out.operations.intern(own.operations[call.operation]);
+            const StringId operation = operations[call.operation];
             const auto [group, peer] = addresses.empty() ? CallAddress{call.group, call.peer} : addresses[i];
             if (group == noGroup || (call.kind != CallKind::Collective && !peer)) {
                 // Among calls that name their group, one from before the recording is the edge of a named series.
@@ -83,13 +105,17 @@ private:
                                               : 0;
                 named[{{groups[group], operation, -1, size}, call.kind}].calls.push_back(i);
             } else {
-                const std::int64_t other = std::int64_t(*peer) + m_job.ranks[rank].worldBase;
+                const std::int64_t other = std::int64_t(*peer) + rank.worldBase;
                 const bool sends = call.kind == CallKind::Send;
-                named[{{groups[group], operation, sends ? number : other, sends ? other : number}, call.kind}]
+                named[{{groups[group], operation, sends ? rank.number : other, sends ? other : rank.number}, call.kind}]
                     .calls.push_back(i);
             }
         }
-        for (auto& [key, series] : named) {
+    }
+
+    void addSeries(std::uint32_t rank, RankSeries own)
+    {
+        for (auto& [key, series] : own.named) {
             const auto& [channelKey, kind] = key;
             Channel& channel = m_channels
                                    .try_emplace(channelKey, Channel{std::get<0>(channelKey), std::get<1>(channelKey),
@@ -98,7 +124,7 @@ private:
             channel.series.insert(kind == CallKind::Send ? channel.series.begin() : channel.series.end(),
                                   {rank, std::move(series.calls)});
         }
-        for (auto& [key, series] : unnamed)
+        for (auto& [key, series] : own.unnamed)
             m_ungrouped.push_back({std::get<1>(key), std::get<2>(key), {rank, std::move(series.calls)}});
     }
 

@@ -1,5 +1,6 @@
 #include "core/structure/calls/matching.h"
 
+#include "core/base/parallel.h"
 #include "core/structure/calls/operations.h"
 
 namespace traceloom {
@@ -36,11 +37,12 @@ Meeting meetingOf(const Job& job, std::span<const CallRef> members)
 
 class ChannelMatcher {
 public:
-    ChannelMatcher(const Job& job, const Channel& channel, Collectives& out, std::vector<std::vector<bool>>& isMatched)
-        : m_job(job), m_channel(channel), m_out(out), m_isMatched(isMatched),
+    ChannelMatcher(const Job& job, const Channel& channel, const StringPool& operations, std::vector<CallRef>& members,
+                   std::vector<std::vector<char>>& isMatched)
+        : m_job(job), m_channel(channel), m_members(members), m_isMatched(isMatched),
           m_isOnHost(job.ranks[channel.series.front().rank].digest->calls.areOnHost),
           m_isCertain(job.ranks[channel.series.front().rank].digest->calls.areCertain),
-          m_mayLeaveEarly(channel.isNamed && (channel.isMessage || !endsTogether(out.operations[channel.operation])))
+          m_mayLeaveEarly(channel.isNamed && (channel.isMessage || !endsTogether(operations[channel.operation])))
     {
     }
 
@@ -71,7 +73,7 @@ public:
         for (const CallSeries& series : m_channel.series) {
             std::vector<CallRef>& own = waiting.emplace_back();
             for (const std::uint32_t call : series.calls) {
-                if (!m_isMatched[series.rank][call])
+                if (m_isMatched[series.rank][call] == 0)
                     own.push_back({series.rank, call});
             }
             std::ranges::sort(own, std::greater(), [&](CallRef ref) { return callOf(m_job, ref).range.end; });
@@ -102,7 +104,7 @@ public:
         for (const CallSeries& series : m_channel.series) {
             std::vector<std::vector<CallRef>>& own = gaps.emplace_back(1);
             for (const std::uint32_t call : series.calls) {
-                if (m_isMatched[series.rank][call])
+                if (m_isMatched[series.rank][call] != 0)
                     own.emplace_back();
                 else
                     own.back().push_back({series.rank, call});
@@ -149,17 +151,15 @@ private:
 
     void accept(std::span<const CallRef> members)
     {
-        m_out.list.push_back({m_channel.group, m_channel.operation, std::uint32_t(m_out.members.size()),
-                              std::uint32_t(members.size()), m_channel.isMessage});
-        m_out.members.insert(m_out.members.end(), members.begin(), members.end());
+        m_members.insert(m_members.end(), members.begin(), members.end());
         for (const CallRef member : members)
-            m_isMatched[member.rank][member.call] = true;
+            m_isMatched[member.rank][member.call] = 1;
     }
 
     const Job& m_job;
     const Channel& m_channel;
-    Collectives& m_out;
-    std::vector<std::vector<bool>>& m_isMatched;
+    std::vector<CallRef>& m_members; // of one collective after another
+    std::vector<std::vector<char>>& m_isMatched;
     bool m_isOnHost;
     bool m_isCertain;
     bool m_mayLeaveEarly; // a sender or a root, whose data waits in a buffer
@@ -169,15 +169,24 @@ private:
 
 void matchCalls(const Job& job, const std::vector<Channel>& channels, Collectives& out)
 {
-    std::vector<std::vector<bool>> isMatched;
+    std::vector<std::vector<char>> isMatched;
     for (const JobRank& rank : job.ranks)
         isMatched.emplace_back(rank.digest->calls.calls.size());
-    for (const Channel& channel : channels) {
-        ChannelMatcher matcher(job, channel, out, isMatched);
+    // No call is in two channels.
+    std::vector<std::vector<CallRef>> members(channels.size());
+    parallelFor(channels.size(), {}, [&](std::size_t i) {
+        ChannelMatcher matcher(job, channels[i], out.operations, members[i], isMatched);
         matcher.matchByOrder();
-        if (!channel.isGuess)
+        if (!channels[i].isGuess)
             matcher.matchByEnd();
         matcher.matchTheRest();
+    });
+    for (std::size_t i = 0; i < channels.size(); ++i) {
+        const Channel& channel = channels[i];
+        for (std::size_t first = 0; first < members[i].size(); first += channel.series.size())
+            out.list.push_back({channel.group, channel.operation, std::uint32_t(out.members.size() + first),
+                                std::uint32_t(channel.series.size()), channel.isMessage});
+        out.members.insert(out.members.end(), members[i].begin(), members[i].end());
     }
 }
 

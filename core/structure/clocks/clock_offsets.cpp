@@ -1,11 +1,13 @@
 #include "core/structure/clocks/clock_offsets.h"
 
+#include "core/base/parallel.h"
 #include "core/structure/calls/operations.h"
 #include "core/structure/clocks/clock_fit.h"
 
 #include <cmath>
 #include <map>
 #include <queue>
+#include <utility>
 
 namespace traceloom {
 namespace {
@@ -47,44 +49,59 @@ bool isBuffered(const Job& job, const Channel& channel)
             own.calls[sends.calls[sends.calls.size() / 2]].bytes.value_or(largestBuffered) < largestBuffered);
 }
 
+using SamplesOfPairs = std::vector<std::pair<ClockPair, std::vector<ClockSample>>>;
+
 // Each member is compared with the first only, which keeps this linear in the calls.
+SamplesOfPairs samplesOf(const Job& job, const Channel& channel, const std::vector<std::uint32_t>& clockOf)
+{
+    std::map<std::uint32_t, std::size_t> readers; // one member for each clock
+    for (std::size_t i = 0; i < channel.series.size(); ++i)
+        readers.try_emplace(clockOf[channel.series[i].rank], i);
+    if (readers.size() < 2)
+        return {};
+    const auto first = *readers.begin();
+    SamplesOfPairs samples;
+    std::vector<std::size_t> others;
+    for (auto reader = std::next(readers.begin()); reader != readers.end(); ++reader) {
+        samples.emplace_back(ClockPair(first.first, reader->first), std::vector<ClockSample>());
+        others.push_back(reader->second);
+    }
+    forEachCounterpart(job, channel, [&](std::span<const CallRef> members) {
+        const Nanos end = recordedRange(job, members[first.second]).end;
+        for (std::size_t i = 0; i < others.size(); ++i)
+            samples[i].second.push_back({end, recordedRange(job, members[others[i]]).end - end});
+    });
+    return samples;
+}
+
 std::vector<ClockLink> linkClocks(const Job& job, const std::vector<Channel>& channels, const StringPool& operations,
                                   const std::vector<std::uint32_t>& clockOf, Nanos pivot)
 {
-    std::map<ClockPair, std::vector<ClockSample>> samples;
-    for (const Channel& channel : channels) {
+    std::vector<SamplesOfPairs> ofChannels(channels.size());
+    parallelFor(channels.size(), {}, [&](std::size_t i) {
         // Megatron's timelines come aligned, each step by itself.
-        const RankInfo& info = job.ranks[channel.series.front().rank].data->info;
+        const RankInfo& info = job.ranks[channels[i].series.front().rank].data->info;
         const bool isAligned = info.idling != Idling::IsOwn || (info.extract && info.extract->isAligned);
-        if (isAligned || isBuffered(job, channel) || !endsTogether(operations[channel.operation]))
-            continue;
-        std::map<std::uint32_t, std::size_t> readers; // one member for each clock
-        for (std::size_t i = 0; i < channel.series.size(); ++i)
-            readers.try_emplace(clockOf[channel.series[i].rank], i);
-        if (readers.size() < 2)
-            continue;
-        const auto first = *readers.begin();
-        std::vector<std::pair<std::size_t, std::vector<ClockSample>*>> others;
-        for (auto reader = std::next(readers.begin()); reader != readers.end(); ++reader)
-            others.emplace_back(reader->second, &samples[{first.first, reader->first}]);
-        forEachCounterpart(job, channel, [&](std::span<const CallRef> members) {
-            const Nanos end = recordedRange(job, members[first.second]).end;
-            for (const auto& [member, list] : others)
-                list->push_back({end, recordedRange(job, members[member]).end - end});
-        });
+        if (!isAligned && !isBuffered(job, channels[i]) && endsTogether(operations[channels[i].operation]))
+            ofChannels[i] = samplesOf(job, channels[i], clockOf);
+    });
+    std::map<ClockPair, std::vector<ClockSample>> samples;
+    for (SamplesOfPairs& ofChannel : ofChannels) {
+        for (const auto& [clocks, list] : std::exchange(ofChannel, {}))
+            std::ranges::copy(list, std::back_inserter(samples[clocks]));
     }
 
     std::vector<ClockLink> links;
-    for (auto& [clocks, list] : samples) {
-        if (list.size() < fewestCollectives)
-            continue;
-        const auto count = std::ssize(list);
-        ClockFit fit = fitClock(std::move(list), pivot);
+    for (const auto& [clocks, list] : samples) {
+        if (list.size() >= fewestCollectives)
+            links.push_back({clocks, {}, std::ssize(list)});
+    }
+    parallelFor(links.size(), {}, [&](std::size_t i) {
+        ClockFit& fit = links[i].fit = fitClock(std::move(samples.at(links[i].clocks)), pivot);
         if (fit.drift == 0 &&
             (std::abs(fit.offset) <= smallestOffset || double(std::abs(fit.offset)) <= 10 * fit.deviation))
             fit.offset = 0;
-        links.push_back({clocks, fit, count});
-    }
+    });
     return links;
 }
 

@@ -46,14 +46,11 @@ MergeSource adoptDictionaries(const Rank& capture, Rank& merged)
 }
 
 // Steps never fuse: where a capture repeats an earlier one's numbers, its steps are numbered on from there.
-void appendSteps(const MergeSource& source, StepMarks& merged)
+void appendSteps(const MergeSource& source, StepMarks& merged, std::set<std::int64_t>& taken)
 {
     const StepMarks& own = source.rank->recorded.steps;
     if (own.marks.empty() || (merged.kind != StepSource::None && merged.kind != own.kind))
         return;
-    std::set<std::int64_t> taken;
-    for (const StepMark& mark : merged.marks)
-        taken.insert(mark.number);
     const bool repeats =
         std::ranges::any_of(own.marks, [&](const StepMark& mark) { return taken.contains(mark.number); });
     const std::int64_t shift = repeats ? wrappedDifference(wrappedSum(*taken.rbegin(), 1),
@@ -63,6 +60,7 @@ void appendSteps(const MergeSource& source, StepMarks& merged)
         StepMark& moved = merged.marks.emplace_back(mark.shifted(source.shift));
         moved.number = wrappedSum(mark.number, shift);
         moved.slice = source.rowOf(mark.slice);
+        taken.insert(moved.number);
     }
     merged.source = own.source;
     merged.kind = own.kind;
@@ -72,17 +70,19 @@ void appendSteps(const MergeSource& source, StepMarks& merged)
 std::vector<MergedTrack> mergeTracks(const std::vector<MergeSource>& sources)
 {
     std::vector<MergedTrack> tracks;
+    std::map<std::tuple<std::string_view, std::string_view, bool>, std::vector<std::size_t>> namesakes;
     for (std::uint32_t capture = 0; capture < sources.size(); ++capture) {
         const MergeSource& source = sources[capture];
         for (const Track& track : source.rank->tracks) {
-            const auto canFollow = [&](const MergedTrack& earlier) {
-                return earlier.track.process == track.process && earlier.track.thread == track.thread &&
-                       earlier.track.isOnDevice == track.isOnDevice &&
-                       earlier.end < source.rank->start[track.begin] + source.shift;
-            };
-            auto found = std::find_if(tracks.begin(), tracks.end(), canFollow);
-            if (found == tracks.end())
-                found = tracks.insert(tracks.end(), {track, TimeRange::nothing().end});
+            std::vector<std::size_t>& earlier = namesakes[{track.process, track.thread, track.isOnDevice}];
+            auto place = std::ranges::find_if(earlier, [&](std::size_t other) {
+                return tracks[other].end < source.rank->start[track.begin] + source.shift;
+            });
+            if (place == earlier.end()) {
+                place = earlier.insert(place, tracks.size());
+                tracks.push_back({track, TimeRange::nothing().end});
+            }
+            MergedTrack* const found = &tracks[*place];
             found->parts.emplace_back(capture, &track);
             for (SliceId slice = track.begin; slice < track.end; ++slice)
                 found->end = std::max(found->end, source.rank->end(slice) + source.shift);
@@ -105,16 +105,6 @@ void appendRows(MergeSource& source, std::uint32_t capture, const Track& track, 
         merged.args.push_back(merged.argStore.add(source.argSets[args.set], rank.argStore.ids(args)));
         merged.capture.push_back(capture);
     }
-}
-
-std::uint32_t groupLike(const ProcessGroup& group, std::vector<ProcessGroup>& groups)
-{
-    const auto found = std::ranges::find_if(
-        groups, [&](const ProcessGroup& other) { return other.name == group.name && other.members == group.members; });
-    const auto position = std::uint32_t(found - groups.begin());
-    if (found == groups.end())
-        groups.push_back(group);
-    return position;
 }
 
 void appendPrograms(const MergeSource& source, ProgramProfile& merged)
@@ -160,9 +150,16 @@ PackedColumn<SliceId> mergedLinks(std::span<const MergeSource> sources, PackedCo
     return PackedColumn<SliceId>(links);
 }
 
-void appendSideTables(const MergeSource& source, Rank& merged)
+// Where the merged rank has each group and each counter.
+struct MergedPlaces {
+    std::map<std::pair<std::string, std::vector<int>>, std::uint32_t> groups;
+    std::map<std::array<std::string_view, 3>, std::size_t> counters;
+};
+
+void appendSideTables(const MergeSource& source, Rank& merged, MergedPlaces& places)
 {
     const Rank& rank = *source.rank;
+    std::vector<GroupId> groups(rank.info.groups.size(), noGroup);
     for (StackTotal total : rank.stackTotals) {
         total.name = merged.strings.intern(rank.strings[total.name]);
         merged.stackTotals.push_back(total);
@@ -170,21 +167,28 @@ void appendSideTables(const MergeSource& source, Rank& merged)
     for (Exchange exchange : rank.exchanges) {
         exchange.slice = source.rowOf(exchange.slice);
         exchange.operation = merged.strings.intern(rank.strings[exchange.operation]);
-        exchange.group = groupLike(rank.info.groups[exchange.group], merged.info.groups);
+        if (const ProcessGroup& own = rank.info.groups[exchange.group]; groups[exchange.group] == noGroup) {
+            const auto [place, isNew] =
+                places.groups.try_emplace({own.name, own.members}, GroupId(merged.info.groups.size()));
+            if (isNew)
+                merged.info.groups.push_back(own);
+            groups[exchange.group] = place->second;
+        }
+        exchange.group = groups[exchange.group];
         merged.exchanges.push_back(exchange);
     }
     for (const Flow& flow : rank.flows)
         merged.flows.push_back({source.rows[flow.from], source.rows[flow.to]});
     for (const Counter& counter : rank.counters) {
-        auto found = std::find_if(merged.counters.begin(), merged.counters.end(), [&](const Counter& other) {
-            return other.name == counter.name && other.process == counter.process && other.owner == counter.owner;
-        });
-        if (found == merged.counters.end())
-            found = merged.counters.insert(found, {.name = counter.name,
-                                                   .isBytes = counter.isBytes,
-                                                   .process = counter.process,
-                                                   .owner = counter.owner,
-                                                   .isAccumulated = counter.isAccumulated});
+        const auto [place, isNew] =
+            places.counters.try_emplace({counter.name, counter.process, counter.owner}, merged.counters.size());
+        if (isNew)
+            merged.counters.push_back({.name = counter.name,
+                                       .isBytes = counter.isBytes,
+                                       .process = counter.process,
+                                       .owner = counter.owner,
+                                       .isAccumulated = counter.isAccumulated});
+        Counter* const found = &merged.counters[place->second];
         for (const Nanos time : counter.times)
             found->times.push_back(time + source.shift);
         std::ranges::copy(counter.values, std::back_inserter(found->values));
@@ -235,10 +239,14 @@ std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank
     nestSlices(merged);
     merged.launch = mergedLinks(sources, &Rank::launch, merged.size());
     merged.origin = mergedLinks(sources, &Rank::origin, merged.size());
+    MergedPlaces places;
+    for (GroupId group = 0; group < merged.info.groups.size(); ++group)
+        places.groups.try_emplace({merged.info.groups[group].name, merged.info.groups[group].members}, group);
+    std::set<std::int64_t> stepNumbers;
     for (const MergeSource& source : sources) {
-        appendSideTables(source, merged);
+        appendSideTables(source, merged, places);
         appendRecordedLinks(source, merged.recorded);
-        appendSteps(source, merged.recorded.steps);
+        appendSteps(source, merged.recorded.steps, stepNumbers);
         appendPrograms(source, merged.programs);
     }
     orderByTime(merged);

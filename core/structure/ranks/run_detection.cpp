@@ -72,7 +72,8 @@ public:
 
     bool knows(const Capture& capture) const
     {
-        return std::ranges::count(namesakesOf(capture), capture.process, &Capture::process) > 0;
+        return std::ranges::any_of(namesakesOf(capture),
+                                   [&](const Capture* other) { return other->process == capture.process; });
     }
 
     bool admits(const Capture& capture) const

@@ -82,7 +82,9 @@ void findWindows(const Rank& rank, RankDigest& digest)
         digest.steps.push_back({std::nullopt, rank.extent});
         return;
     }
-    const std::vector<TimeRange> captures = rank.captureExtents();
+    std::vector<Nanos> captures; // the latest end up to each
+    for (const TimeRange own : rank.captureExtents())
+        captures.push_back(captures.empty() ? own.end : std::max(captures.back(), own.end));
     // The host may run ahead, so work from before the recording can still be running in the first step.
     std::vector<SliceId> lastWork(rank.steps.size(), noSlice);
     std::vector<Nanos> endOfStepless(rank.steps.size());
@@ -110,8 +112,7 @@ void findWindows(const Rank& rank, RankDigest& digest)
         } else if (!rank.work.empty()) {
             window.end = window.start;
         }
-        const auto capture =
-            std::ranges::find_if(captures, [&](TimeRange own) { return own.end > rank.steps[step].marked.start; });
+        const auto capture = std::ranges::upper_bound(captures, rank.steps[step].marked.start);
         digest.steps.push_back({.number = rank.steps[step].number,
                                 .window = window,
                                 .capture = std::uint32_t(capture - captures.begin())});

@@ -1,6 +1,7 @@
 #include "core/structure/steps/stalls.h"
 
 #include "core/base/intervals.h"
+#include "core/model/enclosing.h"
 #include "core/structure/steps/waiting.h"
 
 namespace traceloom {
@@ -10,10 +11,12 @@ namespace {
 std::vector<SliceId> outermostByEnd(const Rank& rank, const std::vector<char>& isWanted)
 {
     std::vector<SliceId> found;
-    for (SliceId slice = 0, end = std::ranges::count(isWanted, 1) > 0 ? rank.size() : 0; slice < end; ++slice) {
-        if (isWanted[rank.type[slice]] != 0 && rank.innermostOf(rank.parent[slice], isWanted) == noSlice)
+    MarkedAncestors wanted(rank, isWanted);
+    const auto add = [&](SliceId slice, TypeId type) {
+        if (isWanted[type] != 0 && wanted.isOutermost(slice))
             found.push_back(slice);
-    }
+    };
+    scanColumns(SliceId(0), wanted.marksAny() ? rank.size() : 0, add, rank.type);
     std::ranges::stable_sort(found, {}, [&](SliceId slice) { return rank.end(slice); });
     return found;
 }

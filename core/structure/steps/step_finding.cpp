@@ -1,6 +1,7 @@
 #include "core/structure/steps/step_finding.h"
 
 #include "core/base/text.h"
+#include "core/model/enclosing.h"
 #include "core/structure/steps/iterations.h"
 #include "core/structure/steps/step_clues.h"
 
@@ -60,8 +61,7 @@ std::vector<SliceId> iterationEnds(const Rank& rank, std::span<const LaunchTime>
              return type.has(Trait::IterationEnd) && isHostSlice(type.role);
          })))
         byName[withoutNumbers(rank.name(slice))].push_back(slice);
-    const std::vector<char> isBackward =
-        rank.typesWhere([](const SliceType& type, auto) { return type.has(Trait::BackwardOperator); });
+    MarkedAncestors backward(rank, rank.typesWith(Trait::BackwardOperator));
     std::vector<SliceId> best;
     for (const auto& [name, calls] : byName) {
         std::vector<std::size_t> between;
@@ -70,7 +70,7 @@ std::vector<SliceId> iterationEnds(const Rank& rank, std::span<const LaunchTime>
                 launchesWithin(launches, {i > 0 ? rank.end(calls[i - 1]) : -maxTime, rank.start[calls[i]]}).size());
         // The first stretch may hold the job's start as well. But where the backward pass updates each layer at once,
         // only the forward pass makes a stretch long.
-        const bool isPerLayer = rank.innermostOf(calls.front(), isBackward) != noSlice;
+        const bool isPerLayer = backward.innermostOf(calls.front()) != noSlice;
         const std::size_t longest =
             std::ranges::max(std::span(between).subspan(between.size() > 2 && !isPerLayer ? 1 : 0));
         std::vector<SliceId> ends;

@@ -1,4 +1,5 @@
 #include "core/analysis/efficiency/device_peaks.h"
+#include "core/analysis/highlight/highlight_search.h"
 #include "core/analysis/registry.h"
 #include "core/base/text.h"
 #include "tests/support/model_traces.h"
@@ -255,7 +256,7 @@ void EfficiencyTest::ratesAgainstTheRoofline()
     QCOMPARE(roofline.lines.at(0).name, "FP16 312 T");
     const HighlightPtr highlight =
         resolveHighlight(rowQuery(*answer.analysis, {}, roofline.dots.at(1).filter, ""), *job, {});
-    QCOMPARE(highlight->ranks.at(0).matches, std::vector{sliceNamed(*job->ranks.front().data, "gemm")});
+    QCOMPARE(highlight->ranks.at(0).matches, PackedColumn<SliceId>{sliceNamed(*job->ranks.front().data, "gemm")});
     QCOMPARE(answer.litRows(highlight.get()), (std::vector<char>{0, 1, 0}));
 }
 

@@ -1,3 +1,4 @@
+#include "core/analysis/highlight/highlight_search.h"
 #include "core/analysis/overview/slice_facts.h"
 #include "core/analysis/registry.h"
 #include "core/analysis/stacks/flame_graph.h"

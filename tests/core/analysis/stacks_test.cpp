@@ -157,7 +157,7 @@ void StacksTest::aClassQueryFindsTheWorkOfItsInstants()
         jobOf({Trace().kernel("gemm", 10, 50).kernel("ncclHidden", 20, 40, 0, 8).kernel("ncclExposed", 50, 20, 0, 9)});
     const HighlightPtr exposed =
         resolveHighlight(classQuery("exposed", {communicationBit, computationBit}, communicationBit), *job, {});
-    QCOMPARE(exposed->ranks.at(0).matches, std::vector{sliceNamed(*job->ranks.front().data, "ncclExposed")});
+    QCOMPARE(exposed->ranks.at(0).matches, PackedColumn<SliceId>{sliceNamed(*job->ranks.front().data, "ncclExposed")});
 }
 
 void StacksTest::theWalkVisitsEveryMatchInTimeOrder()
@@ -246,5 +246,6 @@ void StacksTest::activityIsTheMeanOfTheRanks()
 
 } // namespace traceloom::test
 
+#include "core/analysis/highlight/highlight_search.h"
 #include "core/analysis/registry.h"
 #include "stacks_test.moc"

@@ -1,6 +1,7 @@
 #include "core/analysis/engine/duration_stats.h"
 #include "core/analysis/engine/table_writer.h"
 #include "core/analysis/highlight/highlight_queries.h"
+#include "core/analysis/highlight/highlight_search.h"
 #include "core/analysis/registry.h"
 #include "core/analysis/stacks/flame_graph.h"
 #include "core/analysis/time/class_times.h"

@@ -1,4 +1,5 @@
 #include "core/analysis/highlight/highlight_queries.h"
+#include "core/analysis/highlight/highlight_search.h"
 #include "core/explorer/sql/query.h"
 #include "core/explorer/sql/query_examples.h"
 #include "core/explorer/sql/slice_list.h"

@@ -1,3 +1,4 @@
+#include "core/analysis/highlight/highlight_search.h"
 #include "core/analysis/registry.h"
 #include "tests/fuzz/fuzz_checks.h"
 #include "tests/support/snapshots.h"
@@ -226,7 +227,7 @@ void SnapshotTest::aSnapshotBesideTracesChangesNoneOfTheirTables()
     parameters.set(*findParameter("memory_at"), "end");
     const HighlightPtr lit = resolveHighlight(
         rowQuery(*findAnalysis("memory_by_code"), parameters, {{"name", std::string("forward")}}, ""), *job, {});
-    QCOMPARE(lit->ranks.at(2).matches, std::vector{sliceNamed(*job->ranks[0].data, "aten::mm")});
+    QCOMPARE(lit->ranks.at(2).matches, PackedColumn<SliceId>{sliceNamed(*job->ranks[0].data, "aten::mm")});
     parameters.set(*findParameter("memory_from"), "trace");
     QCOMPARE(rowsOf(runAnalysis("memory_peak", *job, {}, {}, parameters)), "2,0,0,512,512,1024,250,\n");
 }

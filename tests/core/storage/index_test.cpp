@@ -316,7 +316,7 @@ void IndexTest::theCacheIsUsedAndTrimmed()
     cache.write("other/keep.txt", "not an index");
     QCOMPARE(open(jobs[0], 1 << 20), 0);
     QCOMPARE(open(jobs[1], 1), 0);
-    QCOMPARE(QDir(cache.path()).entryList(QDir::Dirs | QDir::NoDotAndDotDot).size(), 2);
+    QCOMPARE(QDir(cache.path()).entryList(QDir::Dirs | QDir::NoDotAndDotDot).size(), 3); // with that of the slices
     QCOMPARE(open(jobs[1], 1), 0);
     QCOMPARE(open(jobs[2], 1), 1);
 }

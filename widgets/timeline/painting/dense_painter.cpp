@@ -29,8 +29,7 @@ void TimelinePainter::drawDenseRow(const Target& target, const TimelineRow& row,
         std::ranges::fill(pixels, background);
         drawLanes(rank.layout->lanes, highlight != nullptr);
     } else {
-        m_coarse.draw(rank.layout->coarse, row.waits, local, CoarseRaster::Part::All, highlight != nullptr, background,
-                      pixels);
+        drawCoarse(row, local, CoarseRaster::Part::All, highlight, background, pixels);
     }
     if (const RankHighlight* own = highlight != nullptr ? highlight->of(rank.number, *rank.data) : nullptr;
         own != nullptr && !own->matches.empty())

@@ -144,7 +144,7 @@ void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry,
             paintLanes(target, placed, placed.row->kind != TimelineRow::Kind::Query ? highlight.get() : nullptr,
                        coloring);
         else
-            paintCoarseLanes(target, placed, highlight != nullptr);
+            paintCoarseLanes(target, placed, highlight.get());
         if (!placed.row->isDense)
             paintGutter(target, placed);
     }
@@ -216,13 +216,25 @@ Viewport TimelinePainter::localViewport(const TimelineGeometry& geometry, const 
     return local;
 }
 
-void TimelinePainter::paintCoarseLanes(const Target& target, const PlacedRow& placed, bool isDimmed)
+void TimelinePainter::drawCoarse(const TimelineRow& row, const Viewport& viewport, CoarseRaster::Part part,
+                                 const Highlight* highlight, QRgb idle, std::span<QRgb> pixels)
+{
+    m_coarse.draw(row.rank->layout->coarse, row.waits, viewport, part, highlight != nullptr, idle, pixels);
+    const RankHighlight* own =
+        highlight != nullptr && !row.rank->hasDetail() ? highlight->matchesOn(*row.rank) : nullptr;
+    if (own == nullptr || own->litPicture.cells.empty())
+        return;
+    std::vector<QRgb> lit(pixels.size());
+    m_coarse.draw(own->litPicture, row.waits, viewport, part, false, 0, lit);
+    std::ranges::transform(lit, pixels, pixels.begin(), [](QRgb ink, QRgb behind) { return ink != 0 ? ink : behind; });
+}
+
+void TimelinePainter::paintCoarseLanes(const Target& target, const PlacedRow& placed, const Highlight* highlight)
 {
     const TimelineRow& row = *placed.row;
     m_scanline.resize(std::size_t(target.geometry.plot().width() * m_scale));
     for (const CoarseRaster::Part part : {CoarseRaster::Part::FirstLane, CoarseRaster::Part::SecondLane}) {
-        m_coarse.draw(row.rank->layout->coarse, row.waits, localViewport(target.geometry, *row.rank), part, isDimmed, 0,
-                      m_scanline);
+        drawCoarse(row, localViewport(target.geometry, *row.rank), part, highlight, 0, m_scanline);
         const int top = placed.top + row.laneTop(std::size_t(part));
         paintScanline(target, std::max(top, placed.visibleTop), std::min(top + row.laneHeight(), placed.visibleBottom));
     }

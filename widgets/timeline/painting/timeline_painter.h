@@ -46,7 +46,9 @@ private:
     void paintLabels(const Target& target, const TimelineRow& row, int top, int height,
                      const std::vector<WideSlice>& slices, LabelPainter& labels);
     void paintGutter(const Target& target, const PlacedRow& placed);
-    void paintCoarseLanes(const Target& target, const PlacedRow& placed, bool isDimmed);
+    void drawCoarse(const TimelineRow& row, const Viewport& viewport, CoarseRaster::Part part,
+                    const Highlight* highlight, QRgb idle, std::span<QRgb> pixels);
+    void paintCoarseLanes(const Target& target, const PlacedRow& placed, const Highlight* highlight);
     void paintCoarseNotice(const Target& target);
     void drawDenseRow(const Target& target, const TimelineRow& row, const Highlight* highlight, Coloring coloring,
                       std::span<QRgb> pixels);
