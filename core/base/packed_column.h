@@ -22,51 +22,91 @@ constexpr std::uint64_t reversed(std::uint64_t bits)
     return std::rotl((bits & 0x0000FFFF0000FFFF) << 16 | (bits >> 16 & 0x0000FFFF0000FFFF), 32);
 }
 
-template <class Value, class Put>
-[[gnu::always_inline]] constexpr void split(const Value& value, Put&& put)
+template <class Value>
+constexpr std::size_t memberCount = std::tuple_size_v<decltype(Value::packedMembers())>;
+
+// `out` moves on through the value's integers.
+template <class Value>
+[[gnu::always_inline]] constexpr void split(const Value& value, std::int64_t*& out);
+
+template <class Value, std::size_t... Nth>
+[[gnu::always_inline]] constexpr void splitMembers(const Value& value, std::int64_t*& out, std::index_sequence<Nth...>)
+{
+    constexpr auto members = Value::packedMembers();
+    (split(value.*std::get<Nth>(members), out), ...);
+}
+
+template <class Value>
+[[gnu::always_inline]] constexpr void split(const Value& value, std::int64_t*& out)
 {
     if constexpr (std::is_same_v<Value, double>) {
-        put(std::int64_t(reversed(std::bit_cast<std::uint64_t>(value))));
+        *out++ = std::int64_t(reversed(std::bit_cast<std::uint64_t>(value)));
     } else if constexpr (std::is_same_v<Value, std::uint32_t>) {
-        put(std::int32_t(value)); // so that the id which means none is next to 0
+        *out++ = std::int32_t(value); // so that the id which means none is next to 0
     } else if constexpr (std::is_scalar_v<Value>) {
-        put(std::int64_t(value));
+        *out++ = std::int64_t(value);
     } else if constexpr (requires { value.has_value(); }) {
-        put(std::int64_t(value.has_value()));
-        split(value.value_or(0), put);
+        *out++ = value.has_value() ? 1 : 0;
+        split(value.value_or(0), out);
     } else {
-        std::apply([&](auto... member) { (split(value.*member, put), ...); }, Value::packedMembers());
+        splitMembers(value, out, std::make_index_sequence<memberCount<Value>>());
     }
 }
 
-template <class Value, class Take>
-[[gnu::always_inline]] inline Value joined(Take&& take)
+// `part` moves on through the integers, or readers of their blocks.
+template <class Value, class Part>
+[[gnu::always_inline]] inline Value joined(const Part*& part, std::size_t position);
+
+template <class Value, class Part, std::size_t... Nth>
+[[gnu::always_inline]] inline Value joinedMembers(const Part*& part, std::size_t position, std::index_sequence<Nth...>)
+{
+    constexpr auto members = Value::packedMembers();
+    Value value{};
+    ((value.*std::get<Nth>(members) =
+          joined<std::remove_cvref_t<decltype(value.*std::get<Nth>(members))>>(part, position)),
+     ...);
+    return value;
+}
+
+template <class Value, class Part>
+[[gnu::always_inline]] inline Value joined(const Part*& part, std::size_t position)
 {
     if constexpr (std::is_same_v<Value, double>) {
-        return std::bit_cast<double>(reversed(std::uint64_t(take())));
+        return std::bit_cast<double>(reversed(std::uint64_t((*part++)[position])));
     } else if constexpr (std::is_scalar_v<Value>) {
-        return Value(take());
+        return Value((*part++)[position]);
     } else if constexpr (requires(Value value) { value.has_value(); }) {
-        const bool isSet = take() != 0;
-        const auto held = joined<typename Value::value_type>(take);
+        const bool isSet = (*part++)[position] != 0;
+        const auto held = joined<typename Value::value_type>(part, position);
         return isSet ? Value(held) : Value();
     } else {
-        Value value{};
-        std::apply(
-            [&](auto... member) {
-                ((value.*member = joined<std::remove_reference_t<decltype(value.*member)>>(take)), ...);
-            },
-            Value::packedMembers());
-        return value;
+        return joinedMembers<Value>(part, position, std::make_index_sequence<memberCount<Value>>());
     }
+}
+
+template <class Value, class Part, std::size_t Count>
+[[gnu::always_inline]] inline Value valueAt(const std::array<Part, Count>& parts, std::size_t position)
+{
+    const Part* part = parts.data();
+    return joined<Value>(part, position);
 }
 
 template <class Value>
 constexpr std::size_t partCount()
 {
-    std::size_t count = 0;
-    split(Value{}, [&](std::int64_t) { ++count; });
-    return count;
+    std::array<std::int64_t, 32> integers{};
+    std::int64_t* end = integers.data();
+    split(Value{}, end);
+    return std::size_t(end - integers.data());
+}
+
+template <class Value>
+[[gnu::always_inline]] inline auto integersOf(const Value& value)
+{
+    std::array<std::int64_t, partCount<Value>()> integers{};
+    std::int64_t* out = integers.data();
+    split(value, out);
+    return integers;
 }
 
 } // namespace packing
@@ -90,9 +130,13 @@ public:
         Iterator() = default;
         Iterator(const PackedColumn* column, std::size_t position) : m_position(position), m_column(column) {}
 
-        Value operator*() const { return (*m_column)[m_position]; }
+        [[gnu::always_inline]] Value operator*() const { return (*m_column)[m_position]; }
         Value operator[](difference_type offset) const { return *(*this + offset); }
-        Iterator& operator+=(difference_type offset) { return *this = *this + offset; }
+        Iterator& operator+=(difference_type offset)
+        {
+            m_position += std::size_t(offset);
+            return *this;
+        }
         Iterator& operator-=(difference_type offset) { return *this += -offset; }
         Iterator& operator++() { return *this += 1; }
         Iterator& operator--() { return *this -= 1; }
@@ -132,7 +176,7 @@ public:
         seal();
     }
 
-    std::size_t size() const { return parts.front().size(); }
+    [[gnu::always_inline]] std::size_t size() const { return parts.front().size(); }
     bool empty() const { return size() == 0; }
     Iterator begin() const { return {this, 0}; }
     Iterator end() const { return {this, size()}; }
@@ -141,18 +185,21 @@ public:
     Read back() const { return (*this)[size() - 1]; }
     [[gnu::always_inline]] Read operator[](std::size_t position) const
     {
-        return packing::joined<Value>([position, part = parts.data()]() mutable { return (*part++)[position]; });
+        return packing::valueAt<Value>(parts, position);
     }
     bool operator==(const PackedColumn& other) const { return std::equal(begin(), end(), other.begin(), other.end()); }
 
     [[gnu::always_inline]] void push_back(const Value& value)
     {
-        packing::split(value, [part = parts.data()](std::int64_t own) mutable { part++->append(own); });
+        const auto integers = packing::integersOf(value);
+        for (std::size_t part = 0; part < parts.size(); ++part)
+            parts[part].append(integers[part]);
     }
     void set(std::size_t position, const Value& value)
     {
-        packing::split(value,
-                       [position, part = parts.data()](std::int64_t own) mutable { part++->set(position, own); });
+        const auto integers = packing::integersOf(value);
+        for (std::size_t part = 0; part < parts.size(); ++part)
+            parts[part].set(position, integers[part]);
     }
     void fillUpTo(std::size_t count, const Value& value)
     {
@@ -201,21 +248,36 @@ std::size_t bytesOf(const PackedColumn<Value>& column)
     return bytes;
 }
 
-// visit(position, the value of each column), in order. Quicker than looking each one up.
+namespace packing {
+
+template <std::size_t Count>
+[[gnu::always_inline]] inline auto blocksAt(const std::array<PackedIntegers, Count>& parts, std::size_t position)
+{
+    std::array<PackedIntegers::BlockReader, Count> blocks;
+    for (std::size_t part = 0; part < Count; ++part)
+        blocks[part] = parts[part].blockOf(position);
+    return blocks;
+}
+
+template <class Position, class... Values, class Visit, class... Blocks>
+[[gnu::always_inline]] inline void scanBlock(std::size_t from, std::size_t to, Visit& visit, const Blocks... blocks)
+{
+    for (std::size_t place = from % PackedIntegers::blockSize; from < to; ++from, ++place)
+        visit(Position(from), valueAt<Values>(blocks, place)...);
+}
+
+} // namespace packing
+
+// visit(position, the value of each column), in order. Quicker than looking each one up. `visit` must not change them.
 template <class Position, class Visit, class... Values>
 [[gnu::always_inline]] inline void scanColumns(Position first, Position end, Visit visit,
                                                const PackedColumn<Values>&... columns)
 {
     constexpr std::size_t blockSize = PackedIntegers::blockSize;
-    const auto scanBlock = [&](std::size_t from, std::size_t to, auto... blocks) {
-        for (std::size_t place = from % blockSize; from < to; ++from, ++place)
-            visit(Position(from),
-                  packing::joined<Values>([place, part = blocks.data()]() mutable { return (*part++)[place]; })...);
-    };
-    for (std::size_t from = first; from < end; from += blockSize - from % blockSize)
-        scanBlock(
-            from, std::min<std::size_t>(end, from + blockSize - from % blockSize),
-            std::apply([from](const auto&... part) { return std::array{part.blockOf(from)...}; }, columns.parts)...);
+    for (std::size_t from = first, to = 0; from < end; from = to) {
+        to = std::min<std::size_t>(end, (from / blockSize + 1) * blockSize);
+        packing::scanBlock<Position, Values...>(from, to, visit, packing::blocksAt(columns.parts, from)...);
+    }
 }
 
 } // namespace traceloom

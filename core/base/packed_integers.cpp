@@ -10,6 +10,50 @@ namespace {
 
 // A value is read as a whole word, so one must follow the last.
 constexpr std::size_t spareWords = 1;
+constexpr std::size_t wordsOfWidth = PackedIntegers::blockSize / 8;
+
+constexpr PackedIntegers::Block openBlock{0, -std::int32_t(PackedIntegers::blockSize), sizeof(std::uint64_t)};
+
+using BlockValues = std::span<const std::uint64_t, PackedIntegers::blockSize>;
+
+std::size_t widthOf(std::uint64_t distances)
+{
+    return (std::size_t(std::bit_width(distances)) + 7) / 8;
+}
+
+// The base and the width. Most blocks ascend or are small, and telling so takes no comparisons, which do not vectorise.
+std::pair<std::uint64_t, std::size_t> frameOf(BlockValues values)
+{
+    std::uint64_t aboveFirst = 0;
+    std::uint64_t aboveNone = 0;
+    for (const std::uint64_t value : values) {
+        aboveFirst |= value - values.front();
+        aboveNone |= value + 1;
+    }
+    if (std::int64_t(aboveFirst) >= 0)
+        return {values.front(), widthOf(aboveFirst)};
+    if (widthOf(aboveNone) <= 2)
+        return {~std::uint64_t(0), widthOf(aboveNone)};
+    auto least = std::int64_t(values.front());
+    std::int64_t most = least;
+#pragma GCC unroll 8
+    for (const std::uint64_t value : values) {
+        least = std::min(least, std::int64_t(value));
+        most = std::max(most, std::int64_t(value));
+    }
+    return {std::uint64_t(least), widthOf(std::uint64_t(most) - std::uint64_t(least))};
+}
+
+// It writes less than a word beyond them.
+void putDistances(BlockValues values, std::uint64_t base, std::size_t width, char* out)
+{
+#pragma GCC unroll 8
+    for (const std::uint64_t value : values) {
+        const std::uint64_t distance = value - base;
+        std::memcpy(out, &distance, sizeof distance);
+        out += width;
+    }
+}
 
 } // namespace
 
@@ -58,17 +102,19 @@ std::optional<PackedIntegers> PackedIntegers::of(const Stored& stored)
     const std::span<const Block> blocks = stored.blocks.values;
     if (stored.size / blockSize + (stored.size % blockSize != 0 ? 1 : 0) != blocks.size())
         return std::nullopt;
+    std::size_t word = 0;
     for (std::size_t i = 0; i < blocks.size(); ++i) {
-        const std::size_t bytes = std::min(blockSize, stored.size - i * blockSize) * blocks[i].width;
-        if (blocks[i].width >= masks.size() || blocks[i].word < 0 ||
-            std::size_t(blocks[i].word) + (bytes + 7) / 8 + spareWords > stored.words.values.size())
+        if (blocks[i].width >= masks.size() || std::size_t(blocks[i].word) != word)
             return std::nullopt;
+        word += (std::min(blockSize, stored.size - i * blockSize) * blocks[i].width + 7) / 8;
     }
+    if (!blocks.empty() && word + spareWords != stored.words.values.size())
+        return std::nullopt;
     PackedIntegers integers;
     integers.m_blocks = blocks.data();
     integers.m_words = stored.words.values.data();
     integers.m_size = stored.size;
-    integers.m_wordCount = blocks.empty() ? 0 : stored.words.values.size() - spareWords;
+    integers.m_wordCount = word;
     integers.m_owner = stored.words.owner;
     return integers;
 }
@@ -87,7 +133,7 @@ PackedIntegers::Stored PackedIntegers::stored() const
 void PackedIntegers::set(std::size_t position, std::int64_t value)
 {
     if (m_storage == nullptr)
-        *this = repacked();
+        unseal();
     Block& block = m_storage->blocks.data()[position / blockSize];
     if (std::uint64_t(value) - std::uint64_t(block.base) > masks[block.width]) {
         // To the full width, so that it happens once to a block.
@@ -145,49 +191,51 @@ PackedIntegers PackedIntegers::repacked() const
     return copy;
 }
 
+void PackedIntegers::unseal()
+{
+    const auto storage = std::make_shared<Storage>();
+    storage->words.makeRoom(0, 2 * blockSize + m_wordCount + spareWords);
+    if (m_size > 0) {
+        storage->blocks.makeRoom(0, blockCount());
+        std::copy_n(m_blocks, blockCount(), storage->blocks.data());
+        std::copy_n(m_words, m_wordCount + spareWords, storage->words.data() + blockSize);
+        for (std::size_t position = (blockCount() - 1) * blockSize; position < m_size; ++position)
+            storage->words.data()[position % blockSize] = std::uint64_t((*this)[position]);
+        storage->blocks.data()[blockCount() - 1] = openBlock;
+        m_wordCount = std::size_t(m_blocks[blockCount() - 1].word);
+    }
+    m_owner = storage;
+    m_storage = storage.get();
+    m_room = blockCount() * blockSize;
+    findStorage();
+}
+
 void PackedIntegers::makeRoom()
 {
-    if (m_storage == nullptr && m_size > 0) {
-        *this = repacked();
-        if (m_size < m_room)
-            return;
-    }
-    if (m_storage == nullptr) {
-        const auto storage = std::make_shared<Storage>();
-        storage->words.makeRoom(0, 2 * blockSize + spareWords);
-        m_owner = storage;
-        m_storage = storage.get();
-    }
+    if (m_storage == nullptr)
+        unseal();
+    if (m_size < m_room)
+        return;
     const std::size_t count = blockCount();
     m_storage->blocks.makeRoom(count, count + 1);
     findStorage();
     if (count > 0)
         closeBlock();
-    m_storage->blocks.data()[count] = {0, -std::int32_t(blockSize), sizeof(std::uint64_t)};
+    m_storage->blocks.data()[count] = openBlock;
     m_room = m_size + blockSize;
 }
 
 void PackedIntegers::closeBlock()
 {
     const std::size_t count = (m_size - 1) % blockSize + 1;
-    // Two of each, so that a comparison need not wait for the one before.
-    const auto* const open = reinterpret_cast<const std::int64_t*>(m_openBlock);
-    std::array<std::int64_t, 2> least{open[count - 1], open[count - 1]};
-    std::array<std::int64_t, 2> most = least;
-    for (std::size_t i = 0; i + 1 < count; i += 2) {
-        least = {std::min(least[0], open[i]), std::min(least[1], open[i + 1])};
-        most = {std::max(most[0], open[i]), std::max(most[1], open[i + 1])};
-    }
-    const auto base = std::uint64_t(std::min(least[0], least[1]));
-    const std::size_t width = (std::size_t(std::bit_width(std::uint64_t(std::max(most[0], most[1])) - base)) + 7) / 8;
-
-    std::uint64_t* const words = takeWords((count * width + 7) / 8);
-    const std::uint64_t* const values = m_openBlock;
-    char* const distances = reinterpret_cast<char*>(words);
-    for (std::size_t i = 0; width > 0 && i < count; ++i) {
-        const std::uint64_t distance = values[i] - base;
-        std::memcpy(distances + i * width, &distance, sizeof distance);
-    }
+    std::fill(m_openBlock + count, m_openBlock + blockSize, m_openBlock[count - 1]);
+    const auto [base, width] = frameOf(BlockValues(m_openBlock, blockSize));
+    std::fill(m_openBlock + count, m_openBlock + blockSize, base);
+    std::uint64_t* const words = takeWords(width * wordsOfWidth);
+    if (width > 0)
+        putDistances(BlockValues(m_openBlock, blockSize), base, width, reinterpret_cast<char*>(words));
+    // What a last block does not need is all zeros.
+    m_wordCount -= width * wordsOfWidth - (count * width + 7) / 8;
     m_storage->blocks.data()[blockCount() - 1] = {std::int64_t(base), std::int32_t(words - m_words),
                                                   std::uint32_t(width)};
 }
@@ -200,8 +248,7 @@ std::uint64_t* PackedIntegers::takeWords(std::size_t count)
     m_storage->words.makeRoom(used, used + count + spareWords);
     findStorage();
     m_wordCount += count;
-    // The last may be filled only in part, and files are to be the same each time.
-    std::fill(m_openBlock + used + count - std::min<std::size_t>(count, 1), m_openBlock + used + count + spareWords, 0);
+    m_openBlock[used + count] = 0;
     return m_openBlock + used;
 }
 

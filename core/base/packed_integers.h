@@ -11,7 +11,7 @@ namespace traceloom {
 
 static_assert(std::endian::native == std::endian::little);
 
-// Integers in blocks of 64. A block has its least value once, and each value's distance from that in as many bytes as
+// Integers in blocks of 64. A block has a base once, and each value's distance above that in as many bytes as
 // the greatest needs. Neighbouring slices are much alike, so that is 2 or 3, and any value is still two loads away.
 // Files of slices hold the blocks and the words as they are.
 class PackedIntegers {
@@ -31,7 +31,7 @@ public:
         std::size_t width;
         std::uint64_t mask;
 
-        std::int64_t operator[](std::size_t place) const
+        [[gnu::always_inline]] std::int64_t operator[](std::size_t place) const
         {
             std::uint64_t word = 0;
             std::memcpy(&word, distances + place * width, sizeof word);
@@ -54,20 +54,23 @@ public:
         return *this;
     }
 
-    // Unset unless every value lies within the words. Both arrays must have one owner.
+    // Unset unless the blocks share out the words, in their order. Both arrays must have one owner.
     static std::optional<PackedIntegers> of(const Stored& stored);
     Stored stored() const;
 
     std::size_t size() const { return m_size; }
     std::size_t bytes() const { return blockCount() * sizeof(Block) + m_wordCount * sizeof(std::uint64_t); }
 
-    BlockReader blockOf(std::size_t position) const
+    [[gnu::always_inline]] BlockReader blockOf(std::size_t position) const
     {
         const Block& block = m_blocks[position / blockSize];
         return {std::uint64_t(block.base), reinterpret_cast<const char*>(m_words + block.word), block.width,
                 masks[block.width]};
     }
-    std::int64_t operator[](std::size_t position) const { return blockOf(position)[position % blockSize]; }
+    [[gnu::always_inline]] std::int64_t operator[](std::size_t position) const
+    {
+        return blockOf(position)[position % blockSize];
+    }
     // For prefetching: first the one, and later the other.
     const void* blockAddress(std::size_t position) const { return m_blocks + position / blockSize; }
     const void* valueAddress(std::size_t position) const
@@ -76,7 +79,7 @@ public:
         return block.distances + position % blockSize * block.width;
     }
 
-    void append(std::int64_t value)
+    [[gnu::always_inline]] void append(std::int64_t value)
     {
         if (m_size >= m_room) [[unlikely]]
             makeRoom();
@@ -95,6 +98,7 @@ private:
     std::size_t blockCount() const { return (m_size + blockSize - 1) / blockSize; }
     void swap(PackedIntegers& other) noexcept;
     PackedIntegers repacked() const;
+    void unseal();
     void makeRoom();
     void closeBlock();
     std::uint64_t* takeWords(std::size_t count);

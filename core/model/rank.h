@@ -188,11 +188,15 @@ struct Rank {
     std::optional<AbsentRows>
         absentRows; // set in an outline, which has only the info, the extent, steps and empty tracks
 
-    SliceId size() const { return SliceId(start.size()); }
-    Nanos end(SliceId slice) const { return start[slice] + duration[slice]; }
-    TimeRange range(SliceId slice) const { return {start[slice], end(slice)}; }
-    const SliceType& typeOf(SliceId slice) const { return types[type[slice]]; }
-    Role role(SliceId slice) const { return typeOf(slice).role; }
+    [[gnu::always_inline]] SliceId size() const { return SliceId(start.size()); }
+    [[gnu::always_inline]] Nanos end(SliceId slice) const { return start[slice] + duration[slice]; }
+    [[gnu::always_inline]] TimeRange range(SliceId slice) const
+    {
+        const Nanos own = start[slice];
+        return {own, own + duration[slice]};
+    }
+    [[gnu::always_inline]] const SliceType& typeOf(SliceId slice) const { return types[type[slice]]; }
+    [[gnu::always_inline]] Role role(SliceId slice) const { return typeOf(slice).role; }
     std::string_view name(SliceId slice) const { return strings[typeOf(slice).name]; }
     SliceId originOf(SliceId slice) const { return origin.empty() ? noSlice : origin[slice]; }
     std::uint32_t captureOf(SliceId slice) const { return slice < capture.size() ? capture[slice] : 0; }
@@ -256,6 +260,16 @@ struct Rank {
     std::vector<char> typesWith(Trait trait) const
     {
         return typesWhere([&](const SliceType& entry, std::string_view) { return entry.has(trait); });
+    }
+    // visit(slice) for those of the marked types, in row order.
+    template <class Visit>
+    void forEachOfTypes(const std::vector<char>& markedTypes, Visit visit) const
+    {
+        const auto visitIfMarked = [&, marked = markedTypes.data()](SliceId slice, TypeId own) {
+            if (marked[own] != 0)
+                visit(slice);
+        };
+        scanColumns(SliceId(0), std::ranges::count(markedTypes, 1) > 0 ? size() : 0, visitIfMarked, type);
     }
     bool hasTypeWith(Trait trait) const
     {

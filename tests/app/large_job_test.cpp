@@ -130,7 +130,7 @@ void LargeJobTest::aPanelShowsWhatItHasAndThenReadsTheRest()
     MemoryBudget::Reservation allRoom = budget->reserve(budget->total(), {});
     window.selection().setRange(TimeRange{extent.start, extent.end + 1});
     QTRY_VERIFY(note()->isVisible() && note()->text().contains("not in memory"));
-    QVERIFY(cellText(window.kernelTable(), 0, 2) != whole);
+    QTRY_VERIFY(cellText(window.kernelTable(), 0, 2) != whole);
     QTest::mouseClick(note()->parentWidget()->findChild<QToolButton*>(), Qt::LeftButton);
     allRoom.reset();
     settle();

@@ -134,15 +134,22 @@ std::string textOfBlock(const Table& table, const Block& block)
     std::string out;
     std::vector<std::vector<std::string>> lines(block.size());
     for (std::size_t row = 0; row <= table.rows.size(); ++row) {
-        for (std::size_t i = 0; i < block.size(); ++i)
-            lines[i] = wrapped(block[i].cells[row], block[i].width);
-        const std::size_t height = std::ranges::max_element(lines, {}, &std::vector<std::string>::size)->size();
+        std::size_t height = 1;
+        for (std::size_t i = 0; i < block.size(); ++i) {
+            const std::string& cell = block[i].cells[row];
+            lines[i] = cell.size() > block[i].width ? wrapped(cell, block[i].width) : std::vector<std::string>();
+            height = std::max(height, lines[i].size());
+        }
         for (std::size_t line = 0; line < height; ++line) {
             for (std::size_t i = 0; i < block.size(); ++i) {
-                const std::string text = line < lines[i].size() ? lines[i][line] : "";
-                const std::string padding(block[i].width - std::min(characterCount(text), block[i].width), ' ');
-                out.append(i > 0 ? gapWidth : 0, ' ');
-                out += table.columns[block[i].index].unit <= Unit::Name ? text + padding : padding + text;
+                const std::string_view text = line < lines[i].size() ? lines[i][line]
+                                              : line == 0            ? std::string_view(block[i].cells[row])
+                                                                     : std::string_view();
+                const std::size_t padding = block[i].width - std::min(characterCount(text), block[i].width);
+                const bool isLeft = table.columns[block[i].index].unit <= Unit::Name;
+                out.append((i > 0 ? gapWidth : 0) + (isLeft ? 0 : padding), ' ')
+                    .append(text)
+                    .append(isLeft ? padding : 0, ' ');
             }
             out.erase(out.find_last_not_of(' ') + 1) += '\n';
         }

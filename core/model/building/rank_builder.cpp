@@ -47,12 +47,10 @@ RankBuilder::RankBuilder(Rank finished) : m_rank(std::move(finished))
 std::vector<SliceId> RankBuilder::rowsOfTypes(const std::vector<char>& markedTypes) const
 {
     std::vector<SliceId> rows;
-    const auto addIfMarked = [&](SliceId row, TypeId type) {
-        if (markedTypes[type] != 0 && m_track[row] != droppedRow)
+    m_rank.forEachOfTypes(markedTypes, [&](SliceId row) {
+        if (m_track[row] != droppedRow)
             rows.push_back(row);
-    };
-    if (std::ranges::count(markedTypes, 1) > 0)
-        scanColumns(SliceId(0), m_rank.size(), addIfMarked, m_rank.type);
+    });
     return rows;
 }
 
@@ -132,18 +130,11 @@ PlainColumn<SliceId> RankBuilder::sortedRows(std::vector<TrackId>& newTrackId, c
     m_rank.tracks = std::move(tracks);
 
     PlainColumn<SliceId> rows = filledColumn<SliceId>(total);
-    // Most tracks are in order already, and this pass has their times at hand.
+    // A profiler writes a track as a few sorted runs, and this pass has the times at hand to tell where they end.
     std::vector<Nanos> lastStarts(m_rank.tracks.size(), TimeRange::everything().start);
-    std::vector<char> needsSorting(m_rank.tracks.size());
-    const auto place = [&](SliceId row, TrackId old, Nanos start) {
-        if (old == droppedRow)
-            return;
-        const TrackId track = newTrackId[old];
-        rows[m_rank.tracks[track].end++] = row;
-        if (std::exchange(lastStarts[track], start) >= start)
-            needsSorting[track] = 1;
-    };
-    scanColumns(SliceId(0), m_rank.size(), place, m_track, m_rank.start);
+    std::vector<std::vector<SliceId*>> runs(m_rank.tracks.size());
+    for (TrackId track = 0; track < runs.size(); ++track)
+        runs[track].push_back(&rows[m_rank.tracks[track].begin]);
     const auto precedes = [this, &start = m_rank.start, &duration = m_rank.duration](SliceId a, SliceId b) {
         if (const Nanos first = start[a], second = start[b]; first != second)
             return first < second;
@@ -152,9 +143,19 @@ PlainColumn<SliceId> RankBuilder::sortedRows(std::vector<TrackId>& newTrackId, c
                    ? duration[a] > duration[b]
                    : m_rank.role(a) == Role::DeviceAnnotation && m_rank.role(b) != Role::DeviceAnnotation;
     };
+    const auto place = [&](SliceId row, TrackId old, Nanos start) {
+        if (old == droppedRow)
+            return;
+        const TrackId track = newTrackId[old];
+        SliceId* const own = &rows[m_rank.tracks[track].end++];
+        *own = row;
+        if (std::exchange(lastStarts[track], start) >= start && precedes(row, own[-1]))
+            runs[track].push_back(own);
+    };
+    scanColumns(SliceId(0), m_rank.size(), place, m_track, m_rank.start);
     parallelFor(m_rank.tracks.size(), execution, [&](std::size_t i) {
-        if (needsSorting[i] != 0)
-            mergeSortedRuns(rows.begin() + m_rank.tracks[i].begin, rows.begin() + m_rank.tracks[i].end, precedes);
+        runs[i].push_back(rows.data() + m_rank.tracks[i].end);
+        mergeRuns(runs[i], precedes);
     });
     return rows;
 }

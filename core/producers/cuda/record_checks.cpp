@@ -25,12 +25,15 @@ bool isFarOutside(Nanos time, TimeRange window)
 TimeRange recordingWindow(const Rank& rank)
 {
     TimeRange host = TimeRange::nothing();
-    for (const Track& track : rank.tracks) {
-        for (SliceId slice = track.begin; !track.isOnDevice && slice < track.end; ++slice) {
-            if (isHostSlice(rank.role(slice)) && (rank.start[slice] != 0 || rank.extent.end < oneSecond))
-                host = host.united(rank.range(slice));
-        }
-    }
+    const auto include = [&, isShort = rank.extent.end < oneSecond](SliceId, Nanos start, Nanos duration, TypeId type) {
+        // Few reach beyond those before them.
+        if ((start < host.start || start + duration > host.end) && isHostSlice(rank.types[type].role) &&
+            (start != 0 || isShort))
+            host = host.united({start, start + duration});
+    };
+    for (const Track& track : rank.tracks)
+        scanColumns(track.begin, track.isOnDevice ? track.begin : track.end, include, rank.start, rank.duration,
+                    rank.type);
     TimeRange window = host;
     for (const SliceId slice : rank.work) {
         if (rank.start[slice] != 0 && !isFarOutside(rank.start[slice], host))
@@ -39,9 +42,8 @@ TimeRange recordingWindow(const Rank& rank)
     return window;
 }
 
-void checkWorkTimes(const Rank& rank, std::vector<Diagnostic>& diagnostics)
+void checkWorkTimes(const Rank& rank, TimeRange window, std::vector<Diagnostic>& diagnostics)
 {
-    const TimeRange window = recordingWindow(rank);
     Tally atZero;
     Tally outside;
     Tally tooLong;
@@ -80,9 +82,8 @@ void checkWorkTimes(const Rank& rank, std::vector<Diagnostic>& diagnostics)
 }
 
 // What was launched from this time on may have been queued behind work that was still running when the recording ended.
-Nanos queueAtTheEnd(const Rank& rank)
+Nanos queueAtTheEnd(const Rank& rank, TimeRange window)
 {
-    const TimeRange window = recordingWindow(rank);
     Nanos from = TimeRange::everything().end;
     for (const Track& track : rank.tracks) {
         SliceId last = track.end - 1;
@@ -94,7 +95,7 @@ Nanos queueAtTheEnd(const Rank& rank)
     return from;
 }
 
-void checkLaunches(const Rank& rank, std::vector<Diagnostic>& diagnostics)
+void checkLaunches(const Rank& rank, TimeRange window, std::vector<Diagnostic>& diagnostics)
 {
     std::vector<bool> hasWork(rank.size());
     std::int64_t uncorrelated = 0; // work that some launch may own, though nothing says which
@@ -113,18 +114,17 @@ void checkLaunches(const Rank& rank, std::vector<Diagnostic>& diagnostics)
     }
     std::int64_t launches = 0;
     std::vector<SliceId> withoutWork;
-    for (SliceId slice = 0; slice < rank.size(); ++slice) {
-        const SliceId parent = rank.parent[slice];
-        if (!rank.typeOf(slice).has(Trait::Launch) || (parent != noSlice && rank.typeOf(parent).has(Trait::Launch)))
-            continue;
+    rank.forEachOfTypes(rank.typesWith(Trait::Launch), [&](SliceId slice) {
+        if (const SliceId parent = rank.parent[slice]; parent != noSlice && rank.typeOf(parent).has(Trait::Launch))
+            return;
         ++launches;
         if (!hasWork[slice])
             withoutWork.push_back(slice);
-    }
+    });
     const std::int64_t lost = std::ssize(withoutWork) - uncorrelated;
     if (lost <= 0)
         return;
-    const Nanos queuedFrom = queueAtTheEnd(rank);
+    const Nanos queuedFrom = queueAtTheEnd(rank, window);
     const auto unexplained =
         std::ranges::count_if(withoutWork, [&](SliceId slice) { return rank.start[slice] < queuedFrom; }) -
         uncorrelated;
@@ -147,7 +147,9 @@ std::vector<Diagnostic> checkCapture(const Rank& rank, const Execution& executio
 {
     std::vector<Diagnostic> diagnostics;
     std::vector<Diagnostic> ofLaunches;
-    inParallel(execution, {[&] { checkWorkTimes(rank, diagnostics); }, [&] { checkLaunches(rank, ofLaunches); }});
+    const TimeRange window = recordingWindow(rank);
+    inParallel(execution,
+               {[&] { checkWorkTimes(rank, window, diagnostics); }, [&] { checkLaunches(rank, window, ofLaunches); }});
     std::ranges::move(ofLaunches, std::back_inserter(diagnostics));
     return diagnostics;
 }

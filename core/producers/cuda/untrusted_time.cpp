@@ -16,10 +16,7 @@ constexpr double leastShareMissing = 0.05;
 std::vector<TimeRange> synchronisationsOf(const Rank& rank)
 {
     std::vector<TimeRange> ranges;
-    for (SliceId slice = 0; slice < rank.size(); ++slice) {
-        if (rank.typeOf(slice).has(Trait::Blocking))
-            ranges.push_back(rank.range(slice));
-    }
+    rank.forEachOfTypes(rank.typesWith(Trait::Blocking), [&](SliceId slice) { ranges.push_back(rank.range(slice)); });
     std::ranges::sort(ranges, {}, &TimeRange::end);
     return ranges;
 }

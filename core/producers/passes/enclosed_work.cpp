@@ -10,15 +10,13 @@ void classifyEnclosedWork(Rank& rank)
         return;
     const std::vector<char> communicates = rank.typesWith(Trait::Communicates);
     std::vector<bool> isEnclosed(rank.size());
-    for (const Track& track : rank.tracks) {
-        Nanos until = -maxTime;
-        for (SliceId slice = track.begin; !track.isOnDevice && slice < track.end; ++slice) {
-            if (communicates[rank.type[slice]] != 0)
-                until = std::max(until, rank.end(slice));
-            else if (rank.start[slice] < until)
-                isEnclosed[slice] = true;
-        }
-    }
+    SliceId done = 0;
+    rank.forEachOfTypes(communicates, [&](SliceId call) {
+        const Track& track = rank.tracks[rank.trackOf(call)];
+        const SliceId end = track.isOnDevice ? 0 : rank.firstFrom(track, rank.end(call));
+        for (done = std::max(done, call); done < end; ++done)
+            isEnclosed[done] = communicates[rank.type[done]] == 0;
+    });
     std::map<TypeId, TypeId> asCommunication;
     for (const SliceId work : rank.work) {
         SliceType type = rank.typeOf(work);

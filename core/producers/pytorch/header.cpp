@@ -33,8 +33,8 @@ DeviceModel deviceModelIn(std::string_view object)
 Nanos latestTime(const Rank& rank)
 {
     Nanos latest = 0;
-    for (const Nanos start : rank.start)
-        latest = std::max(latest, start);
+    scanColumns(
+        SliceId(0), rank.size(), [&](SliceId, Nanos start) { latest = std::max(latest, start); }, rank.start);
     for (const Counter& counter : rank.counters)
         latest = std::max(latest, std::ranges::max(counter.times));
     return latest;

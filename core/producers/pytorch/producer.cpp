@@ -11,7 +11,10 @@ namespace {
 void dropUntimedSlices(RankBuilder& draft, std::vector<Diagnostic>& diagnostics)
 {
     const Rank& rank = draft.draft();
-    if (std::ranges::find(rank.start, 0) == rank.start.end())
+    bool hasZero = false;
+    scanColumns(
+        SliceId(0), rank.size(), [&](SliceId, Nanos start) { hasZero |= start == 0; }, rank.start);
+    if (!hasZero)
         return;
     std::vector<SliceId> untimed;
     Nanos earliestOther = TimeRange::nothing().start;

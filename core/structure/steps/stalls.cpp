@@ -12,11 +12,10 @@ std::vector<SliceId> outermostByEnd(const Rank& rank, const std::vector<char>& i
 {
     std::vector<SliceId> found;
     MarkedAncestors wanted(rank, isWanted);
-    const auto add = [&](SliceId slice, TypeId type) {
-        if (isWanted[type] != 0 && wanted.isOutermost(slice))
+    rank.forEachOfTypes(isWanted, [&](SliceId slice) {
+        if (wanted.isOutermost(slice))
             found.push_back(slice);
-    };
-    scanColumns(SliceId(0), wanted.marksAny() ? rank.size() : 0, add, rank.type);
+    });
     std::ranges::stable_sort(found, {}, [&](SliceId slice) { return rank.end(slice); });
     return found;
 }
