@@ -8,6 +8,7 @@
 #include <QElapsedTimer>
 #include <QWheelEvent>
 
+#include <cstring>
 #include <sys/resource.h>
 
 namespace traceloom::bench {
@@ -24,6 +25,23 @@ double percentile(std::vector<double> values, double share)
 {
     std::ranges::sort(values);
     return rounded(values[std::min(std::size_t(share * double(values.size())), values.size() - 1)]);
+}
+
+// The yardstick for a frame: the median time to copy one picture of the screen into another.
+double pictureCopyMilliseconds()
+{
+    QImage from(screenSize, QImage::Format_RGB32);
+    QImage to(screenSize, QImage::Format_RGB32);
+    from.fill(Qt::white);
+    std::vector<double> times(201);
+    for (double& time : times) {
+        QElapsedTimer clock;
+        clock.start();
+        std::memcpy(to.bits(), from.constBits(), std::size_t(from.sizeInBytes()));
+        time = millisecondsOn(clock);
+    }
+    std::ranges::sort(times);
+    return times[times.size() / 2];
 }
 
 // The longest time for which the event loop did not come round.
@@ -169,6 +187,10 @@ QJsonObject measureFrames(const QString& path, std::uint64_t memory)
     result["frames"] = qint64(times.size());
     result["p50_ms"] = percentile(times, 0.5);
     result["p99_ms"] = percentile(times, 0.99);
+    const double copy = pictureCopyMilliseconds();
+    result["picture_copy_ms"] = rounded(copy);
+    result["p99_over_copy"] = rounded(percentile(times, 0.99) / copy);
+    result["dense_p99_over_copy"] = rounded(percentile(denseTimes, 0.99) / copy);
     result["slices"] = qint64(window.selection().job()->sliceCount());
     return result;
 }

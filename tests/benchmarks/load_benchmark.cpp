@@ -1,6 +1,8 @@
 #include "core/base/text.h"
 #include "core/explorer/loading/job_loader.h"
 #include "tests/benchmarks/benchmarks.h"
+#include "core/base/mapping.h"
+#include "core/base/system.h"
 
 #include <QDirIterator>
 #include <QElapsedTimer>
@@ -42,6 +44,21 @@ ProgramRun runOnce(const QString& program, const QStringList& arguments)
     return {cpuSeconds() - before, double(clock.nsecsElapsed()) / 1e9};
 }
 
+ProgramRun bestRun(const QString& program, const QStringList& arguments)
+{
+    std::array<ProgramRun, 7> runs;
+    std::ranges::generate(runs, [&] { return runOnce(program, arguments); });
+    return std::ranges::min(runs, {}, &ProgramRun::cpuSeconds);
+}
+
+double bytesIn(const QString& folder)
+{
+    qint64 bytes = 0;
+    for (QDirIterator file(folder, QDir::Files, QDirIterator::Subdirectories); file.hasNext();)
+        bytes += file.nextFileInfo().size();
+    return double(bytes);
+}
+
 std::string contentOf(const std::string& file)
 {
     const auto source = decoded(openFile(pathFromText(file)));
@@ -57,13 +74,19 @@ std::string contentOf(const std::string& file)
 QJsonObject measureLoad(const QString& path, const QString& program)
 {
     // The program runs first: a child's peak memory starts from that of its parent.
-    std::array<ProgramRun, 5> runs;
-    std::ranges::generate(runs, [&] { return runOnce(program, {"report", "slice_stats,temporal_breakdown", path}); });
-    std::ranges::sort(runs, {}, &ProgramRun::cpuSeconds);
-    const ProgramRun& median = runs[runs.size() / 2];
+    const QString tables = "slice_stats,temporal_breakdown";
+    const ProgramRun best = bestRun(program, {"report", tables, path});
     const double peakBytes = double(usageOfChildren().ru_maxrss) * 1024;
 
-    const JobPtr job = JobLoader({pathFromText(path.toStdString())}, {}).run();
+    const QTemporaryDir index;
+    runOnce(program, {"index", path, "--slices", "-o", index.path()});
+    // No summary answers for a time range.
+    const ProgramRun mapped = bestRun(program, {"report", tables, index.path(), "--range", "1ns:1000s"});
+
+    const std::uint64_t bytesBefore = residentBytes();
+    const JobPtr job = JobLoader({pathFromText(path.toStdString())}, {.withLayouts = true}).run();
+    returnFreedMemory();
+    const double bytesOfJob = double(residentBytes() - bytesBefore);
     double floorSeconds = 0;
     double jsonBytes = 0;
     for (const JobRank& rank : job->ranks) {
@@ -76,21 +99,18 @@ QJsonObject measureLoad(const QString& path, const QString& program)
     return {{"slices", qint64(job->sliceCount())},
             {"json_mb", std::round(jsonBytes / 1e6)},
             {"floor_cpu_s", rounded(floorSeconds)},
-            {"cpu_s", rounded(median.cpuSeconds)},
-            {"wall_s", rounded(median.wallSeconds)},
-            {"cpu_over_floor", rounded(median.cpuSeconds / floorSeconds)},
-            {"cores_busy", rounded(median.cpuSeconds / median.wallSeconds)},
+            {"cpu_s", rounded(best.cpuSeconds)},
+            {"wall_s", rounded(best.wallSeconds)},
+            {"cpu_over_floor", rounded(best.cpuSeconds / floorSeconds)},
+            {"cores_busy", rounded(best.cpuSeconds / best.wallSeconds)},
+            {"from_index_with_slices_over_floor", rounded(mapped.cpuSeconds / floorSeconds)},
+            {"bytes_per_slice_in_index", std::round(bytesIn(index.path()) / double(job->sliceCount()))},
+            {"bytes_per_slice_in_memory", std::round(bytesOfJob / double(job->sliceCount()))},
             {"peak_mb", std::round(peakBytes / 1e6)}};
 }
 
 QJsonObject measureIndex(const QString& path, const QString& program)
 {
-    const auto megabytesIn = [](const QString& folder) {
-        qint64 bytes = 0;
-        for (QDirIterator file(folder, QDir::Files, QDirIterator::Subdirectories); file.hasNext();)
-            bytes += file.nextFileInfo().size();
-        return rounded(double(bytes) / 1e6);
-    };
     const QTemporaryDir index;
     const ProgramRun writing = runOnce(program, {"index", path, "-o", index.path()});
     const double peakBytes = double(usageOfChildren().ru_maxrss) * 1024;
@@ -98,8 +118,8 @@ QJsonObject measureIndex(const QString& path, const QString& program)
     const ProgramRun findings = runOnce(program, {"report", "findings", index.path()});
     return {{"findings_s", rounded(findings.wallSeconds)},
             {"peak_with_findings_mb", std::round(double(usageOfChildren().ru_maxrss) * 1024 / 1e6)},
-            {"input_mb", megabytesIn(path)},
-            {"index_mb", megabytesIn(index.path())},
+            {"input_mb", rounded(bytesIn(path) / 1e6)},
+            {"index_mb", rounded(bytesIn(index.path()) / 1e6)},
             {"index_s", rounded(writing.wallSeconds)},
             {"cores_busy", rounded(writing.cpuSeconds / writing.wallSeconds)},
             {"peak_mb", std::round(peakBytes / 1e6)},
