@@ -5,6 +5,7 @@
 #include "app/settings/settings.h"
 #include "core/base/format.h"
 #include "core/base/text.h"
+#include "core/explorer/residency.h"
 #include "core/storage/index/cache.h"
 #include "widgets/support/qt_text.h"
 
@@ -39,6 +40,8 @@ void runIndex(const Arguments& arguments)
     const JobPtr job = explorer.job();
     if (counts.isWhole && job->ranks.empty())
         throw Failure("Nothing could be read.");
+    if (const std::string notice = peakOverBudgetNotice(*job); !notice.empty())
+        printProblem("warning", notice);
 
     if (arguments.has("quiet"))
         return;

@@ -102,6 +102,8 @@ OpenJob::~OpenJob()
 {
     if (const std::string notice = job ? damagedSlicesNotice(*job) : ""; !notice.empty())
         printProblem("warning", notice);
+    if (const std::string notice = job ? peakOverBudgetNotice(*job) : ""; !notice.empty())
+        printProblem("warning", notice);
 }
 
 void OpenJob::applyChanges()

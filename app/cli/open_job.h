@@ -9,7 +9,7 @@ namespace traceloom {
 struct OpenJob {
     // Checks the options before it reads any trace, and prints the diagnostics.
     OpenJob(const Arguments& arguments, const QStringList& paths, bool withLayouts);
-    // Warns of the damage that the command's work has come upon.
+    // Warns of the damage that the command's work has come upon, and if it has taken more than the budget.
     ~OpenJob();
 
     // As far as they fit.

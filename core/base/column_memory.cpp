@@ -112,6 +112,11 @@ void limitResidentMemory(std::uint64_t bytes)
     scratchMemory().limit = bytes;
 }
 
+std::uint64_t residentMemoryLimit()
+{
+    return scratchMemory().limit;
+}
+
 std::uint64_t spilledBytes()
 {
     return scratchMemory().total;

@@ -9,6 +9,7 @@ namespace traceloom {
 
 // For the whole process. 0, which is the default, means no limit.
 void limitResidentMemory(std::uint64_t bytes);
+std::uint64_t residentMemoryLimit();
 // How much of the columns lies in temporary files now.
 std::uint64_t spilledBytes();
 

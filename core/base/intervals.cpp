@@ -8,12 +8,19 @@ Intervals::Intervals(std::vector<TimeRange> ranges)
 {
     if (!std::ranges::is_sorted(ranges, {}, &TimeRange::start))
         std::ranges::sort(ranges, {}, &TimeRange::start);
+    // Joined in place, since there may be one for each slice.
+    std::size_t count = 0;
     for (const TimeRange range : ranges) {
-        if (!m_ranges.empty() && range.start <= m_ranges.back().end)
-            m_ranges.back().end = std::max(m_ranges.back().end, range.end);
+        if (count > 0 && range.start <= ranges[count - 1].end)
+            ranges[count - 1].end = std::max(ranges[count - 1].end, range.end);
         else if (range.length() > 0)
-            m_ranges.push_back(range);
+            ranges[count++] = range;
     }
+    m_ranges = std::move(ranges);
+    m_ranges.resize(count);
+    if (count < m_ranges.capacity() / 2)
+        m_ranges.shrink_to_fit();
+    m_lengthUpTo.reserve(count);
     Nanos length = 0;
     for (const TimeRange range : m_ranges)
         m_lengthUpTo.push_back(length += range.length());

@@ -99,6 +99,17 @@ std::uint64_t residentBytes()
     std::ifstream("/proc/self/statm") >> mappedPages >> residentPages;
     return residentPages * std::uint64_t(sysconf(_SC_PAGESIZE));
 }
+
+// getrusage() would count the program that started this one.
+std::uint64_t peakResidentBytes()
+{
+    std::ifstream status("/proc/self/status");
+    for (std::string word; status >> word && word != "VmHWM:";) {
+    }
+    std::uint64_t kibibytes = 0;
+    status >> kibibytes;
+    return kibibytes << 10;
+}
 #else
 void* mapScratchFile(std::size_t)
 {
@@ -110,6 +121,11 @@ void unmapScratchFile(void*, std::size_t) {}
 void dropScratchPages(void*, std::size_t) {}
 
 std::uint64_t residentBytes()
+{
+    return 0;
+}
+
+std::uint64_t peakResidentBytes()
 {
     return 0;
 }

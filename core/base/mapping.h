@@ -29,5 +29,7 @@ void dropScratchPages(void* memory, std::size_t bytes);
 
 // What the process has in memory now; 0 on systems other than Linux.
 std::uint64_t residentBytes();
+// Likewise the most that it has had.
+std::uint64_t peakResidentBytes();
 
 } // namespace traceloom

@@ -3,6 +3,7 @@
 #include "core/base/columns.h"
 #include "core/base/packed_integers.h"
 
+#include <functional>
 #include <iterator>
 #include <tuple>
 
@@ -224,9 +225,18 @@ public:
     {
         if (std::ranges::is_sorted(*this, {}, key))
             return;
-        PlainColumn<Value> values(begin(), end());
-        std::ranges::stable_sort(values, {}, key);
-        *this = PackedColumn(values);
+        PlainColumn<std::pair<std::decay_t<std::invoke_result_t<Key&, Value>>, std::size_t>> order;
+        order.reserve(size());
+        for (const Value& value : *this)
+            order.emplace_back(std::invoke(key, value), order.size());
+        std::ranges::stable_sort(order, {}, [](const auto& entry) { return entry.first; });
+        for (PackedIntegers& part : parts) {
+            PackedIntegers sorted;
+            for (const auto& entry : order)
+                sorted.append(part[entry.second]);
+            sorted.seal();
+            part = std::move(sorted);
+        }
     }
     // See PackedIntegers.
     void seal()

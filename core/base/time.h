@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 #include <string_view>
+#include <tuple>
 
 namespace traceloom {
 
@@ -31,6 +32,7 @@ struct TimeRange {
     Nanos start = 0;
     Nanos end = 0;
 
+    static constexpr auto packedMembers() { return std::tuple(&TimeRange::start, &TimeRange::end); }
     static constexpr TimeRange everything() { return {-2 * maxTime, 2 * maxTime}; }
     // The identity of united().
     static constexpr TimeRange nothing() { return {2 * maxTime, -2 * maxTime}; }

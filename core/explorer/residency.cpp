@@ -1,6 +1,7 @@
 #include "core/explorer/residency.h"
 
 #include "core/base/format.h"
+#include "core/base/mapping.h"
 #include "core/layout/rank_layout.h"
 #include "core/storage/summarise.h"
 
@@ -189,6 +190,15 @@ std::string overBudgetNotice(const Job& job)
         return {};
     return "The summaries and the largest rank take " + formatBytes(double(needed)) +
            ", which is over the memory budget of " + formatBytes(double(job.budget->total())) + ".";
+}
+
+std::string peakOverBudgetNotice(const Job& job)
+{
+    const std::uint64_t peak = peakResidentBytes();
+    if (!job.budget || peak <= job.budget->total() / 4 * 5 || !overBudgetNotice(job).empty())
+        return {};
+    return "This took " + formatBytes(double(peak)) + " of memory, which is over the budget of " +
+           formatBytes(double(job.budget->total())) + ".";
 }
 
 std::string damagedSlicesNotice(const Job& job)

@@ -44,6 +44,8 @@ JobPtr withDetailOnlyOf(const Job& job, std::span<const int> ranks);
 std::string inMemoryText(const Job& job);
 // A sentence if even the summaries and one rank are over the budget; else empty.
 std::string overBudgetNotice(const Job& job);
+// Empty unless that has nothing to say, and yet the process has taken clearly more than the budget.
+std::string peakOverBudgetNotice(const Job& job);
 // Sentences on the stored slices that have been found damaged so far, and made again in memory; else empty.
 std::string damagedSlicesNotice(const Job& job);
 

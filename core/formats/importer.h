@@ -11,6 +11,10 @@
 
 namespace traceloom {
 
+namespace json {
+class ParserPool;
+}
+
 // The file is sound, but of no format that we read. The text says what it is instead.
 struct NotATrace : std::runtime_error {
     using std::runtime_error::runtime_error;
@@ -26,6 +30,7 @@ struct ImportLimits {
     std::size_t valueBytes = 64'000'000; // one event, or all that precedes the events
     std::size_t sniffBytes = 16 * 1024;
     bool hasJsonShortcut = isJsonShortcutOn();
+    std::weak_ptr<json::ParserPool> parsers; // for files that are read together
 };
 
 struct ImportOptions {

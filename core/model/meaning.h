@@ -44,17 +44,35 @@ struct Call {
     bool isShare = false;    // the bytes are one member's, and the size is that of all
     bool isReplayed = false; // by a graph, which picks the stream anew each time
     bool hasLaunch = false;  // else it came from before the recording, and so did what describes it
+
+    static constexpr auto packedMembers()
+    {
+        return std::tuple(&Call::range, &Call::slice, &Call::step, &Call::track, &Call::operation, &Call::group,
+                          &Call::kind, &Call::peer, &Call::sequence, &Call::bytes, &Call::lead, &Call::isShare,
+                          &Call::isReplayed, &Call::hasLaunch);
+    }
 };
 
 // A rank's communication kernels or, if it has none, its collectives on the host.
-struct RankCalls {
+template <class List>
+struct CallTable {
     StringPool operations;
     std::vector<ProcessGroup> groups;
-    std::vector<Call> calls; // by start
+    List calls; // by start
     bool areOnHost = false;
     bool areCertain = false; // their sequence numbers pair them, whatever their times
     bool lackGroups = false; // each is of one of the groups, and its peer is a place in that, but none says which
+
+    template <class Other>
+    CallTable<Other> with(Other others) const
+    {
+        return {StringPool(operations), groups, std::move(others), areOnHost, areCertain, lackGroups};
+    }
 };
+
+// A rank keeps them packed. Matching reads those of its digest, in any order.
+using PackedCalls = CallTable<PackedColumn<Call>>;
+using RankCalls = CallTable<std::vector<Call>>;
 
 // The streams of a rank's devices. A track need not be one stream.
 struct Streams {
@@ -109,7 +127,7 @@ struct AllocationArgs {
 };
 
 struct Meaning {
-    RankCalls calls;
+    PackedCalls calls;
     Streams streams;
     std::vector<Synchronisation> synchronisations; // by marker
     std::vector<Copy> copies;                      // by slice

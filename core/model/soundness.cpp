@@ -108,7 +108,7 @@ bool hasSoundLinks(const Rank& rank)
 
 bool hasSoundCallTable(const Rank& rank)
 {
-    const RankCalls& all = rank.meaning.calls;
+    const PackedCalls& all = rank.meaning.calls;
     const auto isCall = [&](const Call& call) {
         return call.slice < rank.size() && call.track == rank.trackOf(call.slice) && isRangeInTime(call.range) &&
                call.operation < all.operations.size() && (call.group == noGroup || call.group < all.groups.size()) &&

@@ -19,7 +19,9 @@ auto fieldsOf(MaybeConst<Call> auto& it)
                       Field{13, it.isReplayed}, Field{14, it.hasLaunch});
 }
 
-auto fieldsOf(MaybeConst<RankCalls> auto& it)
+template <class Table>
+requires MaybeConst<Table, RankCalls> || MaybeConst<Table, PackedCalls>
+auto fieldsOf(Table& it)
 {
     return std::tuple(Field{1, it.operations}, Field{2, it.groups}, Field{3, it.calls}, Field{4, it.areOnHost},
                       Field{5, it.areCertain}, Field{6, it.lackGroups});

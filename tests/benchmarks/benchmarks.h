@@ -15,6 +15,9 @@ void generateJob(const QString& folder, int ranks, std::int64_t slices, bool com
 // A simulated memory snapshot of 1 GB, with a million allocations.
 void generateSnapshot(const QString& path);
 
+// One of the files that measureFormats() imports, for a profiler.
+void keepFormatSample(const QString& folder, const QString& format, int slices);
+
 // The CPU seconds that simdjson needs to visit every field of every event, from memory, keeping nothing.
 double parseFloorSeconds(const std::string& json);
 

@@ -1,3 +1,4 @@
+#include "core/base/mapping.h"
 #include "core/base/parallel.h"
 #include "core/formats/importer.h"
 #include "tests/benchmarks/benchmarks.h"
@@ -57,15 +58,17 @@ ImportedFile importPath(const QString& path)
 
 double importAndMeasurePeak(const QString& path)
 {
-    const auto peak = [] {
-        QFile status("/proc/self/status");
-        const QByteArray text = status.open(QIODevice::ReadOnly) ? status.readAll() : QByteArray();
-        return 1024 * text.mid(text.indexOf("VmHWM:") + 6).simplified().split(' ').front().toDouble();
-    };
     limitThreads(1);
-    const double before = peak();
+    const std::uint64_t before = peakResidentBytes();
     importPath(path);
-    return peak() - before;
+    return double(peakResidentBytes() - before);
+}
+
+void keepFormatSample(const QString& folder, const QString& format, int slices)
+{
+    const test::Folder scratch;
+    writeFormatSample(scratch, format, slices);
+    std::filesystem::copy(scratch.path().toStdString(), folder.toStdString(), std::filesystem::copy_options::recursive);
 }
 
 QJsonObject measureFormats(int slices)

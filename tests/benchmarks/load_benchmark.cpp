@@ -1,8 +1,8 @@
+#include "core/base/mapping.h"
+#include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/explorer/loading/job_loader.h"
 #include "tests/benchmarks/benchmarks.h"
-#include "core/base/mapping.h"
-#include "core/base/system.h"
 
 #include <QDirIterator>
 #include <QElapsedTimer>

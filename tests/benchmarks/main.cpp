@@ -13,13 +13,15 @@
 namespace traceloom::bench {
 namespace {
 
-constexpr const char* usage = "Usage: traceloom-bench generate FOLDER [--ranks N] [--slices N] [--gzip] | load PATH | "
-                              "analyses PATH | queries PATH | frames PATH [--memory SIZE] | index PATH | formats "
-                              "SLICES | snapshot FILE | memory FILE | peak FILE";
+constexpr const char* usage =
+    "Usage: traceloom-bench generate FOLDER [--ranks N] [--slices N] [--gzip] | load PATH | "
+    "analyses PATH | queries PATH | frames PATH [--memory SIZE] | index PATH | formats "
+    "SLICES | sample FOLDER --format NAME [--slices N] | snapshot FILE | memory FILE | peak FILE";
 
 void runBenchmark(const QStringList& words)
 {
-    const Arguments arguments(words, {.options = {{"ranks", "N"}, {"slices", "N"}, {"memory", "SIZE"}, {"gzip"}}});
+    const Arguments arguments(
+        words, {.options = {{"ranks", "N"}, {"slices", "N"}, {"memory", "SIZE"}, {"format", "NAME"}, {"gzip"}}});
     const QString command = arguments.positional().value(0);
     const QString path = arguments.positional().value(1);
     if (arguments.positional().size() != 2)
@@ -45,6 +47,9 @@ void runBenchmark(const QStringList& words)
         printResult(QJsonDocument(measureMemory(path)).toJson().toStdString());
     } else if (command == "formats") {
         printResult(QJsonDocument(measureFormats(std::max(path.toInt(), 1000))).toJson().toStdString());
+    } else if (command == "sample") {
+        keepFormatSample(path, arguments.value("format").value_or("chrome"),
+                         arguments.value("slices").value_or("2000000").toInt());
     } else if (command == "peak") {
         printResult(std::to_string(importAndMeasurePeak(path)));
     } else if (command == "frames") {

@@ -14,8 +14,7 @@ public:
         for (const json::RawEvent& event : batch.events) {
             const std::size_t start = result.text.size();
             print({batch.texts[event.name], batch.texts[event.category], batch.texts[event.args],
-                   batch.texts[event.idScope], event.process, event.thread, event.scope, event.bindId,
-                   std::string(1, event.phase)});
+                   batch.texts[event.idScope], event.scope, event.bindId, std::string(1, event.phase)});
             for (const bool flag :
                  {event.hasTime, event.hasLocalId, event.bindsEnclosing, event.hasFlowIn, event.hasFlowOut})
                 result.text += flag ? '1' : '0';
@@ -23,9 +22,15 @@ public:
             if (event.memo != nullptr) {
                 if (event.memo->type == 0)
                     *event.memo = {.type = m_shared.intern(shared)};
-                result.text += m_shared[event.memo->type] == shared ? "" : " with the memo of another";
+                result.text += event.memo->type < m_shared.size() && m_shared[event.memo->type] == shared
+                                   ? ""
+                                   : " with the memo of another";
             }
-            print({event.id, event.start ? std::to_string(*event.start) : "",
+            const std::string thread = std::string(event.process) + "/" + std::string(event.thread);
+            if (event.memo != nullptr &&
+                m_threads.try_emplace({event.memo, event.threadMark}, thread).first->second != thread)
+                result.text += " with the mark of another thread";
+            print({thread, event.id, event.start ? std::to_string(*event.start) : "",
                    event.length ? std::to_string(*event.length) : "", std::to_string(event.correlation),
                    std::to_string(batch.offset + event.offset)});
             for (const std::int64_t id : batch.idsOf(event))
@@ -46,6 +51,7 @@ public:
 
 private:
     StringPool m_shared;
+    std::map<std::pair<const json::EventMemo*, std::uint32_t>, std::string> m_threads;
 };
 
 } // namespace

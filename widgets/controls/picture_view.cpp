@@ -36,7 +36,8 @@ void PictureView::paintEvent(QPaintEvent*)
     if (m_image.isNull())
         return;
     if (m_drawnWith != &theme) {
-        m_image.fill(theme.surface);
+        if (!paintsEveryPixel())
+            m_image.fill(theme.surface);
         paintPicture(m_image, theme);
         m_drawnWith = &theme;
     }

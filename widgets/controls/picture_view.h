@@ -19,6 +19,8 @@ public:
 
 protected:
     virtual void paintPicture(QImage& image, const Theme& theme) = 0;
+    // Otherwise the image comes filled with the theme's surface.
+    virtual bool paintsEveryPixel() const { return false; }
     virtual void paintOverlay(QPainter& painter, const Theme& theme) = 0;
     // The pointer moved, or left if there is no position. Returns the tooltip's HTML, if any.
     virtual QString hoverAt(std::optional<QPointF> position) = 0;

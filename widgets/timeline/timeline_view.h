@@ -25,6 +25,7 @@ public:
 
 protected:
     void paintPicture(QImage& image, const Theme& theme) override;
+    bool paintsEveryPixel() const override { return true; }
     void paintOverlay(QPainter& painter, const Theme& theme) override;
     QString hoverAt(std::optional<QPointF> position) override;
 

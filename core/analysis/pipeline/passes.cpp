@@ -15,7 +15,7 @@ constexpr Nanos longestGapInAnUpdate = 200'000;
 // When the rank's messages were asked for, ascending.
 std::vector<Nanos> messageTimesOf(const Rank& rank)
 {
-    const RankCalls& calls = rank.meaning.calls;
+    const PackedCalls& calls = rank.meaning.calls;
     const std::optional<StringId> message = calls.operations.find("sendrecv");
     std::vector<Nanos> times;
     for (const Call& call : calls.calls) {

@@ -307,7 +307,7 @@ private:
 
     const Rank& m_rank;
     const WorkOrder& m_order;
-    const std::vector<WorkPiece>& m_pieces;
+    const PlainColumn<WorkPiece>& m_pieces;
     const HostActivity& m_host;
     RankGraph m_graph;
     PartSummer m_parts;

@@ -81,7 +81,7 @@ public:
     }
 
 private:
-    std::vector<Turn> m_turns;
+    PlainColumn<Turn> m_turns;
 };
 
 class WorkOrderer {
@@ -353,7 +353,7 @@ private:
 
     const Rank& m_rank;
     WorkOrder m_order;
-    std::vector<WorkPiece>& m_pieces;
+    PlainColumn<WorkPiece>& m_pieces;
     std::uint32_t m_streamLanes; // those of the host's threads follow
     std::vector<LaneQueue> m_lanes;
     const LaneQueue* m_mainLane = nullptr;

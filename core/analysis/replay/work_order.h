@@ -36,7 +36,7 @@ struct WorkRun {
 
 // What each piece of a rank's work had to wait for on its device. Waits lead from earlier pieces to later ones.
 struct WorkOrder {
-    std::vector<WorkPiece> pieces; // by start
+    PlainColumn<WorkPiece> pieces; // by start
     std::vector<PieceWait> waits;  // across lanes, by the piece that waits
     std::vector<CallSite> sites;
     std::vector<PieceId> byEnd;

@@ -224,9 +224,8 @@ private:
 
     void copyCalls()
     {
-        const RankCalls& all = m_from.meaning.calls;
-        RankCalls& kept = m_to.meaning.calls = {
-            StringPool(all.operations), all.groups, {}, all.areOnHost, all.areCertain, all.lackGroups};
+        const PackedCalls& all = m_from.meaning.calls;
+        PackedCalls& kept = m_to.meaning.calls = all.with(PackedColumn<Call>());
         for (Call call : all.calls) {
             if (!isKept(call.slice))
                 continue;

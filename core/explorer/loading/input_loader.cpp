@@ -1,6 +1,7 @@
 #include "core/explorer/loading/input_loader.h"
 
 #include "core/base/column_memory.h"
+#include "core/formats/json/event_parser.h"
 #include "core/layout/rank_layout.h"
 #include "core/storage/summarise.h"
 #include "core/structure/ranks/capture_merge.h"
@@ -43,7 +44,7 @@ InputLoader::InputLoader(const LoadPlan& plan, LoadOptions options, std::stop_to
       m_options(std::move(options)), m_rereading(std::make_shared<Rereading>(m_options.import, m_budget)),
       m_key(summaryKeyFor(m_options.import)),
       m_cache(m_options.cache.empty() ? nullptr : std::make_shared<SliceCache>(m_options.cache, m_options.cacheBytes)),
-      m_keptBytes(m_options.memoryHeld)
+      m_parsers(std::make_shared<json::ParserPool>()), m_keptBytes(m_options.memoryHeld)
 {
     limitResidentMemory(m_budget->total());
     // A view may want other ranks than those that were read first, and only a rank with a summary can make room.
@@ -189,7 +190,9 @@ void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& on
                                .summary = file.summary});
         take(std::move(file));
     };
-    readInput(input.file, input.name, m_options.import, m_stop, onRead, {prepareRank, takeFile});
+    ImportOptions import = m_options.import;
+    import.limits.parsers = m_parsers;
+    readInput(input.file, input.name, import, m_stop, onRead, {prepareRank, takeFile});
     if (std::error_code error; input.writesEntry && isOnlySideFile(entry) &&
                                (fillsIndex || fs::exists(input.index->copyPath(*input.listed), error)))
         input.index->writeCopy(*input.listed, input.file.path);

@@ -56,6 +56,7 @@ private:
     const std::shared_ptr<Rereading> m_rereading;
     const SummaryKey m_key;
     const std::shared_ptr<SliceCache> m_cache; // null if there is none
+    const std::shared_ptr<json::ParserPool> m_parsers;
     bool m_summarisesAll = false;
     IndexFindings m_findings;
 

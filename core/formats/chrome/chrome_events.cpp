@@ -55,8 +55,8 @@ inline bool ChromeEvents::addAsBefore(const json::RawEvent& raw, const json::Eve
 {
     if (memo.use != json::EventMemo::Use::Slice)
         return memo.use == json::EventMemo::Use::None;
-    if (!raw.start || !raw.length || *raw.length < 0 || *raw.length > maxDuration ||
-        (raw.correlation != 0) != (m_out.draft().types[memo.type].role == Role::ApiCall))
+    if (raw.threadMark != memo.threadMark || !raw.start || !raw.length || *raw.length < 0 ||
+        *raw.length > maxDuration || (raw.correlation != 0) != (m_out.draft().types[memo.type].role == Role::ApiCall))
         return false;
     m_events.addLike(memo.track, memo.type, *raw.start, *raw.length,
                      m_out.argStore().add(memo.argSet, m_batch->idsOf(raw)), raw.correlation);
@@ -133,7 +133,7 @@ void ChromeEvents::addSliceEvent(const json::RawEvent& raw, PhaseEvent event)
     const SliceId row = m_events.add(event);
     m_file.hasOnlyCompleteEvents &= raw.phase != 'B';
     if (raw.memo != nullptr && raw.phase == 'X' && !raw.hasFlowIn && !raw.hasFlowOut)
-        *raw.memo = {json::EventMemo::Use::Slice, event.track, m_out.draft().type[row], event.args.set};
+        *raw.memo = {json::EventMemo::Use::Slice, raw.threadMark, event.track, m_out.draft().type[row], event.args.set};
 }
 
 // Also turns the phase into one of a plain track.

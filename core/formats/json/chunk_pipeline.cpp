@@ -22,6 +22,14 @@ void joinLines(std::span<char> text)
 
 } // namespace
 
+ChunkPipeline::~ChunkPipeline()
+{
+    for (Worker& worker : m_workers) {
+        if (m_pool && !worker.isBusy) // as it stays after an exception
+            m_pool->putBack(std::move(worker.parser));
+    }
+}
+
 // Each parser learns the trace's shapes for itself, and they fill a core's cache. So few take part, and a thread gets
 // the one that it had last if that is free.
 ChunkPipeline::Worker& ChunkPipeline::claimWorker(const TraceCursor& cursor)
@@ -31,8 +39,13 @@ ChunkPipeline::Worker& ChunkPipeline::claimWorker(const TraceCursor& cursor)
         if (!worker.isBusy && (chosen == nullptr || worker.lastThread == std::this_thread::get_id()))
             chosen = &worker;
     }
-    Worker& worker =
-        chosen != nullptr ? *chosen : m_workers.emplace_back(cursor.dialect(), cursor.limits().hasJsonShortcut);
+    if (chosen == nullptr) {
+        const bool hasShortcut = cursor.limits().hasJsonShortcut;
+        m_pool = hasShortcut ? cursor.limits().parsers.lock() : nullptr;
+        chosen = &m_workers.emplace_back(m_pool ? m_pool->take(cursor.dialect())
+                                                : std::make_unique<EventParser>(cursor.dialect(), hasShortcut));
+    }
+    Worker& worker = *chosen;
     worker.lastThread = std::this_thread::get_id();
     worker.isBusy = true;
     return worker;
@@ -75,8 +88,8 @@ void ChunkPipeline::run(TraceCursor& cursor, EventParser& own, const std::functi
     };
     const auto parse = [&](std::size_t slot) {
         Chunk& chunk = *ofSlot[slot];
-        chunk.isSound = chunk.worker->parser.parse(chunk.text.substr(chunk.first), chunk.offset + chunk.first);
-        chunk.worker->parser.handOver(chunk.events);
+        chunk.isSound = chunk.worker->parser->parse(chunk.text.substr(chunk.first), chunk.offset + chunk.first);
+        chunk.worker->parser->handOver(chunk.events);
         chunk.worker->isBusy = false;
         if (!chunk.isSound)
             isAnyUnsound = true;

@@ -12,15 +12,17 @@ namespace traceloom::json {
 // Reads, inflates and parses a trace's chunks on several threads. A guess at a border that a parser accepts was right.
 class ChunkPipeline {
 public:
+    ~ChunkPipeline();
+
     // Hands the chunks at the front of the window to `deliver` in order, with their texts among those of `own`. Returns
     // at the first that is refused, with the window just after the last event delivered. One must be at its front.
     void run(TraceCursor& cursor, EventParser& own, const std::function<void(const EventBatch&)>& deliver);
 
 private:
     struct Worker {
-        Worker(Dialect dialect, bool hasShortcut) : parser(dialect, hasShortcut) {}
+        explicit Worker(std::unique_ptr<EventParser> own) : parser(std::move(own)) {}
 
-        EventParser parser;
+        std::unique_ptr<EventParser> parser;
         std::vector<StringId> ownIds; // for adopt()
         std::thread::id lastThread;
         std::atomic<bool> isBusy = false;
@@ -38,6 +40,7 @@ private:
 
     Worker& claimWorker(const TraceCursor& cursor);
 
+    std::shared_ptr<ParserPool> m_pool; // may be null
     std::deque<Worker> m_workers;
     std::deque<Chunk> m_chunks;
 };

@@ -1,5 +1,6 @@
 #include "core/formats/json/event_parser.h"
 
+#include "core/base/parallel.h"
 #include "core/base/text.h"
 #include "core/formats/json/event_borders.h"
 #include "core/formats/json/json_text.h"
@@ -83,6 +84,7 @@ private:
         m_start = startOf(value);
         m_holes.clear();
         m_argObjects = 0;
+        m_batch.firstSights.push_back(std::uint32_t(m_batch.events.size()));
         RawEvent& event = m_batch.events.emplace_back();
         event.idsBegin = event.idsEnd = std::uint32_t(m_batch.argIds.size());
         for (ondemand::field field : value.get_object()) {
@@ -91,8 +93,12 @@ private:
             readField(keyOf(field), field.value(), event);
         }
         // A second args object replaces the ids of the first, which holes cannot express.
-        if (m_shortcut && m_argObjects < 2)
-            m_shortcut->learn(textFrom(m_start), m_holes, event);
+        if (m_shortcut && m_argObjects < 2) {
+            const std::string_view text = textFrom(m_start);
+            if (const std::optional<Hole> thread = threadHoleOf(text, event))
+                m_holes.insert(std::ranges::upper_bound(m_holes, thread->begin, {}, &Hole::begin), *thread);
+            m_shortcut->learn(text, m_holes, event);
+        }
         event.offset += std::uint32_t(m_start);
     }
 
@@ -190,6 +196,7 @@ const EventBatch* EventParser::parse(std::string_view text, std::uint64_t offset
     m_batch.offset = offset;
     m_batch.events.clear();
     m_batch.argIds.clear();
+    m_batch.firstSights.clear();
     RunReader simdjson(text, m_dialect, m_batch, m_shortcut);
     if (!m_shortcut)
         return simdjson.read(0, text.size()) ? &m_batch : nullptr;
@@ -216,14 +223,23 @@ void EventParser::handOver(HandedEvents& handed)
     handed.events.swap(m_batch.events);
     handed.argIds.swap(m_batch.argIds);
     handed.newTexts.clear();
-    while (m_handedTexts < m_batch.texts.size())
-        handed.newTexts.push_back(m_batch.texts[m_handedTexts++]);
+    for (const std::uint32_t place : m_batch.firstSights) {
+        const RawEvent& event = handed.events[place];
+        for (const StringId id : {event.name, event.category, event.args, event.idScope}) {
+            if (id != 0)
+                handed.newTexts.emplace_back(id, m_batch.texts[id]);
+        }
+    }
 }
 
 const EventBatch& EventParser::adopt(HandedEvents& handed, std::vector<StringId>& ownIds)
 {
-    for (const std::string_view text : handed.newTexts)
-        ownIds.push_back(m_batch.texts.intern(text));
+    ownIds.resize(std::max<std::size_t>(ownIds.size(), 1));
+    for (const auto& [id, text] : handed.newTexts) {
+        ownIds.resize(std::max<std::size_t>(ownIds.size(), id + 1));
+        if (ownIds[id] == 0)
+            ownIds[id] = m_batch.texts.intern(text);
+    }
     m_batch.offset = handed.offset;
     m_batch.events.swap(handed.events);
     m_batch.argIds.swap(handed.argIds);
@@ -234,6 +250,40 @@ const EventBatch& EventParser::adopt(HandedEvents& handed, std::vector<StringId>
         event.idScope = ownIds[event.idScope];
     }
     return m_batch;
+}
+
+bool EventParser::beginFile(Dialect dialect)
+{
+    if (!m_shortcut || !std::ranges::equal(dialect.idKeys, m_dialect.idKeys))
+        return false;
+    m_dialect = dialect;
+    m_shortcut->beginFile();
+    return true;
+}
+
+bool EventParser::isWorthKeeping() const
+{
+    constexpr std::size_t mostTextBytes = 4 << 20;
+    return m_shortcut && !m_shortcut->isFull() && m_batch.texts.bytes() < mostTextBytes;
+}
+
+std::unique_ptr<EventParser> ParserPool::take(Dialect dialect)
+{
+    const std::lock_guard lock(m_mutex);
+    for (; !m_idle.empty(); m_idle.pop_back()) {
+        if (m_idle.back()->beginFile(dialect)) {
+            std::unique_ptr<EventParser> parser = std::move(m_idle.back());
+            m_idle.pop_back();
+            return parser;
+        }
+    }
+    return std::make_unique<EventParser>(dialect, true);
+}
+
+void ParserPool::putBack(std::unique_ptr<EventParser> parser)
+{
+    if (const std::lock_guard lock(m_mutex); parser->isWorthKeeping() && m_idle.size() < threadLimit())
+        m_idle.push_back(std::move(parser));
 }
 
 } // namespace traceloom::json

@@ -2,6 +2,7 @@
 
 #include "core/formats/json/event_shortcut.h"
 
+#include <mutex>
 #include <string>
 
 namespace traceloom::json {
@@ -18,7 +19,7 @@ struct HandedEvents {
     std::uint64_t offset = 0;
     std::vector<RawEvent> events;
     std::vector<std::int64_t> argIds;
-    std::vector<std::string_view> newTexts; // since the last handover
+    std::vector<std::pair<StringId, std::string_view>> newTexts; // at least those that the file has not had before
 };
 
 // Reads events with simdjson, but for those that the shortcut knows.
@@ -33,12 +34,25 @@ public:
     void handOver(HandedEvents& handed);
     // Must see all that the other parser hands over, in order. `ownIds` keeps our id for each of its texts.
     const EventBatch& adopt(HandedEvents& handed, std::vector<StringId>& ownIds);
+    // False, with nothing done, if what it has learnt does not hold for that file.
+    bool beginFile(Dialect dialect);
+    bool isWorthKeeping() const;
 
 private:
     Dialect m_dialect;
     EventBatch m_batch;
     std::optional<EventShortcut> m_shortcut;
-    StringId m_handedTexts = 0;
+};
+
+// The ranks of a job run the same code, so a parser that has read one's trace knows most shapes of the next.
+class ParserPool {
+public:
+    std::unique_ptr<EventParser> take(Dialect dialect);
+    void putBack(std::unique_ptr<EventParser> parser);
+
+private:
+    std::mutex m_mutex;
+    std::vector<std::unique_ptr<EventParser>> m_idle;
 };
 
 } // namespace traceloom::json

@@ -96,10 +96,58 @@ constexpr std::array<std::uint64_t, 9> powersOfTen{1,       10,        100,     
     return at;
 }
 
+// Empty unless a plain whole number stands there.
+std::string_view numberAt(const char* at, const char* end)
+{
+    const std::string_view digits(at, std::find_if_not(at, end, isDigit));
+    return digits.size() > 18 || (digits.size() > 1 && digits.front() == '0') ? std::string_view() : digits;
+}
+
+const char* endOf(std::string_view token)
+{
+    return token.data() + token.size();
+}
+
+// The pid and the tid at `at`, if they stand as those of `like` do. Else the tid is empty.
+std::pair<std::string_view, std::string_view> threadAt(const char* at, const char* end, const RawEvent& like)
+{
+    const std::string_view between(endOf(like.process), like.thread.data());
+    const std::string_view process = numberAt(at, end);
+    if (process.empty() || !std::string_view(endOf(process), end).starts_with(between))
+        return {};
+    return {process, numberAt(endOf(process) + between.size(), end)};
+}
+
 } // namespace
 
+std::optional<Hole> threadHoleOf(std::string_view text, const RawEvent& event)
+{
+    const auto isNumber = [](std::string_view token) {
+        return !token.empty() && numberAt(token.data(), endOf(token)) == token;
+    };
+    if (!isNumber(event.process) || !isNumber(event.thread) || event.thread.data() < event.process.data() ||
+        std::ranges::count(std::string_view(endOf(event.process), event.thread.data()), '"') != 2)
+        return std::nullopt;
+    return Hole{std::uint32_t(event.process.data() - text.data()), std::uint32_t(endOf(event.thread) - text.data()),
+                Hole::Thread};
+}
+
+// Returns the end of the hole, or null.
+const char* EventShortcut::moveToThread(RawEvent& event, const char* at, const char* end)
+{
+    constexpr std::size_t mostThreads = 1 << 16;
+    const auto [process, thread] = threadAt(at, end, event);
+    if (thread.empty() || m_threads.size() > mostThreads)
+        return nullptr;
+    event.threadMark = m_threads.intern({at, endOf(thread)});
+    const std::string_view kept = m_threads[event.threadMark];
+    event.process = kept.substr(0, process.size());
+    event.thread = kept.substr(kept.size() - thread.size());
+    return endOf(thread);
+}
+
 // Returns the end of the event, or null if it has another shape. This alone decides; all else only guesses.
-[[gnu::always_inline]] inline const char* EventShortcut::compare(const Shape& shape, const char* at, const char* end,
+[[gnu::always_inline]] inline const char* EventShortcut::compare(Shape& shape, const char* at, const char* end,
                                                                  HoleValues& values, std::vector<std::int64_t>& ids)
 {
     const std::size_t idCount = ids.size();
@@ -111,7 +159,16 @@ constexpr std::array<std::uint64_t, 9> powersOfTen{1,       10,        100,     
     values = {};
     for (const Hole& hole : shape.holes) {
         const std::size_t size = hole.begin - from;
-        at = follows(at, end, &shape.text[from], size) ? fill(hole.kind, at + size, end, values, ids) : nullptr;
+        if (!follows(at, end, &shape.text[from], size))
+            return mismatch();
+        at += size;
+        if (hole.kind == Hole::Thread) {
+            const std::string_view last(shape.event.process.data(), endOf(shape.event.thread));
+            const bool isSame = follows(at, end, last.data(), last.size()) && !isDigit(at[last.size()]);
+            at = isSame ? at + last.size() : moveToThread(shape.event, at, end);
+        } else {
+            at = fill(hole.kind, at, end, values, ids);
+        }
         if (at == nullptr)
             return mismatch();
         from = hole.end;
@@ -132,13 +189,19 @@ std::uint32_t EventShortcut::follow(const Shape& shape, const char*& at, const c
         return place >= upTo;
     };
     for (const Hole& hole : shape.holes) {
-        if (hole.end < place)
+        if ((hole.kind == Hole::Thread ? hole.begin : hole.end) < place)
             continue;
         if (!reaches(hole.begin))
             return place;
-        at = std::find_if_not(at, end, [kind = hole.kind](char c) {
-            return kind == Hole::QuotedId ? c != '"' : isDigit(c) || c == '-' || (c == '.' && kind < Hole::ArgId);
-        });
+        if (hole.kind != Hole::Thread) {
+            at = std::find_if_not(at, end, [kind = hole.kind](char c) {
+                return kind == Hole::QuotedId ? c != '"' : isDigit(c) || c == '-' || (c == '.' && kind < Hole::ArgId);
+            });
+        } else if (const std::string_view thread = threadAt(at, end, shape.event).second; !thread.empty()) {
+            at = endOf(thread);
+        } else {
+            return place;
+        }
         place = hole.end;
     }
     reaches(shape.text.size());
@@ -160,7 +223,7 @@ EventShortcut::Descent EventShortcut::search(const char* text, const char* end)
     return descent;
 }
 
-[[gnu::always_inline]] inline void EventShortcut::record(const Shape& shape)
+[[gnu::always_inline]] inline void EventShortcut::record(Shape& shape)
 {
     // After a wrong guess, the next is what followed this shape the last time.
     const Position last = std::exchange(m_lastPositions[shape.number], m_end);
@@ -182,7 +245,7 @@ std::size_t EventShortcut::read(std::string_view text, EventBatch& batch, std::s
     const char* const end = text.data() + text.size();
     const auto idsBegin = std::uint32_t(batch.argIds.size());
     HoleValues values;
-    const Shape* shape = m_tape[m_guess];
+    Shape* shape = m_tape[m_guess];
     const char* match = shape != nullptr ? compare(*shape, text.data() + at, end, values, batch.argIds) : nullptr;
     if (match == nullptr) {
         m_lastSearch = search(text.data() + at, end);
@@ -193,6 +256,11 @@ std::size_t EventShortcut::read(std::string_view text, EventBatch& batch, std::s
         m_lastSearch = {};
     }
     record(*shape);
+    if (shape->file != m_file) [[unlikely]] {
+        shape->file = m_file;
+        shape->memo = {};
+        batch.firstSights.push_back(std::uint32_t(batch.events.size()));
+    }
     RawEvent& event = batch.events.emplace_back(shape->event);
     event.start = values.start;
     event.length = values.length;
@@ -214,10 +282,16 @@ std::string_view EventShortcut::keep(std::string_view text)
     return std::string_view(m_texts.back().append(text).append(8, ' ')).substr(begin, text.size());
 }
 
-void EventShortcut::learn(std::string_view text, std::span<const Hole> holes, const RawEvent& event)
+bool EventShortcut::isFull() const
 {
     constexpr std::size_t mostBytes = 16 << 20;
-    if (m_bytes > mostBytes)
+    const std::uint64_t limit = residentMemoryLimit();
+    return m_bytes > mostBytes || (limit != 0 && m_bytes > std::max<std::uint64_t>(limit / 32, 1 << 20));
+}
+
+void EventShortcut::learn(std::string_view text, std::span<const Hole> holes, const RawEvent& event)
+{
+    if (isFull())
         return;
     const char* const end = text.data() + text.size();
     const Descent last = std::exchange(m_lastSearch, {});
@@ -229,7 +303,8 @@ void EventShortcut::learn(std::string_view text, std::span<const Hole> holes, co
     HoleValues trial;
     m_trialIds.clear();
     const bool hasPlainHoles = std::ranges::all_of(holes, [&](const Hole& hole) {
-        return fill(hole.kind, &text[hole.begin], end, trial, m_trialIds) == &text[hole.end];
+        return hole.kind == Hole::Thread ||
+               fill(hole.kind, &text[hole.begin], end, trial, m_trialIds) == &text[hole.end];
     });
     if (!hasPlainHoles || descent.at >= end || (descent.shape == nullptr && !m_shapes.empty()))
         return;
@@ -237,6 +312,7 @@ void EventShortcut::learn(std::string_view text, std::span<const Hole> holes, co
     Shape& shape =
         m_shapes.emplace_back(Shape{kept, {holes.begin(), holes.end()}, event, std::uint32_t(m_shapes.size())});
     shape.fork = std::uint32_t(descent.at - text.data());
+    shape.file = m_file;
     shape.event.memo = &shape.memo;
     for (const auto token : {&RawEvent::process, &RawEvent::thread, &RawEvent::scope, &RawEvent::bindId}) {
         if (const std::string_view own = event.*token; !own.empty())

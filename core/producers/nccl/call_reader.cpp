@@ -53,7 +53,7 @@ struct Pieces {
 
 class CallReader {
 public:
-    CallReader(const Rank& rank, RankCalls& out)
+    CallReader(const Rank& rank, PackedCalls& out)
         : m_rank(rank), m_out(out), m_sequenceKey(rank.strings.find("Seq")),
           m_records(rank, rank.typesWhere([](const SliceType& type, std::string_view name) {
               return isHostSlice(type.role) && name.starts_with("record_param_comms");
@@ -247,7 +247,7 @@ private:
     }
 
     const Rank& m_rank;
-    RankCalls& m_out;
+    PackedCalls& m_out;
     std::optional<StringId> m_sequenceKey;
     MarkedAncestors m_records;
     MarkedAncestors m_labels;
@@ -260,12 +260,12 @@ private:
 
 } // namespace
 
-void readCallsOfWork(const Rank& rank, const std::vector<SliceId>& work, RankCalls& out)
+void readCallsOfWork(const Rank& rank, const std::vector<SliceId>& work, PackedCalls& out)
 {
     CallReader(rank, out).addWork(work);
 }
 
-void readCallsOnHost(const Rank& rank, RankCalls& out)
+void readCallsOnHost(const Rank& rank, PackedCalls& out)
 {
     CallReader reader(rank, out);
     for (SliceId slice = 0; slice < rank.size(); ++slice) {

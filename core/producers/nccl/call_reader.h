@@ -5,8 +5,8 @@
 // Describes calls by their names, and by what PyTorch's process groups write on them and around their launches.
 namespace traceloom {
 
-void readCallsOfWork(const Rank& rank, const std::vector<SliceId>& work, RankCalls& out);
+void readCallsOfWork(const Rank& rank, const std::vector<SliceId>& work, PackedCalls& out);
 // gloo's ranges. They name no group.
-void readCallsOnHost(const Rank& rank, RankCalls& out);
+void readCallsOnHost(const Rank& rank, PackedCalls& out);
 
 } // namespace traceloom

@@ -1,6 +1,5 @@
 #include "core/producers/nccl/call_records.h"
 
-#include "core/base/sorted_runs.h"
 #include "core/producers/mpi/mpi_names.h"
 #include "core/producers/nccl/call_reader.h"
 
@@ -9,15 +8,14 @@
 namespace traceloom {
 namespace {
 
-RankCalls statedCalls(const Rank& rank)
+PackedCalls statedCalls(const Rank& rank)
 {
     PlainColumn<SliceId> workOfOrigin = filledColumn(rank.origin.size(), noSlice);
     for (const SliceId work : rank.work) {
         if (rank.originOf(work) != noSlice && rank.typeOf(work).workClass == WorkClass::Communication)
             workOfOrigin[rank.origin[work]] = work;
     }
-    RankCalls out{.groups = rank.info.groups, .areCertain = true};
-    out.calls.reserve(rank.exchanges.size());
+    PackedCalls out{.groups = rank.info.groups, .areCertain = true};
     for (const Exchange& exchange : rank.exchanges) {
         const SliceId work = exchange.slice < workOfOrigin.size() ? workOfOrigin[exchange.slice] : noSlice;
         const SliceId slice = work != noSlice ? work : exchange.slice;
@@ -42,14 +40,14 @@ std::vector<ProcessGroup> groupsOnHost(const RankInfo& info)
     return groups;
 }
 
-RankCalls inferredCalls(const Rank& rank)
+PackedCalls inferredCalls(const Rank& rank)
 {
     std::vector<SliceId> work;
     // Without a record of its peer, a message cannot be told from any other.
     std::ranges::copy_if(rank.work, std::back_inserter(work), [&](SliceId slice) {
         return rank.typeOf(slice).workClass == WorkClass::Communication && !mpi::isMessage(rank.name(slice));
     });
-    RankCalls calls;
+    PackedCalls calls;
     if (!work.empty()) {
         readCallsOfWork(rank, work, calls);
         calls.areOnHost = rank.originOf(work.front()) != noSlice;
@@ -62,7 +60,7 @@ RankCalls inferredCalls(const Rank& rank)
 }
 
 // The wait for the other members is the time for which the rank has stood idle in this step.
-void addIdleTimeBefore(const Rank& rank, std::vector<Call>& calls)
+void addIdleTimeBefore(const Rank& rank, PackedColumn<Call>& calls)
 {
     std::unordered_map<SliceId, Nanos> leads;
     const std::vector<StepMark>& samples = rank.recorded.steps.marks;
@@ -78,21 +76,21 @@ void addIdleTimeBefore(const Rank& rank, std::vector<Call>& calls)
         leads[rank.work[i]] = lead;
         busyUntil = std::max(i == 0 ? start : busyUntil, rank.end(rank.work[i]));
     }
-    for (Call& call : calls) {
+    calls.changeEach([&](Call& call) {
         call.lead = leads[call.slice];
         call.range.start -= call.lead;
-    }
+    });
 }
 
 } // namespace
 
-RankCalls callsOf(const Rank& rank)
+PackedCalls callsOf(const Rank& rank)
 {
-    RankCalls calls = rank.exchanges.empty() ? inferredCalls(rank) : statedCalls(rank);
+    PackedCalls calls = rank.exchanges.empty() ? inferredCalls(rank) : statedCalls(rank);
     if (rank.info.idling == Idling::WaitsBeforeCalls)
         addIdleTimeBefore(rank, calls.calls);
-    mergeSortedRuns(calls.calls.begin(), calls.calls.end(),
-                    [](const Call& a, const Call& b) { return a.range.start < b.range.start; });
+    calls.calls.sortBy([](const Call& call) { return call.range.start; });
+    calls.calls.seal();
     return calls;
 }
 

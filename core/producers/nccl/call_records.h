@@ -6,6 +6,6 @@ namespace traceloom {
 
 // The exchanges that the format states. Else the communication kernels, described by their names and by what PyTorch's
 // process groups write on them and around their launches, whichever profiler recorded that.
-RankCalls callsOf(const Rank& rank);
+PackedCalls callsOf(const Rank& rank);
 
 } // namespace traceloom

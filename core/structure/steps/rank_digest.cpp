@@ -221,7 +221,9 @@ void sumHostTimes(const Rank& rank, RankDigest& digest)
 
 std::shared_ptr<const RankDigest> digestOf(const Rank& rank, const Execution& execution)
 {
-    auto digest = std::make_shared<RankDigest>(RankDigest{.calls = rank.meaning.calls, .hasWork = !rank.work.empty()});
+    const PackedCalls& packed = rank.meaning.calls;
+    auto digest = std::make_shared<RankDigest>(RankDigest{
+        .calls = packed.with(std::vector(packed.calls.begin(), packed.calls.end())), .hasWork = !rank.work.empty()});
     findWindows(rank, *digest);
     std::vector<StallStretch> stalls;
     const auto sumNames = [&] {

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/formats/json/event_borders.h"
+#include "core/formats/json/event_parser.h"
 #include "core/formats/json/json_text.h"
 #include "tests/support/json_events.h"
 #include "tests/support/test_registry.h"
@@ -15,6 +16,7 @@ class JsonShortcutTest : public QObject {
 private slots:
     void changesNothingInGeneratedOrMutatedTraces();
     void readsRepeatsUnlessItIsTurnedOff();
+    void knowsTheShapesOfAnotherRank();
     void whatSimdjsonAloneRefusesIsKeptInSilence();
     void aCutValueIsToldFromADamagedOne();
     void tokensKeepTheirText();
@@ -57,7 +59,11 @@ std::string randomValue(std::mt19937& random)
 // Each # becomes a value, and each ~ some decimals.
 std::string repeatingTrace(std::mt19937& random)
 {
-    const std::array<std::string_view, 10> shapes{
+    const std::array<std::string_view, 14> shapes{
+        R"({"ph":"X","name":"a","pid":#,"tid":#,"ts":#~,"dur":#~})",
+        R"({"ph":"X","name":"a","pid":1,"tid":"#","ts":#~,"dur":#~})",
+        R"({"ph":"X","name":"a","pid":1#~, "tid": 2~,"ts":#,"tid":#})",
+        R"({"pid":#,"ts":#,"tid":#})",
         R"({"ph":"X","name":"a","pid":1,"tid":2,"ts":#~,"dur":#~,"args":{"correlation":#,"n":[{"x":1},{"x":2}]}})",
         R"({"ph":"X","name":"a","pid":1,"tid":3,"ts":#~,"dur":#~,"args":{"id":#,"correlation_id":"#","size":4}})",
         R"({ "ph": "X", "cat": "c", "name": "b},{\"", "ts": "#~" , "dur": # , "tts": #, "args": { "id": -# } })",
@@ -88,6 +94,7 @@ void JsonShortcutTest::changesNothingInGeneratedOrMutatedTraces()
 {
     const std::vector<std::string> idKeys{"correlation", "External id"};
     const std::string_view junk("\"\\{}[],: \n019-.e\x01\xC3\0", 19);
+    const auto pool = std::make_shared<json::ParserPool>();
     std::size_t events = 0;
     std::size_t repeats = 0;
     for (unsigned seed = 0; seed < shortcutSeeds; ++seed) {
@@ -100,6 +107,9 @@ void JsonShortcutTest::changesNothingInGeneratedOrMutatedTraces()
         const std::size_t chunkBytes = 200 + random() % 900;
         const auto keys = std::span(idKeys).first(random() % 3);
         const JsonEvents with = readJsonEvents(text, {.chunkBytes = chunkBytes, .hasJsonShortcut = true}, keys);
+        const JsonEvents afterOthers =
+            readJsonEvents(text, {.chunkBytes = chunkBytes, .hasJsonShortcut = true, .parsers = pool}, keys);
+        QVERIFY2(afterOthers.text == with.text, text.c_str());
         const JsonEvents without = readJsonEvents(text, {.chunkBytes = chunkBytes, .hasJsonShortcut = false}, keys);
         QVERIFY2(with.text == without.text, text.c_str());
         QCOMPARE(without.repeats, 0U);
@@ -121,6 +131,23 @@ void JsonShortcutTest::readsRepeatsUnlessItIsTurnedOff()
     qputenv("TRACELOOM_JSON_SHORTCUT", "0");
     QCOMPARE(readJsonEvents(text, {}).repeats, 0U);
     qputenv("TRACELOOM_JSON_SHORTCUT", setting);
+}
+
+void JsonShortcutTest::knowsTheShapesOfAnotherRank()
+{
+    const auto traceOf = [](int process, const std::string& firstName) {
+        std::string text = "[";
+        for (int i = 0; i < 50; ++i)
+            text += R"({"ph":"X","name":")" + (i == 0 ? firstName : std::to_string(i)) + R"(","pid":)" +
+                    std::to_string(process) + R"(,"tid":)" + std::to_string(process + i % 2) + R"(,"ts":1,"dur":2},)";
+        return text + "{}]";
+    };
+    const auto pool = std::make_shared<json::ParserPool>();
+    const ImportLimits together{.hasJsonShortcut = true, .parsers = pool};
+    QCOMPARE(readJsonEvents(traceOf(99, "one"), together).repeats, 0U);
+    const JsonEvents second = readJsonEvents(traceOf(12345, "other"), together);
+    QCOMPARE(second.repeats, 48U); // all but the new one, and the last, which is read on its own
+    QCOMPARE(second.text, readJsonEvents(traceOf(12345, "other"), {.hasJsonShortcut = false}).text);
 }
 
 void JsonShortcutTest::whatSimdjsonAloneRefusesIsKeptInSilence()

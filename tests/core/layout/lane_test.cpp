@@ -157,15 +157,29 @@ void LaneTest::counterExtremesAgreeWithAPlainScan()
 {
     std::mt19937 random(6);
     Counter counter;
-    for (int i = 0; i < 700; ++i)
-        counter.values.push_back(double(random() % 100'000));
-    const CounterExtremes index(counter);
-    for (int round = 0; round < 2000; ++round) {
-        const std::size_t first = random() % 700;
-        const std::size_t end = first + 1 + random() % (700 - first);
-        const auto [low, high] = std::ranges::minmax(counter.values.run(first, end - first));
-        QCOMPARE(index.extremes(counter, first, end).low, low);
-        QCOMPARE(index.extremes(counter, first, end).high, high);
+    for (const std::size_t size : {0U, 1U, 16U, 17U, 64U, 129U, 700U, 9000U}) {
+        while (counter.times.size() < size) {
+            counter.times.push_back((counter.times.empty() ? 0 : counter.times.back()) + Nanos(random() % 4));
+            counter.values.push_back(double(random() % 100'000) - 50'000);
+        }
+        const CounterExtremes index(counter);
+        if (size > 0) {
+            QCOMPARE(index.extremes().low, std::ranges::min(counter.values));
+            QCOMPARE(index.extremes().high, std::ranges::max(counter.values));
+        }
+        for (int round = 0; round < 100; ++round) {
+            std::vector<Nanos> borders(2 + random() % 12);
+            std::ranges::generate(borders, [&] { return Nanos(random() % (2 * size + 9)) - 5; });
+            std::ranges::sort(borders);
+            std::vector<double> expected(borders.size() - 1, ValueRange().high);
+            for (std::size_t i = 0; i < expected.size(); ++i) {
+                for (std::size_t sample = 0; sample < size && counter.times[sample] <= borders[i + 1]; ++sample) {
+                    const double value = counter.values[sample];
+                    expected[i] = counter.times[sample] <= borders[i] ? value : std::max(expected[i], value);
+                }
+            }
+            QCOMPARE(index.highestBetween(counter, borders), expected);
+        }
     }
 }
 

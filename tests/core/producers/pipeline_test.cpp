@@ -160,10 +160,11 @@ void PipelineTest::eachCollectiveHasItsOwnSize()
             "gpu_op", "oneccl_allreduce", 1, 1, count, 2,
             QString(R"("In msg nelems": %1, "dtype": "Float", "Process Group Name": "%1")").arg(count).toStdString());
     const auto rank = importText(trace.json()).rank;
-    const RankCalls& calls = rank->meaning.calls;
+    const PackedCalls& calls = rank->meaning.calls;
     QCOMPARE(rank->info.producer, "unitrace");
-    QCOMPARE(calls.calls.at(0).bytes, 20);
-    QCOMPARE(calls.calls.at(1).bytes, 4000);
+    QCOMPARE(calls.calls.size(), 2U);
+    QCOMPARE(calls.calls[0].bytes, 20);
+    QCOMPARE(calls.calls[1].bytes, 4000);
     QCOMPARE(calls.groups.at(calls.calls[1].group).name, "1000");
 }
 

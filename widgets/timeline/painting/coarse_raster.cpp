@@ -73,12 +73,24 @@ void CoarseRaster::draw(const CoarsePicture& picture, const CoarsePicture* waits
         }
         return;
     }
-    for (QRgb& pixel : pixels.subspan(first, end - first)) {
-        std::uint64_t bucket = std::min(at >> 32, lastBucket);
-        at += step;
-        // An idle bucket does not hide a busy one of the same pixel.
-        while (stride > 1 && (cells[bucket] & mask) == 0 && bucket + 1 < std::min(at >> 32, lastBucket + 1))
-            ++bucket;
+    const auto nextBucket = [&] { return std::min(std::exchange(at, at + step) >> 32, lastBucket); };
+    const std::span<QRgb> covered = pixels.subspan(first, end - first);
+    if (stride <= 1) {
+        std::array<QRgb, CoarsePicture::bucketCount> ofBucket; // NOLINT(*-member-init): only what is set is read
+        const std::uint64_t lastShown = std::min((at + step * covered.size()) >> 32, lastBucket);
+        for (std::uint64_t bucket = std::min(at >> 32, lastBucket); bucket <= lastShown; ++bucket)
+            ofBucket[bucket] = colorOf(bucket);
+        for (QRgb& pixel : covered)
+            pixel = ofBucket[nextBucket()];
+        return;
+    }
+    // An idle bucket does not hide a busy one of the same pixel.
+    const auto mostSkipped = int(std::min<double>(stride, lastBucket));
+    for (QRgb& pixel : covered) {
+        std::uint64_t bucket = nextBucket();
+        const std::uint64_t last = std::min((at >> 32) - 1, lastBucket);
+        for (int skipped = 0; skipped < mostSkipped; ++skipped)
+            bucket += std::uint64_t((cells[bucket] & mask) == 0) & std::uint64_t(bucket < last);
         pixel = colorOf(bucket);
     }
 }

@@ -9,18 +9,7 @@ namespace {
 
 ValueRange extremesOf(const TimelineRow& row)
 {
-    const Counter& counter = row.counter();
-    return row.rank->layout->counters[row.index].extremes(counter, 0, counter.values.size());
-}
-
-// Near `from`, where a search over all the rest would miss the cache at each step.
-template <class Iterator>
-Iterator firstAfter(Iterator from, Iterator end, Nanos time)
-{
-    std::ptrdiff_t reach = 16;
-    while (reach < end - from && from[reach] <= time)
-        reach *= 4;
-    return std::upper_bound(from, from + std::min(reach, end - from), time);
+    return row.rank->layout->counters[row.index].extremes();
 }
 
 } // namespace
@@ -53,15 +42,15 @@ void paintCounter(QPainter& painter, const TimelineGeometry& geometry, const Pla
 
     const int width = int(geometry.plot().width() * scale);
     const auto timeAt = [&](int x) { return row.rank->toOwn(geometry.viewport().timeAt(double(x) / width)); };
-    auto next = std::upper_bound(counter.times.begin(), counter.times.end(), timeAt(0));
     // A folded row is only a hint, and there are dozens of them on screen.
     const int column = row.isOpen ? 1 : std::max(int(6 * scale), 1);
+    std::vector<Nanos> borders{timeAt(0)};
+    for (int x = 0; x < width; x += column)
+        borders.push_back(timeAt(std::min(x + column, width)));
+    const std::vector<double> highs = index.highestBetween(counter, borders);
     for (int x = 0; x < width; x += column) {
-        const auto first = std::size_t(std::max<std::ptrdiff_t>(next - counter.times.begin() - 1, 0));
-        if (const Nanos end = timeAt(std::min(x + column, width)); next != counter.times.end() && *next <= end)
-            next = firstAfter(next, counter.times.end(), end);
-        const auto end = std::size_t(next - counter.times.begin());
-        const int top = end == 0 ? bottom : topFor(index.extremes(counter, first, end).high);
+        const double high = highs[std::size_t(x / column)];
+        const int top = high < all.low ? bottom : topFor(high);
         if (top != runTop) {
             endRun(x);
             runTop = top;

@@ -16,7 +16,7 @@ constexpr unsigned shadeCount = 6;
 
 } // namespace
 
-inline void LaneRaster::cover(double left, double right, double busy, TypeId type)
+[[gnu::always_inline]] inline void LaneRaster::cover(double left, double right, double busy, TypeId type)
 {
     if (right < 0 || left >= m_width)
         return;
@@ -35,7 +35,7 @@ inline void LaneRaster::cover(double left, double right, double busy, TypeId typ
     add(first, density * (float(std::min<double>(right, first + 1) - std::max<double>(left, first)) + least));
     for (int x = first + 1; x < last; ++x)
         add(x, density);
-    add(last, density * float(std::clamp(right - std::max(last, first + 1), 0.0, double(last - first > 0))));
+    add(last, density * float(std::min(right - last, 1.0)) * float(last > first));
 }
 
 void LaneRaster::fillSlice(double left, double right, double waitEnd, TypeId type, const LaneInk& ink, qreal scale,

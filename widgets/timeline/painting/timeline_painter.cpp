@@ -2,6 +2,7 @@
 
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/painting/counter_plot.h"
+#include "widgets/timeline/painting/timeline_backgrounds.h"
 #include "widgets/timeline/painting/timeline_ruler.h"
 #include "widgets/timeline/timeline_links.h"
 
@@ -10,12 +11,6 @@ namespace {
 
 constexpr unsigned faintestShade = 120;
 constexpr unsigned faintestLitShade = 200; // a match must be seen however short it is
-
-// Only where a tint helps: it sets a rank's own row apart from its tracks.
-QRgb backgroundOf(const TimelineRow& row, const Theme& theme)
-{
-    return (row.kind == TimelineRow::Kind::Rank && row.isOpen ? theme.chrome : theme.surface).rgb();
-}
 
 // Takes back the pixels in which none of that time lies.
 void dimOutside(const Intervals& litTime, const Viewport& viewport, std::span<const QRgb> dimmed,
@@ -46,37 +41,6 @@ void paintChevron(QPainter& painter, QPointF middle, bool isOpen, const QColor& 
     painter.setBrush(color);
     painter.drawConvexPolygon((isOpen ? open : closed).data(), 3);
     painter.setRenderHint(QPainter::Antialiasing, false);
-}
-
-void paintBackgrounds(QPainter& painter, const TimelineGeometry& geometry, const std::vector<RulerTick>& ticks,
-                      const Theme& theme)
-{
-    const int width = geometry.size().width();
-    const auto& rows = geometry.placedRows();
-    for (const PlacedRow& placed : rows) {
-        if (const QRgb background = backgroundOf(*placed.row, theme); background != theme.surface.rgb())
-            painter.fillRect(0, placed.visibleTop, width, placed.visibleBottom - placed.visibleTop, QColor(background));
-    }
-    const int top = geometry.plot().top();
-    for (const RulerTick& tick : ticks)
-        painter.fillRect(tick.x, top, 1, (rows.empty() ? top : rows.back().visibleBottom) - top, theme.grid);
-    for (const PlacedRow& placed : rows) {
-        const TimelineRow& row = *placed.row;
-        // Across dense rows, a line would hide a rank.
-        if (row.startsGroup && placed.top == placed.visibleTop)
-            painter.fillRect(0, placed.top - 1, row.isDense && row.height <= 4 ? 16 : width, row.isDense ? 1 : 2,
-                             theme.mutedText);
-        if (row.isDense)
-            continue;
-        paintStepLines(painter, geometry, placed, theme);
-        const bool endsPinned = row.isPinnedCopy && placed.visibleBottom == geometry.scrollingTop();
-        const bool endsRank = row.top + row.height == row.rankBottom;
-        if (endsPinned || placed.visibleBottom == placed.top + row.height)
-            painter.fillRect(0, placed.visibleBottom - 1, width, 1,
-                             endsPinned ? theme.mutedText
-                             : endsRank ? theme.border
-                                        : theme.grid);
-    }
 }
 
 } // namespace
@@ -134,7 +98,7 @@ void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry,
 
     const Target target{painter, image, geometry};
     const Ruler ruler = layOutRuler(geometry);
-    paintBackgrounds(painter, geometry, ruler.ticks, m_theme);
+    paintBackgrounds(painter, geometry, ruler.ticks, m_theme, image);
     for (const PlacedRow& placed : geometry.placedRows()) {
         if (placed.row->kind == TimelineRow::Kind::Counter)
             paintCounter(painter, geometry, placed, m_theme, m_scale);

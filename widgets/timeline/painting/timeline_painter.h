@@ -18,8 +18,8 @@ public:
 
     bool suits(const Theme& theme, qreal scale) const { return &theme == &m_theme && scale == m_scale; }
 
-    // The painter's device is already filled with the theme's surface. If it is `image`, with the timeline
-    // at its corner, lanes are copied into that as scanlines, which is many times quicker than rectangles.
+    // If the painter's device is `image`, the timeline fills that with scanlines, which is many times quicker than
+    // rectangles. Any other device is already filled with the theme's surface.
     void paint(QPainter& painter, const TimelineGeometry& geometry, const HighlightPtr& highlight, Coloring coloring,
                QImage* image = nullptr);
 

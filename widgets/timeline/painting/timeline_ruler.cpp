@@ -74,19 +74,19 @@ void paintRuler(QPainter& painter, const TimelineGeometry& geometry, const Ruler
     paintSteps(painter, geometry, theme, labels);
 }
 
-void paintStepLines(QPainter& painter, const TimelineGeometry& geometry, const PlacedRow& placed, const Theme& theme)
+std::vector<int> stepLinesOf(const TimelineGeometry& geometry, const JobRank& rank)
 {
-    const JobRank& rank = *placed.row->rank;
     const double narrowest = narrowestMarkedStep * geometry.nanosPerUnit();
     const TimeRange shown = rank.toOwn(geometry.viewport().range());
-    const QColor color(mixColors(theme.border.rgb(), theme.faintText.rgb(), 128));
+    std::vector<int> lines;
     for (const Step& step : rank.data->steps) {
         if (!shown.contains(step.marked.start) || double(step.marked.length()) < narrowest)
             continue;
         const int x = qRound(geometry.xOf(rank.toJob(step.marked.start)));
         if (x >= geometry.plot().left())
-            painter.fillRect(x, placed.visibleTop, 1, placed.visibleBottom - placed.visibleTop, color);
+            lines.push_back(x);
     }
+    return lines;
 }
 
 const Step* stepAt(const TimelineRows& rows, Nanos time)

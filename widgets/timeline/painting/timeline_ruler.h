@@ -21,8 +21,8 @@ Ruler layOutRuler(const TimelineGeometry& geometry);
 // The ticks, and below them the band of steps.
 void paintRuler(QPainter& painter, const TimelineGeometry& geometry, const Ruler& ruler, const Theme& theme,
                 LabelPainter& labels);
-// Where the row's own rank begins its steps.
-void paintStepLines(QPainter& painter, const TimelineGeometry& geometry, const PlacedRow& placed, const Theme& theme);
+// Where the rank begins its steps, as far as that is on screen.
+std::vector<int> stepLinesOf(const TimelineGeometry& geometry, const JobRank& rank);
 
 const Step* stepAt(const TimelineRows& rows, Nanos time);
 
