@@ -1,6 +1,7 @@
 #include "core/base/column_memory.h"
 
 #include "core/base/mapping.h"
+#include "core/base/system.h"
 
 #include <algorithm>
 #include <atomic>
@@ -110,6 +111,14 @@ ScratchMemory& scratchMemory()
 void limitResidentMemory(std::uint64_t bytes)
 {
     scratchMemory().limit = bytes;
+    if (bytes != 0)
+        limitHoardedMemory(std::max<std::uint64_t>(bytes / 256, 512 << 10));
+}
+
+void returnFreedMemoryNearLimit()
+{
+    if (const std::uint64_t limit = scratchMemory().limit; limit != 0 && residentBytes() > limit / 3 * 2)
+        returnFreedMemory();
 }
 
 std::uint64_t residentMemoryLimit()

@@ -10,6 +10,8 @@ namespace traceloom {
 // For the whole process. 0, which is the default, means no limit.
 void limitResidentMemory(std::uint64_t bytes);
 std::uint64_t residentMemoryLimit();
+// It takes milliseconds, so it is done only when it matters.
+void returnFreedMemoryNearLimit();
 // How much of the columns lies in temporary files now.
 std::uint64_t spilledBytes();
 

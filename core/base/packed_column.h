@@ -44,6 +44,8 @@ template <class Value>
         *out++ = std::int64_t(reversed(std::bit_cast<std::uint64_t>(value)));
     } else if constexpr (std::is_same_v<Value, std::uint32_t>) {
         *out++ = std::int32_t(value); // so that the id which means none is next to 0
+    } else if constexpr (std::is_same_v<Value, char>) {
+        *out++ = static_cast<unsigned char>(value);
     } else if constexpr (std::is_scalar_v<Value>) {
         *out++ = std::int64_t(value);
     } else if constexpr (requires { value.has_value(); }) {

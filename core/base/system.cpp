@@ -163,6 +163,17 @@ void touchPages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t byte
 #endif
 }
 
+void limitHoardedMemory([[maybe_unused]] std::uint64_t bytesPerThread)
+{
+#ifdef __GLIBC__
+    // By itself glibc raises these to 64 and 32 MB, and malloc_trim() leaves that much to each thread.
+    if (bytesPerThread < 64 << 20) {
+        mallopt(M_TRIM_THRESHOLD, int(bytesPerThread));
+        mallopt(M_MMAP_THRESHOLD, int(bytesPerThread / 2));
+    }
+#endif
+}
+
 void returnFreedMemory()
 {
 #ifdef __GLIBC__

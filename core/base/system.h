@@ -37,6 +37,8 @@ std::uint64_t usableMemory();
 void touchPages(void* memory, std::size_t bytes);
 // Hands freed memory back, which the allocator would keep.
 void returnFreedMemory();
+// How much freed memory the allocator may keep in any case.
+void limitHoardedMemory(std::uint64_t bytesPerThread);
 
 // Takes a file's bytes, piece by piece.
 using ByteSink = std::function<void(std::string_view)>;

@@ -113,12 +113,13 @@ public:
         const Rank& own = rank();
         const PackedColumn<SliceId>& parents = own.parent;
         const auto sum = [&](auto isInSteps) {
-            forEachInRange(track, [&](SliceId slice, TimeRange range) {
+            const auto visit = [&](SliceId slice, TimeRange range, SliceId parent) {
                 if (isInSteps(slice))
                     add(slice, range.end - range.start);
-                if (const SliceId parent = parents[slice]; parent != noSlice && isInSteps(parent))
+                if (parent != noSlice && isInSteps(parent))
                     subtract(parent, range.end - range.start);
-            });
+            };
+            forEachInRange(track, visit, parents);
             // Time that two children share was taken twice.
             auto overlap = std::ranges::lower_bound(own.overlaps, track.begin, {}, &SiblingOverlap::slice);
             for (; overlap != own.overlaps.end() && overlap->slice < track.end; ++overlap) {
@@ -135,17 +136,18 @@ public:
     }
 
 private:
-    template <class Visit>
-    void forEachInRange(const Track& track, Visit visit) const
+    // visit(slice, its clipped range, its value in each of `more`)
+    template <class Visit, class... Values>
+    void forEachInRange(const Track& track, Visit visit, const PackedColumn<Values>&... more) const
     {
         const Rank& own = rank();
         const SliceId end = own.firstFrom(track, m_range.end);
-        const auto visitIfInRange = [&, scope = m_range](SliceId slice, Nanos start, Nanos duration) {
+        const auto visitIfInRange = [&, scope = m_range](SliceId slice, Nanos start, Nanos duration, Values... values) {
             if (const TimeRange range{start, start + duration}; scope.isReachedBy(range))
-                visit(slice, range.clipped(scope));
+                visit(slice, range.clipped(scope), values...);
         };
-        const auto visitWhole = [&](SliceId slice, Nanos start, Nanos duration) {
-            visit(slice, TimeRange{start, start + duration});
+        const auto visitWhole = [&](SliceId slice, Nanos start, Nanos duration, Values... values) {
+            visit(slice, TimeRange{start, start + duration}, values...);
         };
         for (SliceId slice = track.begin, next = 0; slice < end; slice = next) {
             const SliceId block = slice / Rank::blockSize;
@@ -155,9 +157,9 @@ private:
             if (own.blockEnd[block] < m_range.start)
                 continue;
             if (own.start[slice] >= m_range.start && own.blockEnd[block] < m_range.end)
-                scanColumns(slice, next, visitWhole, own.start, own.duration);
+                scanColumns(slice, next, visitWhole, own.start, own.duration, more...);
             else
-                scanColumns(slice, next, visitIfInRange, own.start, own.duration);
+                scanColumns(slice, next, visitIfInRange, own.start, own.duration, more...);
         }
     }
 

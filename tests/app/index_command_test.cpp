@@ -26,6 +26,7 @@ private slots:
     void tasksOfOpenMpiShareTheFiles();
     void theLauncherTellsTheShard();
     void wrongCallsAndFailures();
+    void aBudgetThatWasExceededIsNamed();
     void anIndexKeepsItsRanks();
     void aSpoiltTraceCostsTheIndexNothing();
 };
@@ -144,6 +145,24 @@ void IndexCommandTest::wrongCallsAndFailures()
     QCOMPARE(runTraceloom({"index", out.path(), "-o", out.path("index")}).status, 1);
     QCOMPARE(runTraceloom({"index", m_job.path(), "-o", out.write("file", "text")}).status, 1);
     QCOMPARE(runTraceloom({"index", out.path("absent"), "-o", out.path("index"), "--shard", "1/2"}).status, 1);
+}
+
+void IndexCommandTest::aBudgetThatWasExceededIsNamed()
+{
+#ifndef __linux__
+    QSKIP("Only Linux gives the peak.");
+#endif
+    const Folder job;
+    const Folder out;
+    Simulation{}.write(job);
+    // The job fits into 5 MB, but the program itself does not.
+    for (const QStringList& command :
+         {QStringList{"index", job.path(), "-o", out.path()}, {"report", "overview", job.path()}}) {
+        const auto tight = runTraceloom(command + QStringList{"--memory", "5M"});
+        QCOMPARE(tight.status, 0);
+        QVERIFY2(tight.err.contains("of memory, which is over the budget of 5"), qPrintable(tight.err));
+        QVERIFY(!runTraceloom(command + QStringList{"--memory", "2G"}).err.contains("budget"));
+    }
 }
 
 void IndexCommandTest::anIndexKeepsItsRanks()

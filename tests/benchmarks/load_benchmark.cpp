@@ -1,4 +1,5 @@
 #include "core/base/mapping.h"
+#include "core/base/parallel.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/explorer/loading/job_loader.h"
@@ -17,6 +18,13 @@ namespace {
 struct ProgramRun {
     double cpuSeconds = 0;
     double wallSeconds = 0;
+
+    // The part of the work that would explain the idle cores, if it ran on one alone.
+    double serialShare() const
+    {
+        const double cores = threadLimit();
+        return cores > 1 ? (cores * wallSeconds - cpuSeconds) / (cores - 1) / cpuSeconds : 1;
+    }
 };
 
 rusage usageOfChildren()
@@ -103,6 +111,7 @@ QJsonObject measureLoad(const QString& path, const QString& program)
             {"wall_s", rounded(best.wallSeconds)},
             {"cpu_over_floor", rounded(best.cpuSeconds / floorSeconds)},
             {"cores_busy", rounded(best.cpuSeconds / best.wallSeconds)},
+            {"serial_share", rounded(best.serialShare())},
             {"from_index_with_slices_over_floor", rounded(mapped.cpuSeconds / floorSeconds)},
             {"bytes_per_slice_in_index", std::round(bytesIn(index.path()) / double(job->sliceCount()))},
             {"bytes_per_slice_in_memory", std::round(bytesOfJob / double(job->sliceCount()))},
@@ -122,6 +131,7 @@ QJsonObject measureIndex(const QString& path, const QString& program)
             {"index_mb", rounded(bytesIn(index.path()) / 1e6)},
             {"index_s", rounded(writing.wallSeconds)},
             {"cores_busy", rounded(writing.cpuSeconds / writing.wallSeconds)},
+            {"serial_share", rounded(writing.serialShare())},
             {"peak_mb", std::round(peakBytes / 1e6)},
             {"report_s", rounded(report.wallSeconds)}};
 }

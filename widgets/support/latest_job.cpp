@@ -1,5 +1,6 @@
 #include "widgets/support/latest_job.h"
 
+#include "core/base/column_memory.h"
 #include "core/base/system.h"
 
 #include <QFutureWatcher>
@@ -64,6 +65,7 @@ void LatestJob::startErased(std::function<Delivery(const Execution&)> work)
     auto* watcher = new QFutureWatcher<Delivery>(this);
     connect(watcher, &QFutureWatcherBase::finished, this, [this, watcher, stop] {
         watcher->deleteLater();
+        runInBackground(returnFreedMemoryNearLimit);
         if (stop.stop_requested())
             return;
         setRunning(false);

@@ -33,7 +33,7 @@ public:
         parallelFor(ofRanks.size(), {},
                     [&](std::size_t rank) { sortCalls(m_job.ranks[rank], addresses[rank], ofRanks[rank]); });
         for (std::uint32_t rank = 0; rank < m_job.ranks.size(); ++rank)
-            addSeries(rank, std::move(ofRanks[rank]));
+            addSeries(rank, ofRanks[rank]);
         for (GroupId group = 0; group < m_out.groups.size(); ++group)
             completeGroup(m_out.groups[group], m_declaredMembers[group]);
         std::vector<Channel> channels;
@@ -113,7 +113,7 @@ private:
         }
     }
 
-    void addSeries(std::uint32_t rank, RankSeries own)
+    void addSeries(std::uint32_t rank, RankSeries& own)
     {
         for (auto& [key, series] : own.named) {
             const auto& [channelKey, kind] = key;
