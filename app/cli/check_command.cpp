@@ -68,7 +68,7 @@ int runCheck(const Arguments& arguments)
         throw WrongCall("--max-slowdown takes a run to compare with. Name it with --baseline PATH.");
     if (!hasBaseline && kinds.isEmpty() && !arguments.has("strict"))
         throw WrongCall("Name a condition: --baseline PATH, --fail-on KIND or --strict.");
-    const OpenJob opened(arguments, arguments.positional(), false);
+    OpenJob opened(arguments, arguments.positional(), false);
     if (opened.job->ranks.empty())
         throw Failure("Nothing could be read.");
 
@@ -80,6 +80,7 @@ int runCheck(const Arguments& arguments)
         for (const QString& kind : kinds)
             results.push_back(checkFindings(context, kind.toStdString()));
     });
+    opened.warnOfWhatTheWorkMet();
     if (arguments.has("strict"))
         results.push_back(checkWarnings());
     std::ranges::for_each(results, print);

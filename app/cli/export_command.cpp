@@ -155,7 +155,7 @@ HighlightPtr highlightFor(const Arguments& arguments, const OpenJob& opened)
     return query ? resolveHighlight(*query, *opened.job, opened.scope, opened.execution) : nullptr;
 }
 
-// The timeline and highlights show only slices that are in memory.
+// The timeline draws slices only of the ranks that are in memory.
 void bringScopeIntoMemory(OpenJob& opened)
 {
     const std::set<int> expanded = opened.view ? opened.view->timeline.arrangement.expandedRanks : std::set<int>();

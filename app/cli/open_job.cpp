@@ -100,6 +100,13 @@ void OpenJob::bringIntoMemory(std::vector<int> ranks)
 
 OpenJob::~OpenJob()
 {
+    warnOfWhatTheWorkMet();
+}
+
+void OpenJob::warnOfWhatTheWorkMet()
+{
+    if (std::exchange(m_hasWarned, true))
+        return;
     if (const std::string notice = job ? damagedSlicesNotice(*job) : ""; !notice.empty())
         printProblem("warning", notice);
     if (const std::string notice = job ? peakOverBudgetNotice(*job) : ""; !notice.empty())

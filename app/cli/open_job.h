@@ -9,9 +9,10 @@ namespace traceloom {
 struct OpenJob {
     // Checks the options before it reads any trace, and prints the diagnostics.
     OpenJob(const Arguments& arguments, const QStringList& paths, bool withLayouts);
-    // Warns of the damage that the command's work has come upon, and if it has taken more than the budget.
     ~OpenJob();
 
+    // Of damaged slices, and if it has taken more than the budget. Once, at the latest when this ends.
+    void warnOfWhatTheWorkMet();
     // As far as they fit.
     void bringIntoMemory(std::vector<int> ranks);
     // Of the work that was done under `execution`.
@@ -32,6 +33,7 @@ private:
 
     std::optional<Explorer> m_explorer;
     bool m_wasAskedToCompare;
+    bool m_hasWarned = false;
 };
 
 } // namespace traceloom

@@ -21,13 +21,18 @@ class ScratchMemory {
 public:
     std::atomic<std::uint64_t> limit = 0;
     std::atomic<std::uint64_t> total = 0;
+    std::atomic<bool> hasFailed = false;
 
     // Null if the heap has room, or the disk has none.
     void* mapIfNeeded(std::size_t bytes)
     {
-        void* const memory = bytes >= leastSpilledBytes && !heapHasRoomFor(bytes) ? mapScratchFile(bytes) : nullptr;
-        if (memory == nullptr)
+        if (bytes < leastSpilledBytes || heapHasRoomFor(bytes))
             return nullptr;
+        void* const memory = mapScratchFile(bytes);
+        if (memory == nullptr) {
+            hasFailed = true;
+            return nullptr;
+        }
         const std::lock_guard lock(m_mutex);
         m_sizes[memory] = bytes;
         total += bytes;
@@ -119,6 +124,11 @@ void returnFreedMemoryNearLimit()
 {
     if (const std::uint64_t limit = scratchMemory().limit; limit != 0 && residentBytes() > limit / 3 * 2)
         returnFreedMemory();
+}
+
+bool hasFailedToSpill()
+{
+    return scratchMemory().hasFailed;
 }
 
 std::uint64_t residentMemoryLimit()

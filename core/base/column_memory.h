@@ -14,6 +14,8 @@ std::uint64_t residentMemoryLimit();
 void returnFreedMemoryNearLimit();
 // How much of the columns lies in temporary files now.
 std::uint64_t spilledBytes();
+// Whether one of those could not be made, so that the heap had to do.
+bool hasFailedToSpill();
 
 // Keeps the first `usedBytes`. `memory` may be null. Throws std::bad_alloc.
 void* resizeColumnMemory(void* memory, std::size_t usedBytes, std::size_t newBytes);

@@ -71,7 +71,8 @@ void* mapScratchFile(std::size_t bytes)
 {
     // On many systems /tmp is itself memory.
     const char* const folder = std::getenv("TMPDIR");
-    const int file = open(folder != nullptr ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    const int file =
+        open(folder != nullptr && *folder != '\0' ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (file < 0)
         return nullptr;
     const std::shared_ptr<void> closing(nullptr, [file](void*) { close(file); });

@@ -5,6 +5,7 @@
 #include "core/layout/rank_layout.h"
 #include "core/storage/summarise.h"
 
+#include "core/base/column_memory.h"
 #include <set>
 
 namespace traceloom {
@@ -134,10 +135,13 @@ Availability availabilityOf(const Job& job, std::span<const int> ranks)
     for (const int number : ranksThatFit(job, ranks))
         availability.awaitsSome |= !job.findRank(number)->hasDetail();
     for (const int number : ranks) {
-        if (const JobRank* rank = job.findRank(number); rank != nullptr && rank->hasDetail())
-            availability.hasSome = true;
-        else if (rank != nullptr)
-            std::ranges::move(rank->source->absentFiles(), std::back_inserter(availability.absentFiles));
+        const JobRank* rank = job.findRank(number);
+        availability.hasSome |= rank != nullptr && rank->hasDetail();
+        if (rank == nullptr || rank->hasDetail())
+            continue;
+        std::ranges::move(rank->source->absentFiles(), std::back_inserter(availability.absentFiles));
+        if (availability.obstacle.empty())
+            availability.obstacle = rank->source->obstacle();
     }
     return availability;
 }
@@ -198,7 +202,8 @@ std::string peakOverBudgetNotice(const Job& job)
     if (!job.budget || peak <= job.budget->total() / 4 * 5 || !overBudgetNotice(job).empty())
         return {};
     return "This took " + formatBytes(double(peak)) + " of memory, which is over the budget of " +
-           formatBytes(double(job.budget->total())) + ".";
+           formatBytes(double(job.budget->total())) + "." +
+           (hasFailedToSpill() ? " A temporary file could not be made; TMPDIR names the folder for those." : "");
 }
 
 std::string damagedSlicesNotice(const Job& job)

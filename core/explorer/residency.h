@@ -32,6 +32,7 @@ struct Availability {
     bool hasSome = false;
     bool awaitsSome = false; // which will come once they are wanted
     std::vector<std::string> absentFiles;
+    std::string obstacle; // why one of the others will not come
 };
 Availability availabilityOf(const Job& job, std::span<const int> ranks);
 

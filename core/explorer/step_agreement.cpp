@@ -35,6 +35,7 @@ public:
     MemoryBudget& budget() const override { return m_source->budget(); }
     std::vector<std::string> absentFiles() const override { return m_source->absentFiles(); }
     std::string damage() const override { return m_source->damage(); }
+    std::string obstacle() const override { return m_source->obstacle(); }
 
 private:
     std::shared_ptr<const RankSource> m_source;

@@ -47,19 +47,24 @@ bool Coverage::couldReachMore() const
 
 std::string Coverage::description() const
 {
+    constexpr std::size_t mostCauses = 3;
     const std::lock_guard lock(m_mutex);
     std::vector<int> numbers;
     std::vector<std::string> absent;
-    std::string why;
+    std::vector<std::string> causes;
     for (const auto& [number, lack] : m_lacks) {
         numbers.push_back(number);
         for (const std::string& file : lack.absentFiles)
             absent.push_back(pathText(pathFromText(file).filename()));
-        why = why.empty() && lack.absentFiles.empty() ? lack.why : why;
+        if (causes.size() < mostCauses && lack.absentFiles.empty() && !lack.why.empty() &&
+            std::ranges::count(causes, lack.why) == 0)
+            causes.push_back(lack.why);
     }
-    const std::string lacking = "This leaves out " + ranksText(numbers);
-    if (!why.empty())
-        return lacking + ". " + why;
+    std::string lacking = "This leaves out " + ranksText(numbers);
+    for (const std::string& cause : causes)
+        lacking.append(&cause == causes.data() ? ". " : " ").append(cause);
+    if (!causes.empty())
+        return lacking;
     if (absent.empty())
         return lacking + ", whose slices are not in memory.";
     return lacking + ": it takes slices, which this index does not hold. Put " + shortList(absent) +

@@ -31,6 +31,8 @@ public:
     virtual std::vector<std::string> absentFiles() const = 0;
     // A sentence if its stored slices were found damaged, so that its trace had to be read instead.
     virtual std::string damage() const { return {}; }
+    // A sentence if it is known that read() will fail, though no file is absent. Neither of these two waits for that.
+    virtual std::string obstacle() const { return {}; }
 };
 
 // The rank's slices, from its source and checked against its summary. The reservation is for as long as they are held.

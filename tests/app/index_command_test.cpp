@@ -163,6 +163,7 @@ void IndexCommandTest::aBudgetThatWasExceededIsNamed()
         QVERIFY2(tight.err.contains("of memory, which is over the budget of 5"), qPrintable(tight.err));
         QVERIFY(!runTraceloom(command + QStringList{"--memory", "2G"}).err.contains("budget"));
     }
+    QCOMPARE(runTraceloom({"check", job.path(), "--strict", "--memory", "5M"}).status, 3);
 }
 
 void IndexCommandTest::anIndexKeepsItsRanks()

@@ -4,7 +4,10 @@
 #include "tests/support/simulated_job.h"
 #include "tests/support/test_registry.h"
 #include "widgets/charts/board_view.h"
+#include "widgets/query/query_panel.h"
+#include "widgets/selection/text_search.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/tables/long_table_view.h"
 #include "widgets/timeline/timeline_view.h"
 
 #include <QDockWidget>
@@ -55,6 +58,8 @@ private slots:
     void clicksKeepWhatWasReadOfAllRanks();
     void rowsThatWereReadOfAllRanksFollowTheHighlight();
     void aSearchCoversRanksThatAreNotInMemory();
+    void aQueryFollowsAHighlightAsItGrows();
+    void savedSlicesAreThoseOfAllRanks();
     void aFindingLeadsToRanksThatWereNotInMemory();
     void anIndexAloneNamesTheFilesToFetch();
     void theBudgetIsASetting();
@@ -225,6 +230,33 @@ void LargeJobTest::aSearchCoversRanksThatAreNotInMemory()
     QCOMPARE(window.named<QLabel>("Slice count").text().contains(toQt(counted(highlight->count, "row"))), true);
 }
 
+void LargeJobTest::aQueryFollowsAHighlightAsItGrows()
+{
+    Window window;
+    openWithLittleMemory(window);
+    window.showPanel("query");
+    window.workspace().query().ask("SELECT COUNT(DISTINCT rank) FROM work WHERE HIGHLIGHTED(id)");
+    settle();
+    window.selection().setHighlight(queryForText("nccl", {}));
+    settle();
+    QCOMPARE(rowsOf(window.named<LongTableView>("Query result").table()->page(0, 1)), "80\n");
+}
+
+void LargeJobTest::savedSlicesAreThoseOfAllRanks()
+{
+    const Folder out;
+    for (const bool fits : {true, false}) {
+        Window window(fits ? m_job.path() : QString());
+        if (!fits)
+            openWithLittleMemory(window);
+        window.showPanel("slices");
+        QCOMPARE(window.named<QLabel>("Slice count").text().startsWith("First"), !fits);
+        window.named<LongTableView>("Slice table").saveCsv(out.path(fits ? "roomy.csv" : "tight.csv"));
+        settle();
+    }
+    QVERIFY(contentsOf(out.path()).at("tight.csv") == contentsOf(out.path()).at("roomy.csv"));
+}
+
 void LargeJobTest::aFindingLeadsToRanksThatWereNotInMemory()
 {
     Window window;
@@ -234,6 +266,7 @@ void LargeJobTest::aFindingLeadsToRanksThatWereNotInMemory()
     QVERIFY(window.selection().scope().ranks.value().contains(71));
     QVERIFY(hasDetail(window, 71));
     QVERIFY(!window.selection().highlight()->ranks.at(71).matches.empty());
+    QCOMPARE(window.selection().current().value().rank, 71);
 }
 
 void LargeJobTest::anIndexAloneNamesTheFilesToFetch()

@@ -151,10 +151,9 @@ void QueryPanel::runTyped()
 void QueryPanel::refresh()
 {
     m_editor->setTables(sqlTables(selection().inputs().parameters));
-    const QueryRecipe highlight = selection().query() ? selection().query()->recipe : QueryRecipe();
     const bool followsHighlight = m_reply.result && m_reply.result->usesHighlight;
-    if (!m_lastRun.empty() &&
-        (m_revision != selection().revision() || (followsHighlight && highlight != m_seenHighlight)))
+    if (!m_lastRun.empty() && (m_revision != selection().revision() ||
+                               (followsHighlight && stateOf(selection().highlight()) != m_seenHighlight)))
         start(false);
 }
 
@@ -182,7 +181,7 @@ void QueryPanel::start(bool lightsResult)
 {
     const Inputs& inputs = selection().inputs();
     m_revision = selection().revision();
-    m_seenHighlight = selection().query() ? selection().query()->recipe : QueryRecipe();
+    m_seenHighlight = stateOf(inputs.highlight);
     m_query.start([sql = m_lastRun, asked = QueryInputs{inputs.job, inputs.scope, inputs.parameters, inputs.highlight}](
                       const Execution& execution) { return replyTo(sql, asked, execution); },
                   [this, lightsResult, track = QueryTrack{m_lastRun, inputs.scope},
@@ -190,6 +189,8 @@ void QueryPanel::start(bool lightsResult)
                       m_answered = track;
                       m_subtitle = subtitle;
                       showReply(std::move(reply), lightsResult);
+                      if (m_reply.result && m_reply.result->usesHighlight) // which may have grown meanwhile
+                          refresh();
                   });
 }
 

@@ -77,7 +77,7 @@ private:
     QStringList m_history;
     std::string m_lastRun;                   // empty once it has failed or was cancelled
     std::optional<std::uint64_t> m_revision; // of the selection, when it was started
-    QueryRecipe m_seenHighlight;
+    HighlightState m_seenHighlight;
     Reply m_reply;
     QueryTrack m_answered;
     QString m_subtitle;

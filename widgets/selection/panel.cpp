@@ -119,12 +119,14 @@ void Panel::showCoverage()
     m_coverageNote->showResult(*m_coverage, m_shownHighlight != m_askedHighlight);
 }
 
+Panel::HighlightState Panel::stateOf(const HighlightPtr& highlight)
+{
+    return highlight ? HighlightState(highlight->recipe, highlight->unsearchedRanks) : HighlightState();
+}
+
 Panel::HighlightState Panel::highlightState() const
 {
-    const HighlightPtr& highlight = m_selection.highlight();
-    if (!measuresHighlight() || !highlight)
-        return {};
-    return {highlight->recipe, highlight->unsearchedRanks};
+    return stateOf(measuresHighlight() ? m_selection.highlight() : nullptr);
 }
 
 Inputs Panel::wantedInputs() const

@@ -38,6 +38,10 @@ public:
     const Coverage& coverage() const { return *m_coverage; }
 
 protected:
+    // What a highlight is of, and how many ranks it lacks. Ranks that come and go change neither.
+    using HighlightState = std::pair<QueryRecipe, std::int64_t>;
+    static HighlightState stateOf(const HighlightPtr& highlight);
+
     virtual void refresh() = 0;
     // Lets go of earlier inputs, which keep evicted ranks alive. The next refresh computes anew.
     virtual void forgetInputs() { m_shownInputs = withoutDetail(m_shownInputs); }
@@ -75,9 +79,6 @@ protected:
 
 private:
     void refreshIfNeeded();
-    // What a highlight is of, and how many ranks it lacks. Ranks that come and go change neither.
-    using HighlightState = std::pair<QueryRecipe, std::int64_t>;
-
     void followInputs();
     void readAll();
     void stopReading();

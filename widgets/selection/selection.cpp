@@ -106,13 +106,15 @@ void Selection::whenDetailed(std::vector<int> ranks, std::function<void()> then)
     m_onceDetailed = nullptr;
     m_askedRanks = std::move(ranks);
     const Availability availability = availabilityOf(*job(), m_askedRanks);
+    if (!availability.obstacle.empty())
+        emit detailAbsent(printableText(availability.obstacle));
     if (availability.awaitsSome) {
         m_onceDetailed = std::move(then);
         emit detailWanted();
         return;
     }
     if (!availability.absentFiles.empty())
-        emit detailAbsent(tr("The index holds no slices. To see them, copy %1 beside it and reload.")
+        emit detailAbsent(tr("The index lacks these slices. To see them, copy %1 beside it and reload.")
                               .arg(printableText(shortList(availability.absentFiles))));
     if (availability.absentFiles.empty() || availability.hasSome)
         then();

@@ -5,6 +5,7 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/long_table_view.h"
 
+#include "core/explorer/sql/query.h"
 #include <QCompleter>
 #include <QHBoxLayout>
 
@@ -188,16 +189,21 @@ void SlicesPanel::forgetInputs()
 void SlicesPanel::showList(const SliceList& list, const SliceListing& listed)
 {
     setNotice({});
-    m_table->setTable(list.table);
+    const auto shownCount = std::int64_t(list.table->rowCount());
+    const std::function workForAllRows = [this, sql = listed.query(false)]() -> LongTableView::RowsWork {
+        return [sql, inputs = selection().inputs()](const Execution& execution) {
+            return runQuery(sql, {inputs.job, inputs.scope, inputs.parameters, inputs.highlight}, execution);
+        };
+    };
+    m_table->setTable(list.table, shownCount < list.rowCount ? workForAllRows : nullptr);
     const std::vector<Column>& columns = list.table->columns;
     m_table->showOrder(std::ranges::find(columns, listed.sortColumn, &Column::name) - columns.begin(),
                        listed.isDescending);
     m_holdsRanks = list.holdsRanks;
-    const auto shownCount = std::int64_t(list.table->rowCount());
     const QString all = toQt(counted(list.rowCount, "row"));
     m_count->setText(shownCount < list.rowCount ? tr("First %1 of %2").arg(toQt(formatCount(shownCount)), all) : all);
     m_count->setToolTip(shownCount < list.rowCount
-                            ? tr("The job does not fit in memory. Filters and sorting cover all its "
+                            ? tr("The job does not fit in memory. Filters, sorting and CSV cover all its "
                                  "rows, and Show Query leads to them all.")
                             : QString());
 

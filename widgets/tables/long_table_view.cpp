@@ -168,8 +168,9 @@ QToolButton* LongTableView::createSaveButton()
     return button;
 }
 
-void LongTableView::setTable(LongTablePtr table)
+void LongTableView::setTable(LongTablePtr table, std::function<RowsWork()> workForAllRows)
 {
+    m_workForAllRows = std::move(workForAllRows);
     const bool hasSameColumns =
         table && m_page->table &&
         std::ranges::equal(table->columns, m_page->table->columns, {}, &Column::name, &Column::name);
@@ -246,7 +247,9 @@ void LongTableView::copyRow() const
 
 void LongTableView::saveCsv(const QString& path)
 {
-    doWithProgress(this, tr("Writing the table…"), [rows = table(), path](const Execution& execution) {
+    const RowsWork all = m_workForAllRows ? m_workForAllRows() : RowsWork();
+    doWithProgress(this, tr("Writing the table…"), [shown = table(), all, path](const Execution& execution) {
+        const LongTablePtr rows = all ? all(execution) : shown;
         writeWholeFile(toPaths({path}).front(),
                        [&](const ByteSink& sink) { writeTable(*rows, TableFormat::Csv, sink, execution.stop); });
         return QString();

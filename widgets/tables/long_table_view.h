@@ -22,8 +22,9 @@ public:
     QScrollBar& rowBar() const { return *m_rowBar; }
     QToolButton* createSaveButton();
 
-    // May be null. It shows the first rows.
-    void setTable(LongTablePtr table);
+    using RowsWork = std::function<LongTablePtr(const Execution&)>;
+    // May be null. It shows the first rows. Where it is only a part, `workForAllRows` gives what is to be saved.
+    void setTable(LongTablePtr table, std::function<RowsWork()> workForAllRows = {});
     const LongTablePtr& table() const;
     // For the arrow in its header.
     void showOrder(std::optional<std::size_t> column, bool isDescending);
@@ -51,6 +52,7 @@ private:
     void askToSaveCsv();
 
     PageModel* m_page;
+    std::function<RowsWork()> m_workForAllRows;
     QWidget* m_frame;
     QScrollBar* m_rowBar;
     std::optional<std::size_t> m_chosenRow;

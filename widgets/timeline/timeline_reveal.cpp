@@ -1,4 +1,5 @@
 #include "core/analysis/registry.h"
+#include "core/explorer/residency.h"
 #include "widgets/timeline/timeline_model.h"
 
 namespace traceloom {
@@ -45,8 +46,14 @@ void TimelineModel::showMatches(Showing showing)
     if (!first)
         return;
     const RankHighlight& own = highlight->ranks.at(first->rank);
-    if (!own.place.hasDetail()) {
-        m_selection.whenDetailed({first->rank}, [this, showing, rank = first->rank] {
+    const RowFilter filter = m_selection.chosenRows().filter;
+    const std::optional<std::int64_t> culprit = filter.number(filter.text("rank") ? "rank" : "shown_rank");
+    std::vector<int> needed{first->rank};
+    if (const auto late = highlight->ranks.find(int(culprit.value_or(-1)));
+        showing == Showing::SideBySide && late != highlight->ranks.end() && !late->second.matches.empty())
+        needed.push_back(late->first);
+    if (!own.place.hasDetail() || availabilityOf(*job, needed).awaitsSome) {
+        m_selection.whenDetailed(needed, [this, showing, rank = first->rank] {
             if (m_selection.query() && m_selection.job()->findRank(rank)->hasDetail())
                 m_selection.showHighlight(*m_selection.query(), showing);
         });
@@ -62,8 +69,6 @@ void TimelineModel::showMatches(Showing showing)
         rebuildRows();
         setScroll(0);
         // The culprit's longest becomes the current slice, so that Details shows its stack.
-        const RowFilter filter = m_selection.chosenRows().filter;
-        const std::optional<std::int64_t> culprit = filter.number(filter.text("rank") ? "rank" : "shown_rank");
         const auto longestOf = [](const auto& entry) {
             const auto& [number, matched] = entry;
             std::tuple longest(Nanos(-1), number, noSlice);

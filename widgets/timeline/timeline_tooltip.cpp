@@ -55,8 +55,11 @@ QString gutterTooltip(const TimelineRow& row)
     }
     if (row.isDense && !row.note.empty() && row.note != printable(info.host))
         facts.emplace_back(QObject::tr("Ordered by"), toQt(row.note));
+    if (row.rank->layout->hasLanes)
+        return tooltipHtml(row.title, facts, row.isDense ? QObject::tr("Click to expand it.") : QString());
+    const std::string obstacle = row.rank->source->obstacle();
     return tooltipHtml(row.title, facts,
-                       row.rank->layout->hasLanes ? (row.isDense ? QObject::tr("Click to expand it.") : QString())
+                       !obstacle.empty() ? printableText(obstacle)
                        : row.rank->source->absentFiles().empty()
                            ? QObject::tr("A coarse picture. Click to read its slices.")
                            : QObject::tr("A coarse picture. For its slices, put its file beside the index."));

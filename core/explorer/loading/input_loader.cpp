@@ -7,6 +7,8 @@
 #include "core/structure/ranks/capture_merge.h"
 #include "core/structure/steps/rank_digest.h"
 
+#include "core/base/format.h"
+#include "core/base/text.h"
 #include <set>
 
 namespace traceloom {
@@ -27,6 +29,11 @@ bool isBystander(const IndexEntry& entry)
 bool isOnlySideFile(const IndexEntry& entry)
 {
     return entry.hasSideFiles && entry.rankCount() == 0;
+}
+
+bool hasSoundCopy(const PlannedInput& input, const IndexEntry& entry)
+{
+    return entry.copyChecksum != 0 && checksumOfFile(input.index->copyPath(*input.listed)) == entry.copyChecksum;
 }
 
 // The cause, such as a permission or a lack of memory, may be gone.
@@ -80,6 +87,10 @@ std::optional<IndexEntry> InputLoader::usableEntry(const PlannedInput& input, bo
     if (!entry)
         return std::nullopt;
 
+    if (input.file.path == input.index->copyPath(*input.listed) && !hasSoundCopy(input, *entry)) {
+        m_findings.add(Damaged, IndexFindings::Remedy::None, pathText(input.file.path), "its checksum is wrong");
+        return entry;
+    }
     const FileStamp stamp = input.isPresent
                                 ? stampOf(input.file)
                                 : FileStamp{input.listed->bytes, input.listed->modified, entry->stamp.edges};
@@ -110,10 +121,10 @@ std::optional<IndexEntry> InputLoader::usableEntry(const PlannedInput& input, bo
 
 bool InputLoader::lacksSlices(const PlannedInput& input, const IndexEntry& entry)
 {
-    if (!m_options.storesSlices)
+    if (!m_options.storesSlices && !input.index->takesSlices())
         return false;
-    if (std::error_code error; isOnlySideFile(entry) && !m_options.isIndexInCache)
-        return fs::file_size(input.index->copyPath(*input.listed), error) != entry.stamp.bytes;
+    if (isOnlySideFile(entry) && !m_options.isIndexInCache)
+        return !hasSoundCopy(input, entry);
     return std::ranges::any_of(slicesKeysOf(entry, input.name), [&](const SlicesKey& key) {
         if (m_options.isIndexInCache && !m_cache)
             return false;
@@ -150,9 +161,7 @@ void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& on
     IndexEntry entry{input.index ? stampOf(input.file) : FileStamp(), m_key};
     Origin origin{&input, 0, entry.stamp};
     std::map<std::string, std::size_t> rankCounts;
-    // An index that has the slices of a trace keeps them when that changes.
-    const std::vector<fs::path> formerSlices = formerSlicesOf(input);
-    const bool fillsIndex = !formerSlices.empty() || (m_options.storesSlices && !m_options.isIndexInCache);
+    const bool fillsIndex = input.index && input.index->takesSlices();
     const bool fillsCache = m_cache && input.index;
     std::vector<fs::path> newSlices;
 
@@ -167,11 +176,14 @@ void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& on
     };
     const auto storeSlices = [&](const LoadedFile& file, const SlicesKey& key) {
         const SliceFileContent content(key.identity, *file.rank, *file.layout);
-        if (fillsIndex)
-            writeIndexFile(newSlices.emplace_back(input.index->path() / key.fileName),
-                           [&](const ByteSink& sink) { content.writeTo(sink); });
-        else
+        if (!fillsIndex) {
             m_cache->add(key, content);
+            return;
+        }
+        const fs::path path = input.index->path() / key.fileName;
+        if (std::error_code error; !fs::exists(path, error))
+            newSlices.push_back(path);
+        writeIndexFile(path, [&](const ByteSink& sink) { content.writeTo(sink); });
     };
     const auto takeFile = [&](LoadedFile file) {
         if (file.rank && !input.file.isStream) {
@@ -193,32 +205,19 @@ void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& on
     ImportOptions import = m_options.import;
     import.limits.parsers = m_parsers;
     readInput(input.file, input.name, import, m_stop, onRead, {prepareRank, takeFile});
-    if (std::error_code error; input.writesEntry && isOnlySideFile(entry) &&
-                               (fillsIndex || fs::exists(input.index->copyPath(*input.listed), error)))
+    if (fillsIndex && isOnlySideFile(entry)) {
         input.index->writeCopy(*input.listed, input.file.path);
-    if (input.writesEntry && (!m_options.indexFolder.empty() || !isBystander(entry)))
-        tryWriting([&] { input.index->write(*input.listed, entry, input.name); });
-    for (const fs::path& former : formerSlices) {
-        if (std::error_code ignored; std::ranges::count(newSlices, former) == 0)
-            fs::remove(former, ignored);
+        entry.copyChecksum = checksumOfFile(input.index->copyPath(*input.listed));
     }
-}
-
-std::vector<fs::path> InputLoader::formerSlicesOf(const PlannedInput& input) const
-{
-    if (m_options.indexFolder.empty() || m_options.isIndexInCache)
-        return {};
-    std::vector<fs::path> paths;
     try {
-        const std::optional<IndexEntry> former = readEntry(input.index->entryPath(*input.listed), input.name);
-        for (const SlicesKey& key : former ? slicesKeysOf(*former, input.name) : std::vector<SlicesKey>()) {
-            if (std::error_code error; fs::exists(input.index->path() / key.fileName, error))
-                paths.push_back(input.index->path() / key.fileName);
-        }
-    } catch (const DamagedIndex&) {
-        return {}; // which has been reported
+        if (input.writesEntry && (!m_options.indexFolder.empty() || !isBystander(entry)))
+            tryWriting([&] { input.index->write(*input.listed, entry, input.name); });
+    } catch (const IndexNotWritten&) {
+        std::error_code ignored;
+        for (const fs::path& path : newSlices)
+            fs::remove(path, ignored);
+        throw;
     }
-    return paths;
 }
 
 LoadedFile InputLoader::join(std::span<const LoadedFile* const> captures)
@@ -284,10 +283,11 @@ void InputLoader::attachSource(LoadedFile& file, const IndexEntry& entry, Origin
     const PlannedInput& input = *origin.input;
     file.source =
         m_rereading->sourceOf(input.isPresent ? std::optional(input.file) : std::nullopt, input.name, file, nth);
+    const SlicesKey key = input.index ? slicesKeyOf(entry, file, nth, input.name) : SlicesKey();
     if (input.index)
-        file.source = storedSource({slicesKeyOf(entry, file, nth, input.name), input.index->path(), m_cache},
-                                   file.summary->outline, std::move(file.source));
+        file.source = storedSource({key, input.index->path(), m_cache}, file.summary->outline, std::move(file.source));
     const std::lock_guard lock(m_mutex);
+    m_slicesNames.insert(key.fileName);
     m_origins[file.source.get()] = origin;
     ++origin.nth;
 }
@@ -356,6 +356,11 @@ std::vector<Diagnostic> InputLoader::diagnostics() const
     std::vector<Diagnostic> all = m_findings.diagnostics();
     if (const std::lock_guard lock(m_mutex); m_cacheFailure)
         all.push_back(*m_cacheFailure);
+    if (m_options.storesSlices && m_cache && m_cache->isFull())
+        all.push_back({Severity::Warning, "cache-full",
+                       "Not all slices were stored: the cache has reached its size of " +
+                           formatBytes(double(m_options.cacheBytes)) +
+                           ", or its disk has less than 1 GB free. With -o they go to a folder of your choice."});
     return all;
 }
 

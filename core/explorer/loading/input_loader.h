@@ -5,6 +5,8 @@
 #include "core/explorer/loading/load_plan.h"
 #include "core/explorer/loading/stored_source.h"
 
+#include <set>
+
 namespace traceloom {
 
 // Gets each input of a plan from its index or its trace, and decides which ranks keep their slices. Any threads may
@@ -24,6 +26,8 @@ public:
 
     const std::shared_ptr<MemoryBudget>& budget() const { return m_budget; }
     std::vector<Diagnostic> diagnostics() const;
+    // Of the files of slices that belong to what has been loaded. Not while it loads.
+    const std::set<std::string>& slicesNames() const { return m_slicesNames; }
 
 private:
     // Where a rank came from.
@@ -39,8 +43,6 @@ private:
     bool lacksSlices(const PlannedInput& input, const IndexEntry& entry);
     // For the nth rank that has its path. Moves `origin` on to the next rank.
     void attachSource(LoadedFile& file, const IndexEntry& entry, Origin& origin, std::size_t nth);
-    // Those in a user's index that the input has from an earlier run.
-    std::vector<std::filesystem::path> formerSlicesOf(const PlannedInput& input) const;
     // Empty unless one index lists them all.
     std::vector<Origin> originsOf(std::span<const LoadedFile* const> captures) const;
     void summariseIfAsked(LoadedFile& file) const;
@@ -63,6 +65,7 @@ private:
     mutable std::mutex m_mutex;
     std::uint64_t m_keptBytes = 0;
     std::map<const RankSource*, Origin> m_origins;
+    std::set<std::string> m_slicesNames;
     std::optional<Diagnostic> m_cacheFailure;
 };
 

@@ -230,13 +230,18 @@ public:
         return files;
     }
 
-    std::string damage() const override
-    {
-        const auto damaged = std::ranges::find_if(m_captures, [](const auto& own) { return !own->damage().empty(); });
-        return damaged != m_captures.end() ? (*damaged)->damage() : std::string();
-    }
+    std::string damage() const override { return firstOf(&RankSource::damage); }
+    std::string obstacle() const override { return firstOf(&RankSource::obstacle); }
 
 private:
+    std::string firstOf(std::string (RankSource::*sentenceOf)() const) const
+    {
+        std::string sentence;
+        for (auto capture = m_captures.begin(); sentence.empty() && capture != m_captures.end(); ++capture)
+            sentence = std::invoke(sentenceOf, *capture);
+        return sentence;
+    }
+
     std::vector<std::shared_ptr<const RankSource>> m_captures;
 };
 

@@ -58,6 +58,8 @@ JobPtr JobLoader::run()
     if (const auto written = std::ranges::find(plan.inputs, true, &PlannedInput::writesEntry);
         written != plan.inputs.end()) {
         removeUnfinishedFiles(written->index->path());
+        if (written->index->takesSlices() && !m_stop.stop_requested())
+            written->index->removeSlicesOtherThan(loader.slicesNames());
         if (!m_options.cache.empty())
             trimCache(m_options.cache, m_options.cacheBytes, written->index->path());
     }

@@ -136,7 +136,8 @@ std::shared_ptr<const IndexFolder> indexToWrite(const std::vector<fs::path>& pat
     try {
         const auto owner = options.indexFolder.empty() || options.isIndexInCache ? IndexFolder::Owner::Cache
                                                                                  : IndexFolder::Owner::User;
-        auto index = std::make_shared<const IndexFolder>(IndexFolder::create(folder, plan.title, files, owner));
+        auto index = std::make_shared<const IndexFolder>(
+            IndexFolder::create(folder, plan.title, files, owner, options.storesSlices));
         if (!index->formerDamage().empty())
             plan.diagnostics.push_back({.code = "index-damaged",
                                         .message = "This was damaged (" + index->formerDamage() + "), and is rebuilt.",

@@ -28,9 +28,10 @@ public:
             if (m_isInIndex)
                 return mapped(pathInIndex());
         } catch (const DamagedIndex& damage) {
-            if (!m_trace->absentFiles().empty())
-                throw DetailMissing(describe(damage));
-            note(damage);
+            if (m_trace->absentFiles().empty())
+                note(m_damage, damage);
+            else
+                throw DetailMissing(note(m_obstacle, damage));
         }
         if (std::shared_ptr<const Rank> cached = fromCache())
             return cached;
@@ -49,7 +50,7 @@ public:
                 return std::make_shared<const RankLayout>(last->file.layout(rank));
         } catch (const DamagedIndex& damage) {
             if (m_isInIndex)
-                note(damage);
+                note(m_damage, damage);
             else
                 dropFromCache();
         }
@@ -63,8 +64,13 @@ public:
     }
     std::string damage() const override
     {
-        const std::lock_guard lock(m_mutex);
+        const std::lock_guard lock(m_notesMutex);
         return m_damage;
+    }
+    std::string obstacle() const override
+    {
+        const std::lock_guard lock(m_notesMutex);
+        return m_obstacle;
     }
 
 private:
@@ -75,16 +81,11 @@ private:
 
     std::filesystem::path pathInIndex() const { return m_place.index / m_place.key.fileName; }
 
-    std::string describe(const DamagedIndex& damage) const
+    std::string note(std::string& sentence, const DamagedIndex& damage) const
     {
-        return pathText(pathInIndex()) + " cannot be used: " + damage.what() +
-               ". “traceloom index --slices” writes it again from the trace.";
-    }
-
-    void note(const DamagedIndex& damage) const
-    {
-        const std::lock_guard lock(m_mutex);
-        m_damage = describe(damage);
+        const std::lock_guard lock(m_notesMutex);
+        return sentence = pathText(pathInIndex()) + " cannot be used: " + damage.what() +
+                          ". “traceloom index --slices” writes it again from the trace.";
     }
 
     // Work that wants the rank at the same time shares one mapping.
@@ -134,7 +135,9 @@ private:
     const bool m_isInIndex;
     mutable std::mutex m_mutex;
     mutable std::weak_ptr<const Mapped> m_last;
+    mutable std::mutex m_notesMutex; // the window asks for these, and must not wait for a mapping
     mutable std::string m_damage;
+    mutable std::string m_obstacle;
 };
 
 } // namespace

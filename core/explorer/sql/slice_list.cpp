@@ -203,13 +203,13 @@ std::vector<Column> SliceListing::columns() const
     return all;
 }
 
-std::string SliceListing::query() const
+std::string SliceListing::query(bool withIds) const
 {
-    std::string text = "SELECT id";
+    std::string text = withIds ? "SELECT id" : "SELECT";
     for (const Column& column : columns()) {
         const std::string expression = expressionOf(column.name);
-        text += expression == column.name ? ", " + expression
-                                          : ",\n       " + expression + " AS " + quotedName(column.name);
+        text += text == "SELECT" ? " " : expression == column.name ? ", " : ",\n       ";
+        text += expression == column.name ? expression : expression + " AS " + quotedName(column.name);
     }
     text += "\nFROM slice";
     const char* word = "\nWHERE ";

@@ -25,7 +25,7 @@ struct SliceListing {
 
     std::vector<Column> columns() const;
     // It gives the same rows.
-    std::string query() const;
+    std::string query(bool withIds = true) const;
     bool operator==(const SliceListing&) const = default;
 };
 

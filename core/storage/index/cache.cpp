@@ -144,7 +144,8 @@ bool SliceCache::takeRoom(std::uint64_t bytes)
     if (!m_usedBytes)
         survey();
     std::error_code error;
-    for (; bytes<m_mostBytes&& * m_usedBytes + bytes> m_mostBytes && !m_older.empty(); m_older.pop_back()) {
+    const bool couldFit = bytes < m_mostBytes;
+    for (; couldFit && *m_usedBytes + bytes > m_mostBytes && !m_older.empty(); m_older.pop_back()) {
         if (fs::last_write_time(m_older.back().path, error) < m_begun && fs::remove(m_older.back().path, error))
             *m_usedBytes -= m_older.back().bytes;
     }

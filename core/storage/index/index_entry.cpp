@@ -97,7 +97,8 @@ auto fieldsOf(MaybeConst<StoredFile> auto& it)
 // Its files follow it.
 auto fieldsOf(MaybeConst<IndexEntry> auto& it)
 {
-    return std::tuple(Field{1, it.stamp}, Field{2, it.key}, Field{3, it.hasSideFiles}, Field{4, it.captureStamps});
+    return std::tuple(Field{1, it.stamp}, Field{2, it.key}, Field{3, it.hasSideFiles}, Field{4, it.captureStamps},
+                      Field{5, it.copyChecksum});
 }
 
 FileStamp stampOf(const InputFile& file)
@@ -115,6 +116,16 @@ FileStamp stampOf(const InputFile& file)
         edges += error || logBytes == 0 ? "" : std::to_string(logBytes);
     }
     return {file.bytes, file.modified, stableHash(edges)};
+}
+
+std::uint64_t checksumOfFile(const std::filesystem::path& path)
+{
+    try {
+        const SharedArray<char> content = mapFile(path);
+        return stableHash({content.values.data(), content.values.size()});
+    } catch (const std::system_error&) {
+        return 0;
+    }
 }
 
 SummaryKey summaryKeyFor(const ImportOptions& options)

@@ -17,6 +17,8 @@ struct FileStamp {
 };
 
 FileStamp stampOf(const InputFile& file);
+// Of all its bytes; 0 if it cannot be read.
+std::uint64_t checksumOfFile(const std::filesystem::path& path);
 
 // What the user chose that decides what a file is read as.
 struct ReadingSettings {
@@ -47,6 +49,7 @@ struct IndexEntry {
     std::vector<LoadedFile> files;
     bool hasSideFiles = false;            // those are not kept
     std::vector<FileStamp> captureStamps; // where captures are joined: of the input of each
+    std::uint64_t copyChecksum = 0;       // of a side file that the index holds a copy of
 
     std::int64_t rankCount() const;
 };

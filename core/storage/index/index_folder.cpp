@@ -41,6 +41,17 @@ std::optional<Manifest> readManifest(const fs::path& folder)
     });
 }
 
+std::vector<fs::path> slicesIn(const fs::path& folder)
+{
+    std::vector<fs::path> paths;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+        if (entry->path().extension() == slicesEnding)
+            paths.push_back(entry->path());
+    }
+    return paths;
+}
+
 std::string joinedName(std::string_view identity)
 {
     return "joined-" + hashName(stableHash(identity)).append(summaryEnding);
@@ -68,7 +79,7 @@ IndexFolder IndexFolder::open(const fs::path& folder)
 }
 
 IndexFolder IndexFolder::create(const fs::path& folder, std::string title, std::span<const InputFile> inputs,
-                                Owner owner)
+                                Owner owner, bool addsSlices)
 {
     std::vector<fs::path> paths;
     paths.reserve(inputs.size());
@@ -80,6 +91,7 @@ IndexFolder IndexFolder::create(const fs::path& folder, std::string title, std::
     index.m_manifest = {std::move(title), portableText(root),
                         portableText(root.lexically_relative(absolutePath(folder)))};
     index.m_owner = owner;
+    index.m_takesSlices = owner == Owner::User && (addsSlices || !slicesIn(folder).empty());
     for (std::size_t i = 0; i < inputs.size(); ++i)
         index.m_manifest.inputs.push_back({portableText(root.empty() ? paths[i] : paths[i].lexically_relative(root)),
                                            portableText(inputs[i].inside), inputs[i].wasNamed, inputs[i].bytes,
@@ -117,6 +129,14 @@ void IndexFolder::write(const ListedInput& input, const IndexEntry& entry, const
     if (m_owner == Owner::User)
         requireSameRanks(entryPath(input), entry, inputPath);
     writeSealedFile(entryPath(input), {encodeEntry(entry, inputPath)});
+}
+
+void IndexFolder::removeSlicesOtherThan(const std::set<std::string>& names) const
+{
+    for (const fs::path& path : slicesIn(m_path)) {
+        if (std::error_code ignored; !names.contains(pathText(path.filename())))
+            fs::remove(path, ignored);
+    }
 }
 
 fs::path IndexFolder::copyPath(const ListedInput& input) const

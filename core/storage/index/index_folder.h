@@ -4,6 +4,8 @@
 #include "core/storage/index/manifest.h"
 #include "core/storage/index/sealed_file.h"
 
+#include <set>
+
 namespace traceloom {
 
 // One of the captures of a rank.
@@ -24,16 +26,21 @@ public:
     // Lists these inputs, in their order. Entries that are there stay. Throws IndexNotWritten, also if a user's index
     // holds ranks of other files.
     static IndexFolder create(const std::filesystem::path& folder, std::string title, std::span<const InputFile> inputs,
-                              Owner owner);
+                              Owner owner, bool addsSlices = false);
 
     const std::filesystem::path& path() const { return m_path; }
     const Manifest& manifest() const { return m_manifest; }
+    // Of one that was created: whether it is to have slices, or has some already.
+    bool takesSlices() const { return m_takesSlices; }
     // Why the manifest that `create` replaced could not be read; else empty.
     const std::string& formerDamage() const { return m_formerDamage; }
 
     std::filesystem::path entryPath(const ListedInput& input) const;
     // Throws IndexNotWritten, also if a user's index has more ranks of that input than the entry.
     void write(const ListedInput& input, const IndexEntry& entry, const std::string& inputPath) const;
+
+    // Those of traces that have changed since.
+    void removeSlicesOtherThan(const std::set<std::string>& names) const;
 
     // Memory timelines and execution traces have no slices, so an index with slices holds them as they are.
     std::filesystem::path copyPath(const ListedInput& input) const;
@@ -50,6 +57,7 @@ private:
     std::filesystem::path m_path;
     Manifest m_manifest;
     Owner m_owner = Owner::User;
+    bool m_takesSlices = false;
     std::string m_formerDamage;
 };
 

@@ -70,6 +70,9 @@ private slots:
     void theTraceStandsInForDamagedSlices();
     void anyContentIsRefusedOrHarmless();
     void aSecondRunAddsAndReplacesSlices();
+    void laterRunsKeepAnIndexWhole();
+    void aDamagedCopyIsNotBelieved();
+    void aFullCacheIsNamed();
     void anEvictedRankComesBackFromTheCache();
     void theCacheKeepsItsSize();
 };
@@ -242,6 +245,64 @@ void SlicesTest::aSecondRunAddsAndReplacesSlices()
     QCOMPARE(answersOf(out.load()), expected);
 }
 
+void SlicesTest::laterRunsKeepAnIndexWhole()
+{
+    const Folder traces;
+    const Folder out;
+    traces.write("0.json", randomTrace(1, 0).json());
+    traces.write("1.json", randomTrace(1, 1).json());
+    index(traces, out);
+    out.write(slicesIn(out.path()).at(0).fileName(), "spoilt");
+    out.write(QDir(out.path()).entryList({"1.json*-summary"}).at(0), "spoilt");
+    traces.write("1.json", randomTrace(2, 1).json());
+    traces.write("2.json", randomTrace(3, 2).json());
+    QCOMPARE(index(traces, out, false).read, 3);
+    QCOMPARE(slicesIn(out.path()).size(), 3);
+    const auto slicesOf = [](const JobPtr& job) {
+        return rowsOf(runQuery("SELECT * FROM slice", {job})->page(0, 9999));
+    };
+    const std::string expected = slicesOf(traces.load());
+
+    traces.write("2.json", randomTrace(3, 2).json().substr(0, 5000));
+    QVERIFY_THROWS_EXCEPTION(IndexNotWritten, index(traces, out, false));
+    QCOMPARE(slicesIn(out.path()).size(), 3);
+    removeTraces(traces);
+    QCOMPARE(slicesOf(out.load()), expected);
+}
+
+void SlicesTest::aDamagedCopyIsNotBelieved()
+{
+    const Folder traces;
+    const std::string padding(5000, ' ');
+    std::string text = padding + executionTraceText(true) + padding;
+    traces.write("rank0.json", traceOfThoseOperators().json());
+    traces.write("et.json", text);
+    const Folder out;
+    index(traces, out);
+    removeTraces(traces);
+    QCOMPARE(out.load()->executionFiles.size(), 1);
+    text.replace(text.find("relu"), 4, "gelu");
+    out.write(QDir(out.path()).entryList({"*-copy"}).at(0) + "/et.json", text);
+    const JobPtr job = out.load();
+    QVERIFY(job->executionFiles.empty());
+    QVERIFY(mentions(codesOf(job->diagnostics), "index-damaged"));
+}
+
+void SlicesTest::aFullCacheIsNamed()
+{
+    const Folder traces;
+    traces.write("a.json", randomTrace(1).json());
+    const Folder cache;
+    LoadOptions options{.cache = pathOf(cache.path()),
+                        .cacheBytes = 1000,
+                        .indexFolder = pathOf(cache.path("job")),
+                        .isIndexInCache = true,
+                        .storesSlices = true};
+    QVERIFY(mentions(codesOf(traces.load(options)->diagnostics), "cache-full"));
+    options.cacheBytes = defaultCacheBytes;
+    QVERIFY(!mentions(codesOf(traces.load(options)->diagnostics), "cache-full"));
+}
+
 void SlicesTest::anEvictedRankComesBackFromTheCache()
 {
     const Folder traces;
@@ -287,4 +348,5 @@ void SlicesTest::theCacheKeepsItsSize()
 
 } // namespace traceloom::test
 
+#include "core/base/text.h"
 #include "slices_test.moc"
