@@ -117,7 +117,7 @@ void limitResidentMemory(std::uint64_t bytes)
 {
     scratchMemory().limit = bytes;
     if (bytes != 0)
-        limitHoardedMemory(std::max<std::uint64_t>(bytes / 256, 512 << 10));
+        limitHoardedMemory(std::clamp<std::uint64_t>(bytes / 256, 512 << 10, 8 << 20));
 }
 
 void returnFreedMemoryNearLimit()

@@ -167,10 +167,8 @@ void limitHoardedMemory([[maybe_unused]] std::uint64_t bytesPerThread)
 {
 #ifdef __GLIBC__
     // By itself glibc raises these to 64 and 32 MB, and malloc_trim() leaves that much to each thread.
-    if (bytesPerThread < 64 << 20) {
-        mallopt(M_TRIM_THRESHOLD, int(bytesPerThread));
-        mallopt(M_MMAP_THRESHOLD, int(bytesPerThread / 2));
-    }
+    mallopt(M_TRIM_THRESHOLD, int(bytesPerThread));
+    mallopt(M_MMAP_THRESHOLD, int(bytesPerThread / 2));
 #endif
 }
 

@@ -18,14 +18,15 @@ namespace {
 struct ProgramRun {
     double cpuSeconds = 0;
     double wallSeconds = 0;
-
-    // The part of the work that would explain the idle cores, if it ran on one alone.
-    double serialShare() const
-    {
-        const double cores = threadLimit();
-        return cores > 1 ? (cores * wallSeconds - cpuSeconds) / (cores - 1) / cpuSeconds : 1;
-    }
 };
+
+// The share of the work that, if it ran on one core alone, would give the speed-up that all cores give (Karp and
+// Flatt).
+double serialShareOf(const ProgramRun& onAll, const ProgramRun& onOne)
+{
+    const double cores = threadLimit();
+    return cores > 1 ? (cores * onAll.wallSeconds / onOne.wallSeconds - 1) / (cores - 1) : 1;
+}
 
 rusage usageOfChildren()
 {
@@ -86,6 +87,8 @@ QJsonObject measureLoad(const QString& path, const QString& program)
     const ProgramRun best = bestRun(program, {"report", tables, path});
     const double peakBytes = double(usageOfChildren().ru_maxrss) * 1024;
 
+    const ProgramRun onOneCore = bestRun(program, {"report", tables, path, "--threads", "1"});
+
     const QTemporaryDir index;
     runOnce(program, {"index", path, "--slices", "-o", index.path()});
     // No summary answers for a time range.
@@ -111,7 +114,7 @@ QJsonObject measureLoad(const QString& path, const QString& program)
             {"wall_s", rounded(best.wallSeconds)},
             {"cpu_over_floor", rounded(best.cpuSeconds / floorSeconds)},
             {"cores_busy", rounded(best.cpuSeconds / best.wallSeconds)},
-            {"serial_share", rounded(best.serialShare())},
+            {"serial_share", rounded(serialShareOf(best, onOneCore))},
             {"from_index_with_slices_over_floor", rounded(mapped.cpuSeconds / floorSeconds)},
             {"bytes_per_slice_in_index", std::round(bytesIn(index.path()) / double(job->sliceCount()))},
             {"bytes_per_slice_in_memory", std::round(bytesOfJob / double(job->sliceCount()))},
@@ -123,6 +126,7 @@ QJsonObject measureIndex(const QString& path, const QString& program)
     const QTemporaryDir index;
     const ProgramRun writing = runOnce(program, {"index", path, "-o", index.path()});
     const double peakBytes = double(usageOfChildren().ru_maxrss) * 1024;
+    const ProgramRun onOneCore = runOnce(program, {"index", path, "-o", QTemporaryDir().path(), "--threads", "1"});
     const ProgramRun report = runOnce(program, {"report", "temporal_breakdown", index.path()});
     const ProgramRun findings = runOnce(program, {"report", "findings", index.path()});
     return {{"findings_s", rounded(findings.wallSeconds)},
@@ -131,7 +135,7 @@ QJsonObject measureIndex(const QString& path, const QString& program)
             {"index_mb", rounded(bytesIn(index.path()) / 1e6)},
             {"index_s", rounded(writing.wallSeconds)},
             {"cores_busy", rounded(writing.cpuSeconds / writing.wallSeconds)},
-            {"serial_share", rounded(writing.serialShare())},
+            {"serial_share", rounded(serialShareOf(writing, onOneCore))},
             {"peak_mb", std::round(peakBytes / 1e6)},
             {"report_s", rounded(report.wallSeconds)}};
 }
