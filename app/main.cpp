@@ -3,6 +3,7 @@
 #include "app/cli/completion.h"
 #include "app/cli/help.h"
 #include "app/cli/terminal.h"
+#include "app/remote/ssh_transport.h"
 #include "app/settings/data_folder.h"
 #include "core/base/system.h"
 #include "generated/build_info.h"
@@ -57,6 +58,10 @@ int run(const CommandSpec& command, const Arguments& arguments, char* programNam
 
 int dispatch(const QStringList& words, char* programName)
 {
+    if (words == QStringList(serveOption))
+        runServer();
+    if (words.size() == 1 && qEnvironmentVariableIsSet(askpassVariable))
+        return runAskpass(words.front(), programName);
     // Alone, these two words opened a folder of that name before they were commands.
     const bool isFolder =
         (words == QStringList("sql") || words == QStringList("check")) && QFile::exists(words.front());

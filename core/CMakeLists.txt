@@ -19,7 +19,7 @@ target_link_libraries(traceloom_base PUBLIC Threads::Threads simdjson::simdjson 
 target_include_directories(traceloom_formats SYSTEM PUBLIC ${protozero_INCLUDE_DIR})
 target_link_libraries(traceloom_formats PRIVATE isal::isal zstd::zstd LibArchive::LibArchive SQLite::SQLite3)
 target_link_libraries(traceloom_storage PRIVATE isal::isal zstd::zstd)
-target_link_libraries(traceloom_explorer PRIVATE isal::isal SQLite::SQLite3)
+target_link_libraries(traceloom_explorer PRIVATE isal::isal zstd::zstd SQLite::SQLite3)
 
 if("${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_DEBUG}" MATCHES "-fsanitize=thread")
     set_source_files_properties(base/parallel.cpp PROPERTIES

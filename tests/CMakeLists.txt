@@ -4,13 +4,13 @@ if(NOT TRACELOOM_BATCH_SIZE)
 endif()
 
 traceloom_sources(sources support)
-add_library(traceloom_test_support STATIC fuzz/fuzz_checks.cpp ${sources})
+add_library(traceloom_test_support STATIC fuzz/fuzz_checks.cpp fuzz/remote_checks.cpp ${sources})
 traceloom_target(traceloom_test_support)
 target_link_libraries(traceloom_test_support PUBLIC traceloom_core Qt6::Test PRIVATE isal::isal SQLite::SQLite3)
 target_compile_definitions(traceloom_test_support PUBLIC TRACELOOM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Linked only by the fuzz preset; the others still compile and lint them.
-foreach(fuzzer json shortcut source binary)
+foreach(fuzzer json shortcut source binary remote)
     add_library(${fuzzer}-fuzzer-main OBJECT fuzz/${fuzzer}_fuzzer.cpp)
     traceloom_target(${fuzzer}-fuzzer-main)
     if(TRACELOOM_BUILD_FUZZERS)

@@ -27,13 +27,28 @@ OptionSpec settingOption(const QString& explanation)
     return {"set", "KEY=VALUE", explanation, keys};
 }
 
+Options remoteOptions()
+{
+    return {{"ssh", "COMMAND", "for a HOST:PATH, use this in place of ssh"},
+            {"remote-program", "PATH", "where Traceloom is on that host, if it is not on the PATH"},
+            {"remote-launcher", "COMMAND", "let this read the traces there, such as \"srun -n 16\""},
+            {"remote-threads", "N", "threads there; by default at most 4"},
+            {"remote-memory", "SIZE", "memory there; by default at most 2 GB"}};
+}
+
+OptionSpec allowHostOption()
+{
+    return {"allow-host", "HOST", "let a saved view connect to this host without asking"};
+}
+
 Options limitOptions(bool withThreads = true)
 {
     const Options threads{{"threads", "N", "use at most N threads; by default one for each core"}};
     return (withThreads ? threads : Options()) +
            Options{{"memory", "SIZE", "stay within this memory, such as 4G; by default half of the machine's"},
                    {"rules", "FILE", "your own rules on which kernels are communication, and on their families"},
-                   {"quiet", {}, "print no notes, warnings or progress; errors are still printed", {}, 'q'}};
+                   {"quiet", {}, "print no notes, warnings or progress; errors are still printed", {}, 'q'}} +
+           remoteOptions();
 }
 
 Options jobOptions()
@@ -45,7 +60,7 @@ Options jobOptions()
                    settingOption("change a setting of the analyses; may be repeated"),
                    {"against", "PATH", "compare with this run, the test; the first is the control"},
                    {"align-step", "N[:M]", "let step N of the control and step M of the test begin together"}} +
-           limitOptions();
+           limitOptions() + Options{allowHostOption()};
 }
 
 OptionSpec formatOption()
@@ -58,10 +73,13 @@ CommandSpec windowSpec()
     return {{},
             {"[PATH...]"},
             "open the window",
-            "Only the window needs a display. “traceloom COMMAND --help” lists a command's options.",
-            {"traces/", "report findings traces/", "sql \"SELECT name, dur FROM work LIMIT 5\" traces/",
+            "A PATH on another machine is [USER@]HOST:PATH. Only the window needs a display. “traceloom COMMAND "
+            "--help” lists a command's options.",
+            {"traces/", "me@cluster:runs/42/traces", "report findings traces/",
+             "sql \"SELECT name, dur FROM work LIMIT 5\" traces/",
              "export timeline traces/ --range 10ms:25ms -o timeline.svg"},
-            Options{{"sample", {}, "open the window on a simulated job"}} + limitOptions(false)};
+            Options{{"sample", {}, "open the window on a simulated job"}} + limitOptions(false) +
+                Options{allowHostOption()}};
 }
 
 CommandSpec reportSpec()

@@ -14,4 +14,9 @@ void runTraceExport(const Arguments& arguments);
 int runCheck(const Arguments& arguments);
 int runWindow(const Arguments& arguments, char* programName);
 
+// What another Traceloom starts on the host of a job. It ends the process once its input has ended.
+[[noreturn]] void runServer();
+// What ssh starts to ask the user a question.
+int runAskpass(const QString& prompt, char* programName);
+
 } // namespace traceloom

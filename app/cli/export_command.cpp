@@ -160,7 +160,10 @@ void bringScopeIntoMemory(OpenJob& opened)
 {
     const std::set<int> expanded = opened.view ? opened.view->timeline.arrangement.expandedRanks : std::set<int>();
     std::vector<int> wanted(expanded.begin(), expanded.end());
-    std::ranges::transform(drawnRanksIn(opened.scope, *opened.job), std::back_inserter(wanted), &JobRank::number);
+    const std::vector<const JobRank*> ranks = drawnRanksIn(opened.scope, *opened.job);
+    // Thin rows are not worth fetching a remote job for.
+    if (opened.job->connections.empty() || !defaultArrangement(*opened.job, opened.scope).isDense)
+        std::ranges::transform(ranks, std::back_inserter(wanted), &JobRank::number);
     opened.bringIntoMemory(std::move(wanted));
 }
 

@@ -1,10 +1,12 @@
 #include "app/cli/commands.h"
 #include "app/cli/job_options.h"
 #include "app/cli/launcher.h"
+#include "app/cli/remote_options.h"
 #include "app/cli/terminal.h"
 #include "app/settings/settings.h"
 #include "core/base/format.h"
 #include "core/base/text.h"
+#include "core/explorer/remote/job_hosts.h"
 #include "core/explorer/residency.h"
 #include "core/storage/index/cache.h"
 #include "widgets/support/qt_text.h"
@@ -35,16 +37,24 @@ void runIndex(const Arguments& arguments)
         options.cache = Settings::cacheFolder();
         options.cacheBytes = Settings().cacheBytes();
     }
+    applyRemoteOptions(arguments, request);
     Explorer explorer(request);
     const LoadCounts counts = applyWithProgress(explorer).counts;
     const JobPtr job = explorer.job();
     if (counts.isWhole && job->ranks.empty())
         throw Failure("Nothing could be read.");
+    if (remoteFailureOf(*job) != nullptr)
+        throw Failure("The job is not whole, so no index was written.");
     if (const std::string notice = peakOverBudgetNotice(*job); !notice.empty())
         printProblem("warning", notice);
 
     if (arguments.has("quiet"))
         return;
+    if (!job->connections.empty()) {
+        printResult(printable(output ? pathText(options.indexFolder) : "The cache") + " holds " +
+                    counted(std::ssize(job->ranks), "rank") + " from " + job->connections.front()->host() + ".\n");
+        return;
+    }
     std::string line = shard->count > 1
                            ? "Task " + std::to_string(shard->index) + " of " + std::to_string(shard->count) + " read "
                            : "Read ";

@@ -32,15 +32,6 @@ std::optional<TimeRange> rangeOption(const Arguments& arguments)
     return TimeRange{*start, *end};
 }
 
-unsigned threadsOption(const Arguments& arguments)
-{
-    const std::optional<QString> text = arguments.value("threads");
-    const unsigned threads = text ? text->toUInt() : 0;
-    if (text && threads == 0)
-        arguments.reject("threads", "a number from 1");
-    return threads;
-}
-
 void applySettings(const Arguments& arguments, Parameters& parameters)
 {
     for (const QString& setting : arguments.values("set")) {
@@ -88,12 +79,21 @@ WorkRules rulesOption(const Arguments& arguments)
     return file ? readRulesFile(toPaths({*file}).front()) : WorkRules();
 }
 
-std::uint64_t memoryOption(const Arguments& arguments)
+unsigned threadsOption(const Arguments& arguments, const QString& option)
 {
-    const std::optional<QString> text = arguments.value("memory");
+    const std::optional<QString> text = arguments.value(option);
+    const unsigned threads = text ? text->toUInt() : 0;
+    if (text && threads == 0)
+        arguments.reject(option, "a number from 1");
+    return threads;
+}
+
+std::uint64_t memoryOption(const Arguments& arguments, const QString& option)
+{
+    const std::optional<QString> text = arguments.value(option);
     const std::optional<std::uint64_t> bytes = text ? parseBytes(text->toStdString()) : 0;
     if (!bytes)
-        arguments.reject("memory", "a size such as 4G or 500M");
+        arguments.reject(option, "a size such as 4G or 500M");
     return *bytes;
 }
 

@@ -10,7 +10,8 @@ namespace traceloom {
 
 TableFormat tableFormatOption(const Arguments& arguments);
 WorkRules rulesOption(const Arguments& arguments);
-std::uint64_t memoryOption(const Arguments& arguments); // 0 if it is not given
+unsigned threadsOption(const Arguments& arguments, const QString& option = "threads");
+std::uint64_t memoryOption(const Arguments& arguments, const QString& option = "memory"); // 0 if it is not given
 // From --ranks, --steps and --range, whose times count from the job's start.
 Scope scopeOptions(const Arguments& arguments);
 // Puts --rules, --set and --memory on top of the request, and obeys --threads.

@@ -1,10 +1,12 @@
 #include "app/cli/open_job.h"
 
+#include "app/cli/remote_options.h"
 #include "app/cli/terminal.h"
 #include "core/analysis/memory/memory_scope.h"
 #include "core/analysis/registry.h"
 #include "core/base/text.h"
 #include "core/explorer/extract/extract.h"
+#include "core/explorer/remote/job_hosts.h"
 #include "core/explorer/residency.h"
 #include "core/storage/files/whole_file.h"
 #include "core/structure/steps/iterations.h"
@@ -65,6 +67,9 @@ OpenJob::OpenJob(const Arguments& arguments, const QStringList& paths, bool with
     request.options.withLayouts = withLayouts;
     applyLoadOptions(arguments, request);
     applyComparisonOptions(arguments, request);
+    if (view)
+        requireConsent(arguments, hostsOfView(*view, request.comparedInputs == view->comparedInputs));
+    applyRemoteOptions(arguments, request);
     parameters = request.parameters;
     m_explorer.emplace(std::move(request));
     applyChanges();
@@ -120,6 +125,8 @@ void OpenJob::applyChanges()
         const Outcome outcome = applyWithProgress(*m_explorer);
         if (const std::string notice = outcome.run ? overBudgetNotice(*outcome.run) : ""; !notice.empty())
             printProblem("warning", notice);
+        if (outcome.run && !outcome.run->isEmpty() && remoteFailureOf(*outcome.run) != nullptr)
+            throw Failure("The job is not whole, so nothing was computed.");
         if (outcome.change == Change::Comparison && outcome.run && outcome.run->ranks.empty())
             throw Failure("Nothing of the run to compare with could be read.");
         if (outcome.change == Change::RanksInMemory && !outcome.problem.empty())

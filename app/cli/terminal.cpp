@@ -96,6 +96,10 @@ Outcome applyWithProgress(Explorer& explorer)
                      const Progress progress = explorer.progress();
                      if (!progress.isLoading)
                          return progress.ranksToRead.empty() ? "" : "Reading " + ranksText(progress.ranksToRead);
+                     if (progress.load.stage == LoadStage::Launching)
+                         return "Waiting for the launcher";
+                     if (progress.load.bytesInAll == 0) // ssh may be asking for a password
+                         return "";
                      return "Loading: " + formatBytes(double(progress.load.bytesRead)) + " of " +
                             formatBytes(double(progress.load.bytesInAll));
                  });

@@ -1,7 +1,9 @@
 #include "app/cli/commands.h"
 #include "app/cli/job_options.h"
+#include "app/cli/remote_options.h"
 #include "app/cli/terminal.h"
 #include "app/window/main_window.h"
+#include "core/base/remote_path.h"
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/explorer/loading/discovery.h"
@@ -71,10 +73,12 @@ int runWindow(const Arguments& arguments, char* programName)
 {
     const WorkRules rules = rulesOption(arguments);
     const std::uint64_t memory = memoryOption(arguments);
+    const SshOptions ssh = sshOptions(arguments);
     QStringList paths;
     for (const std::filesystem::path& path : inputPaths(arguments.positional())) {
-        paths << toQt(pathText(path));
-        if (isPresent(path))
+        const bool isHere = isPresent(path);
+        paths << toQt(pathText(isHere ? absolutePath(path) : path)); // so that it cannot be taken for HOST:PATH
+        if (isHere || RemotePath::parse(path))
             continue;
         const QString hint = suggestionFor(paths.back(), commandNames());
         throw Failure(paths.back() + ": No such file or folder." +
@@ -95,6 +99,7 @@ int runWindow(const Arguments& arguments, char* programName)
         QApplication::setWindowIcon(themedIcon("traceloom"));
         window.rules().setFromCommandLine(rules);
         window.setMemory(memory);
+        window.setRemoteOptions(ssh, arguments.values("allow-host"));
         window.show();
         if (!paths.isEmpty())
             window.open(paths);

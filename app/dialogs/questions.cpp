@@ -1,6 +1,7 @@
 #include "app/dialogs/questions.h"
 
 #include "core/base/text.h"
+#include "core/model/rank_source.h"
 #include "widgets/support/qt_text.h"
 
 #include <QFileDialog>
@@ -40,6 +41,21 @@ void askWhereTheTracesAre(QWidget* window, const std::filesystem::path& viewPath
             open(inputsMovedTo(toPaths({folder}).front(), inputs));
     };
     QObject::connect(question->defaultButton(), &QPushButton::clicked, window, chooseFolder, Qt::QueuedConnection);
+    question->open();
+}
+
+void askWhetherToConnect(QWidget* window, const std::vector<std::string>& hosts, std::function<void()> connect)
+{
+    auto* question =
+        new QMessageBox(QMessageBox::Question, QObject::tr("Connect?"),
+                        QObject::tr("This view opens a job on %1.\nLog in there with ssh, and run Traceloom?")
+                            .arg(printableText(shortList(hosts, hosts.size()))),
+                        QMessageBox::Cancel, window);
+    question->setTextFormat(Qt::PlainText);
+    question->setAttribute(Qt::WA_DeleteOnClose);
+    QObject::connect(question->addButton(QObject::tr("C&onnect"), QMessageBox::AcceptRole), &QPushButton::clicked,
+                     window, std::move(connect), Qt::QueuedConnection);
+    question->setDefaultButton(QMessageBox::Cancel);
     question->open();
 }
 

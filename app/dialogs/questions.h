@@ -21,4 +21,7 @@ void askWhereTheTracesAre(QWidget* window, const std::filesystem::path& viewPath
 // For the memory budget and the size of the cache.
 void askForLimits(QWidget* window, Settings& settings);
 
+// For a saved view that names these hosts.
+void askWhetherToConnect(QWidget* window, const std::vector<std::string>& hosts, std::function<void()> connect);
+
 } // namespace traceloom

@@ -71,10 +71,8 @@ std::filesystem::path Settings::rulesFile() const
 
 LoadOptions Settings::loadOptions() const
 {
-    return {.withLayouts = true,
-            .memory = memory(),
-            .cache = cacheBytes() > 0 ? cacheFolder() : "",
-            .cacheBytes = cacheBytes()};
+    const std::filesystem::path cache = cacheBytes() > 0 ? cacheFolder() : "";
+    return {.withLayouts = true, .memory = memory(), .cache = cache, .cacheBytes = cacheBytes(), .remoteCache = cache};
 }
 
 std::filesystem::path Settings::cacheFolder()

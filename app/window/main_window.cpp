@@ -8,7 +8,10 @@
 #include "app/workspace/comparison_controls.h"
 #include "app/workspace/view_history.h"
 #include "app/workspace/workspace.h"
+#include "core/base/remote_path.h"
+#include "core/base/system.h"
 #include "core/base/text.h"
+#include "core/explorer/remote/job_hosts.h"
 #include "core/explorer/residency.h"
 #include "core/storage/files/whole_file.h"
 #include "widgets/controls/output_file.h"
@@ -21,11 +24,18 @@
 #include <QApplication>
 #include <QDragEnterEvent>
 #include <QMimeData>
+#include <QPointer>
 #include <QScreen>
 #include <QStackedWidget>
 
 namespace traceloom {
 namespace {
+
+struct FoundView {
+    std::optional<SavedView> view;
+    Paths missing;
+    std::vector<std::string> hosts;
+};
 
 QStringList localPathsIn(const QMimeData& data)
 {
@@ -40,7 +50,8 @@ QStringList localPathsIn(const QMimeData& data)
 Paths absolutePaths(const QStringList& texts)
 {
     Paths paths = toPaths(texts);
-    std::ranges::transform(paths, paths.begin(), absolutePath);
+    for (std::filesystem::path& path : paths)
+        path = RemotePath::parse(path) ? path : absolutePath(path);
     return paths;
 }
 
@@ -59,6 +70,7 @@ MainWindow::MainWindow()
     setCentralWidget(m_pages);
     setStatusBar(m_status);
     setAcceptDrops(true);
+    setRemoteOptions({});
     createMenus(*this);
     connectParts();
 
@@ -73,12 +85,30 @@ MainWindow::MainWindow()
 
 MainWindow::~MainWindow()
 {
+    m_hosts->closeAll();
     // The views refer to the selection, and so must go before it.
     delete m_pages;
 }
 
+void MainWindow::setRemoteOptions(SshOptions options, QStringList allowedHosts)
+{
+    if (options.askpass.isEmpty())
+        options.askpass = toQt(pathText(programPath()));
+    // On ssh's thread, which may outlive the window.
+    options.onNotice = [status = QPointer(m_status)](const std::string& text) {
+        QMetaObject::invokeMethod(qApp, [status, text] {
+            if (status)
+                status->showMessage(tr("ssh says: %1").arg(printableText(text)), 60'000);
+        });
+    };
+    m_hosts = hostsOverSsh(options);
+    m_allowedHosts = std::move(allowedHosts);
+}
+
 void MainWindow::connectParts()
 {
+    connect(m_welcome, &WelcomePage::remoteRequested, this, [this] { askForRemote(false); });
+    connect(m_status, &StatusArea::reconnectionRequested, this, &MainWindow::reload);
     connect(m_welcome, &WelcomePage::folderRequested, this, &MainWindow::askForFolder);
     connect(m_welcome, &WelcomePage::filesRequested, this, &MainWindow::askForFiles);
     connect(m_welcome, &WelcomePage::sampleRequested, this, &MainWindow::openSample);
@@ -95,7 +125,7 @@ void MainWindow::connectParts()
             [this](const QString& advice) { m_status->showMessage(advice, 15'000); });
     connect(&m_selection, &Selection::jobChanged, this, [this] {
         const Job& job = *m_selection.job();
-        m_status->setJob(job);
+        m_status->setJob(m_selection.job());
         setWindowTitle(job.isEmpty() ? "Traceloom"
                                      : printableText(job.title).replace("[*]", "[*][*]") + " – Traceloom");
     });
@@ -121,19 +151,33 @@ void MainWindow::openPaths(const Paths& paths)
     // Even a look at a path can hang on a network file system.
     m_pathCheck.start(
         [paths](const Execution&) {
-            std::pair<std::optional<SavedView>, Paths> found{savedViewAmong(paths), {}};
-            if (found.first)
-                std::ranges::remove_copy_if(found.first->inputs, std::back_inserter(found.second), isPresent);
+            FoundView found{savedViewAmong(paths)};
+            for (const std::filesystem::path& input : found.view ? found.view->inputs : Paths()) {
+                if (!RemotePath::parse(input) && !isPresent(input))
+                    found.missing.push_back(input);
+            }
+            found.hosts = found.view ? hostsOfView(*found.view) : found.hosts;
             return found;
         },
-        [this, paths](const std::pair<std::optional<SavedView>, Paths>& found) {
-            const std::optional<SavedView>& view = found.first;
-            const auto start = [this, paths, view](const Paths& inputs) { startLoading(inputs, paths, view); };
-            if (const Paths& missing = found.second; !missing.empty())
-                askWhereTheTracesAre(this, paths.front(), view->inputs, missing.front(), start);
+        [this, paths](FoundView found) {
+            std::erase_if(found.hosts, [this](const std::string& host) { return m_allowedHosts.contains(toQt(host)); });
+            if (!found.view)
+                startLoading(paths, paths, std::nullopt);
+            else if (found.hosts.empty())
+                openView(paths, *found.view, found.missing);
             else
-                start(view ? view->inputs : paths);
+                askWhetherToConnect(this, found.hosts,
+                                    [this, paths, found] { openView(paths, *found.view, found.missing); });
         });
+}
+
+void MainWindow::openView(const Paths& paths, const SavedView& view, const Paths& missing)
+{
+    const auto start = [this, paths, view](const Paths& inputs) { startLoading(inputs, paths, view); };
+    if (missing.empty())
+        start(view.inputs);
+    else
+        askWhereTheTracesAre(this, paths.front(), view.inputs, missing.front(), start);
 }
 
 void MainWindow::openSample()
@@ -150,6 +194,7 @@ void MainWindow::startLoading(const Paths& inputs, const Paths& recentEntry, std
     request.rules = m_rules.all();
     request.fallsBackOnFirstSteps = true;
     request.options = loadOptions();
+    std::ranges::copy(connectionsOf(*m_selection.job()), std::back_inserter(m_heldConnections));
     m_driver.open(std::move(request));
 
     m_recentEntry.clear();
@@ -169,6 +214,7 @@ LoadOptions MainWindow::loadOptions() const
 {
     LoadOptions options = m_settings.loadOptions();
     options.memory = m_memory != 0 ? m_memory : options.memory;
+    options.hosts = m_hosts;
     return options;
 }
 
@@ -191,6 +237,8 @@ void MainWindow::chooseClass(const std::string& name, std::optional<WorkClass> w
 
 void MainWindow::showOutcome(const Outcome& outcome)
 {
+    if (!m_driver.isLoading())
+        letGoOfConnections();
     if (!outcome.problem.empty() && m_driver.explorer()->job()->isEmpty()) {
         showWelcome(toQt(outcome.problem));
         return;
@@ -227,6 +275,12 @@ void MainWindow::showLoadedJob(const Job& job)
         m_settings.addRecentJob(m_recentEntry);
 }
 
+void MainWindow::letGoOfConnections()
+{
+    for (std::shared_ptr<const Connection>& connection : std::exchange(m_heldConnections, {}))
+        freedInBackground(std::move(connection)).reset(); // the last one waits for its ssh
+}
+
 void MainWindow::closeJob()
 {
     m_pathCheck.cancel();
@@ -236,6 +290,7 @@ void MainWindow::closeJob()
 void MainWindow::showWelcome(const QString& problem)
 {
     m_driver.close();
+    letGoOfConnections();
     m_welcome->setProblem(problem);
     m_welcome->setRecentJobs(m_settings.recentJobs());
     m_pages->setCurrentWidget(m_welcome);
@@ -288,6 +343,7 @@ void MainWindow::closeEvent(QCloseEvent* event)
 {
     m_settings.setWindowState(saveGeometry(), m_workspace->saveLayout());
     m_driver.close();
+    m_hosts->closeAll();
     QMainWindow::closeEvent(event);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/remote/ssh_transport.h"
 #include "app/settings/settings.h"
 #include "core/storage/rules/rule_book.h"
 #include "core/storage/views/saved_view.h"
@@ -24,7 +25,7 @@ public:
     MainWindow();
     ~MainWindow() override;
 
-    // Trace files and folders, or one saved view.
+    // Trace files and folders, here or as HOST:PATH, or one saved view.
     void open(const QStringList& paths);
     void openSample();
     // Reads the same paths again and keeps the view.
@@ -36,8 +37,11 @@ public:
     void compareWith(const QStringList& paths);
     // In place of the setting.
     void setMemory(std::uint64_t bytes) { m_memory = bytes; }
+    // `allowedHosts` are those that a saved view may connect to without asking.
+    void setRemoteOptions(SshOptions options, QStringList allowedHosts = {});
 
     void askForFolder();
+    void askForRemote(bool toCompare);
     void askForFiles();
     void askToSaveView();
     void askToSaveRules();
@@ -68,17 +72,22 @@ protected:
 private:
     void connectParts();
     void openPaths(const Paths& paths);
+    void openView(const Paths& paths, const SavedView& view, const Paths& missing);
     void startLoading(const Paths& inputs, const Paths& recentEntry, std::optional<SavedView> view);
     void showOutcome(const Outcome& outcome);
     void showLoadedJob(const Job& job);
     void chooseClass(const std::string& name, std::optional<WorkClass> workClass);
     LoadOptions loadOptions() const;
+    void letGoOfConnections();
     void showWelcome(const QString& problem);
     QString startFolder() const;
 
     Settings m_settings;
     RuleBook m_rules{m_settings.rulesFile()};
     Selection m_selection;
+    std::shared_ptr<RemoteHosts> m_hosts;
+    QStringList m_allowedHosts;
+    std::vector<std::shared_ptr<const Connection>> m_heldConnections; // from one job or dialog to the next job
     ExplorerDriver m_driver{m_selection};
     LatestJob m_pathCheck;
     QStackedWidget* m_pages;

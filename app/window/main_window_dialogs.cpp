@@ -1,8 +1,10 @@
 #include "app/window/main_window.h"
 
 #include "app/dialogs/questions.h"
+#include "app/dialogs/remote_dialog.h"
 #include "app/window/status_area.h"
 #include "app/workspace/workspace.h"
+#include "core/base/remote_path.h"
 #include "core/explorer/extract/extract.h"
 #include "core/storage/rules/rules_file.h"
 #include "widgets/controls/output_file.h"
@@ -18,8 +20,26 @@ namespace traceloom {
 
 QString MainWindow::startFolder() const
 {
-    const QStringList last = m_settings.recentJobs().value(0);
-    return last.isEmpty() ? QString() : QFileInfo(last.front()).path();
+    for (const QStringList& paths : m_settings.recentJobs()) {
+        if (!RemotePath::parse(toPaths(paths).front()))
+            return QFileInfo(paths.front()).path();
+    }
+    return {};
+}
+
+void MainWindow::askForRemote(bool toCompare)
+{
+    QStringList recent;
+    for (const QStringList& paths : m_settings.recentJobs())
+        recent << paths.front();
+    auto* dialog = new RemoteDialog(m_hosts, recent, this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &RemoteDialog::chosen, this,
+            [this, toCompare](const QStringList& paths, const std::shared_ptr<Connection>& connection) {
+                m_heldConnections.push_back(connection);
+                toCompare ? compareWith(paths) : open(paths);
+            });
+    dialog->open();
 }
 
 void MainWindow::askForFolder()

@@ -103,6 +103,7 @@ void MenuBuilder::addFileMenu()
     startMenu(tr("&File"));
     addAlways(tr("&Open Folder…"), "Ctrl+O", [&window] { window.askForFolder(); });
     addAlways(tr("Open &Files or View…"), "Ctrl+Shift+O", [&window] { window.askForFiles(); });
+    addAlways(tr("Open Remo&te…"), "Ctrl+Alt+O", [&window] { window.askForRemote(false); });
     m_menu->addMenu(createRecentMenu());
     addAlways(tr("Open the Si&mulated Job"), "", [&window] { window.openSample(); });
     QToolButton* open = iconButton("folder", tr("Open"));
@@ -117,7 +118,8 @@ void MenuBuilder::addFileMenu()
     QObject::connect(&window.selection(), &Selection::jobChanged, runs,
                      [runs, &window] { runs->setVisible(!window.selection().job()->runs.empty()); });
     for (QAction* compare : {add(tr("Compare &With…"), "Ctrl+D", [&window] { window.askToCompare(true); }),
-                             add(tr("Compare With Fi&les…"), "", [&window] { window.askToCompare(false); })}) {
+                             add(tr("Compare With Fi&les…"), "", [&window] { window.askToCompare(false); }),
+                             add(tr("Compare With a Remote &Job…"), "", [&window] { window.askForRemote(true); })}) {
         QObject::connect(&window.driver(), &ExplorerDriver::loadingChanged, compare, &QAction::setDisabled);
         QObject::connect(&window, &MainWindow::hasJobChanged, compare, [compare] { compare->setEnabled(false); });
     }

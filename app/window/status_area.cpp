@@ -1,5 +1,6 @@
 #include "app/window/status_area.h"
 
+#include "core/explorer/remote/job_hosts.h"
 #include "core/explorer/residency.h"
 #include "widgets/controls/controls.h"
 #include "widgets/support/qt_text.h"
@@ -12,7 +13,8 @@ namespace traceloom {
 StatusArea::StatusArea()
     : m_summary(plainLabel({}, true)), m_reading(plainLabel()), m_bytes(plainLabel()), m_progress(new QProgressBar),
       m_cancel(textButton(tr("Cancel"), tr("Stop loading, and keep the ranks that are complete"))),
-      m_badge(textButton(tr("Diagnostics"), tr("Show the diagnostics")))
+      m_badge(textButton(tr("Diagnostics"), tr("Show the diagnostics"))), m_offline(plainLabel()),
+      m_reconnect(textButton(tr("Connect Again"), tr("Log in again, and keep the view")))
 {
     setSizeGripEnabled(false);
     m_summary->setIndent(8);
@@ -23,12 +25,18 @@ StatusArea::StatusArea()
     m_badge->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     setMinimumHeight(m_cancel->sizeHint().height() + 6);
     addWidget(m_summary, 1);
-    for (QWidget* control : std::initializer_list<QWidget*>{m_reading, m_bytes, m_progress, m_cancel, m_badge})
+    for (QWidget* control :
+         std::initializer_list<QWidget*>{m_reading, m_offline, m_reconnect, m_bytes, m_progress, m_cancel, m_badge})
         addPermanentWidget(control);
     connect(m_cancel, &QToolButton::clicked, this, &StatusArea::cancelRequested);
     connect(m_badge, &QToolButton::clicked, this, &StatusArea::diagnosticsRequested);
+    m_offline->setAccessibleName(tr("Connection"));
+    m_reconnect->setIcon(themedIcon("warning"));
+    m_reconnect->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    connect(m_reconnect, &QToolButton::clicked, this, &StatusArea::reconnectionRequested);
+    m_connectionPoll.callOnTimeout(this, &StatusArea::showConnection);
+    setJob(std::make_shared<const Job>());
     setProgress({});
-    setJob({});
 }
 
 void StatusArea::setProgress(const Progress& progress)
@@ -39,18 +47,37 @@ void StatusArea::setProgress(const Progress& progress)
                                                     : tr("Reading %1…").arg(toQt(ranksText(progress.ranksToRead))));
     const auto read = double(progress.load.bytesRead);
     const auto all = double(progress.load.bytesInAll);
-    m_bytes->setText(all > 0 ? tr("Loading %1 of %2").arg(toQt(formatBytes(read)), toQt(formatBytes(all)))
-                             : tr("Looking for traces…"));
+    const LoadStage stage = progress.load.stage;
+    m_bytes->setText(stage == LoadStage::Connecting  ? tr("Connecting…")
+                     : stage == LoadStage::Launching ? tr("Waiting for the launcher…")
+                     : all > 0 ? tr("Loading %1 of %2").arg(toQt(formatBytes(read)), toQt(formatBytes(all)))
+                               : tr("Looking for traces…"));
+    if (std::exchange(m_isLoading, progress.isLoading) != progress.isLoading)
+        showConnection();
     m_progress->setValue(all > 0 ? int(1000 * read / all) : 0);
 }
 
-void StatusArea::setJob(const Job& job)
+void StatusArea::showConnection()
 {
+    const QString problem = m_isLoading ? QString() : printableText(connectionProblemOf(*m_job));
+    m_offline->setText(fontMetrics().elidedText(problem, Qt::ElideRight, width() / 2));
+    m_offline->setToolTip("<p>" + problem.toHtmlEscaped() + "</p>");
+    m_offline->setVisible(!problem.isEmpty());
+    m_reconnect->setVisible(!problem.isEmpty());
+}
+
+void StatusArea::setJob(const JobPtr& shown)
+{
+    m_job = shown;
+    const Job& job = *shown;
+    connectionsOf(job).empty() ? m_connectionPoll.stop() : m_connectionPoll.start(250);
+    showConnection();
+    const std::string host = job.remote ? " · on " + job.remote->host() : "";
     const std::string inMemory = inMemoryText(job);
     const std::string summary =
         counted(std::ssize(job.ranks), "rank") + " · " + counted(job.sliceCount(), "slice") +
         (job.hasTimeAxis() ? " · " + formatDuration(double(job.extent.length())) : " · folded stacks") +
-        (job.isSimulated() ? " · simulated" : "") + (inMemory.empty() ? "" : " · " + inMemory);
+        (job.isSimulated() ? " · simulated" : "") + host + (inMemory.empty() ? "" : " · " + inMemory);
     m_summary->setText(job.ranks.empty() ? QString() : toQt(summary));
 
     QStringList counts;

@@ -3,6 +3,7 @@
 #include "core/explorer/explorer.h"
 
 #include <QStatusBar>
+#include <QTimer>
 
 class QLabel;
 class QProgressBar;
@@ -10,7 +11,8 @@ class QToolButton;
 
 namespace traceloom {
 
-// The loading progress with its Cancel button, what is open, and the badge of the diagnostics.
+// The loading progress with its Cancel button, what is open, a connection that is down, and the badge of the
+// diagnostics.
 class StatusArea : public QStatusBar {
     Q_OBJECT
 
@@ -18,19 +20,27 @@ public:
     StatusArea();
 
     void setProgress(const Progress& progress);
-    void setJob(const Job& job);
+    void setJob(const JobPtr& shown);
 
 signals:
     void cancelRequested();
     void diagnosticsRequested();
+    void reconnectionRequested();
 
 private:
+    void showConnection();
+
     QLabel* m_summary;
     QLabel* m_reading;
     QLabel* m_bytes;
     QProgressBar* m_progress;
     QToolButton* m_cancel;
     QToolButton* m_badge;
+    QLabel* m_offline;
+    QToolButton* m_reconnect;
+    QTimer m_connectionPoll;
+    JobPtr m_job;
+    bool m_isLoading = false;
 };
 
 } // namespace traceloom

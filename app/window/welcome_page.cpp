@@ -81,6 +81,7 @@ QWidget* WelcomePage::createDropTarget()
     buttons->addStretch(1);
     addButton(tr("Open folder…"), &WelcomePage::folderRequested)->setObjectName("primary");
     addButton(tr("Open files…"), &WelcomePage::filesRequested);
+    addButton(tr("Open remote…"), &WelcomePage::remoteRequested);
     addButton(tr("Try a simulated job"), &WelcomePage::sampleRequested);
     buttons->addStretch(1);
 

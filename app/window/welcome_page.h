@@ -20,6 +20,7 @@ public:
 signals:
     void folderRequested();
     void filesRequested();
+    void remoteRequested();
     void sampleRequested();
     void recentJobChosen(const QStringList& paths);
 

@@ -38,6 +38,12 @@ concept HasFields = requires(T& value)
     std::get<0>(fieldsOf(value)).tag;
 };
 
+template <class T>
+concept IsMap = requires
+{
+    typename T::mapped_type;
+};
+
 template <class T, class Plain>
 concept MaybeConst = std::same_as<std::remove_const_t<T>, Plain>;
 
@@ -124,8 +130,8 @@ public:
         putRaw({{reinterpret_cast<const char*>(array.values.data()), array.values.size_bytes()}, array.owner});
     }
 
-    template <class Key, class T, class Less>
-    void put(const std::map<Key, T, Less>& values)
+    template <IsMap Map>
+    void put(const Map& values)
     {
         putEach(values);
     }
@@ -252,11 +258,11 @@ public:
         array = {{reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)}, m_raw->owner};
     }
 
-    template <class Key, class T, class Less>
-    void get(std::map<Key, T, Less>& values)
+    template <IsMap Map>
+    void get(Map& values)
     {
         for (std::size_t left = takeCount(); left > 0; --left)
-            get(values[take<Key>()]);
+            get(values[take<typename Map::key_type>()]);
     }
 
     template <class... Ts>

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 namespace traceloom {
 
@@ -23,6 +24,8 @@ public:
     bool isSingle() const { return m_runs.size() == 1 && m_runs.begin()->first == m_runs.begin()->second; }
     std::string toString() const;
     bool operator==(const NumberSet&) const = default;
+    // For the codec.
+    static auto members(auto& set) { return std::tie(set.m_runs); }
 
 private:
     boost::container::flat_map<std::int64_t, std::int64_t> m_runs; // first -> last; they never touch

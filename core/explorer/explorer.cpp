@@ -3,6 +3,8 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/explorer/job_changes.h"
+#include "core/explorer/loading/remote_loader.h"
+#include "core/explorer/remote/job_hosts.h"
 #include "core/explorer/residency.h"
 #include "core/storage/views/saved_view.h"
 #include "core/structure/calls/collectives.h"
@@ -18,10 +20,10 @@ bool readsAlike(const ImportOptions& a, const ImportOptions& b)
            a.isLeafFirst == b.isLeafFirst;
 }
 
-// A summary cannot get other classes or steps.
+// A summary cannot get other classes or steps, and a host must read its files as we do.
 bool canBeChangedInMemory(const Job& job)
 {
-    return std::ranges::all_of(drawnRanksIn({}, job), &JobRank::hasDetail);
+    return connectionsOf(job).empty() && std::ranges::all_of(drawnRanksIn({}, job), &JobRank::hasDetail);
 }
 
 // The worst of its diagnostics.
@@ -67,6 +69,13 @@ JobRequest JobRequest::of(const SavedView& view)
             .comparedInputs = view.comparedInputs,
             .comparedSteps = view.comparedSteps,
             .warnings = view.warnings};
+}
+
+std::vector<std::string> hostsOfView(const SavedView& view, bool withComparison)
+{
+    Paths paths = withComparison ? view.comparedInputs : Paths();
+    paths.insert(paths.begin(), view.inputs.begin(), view.inputs.end());
+    return hostsAmong(paths);
 }
 
 Explorer::Explorer(JobRequest request) : m_request(std::move(request)), m_due{Change::Load} {}
@@ -351,7 +360,9 @@ Outcome Explorer::load(const Task& task)
     outcome.run = job;
     // Of a reload, the old job is better than a part or nothing.
     const bool wasCancelled = std::ranges::count(job->diagnostics, "load-cancelled", &Diagnostic::code) > 0;
-    if (task.job->isEmpty() || !(wasCancelled || job->isEmpty()))
+    if (const Diagnostic* failure = remoteFailureOf(*job); failure != nullptr && !task.job->isEmpty())
+        outcome.problem = printable(failure->message);
+    else if (task.job->isEmpty() || !(wasCancelled || job->isEmpty()))
         outcome.job = job;
     else if (task.request.rules != m_applied.userRules || !readsAlike(task.options.import, m_applied) ||
              task.options.import.stepMarker != m_applied.stepMarker)

@@ -119,7 +119,8 @@ std::vector<int> ranksWantedFor(const Scope& scope, const Job& job)
         if ((scope.ranks || wanted.size() < sampleSize) && (rank->hasDetail() || canBeRead(*rank)))
             wanted.push_back(rank->number);
     }
-    return wanted;
+    // A remote job's views are computed on its host.
+    return !job.connections.empty() && (!scope.ranks || wanted.size() > sampleSize) ? std::vector<int>() : wanted;
 }
 
 bool evictsAny(const Job& job, const Job& later)

@@ -13,8 +13,10 @@ struct Collectives;
 struct RankDigest;
 struct RankLayout;
 struct RankSummary;
+class Connection;
 class MemoryBudget;
 class RankSource;
+class RemoteJob;
 
 // The ranks of a run that the job is compared with have this added to their numbers.
 constexpr int comparedRankBase = 1 << 30;
@@ -110,7 +112,9 @@ struct Job {
     std::vector<MemoryFile> memoryFiles;
     std::vector<ExecutionFile> executionFiles;
     std::optional<Comparison> comparison;
-    std::shared_ptr<MemoryBudget> budget; // null unless a JobLoader made it
+    std::shared_ptr<MemoryBudget> budget;                       // null unless a JobLoader made it
+    std::shared_ptr<const RemoteJob> remote;                    // set if all of it lies on one other machine
+    std::vector<std::shared_ptr<const Connection>> connections; // to all machines that any of it lies on
     JobSettings settings;
     bool isLoading = false; // it stands in for a job that is still to come
 

@@ -26,10 +26,16 @@ void Coverage::leaveOut(const JobRank& rank, std::string_view why)
     m_lacks[rank.number] = {rank.source->absentFiles(), std::string(why)};
 }
 
-void Coverage::include(const Coverage& other)
+void Coverage::include(const Lacks& lacks)
 {
-    const std::scoped_lock lock(m_mutex, other.m_mutex);
-    m_lacks.insert(other.m_lacks.begin(), other.m_lacks.end());
+    const std::lock_guard lock(m_mutex);
+    m_lacks.insert(lacks.begin(), lacks.end());
+}
+
+Coverage::Lacks Coverage::lacks() const
+{
+    const std::lock_guard lock(m_mutex);
+    return m_lacks;
 }
 
 std::size_t Coverage::leftOutCount() const

@@ -44,11 +44,22 @@ class Coverage {
 public:
     enum class Reach : std::uint8_t { Memory, Files };
 
+    struct Lack {
+        std::vector<std::string> absentFiles;
+        std::string why;
+
+        // For the codec.
+        static auto members(auto& lack) { return std::tie(lack.absentFiles, lack.why); }
+    };
+    using Lacks = std::map<int, Lack>; // by rank
+
     explicit Coverage(Reach reach = Reach::Files) : m_reach(reach) {}
 
     Reach reach() const { return m_reach; }
     void leaveOut(const JobRank& rank, std::string_view why);
-    void include(const Coverage& other);
+    void include(const Coverage& other) { include(other.lacks()); }
+    void include(const Lacks& lacks);
+    Lacks lacks() const;
 
     bool isWhole() const { return leftOutCount() == 0; }
     std::size_t leftOutCount() const;
@@ -64,14 +75,9 @@ public:
     std::atomic<std::int64_t> ranksRead = 0;
 
 private:
-    struct Lack {
-        std::vector<std::string> absentFiles;
-        std::string why;
-    };
-
     const Reach m_reach;
     mutable std::mutex m_mutex;
-    std::map<int, Lack> m_lacks;
+    Lacks m_lacks;
 };
 
 // "rank 5", "ranks 0-3,7", or "890 ranks" where a list would be too long.

@@ -29,6 +29,8 @@ QJsonObject measureFormats(int slices);
 // The bytes by which importing a file raises the peak memory of this process.
 double importAndMeasurePeak(const QString& path);
 QJsonObject measureFrames(const QString& path, std::uint64_t memory);
+// Indexes the job, and opens it over a slow link.
+QJsonObject measureRemote(const QString& path, const QString& program);
 // Writes an index, and reports from it.
 QJsonObject measureIndex(const QString& path, const QString& program);
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* usage =
     "Usage: traceloom-bench generate FOLDER [--ranks N] [--slices N] [--gzip] | load PATH | "
-    "analyses PATH | queries PATH | frames PATH [--memory SIZE] | index PATH | formats "
+    "analyses PATH | queries PATH | frames PATH [--memory SIZE] | index PATH | remote PATH | formats "
     "SLICES | sample FOLDER --format NAME [--slices N] | snapshot FILE | memory FILE | peak FILE";
 
 void runBenchmark(const QStringList& words)
@@ -24,19 +24,18 @@ void runBenchmark(const QStringList& words)
         words, {.options = {{"ranks", "N"}, {"slices", "N"}, {"memory", "SIZE"}, {"format", "NAME"}, {"gzip"}}});
     const QString command = arguments.positional().value(0);
     const QString path = arguments.positional().value(1);
+    const QString program = QCoreApplication::applicationDirPath() + "/traceloom";
     if (arguments.positional().size() != 2)
         throw WrongCall(usage);
     if (command == "generate") {
         generateJob(path, std::max(arguments.value("ranks").value_or("8").toInt(), 1),
                     arguments.value("slices").value_or("2900000").toLongLong(), arguments.has("gzip"));
     } else if (command == "load") {
-        printResult(QJsonDocument(measureLoad(path, QCoreApplication::applicationDirPath() + "/traceloom"))
-                        .toJson()
-                        .toStdString());
+        printResult(QJsonDocument(measureLoad(path, program)).toJson().toStdString());
     } else if (command == "index") {
-        printResult(QJsonDocument(measureIndex(path, QCoreApplication::applicationDirPath() + "/traceloom"))
-                        .toJson()
-                        .toStdString());
+        printResult(QJsonDocument(measureIndex(path, program)).toJson().toStdString());
+    } else if (command == "remote") {
+        printResult(QJsonDocument(measureRemote(path, program)).toJson().toStdString());
     } else if (command == "analyses") {
         printResult(QJsonDocument(measureAnalyses(path)).toJson().toStdString());
     } else if (command == "queries") {

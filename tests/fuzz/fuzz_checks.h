@@ -17,4 +17,8 @@ void checkByteSources(std::string_view bytes);
 // Perfetto and XPlane: something is read or something is said, and everything that is built on it runs.
 void checkBinaryReaders(std::string_view bytes);
 
+// The bytes choose some work on a remote job, and edits to one of the host's replies. Each reply is refused or
+// harmless. Returns whether none was refused.
+bool checkRemoteReplies(std::string_view bytes);
+
 } // namespace traceloom::fuzz

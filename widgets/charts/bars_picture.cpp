@@ -15,7 +15,7 @@ public:
     {
         if (m_chart.style == BarStyle::Strip)
             return 0;
-        return m_chart.series.size() > 1 || !m_chart.bars.front().fullName.empty() ? 1.3 : 1;
+        return m_chart.series.size() > 1 || (!m_chart.bars.empty() && !m_chart.bars.front().fullName.empty()) ? 1.3 : 1;
     }
 
     qreal heightFor(qreal width) const override

@@ -23,12 +23,6 @@ constexpr int pageMargin = 10;
 
 TableContentPtr rangeContents(const Job& job, const Scope& scope, const TrackChoice& tracks, const Execution& execution)
 {
-    const auto ofRanks = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
-        const auto chosen = tracks.find(scoped.number());
-        return sliceTotals(scoped, [&](TrackId track) {
-            return tracks.empty() || (chosen != tracks.end() && chosen->second.contains(track));
-        });
-    });
     auto content = std::make_shared<TableContent>();
     content->table = {"range",
                       {{"name", "Name", Unit::Name},
@@ -36,7 +30,7 @@ TableContentPtr rangeContents(const Job& job, const Scope& scope, const TrackCho
                        {"total_us", "Total", Unit::Time},
                        {"self_us", "Self", Unit::Time},
                        {"side", "Side"}}};
-    for (const SliceTotal& sum : mergeSliceTotals(ofRanks)) {
+    for (const SliceTotal& sum : sliceTotalsIn(job, scope, tracks, execution)) {
         content->table.rows.push_back({sum.name, sum.count, cellOf(sum.total), cellOf(sum.self),
                                        std::string(isOnDevice(sum.role) ? "device" : "host")});
         content->styles.push_back({displayName(sum.name, sum.role), swatchOf(sum.role, sum.workClass)});

@@ -172,7 +172,7 @@ QueryPanel::Reply QueryPanel::replyTo(const std::string& sql, const QueryInputs&
     // One that asks for the highlight would change its own answer by setting it.
     if (reply.result->idColumn && !reply.result->usesHighlight) {
         reply.slices = std::make_shared<const QueriedSlices>(slicesOfResult(*reply.result));
-        reply.highlight = sqlHighlight(sql, reply.slices);
+        reply.highlight = sqlHighlight(sql, reply.slices, inputs.parameters);
     }
     return reply;
 }

@@ -72,8 +72,10 @@ void addCharts(Answer& answer, std::vector<Chart> ofMerge, const AnalysisContext
         analysis.charts(answer, request);
 }
 
-std::vector<Answer> runTogether(std::span<const Analysis* const> analyses, const AnalysisContext& request,
-                                bool withCharts)
+} // namespace
+
+std::vector<Answer> answersHere(std::span<const Analysis* const> analyses, const AnalysisContext& request,
+                                bool withCharts, std::vector<Diagnostic> earlierNotes)
 {
     const std::shared_ptr<Coverage>& shared = request.execution.coverage;
     std::vector<Execution> executions(analyses.size(), request.execution);
@@ -85,7 +87,7 @@ std::vector<Answer> runTogether(std::span<const Analysis* const> analyses, const
     std::iota(order.begin(), order.end(), 0);
     std::stable_partition(order.begin(), order.end(), [&](std::size_t i) { return !analyses[i]->takesNotes; });
     std::vector<Answer> answers(analyses.size());
-    std::vector<Diagnostic> notes;
+    std::vector<Diagnostic> notes = std::move(earlierNotes);
     for (const std::size_t i : order) {
         const Analysis& analysis = *analyses[i];
         Answer& answer = answers[i];
@@ -111,8 +113,6 @@ std::vector<Answer> runTogether(std::span<const Analysis* const> analyses, const
     }
     return answers;
 }
-
-} // namespace
 
 std::string_view questionOf(Topic topic)
 {
@@ -144,37 +144,8 @@ void Answer::addChart(Chart chart)
 const Bars& Answer::barsAt(std::size_t position) const
 {
     static const Bars blank;
-    return charts.empty() ? blank : std::get<Bars>(charts.at(position).chart);
-}
-
-std::vector<char> Answer::litRows(const Highlight* highlight, const std::stop_token& stop) const
-{
-    if (highlight == nullptr || !analysis->isLit)
-        return {};
-    const LitSlices slices(*highlight, stop);
-    std::vector<char> isLit(rows.size());
-    for (std::size_t row = 0; row < rows.size(); ++row)
-        isLit[row] = analysis->isLit(rows[row], slices) ? 1 : 0;
-    return isLit;
-}
-
-std::vector<Answer> answersOf(std::span<const Analysis* const> analyses, const AnalysisContext& request)
-{
-    return runTogether(analyses, request, true);
-}
-
-Answer answerOf(const Analysis& analysis, const AnalysisContext& request)
-{
-    return std::move(answersOf(std::array{&analysis}, request).front());
-}
-
-std::vector<Table> runAnalyses(std::span<const Analysis* const> analyses, const Job& job, const Scope& scope,
-                               const Execution& execution, const Parameters& parameters)
-{
-    std::vector<Table> tables;
-    for (Answer& answer : runTogether(analyses, {job, scope, parameters, execution}, false))
-        tables.push_back(std::move(answer.table));
-    return tables;
+    const Bars* bars = position < charts.size() ? std::get_if<Bars>(&charts[position].chart) : nullptr;
+    return bars != nullptr ? *bars : blank;
 }
 
 void storePartials(const Analysis& analysis, const ScopedRank& whole, RankSummary& summary)

@@ -72,6 +72,12 @@ struct RowMaker {
     ErasedList (*blankRows)(std::size_t) = nullptr;
 };
 
+// For rows that a panel reads itself, which the host of a remote job must therefore send. `take` throws BadEncoding.
+struct RowCodec {
+    void (*put)(Encoder&, const ErasedList&) = nullptr;
+    ErasedList (*take)(Decoder&) = nullptr;
+};
+
 using ChartMaker = std::function<void(Answer&, const AnalysisContext&)>; // adds to the answer's
 using LitTest = std::function<bool(const void* row, const LitSlices&)>;
 using RankChooser = std::vector<const JobRank*> (*)(const AnalysisContext&);
@@ -113,7 +119,8 @@ struct Analysis : Naming, Placement {
     void (*fitColumns)(Table&, const Parameters&) = nullptr; // where the settings decide what they are
     bool choosesSteps = false;          // a click makes a filter's "step", or its "phase" and "steps", the scope
     std::optional<FlameBaseline> flame; // its picture is a flame graph
-    std::string besideTableOf;          // the analysis whose table that stands beside
+    RowCodec rowCodec;
+    std::string besideTableOf; // the analysis whose table that stands beside
 
     // Whether it is one of the tables that scripts can ask for. Its settings are then the user's to set by name.
     bool isTable() const { return !columns.empty() && topic != Topic::Headline; }
@@ -121,18 +128,22 @@ struct Analysis : Naming, Placement {
 
 struct Answer {
     const Analysis* analysis = nullptr;
-    ErasedList rows;
-    Table table;                     // its notes name the ranks that it lacks
-    std::vector<LinkedChart> charts; // none if there are no rows where there could be some
+    ErasedList rows;                    // unset if they were computed on another machine, and have no RowCodec
+    Table table;                        // its notes name the ranks that it lacks
+    std::vector<LinkedChart> charts;    // none if there are no rows where there could be some
+    std::optional<RemoteCaller> remote; // of a remote job, whose host can tell the lit rows
 
     void addChart(Chart chart);
-    // The chart at that position, which must be bars. Blank where there are no charts.
+    // The chart at that position; blank unless there are bars.
     const Bars& barsAt(std::size_t position) const;
     // For each row, whether it has a slice of the highlight. Empty if there is none, or the analysis cannot tell.
     std::vector<char> litRows(const Highlight* highlight, const std::stop_token& stop = {}) const;
 };
 
-// These run several analyses in one parallel pass over the ranks, and throw Cancelled.
+// Runs several analyses in one parallel pass over the ranks, on this machine. Throws Cancelled.
+std::vector<Answer> answersHere(std::span<const Analysis* const> analyses, const AnalysisContext& request,
+                                bool withCharts, std::vector<Diagnostic> earlierNotes = {});
+// These do the same, on the host of a remote job where that saves fetching slices.
 std::vector<Answer> answersOf(std::span<const Analysis* const> analyses, const AnalysisContext& request);
 Answer answerOf(const Analysis& analysis, const AnalysisContext& request);
 // Without charts.

@@ -205,6 +205,22 @@ struct AnalysisOf {
     }
 };
 
+// For rows with fieldsOf(). `Vet` may change one that has arrived, or throw BadEncoding.
+template <class RowType, void (*Vet)(RowType&)>
+RowCodec rowCodecOf()
+{
+    return {[](Encoder& out, const ErasedList& rows) {
+                out.put(rows.size());
+                for (const RowType& row : rows.as<RowType>())
+                    out.put(row);
+            },
+            [](Decoder& in) {
+                auto rows = in.take<std::vector<RowType>>();
+                std::ranges::for_each(rows, Vet);
+                return ErasedList(std::move(rows));
+            }};
+}
+
 inline const Column rankColumn{"rank", "Rank", Unit::Id};
 
 } // namespace traceloom

@@ -45,6 +45,10 @@ struct Parameter {
 // The values that differ from the standard, as the user wrote them.
 class Parameters {
 public:
+    Parameters() = default;
+    // From the changed() of another.
+    explicit Parameters(std::map<std::string, std::string, std::less<>> values) : m_values(std::move(values)) {}
+
     // False, and no change, if the parameter does not accept the value.
     bool set(const Parameter& parameter, std::string_view value);
     const std::map<std::string, std::string, std::less<>>& changed() const { return m_values; }

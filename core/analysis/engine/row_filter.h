@@ -25,6 +25,8 @@ public:
     bool agreesWith(const RowFilter& other) const;
 
     bool operator==(const RowFilter&) const = default;
+    // For the codec.
+    static auto members(auto& filter) { return std::tie(filter.m_values); }
 
 private:
     std::map<std::string, std::string, std::less<>> m_values;

@@ -117,10 +117,21 @@ Analysis culpritsAnalysis()
         .setsScope = true};
 }
 
+auto fieldsOf(MaybeConst<Finding> auto& it)
+{
+    return std::tie(it.kind, it.rank, it.step, it.name, it.where, it.change, it.saving, it.message, it.shownRank,
+                    it.peer, it.shownStep, it.loss, it.mendedCalls);
+}
+
+static void vetFinding(Finding& finding)
+{
+    requireSense(std::isfinite(finding.loss + finding.saving.value_or(0)));
+}
+
 Analysis findingsAnalysis()
 {
     using R = Finding;
-    return AnalysisOf<R>{
+    Analysis analysis = AnalysisOf<R>{
         .about = {"findings",
                   "Findings",
                   "The culprits and what slows the whole job, the largest saving first.",
@@ -143,6 +154,8 @@ Analysis findingsAnalysis()
         .charts = [](const Rows<R>& rows, const AnalysisContext&) { return std::vector<Chart>{statementsOf(rows)}; },
         .slicesOf = slicesOfFinding,
         .setsScope = true};
+    analysis.rowCodec = rowCodecOf<R, vetFinding>();
+    return analysis;
 }
 
 } // namespace traceloom

@@ -47,6 +47,18 @@ std::vector<SliceId> slicesOfTypes(const ScopedRank& scoped,
     return slicesWhere(scoped, [&](SliceId slice) { return marked[rank.type[slice]] != 0; });
 }
 
+bool RankMatches::fit(const Rank& rank) const
+{
+    const auto isSlice = [&](SliceId slice) { return slice < rank.size(); };
+    return std::all_of(matches.begin(), matches.end(), isSlice) && std::ranges::all_of(path, isSlice, &PathLeg::slice);
+}
+
+HighlightOrigin originOf(const Highlight* highlight)
+{
+    return highlight != nullptr ? HighlightOrigin{highlight->recipe, highlight->scope, highlight->settings}
+                                : HighlightOrigin();
+}
+
 const RankHighlight* Highlight::of(int number, const Rank& rank) const
 {
     const auto found = ranks.find(number);
@@ -132,13 +144,14 @@ std::shared_ptr<const RankHighlight> highlightOf(const Highlight* highlight, con
     const RankHighlight* own = highlight != nullptr ? highlight->matchesOn(scoped.place()) : nullptr;
     if (own != nullptr && own->place.hasDetail() && own->place.data == scoped.place().data)
         return {std::shared_ptr<void>(), own};
-    if (own == nullptr || own->matches.empty())
+    if (own == nullptr || own->matches.empty() || !own->fit(scoped.rank()))
         return nullptr;
     return std::make_shared<const RankHighlight>(
         RankHighlight{static_cast<const RankMatches&>(*own), scoped.entry(), flagsFor(scoped.rank(), *own)});
 }
 
-LitSlices::LitSlices(const Highlight& highlight, std::stop_token stop) : m_highlight(highlight), m_stop(std::move(stop))
+LitSlices::LitSlices(const Highlight& highlight, Execution execution)
+    : m_highlight(highlight), m_execution(std::move(execution))
 {
     for (const auto& [number, own] : highlight.ranks)
         m_names.insert(own.litNames.begin(), own.litNames.end());
@@ -146,7 +159,7 @@ LitSlices::LitSlices(const Highlight& highlight, std::stop_token stop) : m_highl
 
 bool LitSlices::hasName(std::string_view name, std::optional<int> rank) const
 {
-    const std::size_t hash = std::hash<std::string_view>()(name);
+    const std::uint64_t hash = stableHash(name);
     if (!rank)
         return m_names.contains(hash);
     const auto own = m_highlight.ranks.find(*rank);
@@ -168,9 +181,12 @@ bool LitSlices::hasKey(std::optional<int> rank, const std::string& key,
         if (rank.value_or(own->first) == own->first && !own->second.matches.empty())
             ranks.push_back(&own->second.place);
     }
-    const auto keysOfRank = [&](const ScopedRank& scoped) { return keysOf(*highlightOf(&m_highlight, scoped)); };
+    const auto keysOfRank = [&](const ScopedRank& scoped) {
+        const std::shared_ptr<const RankHighlight> own = highlightOf(&m_highlight, scoped);
+        return own ? keysOf(*own) : std::set<std::string>();
+    };
     if (!ranks.empty()) {
-        for (std::set<std::string>& keys : mapRanks(ranks, {}, {m_stop, std::make_shared<Coverage>()}, keysOfRank))
+        for (std::set<std::string>& keys : mapRanks(ranks, {}, m_execution, keysOfRank))
             entry->second.merge(keys);
     }
     return entry->second.contains(key);

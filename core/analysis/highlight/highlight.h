@@ -3,7 +3,7 @@
 #include "core/base/intervals.h"
 #include "core/layout/coarse_picture.h"
 #include "core/layout/lane_layout.h"
-#include "core/model/scope.h"
+#include "core/model/remote_call.h"
 
 #include <map>
 #include <set>
@@ -55,6 +55,7 @@ struct HighlightQuery {
     std::function<Matches(const ScopedRank&)> find;
     // In place of `find`, where the answer for one rank depends on the others.
     std::function<std::function<Matches(const ScopedRank&)>(const Job&, const Scope&, const Execution&)> prepare;
+    SettingTexts settings; // that it depends on, and that are not in its recipe
 };
 
 // What a query found in one rank. It takes a few bytes a match, and outlives the rank's slices.
@@ -64,12 +65,15 @@ struct RankMatches {
     TimeRange extent = TimeRange::nothing();
     std::vector<PathLeg> path;
     bool isPathOfJob = false;
-    Intervals litTime;                  // empty where the slices are lit whole
-    std::vector<std::size_t> litNames;  // their hashes, ascending; of work, also those of the short names
-    std::vector<std::int64_t> litSteps; // as the job numbers them
+    Intervals litTime;                   // empty where the slices are lit whole
+    std::vector<std::uint64_t> litNames; // their hashes, ascending; of work, also those of the short names
+    std::vector<std::int64_t> litSteps;  // as the job numbers them
     // Only with matches, and for a rank that may leave the memory.
     CoarsePicture litPicture;
     CoarsePicture matchPicture; // as computation
+
+    // Whether the rank has all those slices, which is not sure if another machine has found them.
+    bool fit(const Rank& rank) const;
 };
 
 struct RankHighlight : RankMatches {
@@ -103,6 +107,8 @@ struct Highlight {
     TimeRange extent = TimeRange::nothing(); // of the matches, in job time
     std::int64_t unsearchedRanks = 0;        // in scope, but still to be read, or without their slices
     std::vector<JobPathLeg> jobPath;         // by time
+    Scope scope;
+    SettingTexts settings;
 
     // Null also if the highlight was made for other data under this number, as happens in mid-load.
     const RankHighlight* of(int number, const Rank& rank) const;
@@ -118,6 +124,9 @@ struct Highlight {
 
 using HighlightPtr = std::shared_ptr<const Highlight>;
 
+// It may be null.
+HighlightOrigin originOf(const Highlight* highlight);
+
 // With the flags, for which a rank with matches is read if need be. It may be null where nothing is lit, and refers to
 // the highlight.
 std::shared_ptr<const RankHighlight> highlightOf(const Highlight* highlight, const ScopedRank& scoped);
@@ -127,21 +136,21 @@ std::vector<std::uint8_t> flagsFor(const Rank& rank, const RankMatches& matches)
 // What the lit slices of a highlight are, for telling the rows that they belong to.
 class LitSlices {
 public:
-    LitSlices(const Highlight& highlight, std::stop_token stop);
+    LitSlices(const Highlight& highlight, Execution execution);
 
     // Without a rank, on any.
     bool hasName(std::string_view name, std::optional<int> rank = std::nullopt) const;
     bool hasStep(std::int64_t step, int rank) const;
     // For rows that stand for something else. `keysOf` gives those of a rank's lit slices, and is asked once for each.
-    // It reads ranks, and throws Cancelled.
+    // It reads ranks as far as the execution reaches, and throws Cancelled.
     bool hasKey(std::optional<int> rank, const std::string& key,
                 const std::function<std::set<std::string>(const RankHighlight&)>& keysOf) const;
 
 private:
     const Highlight& m_highlight;
-    std::stop_token m_stop;
+    Execution m_execution;
     mutable std::map<std::optional<int>, std::set<std::string>> m_keys;
-    std::unordered_set<std::size_t> m_names;
+    std::unordered_set<std::uint64_t> m_names;
 };
 
 } // namespace traceloom

@@ -1,5 +1,6 @@
 #include "core/analysis/highlight/highlight_search.h"
 
+#include "core/analysis/highlight/remote_matches.h"
 #include "core/base/sorted_runs.h"
 #include "core/base/text.h"
 #include "core/layout/rank_layout.h"
@@ -12,16 +13,15 @@ namespace {
 void noteWhatIsLit(const ScopedRank& scoped, std::span<const std::uint8_t> flags, RankMatches& found)
 {
     const Rank& rank = scoped.rank();
-    const std::hash<std::string_view> hashOf;
     std::vector<char> hasType(rank.types.size());
     std::vector<char> hasStep(rank.steps.size());
     for (SliceId slice = 0; slice < flags.size(); ++slice) {
         if ((flags[slice] & RankHighlight::Lit) == 0)
             continue;
         if (std::exchange(hasType[rank.type[slice]], 1) == 0) {
-            found.litNames.push_back(hashOf(rank.name(slice)));
+            found.litNames.push_back(stableHash(rank.name(slice)));
             if (rank.role(slice) == Role::Work)
-                found.litNames.push_back(hashOf(shortName(rank.name(slice))));
+                found.litNames.push_back(stableHash(shortName(rank.name(slice))));
         }
         if (const StepId step = rank.step[slice]; step != noStep && std::exchange(hasStep[step], 1) == 0)
             found.litSteps.push_back(scoped.place().stepNumber(step));
@@ -82,7 +82,14 @@ std::map<int, std::shared_ptr<const RankMatches>> HighlightSearch::search(const 
     std::map<int, std::shared_ptr<const RankMatches>> found = m_found;
     lock.unlock();
     std::vector<const JobRank*> ranks = drawnRanksIn(m_scope, job);
-    std::erase_if(ranks, [&](const JobRank* rank) { return found.contains(rank->number); });
+    const auto isSearched = [&](const JobRank* rank) { return found.contains(rank->number); };
+    std::erase_if(ranks, isSearched);
+    const MatchesByRank ofHost = matchesFromHost({m_query.recipe, m_scope, m_query.settings}, job, ranks, execution);
+    found.insert(ofHost.begin(), ofHost.end());
+    std::erase_if(ranks, isSearched);
+    lock.lock();
+    m_found.insert(ofHost.begin(), ofHost.end());
+    lock.unlock();
     if (ranks.empty())
         return found;
     const std::function<Matches(const ScopedRank&)> find =
@@ -101,11 +108,14 @@ std::map<int, std::shared_ptr<const RankMatches>> HighlightSearch::search(const 
 
 HighlightPtr HighlightSearch::resolve(const Job& job, const Execution& execution)
 {
-    auto highlight = std::make_shared<Highlight>(Highlight{m_query.label, m_query.recipe});
+    auto highlight = std::make_shared<Highlight>(
+        Highlight{.label = m_query.label, .recipe = m_query.recipe, .scope = m_scope, .settings = m_query.settings});
     std::vector<RankHighlight*> inMemory;
     for (const auto& [number, found] :
          search(job, {execution.stop, execution.coverage ? execution.coverage : std::make_shared<Coverage>()})) {
         const JobRank& rank = *job.findRank(number);
+        if (rank.source && rank.hasDetail() && !found->fit(*rank.data))
+            continue;
         RankHighlight& own = highlight->ranks.emplace(number, RankHighlight{*found, rank}).first->second;
         if (rank.hasDetail() && !own.matches.empty())
             inMemory.push_back(&own);

@@ -215,6 +215,19 @@ Bars kernelRanking(std::span<const KernelRow> rows, const Parameters& parameters
     return chart;
 }
 
+auto fieldsOf(MaybeConst<KernelRow> auto& it)
+{
+    return std::tie(it.count, it.total, it.min, it.max, it.mean, it.deviation, it.rank, it.workClass, it.name,
+                    it.secondName, it.times, it.litTimes, it.share, it.label, it.secondLabel);
+}
+
+static void vetKernelRow(KernelRow& row)
+{
+    requireSense(row.workClass < WorkClass::None && std::isfinite(row.share + row.mean + row.deviation));
+    row.label = printable(row.label);
+    row.secondLabel = printable(row.secondLabel);
+}
+
 Analysis kernelsAnalysis()
 {
     using R = KernelRow;
@@ -245,6 +258,7 @@ Analysis kernelsAnalysis()
                 return std::ranges::any_of(row.litTimes, [](Total time) { return time > 0; });
             }};
     analysis.suitsReport = [](const Job& job) { return !job.worksOnHosts(); };
+    analysis.rowCodec = rowCodecOf<R, vetKernelRow>();
     return analysis;
 }
 

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/model/names/labels.h"
 
+#include "core/analysis/stacks/flame_codec.h"
 #include <unordered_map>
 
 namespace traceloom {
@@ -151,6 +152,7 @@ Analysis memoryFlameAnalysis()
                                .rows = ofJob(shownFlame),
                                .page = {Topic::Allocations, "Flame graph"}};
     analysis.flame = FlameBaseline::None;
+    analysis.rowCodec = flameCodec();
     return analysis;
 }
 

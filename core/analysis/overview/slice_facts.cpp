@@ -116,11 +116,38 @@ RankCallTimes callTimesIn(const ScopedRank& scoped, std::string_view name, Role 
     return times;
 }
 
-CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& own, SliceId asked,
-                                const Execution& execution)
+auto sentPartsOf(MaybeConst<CallDistribution> auto& it)
 {
+    auto& stats = it.stats;
+    return std::tie(stats.count, stats.total, stats.min, stats.max, stats.squares.low, stats.squares.high, it.bins,
+                    it.isLogarithmic, it.longerCalls, it.uncountedRanks, it.slowest.rank, it.slowest.slice,
+                    it.slowestWithLaunch.rank, it.slowestWithLaunch.slice);
+}
+
+// The name, the role and the duration of the slice that is asked about.
+using AskedCall = std::tuple<std::string, Role, Nanos>;
+
+std::optional<CallDistribution> distributionOnHost(const Job& job, const Scope& scope, const AskedCall& asked,
+                                                   const Execution& execution)
+{
+    CallDistribution sent;
+    const auto read = [&](Decoder& in) {
+        auto parts = sentPartsOf(sent);
+        in.get(parts);
+        const auto isCount = [&](std::int64_t count) { return count >= 0 && count <= sent.stats.count; };
+        requireSense(std::ranges::all_of(sent.bins, isCount) && isCount(sent.longerCalls) && sent.stats.min >= 0);
+    };
+    const std::optional<RemoteCaller> caller = RemoteCaller::ifNeeded(job, scope, execution);
+    return caller && caller->call(RemoteTask::CallTimes, encoded(asked), execution, read) ? std::optional(sent)
+                                                                                          : std::nullopt;
+}
+
+CallDistribution distributionOf(const Job& job, const Scope& scope, const AskedCall& asked, const Execution& execution)
+{
+    if (const std::optional<CallDistribution> sent = distributionOnHost(job, scope, asked, execution))
+        return *sent;
     const std::vector<RankCallTimes> ofRanks = mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
-        return callTimesIn(scoped, own.strings[own.typeOf(asked).frame], own.role(asked));
+        return callTimesIn(scoped, std::get<std::string>(asked), std::get<Role>(asked));
     });
     CallDistribution distribution;
     distribution.uncountedRanks = std::ssize(ranksIn(scope, job)) - std::ssize(ofRanks);
@@ -135,7 +162,7 @@ CallDistribution distributionOf(const Job& job, const Scope& scope, const Rank& 
         longestWithLaunch = std::max(longestWithLaunch, times.slowestWithLaunch.first);
         for (const Nanos duration : times.durations) {
             distribution.stats.add(duration);
-            distribution.longerCalls += duration > own.duration[asked] ? 1 : 0;
+            distribution.longerCalls += duration > std::get<Nanos>(asked) ? 1 : 0;
         }
     }
     distribution.isLogarithmic = distribution.stats.max / 20 > std::max<Nanos>(distribution.stats.min, 1);
@@ -173,8 +200,15 @@ SliceFacts sliceFacts(const Job& job, const Scope& scope, SliceRef ref, const Ex
     if (facts.ratedCall)
         facts.efficiency = efficiencyOf(*facts.ratedCall, peaksOf(rank, parameters));
     std::reverse(facts.callers.begin(), facts.callers.end());
-    facts.calls = distributionOf(job, scope, rank, ref.slice, execution);
+    const AskedCall asked(rank.strings[rank.typeOf(ref.slice).frame], rank.role(ref.slice), rank.duration[ref.slice]);
+    facts.calls = distributionOf(job, scope, asked, execution);
     return facts;
+}
+
+void serveCallTimes(Decoder& arguments, const Job& job, const Scope& scope, const Execution& execution, Encoder& result)
+{
+    const CallDistribution distribution = distributionOf(job, scope, arguments.take<AskedCall>(), execution);
+    result.put(sentPartsOf(distribution));
 }
 
 } // namespace traceloom

@@ -4,6 +4,7 @@
 #include "core/analysis/engine/duration_stats.h"
 #include "core/model/scope.h"
 
+#include "core/model/remote_call.h"
 #include <array>
 
 namespace traceloom {
@@ -46,5 +47,8 @@ struct SliceFacts {
 // Needs a job with layouts. Throws Cancelled.
 SliceFacts sliceFacts(const Job& job, const Scope& scope, SliceRef ref, const Execution& execution = {},
                       const Parameters& parameters = {});
+
+void serveCallTimes(Decoder& arguments, const Job& job, const Scope& scope, const Execution& execution,
+                    Encoder& result);
 
 } // namespace traceloom

@@ -7,6 +7,7 @@
 #include "core/base/statistics.h"
 #include "core/layout/rank_layout.h"
 
+#include "core/analysis/stacks/flame_codec.h"
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
@@ -367,6 +368,7 @@ Analysis flameView(const Naming& about, Topic topic)
                                                .ranksOf = ranksOfView<Baseline>,
                                                .page = {topic, Baseline == FlameBaseline::Peers ? "" : "Flame graph"}};
     analysis.flame = Baseline;
+    analysis.rowCodec = flameCodec();
     return analysis;
 }
 

@@ -121,6 +121,16 @@ Bars breakdownBars(std::span<const OverlapRow> rows, std::string title)
     return chart;
 }
 
+auto fieldsOf(MaybeConst<OverlapRow> auto& it)
+{
+    return std::tie(it.rank, it.step, it.times, it.rankCount);
+}
+
+static void vetOverlapRow(OverlapRow& row)
+{
+    requireSense(row.rankCount >= 0);
+}
+
 Analysis overlapAnalysis()
 {
     Analysis analysis = AnalysisOf<OverlapRow>{
@@ -132,6 +142,7 @@ Analysis overlapAnalysis()
         .charts = overlapCharts,
         .slicesOf = workOfOverlapPart};
     analysis.suitsReport = [](const Job& job) { return !job.worksOnHosts(); };
+    analysis.rowCodec = rowCodecOf<OverlapRow, vetOverlapRow>();
     return analysis;
 }
 

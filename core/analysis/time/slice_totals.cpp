@@ -63,4 +63,47 @@ std::vector<SliceTotal> mergeSliceTotals(std::span<const std::vector<SliceTotal>
     return merged;
 }
 
+auto fieldsOf(MaybeConst<SliceTotal> auto& it)
+{
+    return std::tie(it.name, it.role, it.workClass, it.count, it.total, it.self);
+}
+
+std::vector<SliceTotal> sliceTotalsIn(const Job& job, const Scope& scope,
+                                      const std::map<int, std::set<TrackId>>& tracks, const Execution& execution)
+{
+    const auto isDetailed = [&](const auto& entry) {
+        const JobRank* rank = job.findRank(entry.first);
+        return rank == nullptr || rank->hasDetail();
+    };
+    const auto caller = !tracks.empty() && std::ranges::all_of(tracks, isDetailed)
+                            ? std::nullopt
+                            : RemoteCaller::ifNeeded(job, scope, execution);
+    std::vector<SliceTotal> totals;
+    const auto read = [&](Decoder& in) {
+        in.get(totals);
+        for (const SliceTotal& total : totals)
+            requireSense(total.role <= Role::DeviceMarker && total.workClass <= WorkClass::None);
+    };
+    std::map<int, std::vector<TrackId>> listed;
+    for (const auto& [rank, own] : tracks)
+        listed[rank].assign(own.begin(), own.end());
+    if (caller && caller->call(RemoteTask::SliceTotals, encoded(listed), execution, read))
+        return totals;
+    return mergeSliceTotals(mapRanks(job, scope, execution, [&](const ScopedRank& scoped) {
+        const auto chosen = tracks.find(scoped.number());
+        if (!tracks.empty() && chosen == tracks.end())
+            return std::vector<SliceTotal>();
+        return sliceTotals(scoped, [&](TrackId track) { return tracks.empty() || chosen->second.contains(track); });
+    }));
+}
+
+void serveSliceTotals(Decoder& arguments, const Job& job, const Scope& scope, const Execution& execution,
+                      Encoder& result)
+{
+    std::map<int, std::set<TrackId>> tracks;
+    for (const auto& [rank, own] : arguments.take<std::map<int, std::vector<TrackId>>>())
+        tracks[rank].insert(own.begin(), own.end());
+    result.put(sliceTotalsIn(job, scope, tracks, execution));
+}
+
 } // namespace traceloom

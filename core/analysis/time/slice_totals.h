@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/base/total.h"
-#include "core/model/scope.h"
+#include "core/model/remote_call.h"
+
+#include <set>
 
 namespace traceloom {
 
@@ -18,5 +20,10 @@ struct SliceTotal {
 // total for each, since an annotation's copy on a stream is not a second call.
 std::vector<SliceTotal> sliceTotals(const ScopedRank& scoped, const std::function<bool(TrackId)>& isWanted);
 std::vector<SliceTotal> mergeSliceTotals(std::span<const std::vector<SliceTotal>> ofRanks);
+// Both, for the ranks in scope. `tracks` are by rank, and none means all.
+std::vector<SliceTotal> sliceTotalsIn(const Job& job, const Scope& scope,
+                                      const std::map<int, std::set<TrackId>>& tracks, const Execution& execution);
+void serveSliceTotals(Decoder& arguments, const Job& job, const Scope& scope, const Execution& execution,
+                      Encoder& result);
 
 } // namespace traceloom

@@ -1,6 +1,7 @@
 #include "core/explorer/loading/input_loader.h"
 
 #include "core/base/column_memory.h"
+#include "core/explorer/loading/load_observer.h"
 #include "core/formats/json/event_parser.h"
 #include "core/layout/rank_layout.h"
 #include "core/storage/summarise.h"
@@ -60,6 +61,7 @@ InputLoader::InputLoader(const LoadPlan& plan, LoadOptions options, std::stop_to
         bytes += bytesToRead(input.file);
         m_summarisesAll |= input.index != nullptr;
     }
+    m_summarisesAll |= m_options.observer != nullptr;
     m_summarisesAll |= m_options.withLayouts && bytes > m_budget->roomToKeep();
 }
 
@@ -150,15 +152,18 @@ bool InputLoader::loadFromIndex(const PlannedInput& input, const Take& take, boo
     for (LoadedFile& file : entry ? std::span(entry->files) : std::span<LoadedFile>()) {
         if (file.rank)
             attachSource(file, *entry, origin, rankCounts[file.path]++);
-        take(std::move(file));
+        take(file);
     }
-    return entry || !input.isPresent;
+    const bool isLoaded = entry || !input.isPresent;
+    if (isLoaded && m_options.observer != nullptr)
+        m_options.observer->loaded(input, entry.value_or(IndexEntry()));
+    return isLoaded;
 }
 
 void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& onRead, const Take& take)
 {
     const MemoryBudget::Reservation reservation = m_budget->reserve(bytesToRead(input.file), m_stop);
-    IndexEntry entry{input.index ? stampOf(input.file) : FileStamp(), m_key};
+    IndexEntry entry{input.index || m_options.observer != nullptr ? stampOf(input.file) : FileStamp(), m_key};
     Origin origin{&input, 0, entry.stamp};
     std::map<std::string, std::size_t> rankCounts;
     const bool fillsIndex = input.index && input.index->takesSlices();
@@ -199,7 +204,9 @@ void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& on
                                .claimedRank = file.claimedRank,
                                .rank = file.summary ? file.summary->outline : nullptr,
                                .diagnostics = file.diagnostics,
-                               .summary = file.summary});
+                               .side = m_options.observer != nullptr ? file.side : SideFile(),
+                               .summary = file.summary,
+                               .source = file.source});
         take(std::move(file));
     };
     ImportOptions import = m_options.import;
@@ -218,19 +225,26 @@ void InputLoader::loadFromTrace(const PlannedInput& input, const ByteCounter& on
             fs::remove(path, ignored);
         throw;
     }
+    if (m_options.observer != nullptr)
+        m_options.observer->loaded(input, entry);
+}
+
+std::shared_ptr<const RankSource> InputLoader::sourceOfJoined(std::span<const LoadedFile* const> captures) const
+{
+    std::vector<std::shared_ptr<const RankSource>> sources(captures.size());
+    std::ranges::transform(captures, sources.begin(), &LoadedFile::source);
+    return m_rereading->joined(std::move(sources));
 }
 
 LoadedFile InputLoader::join(std::span<const LoadedFile* const> captures)
 {
-    std::vector<std::shared_ptr<const RankSource>> sources;
     std::vector<std::shared_ptr<const Rank>> ranks;
     std::vector<std::string> paths;
     for (const LoadedFile* capture : captures) {
-        sources.push_back(capture->source);
         ranks.push_back(capture->rank);
         paths.push_back(capture->path);
     }
-    LoadedFile joined{.path = paths.front(), .source = m_rereading->joined(std::move(sources))};
+    LoadedFile joined{.path = paths.front(), .source = sourceOfJoined(captures)};
     const bool isInMemory = std::ranges::all_of(ranks, [](const auto& rank) { return !rank->absentRows; });
     const std::vector<Origin> origins = originsOf(captures);
     const PlannedInput* first = origins.empty() ? nullptr : origins.front().input;
@@ -297,7 +311,7 @@ std::vector<InputLoader::Origin> InputLoader::originsOf(std::span<const LoadedFi
     const std::lock_guard lock(m_mutex);
     std::vector<Origin> origins;
     for (const LoadedFile* capture : captures) {
-        if (!capture->source)
+        if (!m_origins.contains(capture->source.get()))
             return {};
         origins.push_back(m_origins.at(capture->source.get()));
         if (!origins.back().input->index || origins.back().input->index != origins.front().input->index)
@@ -324,7 +338,7 @@ void InputLoader::prepare(LoadedFile& file, bool keepsDetail, bool storesSlices)
 
 bool InputLoader::takeRoomFor(const LoadedFile& file, std::size_t ranksOfFile)
 {
-    if (!m_options.indexFolder.empty())
+    if (!m_options.indexFolder.empty() || m_options.observer != nullptr)
         return false;
     const std::uint64_t detail = detailBytesOf(*file.rank, m_options.withLayouts);
     // Ranks are much alike, so this one tells what the summaries of all will take.

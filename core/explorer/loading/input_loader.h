@@ -23,6 +23,7 @@ public:
     void loadFromTrace(const PlannedInput& input, const ByteCounter& onRead, const Take& take);
     // The captures of one rank as one.
     LoadedFile join(std::span<const LoadedFile* const> captures);
+    std::shared_ptr<const RankSource> sourceOfJoined(std::span<const LoadedFile* const> captures) const;
 
     const std::shared_ptr<MemoryBudget>& budget() const { return m_budget; }
     std::vector<Diagnostic> diagnostics() const;

@@ -3,6 +3,8 @@
 #include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/explorer/loading/input_loader.h"
+#include "core/explorer/loading/load_observer.h"
+#include "core/explorer/remote/job_hosts.h"
 #include "core/explorer/residency.h"
 #include "core/storage/index/cache.h"
 
@@ -10,6 +12,11 @@
 
 namespace traceloom {
 namespace {
+
+bool precedesInJob(const std::string& a, const std::string& b)
+{
+    return naturalLess(a, b) || (!naturalLess(b, a) && a < b);
+}
 
 void reportAbsentTraces(Job& job)
 {
@@ -35,10 +42,13 @@ JobLoader::JobLoader(std::vector<std::filesystem::path> paths, LoadOptions optio
 
 JobPtr JobLoader::run()
 {
+    const Paths localPaths = m_remote.sortOut(m_paths, m_options);
     LoadPlan plan;
     bool wasCancelled = false;
     try {
-        plan = planLoad(m_paths, m_options, m_stop.get_token());
+        plan = planLoad(localPaths, m_options, m_stop.get_token());
+        if (m_options.observer != nullptr)
+            m_options.observer->planned(plan);
     } catch (const Cancelled&) {
         wasCancelled = true;
     }
@@ -47,6 +57,7 @@ JobPtr JobLoader::run()
     m_budget = loader.budget();
     try {
         loadShare(plan, loader);
+        loadRemote(loader, localPaths.empty());
         const std::vector<Diagnostic> ofShare = loader.diagnostics();
         m_counts.isWhole = loadOtherShares(plan, loader);
         if (!m_counts.isWhole)
@@ -55,6 +66,8 @@ JobPtr JobLoader::run()
         wasCancelled = true;
     }
     const auto job = std::make_shared<const Job>(assemble(plan, loader, wasCancelled));
+    if (!m_options.indexFolder.empty() && !wasCancelled)
+        m_remote.index(m_options, {m_stop.get_token(), m_detailReading});
     if (const auto written = std::ranges::find(plan.inputs, true, &PlannedInput::writesEntry);
         written != plan.inputs.end()) {
         removeUnfinishedFiles(written->index->path());
@@ -63,20 +76,45 @@ JobPtr JobLoader::run()
         if (!m_options.cache.empty())
             trimCache(m_options.cache, m_options.cacheBytes, written->index->path());
     }
-    return m_options.withLayouts ? withAllDetail(job) : job;
+    // The slices of a remote rank come only when they are wanted.
+    return m_options.withLayouts && m_remote.isEmpty() ? withAllDetail(job) : job;
 }
 
 LoadProgress JobLoader::progress() const
 {
     if (const std::int64_t ranks = m_detailReading->ranksToRead; ranks > 0)
         return {m_bytesInAll / std::uint64_t(ranks) * std::uint64_t(m_detailReading->ranksRead), m_bytesInAll};
-    return {m_bytesRead, m_bytesInAll};
+    return {m_bytesRead, m_bytesInAll, m_stage};
 }
 
 JobPtr JobLoader::snapshot() const
 {
     const std::lock_guard lock(m_snapshotMutex);
     return m_snapshot;
+}
+
+void JobLoader::loadRemote(InputLoader& loader, bool isAlone)
+{
+    m_remote.recall(m_options, m_budget);
+    // What the cache has is shown at once, while the hosts are asked whether it still holds.
+    if (isAlone && m_options.withLayouts && m_options.memoryHeld == 0 && m_remote.isAllRecalled()) {
+        std::vector<LoadedFile> files = m_remote.recalledFiles();
+        std::ranges::stable_sort(files, precedesInJob, &LoadedFile::path);
+        std::atomic<bool> ignored = false;
+        Job job = assembleJob(m_remote.title(), files, finalAssembly(loader, ignored));
+        job.budget = m_budget;
+        show(std::move(job));
+    }
+    const std::uint64_t bytesBefore = m_bytesInAll;
+    const auto onTitle = [&] { m_title = isAlone ? m_remote.title() : m_title; };
+    const auto onProgress = [&](const RemoteProgress& progress) {
+        m_bytesInAll = bytesBefore + progress.total;
+        m_bytesRead = bytesBefore + std::min(progress.done, progress.total);
+        m_stage = progress.stage;
+    };
+    m_remote.update({onTitle, [this](LoadedFile file) { keep(std::move(file)); }, onProgress}, m_stop.get_token());
+    m_counts.owned += m_remote.inputCount();
+    m_counts.read += m_remote.isAllRecalled() ? 0 : m_remote.inputCount();
 }
 
 void JobLoader::loadShare(const LoadPlan& plan, InputLoader& loader)
@@ -132,32 +170,55 @@ void JobLoader::loadTrace(const PlannedInput& input, InputLoader& loader)
     report(unreported);
 }
 
-Job JobLoader::assemble(const LoadPlan& plan, InputLoader& loader, bool wasCancelled)
+AssemblyOptions JobLoader::finalAssembly(InputLoader& loader, std::atomic<bool>& joinWasCancelled) const
 {
-    for (const Diagnostic& diagnostic : plan.diagnostics)
-        m_files.push_back({.path = diagnostic.file, .diagnostics = {diagnostic}});
-    std::atomic<bool> joinWasCancelled = false;
     const auto join = [&](std::span<const LoadedFile* const> captures) {
+        if (std::optional<LoadedFile> ofHost = m_remote.joined(captures)) {
+            ofHost->source = loader.sourceOfJoined(captures);
+            return *ofHost;
+        }
         try {
-            return loader.join(captures);
+            LoadedFile joined = loader.join(captures);
+            if (m_options.observer != nullptr)
+                m_options.observer->joined(captures, joined);
+            return joined;
         } catch (const Cancelled&) {
             joinWasCancelled = true;
             return *captures.front();
         }
     };
-    Job job = assembleJob(m_title, m_files, {true, m_options.withLayouts, {}, m_options.settings, join});
+    return {true, m_options.withLayouts, {}, m_options.settings, join};
+}
+
+Job JobLoader::assemble(const LoadPlan& plan, InputLoader& loader, bool wasCancelled)
+{
+    if (const std::vector<LoadedFile> recalled = m_remote.recalledFiles(); !recalled.empty()) {
+        m_files.insert(m_files.end(), recalled.begin(), recalled.end());
+        std::ranges::stable_sort(m_files, precedesInJob, &LoadedFile::path);
+    }
+    std::vector<Diagnostic> ofPaths = plan.diagnostics;
+    std::ranges::move(m_remote.diagnosticsOfPaths(), std::back_inserter(ofPaths));
+    for (const Diagnostic& diagnostic : ofPaths)
+        m_files.push_back({.path = diagnostic.file, .diagnostics = {diagnostic}});
+    std::atomic<bool> joinWasCancelled = false;
+    Job job =
+        assembleJob(m_title.empty() ? m_remote.title() : m_title, m_files, finalAssembly(loader, joinWasCancelled));
     m_files.clear();
     job.budget = m_budget;
+    if (m_options.observer != nullptr && !m_stop.stop_requested())
+        m_options.observer->assembled(loader.diagnostics());
     std::ranges::move(loader.diagnostics(), std::back_inserter(job.diagnostics));
+    m_remote.addTo(job, plan.inputs.empty());
     reportAbsentTraces(job);
     if (wasCancelled || joinWasCancelled) {
-        const auto unread = std::int64_t(plan.inputs.size() - m_finishedCount);
+        const auto unread = std::int64_t(plan.inputs.size() - m_finishedCount) + m_remote.missingInputCount();
         job.diagnostics.push_back(
             {Severity::Warning, "load-cancelled",
              "Loading was cancelled with " + counted(unread, "file") + " unread." +
                  (joinWasCancelled ? " Ranks with several captures may show the first only." : ""),
              unread});
-    } else if (job.isEmpty() && std::ranges::count(plan.diagnostics, Severity::Error, &Diagnostic::severity) == 0) {
+    } else if (job.isEmpty() && remoteFailureOf(job) == nullptr &&
+               std::ranges::count(ofPaths, Severity::Error, &Diagnostic::severity) == 0) {
         job.diagnostics.push_back({Severity::Error, "no-traces",
                                    "Found no readable profiler trace in " +
                                        (m_paths.size() == 1 ? pathText(m_paths.front()) : "these paths") + "."});
@@ -187,10 +248,7 @@ void JobLoader::keep(LoadedFile file)
 {
     const std::lock_guard lock(m_filesMutex);
     m_traceCount += file.rank ? 1 : 0;
-    const auto precedes = [](const std::string& a, const std::string& b) {
-        return naturalLess(a, b) || (!naturalLess(b, a) && a < b);
-    };
-    const auto position = std::ranges::upper_bound(m_files, file.path, precedes, &LoadedFile::path);
+    const auto position = std::ranges::upper_bound(m_files, file.path, precedesInJob, &LoadedFile::path);
     m_files.insert(position, std::move(file));
     // Snapshots thin out as the job grows, so that their total cost stays linear in the number of files.
     if (m_traceCount <= m_traceCountInSnapshot + m_traceCountInSnapshot / 16)

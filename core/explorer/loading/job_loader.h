@@ -3,6 +3,7 @@
 #include "core/explorer/loading/discovery.h"
 #include "core/explorer/loading/job_assembly.h"
 #include "core/explorer/loading/load_options.h"
+#include "core/explorer/loading/remote_inputs.h"
 
 #include <atomic>
 #include <chrono>
@@ -17,6 +18,7 @@ struct PlannedInput;
 struct LoadProgress {
     std::uint64_t bytesRead = 0; // on disk, so compressed where the files are
     std::uint64_t bytesInAll = 0;
+    LoadStage stage = LoadStage::Finding; // until there are bytes
 };
 
 // How the inputs were come by.
@@ -44,17 +46,21 @@ public:
     const LoadCounts& counts() const { return m_counts; }
 
 private:
+    void loadRemote(InputLoader& loader, bool isAlone);
     void loadShare(const LoadPlan& plan, InputLoader& loader);
     bool loadOtherShares(const LoadPlan& plan, InputLoader& loader);
     void loadTrace(const PlannedInput& input, InputLoader& loader);
     Job assemble(const LoadPlan& plan, InputLoader& loader, bool wasCancelled);
+    AssemblyOptions finalAssembly(InputLoader& loader, std::atomic<bool>& joinWasCancelled) const;
     JobPtr withAllDetail(JobPtr job);
     void keep(LoadedFile file);
     void show(Job job);
 
     const std::vector<std::filesystem::path> m_paths;
     const LoadOptions m_options;
+    RemoteInputs m_remote;
     std::stop_source m_stop;
+    std::atomic<LoadStage> m_stage = LoadStage::Finding;
     std::atomic<std::uint64_t> m_bytesRead = 0;
     std::atomic<std::uint64_t> m_bytesInAll = 0;
     std::atomic<std::size_t> m_finishedCount = 0;

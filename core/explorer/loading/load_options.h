@@ -8,6 +8,9 @@
 
 namespace traceloom {
 
+class LoadObserver;
+class RemoteHosts;
+
 // One of `count` tasks that index a job together.
 struct Shard {
     std::size_t index = 0;
@@ -35,6 +38,11 @@ struct LoadOptions {
     bool isIndexInCache = false; // so it may lose ranks whose traces are gone
     bool storesSlices = false;   // beside the summaries
     Shard shard;
+
+    // Without them, no path is remote.
+    std::shared_ptr<RemoteHosts> hosts;
+    std::filesystem::path remoteCache; // for what has come from them, if at all; its size is `cacheBytes`
+    LoadObserver* observer = nullptr;
 };
 
 // `options`, with what these settings and rules say of how to read the files.

@@ -36,24 +36,30 @@ QueriedSlices slicesOfResult(const LongTable& result)
     return slices;
 }
 
-HighlightQuery sqlHighlight(const std::string& sql, const std::shared_ptr<const QueriedSlices>& slices)
+HighlightQuery sqlHighlight(const std::string& sql, const std::shared_ptr<const QueriedSlices>& slices,
+                            const Parameters& parameters)
 {
     std::uint64_t hash = 0;
     for (const auto& [rank, own] : *slices) {
         for (const SliceId slice : own)
             hash = (std::rotl(hash, 27) ^ std::uint64_t(sqlIdOf(rank, slice) + 1)) * 0x9E3779B97F4A7C15;
     }
-    return {titleOfQuery(sql), {std::string(sqlRecipeKind), sql, std::to_string(hash)}, finderOf(slices)};
+    return {.label = titleOfQuery(sql),
+            .recipe = {std::string(sqlRecipeKind), sql, std::to_string(hash)},
+            .find = finderOf(slices),
+            .settings = parameters.changed()};
 }
 
 HighlightQuery sqlHighlight(const std::string& sql, const Parameters& parameters)
 {
     return {.label = titleOfQuery(sql),
             .recipe = {std::string(sqlRecipeKind), sql},
-            .prepare = [sql, parameters](const Job& job, const Scope& scope, const Execution& execution) {
-                const auto result = runQuery(sql, {std::make_shared<const Job>(job), scope, parameters}, execution);
-                return finderOf(std::make_shared<const QueriedSlices>(slicesOfResult(*result)));
-            }};
+            .prepare =
+                [sql, parameters](const Job& job, const Scope& scope, const Execution& execution) {
+                    const auto result = runQuery(sql, {std::make_shared<const Job>(job), scope, parameters}, execution);
+                    return finderOf(std::make_shared<const QueriedSlices>(slicesOfResult(*result)));
+                },
+            .settings = parameters.changed()};
 }
 
 bool isSqlRecipe(const QueryRecipe& recipe)

@@ -10,7 +10,8 @@ using QueriedSlices = std::map<int, std::vector<SliceId>>;
 QueriedSlices slicesOfResult(const LongTable& result);
 
 // Lights these slices, which a query has given. Its recipe is "sql", the query, and a hash of the slices.
-HighlightQuery sqlHighlight(const std::string& sql, const std::shared_ptr<const QueriedSlices>& slices);
+HighlightQuery sqlHighlight(const std::string& sql, const std::shared_ptr<const QueriedSlices>& slices,
+                            const Parameters& parameters = {});
 // Runs the query for each job and scope.
 HighlightQuery sqlHighlight(const std::string& sql, const Parameters& parameters);
 bool isSqlRecipe(const QueryRecipe& recipe);

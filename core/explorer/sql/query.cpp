@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/explorer/sql/connection.h"
+#include "core/explorer/sql/remote_queries.h"
 #include "core/explorer/sql/schema.h"
 #include "core/explorer/sql/scratch_files.h"
 
@@ -107,7 +108,6 @@ private:
 
     void nameColumns(QueryResult& result) const
     {
-        result.name = "query";
         for (int index = 0; index < sqlite3_column_count(m_statement.get()); ++index) {
             const char* const name = sqlite3_column_name(m_statement.get(), index);
             const char* const type = sqlite3_column_decltype(m_statement.get(), index);
@@ -116,9 +116,7 @@ private:
             if (!result.idColumn && toLower(name) == "id" &&
                 (type == nullptr || type == declaredType(SqlColumn::Type::Slice)))
                 result.idColumn = result.columns.size();
-            const bool isName = toLower(name) == "name";
-            result.columns.push_back(
-                {name, printable(name), isName ? Unit::Name : Unit::Text, isName ? anyNameLabel : nullptr});
+            result.addColumn(name);
         }
     }
 
@@ -219,6 +217,13 @@ std::optional<SliceRef> QueryResult::sliceOf(std::size_t row) const
                : std::nullopt;
 }
 
+void QueryResult::addColumn(const std::string& columnName)
+{
+    const bool isName = toLower(columnName) == "name";
+    columns.push_back(
+        {columnName, printable(columnName), isName ? Unit::Name : Unit::Text, isName ? anyNameLabel : nullptr});
+}
+
 void QueryResult::add(const SqlValue& value)
 {
     constexpr std::uint64_t bytesOfAnEntry = 64;
@@ -239,7 +244,8 @@ void QueryResult::add(const SqlValue& value)
 std::shared_ptr<const QueryResult> runQuery(const std::string& sql, const QueryInputs& inputs,
                                             const Execution& execution)
 {
-    return PreparedQuery(sql, inputs, execution).run();
+    std::shared_ptr<const QueryResult> ofHost = queryOnHost(sql, inputs, execution);
+    return ofHost ? ofHost : PreparedQuery(sql, inputs, execution).run();
 }
 
 void checkQuery(const std::string& sql, const Parameters& parameters)

@@ -9,10 +9,13 @@ namespace traceloom {
 // Takes 9 bytes a cell, and each different text once.
 class QueryResult final : public LongTable {
 public:
+    QueryResult() { name = "query"; }
+
     std::size_t rowCount() const override { return m_kinds.size() / columns.size(); }
     SqlValue value(std::size_t row, std::size_t column) const override;
     std::optional<SliceRef> sliceOf(std::size_t row) const override;
 
+    void addColumn(const std::string& columnName);
     // The cells, row by row.
     void add(const SqlValue& value);
     std::uint64_t bytes() const { return m_kinds.size() * 10 + m_textBytes; }
@@ -29,7 +32,7 @@ private:
     std::uint64_t m_textBytes = 0;
 };
 
-// Runs one statement that only reads. Throws WrongQuery, QueryTooLarge and Cancelled.
+// Runs one statement that only reads, for a remote job on its host. Throws WrongQuery, QueryTooLarge and Cancelled.
 std::shared_ptr<const QueryResult> runQuery(const std::string& sql, const QueryInputs& inputs,
                                             const Execution& execution = {});
 // Throws WrongQuery for the faults that show without a job.

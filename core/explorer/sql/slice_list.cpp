@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/explorer/sql/first_rows.h"
+#include "core/explorer/sql/remote_queries.h"
 
 #include <numeric>
 #include <set>
@@ -234,6 +235,8 @@ SliceList listSlices(const SliceListing& listing, const QueryInputs& inputs, con
         return {column ? sortedBy(listed, *column, listing.isDescending, execution) : listed, listed->argKeys(),
                 std::int64_t(listed->rowCount())};
     }
+    if (std::optional<SliceList> ofHost = slicesOnHost(listing, inputs, execution))
+        return std::move(*ofHost);
     constexpr std::size_t mostRows = 10'000;
     const auto first = std::make_shared<FirstRows>(mostRows, column, listing.isDescending);
     first->name = "slices";

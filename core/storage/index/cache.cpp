@@ -104,12 +104,17 @@ bool SliceCache::isFull() const
 
 bool SliceCache::add(const SlicesKey& key, const SliceFileContent& content)
 {
-    if (!takeRoom(content.bytes()))
+    return add(key, content.bytes(), [&](const ByteSink& sink) { content.writeTo(sink); });
+}
+
+bool SliceCache::add(const SlicesKey& key, std::uint64_t bytes, const std::function<void(const ByteSink&)>& write)
+{
+    if (!takeRoom(bytes))
         return false;
     // It does not wait for the disk: a file that a power cut has spoilt fails its checksum, and is made again.
     const auto make = [&](const fs::path& unfinished) {
         std::ofstream file(unfinished, std::ios::binary);
-        content.writeTo([&](std::string_view bytes) { file.write(bytes.data(), std::ssize(bytes)); });
+        write([&](std::string_view piece) { file.write(piece.data(), std::ssize(piece)); });
         if (file.close(); !file)
             throw std::system_error(errno, std::generic_category());
     };

@@ -32,6 +32,8 @@ public:
     bool isFull() const;
     // False if there is no room, in the cache or on the disk. Throws IndexNotWritten.
     bool add(const SlicesKey& key, const SliceFileContent& content);
+    // The same for any file of that size.
+    bool add(const SlicesKey& key, std::uint64_t bytes, const std::function<void(const ByteSink&)>& write);
 
 private:
     void survey();

@@ -79,7 +79,7 @@ IndexFolder IndexFolder::open(const fs::path& folder)
 }
 
 IndexFolder IndexFolder::create(const fs::path& folder, std::string title, std::span<const InputFile> inputs,
-                                Owner owner, bool addsSlices)
+                                Owner owner, bool addsSlices, std::span<const FileStamp> stamps)
 {
     std::vector<fs::path> paths;
     paths.reserve(inputs.size());
@@ -112,7 +112,7 @@ IndexFolder IndexFolder::create(const fs::path& folder, std::string title, std::
         index.m_formerDamage = damage.what();
     }
     if (owner == Owner::User)
-        requireTracesOfRanks(folder, former, inputs, index.m_manifest.root);
+        requireTracesOfRanks(folder, former, inputs, stamps, index.m_manifest.root);
     if (std::error_code error; !fs::create_directories(folder, error) && error)
         throw IndexNotWritten(pathText(folder) + ": Could not be made: " + error.message() + ".");
     writeSealedFile(folder / manifestName, content);

@@ -24,9 +24,9 @@ public:
     // Throws DamagedIndex.
     static IndexFolder open(const std::filesystem::path& folder);
     // Lists these inputs, in their order. Entries that are there stay. Throws IndexNotWritten, also if a user's index
-    // holds ranks of other files.
+    // holds ranks of other files. `stamps` are for inputs that lie on another machine.
     static IndexFolder create(const std::filesystem::path& folder, std::string title, std::span<const InputFile> inputs,
-                              Owner owner, bool addsSlices = false);
+                              Owner owner, bool addsSlices = false, std::span<const FileStamp> stamps = {});
 
     const std::filesystem::path& path() const { return m_path; }
     const Manifest& manifest() const { return m_manifest; }

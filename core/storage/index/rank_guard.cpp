@@ -64,14 +64,16 @@ bool isCutShort(const IndexEntry& entry)
 } // namespace
 
 void requireTracesOfRanks(const fs::path& folder, const std::optional<IndexFolder>& former,
-                          std::span<const InputFile> inputs, const std::string& root)
+                          std::span<const InputFile> inputs, std::span<const FileStamp> knownStamps,
+                          const std::string& root)
 {
     // Under another root every input gets another entry, so that none is checked against its old one later.
     const bool keepsNames = former && former->manifest().root == root;
     const NamedEntries entries =
         former ? entriesOfOtherPlaces(*former, inputs.first(keepsNames ? inputs.size() : 0)) : entriesIn(folder);
     std::vector<FileStamp> stamps(entries.empty() ? 0 : inputs.size());
-    parallelFor(stamps.size(), {}, [&](std::size_t i) { stamps[i] = stampOf(inputs[i]); });
+    parallelFor(stamps.size(), {},
+                [&](std::size_t i) { stamps[i] = knownStamps.empty() ? stampOf(inputs[i]) : knownStamps[i]; });
     std::vector<std::string> lacking;
     std::int64_t rankCount = 0;
     for (const auto& [name, path] : entries) {

@@ -1,6 +1,7 @@
 #include "core/storage/views/saved_view.h"
 
 #include "core/analysis/registry.h"
+#include "core/base/remote_path.h"
 #include "core/base/text.h"
 #include "core/storage/files/json_file.h"
 #include "core/storage/rules/rules_file.h"
@@ -186,11 +187,20 @@ RowKey keyFrom(const JsonValue& key)
     return {int(key["rank"].integer()), key["row"].text()};
 }
 
-Paths pathsFrom(const JsonValue& json, const fs::path& folder)
+// A remote one is an object, so that no local name is taken for it.
+Paths pathsFrom(const JsonValue& json, const fs::path& folder, std::int64_t version)
 {
     Paths paths;
-    for (const std::string& text : json.texts())
-        paths.push_back(absolutePath(folder / pathFromText(text)));
+    for (const JsonValue& item : json.items()) {
+        if (version < 3 || !item.element()->is_object()) {
+            paths.push_back(absolutePath(folder / pathFromText(item.text())));
+            continue;
+        }
+        const RemotePath remote{item["host"].text(), item["path"].text()};
+        paths.push_back(pathFromText(remote.text()));
+        if (!isPlainHostName(remote.host) || RemotePath::parse(paths.back()).value_or(RemotePath()).host != remote.host)
+            item.refuse("“" + remote.host + "” is no host name");
+    }
     return paths;
 }
 
@@ -245,7 +255,7 @@ SavedView viewFrom(const JsonValue& json, const fs::path& path)
     const fs::path folder = realPath(absolutePath(path).parent_path());
     const JsonValue query = json["query"];
     const JsonValue flame = json["flame"];
-    SavedView view{.inputs = pathsFrom(json["inputs"], folder),
+    SavedView view{.inputs = pathsFrom(json["inputs"], folder, version),
                    .scope = scopeFrom(json["scope"]),
                    .timeline = timelineFrom(json["timeline"], version),
                    .highlight = json["highlight"].texts(),
@@ -256,7 +266,7 @@ SavedView viewFrom(const JsonValue& json, const fs::path& path)
                    .frontPanel = json["front_panel"].text(),
                    .kernelFilter = json["kernel_filter"].text(),
                    .parameters = parametersFrom(json),
-                   .comparedInputs = pathsFrom(json["against"]["inputs"], folder),
+                   .comparedInputs = pathsFrom(json["against"]["inputs"], folder, version),
                    .frontPages = json["front_pages"].texts(),
                    .query = {query["text"].text(), query["last_run"].text(), query["chart"].flag()}};
     if (view.inputs.empty())
@@ -308,6 +318,8 @@ SavedView readSavedView(const fs::path& path)
 std::string encodeSavedView(const SavedView& view, const fs::path& path)
 {
     const auto pathJson = [folder = realPath(absolutePath(path).parent_path())](const fs::path& input) {
+        if (const std::optional<RemotePath> remote = RemotePath::parse(input))
+            return objectJson({{"host", jsonString(remote->host)}, {"path", jsonString(remote->path)}});
         return jsonString(portableText(realPath(input).lexically_proximate(folder)));
     };
     Members settings;

@@ -1,0 +1,56 @@
+#include "app/cli/remote_options.h"
+
+#include "app/cli/job_options.h"
+#include "app/cli/terminal.h"
+#include "app/settings/settings.h"
+#include "core/base/text.h"
+#include "core/explorer/loading/remote_loader.h"
+#include "widgets/support/qt_text.h"
+
+#include <QProcess>
+
+#include <iostream>
+
+namespace traceloom {
+
+SshOptions sshOptions(const Arguments& arguments)
+{
+    SshOptions options{
+        .command = QProcess::splitCommand(arguments.value("ssh").value_or("ssh")),
+        .program = arguments.value("remote-program").value_or(""),
+        .launcher = arguments.value("remote-launcher").value_or("").trimmed(),
+        .limits = {threadsOption(arguments, "remote-threads"), memoryOption(arguments, "remote-memory")}};
+    if (options.command.isEmpty())
+        arguments.reject("ssh", "a command, such as “ssh -p 2222”");
+    return options;
+}
+
+void applyRemoteOptions(const Arguments& arguments, JobRequest& request)
+{
+    SshOptions options = sshOptions(arguments);
+    if (hostsAmong(request.inputs).empty() && hostsAmong(request.comparedInputs).empty())
+        return;
+    options.onNotice = [](const std::string& text) { printProblem("note", "ssh says: " + text); };
+    const LoadOptions ofWindow = Settings().loadOptions();
+    request.options.hosts = hostsOverSsh(options);
+    request.options.remoteCache = ofWindow.remoteCache;
+    request.options.cacheBytes = ofWindow.cacheBytes;
+}
+
+void requireConsent(const Arguments& arguments, const std::vector<std::string>& hosts)
+{
+    for (const std::string& host : hosts) {
+        if (arguments.values("allow-host").contains(toQt(host)))
+            continue;
+        std::string answer;
+        if (isTerminal(stdin) && isTerminal(stderr)) {
+            std::cerr << "This view opens a job on " << printable(host) << ". Connect to it with ssh? [y/N] ";
+            std::getline(std::cin, answer);
+        }
+        if (const std::string word = toLower(trimmed(answer)); word != "y" && word != "yes")
+            throw Failure(
+                toQt("This view opens a job on " + host + ". To let it connect, add --allow-host " + host + "."));
+    }
+}
+
+} // namespace traceloom

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/analysis/engine/analysis.h"
+
+namespace traceloom {
+
+// For the views whose one row is a FlameGraph.
+RowCodec flameCodec();
+
+} // namespace traceloom
