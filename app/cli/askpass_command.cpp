@@ -4,6 +4,7 @@
 #include "app/remote/process_group.h"
 #include "app/remote/ssh_transport.h"
 #include "app/settings/settings.h"
+#include "core/explorer/remote/failure_text.h"
 #include "widgets/theme/icons.h"
 
 #include <QApplication>
@@ -13,6 +14,8 @@ namespace traceloom {
 // The answer goes from this process to ssh, and never reaches the window's.
 int runAskpass(const QString& prompt, char* programName)
 {
+    qInstallMessageHandler([](QtMsgType, const QMessageLogContext&, const QString&) {}); // they would pass for ssh's
+    endWithParent();
     int count = 1;
     const QApplication application(count, &programName);
     applyTheme(Settings().theme());
@@ -23,7 +26,7 @@ int runAskpass(const QString& prompt, char* programName)
         printResult(answer->toStdString() + '\n');
         return 0;
     }
-    std::fputs("The login was cancelled.\n", stderr);
+    std::fputs((std::string(loginCancelled) + '\n').c_str(), stderr);
     endOwnGroup(); // ssh would take a refusal for a wrong password, and ask again
     return 1;
 }

@@ -6,6 +6,7 @@
 #include "core/analysis/memory/memory_scope.h"
 #include "core/base/format.h"
 #include "core/base/text.h"
+#include "core/explorer/remote/job_hosts.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {
@@ -71,10 +72,12 @@ int runCheck(const Arguments& arguments)
     OpenJob opened(arguments, arguments.positional(), false);
     if (opened.job->ranks.empty())
         throw Failure("Nothing could be read.");
+    if (isOffline(*opened.job))
+        throw Failure("A job from the cache may be out of date, so it cannot be judged.");
 
     const AnalysisContext context{*opened.job, opened.scope, opened.parameters, opened.execution};
     std::vector<CheckResult> results;
-    withReadingProgress(opened.execution, [&] {
+    opened.compute([&] {
         if (hasBaseline)
             results.push_back(checkSlowdown(context, mostPercent));
         for (const QString& kind : kinds)

@@ -227,7 +227,7 @@ void runExport(const Arguments& arguments, char* programName)
     const Inputs inputs{opened.job, opened.scope, highlightFor(arguments, opened), opened.parameters};
     Figure figure;
     std::vector<ReportPiece> pieces;
-    withReadingProgress(opened.execution, [&] {
+    opened.compute([&] {
         if (isReport)
             pieces = composeReport(inputs, *format.theme, opened.execution);
         else

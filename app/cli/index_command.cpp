@@ -37,14 +37,14 @@ void runIndex(const Arguments& arguments)
         options.cache = Settings::cacheFolder();
         options.cacheBytes = Settings().cacheBytes();
     }
-    applyRemoteOptions(arguments, request);
+    applyRemoteOptions(arguments, request.inputs, options);
     Explorer explorer(request);
     const LoadCounts counts = applyWithProgress(explorer).counts;
     const JobPtr job = explorer.job();
     if (counts.isWhole && job->ranks.empty())
         throw Failure("Nothing could be read.");
-    if (remoteFailureOf(*job) != nullptr)
-        throw Failure("The job is not whole, so no index was written.");
+    if (remoteFailureOf(*job) != nullptr || isOffline(*job))
+        throw Failure("The host has not sent the whole job, so no index was written.");
     if (const std::string notice = peakOverBudgetNotice(*job); !notice.empty())
         printProblem("warning", notice);
 

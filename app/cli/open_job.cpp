@@ -62,14 +62,19 @@ OpenJob::OpenJob(const Arguments& arguments, const QStringList& paths, bool with
     const std::optional<int> phase = arguments.choice("phase", toQtList(phaseWords));
     if (paths.isEmpty())
         throw WrongCall("Give at least one trace file or folder.");
-    view = savedViewAmong(inputPaths(paths));
+    LoadOptions options{.withLayouts = withLayouts};
+    applyRemoteOptions(arguments, inputPaths(paths), options);
+    const std::optional<FoundView> found = savedViewAmong(inputPaths(paths), options);
+    if (found) {
+        requireConsent(arguments, found->otherHosts);
+        view = found->view;
+    }
     JobRequest request = view ? JobRequest::of(*view) : JobRequest{inputPaths(paths)};
-    request.options.withLayouts = withLayouts;
+    request.options = options;
     applyLoadOptions(arguments, request);
     applyComparisonOptions(arguments, request);
-    if (view)
-        requireConsent(arguments, hostsOfView(*view, request.comparedInputs == view->comparedInputs));
-    applyRemoteOptions(arguments, request);
+    for (const Paths& own : {request.inputs, request.comparedInputs})
+        applyRemoteOptions(arguments, own, request.options);
     parameters = request.parameters;
     m_explorer.emplace(std::move(request));
     applyChanges();
@@ -126,13 +131,20 @@ void OpenJob::applyChanges()
         if (const std::string notice = outcome.run ? overBudgetNotice(*outcome.run) : ""; !notice.empty())
             printProblem("warning", notice);
         if (outcome.run && !outcome.run->isEmpty() && remoteFailureOf(*outcome.run) != nullptr)
-            throw Failure("The job is not whole, so nothing was computed.");
+            throw Failure("The host has not sent the whole job, so nothing was computed.");
         if (outcome.change == Change::Comparison && outcome.run && outcome.run->ranks.empty())
             throw Failure("Nothing of the run to compare with could be read.");
         if (outcome.change == Change::RanksInMemory && !outcome.problem.empty())
             printProblem("warning", outcome.problem);
     }
     job = m_explorer->job();
+}
+
+void OpenJob::compute(const std::function<void()>& work) const
+{
+    withReadingProgress(execution, work);
+    if (const std::string problem = connectionProblemOf(*job); !problem.empty() && !execution.coverage->isWhole())
+        throw Failure(toQt("This is not in the cache, and takes the host. " + problem));
 }
 
 void OpenJob::warnOfRanksLeftOut() const

@@ -15,6 +15,9 @@ struct OpenJob {
     void warnOfWhatTheWorkMet();
     // As far as they fit.
     void bringIntoMemory(std::vector<int> ranks);
+    // Shows the progress of work under `execution`. Throws Failure if it lacks ranks because their host is out of
+    // reach.
+    void compute(const std::function<void()>& work) const;
     // Of the work that was done under `execution`.
     void warnOfRanksLeftOut() const;
     // For a result that takes no notice of a second run. `what` begins a sentence, in the singular.

@@ -22,19 +22,24 @@ SshOptions sshOptions(const Arguments& arguments)
         .limits = {threadsOption(arguments, "remote-threads"), memoryOption(arguments, "remote-memory")}};
     if (options.command.isEmpty())
         arguments.reject("ssh", "a command, such as “ssh -p 2222”");
+    if (arguments.has("remote-launcher") && QProcess::splitCommand(options.launcher).isEmpty())
+        arguments.reject("remote-launcher", "a command, such as “srun -n 16”");
     return options;
 }
 
-void applyRemoteOptions(const Arguments& arguments, JobRequest& request)
+void applyRemoteOptions(const Arguments& arguments, const Paths& paths, LoadOptions& load)
 {
     SshOptions options = sshOptions(arguments);
-    if (hostsAmong(request.inputs).empty() && hostsAmong(request.comparedInputs).empty())
+    if (load.hosts || hostsAmong(paths).empty())
         return;
-    options.onNotice = [](const std::string& text) { printProblem("note", "ssh says: " + text); };
+    options.onNotice = [](const std::string& text) {
+        if (!text.empty())
+            printProblem("note", "ssh says: " + text);
+    };
     const LoadOptions ofWindow = Settings().loadOptions();
-    request.options.hosts = hostsOverSsh(options);
-    request.options.remoteCache = ofWindow.remoteCache;
-    request.options.cacheBytes = ofWindow.cacheBytes;
+    load.hosts = hostsOverSsh(options);
+    load.remoteCache = ofWindow.remoteCache;
+    load.cacheBytes = ofWindow.cacheBytes;
 }
 
 void requireConsent(const Arguments& arguments, const std::vector<std::string>& hosts)
@@ -49,7 +54,7 @@ void requireConsent(const Arguments& arguments, const std::vector<std::string>& 
         }
         if (const std::string word = toLower(trimmed(answer)); word != "y" && word != "yes")
             throw Failure(
-                toQt("This view opens a job on " + host + ". To let it connect, add --allow-host " + host + "."));
+                QString("This view opens a job on %1. To let it connect, add --allow-host %1.").arg(toQt(host)));
     }
 }
 

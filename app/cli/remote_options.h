@@ -7,8 +7,8 @@
 namespace traceloom {
 
 SshOptions sshOptions(const Arguments& arguments);
-// Lets the request reach the hosts that its paths name.
-void applyRemoteOptions(const Arguments& arguments, JobRequest& request);
+// Lets the options reach hosts, if the paths name any.
+void applyRemoteOptions(const Arguments& arguments, const Paths& paths, LoadOptions& load);
 // For the hosts that only a saved view names: asks at the terminal, unless --allow-host has them. Throws Failure.
 void requireConsent(const Arguments& arguments, const std::vector<std::string>& hosts);
 

@@ -4,6 +4,7 @@
 #include "app/cli/terminal.h"
 #include "core/analysis/engine/table_writer.h"
 #include "core/analysis/registry.h"
+#include "core/explorer/loading/remote_view.h"
 #include "widgets/support/qt_text.h"
 
 namespace traceloom {
@@ -51,7 +52,8 @@ void runReport(const Arguments& arguments)
         throw WrongCall("Name a table and a path, as in “traceloom report overview traces/”.");
     const std::vector<const Analysis*> wanted = analysesNamed(arguments.positional().front());
 
-    if (!arguments.has("against") && !isSavedView(toPaths({arguments.positional().value(1)}).front())) {
+    if (const Paths first = toPaths({arguments.positional().value(1)});
+        !arguments.has("against") && !isSavedView(first.front()) && !remoteViewAmong(first)) {
         if (const auto lone = std::ranges::find(wanted, true, &Analysis::comparesRuns);
             lone != wanted.end() && wanted.size() == 1)
             throw WrongCall(
@@ -64,9 +66,8 @@ void runReport(const Arguments& arguments)
     // The diagnostics are the one table that is worth most when nothing could be read.
     if (hasRanks || std::ranges::count(wanted, findAnalysis("diagnostics")) > 0) {
         std::vector<Table> tables;
-        withReadingProgress(opened.execution, [&] {
-            tables = runAnalyses(wanted, *opened.job, opened.scope, opened.execution, opened.parameters);
-        });
+        opened.compute(
+            [&] { tables = runAnalyses(wanted, *opened.job, opened.scope, opened.execution, opened.parameters); });
         printResult(formatTables(tables, format));
         for (std::size_t i = 0; hasRanks && i < tables.size(); ++i) {
             printDiagnostics(tables[i].notes);

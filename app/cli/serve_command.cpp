@@ -58,11 +58,19 @@ void runServer()
     limitThreads(std::min(usableCores(), mostThreadsByDefault));
     auto server = std::make_unique<Server>(ServerSetup{programVersion, writeToClient, Settings::cacheFolder(),
                                                        Settings().cacheBytes(), queryFromRecipe, launch});
-    std::string bytes;
-    for (int byte = 0; (byte = std::getchar()) != EOF;) {
-        bytes.assign(1, char(byte)); // requests are short, and reading more could wait for the next
-        server->receive(bytes);
+    std::mutex receiving;
+    std::atomic<bool> hasHeard = false;
+    const std::future<void> listening = std::async(std::launch::async, [&] {
+        // Requests are short, and reading more than a byte could wait for the next.
+        for (int read = 0; (read = std::getchar()) != EOF; hasHeard = true) {
+            const auto byte = char(read);
+            const std::lock_guard lock(receiving);
+            server->receive({&byte, 1});
+        }
+    });
+    while (listening.wait_for(longestSilence) == std::future_status::timeout && hasHeard.exchange(false)) {
     }
+    const std::lock_guard noMore(receiving);
     // Work that hangs in a file system must not keep the program on a login node.
     const std::future<void> stopping = std::async(std::launch::async, [&] { server.reset(); });
     stopping.wait_for(std::chrono::seconds(4));

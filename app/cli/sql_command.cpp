@@ -3,6 +3,7 @@
 #include "app/cli/open_job.h"
 #include "app/cli/terminal.h"
 #include "core/base/text.h"
+#include "core/explorer/loading/remote_view.h"
 #include "core/explorer/sql/query.h"
 #include "core/storage/files/whole_file.h"
 
@@ -44,7 +45,7 @@ void answer(const std::string& sql, const Arguments& arguments, const QStringLis
 {
     const TableFormat format = tableFormatOption(arguments);
     // A saved view's settings may name a table's columns.
-    if (paths.size() != 1 || !isSavedView(inputPaths(paths).front())) {
+    if (paths.size() != 1 || !(isSavedView(inputPaths(paths).front()) || remoteViewAmong(inputPaths(paths)))) {
         JobRequest request;
         applyLoadOptions(arguments, request);
         checkQuery(sql, request.parameters);
@@ -53,9 +54,7 @@ void answer(const std::string& sql, const Arguments& arguments, const QStringLis
     if (opened.job->isEmpty())
         throw Failure("Nothing could be read.");
     std::shared_ptr<const QueryResult> result;
-    withReadingProgress(opened.execution, [&] {
-        result = runQuery(sql, {opened.job, opened.scope, opened.parameters}, opened.execution);
-    });
+    opened.compute([&] { result = runQuery(sql, {opened.job, opened.scope, opened.parameters}, opened.execution); });
     writeTable(*result, format, printResult, {}, outputWidth());
     printDiagnostics(result->notes);
     opened.warnOfRanksLeftOut();

@@ -20,8 +20,7 @@ void runStacks(const Arguments& arguments)
     // Other programs read these, and compare them by name.
     const FlameOptions options{.metric = metric, .joinsPasses = false, .keepsLines = true};
     FlameGraph graph;
-    withReadingProgress(opened.execution,
-                        [&] { graph = buildFlameGraph(job, opened.scope, options, nullptr, opened.execution); });
+    opened.compute([&] { graph = buildFlameGraph(job, opened.scope, options, nullptr, opened.execution); });
     opened.warnOfRanksLeftOut();
     if (graph.frames.front().total == 0 && !opened.execution.coverage->isWhole())
         throw Failure("Nothing could be read.");

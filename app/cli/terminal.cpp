@@ -55,10 +55,15 @@ void printDiagnostics(const std::vector<Diagnostic>& diagnostics)
     constexpr std::int64_t mostNotes = 5;
     std::int64_t notes = 0;
     for (const Diagnostic& diagnostic : diagnostics) {
-        if (diagnostic.severity != Severity::Info)
+        if (diagnostic.code == "remote-offline") { // which no script should miss
+            const bool wasQuiet = std::exchange(staysQuiet, false);
+            printProblem("warning", diagnostic.message);
+            staysQuiet = wasQuiet;
+        } else if (diagnostic.severity != Severity::Info) {
             printProblem(diagnostic.severity == Severity::Error ? "error" : "warning", diagnostic.message);
-        else if (++notes <= mostNotes)
+        } else if (++notes <= mostNotes) {
             printProblem("note", diagnostic.message);
+        }
     }
     if (notes > mostNotes)
         printProblem("note", "“traceloom report diagnostics” lists " + counted(notes - mostNotes, "more note") + ".");

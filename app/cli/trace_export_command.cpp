@@ -54,7 +54,7 @@ void runTraceExport(const Arguments& arguments)
         throw Failure("Nothing could be read.");
     opened.warnOfUnusedComparison("An extract");
     ExtractOutcome outcome;
-    withReadingProgress(opened.execution, [&] {
+    opened.compute([&] {
         finishOrCallOff([&](const std::stop_token& stop) {
             outcome = writeExtract(output, *kind, {opened.job, opened.scope, opened.parameters},
                                    {stop, opened.execution.coverage});

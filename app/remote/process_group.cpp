@@ -4,8 +4,18 @@
 #include <csignal>
 #include <unistd.h>
 #endif
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 namespace traceloom {
+
+void endWithParent()
+{
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+#endif
+}
 
 #ifdef _WIN32
 
@@ -23,7 +33,10 @@ void endOwnGroup() {}
 
 void startInOwnGroup(QProcess& process)
 {
-    process.setChildProcessModifier([] { setsid(); });
+    process.setChildProcessModifier([] {
+        setsid();
+        endWithParent();
+    });
 }
 
 void endProcess(QProcess& process, bool hasOwnGroup)

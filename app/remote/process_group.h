@@ -6,7 +6,9 @@
 // child.
 namespace traceloom {
 
-// Before it is started. It then has no terminal.
+// On Linux, this process is then asked to end once the thread that started it has, even by a signal.
+void endWithParent();
+// Before it is started. It then has no terminal, and ends with its parent.
 void startInOwnGroup(QProcess& process);
 // Asks it to end, and kills it if it does not.
 void endProcess(QProcess& process, bool hasOwnGroup);

@@ -1,6 +1,7 @@
 #include "app/remote/ssh_transport.h"
 
 #include "app/remote/process_group.h"
+#include "core/explorer/remote/wire.h"
 #include "generated/build_info.h"
 
 #include <QElapsedTimer>
@@ -69,6 +70,7 @@ private:
             return;
         }
         m_sinceTraffic.start();
+        m_sinceSignOfLife.start();
         while (!stop.stop_requested() && ssh.state() == QProcess::Running)
             exchangeBytes(ssh, stop);
         if (stop.stop_requested()) {
@@ -101,8 +103,12 @@ private:
         std::unique_lock lock(m_mutex);
         if (isIdle)
             m_hasOutgoing.wait_for(lock, stop, 100ms, [this] { return !m_outgoing.empty(); });
-        const std::string outgoing = std::exchange(m_outgoing, {});
+        std::string outgoing = std::exchange(m_outgoing, {});
         lock.unlock();
+        if (m_hasOutput && m_sinceSignOfLife.hasExpired(std::chrono::milliseconds(longestSilence).count() / 10)) {
+            outgoing += signOfLife();
+            m_sinceSignOfLife.start();
+        }
         if (!outgoing.empty()) {
             ssh.write(outgoing.data(), std::ssize(outgoing));
             m_sinceTraffic.start();
@@ -117,6 +123,8 @@ private:
         constexpr qsizetype mostErrorBytes = 4096;
         if (const QByteArray bytes = ssh.readAllStandardOutput(); !bytes.isEmpty()) {
             m_hasOutput = true;
+            if (std::exchange(m_hasTold, false))
+                m_options.onNotice({});
             m_errors.clear(); // such as a message of the day
             m_sinceTraffic.start();
             m_events.received({bytes.data(), std::size_t(bytes.size())});
@@ -127,18 +135,22 @@ private:
             m_sinceErrors.start();
         }
         // It may be an address at which to confirm the login.
-        if (!m_hasOutput && !m_untold.isEmpty() && m_sinceErrors.hasExpired(2000) && m_options.onNotice)
+        if (!m_hasOutput && !m_untold.isEmpty() && m_sinceErrors.hasExpired(2000) && m_options.onNotice) {
             m_options.onNotice(std::exchange(m_untold, {}).simplified().toStdString());
+            m_hasTold = true;
+        }
     }
 
     const SshOptions m_options;
     const QString m_host;
     const TransportEvents m_events;
     QElapsedTimer m_sinceTraffic;
+    QElapsedTimer m_sinceSignOfLife;
     QElapsedTimer m_sinceErrors;
     QByteArray m_errors;
     QByteArray m_untold;
     bool m_hasOutput = false;
+    bool m_hasTold = false;
 
     std::mutex m_mutex;
     std::condition_variable_any m_hasOutgoing;

@@ -16,7 +16,7 @@ struct SshOptions {
     QString launcher;
     RemoteLimits limits;
     QString askpass; // the program that asks ssh's questions; empty leaves them to the terminal
-    // Hears, on any thread, what ssh prints while it keeps the user waiting.
+    // Hears, on any thread, what ssh prints while it keeps the user waiting, and an empty text once that is over.
     std::function<void(const std::string&)> onNotice;
 };
 

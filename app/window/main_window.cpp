@@ -1,6 +1,7 @@
 #include "app/window/main_window.h"
 
 #include "app/dialogs/questions.h"
+#include "app/dialogs/remote_dialog.h"
 #include "app/settings/data_folder.h"
 #include "app/window/menus.h"
 #include "app/window/status_area.h"
@@ -30,12 +31,6 @@
 
 namespace traceloom {
 namespace {
-
-struct FoundView {
-    std::optional<SavedView> view;
-    Paths missing;
-    std::vector<std::string> hosts;
-};
 
 QStringList localPathsIn(const QMimeData& data)
 {
@@ -85,7 +80,7 @@ MainWindow::MainWindow()
 
 MainWindow::~MainWindow()
 {
-    m_hosts->closeAll();
+    m_hosts->closeAllBut({});
     // The views refer to the selection, and so must go before it.
     delete m_pages;
 }
@@ -98,7 +93,7 @@ void MainWindow::setRemoteOptions(SshOptions options, QStringList allowedHosts)
     options.onNotice = [status = QPointer(m_status)](const std::string& text) {
         QMetaObject::invokeMethod(qApp, [status, text] {
             if (status)
-                status->showMessage(tr("ssh says: %1").arg(printableText(text)), 60'000);
+                status->showMessage(text.empty() ? QString() : tr("ssh says: %1").arg(printableText(text)), 60'000);
         });
     };
     m_hosts = hostsOverSsh(options);
@@ -150,24 +145,25 @@ void MainWindow::openPaths(const Paths& paths)
 {
     // Even a look at a path can hang on a network file system.
     m_pathCheck.start(
-        [paths](const Execution&) {
-            FoundView found{savedViewAmong(paths)};
-            for (const std::filesystem::path& input : found.view ? found.view->inputs : Paths()) {
+        [paths, options = loadOptions()](const Execution& execution) {
+            std::pair<std::optional<FoundView>, Paths> found;
+            found.first = savedViewAmong(paths, options, execution.stop);
+            for (const std::filesystem::path& input : found.first ? found.first->view.inputs : Paths()) {
                 if (!RemotePath::parse(input) && !isPresent(input))
-                    found.missing.push_back(input);
+                    found.second.push_back(input);
             }
-            found.hosts = found.view ? hostsOfView(*found.view) : found.hosts;
             return found;
         },
-        [this, paths](FoundView found) {
-            std::erase_if(found.hosts, [this](const std::string& host) { return m_allowedHosts.contains(toQt(host)); });
-            if (!found.view)
+        [this, paths](std::pair<std::optional<FoundView>, Paths> found) {
+            if (!found.first) {
                 startLoading(paths, paths, std::nullopt);
-            else if (found.hosts.empty())
-                openView(paths, *found.view, found.missing);
-            else
-                askWhetherToConnect(this, found.hosts,
-                                    [this, paths, found] { openView(paths, *found.view, found.missing); });
+                return;
+            }
+            m_heldConnections.push_back(std::move(found.first->connection));
+            std::vector<std::string>& hosts = found.first->otherHosts;
+            std::erase_if(hosts, [this](const std::string& host) { return m_allowedHosts.contains(toQt(host)); });
+            const auto goOn = [this, paths, found] { openView(paths, found.first->view, found.second); };
+            hosts.empty() ? goOn() : askWhetherToConnect(this, hosts, goOn);
         });
 }
 
@@ -237,7 +233,7 @@ void MainWindow::chooseClass(const std::string& name, std::optional<WorkClass> w
 
 void MainWindow::showOutcome(const Outcome& outcome)
 {
-    if (!m_driver.isLoading())
+    if (outcome.change == Change::Load || outcome.change == Change::Comparison)
         letGoOfConnections();
     if (!outcome.problem.empty() && m_driver.explorer()->job()->isEmpty()) {
         showWelcome(toQt(outcome.problem));
@@ -277,6 +273,10 @@ void MainWindow::showLoadedJob(const Job& job)
 
 void MainWindow::letGoOfConnections()
 {
+    const auto* browser = findChild<RemoteDialog*>();
+    if (m_driver.isLoading() || m_pathCheck.isRunning() || (browser != nullptr && browser->isVisible()))
+        return;
+    m_hosts->closeAllBut(connectionsOf(*m_selection.job()));
     for (std::shared_ptr<const Connection>& connection : std::exchange(m_heldConnections, {}))
         freedInBackground(std::move(connection)).reset(); // the last one waits for its ssh
 }
@@ -343,7 +343,7 @@ void MainWindow::closeEvent(QCloseEvent* event)
 {
     m_settings.setWindowState(saveGeometry(), m_workspace->saveLayout());
     m_driver.close();
-    m_hosts->closeAll();
+    m_hosts->closeAllBut({});
     QMainWindow::closeEvent(event);
 }
 

@@ -39,6 +39,7 @@ void MainWindow::askForRemote(bool toCompare)
                 m_heldConnections.push_back(connection);
                 toCompare ? compareWith(paths) : open(paths);
             });
+    connect(dialog, &QDialog::rejected, this, &MainWindow::letGoOfConnections);
     dialog->open();
 }
 

@@ -31,6 +31,7 @@ StatusArea::StatusArea()
     connect(m_cancel, &QToolButton::clicked, this, &StatusArea::cancelRequested);
     connect(m_badge, &QToolButton::clicked, this, &StatusArea::diagnosticsRequested);
     m_offline->setAccessibleName(tr("Connection"));
+    m_offline->setMinimumWidth(1); // or its text would widen the window
     m_reconnect->setIcon(themedIcon("warning"));
     m_reconnect->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     connect(m_reconnect, &QToolButton::clicked, this, &StatusArea::reconnectionRequested);

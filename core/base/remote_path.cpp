@@ -22,13 +22,16 @@ std::optional<RemotePath> RemotePath::parse(const std::filesystem::path& text)
 
 bool isPlainHostName(std::string_view host)
 {
-    const auto isPlain = [](char c) {
-        return isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || mentions("._-+@%:[]", {&c, 1});
+    const auto isWord = [](std::string_view text, std::string_view signs) {
+        return !text.empty() && !text.starts_with('-') && std::ranges::all_of(text, [&](char c) {
+            return isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || mentions(signs, {&c, 1});
+        });
     };
-    const std::string_view machine = host.substr(host.rfind('@') + 1);
-    const auto looksLikeOption = [](std::string_view word) { return word.starts_with('-') || word.starts_with("[-"); };
-    return !machine.empty() && !looksLikeOption(host) && !looksLikeOption(machine) &&
-           std::ranges::all_of(host, isPlain);
+    const std::size_t at = host.rfind('@');
+    const std::string_view machine = host.substr(at + 1);
+    const bool isAddress = machine.starts_with('[') && machine.ends_with(']');
+    return (at == std::string_view::npos || isWord(host.substr(0, at), "._-+@")) &&
+           (isAddress ? isWord(machine.substr(1, machine.size() - 2), ".-:%") : isWord(machine, "._-+"));
 }
 
 } // namespace traceloom

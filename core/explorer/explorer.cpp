@@ -3,7 +3,6 @@
 #include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/explorer/job_changes.h"
-#include "core/explorer/loading/remote_loader.h"
 #include "core/explorer/remote/job_hosts.h"
 #include "core/explorer/residency.h"
 #include "core/storage/views/saved_view.h"
@@ -69,13 +68,6 @@ JobRequest JobRequest::of(const SavedView& view)
             .comparedInputs = view.comparedInputs,
             .comparedSteps = view.comparedSteps,
             .warnings = view.warnings};
-}
-
-std::vector<std::string> hostsOfView(const SavedView& view, bool withComparison)
-{
-    Paths paths = withComparison ? view.comparedInputs : Paths();
-    paths.insert(paths.begin(), view.inputs.begin(), view.inputs.end());
-    return hostsAmong(paths);
 }
 
 Explorer::Explorer(JobRequest request) : m_request(std::move(request)), m_due{Change::Load} {}

@@ -22,9 +22,6 @@ struct JobRequest {
     static JobRequest of(const SavedView& view);
 };
 
-// Those that opening it would connect to. This looks at the disk.
-std::vector<std::string> hostsOfView(const SavedView& view, bool withComparison = true);
-
 // The ways in which a job catches up with its request, in the order in which they are applied.
 enum class Change : std::uint8_t { Load, Rules, Steps, Settings, Comparison, ComparedSteps, RanksInMemory };
 

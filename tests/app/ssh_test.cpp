@@ -65,7 +65,9 @@ private slots:
     void failuresNameTheirCause();
     void theInstructionsInstallIt();
     void aLauncherReadsTheTraces();
+    void withoutTheHostNothingPassesForCurrent();
     void aViewAsksBeforeItConnects();
+    void aViewOnTheHostOpens();
     void theWindowLogsInOnceAndLeavesNothing();
     void aDroppedConnectionCanBeMadeAgain();
     void sshsQuestionsAreAskedInADialog();
@@ -119,7 +121,7 @@ void SshTest::pathsAreOnlyText()
     QVERIFY(!QFile::exists(m_copies.path("x")));
 
     const QString spy = m_server->script("spy", "touch " + m_copies.path("x"));
-    for (const QString host : {"-oProxyCommand=x", "a b", "a;b", "$a", "'a'"}) {
+    for (const QString host : {"-oProxyCommand=x", "a b", "a;b", "$a", "'a'", "[]-V"}) {
         const ProgramOutcome refused = runTraceloom({"report", "overview", "--ssh", spy, "--", host + ":runs"});
         QVERIFY(refused.status == 1 && refused.err.contains("is no host name"));
     }
@@ -150,6 +152,7 @@ void SshTest::failuresNameTheirCause()
     QVERIFY(saying("cluster:/absent", "exec PROGRAM $1", 1).contains("No such file or directory"));
     QVERIFY(saying("cluster:", "echo Welcome; exec PROGRAM $1", 0).contains("banner before Traceloom started"));
     QVERIFY(saying("cluster:", "echo This account is closed", 1).contains("printed “This account is closed”"));
+    QVERIFY(saying("cluster:", "echo error while loading shared libraries >&2; exit 127", 1).contains("while loading"));
     QVERIFY(saying("cluster:", "exec PROGRAM --unknown-to-it", 1).contains("too old"));
     QVERIFY(saying("cluster:", "trap '' XFSZ; ulimit -f 0; exec PROGRAM $1", 0).contains("File too large"));
     QVERIFY(run({"report", "findings", "cluster:a"}, "/absent").err.contains("names nothing that cluster can run"));
@@ -191,6 +194,12 @@ void SshTest::aLauncherReadsTheTraces()
                                         m_server->script("srun", "echo Invalid account >&2; exit 1")});
     QVERIFY(refused.status == 1 && refused.err.contains("Invalid account"));
 
+    run({"index", path + "/" + QDir(path).entryList(QDir::Files).at(0), "-o", path + ".index"});
+    QVERIFY(run({"report", "findings", "cluster:" + path, "--remote-launcher", twoTasks})
+                .err.contains("launcher is not used"));
+    QDir(path + ".index").removeRecursively();
+    QDir(m_server->path("cache")).removeRecursively();
+
     QProcess waiting;
     waiting.start(TRACELOOM_PROGRAM, QStringList{"report", "findings", "cluster:" + path, "--remote-launcher",
                                                  m_server->script("srun", "echo >>" + log + "; sleep 600")} +
@@ -198,6 +207,48 @@ void SshTest::aLauncherReadsTheTraces()
     QTRY_COMPARE_WITH_TIMEOUT(QFileInfo(log).size(), 2, 60'000);
     waiting.kill();
     waiting.waitForFinished();
+    QTRY_VERIFY_WITH_TIMEOUT(m_server->remoteProcesses().isEmpty(), 60'000);
+}
+
+void SshTest::withoutTheHostNothingPassesForCurrent()
+{
+    const QString path = "cluster:" + freshCopy();
+    const auto offline = [&](const QStringList& command) {
+        return runTraceloom(command + QStringList{path + '/', "--ssh", "false", "--quiet"});
+    };
+    const QString seen = run({"report", "launch_stats", path}).out;
+    const ProgramOutcome again = offline({"report", "launch_stats"});
+    QVERIFY(again.status == 0 && again.out == seen && again.err.contains("as it was last seen"));
+    for (const QStringList& command : {QStringList{"sql", "SELECT COUNT(*) FROM work"},
+                                       {"report", "aten_op_delay"},
+                                       {"stacks"},
+                                       {"check", "--fail-on", "data_loader"},
+                                       {"index"}}) {
+        const ProgramOutcome outcome = offline(command);
+        QVERIFY2(outcome.status == 1 && outcome.out.isEmpty(), qPrintable(command.front()));
+    }
+    QCOMPARE(run({"index", "--slices", path}).status, 0);
+    QCOMPARE(offline({"stacks"}).out, run({"stacks", m_job.path()}).out);
+}
+
+void SshTest::aViewOnTheHostOpens()
+{
+    const QString view = m_copies.write("on-host.traceloom", R"({"format": "traceloom-view", "version": 2,
+        "inputs": ["aViewOnTheHostOpens"], "scope": {"ranks": "2"}})");
+    freshCopy();
+    const int logins = m_server->loginCount();
+    QCOMPARE(run({"report", "overview", "cluster:" + view}).out, run({"report", "overview", view}).out);
+    QCOMPARE(m_server->loginCount(), logins + 1);
+
+    Window window;
+    useServer(window);
+    window.open({"cluster:" + view});
+    settle();
+    QVERIFY(window.selection().job()->remote && window.selection().scope().ranks == NumberSet{2});
+    QCOMPARE(m_server->loginCount(), logins + 2);
+    for (const char* panel : {"flame", "memory", "kernels"})
+        window.showPanel(panel);
+    window.closeJob();
     QTRY_VERIFY_WITH_TIMEOUT(m_server->remoteProcesses().isEmpty(), 60'000);
 }
 

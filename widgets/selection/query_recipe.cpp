@@ -4,6 +4,7 @@
 #include "core/analysis/registry.h"
 #include "core/analysis/stacks/flame_graph.h"
 #include "core/base/text.h"
+#include "core/explorer/loading/remote_loader.h"
 #include "core/explorer/sql/queried_slices.h"
 #include "widgets/selection/text_search.h"
 #include "widgets/support/qt_text.h"
@@ -46,14 +47,23 @@ std::optional<HighlightQuery> queryFromRecipe(const QueryRecipe& recipe, const P
     return std::nullopt;
 }
 
-std::optional<SavedView> savedViewAmong(const Paths& paths)
+std::optional<FoundView> savedViewAmong(const Paths& paths, const LoadOptions& options, const std::stop_token& stop)
 {
-    if (paths.size() != 1 || !isSavedView(paths.front()))
+    const std::optional<RemotePath> remote = remoteViewAmong(paths);
+    FoundView found;
+    if (remote)
+        static_cast<FetchedView&>(found) = fetchView(*remote, options, stop);
+    else if (paths.size() == 1 && isSavedView(paths.front()))
+        found.view = readSavedView(paths.front());
+    else
         return std::nullopt;
-    SavedView view = readSavedView(paths.front());
-    if (!view.highlight.empty() && !queryFromRecipe(view.highlight))
+    if (!found.view.highlight.empty() && !queryFromRecipe(found.view.highlight))
         throw std::runtime_error(pathText(paths.front()) + ": Could not be read: its highlight is not valid.");
-    return view;
+    Paths named = found.view.inputs;
+    named.insert(named.end(), found.view.comparedInputs.begin(), found.view.comparedInputs.end());
+    found.otherHosts = hostsAmong(named);
+    std::erase(found.otherHosts, remote.value_or(RemotePath()).host);
+    return found;
 }
 
 } // namespace traceloom

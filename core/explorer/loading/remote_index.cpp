@@ -78,6 +78,8 @@ void indexRemoteJob(const RemoteLoader& loaded, const LoadOptions& options, cons
             for (const LoadedFile* file : options.storesSlices ? ranksOfInput(*inputs[i]) : ranksOfInput({}))
                 fetchSlices(*file, execution.stop);
         });
+        if (const std::string failure = loaded.cacheFailure(); !failure.empty())
+            throw IndexNotWritten(failure + " With -o the index goes to a folder of your choice.");
         return;
     }
 

@@ -5,12 +5,18 @@
 
 namespace traceloom {
 
+// So that the cache knows a folder however it was typed.
+static std::string withoutLastSlash(const std::string& path)
+{
+    return path.size() > 1 && path.ends_with('/') ? path.substr(0, path.size() - 1) : path;
+}
+
 Paths RemoteInputs::sortOut(const Paths& paths, const LoadOptions& options)
 {
     Paths local;
     for (const std::filesystem::path& path : paths) {
         if (const std::optional<RemotePath> remote = options.hosts ? remotePathOf(path) : std::nullopt)
-            m_paths[remote->host].push_back(remote->path);
+            m_paths[remote->host].push_back(withoutLastSlash(remote->path));
         else
             local.push_back(path);
     }
@@ -104,7 +110,7 @@ void RemoteInputs::addTo(Job& job, bool hasNoOtherInputs) const
 
 void RemoteInputs::index(const LoadOptions& options, const Execution& execution) const
 {
-    if (!m_loaders.empty() && m_loaders.front()->isWhole() && inputCount() > 0)
+    if (!m_loaders.empty() && m_loaders.front()->isCurrent() && inputCount() > 0)
         indexRemoteJob(*m_loaders.front(), options, execution);
 }
 

@@ -26,10 +26,15 @@ std::vector<std::string> hostsAmong(std::span<const std::filesystem::path> paths
     return hosts;
 }
 
+std::shared_ptr<SliceCache> remoteCacheOf(const LoadOptions& options)
+{
+    return options.remoteCache.empty() ? nullptr
+                                       : std::make_shared<SliceCache>(options.remoteCache, options.cacheBytes);
+}
+
 RemoteLoader::RemoteLoader(const std::string& host, std::vector<std::string> paths, const LoadOptions& options,
                            std::shared_ptr<MemoryBudget> budget)
-    : m_slices(options.remoteCache.empty() ? nullptr
-                                           : std::make_shared<SliceCache>(options.remoteCache, options.cacheBytes)),
+    : m_slices(remoteCacheOf(options)),
       m_hosted(std::make_shared<const HostedRun>(
           HostedRun{options.hosts->connectionTo(host),
                     {{std::move(paths), summaryKeyFor(options.import).settings, options.settings.isOneRun}},
@@ -73,15 +78,17 @@ void RemoteLoader::update(const Listener& listener, const std::stop_token& stop)
     } catch (const RemoteFailure& failure) {
         reportFailure(failure, dynamic_cast<const Unreachable*>(&failure) != nullptr);
     } catch (const Cancelled&) {
+        m_wasReached = false;
         if (m_isRecalled)
             reportFailure(RemoteFailure("Asking " + host() + " for changes was cancelled."), true);
         else
             cancelled = std::current_exception();
     }
     if (!m_isRecalled && !m_inputs.empty() && (isWhole() || !hadWhole)) {
-        if (const std::string failure = m_hosted->cache.keep(cacheKey(), arrived); !failure.empty())
-            m_ofThisOpening.push_back(
-                {Severity::Warning, "cache-not-written", "This job will not open without a connection. " + failure});
+        m_cacheFailure = m_hosted->cache.keep(cacheKey(), arrived);
+        if (!m_cacheFailure.empty())
+            m_ofThisOpening.push_back({Severity::Warning, "cache-not-written",
+                                       "This job will not open without a connection. " + m_cacheFailure});
     }
     if (cancelled)
         std::rethrow_exception(cancelled);
@@ -91,6 +98,7 @@ void RemoteLoader::ask(const Listener& listener, const std::stop_token& stop, st
 {
     listener.onProgress({.stage = LoadStage::Connecting});
     connection()->open(stop);
+    m_wasReached = true;
     listener.onProgress({});
     m_ofThisOpening = connection()->remarks();
 
@@ -166,9 +174,11 @@ void RemoteLoader::attachSources(SentInput& input)
 void RemoteLoader::reportFailure(const RemoteFailure& failure, bool isUnreachable)
 {
     const std::string cause = failure.what();
+    m_hasFailed = true;
     if (m_isRecalled && isUnreachable && isWhole()) {
-        m_ofThisOpening.push_back(
-            {Severity::Warning, "remote-offline", "This is the job as it was last seen, from the cache. " + cause});
+        m_ofThisOpening.push_back({m_wasReached ? Severity::Error : Severity::Warning,
+                                   m_wasReached ? "remote-failed" : "remote-offline",
+                                   "This is the job as it was last seen, from the cache. " + cause});
         return;
     }
     if (m_isRecalled && !isUnreachable)
@@ -176,6 +186,14 @@ void RemoteLoader::reportFailure(const RemoteFailure& failure, bool isUnreachabl
     const std::string arrived = "Only " + formatCount(std::ssize(m_inputs)) + " of " +
                                 counted(std::int64_t(m_header.inputCount), "file") + " have arrived. ";
     m_ofThisOpening.push_back({Severity::Error, "remote-failed", (m_inputs.empty() ? "" : arrived) + cause});
+}
+
+std::string RemoteLoader::cacheFailure() const
+{
+    if (!m_slices)
+        return "The cache is turned off.";
+    return m_cacheFailure.empty() && m_slices->isFull() ? "The cache is full, or its disk has less than 1 GB free."
+                                                        : m_cacheFailure;
 }
 
 std::vector<LoadedFile> RemoteLoader::files() const

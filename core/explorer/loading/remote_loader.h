@@ -11,6 +11,8 @@ namespace traceloom {
 std::optional<RemotePath> remotePathOf(const std::filesystem::path& path);
 // Of those that are remote, each once.
 std::vector<std::string> hostsAmong(std::span<const std::filesystem::path> paths);
+// Null if there is none.
+std::shared_ptr<SliceCache> remoteCacheOf(const LoadOptions& options);
 
 // Gets the summaries of a job's paths on one host, from there or from the cache.
 class RemoteLoader {
@@ -30,6 +32,10 @@ public:
     const std::shared_ptr<Connection>& connection() const { return m_hosted->connection; }
     const RunHeader& header() const { return m_header; }
     bool isWhole() const { return m_end.has_value(); }
+    // Whether the host has sent or confirmed all of it just now.
+    bool isCurrent() const { return isWhole() && !m_hasFailed; }
+    // Why some of it could not be cached; else empty.
+    std::string cacheFailure() const;
     // Whether its files came from the cache, and so were not handed over.
     bool isRecalled() const { return m_isRecalled; }
     const std::vector<SentInput>& inputs() const { return m_inputs; }
@@ -57,6 +63,9 @@ private:
     RunHeader m_header;
     bool m_hasHeader = false;
     bool m_isRecalled = false;
+    bool m_wasReached = false;
+    bool m_hasFailed = false;
+    std::string m_cacheFailure;
     std::vector<SentInput> m_inputs;
     std::map<const RankSource*, std::uint64_t> m_identities;
     std::optional<RunEnd> m_end;

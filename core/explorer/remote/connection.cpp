@@ -63,7 +63,6 @@ public:
         }
     }
 
-    // Its ssh may still be asking for a password.
     void close(bool onlyIfConnecting = false)
     {
         const std::lock_guard lock(m_mutex);
@@ -230,13 +229,14 @@ void Connection::open(const std::stop_token& stop)
     if (!m_link || !m_link->problem().empty())
         failed = std::exchange(m_link, std::make_shared<Link>(m_host, m_setup));
     const std::shared_ptr<Link> own = m_link;
+    ++m_openerCount;
     lock.unlock();
-    try {
-        own->awaitGreeting(stop);
-    } catch (const Cancelled&) {
-        own->close(true);
-        throw;
-    }
+    const std::shared_ptr<void> leaving(nullptr, [&](void*) {
+        // Its ssh may still be asking for a password that nobody waits for.
+        if (const std::lock_guard again(m_mutex); --m_openerCount == 0)
+            own->close(true);
+    });
+    own->awaitGreeting(stop);
 }
 
 void Connection::ask(const std::string& question, const ReplyReader& reader, const std::stop_token& stop)
@@ -285,11 +285,12 @@ std::shared_ptr<Connection> RemoteHosts::connectionTo(const std::string& host)
     return connection;
 }
 
-void RemoteHosts::closeAll()
+void RemoteHosts::closeAllBut(std::span<const std::shared_ptr<const Connection>> kept)
 {
     const std::lock_guard lock(m_mutex);
     for (const auto& [host, known] : m_connections) {
-        if (const std::shared_ptr<Connection> connection = known.lock())
+        if (const std::shared_ptr<Connection> connection = known.lock();
+            connection && std::ranges::count(kept, connection) == 0)
             connection->close();
     }
 }

@@ -61,6 +61,7 @@ private:
     const RemoteSetup m_setup;
     mutable std::mutex m_mutex;
     std::shared_ptr<Link> m_link;
+    int m_openerCount = 0;
 };
 
 // Shares one connection among all that use a host at the same time.
@@ -69,7 +70,8 @@ public:
     explicit RemoteHosts(RemoteSetup setup) : m_setup(std::move(setup)) {}
 
     std::shared_ptr<Connection> connectionTo(const std::string& host);
-    void closeAll();
+    // Old results may refer to a connection long after its job was closed.
+    void closeAllBut(std::span<const std::shared_ptr<const Connection>> kept);
 
 private:
     const RemoteSetup m_setup;

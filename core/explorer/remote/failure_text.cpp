@@ -28,7 +28,8 @@ std::string causeOf(const TransportEnd& end)
 std::string howToInstall(const FailedHost& failed)
 {
     const std::string folder = "traceloom-" + failed.ownVersion + "-linux-x86_64";
-    return " To put it there, take " + folder + ".tar.gz from the release, and run: ssh " + failed.host +
+    return (failed.program.empty() ? " To put it there, take " : " To do without that option, take ") + folder +
+           ".tar.gz from the release, and run: ssh " + failed.host +
            " 'mkdir -p ~/.local/opt ~/.local/bin && tar -xzC ~/.local/opt && ln -sf ../opt/" + folder +
            "/bin/traceloom ~/.local/bin/' < " + folder + ".tar.gz";
 }
@@ -44,21 +45,26 @@ std::string whyNotStarted(const FailedHost& failed, const TransportEnd& end)
     const std::string& host = failed.host;
     if (!end.wasStarted)
         return printable(end.errors) + " Install OpenSSH's client, or name another command with --ssh.";
-    if (end.status == statusOfSsh || !end.status) {
+    if (mentions(end.errors, loginCancelled))
+        return "Logging in to " + host + " was cancelled.";
+    const int status = end.status.value_or(statusOfSsh);
+    if (status == statusOfSsh) {
         const std::string start = mentions(end.errors, "Permission denied") ? host + " refused your key or password: "
                                   : mentions(end.errors, "Host key verification failed")
                                       ? "The host key of " + host + " was not accepted: "
                                       : "Could not connect to " + host + ": ";
-        return start + causeOf(end) + ". Check that “ssh " + host + "” logs you in.";
+        return start + causeOf(end) + ". Check that “ssh " + host + "” logs you in." +
+               (mentions(end.errors, "Could not resolve") ? " If you mean a path on this machine, it does not exist."
+                                                          : "");
     }
-    if (end.status == 126 || end.status == 127 || mentions(end.errors, "Command not found"))
+    const bool isNotFound = status == 126 || status == 127 || mentions(end.errors, "Command not found");
+    if (isNotFound && !mentions(end.errors, "shared librar"))
         return (failed.program.empty()
                     ? "Traceloom is not on the PATH of " + host +
-                          ", nor in ~/.local/bin. If it is "
-                          "elsewhere, use --remote-program."
+                          ", nor in ~/.local/bin. If it is elsewhere, use --remote-program."
                     : "--remote-program names nothing that " + host + " can run: " + causeOf(end) + ".") +
                howToInstall(failed);
-    if (end.status == 2 && mentions(end.errors, "traceloom: error"))
+    if (status == 2 && mentions(end.errors, "traceloom: error"))
         return "Traceloom on " + host + " is too old to open a job remotely." + howToInstall(failed);
     if (!failed.banner.empty() && trimmed(end.errors).empty())
         return whyNoGreeting(failed);

@@ -5,6 +5,9 @@
 // Sentences on why a host does not answer, and on what mends that.
 namespace traceloom {
 
+// What the dialog for ssh's questions prints if the user refuses.
+constexpr std::string_view loginCancelled = "The login was cancelled.";
+
 struct FailedHost {
     std::string host;
     std::string ownVersion;

@@ -25,4 +25,10 @@ const Diagnostic* remoteFailureOf(const Job& job)
     return failure != job.diagnostics.end() ? &*failure : nullptr;
 }
 
+bool isOffline(const Job& job)
+{
+    return std::ranges::count(job.diagnostics, "remote-offline", &Diagnostic::code) > 0 ||
+           (job.comparison && isOffline(*job.comparison->run));
+}
+
 } // namespace traceloom

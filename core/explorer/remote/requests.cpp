@@ -38,6 +38,11 @@ auto fieldsOf(MaybeConst<FolderRequest> auto& it)
     return std::tie(it.path);
 }
 
+auto fieldsOf(MaybeConst<ViewRequest> auto& it)
+{
+    return std::tie(it.path);
+}
+
 std::string encodeQuestion(const RemoteQuestion& question)
 {
     return encoded(question);

@@ -41,7 +41,12 @@ struct FolderRequest {
     std::string path;
 };
 
-using RemoteQuestion = std::variant<OpenRequest, SlicesRequest, TaskRequest, FolderRequest>;
+// The reply is the absolute path of the view's folder, and the view's text.
+struct ViewRequest {
+    std::string path;
+};
+
+using RemoteQuestion = std::variant<OpenRequest, SlicesRequest, TaskRequest, FolderRequest, ViewRequest>;
 
 // 0 leaves it to the host.
 struct RemoteLimits {

@@ -38,6 +38,11 @@ std::string packetBytes(std::uint32_t request, PacketKind kind, std::string_view
     return (bytesOfWord(request) + bytesOfWord(std::uint32_t(content.size())) + char(kind)).append(content);
 }
 
+std::string signOfLife()
+{
+    return packetBytes(0, PacketKind::Cancel);
+}
+
 void PacketReader::add(std::string_view bytes)
 {
     m_bytes.erase(0, std::exchange(m_used, 0)).append(bytes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -31,6 +32,12 @@ struct Packet {
 
 // So that one request's long message does not hold up the others.
 constexpr std::size_t mostPacketBytes = 256 << 10;
+
+// sshd may take hours to notice that a laptop has gone, so the host ends by itself if it hears nothing for a whole such
+// period.
+constexpr std::chrono::minutes longestSilence(10);
+// A packet that asks for nothing.
+std::string signOfLife();
 
 std::string packetBytes(std::uint32_t request, PacketKind kind, std::string_view content = {});
 // A whole message, as packets.

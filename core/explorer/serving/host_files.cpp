@@ -19,8 +19,9 @@ bool isIndexOf(const fs::path& folder, const fs::path& traces)
         const auto isThere = [&](const ListedInput& listed) {
             const fs::path place =
                 (folder / pathFromText(manifest.rootFromIndex) / pathFromText(listed.name)).lexically_normal();
+            const std::optional<InputFile> file = regularFileAt(place);
             return std::mismatch(traces.begin(), traces.end(), place.begin(), place.end()).first == traces.end() &&
-                   regularFileAt(place);
+                   file && file->bytes == listed.bytes;
         };
         return !manifest.inputs.empty() && std::ranges::all_of(manifest.inputs, isThere);
     } catch (const DamagedIndex&) {
@@ -53,6 +54,17 @@ std::optional<fs::path> indexBeside(const fs::path& traces)
     std::ranges::sort(indexes);
     const auto found = std::ranges::find_if(indexes, [&](const fs::path& index) { return isIndexOf(index, whole); });
     return found != indexes.end() ? std::optional(*found) : std::nullopt;
+}
+
+std::pair<std::string, std::string> readViewOnHost(const std::string& text)
+{
+    const fs::path path = absolutePath(pathOnHost(text));
+    try {
+        std::string content = readWholeFile(path);
+        return {portableText(fs::weakly_canonical(path.parent_path())), std::move(content)};
+    } catch (const BadFile& bad) {
+        throw std::runtime_error(pathText(path) + ": Could not be read: " + bad.what() + ".");
+    }
 }
 
 RemoteFolder listFolderOnHost(const std::string& text, const std::stop_token& stop)

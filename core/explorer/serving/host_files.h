@@ -9,10 +9,12 @@ namespace traceloom {
 // No shell has seen it, so "~" is still there. An empty one is the home folder, in which ssh starts a command.
 std::filesystem::path pathOnHost(const std::string& text);
 
-// An index in the same folder as `traces`, if it lists only files that are in there now.
+// An index in the same folder as `traces`, if it lists only files that are in there now, with their sizes.
 std::optional<std::filesystem::path> indexBeside(const std::filesystem::path& traces);
 
-// Folders first. Throws std::runtime_error with a sentence.
+// These two throw std::runtime_error with a sentence. The first gives the reply to a ViewRequest.
+std::pair<std::string, std::string> readViewOnHost(const std::string& text);
+// Folders first.
 RemoteFolder listFolderOnHost(const std::string& text, const std::stop_token& stop);
 
 } // namespace traceloom

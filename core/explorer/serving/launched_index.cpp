@@ -6,9 +6,11 @@
 
 namespace traceloom {
 
-bool isWorthLaunching(const LoadPlan& plan, const SummaryKey& key)
+bool readsTraces(const LoadPlan& plan, const SummaryKey& key)
 {
     const auto needsReading = [&](const PlannedInput& input) {
+        if (!input.isPresent || !input.index)
+            return input.isPresent;
         try {
             const std::optional<IndexEntry> entry = readEntry(input.index->entryPath(*input.listed), input.name);
             // A log beside the traces may grow, and is soon passed over.
@@ -17,8 +19,7 @@ bool isWorthLaunching(const LoadPlan& plan, const SummaryKey& key)
             return true;
         }
     };
-    return std::ranges::all_of(plan.inputs, &PlannedInput::writesEntry) &&
-           std::ranges::any_of(plan.inputs, needsReading);
+    return std::ranges::any_of(plan.inputs, needsReading);
 }
 
 void indexUnderLauncher(const ServerSetup& setup, const std::string& launcher,

@@ -5,8 +5,8 @@
 
 namespace traceloom {
 
-// Whether the plan is to fill the cache, and would have to read a trace for that.
-bool isWorthLaunching(const LoadPlan& plan, const SummaryKey& key);
+// Whether there is one that neither the cache nor an index stands in for.
+bool readsTraces(const LoadPlan& plan, const SummaryKey& key);
 // Has the launcher's tasks write the cache's index of these paths. Throws as ServerSetup::launch does.
 void indexUnderLauncher(const ServerSetup& setup, const std::string& launcher,
                         std::span<const std::filesystem::path> paths, const ReadingSettings& reading,

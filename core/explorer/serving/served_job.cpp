@@ -109,7 +109,13 @@ public:
                          plan.diagnostics};
         sendCacheWarnings(header.diagnostics);
         m_sends = header.stamp != m_request.known.stamp;
-        if (!m_request.launcher.empty() && isWorthLaunching(plan, key)) {
+        const bool wantsLauncher = !m_request.launcher.empty() && readsTraces(plan, key);
+        if (wantsLauncher && !m_usesOnlyCache) {
+            sendWarning({.code = "launcher-not-used",
+                         .message =
+                             "The launcher is not used beside an index, so the traces that the index lacks are "
+                             "read on the host itself. Run “traceloom index” there again, or remove the index."});
+        } else if (wantsLauncher) {
             m_stage = LoadStage::Launching;
             indexUnderLauncher(m_owner.m_setup, m_request.launcher, m_paths, m_owner.m_address.reading, m_stop);
             m_stage = LoadStage::Finding;
@@ -184,15 +190,19 @@ private:
         m_reply->send(encoded(RunPart::Inputs) + encoded(batch));
     }
 
+    void sendWarning(const Diagnostic& warning)
+    {
+        Encoder out;
+        out.put(RunPart::Warnings);
+        putDiagnostics(out, {&warning, 1});
+        m_reply->send(out.bytes);
+    }
+
     // And takes them out of the others, which the client keeps.
     void sendCacheWarnings(std::vector<Diagnostic>& diagnostics)
     {
-        if (const auto failure = std::ranges::find_if(diagnostics, isOfCache); failure != diagnostics.end()) {
-            Encoder out;
-            out.put(RunPart::Warnings);
-            putDiagnostics(out, {&*failure, 1});
-            m_reply->send(out.bytes);
-        }
+        if (const auto failure = std::ranges::find_if(diagnostics, isOfCache); failure != diagnostics.end())
+            sendWarning(*failure);
         std::erase_if(diagnostics, isOfCache);
     }
 

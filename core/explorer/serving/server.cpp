@@ -76,6 +76,8 @@ void Server::answer(const RemoteQuestion& question, std::uint64_t memory, Reply&
             return jobAt(run.address, memory)->job(run.stamp, task->call.ofJob, reply.stop());
         };
         m_tasks.run(task->call, jobOf(task->run), task->compared ? jobOf(*task->compared) : nullptr, reply);
+    } else if (const auto* view = std::get_if<ViewRequest>(&question)) {
+        reply.send(encoded(readViewOnHost(view->path)));
     } else {
         reply.send(encoded(listFolderOnHost(std::get<FolderRequest>(question).path, reply.stop())));
     }

@@ -187,13 +187,16 @@ RowKey keyFrom(const JsonValue& key)
     return {int(key["rank"].integer()), key["row"].text()};
 }
 
+// Of a path that is relative to the view.
+using PathFinder = std::function<fs::path(const fs::path&)>;
+
 // A remote one is an object, so that no local name is taken for it.
-Paths pathsFrom(const JsonValue& json, const fs::path& folder, std::int64_t version)
+Paths pathsFrom(const JsonValue& json, const PathFinder& findPath, std::int64_t version)
 {
     Paths paths;
     for (const JsonValue& item : json.items()) {
         if (version < 3 || !item.element()->is_object()) {
-            paths.push_back(absolutePath(folder / pathFromText(item.text())));
+            paths.push_back(findPath(pathFromText(item.text())));
             continue;
         }
         const RemotePath remote{item["host"].text(), item["path"].text()};
@@ -245,17 +248,16 @@ Parameters parametersFrom(const JsonValue& json)
     return parameters;
 }
 
-SavedView viewFrom(const JsonValue& json, const fs::path& path)
+SavedView viewFrom(const JsonValue& json, const fs::path& path, const PathFinder& findPath)
 {
     const std::int64_t version = json["version"].integer();
     if (json["format"].text() != viewFormat || version < 1)
         throw BadFile("it is not a saved view");
     if (version > viewVersion)
         throw BadFile("it has format version " + std::to_string(version) + ", which takes a newer Traceloom");
-    const fs::path folder = realPath(absolutePath(path).parent_path());
     const JsonValue query = json["query"];
     const JsonValue flame = json["flame"];
-    SavedView view{.inputs = pathsFrom(json["inputs"], folder, version),
+    SavedView view{.inputs = pathsFrom(json["inputs"], findPath, version),
                    .scope = scopeFrom(json["scope"]),
                    .timeline = timelineFrom(json["timeline"], version),
                    .highlight = json["highlight"].texts(),
@@ -266,7 +268,7 @@ SavedView viewFrom(const JsonValue& json, const fs::path& path)
                    .frontPanel = json["front_panel"].text(),
                    .kernelFilter = json["kernel_filter"].text(),
                    .parameters = parametersFrom(json),
-                   .comparedInputs = pathsFrom(json["against"]["inputs"], folder, version),
+                   .comparedInputs = pathsFrom(json["against"]["inputs"], findPath, version),
                    .frontPages = json["front_pages"].texts(),
                    .query = {query["text"].text(), query["last_run"].text(), query["chart"].flag()}};
     if (view.inputs.empty())
@@ -298,12 +300,12 @@ bool isSavedView(const fs::path& path)
     return toLower(pathText(path)).ends_with(".traceloom") || mentions(head, viewFormat);
 }
 
-SavedView readSavedView(const fs::path& path)
+static SavedView parseView(const fs::path& path, const std::function<std::string()>& read, const PathFinder& findPath)
 {
     const std::string name = pathText(path);
     try {
-        JsonFile file(readWholeFile(path));
-        SavedView view = viewFrom(file.root(), path);
+        JsonFile file(read());
+        SavedView view = viewFrom(file.root(), path, findPath);
         for (const std::string& phrase : file.ignored())
             view.warnings.push_back({.severity = Severity::Warning,
                                      .code = "view-key-ignored",
@@ -313,6 +315,23 @@ SavedView readSavedView(const fs::path& path)
     } catch (const BadFile& bad) {
         throw std::runtime_error(name + ": Could not be read: " + bad.what() + ".");
     }
+}
+
+SavedView readSavedView(const fs::path& path)
+{
+    const fs::path folder = realPath(absolutePath(path).parent_path());
+    return parseView(
+        path, [&] { return readWholeFile(path); }, [&](const fs::path& own) { return absolutePath(folder / own); });
+}
+
+SavedView parseRemoteView(const RemotePath& place, const std::string& folder, const std::string& text)
+{
+    const auto findPath = [&](const fs::path& own) {
+        return pathFromText(
+            RemotePath{place.host, portableText((pathFromText(folder) / own).lexically_normal())}.text());
+    };
+    return parseView(
+        pathFromText(place.text()), [&] { return text; }, findPath);
 }
 
 std::string encodeSavedView(const SavedView& view, const fs::path& path)

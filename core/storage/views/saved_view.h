@@ -8,6 +8,7 @@
 #include "core/model/rules/work_rules.h"
 #include "core/storage/views/slice_address.h"
 
+#include "core/base/remote_path.h"
 #include <array>
 
 namespace traceloom {
@@ -49,6 +50,8 @@ struct SavedView {
 bool isSavedView(const std::filesystem::path& path);
 // Throws std::runtime_error with a message that names the file and the cause.
 SavedView readSavedView(const std::filesystem::path& path);
+// The same for one that lies in `folder` on a host, as its traces then do.
+SavedView parseRemoteView(const RemotePath& place, const std::string& folder, const std::string& text);
 // The content for a file at `path`.
 std::string encodeSavedView(const SavedView& view, const std::filesystem::path& path);
 

@@ -111,9 +111,10 @@ void RemoteTest::whatIsARemotePath()
     QCOMPARE(partsOf("me@[::1]:/a b"), "me@[::1] | /a b");
     for (const char* local : {"runs", "./a:b", "/a:b", "runs/12:30", ":a", "[a"})
         QCOMPARE(partsOf(local), "local");
-    for (const char* host : {"-oProxyCommand=x", "me@-x", "a b", "a;b", "$(a)", "a'b", "me@", "", "a\nb", "[-x]"})
+    for (const char* host :
+         {"-oProxyCommand=x", "me@-x", "a b", "a;b", "$(a)", "a'b", "me@", "", "a\nb", "[-x]", "[]-V", "[", "[]"})
         QVERIFY2(!isPlainHostName(host), host);
-    QVERIFY(isPlainHostName("first.last@login-1.example.org"));
+    QVERIFY(isPlainHostName("first.last@login-1.example.org") && isPlainHostName("me@[::1]"));
 }
 
 void RemoteTest::tablesAreThoseOfTheFolder_data()
