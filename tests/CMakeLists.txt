@@ -52,6 +52,9 @@ if(NOT TRACELOOM_BUILD_GUI)
 endif()
 
 traceloom_sources(sources app widgets)
+if(NOT LINUX) # they start sshd, and look for its processes in /proc
+    list(FILTER sources EXCLUDE REGEX "/ssh_[a-z]+\\.(cpp|h)$")
+endif()
 add_executable(gui-tests ${sources})
 traceloom_tests(gui-tests ${TRACELOOM_QT_HEADERS})
 target_link_libraries(gui-tests PRIVATE traceloom_app)

@@ -122,8 +122,11 @@ Tree treeChartOf(const std::vector<ModuleNode>& ownTimes, bool hasSeveralRanks)
         chart.branches.push_back(branchOf(ownTimes.front(), 0, "(no module)", {{"module", ""}, {"path", ""}}));
         chart.branches.back().bar.values = {0, 0};
     }
-    if (nodes.front().backward == 0)
+    if (nodes.front().backward == 0) {
         chart.series.pop_back();
+        for (Branch& branch : chart.branches)
+            branch.bar.values.pop_back();
+    }
     return chart;
 }
 

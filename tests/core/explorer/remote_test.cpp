@@ -84,6 +84,7 @@ private slots:
     void tablesAreThoseOfTheFolder_data();
     void tablesAreThoseOfTheFolder();
     void viewsAreComputedOnTheHost();
+    void aModelWithoutBackwardWorkHasItsTree();
     void slicesComeOnlyWhenWanted();
     void twoRunsAreCompared();
     void rulesAndSettingsTravel();
@@ -181,6 +182,22 @@ void RemoteTest::viewsAreComputedOnTheHost()
     } catch (const WrongQuery& wrong) {
         QCOMPARE(wrong.byte, 7U);
     }
+}
+
+void RemoteTest::aModelWithoutBackwardWorkHasItsTree()
+{
+    const Folder traces;
+    traces.write("a.json", Trace()
+                               .host("python_function", "nn.Module: Linear_0", 0, 9000)
+                               .op("aten::mm", 1000, 5000)
+                               .launch(1, 2000, 1000)
+                               .kernel("gemm", 4000, 8000, 1)
+                               .json());
+    LoopbackHost host;
+    const JobPtr job = host.open(traces.path());
+    const Answer answer = answerOf(*findView("module_breakdown"), {*job, laterPartOf(*job), {}, reading()});
+    QCOMPARE(host.taskRequestCount, 1);
+    QCOMPARE(std::get<Tree>(answer.charts.at(0).chart).branches.at(0).bar.values.size(), 1U);
 }
 
 void RemoteTest::slicesComeOnlyWhenWanted()
