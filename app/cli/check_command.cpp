@@ -69,7 +69,7 @@ int runCheck(const Arguments& arguments)
         throw WrongCall("--max-slowdown takes a run to compare with. Name it with --baseline PATH.");
     if (!hasBaseline && kinds.isEmpty() && !arguments.has("strict"))
         throw WrongCall("Name a condition: --baseline PATH, --fail-on KIND or --strict.");
-    OpenJob opened(arguments, arguments.positional(), false);
+    OpenJob opened(arguments, arguments.positional(), OpenJob::Purpose::Other);
     if (opened.job->ranks.empty())
         throw Failure("Nothing could be read.");
     if (isOffline(*opened.job))

@@ -204,7 +204,7 @@ void runExport(const Arguments& arguments, char* programName)
     if (!isReport && !isSvg && !output.endsWith(".png", Qt::CaseInsensitive))
         throw WrongCall("Name the file to write with -o FILE.svg or -o FILE.png.");
 
-    OpenJob opened(arguments, arguments.positional().mid(1), true);
+    OpenJob opened(arguments, arguments.positional().mid(1), OpenJob::Purpose::Pictures);
     if (opened.job->isEmpty())
         throw Failure("Nothing could be read.");
     if (const Analysis* view = findView(arguments.positional().front().toStdString());

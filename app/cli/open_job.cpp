@@ -55,14 +55,14 @@ Scope narrowedTo(Phase phase, Scope scope, const Job& job)
 
 } // namespace
 
-OpenJob::OpenJob(const Arguments& arguments, const QStringList& paths, bool withLayouts)
+OpenJob::OpenJob(const Arguments& arguments, const QStringList& paths, Purpose purpose)
     : m_wasAskedToCompare(arguments.has("against"))
 {
     const Scope asked = scopeOptions(arguments);
     const std::optional<int> phase = arguments.choice("phase", toQtList(phaseWords));
     if (paths.isEmpty())
         throw WrongCall("Give at least one trace file or folder.");
-    LoadOptions options{.withLayouts = withLayouts};
+    LoadOptions options{.withLayouts = purpose == Purpose::Pictures};
     applyRemoteOptions(arguments, inputPaths(paths), options);
     const std::optional<FoundView> found = savedViewAmong(inputPaths(paths), options);
     if (found) {
@@ -73,6 +73,7 @@ OpenJob::OpenJob(const Arguments& arguments, const QStringList& paths, bool with
     request.options = options;
     applyLoadOptions(arguments, request);
     applyComparisonOptions(arguments, request);
+    request.options.needsOnlyTables = purpose == Purpose::Tables && request.comparedInputs.empty();
     for (const Paths& own : {request.inputs, request.comparedInputs})
         applyRemoteOptions(arguments, own, request.options);
     parameters = request.parameters;

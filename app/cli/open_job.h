@@ -7,8 +7,10 @@ namespace traceloom {
 
 // The job that a command works on, and the part of it.
 struct OpenJob {
+    enum class Purpose : std::uint8_t { Tables, Pictures, Other };
+
     // Checks the options before it reads any trace, and prints the diagnostics.
-    OpenJob(const Arguments& arguments, const QStringList& paths, bool withLayouts);
+    OpenJob(const Arguments& arguments, const QStringList& paths, Purpose purpose);
     ~OpenJob();
 
     // Of damaged slices, and if it has taken more than the budget. Once, at the latest when this ends.

@@ -59,7 +59,7 @@ void runReport(const Arguments& arguments)
             throw WrongCall(
                 QString("%1 compares two runs. Name the second with --against PATH.").arg((*lone)->name.c_str()));
     }
-    const OpenJob opened(arguments, arguments.positional().mid(1), false);
+    const OpenJob opened(arguments, arguments.positional().mid(1), OpenJob::Purpose::Tables);
     if (std::ranges::none_of(wanted, &Analysis::comparesRuns))
         opened.warnOfUnusedComparison(wanted.size() == 1 ? toQt(wanted.front()->name) : "Each of these tables");
     const bool hasRanks = !opened.job->isEmpty();

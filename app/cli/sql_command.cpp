@@ -50,7 +50,7 @@ void answer(const std::string& sql, const Arguments& arguments, const QStringLis
         applyLoadOptions(arguments, request);
         checkQuery(sql, request.parameters);
     }
-    const OpenJob opened(arguments, paths, false);
+    const OpenJob opened(arguments, paths, OpenJob::Purpose::Tables);
     if (opened.job->isEmpty())
         throw Failure("Nothing could be read.");
     std::shared_ptr<const QueryResult> result;

@@ -10,7 +10,7 @@ void runStacks(const Arguments& arguments)
 {
     const QStringList metrics{"self_cpu", "self_gpu", "self_cpu_time_total", "self_cuda_time_total"};
     const auto metric = FlameMetric(arguments.choice("metric", metrics).value_or(0) % 2);
-    const OpenJob opened(arguments, arguments.positional(), true);
+    const OpenJob opened(arguments, arguments.positional(), OpenJob::Purpose::Pictures);
     const Job& job = *opened.job;
     if (job.ranks.empty())
         throw Failure(job.isEmpty() ? "Nothing could be read." : "These files have no slices, and so no stacks.");

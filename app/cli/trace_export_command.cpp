@@ -49,7 +49,7 @@ void runTraceExport(const Arguments& arguments)
         if (std::error_code error; std::filesystem::equivalent(input, output, error))
             throw Failure(arguments.value("output").value_or("") + ": This is an input, and is not overwritten.");
     }
-    const OpenJob opened(arguments, arguments.positional().mid(1), false);
+    const OpenJob opened(arguments, arguments.positional().mid(1), OpenJob::Purpose::Other);
     if (opened.job->isEmpty())
         throw Failure("Nothing could be read.");
     opened.warnOfUnusedComparison("An extract");

@@ -26,14 +26,17 @@ bool canTravel(const Analysis& analysis, const RemoteCaller& caller)
 std::vector<Answer> answersOfTravellers(const AnalysisList& analyses, const AnalysisContext& request, bool withCharts,
                                         const RemoteCaller& caller)
 {
-    const Execution atHand = withoutReading(request.execution);
-    std::vector<Answer> answers =
-        answersHere(analyses, {request.job, request.scope, request.parameters, atHand, request.highlight}, withCharts);
-    if (!atHand.coverage->couldReachMore()) {
-        if (request.execution.coverage)
-            request.execution.coverage->include(*atHand.coverage);
-        return answers;
+    if (!caller.isLean()) {
+        const Execution atHand = withoutReading(request.execution);
+        std::vector<Answer> ofSummaries = answersHere(
+            analyses, {request.job, request.scope, request.parameters, atHand, request.highlight}, withCharts);
+        if (!atHand.coverage->couldReachMore()) {
+            if (request.execution.coverage)
+                request.execution.coverage->include(*atHand.coverage);
+            return ofSummaries;
+        }
     }
+    std::vector<Answer> answers(analyses.size());
     std::vector<std::string> names(analyses.size());
     std::ranges::transform(analyses, names.begin(), &Analysis::name);
     const auto read = [&](Decoder& in) {
@@ -49,8 +52,11 @@ std::vector<Answer> answersFromAnywhere(std::span<const Analysis* const> analyse
                                         bool withCharts)
 {
     const SettingTexts& settings = request.parameters.changed();
+    // Ranks outside the scope count too, since an analysis may compare with them.
     const std::optional<RemoteCaller> caller =
-        RemoteCaller::ifNeeded(request.job, request.scope, request.execution, settings, originOf(request.highlight));
+        RemoteCaller::ifNeeded(request.job, {}, request.execution)
+            ? RemoteCaller::of(request.job, request.scope, settings, originOf(request.highlight))
+            : std::nullopt;
     std::vector<Answer> answers(analyses.size());
     const auto answerThose = [&](const auto& isOne, const auto& answer) {
         AnalysisList chosen;

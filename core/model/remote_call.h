@@ -38,6 +38,8 @@ public:
     virtual ~RemoteJob() = default;
 
     virtual const std::string& host() const = 0;
+    // Whether its summaries have come without their stored results, and so answer little.
+    virtual bool isLean() const = 0;
     // `compared` is null or on the same host. False if the host cannot be reached, and the result is not in the cache.
     // Throws Cancelled, and std::runtime_error with a sentence.
     virtual bool call(const RemoteCall& call, const RemoteJob* compared, const Execution& execution,
@@ -56,6 +58,7 @@ public:
 
     // Whether the job is compared with a run that its host does not have.
     bool lacksComparison() const { return m_lacksComparison; }
+    bool isLean() const { return m_job->isLean(); }
     RemoteCaller withHighlight(HighlightOrigin highlight) const;
     bool call(RemoteTask task, std::string arguments, const Execution& execution, const ResultReader& read) const;
 

@@ -94,4 +94,29 @@ std::uint64_t summaryBytesOf(const RankSummary& summary)
     return bytes;
 }
 
+std::shared_ptr<const RankSummary> leanSummaryOf(const RankSummary& summary)
+{
+    StringId lastName = 0;
+    for (const StepDigest& step : summary.digest->steps) {
+        for (const NameSum& sum : step.kernels)
+            lastName = std::max(lastName, sum.name);
+        for (const NameSum& sum : step.host)
+            lastName = std::max(lastName, sum.name);
+    }
+    for (const auto& [call, names] : summary.digest->callers) {
+        for (const StringId name : names)
+            lastName = std::max(lastName, name);
+    }
+    auto layout = std::make_shared<RankLayout>();
+    layout->coarse.cells.resize(CoarsePicture::bucketCount);
+    auto lean = std::make_shared<RankSummary>();
+    lean->outline = summary.outline;
+    lean->digest = summary.digest;
+    lean->layout = std::move(layout);
+    lean->detailBytes = summary.detailBytes;
+    for (StringId name = 1; name <= lastName; ++name)
+        lean->names.intern(summary.names[name]);
+    return lean;
+}
+
 } // namespace traceloom

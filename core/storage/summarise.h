@@ -17,4 +17,7 @@ std::uint64_t detailBytesOf(const Rank& rank, bool withLayout);
 std::uint64_t digestBytesOf(const RankDigest& digest);
 std::uint64_t summaryBytesOf(const RankSummary& summary);
 
+// With its outline and its digest, but no stored results and a blank picture.
+std::shared_ptr<const RankSummary> leanSummaryOf(const RankSummary& summary);
+
 } // namespace traceloom

@@ -83,25 +83,29 @@ QJsonObject measureRemote(const QString& path, const QString& program)
     const test::Folder cache;
     const Execution execution{{}, std::make_shared<Coverage>()};
     JobPtr job;
-    const auto showFindings = [&] {
-        job = test::loadPath(
-            "host:" + path,
-            {.withLayouts = true, .hosts = hostsOverSsh(ssh, slowly), .remoteCache = cache.path().toStdString()});
-        if (!job->remote)
-            throw std::runtime_error(job->diagnostics.at(0).message);
-        runAnalysis("findings", *job, {}, execution);
+    const auto showFindings = [&](bool isForWindow) {
+        job.reset();
+        return secondsOf([&] {
+            job = test::loadPath("host:" + path,
+                                 {.withLayouts = isForWindow,
+                                  .hosts = hostsOverSsh(ssh, slowly),
+                                  .remoteCache = cache.path(isForWindow ? "window" : "report").toStdString(),
+                                  .needsOnlyTables = !isForWindow});
+            if (!job->remote)
+                throw std::runtime_error(job->diagnostics.at(0).message);
+            runAnalysis("findings", *job, {}, execution);
+        });
     };
     const auto bytesSoFar = [&] { return double(job->connections.front()->bytesReceived()); };
 
-    QJsonObject result{{"findings_s", secondsOf(showFindings)}, {"traces_mb", rounded(traceBytes / 1e6)}};
+    QJsonObject result{{"report_findings_s", showFindings(false)}, {"traces_mb", rounded(traceBytes / 1e6)}};
     runAnalysis("kernel_stats", *job, {}, execution);
-    const double bytesOfTables = bytesSoFar();
+    result["report_pct_of_traces"] = rounded(100 * bytesSoFar() / traceBytes);
+    result["window_findings_s"] = showFindings(true);
+    result["window_pct_of_traces"] = rounded(100 * bytesSoFar() / traceBytes);
     result["ranks"] = qint64(job->ranks.size());
-    result["findings_and_kernel_stats_pct_of_traces"] = rounded(100 * bytesOfTables / traceBytes);
     result["one_rank_s"] = secondsOf([&] { withDetailOf(*job, std::array{job->ranks.back().number}, execution); });
-    result["one_rank_mb"] = rounded((bytesSoFar() - bytesOfTables) / 1e6);
-    job.reset();
-    result["findings_again_s"] = secondsOf(showFindings);
+    result["window_findings_again_s"] = showFindings(true);
     if (!execution.coverage->isWhole())
         throw std::runtime_error(execution.coverage->description());
     return result;

@@ -42,6 +42,9 @@ struct LoadOptions {
     // Without them, no path is remote.
     std::shared_ptr<RemoteHosts> hosts;
     std::filesystem::path remoteCache; // for what has come from them, if at all; its size is `cacheBytes`
+    // Of a job that lies on one host, only what its steps, clocks and diagnostics take is fetched. All tables are then
+    // computed there.
+    bool needsOnlyTables = false;
     LoadObserver* observer = nullptr;
 };
 

@@ -24,13 +24,14 @@ Paths RemoteInputs::sortOut(const Paths& paths, const LoadOptions& options)
         (m_paths.size() > 1 || !local.empty() || options.shard != Shard()))
         throw IndexNotWritten("An index of remote traces is written by one task, from the paths of one host. For more "
                               "tasks there, use --remote-launcher.");
+    m_mayBeLean = options.needsOnlyTables && local.empty() && m_paths.size() == 1;
     return local;
 }
 
 void RemoteInputs::recall(const LoadOptions& options, const std::shared_ptr<MemoryBudget>& budget)
 {
     for (const auto& [host, paths] : m_paths)
-        m_loaders.emplace_back(std::make_shared<RemoteLoader>(host, paths, options, budget))->recall();
+        m_loaders.emplace_back(std::make_shared<RemoteLoader>(host, paths, options, budget))->recall(m_mayBeLean);
 }
 
 void RemoteInputs::update(const Listener& listener, const std::stop_token& stop)

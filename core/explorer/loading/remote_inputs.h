@@ -43,6 +43,7 @@ public:
 private:
     std::map<std::string, std::vector<std::string>> m_paths; // by host
     std::vector<std::shared_ptr<RemoteLoader>> m_loaders;
+    bool m_mayBeLean = false;
 };
 
 } // namespace traceloom

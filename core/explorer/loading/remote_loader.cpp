@@ -45,7 +45,7 @@ RemoteLoader::RemoteLoader(const std::string& host, std::vector<std::string> pat
 
 std::string RemoteLoader::cacheKey() const
 {
-    return encodeQuestion(OpenRequest{m_hosted->run});
+    return encodeQuestion(OpenRequest{m_hosted->run, {}, m_isLean});
 }
 
 void RemoteLoader::forget()
@@ -57,15 +57,20 @@ void RemoteLoader::forget()
     m_end.reset();
 }
 
-void RemoteLoader::recall()
+void RemoteLoader::recall(bool mayBeLean)
 {
     const auto read = [this](std::string_view message, std::string_view) {
         Decoder in(message);
         take(in.take<RunPart>(), in, {});
     };
     m_isRecalled = m_hosted->cache.recall(cacheKey(), {m_hosted->mostBytes(), read}) && !m_inputs.empty();
-    if (!m_isRecalled)
-        forget();
+    if (m_isRecalled)
+        return;
+    forget();
+    if (mayBeLean) {
+        m_isLean = true;
+        recall(false);
+    }
 }
 
 void RemoteLoader::update(const Listener& listener, const std::stop_token& stop)
@@ -122,7 +127,7 @@ void RemoteLoader::ask(const Listener& listener, const std::stop_token& stop, st
             listener.onTitle();
         arrived.emplace_back(packed);
     };
-    connection()->ask(encodeQuestion(OpenRequest{known, connection()->setup().launcher}),
+    connection()->ask(encodeQuestion(OpenRequest{known, connection()->setup().launcher, m_isLean}),
                       {m_hosted->mostBytes(), read, listener.onProgress}, stop);
     if (!hasAnswered || !isWhole())
         throw RemoteFailure("The reply of " + host() + " ends early.");
@@ -248,6 +253,7 @@ std::shared_ptr<const RemoteJob> RemoteLoader::remoteJob() const
 {
     HostedRun hosted = *m_hosted;
     hosted.run.stamp = m_header.stamp;
+    hosted.isLean = m_isLean;
     return isWhole() ? remoteJobOf(std::move(hosted)) : nullptr;
 }
 

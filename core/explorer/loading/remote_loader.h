@@ -22,8 +22,8 @@ public:
     RemoteLoader(const std::string& host, std::vector<std::string> paths, const LoadOptions& options,
                  std::shared_ptr<MemoryBudget> budget);
 
-    // Takes what the cache has of an earlier opening.
-    void recall();
+    // Takes what the cache has of an earlier opening. Whole summaries are kept up to date even if lean ones would do.
+    void recall(bool mayBeLean);
     // Asks the host, and hands over what arrives. What was recalled stands if nothing has changed, if the host is out
     // of reach, or if the user will not wait for it. Else this may throw Cancelled.
     void update(const Listener& listener, const std::stop_token& stop);
@@ -63,6 +63,7 @@ private:
     RunHeader m_header;
     bool m_hasHeader = false;
     bool m_isRecalled = false;
+    bool m_isLean = false;
     bool m_wasReached = false;
     bool m_hasFailed = false;
     std::string m_cacheFailure;

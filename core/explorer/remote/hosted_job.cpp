@@ -11,6 +11,7 @@ public:
     explicit HostedJob(HostedRun hosted) : m_hosted(std::move(hosted)) {}
 
     const std::string& host() const override { return m_hosted.connection->host(); }
+    bool isLean() const override { return m_hosted.isLean; }
 
     bool call(const RemoteCall& call, const RemoteJob* compared, const Execution& execution,
               const ResultReader& read) const override

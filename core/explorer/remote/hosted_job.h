@@ -10,6 +10,7 @@ struct HostedRun {
     StampedRun run;
     ReplyCache cache;
     std::shared_ptr<MemoryBudget> budget;
+    bool isLean = false;
 
     // Of one reply.
     std::uint64_t mostBytes() const { return std::max<std::uint64_t>(budget->total(), 256 << 20); }

@@ -20,7 +20,7 @@ auto fieldsOf(MaybeConst<StampedRun> auto& it)
 
 auto fieldsOf(MaybeConst<OpenRequest> auto& it)
 {
-    return std::tie(it.known, it.launcher);
+    return std::tie(it.known, it.launcher, it.isLean);
 }
 
 auto fieldsOf(MaybeConst<SlicesRequest> auto& it)

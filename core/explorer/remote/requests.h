@@ -23,6 +23,7 @@ struct StampedRun {
 struct OpenRequest {
     StampedRun known; // with that stamp, nothing but the header is sent
     std::string launcher;
+    bool isLean = false; // so the summaries come without their stored results and pictures
 };
 
 struct SlicesRequest {

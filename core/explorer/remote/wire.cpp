@@ -69,6 +69,8 @@ std::string packMessage(std::string_view message)
     if (!context)
         throw std::bad_alloc();
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+    if (constexpr std::size_t smallMessageBytes = 512 << 10; message.size() <= smallMessageBytes)
+        ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 12); // which takes less than a round trip
     std::string packed(ZSTD_compressBound(message.size()), '\0');
     const std::size_t size =
         ZSTD_compress2(context.get(), packed.data(), packed.size(), message.data(), message.size());

@@ -9,6 +9,7 @@
 #include "core/explorer/serving/launched_index.h"
 #include "core/storage/rules/rules_file.h"
 
+#include "core/storage/summarise.h"
 #include <utility>
 
 namespace traceloom {
@@ -140,6 +141,7 @@ public:
         }
         if (!m_sends)
             return;
+        std::ranges::for_each(sent.entry.files, [this](LoadedFile& file) { thinOut(file); });
         std::string bytes = encodeSentInput(sent);
         std::unique_lock lock(m_mutex);
         m_batchBytes += bytes.size();
@@ -154,6 +156,7 @@ public:
     {
         const std::lock_guard lock(m_mutex);
         SentJoin& join = m_end.joins.emplace_back(SentJoin{.file = file});
+        thinOut(join.file);
         for (const LoadedFile* capture : captures)
             join.captures.push_back(m_identities.at(capture->source.get()));
     }
@@ -172,6 +175,12 @@ public:
     }
 
 private:
+    void thinOut(LoadedFile& file) const
+    {
+        if (m_request.isLean && file.summary)
+            file.summary = leanSummaryOf(*file.summary);
+    }
+
     // One at a time, so that the end does not overtake what the ticker has taken.
     void sendRest()
     {

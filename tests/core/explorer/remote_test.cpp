@@ -86,6 +86,7 @@ private slots:
     void viewsAreComputedOnTheHost();
     void aModelWithoutBackwardWorkHasItsTree();
     void slicesComeOnlyWhenWanted();
+    void tablesAloneMoveFewerBytes();
     void twoRunsAreCompared();
     void rulesAndSettingsTravel();
     void whatWasSeenOpensWithoutTheHost();
@@ -150,6 +151,7 @@ void RemoteTest::tablesAreThoseOfTheFolder()
     }
     const std::string expected = tablesOf(traces.load());
     LoopbackHost host;
+    QCOMPARE(tablesOf(host.open(traces.path(), {.needsOnlyTables = true})), expected);
     QCOMPARE(tablesOf(host.open(traces.path())), expected);
     QCOMPARE(host.slicesRequestCount, kind == "side files" ? 1 : 0);
     QCOMPARE(tablesOf(host.open(traces.path())), expected);
@@ -216,8 +218,24 @@ void RemoteTest::slicesComeOnlyWhenWanted()
         return encoded(std::tie(calls.bins, calls.stats.total, calls.longerCalls, calls.slowest.rank));
     };
     QCOMPARE(callsOf(remote), callsOf(local));
+    Parameters ofRankTwo;
+    ofRankTwo.set(*findParameter("peer_rank"), "2");
+    answerOf(*findView("flame_peers"), {*remote, {NumberSet{2}}, ofRankTwo, reading()});
     withDetailOf(*withDetailOnlyOf(*remote, {}), std::array{2}, reading());
     QCOMPARE(host.slicesRequestCount, 1);
+}
+
+void RemoteTest::tablesAloneMoveFewerBytes()
+{
+    LoopbackHost host;
+    const auto bytesForFindings = [&](bool needsOnlyTables) {
+        const JobPtr job = host.open(m_job.path(), {.needsOnlyTables = needsOnlyTables});
+        runAnalysis("findings", *job, {}, reading());
+        return job->connections.at(0)->bytesReceived();
+    };
+    const std::uint64_t lean = bytesForFindings(true);
+    QVERIFY(lean < bytesForFindings(false) / 2);
+    QVERIFY(!host.open(m_job.path(), {.needsOnlyTables = true})->remote->isLean());
 }
 
 void RemoteTest::twoRunsAreCompared()
