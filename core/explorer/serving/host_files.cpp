@@ -12,18 +12,22 @@ namespace fs = std::filesystem;
 
 namespace {
 
-bool isIndexOf(const fs::path& folder, const fs::path& traces)
+bool isIndexOf(const fs::path& folder, const fs::path& traces, const SummaryKey& key)
 {
     try {
-        const Manifest manifest = IndexFolder::open(folder).manifest();
+        const IndexFolder index = IndexFolder::open(folder);
+        const Manifest& manifest = index.manifest();
         const auto isThere = [&](const ListedInput& listed) {
             const fs::path place =
                 (folder / pathFromText(manifest.rootFromIndex) / pathFromText(listed.name)).lexically_normal();
             const std::optional<InputFile> file = regularFileAt(place);
             return std::mismatch(traces.begin(), traces.end(), place.begin(), place.end()).first == traces.end() &&
-                   file && file->bytes == listed.bytes;
+                   file && file->bytes == listed.bytes && file->modified == listed.modified;
         };
-        return !manifest.inputs.empty() && std::ranges::all_of(manifest.inputs, isThere);
+        if (manifest.inputs.empty() || !std::ranges::all_of(manifest.inputs, isThere))
+            return false;
+        const std::optional<IndexEntry> first = readEntry(index.entryPath(manifest.inputs.front()), {});
+        return first && first->key == key;
     } catch (const DamagedIndex&) {
         return false;
     }
@@ -39,7 +43,7 @@ fs::path pathOnHost(const std::string& text)
     return pathFromText(text.empty() ? "." : text);
 }
 
-std::optional<fs::path> indexBeside(const fs::path& traces)
+std::optional<fs::path> indexBeside(const fs::path& traces, const SummaryKey& key)
 {
     const fs::path whole = absolutePath(traces);
     std::error_code error;
@@ -52,7 +56,8 @@ std::optional<fs::path> indexBeside(const fs::path& traces)
             indexes.push_back(entry->path());
     }
     std::ranges::sort(indexes);
-    const auto found = std::ranges::find_if(indexes, [&](const fs::path& index) { return isIndexOf(index, whole); });
+    const auto found =
+        std::ranges::find_if(indexes, [&](const fs::path& index) { return isIndexOf(index, whole, key); });
     return found != indexes.end() ? std::optional(*found) : std::nullopt;
 }
 

@@ -75,7 +75,7 @@ public:
     {
         const ServerSetup& setup = m_owner.m_setup;
         Paths paths = m_paths;
-        if (const auto index = paths.size() == 1 ? indexBeside(paths.front()) : std::nullopt) {
+        if (const auto index = paths.size() == 1 ? indexBeside(paths.front(), summaryKeyFor(m_import)) : std::nullopt) {
             paths.push_back(*index);
             m_title = pathText(absolutePath(paths.front()).filename());
         }

@@ -337,6 +337,10 @@ void RemoteTest::anIndexOnTheHostIsUsed()
     const JobPtr job = host.open(run.path("traces"));
     QVERIFY(QDir(host.serverCache.path()).isEmpty());
     QCOMPARE(tablesOf(job), expected);
+    LoadOptions withOtherSteps;
+    withOtherSteps.import.stepMarker = "none";
+    QVERIFY(!messagesOf(*host.open(run.path("traces"), withOtherSteps)).contains("index-"));
+    QVERIFY(!QDir(host.serverCache.path()).isEmpty());
 
     QDir(run.path("traces")).removeRecursively();
     QCOMPARE(tablesOf(host.open(run.path("job.index"))).find("index-only") != std::string::npos, true);
