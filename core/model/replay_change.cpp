@@ -97,11 +97,11 @@ std::string wordsOf(const ReplayChange& change)
     case ChangeKind::Rank: return "rank " + number + "'s computation" + took;
     case ChangeKind::Kernels: return name + took;
     case ChangeKind::Communication: return "transfers" + took;
-    case ChangeKind::HostSlices: return name + " on the host" + took;
-    case ChangeKind::Hosts: return "the hosts" + took;
+    case ChangeKind::HostSlices: return name + " on the CPU" + took;
+    case ChangeKind::Hosts: return "all CPU work" + took;
     case ChangeKind::Balanced: break;
     }
-    return "like work took equally long everywhere";
+    return "the same work took equally long on all ranks";
 }
 
 } // namespace

@@ -9,10 +9,11 @@ namespace traceloom {
 namespace {
 
 constexpr Advice adviceOfAnyProducer[]{
-    {Recording::DeviceWork, "In this format, classification rules say which slices count as such."},
-    {Recording::CallsInWindow, "Check the settings annotation and instance."},
-    {Recording::Iterations, "TensorRT-LLM marks them as NVTX ranges, which may take TLLM_LLMAPI_ENABLE_NVTX=1."},
-    {Recording::SeveralSteps, "Record three or more."},
+    {Recording::DeviceWork, "In this trace format, classification rules decide which slices count as GPU work."},
+    {Recording::CallsInWindow, "Check the settings “annotation” and “instance”."},
+    {Recording::Iterations,
+     "TensorRT-LLM marks iterations with NVTX ranges, which may need TLLM_LLMAPI_ENABLE_NVTX=1."},
+    {Recording::SeveralSteps, "Record three or more steps."},
     {Recording::StepsOfEveryRank, "Record every rank."},
 };
 

@@ -130,7 +130,7 @@ void AnalysisPanelsTest::rowsAndSettingsDriveTheHighlight()
     window.showPanel("analyses");
     clickQuestion(window, 1);
     auto& table = window.named<TableView>("Analyses table");
-    QCOMPARE(cellText(table, 0, 3), "Waiting for the host");
+    QCOMPARE(cellText(table, 0, 3), "Waiting for the CPU");
     window.clickRow(table, 0);
     QCOMPARE(window.selection().highlight()->count, 3);
 
@@ -224,7 +224,7 @@ void AnalysisPanelsTest::aRankIsComparedWithItsPeers()
     QCOMPARE(window.named<FlameView>("Flame graph against peers").graph()->options.rank, 2);
     QCOMPARE(cellText(window.named<TableView>("Collectives table"), 0, 9), "2");
 
-    window.chooseInBox("Order of the ranks", "By blame");
+    window.chooseInBox("Order of the ranks", "Stragglers first");
     settle();
     QCOMPARE(window.rowTitles().front(), "Rank 1");
 }
@@ -321,8 +321,8 @@ void AnalysisPanelsTest::theReportIsWrittenInTheBackground()
     QFile file(folder.path("report.html"));
     QVERIFY(file.open(QIODevice::ReadOnly));
     const QByteArray html = file.readAll();
-    QVERIFY(html.indexOf("A step takes") < html.indexOf("Rank 5's kernels run") &&
-            html.indexOf("Rank 5's kernels run") < html.indexOf("Top kernels") && html.contains("clock-skew") &&
+    QVERIFY(html.indexOf("A step takes") < html.indexOf("Rank 5 is a straggler") &&
+            html.indexOf("Rank 5 is a straggler") < html.indexOf("Top kernels") && html.contains("clock-skew") &&
             html.endsWith("</html>\n"));
 }
 

@@ -42,7 +42,7 @@ void AnnotationPanelTest::theKernelsPanelShowsTheRowsOfTheReport()
     window.clickRow(table, 0);
     QVERIFY(!isLit("relu") && isLit("gemm"));
 
-    window.clickButton("Host annotations");
+    window.clickButton("CPU annotations");
     QCOMPARE(reported(), "0,forward,3,43\n");
     QCOMPARE(cellText(table, 0, 0) + " " + cellText(table, 0, 1), "forward 3");
     QVERIFY(isLit("relu") && isLit("gemm"));

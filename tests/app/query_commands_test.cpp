@@ -111,7 +111,8 @@ void QueryCommandsTest::checkJudgesASlowdown()
     const QString slow = folder.write("slow.json", Training{.slowdown = 3}.trace().json());
     const ProgramOutcome failed = runTraceloom({"check", slow, "--baseline", fast});
     QCOMPARE(failed.status, 3);
-    QVERIFY2(failed.out.startsWith("FAIL     slowdown: ") && failed.out.contains("+600 µs a step on the GPU: aten::mm"),
+    QVERIFY2(failed.out.startsWith("FAIL     slowdown: ") &&
+                 failed.out.contains("+600 µs per step on the GPU: aten::mm"),
              qPrintable(failed.out));
     QCOMPARE(runTraceloom({"check", slow, "--baseline", fast, "--max-slowdown", "200%"}).status, 0);
     QCOMPARE(runTraceloom({"check", fast, "--baseline", slow, "--max-slowdown", "0%"}).status, 0);

@@ -156,11 +156,11 @@ void QueryPanelTest::examplesAndHistoryRunAgain()
     };
     {
         Window window(m_job.path());
-        QCOMPARE(chooseFirst(window, "Examples"), "The longest kernels and copies");
+        QCOMPARE(chooseFirst(window, "Examples"), "The longest kernels and memcpys");
     }
     waitForBackgroundWork();
     Window window(m_job.path());
-    QCOMPARE(chooseFirst(window, "History"), "The longest kernels and copies");
+    QCOMPARE(chooseFirst(window, "History"), "The longest kernels and memcpys");
 }
 
 void QueryPanelTest::aResultIsChartedAndExported()

@@ -74,7 +74,7 @@ void WhatIfTest::aRankAndAHostFunctionCanBeAsked()
     window.selection().reveal({0, sliceNamed(window.rank(), "data.py(5): next_batch")});
     settle();
     window.chooseFromMenu(window.timeline(), window.pointOn("data.py(5): next_batch"),
-                          "What If > … “data.py(5): next_batch” on the host took 0.5 times as long");
+                          "What If > … “data.py(5): next_batch” on the CPU took 0.5 times as long");
     QCOMPARE(changeOf(window), "host:data.py(5): next_batch*0.5");
 }
 

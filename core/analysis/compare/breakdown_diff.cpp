@@ -40,7 +40,7 @@ std::vector<Chart> breakdownsSideBySide(const Rows<PartChangeRow>& rows, const A
         control.values.push_back(row.control);
         test.values.push_back(row.test);
     }
-    return {Bars{"Mean rank", Unit::Time, overlapSeries(), {control, test}}};
+    return {Bars{"Mean over ranks", Unit::Time, overlapSeries(), {control, test}}};
 }
 
 } // namespace
@@ -50,9 +50,9 @@ Analysis breakdownDiffAnalysis()
     using R = PartChangeRow;
     return AnalysisOf<R>{
         .about = {"breakdown_diff",
-                  "Two breakdowns",
-                  "Computation, communication, copies and idle time of two runs, as means over their ranks.",
-                  {"This takes GPU work in scope, and a second run. Choose one with File > Compare With, or with "
+                  "Time breakdown of two runs",
+                  "Computation, communication, memcpy and idle time of two runs, averaged over their ranks.",
+                  {"This needs GPU work in scope, and a second run. Choose one with File > Compare With, or with "
                    "--against."}},
         .columns = {{&R::part, "part", "Part", Unit::Text, wordsOfCode},
                     {&R::control, "control_us", "Control", Unit::Time},
@@ -62,7 +62,7 @@ Analysis breakdownDiffAnalysis()
         .stored = {classTimesPartial},
         .comparesRuns = true,
         .page = {Topic::Comparison, "Breakdowns",
-                 "Each bar is a run's GPU time from its first work in scope to its last."},
+                 "Each bar is a run's GPU time from its first GPU event in scope to its last."},
         .keys = {&R::part},
         .charts = breakdownsSideBySide,
         .slicesOf = workOfOverlapPart};

@@ -81,7 +81,7 @@ void addCauses(CheckResult& result, const Growth& growth, double slowdown, std::
     std::ranges::stable_sort(causes, std::greater(), &std::pair<std::string, double>::second);
     causes.resize(std::min(causes.size(), mostCauses));
     for (const auto& [name, time] : causes)
-        result.details.push_back("+" + roughDuration(time) + " a step " + std::string(place) + ": " +
+        result.details.push_back("+" + roughDuration(time) + " per step " + std::string(place) + ": " +
                                  anyNameLabel(name));
 }
 
@@ -135,11 +135,11 @@ CheckResult checkMemory(const AnalysisContext& context, std::string_view kind)
 CheckResult checkSlowdown(const AnalysisContext& context, double mostPercent)
 {
     if (context.job.isOfSnapshots() || (context.job.comparison && context.job.comparison->run->isOfSnapshots()))
-        return {Kind::NotJudged, "slowdown", "This takes traces, since a memory snapshot is no measure of time."};
+        return {Kind::NotJudged, "slowdown", "This check needs profiler traces; a memory snapshot has no step times."};
     if (!context.job.runs.empty())
-        return {Kind::NotJudged, "slowdown", "These traces are of several runs. Name one."};
+        return {Kind::NotJudged, "slowdown", "These traces come from several runs. Give the path of one run."};
     if (context.job.comparison && !context.job.comparison->run->runs.empty())
-        return {Kind::NotJudged, "slowdown", "The baseline's traces are of several runs. Name one."};
+        return {Kind::NotJudged, "slowdown", "The baseline's traces come from several runs. Give the path of one run."};
     const std::vector<CheckedStep> steps = stepsInScope(ranksIn(context.scope, context.job), context.scope);
     const std::vector<CheckedStep> baseline = stepsInScope(comparedRanksIn(context.scope, context.job), context.scope);
     if (steps.empty() || baseline.empty())
@@ -156,7 +156,7 @@ CheckResult checkSlowdown(const AnalysisContext& context, double mostPercent)
         const std::optional<Growth> operators = growthOfOperators(context);
         addCauses(result, operators ? *operators : growthOfSums(steps, baseline, &StepDigest::kernels), time - before,
                   "on the GPU");
-        addCauses(result, growthOfSums(steps, baseline, &StepDigest::host), time - before, "on the host");
+        addCauses(result, growthOfSums(steps, baseline, &StepDigest::host), time - before, "on the CPU");
     }
     return result;
 }
@@ -177,8 +177,8 @@ CheckResult checkFindings(const AnalysisContext& context, std::string_view kind)
         lacksRanks(table) ? execution.coverage->description()
                           : reasonForNoVerdict(context, *verdictOn(context.job, context.scope, execution), kind);
     CheckResult result{doubt ? Kind::NotJudged : Kind::Passed, std::string(kind)};
-    result.sentence = doubt.value_or(kind == anyCulprit ? "No rank in scope holds the others up."
-                                                        : "There is no such finding in scope.");
+    result.sentence =
+        doubt.value_or(kind == anyCulprit ? "No rank in scope is a straggler." : "There is no such finding in scope.");
     for (const Diagnostic& note : table.notes) {
         if (note.code == "culprit-out-of-scope")
             result.details.push_back(note.message);

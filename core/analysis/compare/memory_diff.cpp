@@ -62,7 +62,7 @@ std::vector<Chart> memoryChangeBars(const Rows<MemoryDiffRow>& rows, const Analy
     Bars chart{.title = "Largest changes",
                .unit = Unit::Bytes,
                .series = {{"More", Swatch::Slower}, {"Less", Swatch::Faster}},
-               .whenEmpty = "Both runs hold the same at their peaks."};
+               .whenEmpty = "Both runs hold the same memory at their peaks."};
     for (const MemoryDiffRow& row : rows) {
         const auto size = double(std::abs(row.change));
         if (row.change != 0)
@@ -109,8 +109,8 @@ Analysis memoryDiffAnalysis()
     return AnalysisOf<R>{
         .about = {"memory_diff",
                   "Memory of two runs",
-                  "What each function holds at the highest peak of this run, and of the run of --against.",
-                  {"This takes two runs that both record the allocations of GPU memory.", Recording::Allocations}},
+                  "The memory that each function holds at the highest peak, in this run and in the --against run.",
+                  {"This needs two runs that both recorded GPU memory allocations.", Recording::Allocations}},
         .columns = {{&R::where, "where", "Where", Unit::Name},
                     {&R::control, "control_bytes", "Control", Unit::Bytes},
                     {&R::test, "test_bytes", "Test", Unit::Bytes},
@@ -124,7 +124,7 @@ Analysis memoryDiffAnalysis()
                 return context.job.comparison ? memoryRanksIn(context, true) : std::vector<const JobRank*>();
             },
         .page = {Topic::Comparison, "Memory",
-                 "The lines of a function are added up, since they may have moved between the runs."},
+                 "Allocations are summed per function, since line numbers may differ between the runs."},
         .keys = {&R::where},
         .charts = memoryChangeBars,
         .slicesOf = slicesOfMemoryChange};

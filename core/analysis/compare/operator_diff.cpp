@@ -101,7 +101,7 @@ std::vector<Chart> groupChangeCharts(std::span<const GroupChangeRow> rows, const
                 std::vector<double>(4),
                 {{"name", name}},
                 numberText(row.change, Unit::TimeChange) + " · " +
-                    (row.perCall ? numberText(*row.perCall, Unit::PercentChange) + " a call" : row.verdict),
+                    (row.perCall ? numberText(*row.perCall, Unit::PercentChange) + " per call" : row.verdict),
                 printable(name)});
         bar.values[row.change > 0 ? 0 : 2] = std::abs(row.change) * (1 - fromCount);
         bar.values[row.change > 0 ? 1 : 3] = std::abs(row.change) * fromCount;
@@ -151,13 +151,12 @@ std::vector<GroupChangeRow> groupChangeRows(const Parts<RankGroups>& parts, Anal
     std::ranges::stable_sort(rows, std::greater(), [](const GroupChangeRow& row) { return std::abs(row.change); });
     const bool hasSeveralRanks = ranks[0] > 1 || ranks[1] > 1;
     if (!isPerStep && !rows.empty())
-        context.notes.push_back(
-            {Severity::Info, "not-per-step",
-             std::string(context.scope.range ? "A time range is in scope" : "A run has no steps") +
-                 ", so counts and times are not for each step. The change for each call holds all the same."});
-    context.charts = groupChangeCharts(rows, isPerStep ? (hasSeveralRanks ? "in a step of the mean rank" : "in a step")
-                                             : hasSeveralRanks ? "on the mean rank"
-                                                               : "in all");
+        context.notes.push_back({Severity::Info, "not-per-step",
+                                 std::string(context.scope.range ? "A time range is in scope" : "A run has no steps") +
+                                     ", so counts and times are not per step. The change per call is still valid."});
+    context.charts = groupChangeCharts(rows, isPerStep ? (hasSeveralRanks ? "per step, mean over ranks" : "per step")
+                                             : hasSeveralRanks ? "per rank, on average"
+                                                               : "in total");
     return rows;
 }
 
@@ -198,8 +197,8 @@ Analysis operatorDiffAnalysis()
     Analysis analysis = AnalysisOf<R>{
         .about = {"operator_diff",
                   "Operators of two runs",
-                  "GPU time of two runs by operator, family or module, for each step and each call.",
-                  {"This takes GPU work in scope, and a second run. Choose one with File > Compare With, or with "
+                  "GPU time of two runs by operator, family or module, per step and per call.",
+                  {"This needs GPU work in scope, and a second run. Choose one with File > Compare With, or with "
                    "--against."}},
         .columns = {{&R::name, "name", "Operator", Unit::Name},
                     {&R::controlCount, "control_count", "Control calls", Unit::Quantity},
@@ -207,13 +206,13 @@ Analysis operatorDiffAnalysis()
                     {&R::testCount, "test_count", "Test calls", Unit::Quantity},
                     {&R::test, "test_us", "Test", Unit::Time},
                     {&R::change, "diff_us", "Change", Unit::TimeChange},
-                    {&R::perCall, "per_call_pct", "Each call", Unit::PercentChange},
+                    {&R::perCall, "per_call_pct", "Per call", Unit::PercentChange},
                     {&R::verdict, "change", "Mainly"}},
         .parameters = {&groupWorkBy, &hostAnnotations},
         .rows = merged(comparedGroupsOf, groupChangeRows),
         .comparesRuns = true,
         .page = {Topic::Comparison, "Operators",
-                 "The test run less the control. Operators keep their names where kernels do not, as on another GPU."},
+                 "Test run minus control run. Operator names match even where kernel names differ, as on another GPU."},
         .keys = {&R::name},
         .slicesOf = workOfComparedGroups,
         .isLit = isComparedGroupLit};

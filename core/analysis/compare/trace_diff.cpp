@@ -197,9 +197,9 @@ std::vector<Chart> changeCharts(const Rows<ChangeRow>& rows, const AnalysisConte
     const std::string whose = rows.front().rank ? rankTitle(*rows.front().rank) + ": " : "";
     std::vector<Chart> charts;
     for (const std::string device : {"gpu", "cpu"}) {
-        Bars chart{whose + (device == "gpu" ? "GPU work" : "Host slices"),
+        Bars chart{whose + (device == "gpu" ? "GPU work" : "CPU slices"),
                    Unit::Time,
-                   {{"More time", Swatch::Slower}, {"Less", Swatch::Faster}}};
+                   {{"More time", Swatch::Slower}, {"Less time", Swatch::Faster}}};
         for (const ChangeRow& row : rows) {
             if (const auto change = double(row.change);
                 row.device == device && change != 0 && chart.bars.size() < mostRankedBars / 2)
@@ -288,7 +288,7 @@ Analysis traceDiffAnalysis()
         .stored = {nameTotalsPartial},
         .comparesRuns = true,
         .page = {Topic::Comparison, "Changes",
-                 "The test run less the control, summed over the scope, so choose equally many steps of both."},
+                 "Test run minus control run, summed over the scope, so choose the same number of steps in both."},
         .charts = changeCharts,
         .slicesOf = slicesOfChange,
         .isLit = hasLitName};
@@ -300,7 +300,8 @@ Analysis traceDiffSummaryAnalysis()
     using R = ChangeCountRow;
     return AnalysisOf<R>{
         .about = {"trace_diff_summary", "Changed names",
-                  "How many names another run added, deleted, or calls more or less often.", noSecondRun},
+                  "How many kernel and operator names another run added, deleted, or calls more or less often.",
+                  noSecondRun},
         .columns = {{&R::device, "device", "On", Unit::Text, deviceLabel},
                     {&R::change, "change", "By count", Unit::Text, wordsOfCode},
                     {&R::names, "names", "Names", Unit::Count}},
@@ -309,7 +310,8 @@ Analysis traceDiffSummaryAnalysis()
         .stored = {nameTotalsPartial},
         .comparesRuns = true,
         .page = {Topic::Comparison, "Names",
-                 "Many added and deleted kernels mean another compiler, library or GPU, not only other timings."},
+                 "Many added and deleted kernels point to a different compiler, library or GPU, not just different "
+                 "timings."},
         .keys = {&R::device, &R::change},
         .bars = {{"Names",
                   {&R::device},
@@ -334,8 +336,9 @@ Analysis peerDiffAnalysis()
         .rows = merged(callSumsOf, peerChangeRows),
         .stored = {nameTotalsPartial},
         .ranksOf = peersAndRank,
-        .page = {Topic::Ranks, "Against peers",
-                 "A slow rank has more of its own work and less communication, since it is the others that wait."},
+        .page =
+            {Topic::Ranks, "Against peers",
+             "A straggler shows more compute time and less communication time, since the other ranks do the waiting."},
         .charts = changeCharts,
         .slicesOf = slicesOfChange,
         .isLit = hasLitName};

@@ -4,9 +4,9 @@
 
 namespace traceloom {
 
-inline constexpr Parameter comparedRank{
-    "peer_rank", "Rank", Parameter::Kind::Rank, "",
-    "The rank to compare with its peers; by default the first culprit, or else the one with the most excess"};
+inline constexpr Parameter comparedRank{"peer_rank", "Rank", Parameter::Kind::Rank, "",
+                                        "The rank to compare with its peers; by default the first straggler, or else "
+                                        "the rank that is furthest above its peers"};
 
 std::optional<int> comparedRankIn(const Parameters& parameters);
 

@@ -8,9 +8,9 @@ namespace traceloom {
 
 inline constexpr Parameter peakFlops{
     "peak_tflops", "Peak TFLOP/s", Parameter::Kind::PeakRates, "",
-    "The GPU's peak, in place of its data sheet's: one rate, or as in bf16=989,fp8=1979"};
+    "Overrides the GPU's data-sheet peak: one rate, or one per dtype as in bf16=989,fp8=1979"};
 inline constexpr Parameter peakBandwidth{"peak_gbps", "Peak GB/s", Parameter::Kind::Peak, "",
-                                         "The bandwidth of the GPU's memory, in place of its data sheet's"};
+                                         "Overrides the GPU's data-sheet memory bandwidth"};
 
 struct DevicePeaks {
     std::string device; // empty if the trace does not tell

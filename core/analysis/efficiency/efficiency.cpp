@@ -105,15 +105,16 @@ void noteWhatIsUnknown(const Parts<RankEfficiency>& parts, AnalysisContext& cont
     };
     if (hasWork && !hasShapes)
         note("shapes-not-recorded",
-             withAdvice({"FLOPs are unknown, since they take the operators' input shapes.", Recording::Shapes},
+             withAdvice({"FLOPs are unknown, since the operators' input shapes were not recorded.", Recording::Shapes},
                         context.job));
     if (!withoutFlops.empty())
         note("flops-unknown", "Some calls of " + shortList({withoutFlops.begin(), withoutFlops.end()}) +
-                                  " have no FLOPs, since their recorded arguments do not tell them. Older versions of "
-                                  "PyTorch record no values of arguments.");
+                                  " have no FLOP count, since it cannot be derived from their recorded arguments. "
+                                  "Older versions of PyTorch do not record argument values.");
     if (!withoutPeaks.empty())
-        note("peak-unknown", "A peak of " + shortList({withoutPeaks.begin(), withoutPeaks.end()}) +
-                                 " is not known. State it with the settings peak_tflops and peak_gbps.");
+        note("peak-unknown", "The peak FLOP/s or bandwidth of " +
+                                 shortList({withoutPeaks.begin(), withoutPeaks.end()}) +
+                                 " is not known. Give it with the settings peak_tflops and peak_gbps.");
 }
 
 std::vector<EfficiencyRow> efficiencyRows(const Parts<RankEfficiency>& parts, AnalysisContext& context)
@@ -181,11 +182,11 @@ std::vector<UtilisationRow> utilisationRows(const Parts<RankEfficiency>& parts, 
 
 std::vector<Chart> utilisationCharts(const Rows<UtilisationRow>& rows, const AnalysisContext&)
 {
-    Bars rates{"TFLOP/s", Unit::Quantity, {{"Reached", Swatch::Computation}, {"Left to the peak", Swatch::Idle}}};
-    Bars coverage{
-        "GPU time",
-        Unit::Percent,
-        {{"With known FLOPs", Swatch::Computation, {{"covered", 1}}}, {"Without", Swatch::Idle, {{"covered", 0}}}}};
+    Bars rates{"TFLOP/s", Unit::Quantity, {{"Achieved", Swatch::Computation}, {"Gap to peak", Swatch::Idle}}};
+    Bars coverage{"GPU time",
+                  Unit::Percent,
+                  {{"With known FLOPs", Swatch::Computation, {{"covered", 1}}},
+                   {"FLOPs unknown", Swatch::Idle, {{"covered", 0}}}}};
     for (const UtilisationRow& row : rows) {
         const RowFilter filter{{"rank", row.rank}};
         const double covered = row.coverage.value_or(0);
@@ -258,9 +259,9 @@ Analysis operatorEfficiencyAnalysis()
     using R = EfficiencyRow;
     Analysis analysis = AnalysisOf<R>{
         .about = {"operator_efficiency",
-                  "Efficiency of operators",
-                  "TFLOP/s and GB/s of each operator and shape, by the time lost against the GPU's peaks.",
-                  {"No GPU work in this scope comes from an operator whose FLOPs follow from its input shapes.",
+                  "Operator efficiency",
+                  "TFLOP/s and GB/s of each operator and shape, sorted by the time lost relative to the GPU's peak.",
+                  {"No GPU work in this scope comes from an operator whose FLOPs can be derived from its input shapes.",
                    Recording::Shapes}},
         .columns = {{&R::rank, rankColumn},
                     {&R::name, "operator", "Operator", Unit::Name, operatorLabel},
@@ -279,9 +280,9 @@ Analysis operatorEfficiencyAnalysis()
                     {&R::isEstimate, "estimate", "Estimate", Unit::Flag}},
         .parameters = {&peakFlops, &peakBandwidth},
         .rows = merged(efficiencyOfRank, efficiencyRows),
-        .page =
-            {Topic::Model, "Roofline",
-             "With shapes, each operator is a dot as large as its time. The farther below the line, the more is lost."},
+        .page = {Topic::Model, "Roofline",
+                 "Each dot is an operator with one input shape, sized by its GPU time. The farther below the roofline, "
+                 "the less efficient it is."},
         .keys = {&R::rank, &R::name, &R::shapes, &R::type, &R::flops, &R::bytes},
         .slicesOf = workOfOperatorRows,
         .isLit = isOperatorRowLit};
@@ -297,7 +298,7 @@ Analysis efficiencySummaryAnalysis()
     using R = UtilisationRow;
     return AnalysisOf<R>{
         .about = {"efficiency_summary", "Utilisation",
-                  "Each GPU's FLOPs, their rate against its peak, and the share of its work that they cover.",
+                  "Each GPU's FLOPs, its achieved FLOP/s against its peak, and the share of GPU time with known FLOPs.",
                   noDeviceWork},
         .columns = {{&R::rank, rankColumn},
                     {&R::device, "device", "GPU"},
@@ -307,8 +308,9 @@ Analysis efficiencySummaryAnalysis()
                     {&R::coverage, "covered_pct", "Covered", Unit::Percent}},
         .parameters = {&peakFlops, &peakBandwidth},
         .rows = merged(efficiencyOfRank, utilisationRows),
-        .page = {Topic::Model, "Utilisation",
-                 "The rate is over all the time in scope, and counts only work whose FLOPs are known."},
+        .page =
+            {Topic::Model, "Utilisation",
+             "The rate is the known FLOPs divided by all the time in scope; work with unknown FLOPs is not counted."},
         .keys = {&R::rank},
         .charts = utilisationCharts,
         .slicesOf = workByCoverage};

@@ -46,11 +46,11 @@ bool Parameter::accepts(std::string_view value) const
 std::string_view Parameter::expectation() const
 {
     constexpr std::array texts{
-        "a whole number from 0",
+        "a whole number, 0 or more",
         "a number of microseconds",
         "any text",
         "true or false",
-        "a number from 0, or a run such as 0-2",
+        "a number, 0 or more, or a range such as 0-2",
         "the number of a rank",
         "",
         "sizes of tp, dp, pp or ep, such as tp2,dp4",
@@ -61,7 +61,7 @@ std::string_view Parameter::expectation() const
         "a number from 0.001 to a billion, or a list such as bf16=989,fp8=1979 for fp64, fp32, tf32, fp16, bf16, fp8, "
         "int8 and fp4",
         "a number from 0.001 to a billion",
-        "a rank, with a GPU if it has several, such as 3 or 3:0; test:3 is of the run of --against",
+        "a rank, with a GPU if it has several, such as 3 or 3:0; test:3 is rank 3 of the --against run",
         "peak, end, or a number of microseconds from the job's start"};
     return kind == Kind::Choice ? choices : texts[std::size_t(kind)];
 }

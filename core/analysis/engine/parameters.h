@@ -73,16 +73,16 @@ inline constexpr Parameter ranksBy{"ranks_by",
                                    "Ranks",
                                    Parameter::Kind::Choice,
                                    "auto",
-                                   "Whether each GPU in a file is a rank, the whole file is, or each of its processes",
+                                   "What counts as one rank: each GPU in a file, the whole file, or each process in it",
                                    "auto, file or process"};
 inline constexpr Parameter stepMarker{
     "step_marker", "Step marker", Parameter::Kind::Text, "",
-    "Steps begin at the outermost slices with this text in their name; none turns them off"};
+    "Steps begin at the outermost slices with this text in their name; “none” turns steps off"};
 inline constexpr Parameter oneRun{"one_run", "One run", Parameter::Kind::Flag, "false",
-                                  "Take all traces as one run, though they seem to be of several"};
+                                  "Treat all traces as one run, even if they seem to come from several"};
 inline constexpr Parameter parallelLayout{
     "layout", "Layout", Parameter::Kind::Layout, "",
-    "The sizes of the job's axes, such as tp2,dp4, the one that neighbouring ranks differ in first"};
+    "The job's parallelism sizes, such as tp2,dp4, with the innermost (fastest-varying) dimension first"};
 inline constexpr Parameter stackOrder{"stack_order",
                                       "Stack order",
                                       Parameter::Kind::Choice,

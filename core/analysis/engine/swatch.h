@@ -75,7 +75,7 @@ constexpr std::string_view titleOf(Swatch swatch)
                                 "Prefill",
                                 "Decode",
                                 "Mixed",
-                                "Matrix products",
+                                "Matmul",
                                 "Convolution",
                                 "Attention",
                                 "Mixture of experts",

@@ -31,7 +31,7 @@ void noteFilesToFetch(const std::vector<Finding>& findings, AnalysisContext& con
     if (!files.empty())
         context.notes.push_back(
             {Severity::Info, "files-to-fetch",
-             "To see this on the timeline, copy " + shortList(files, mostFiles) + " beside the index.",
+             "To see this on the timeline, copy " + shortList(files, mostFiles) + " next to the index.",
              std::ssize(files)});
 }
 
@@ -56,8 +56,8 @@ std::vector<Finding> findingRows(AnalysisContext& context)
 {
     if (context.job.isOfSnapshots())
         return {{.kind = "undecided",
-                 .message = "A memory snapshot tells nothing of where time is lost. The table memory_findings has what "
-                            "it shows."}};
+                 .message = "A memory snapshot does not show where time is lost. For findings about memory, see the "
+                            "table memory_findings."}};
     const auto verdict = verdictOn(context.job, context.scope, context.execution);
     std::vector<Finding> findings = verdict->findings;
     if (verdict->hasExamined)
@@ -68,14 +68,14 @@ std::vector<Finding> findingRows(AnalysisContext& context)
         !isPartial && context.job.runs.empty())
         findings.push_back(
             {.kind = "undecided",
-             .message = "There are no kernels, operators or messages in this scope, so nothing could be examined."});
+             .message = "There are no kernels, operators or messages in this scope, so there is nothing to analyse."});
     else if (const std::optional<std::string> doubt = doubtOf(context.job, !findings.empty()))
         findings.push_back({.kind = "undecided", .message = *doubt});
     noteFilesToFetch(findings, context);
     const auto ranOut = [](const JobRank& rank) { return rank.data->hasTypeWith(Trait::OutOfMemory); };
     if (!context.job.snapshots.empty() || std::ranges::any_of(context.job.ranks, ranOut))
         context.notes.push_back({Severity::Info, "memory-findings",
-                                 "Findings on memory cost no time, and are in the table memory_findings."});
+                                 "Findings about GPU memory are listed separately, in the table memory_findings."});
     return findings;
 }
 
@@ -92,10 +92,11 @@ Analysis culpritsAnalysis()
 {
     using R = Finding;
     return AnalysisOf<R>{
-        .about = {"culprits",
-                  "Culprits",
-                  "The ranks that hold the others up, why, and what mending each would save.",
-                  {"No rank stands out from its peers. A verdict takes two or more ranks that do the same work."}},
+        .about =
+            {"culprits",
+             "Stragglers",
+             "The stragglers: which ranks make the others wait, why, and what fixing each would save.",
+             {"No rank stands out from its peers. Finding a straggler needs two or more ranks that do the same work."}},
         .columns = {{&R::kind, kindColumn},
                     {&R::rank, rankColumn},
                     {&R::step, "step", "Step", Unit::Id},
@@ -108,9 +109,9 @@ Analysis culpritsAnalysis()
                     {&R::change, changeColumn}},
         .parameters = {&alignClocks},
         .rows = ofJob(culpritRows),
-        .page = {Topic::Ranks, "Culprits",
-                 "Waiting is taken out, so a rank that is only late because of another is not named; "
-                 "a click shows it beside a peer."},
+        .page = {Topic::Ranks, "Stragglers",
+                 "Wait time is excluded, so a rank that is late only because of another is not listed. Click a "
+                 "straggler to see it next to a peer."},
         .keys = {&R::kind, &R::rank, &R::name, &R::peer, &R::shownStep, &R::where, &R::change},
         .charts = culpritCharts,
         .slicesOf = slicesOfFinding,
@@ -134,8 +135,8 @@ Analysis findingsAnalysis()
     Analysis analysis = AnalysisOf<R>{
         .about = {"findings",
                   "Findings",
-                  "The culprits and what slows the whole job, the largest saving first.",
-                  {"Nothing was found that would save 2 % of a step."}},
+                  "Stragglers and job-wide bottlenecks, sorted by the time that fixing each would save.",
+                  {"No bottleneck was found that costs 2 % of the step time or more."}},
         .columns = {{&R::kind, kindColumn},
                     {&R::rank, rankColumn},
                     {&R::saving, savingColumn},
@@ -149,7 +150,8 @@ Analysis findingsAnalysis()
         .parameters = {&alignClocks},
         .rows = ofJob(findingRows),
         .page = {Topic::Ranks, "Findings",
-                 "Each saving comes from a replay of the job, and they do not add up; a click shows the slices."},
+                 "Each saving is estimated by a simulated replay of the job, and the savings do not add up. Click a "
+                 "finding to see its slices."},
         .keys = {&R::kind, &R::rank, &R::name, &R::peer, &R::shownStep, &R::shownRank, &R::where, &R::change},
         .charts = [](const Rows<R>& rows, const AnalysisContext&) { return std::vector<Chart>{statementsOf(rows)}; },
         .slicesOf = slicesOfFinding,

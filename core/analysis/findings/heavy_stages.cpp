@@ -61,8 +61,8 @@ std::optional<Suspect> slowLoneRank(const Inquiry& inquiry, const RankStep& own,
     Finding& finding = suspect.finding;
     if (isSlowerThroughout(kernels) && kernels.size() > 1) {
         finding.kind = "slow_device";
-        finding.message = rankTitle(own.rank->number) + "'s kernels run " + slowerBy(totalOf(kernels)) +
-                          " than the same ones on the other stages.";
+        finding.message = rankTitle(own.rank->number) + " is a straggler: its kernels run " +
+                          slowerBy(totalOf(kernels)) + " than the same kernels on the other pipeline stages.";
         return suspect;
     }
     if (!sum.hasSameCount || sum.own <= slowKernelFactor * sum.peers || sum.extra() * 2 < suspect.estimate)
@@ -71,8 +71,8 @@ std::optional<Suspect> slowLoneRank(const Inquiry& inquiry, const RankStep& own,
     finding.name = name;
     finding.where = inquiry.placeOf(*own.rank, name);
     finding.message = rankTitle(own.rank->number) + " spends " + roughDuration(sum.own) + inquiry.perStep() +
-                      " in the kernel " + quotedName(name) + atPlace(finding) + ", where other stages spend " +
-                      roughDuration(sum.peers) + " on as many.";
+                      " in the kernel " + quotedName(name) + atPlace(finding) + ", while other pipeline stages spend " +
+                      roughDuration(sum.peers) + " on the same number of calls.";
     return suspect;
 }
 
@@ -90,16 +90,16 @@ Suspect heavyStage(const Inquiry& inquiry, int number, const PipelineStage& stag
                     .where = inquiry.placeOf(*own.rank, name),
                     .peer = others.front().rank->number,
                     .shownStep = own.step->number};
-    finding.message = "Pipeline stage " + std::to_string(number) + ", from rank " + std::to_string(*finding.rank) +
-                      ", computes for " + roughDuration(loadOf(own)) + inquiry.perStep() +
-                      " where the others compute for " + roughDuration(usual) + ". " + roughDuration(sum.extra()) +
-                      " of the difference is in " + quotedName(name) + (finding.where != name ? atPlace(finding) : "") +
-                      ".";
+    finding.message = "Pipeline stage " + std::to_string(number) + " (first rank: " + std::to_string(*finding.rank) +
+                      ") is overloaded: it computes for " + roughDuration(loadOf(own)) + inquiry.perStep() +
+                      ", while the other stages compute for " + roughDuration(usual) + ". " +
+                      roughDuration(sum.extra()) + " of the difference is in " + quotedName(name) +
+                      (finding.where != name ? atPlace(finding) : "") + ".";
     const auto runsAsMany = [&](const RankStep& other) {
         return other.step->kernelCount * 11 >= own.step->kernelCount * 10;
     };
     if (stage.steps.size() == 1 && std::ranges::any_of(others, runsAsMany))
-        finding.message += " It has no peer, so a slower device would look the same.";
+        finding.message += " No other rank runs this stage, so the cause could also be a slower device.";
     return {.finding = std::move(finding),
             .changes = {{ReplayChange::Kind::StageAsPeers, number}},
             .estimate = loadOf(own) - usual,

@@ -106,9 +106,8 @@ std::string describe(const Starvers& starvers, Finding& finding)
     if (first != nullptr && !first->name.empty())
         setPlace(finding, first->name, first->where);
     if (starvers.areMostlyUnseen())
-        return " No slice says what runs in " + percentText(first->share) + " of that" +
-               (finding.name ? ", and the longest such gap ends in " + quotedName(*finding.name) + atPlace(finding)
-                             : "") +
+        return " " + percentText(first->share) + " of that time is not covered by any recorded CPU event" +
+               (finding.name ? "; the longest such gap ends in " + quotedName(*finding.name) + atPlace(finding) : "") +
                ".";
     std::vector<std::string> parts;
     for (const HostShare& own : starvers.named) {
@@ -116,7 +115,7 @@ std::string describe(const Starvers& starvers, Finding& finding)
             parts.push_back(percentText(own.share) + (parts.empty() ? " goes to " : " to ") + quotedName(own.name) +
                             (parts.empty() ? atPlaceInBrackets(finding) : ""));
     }
-    return parts.empty() ? " That is spread over many short calls." : " Of that, " + shortList(parts) + ".";
+    return parts.empty() ? " That time is spread over many short calls." : " Of that time, " + shortList(parts) + ".";
 }
 
 void describeWaitOfDevice(const HostLoss& loss, const RankEvidence* evidence, const Starvers& starvers,
@@ -128,13 +127,13 @@ void describeWaitOfDevice(const HostLoss& loss, const RankEvidence* evidence, co
         finding.kind = "blocking_calls";
         if (evidence != nullptr)
             setPlace(finding, evidence->blockingCall.name, evidence->blockingCall.where);
-        finding.message += ", mostly just after the host has waited for the GPU" +
+        finding.message += ", mostly right after a CPU-GPU sync" +
                            (finding.name ? " in " + quotedName(*finding.name) + atPlace(finding) : "") + ".";
         return;
     }
     if (loss.stall(Stall::TinyKernels) > loss.stall(Stall::OtherHost)) {
         finding.kind = "tiny_kernels";
-        finding.message += ", and " + formatCount(std::llround(loss.tinyKernels)) + " of " +
+        finding.message += "; " + formatCount(std::llround(loss.tinyKernels)) + " of " +
                            counted(std::llround(loss.kernels), "kernel") + " take under 10 µs";
     }
     finding.message += "." + (evidence != nullptr ? describe(starvers, finding) : "");
@@ -157,13 +156,13 @@ Suspects findSlowHosts(const Inquiry& inquiry, std::span<const Finding> found)
     const bool isMany = steps.front().rank != steps.back().rank;
     const std::string time = roughDuration(loss.starved) + inquiry.perStep();
     if (rank.data->hasDeviceWork()) {
-        finding.message = isMany ? "The GPUs wait " + time + " for their hosts to launch work"
-                                 : "The GPU waits " + time + " for its host to launch work";
+        finding.message = isMany ? "The GPUs sit idle for " + time + ", waiting for the CPU to launch work"
+                                 : "The GPU sits idle for " + time + ", waiting for the CPU to launch work";
         describeWaitOfDevice(loss, evidence, starvers, finding);
         suspect.changes = {{.kind = ReplayChange::Kind::Hosts, .factor = 0}};
     } else {
         finding.message = (isMany ? "The ranks spend " : "The rank spends ") + time +
-                          " neither computing nor waiting." + describe(starvers, finding);
+                          " on overhead, neither computing nor waiting." + describe(starvers, finding);
         suspect.topic = "between_operators";
         suspect.leastShare = leastShareBetweenOperators;
         suspect.mend = [&inquiry](TaskTimes& times) {
@@ -172,7 +171,7 @@ Suspects findSlowHosts(const Inquiry& inquiry, std::span<const Finding> found)
         };
     }
     if (loss.inFoundCalls * 20 > loss.starved)
-        finding.message = "Apart from the slow calls, t" + finding.message.substr(1);
+        finding.message = "Apart from the slow calls listed separately, t" + finding.message.substr(1);
     if (starvers.areMostlyUnseen() && finding.kind != "tiny_kernels")
         suspect.topic = "unseen_host";
     const auto isMainLoader = [&](const SlowCall& call) {

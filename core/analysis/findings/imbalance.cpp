@@ -78,11 +78,11 @@ Suspects findImbalance(const Inquiry& inquiry, const TaskTimes& times)
                     .peer = inquiry.job.ranks[graph.steps[typical.lightest].rank].number,
                     .shownStep = graph.steps[typical.heaviest].number};
     finding.message =
-        "Ranks that do the same work wait for each other" +
-        (lateRanks.size() > 1 ? ", and " + formatCount(std::ssize(lateRanks)) + " take turns to be the slowest"
-         : spreads.size() > 1 ? ", and mostly for rank " + std::to_string(heaviest.number)
+        "The load is imbalanced: ranks that do the same work wait for each other" +
+        (lateRanks.size() > 1 ? ", with " + formatCount(std::ssize(lateRanks)) + " ranks taking turns as the slowest"
+         : spreads.size() > 1 ? ", mostly for rank " + std::to_string(heaviest.number)
                               : "") +
-        ". Their computation ranges from " + roughDuration(typical.least) + " to " + roughDuration(typical.most) +
+        ". Their compute time ranges from " + roughDuration(typical.least) + " to " + roughDuration(typical.most) +
         (inquiry.job.steps.empty() ? "" : " in a typical step") + ", and varies most in " + quotedName(name) +
         atPlace(finding) + ".";
     return {{.finding = std::move(finding),

@@ -113,7 +113,7 @@ private:
 
 std::string mostlyIn(const Finding& finding)
 {
-    return finding.name ? ", most of all " + quotedName(*finding.name) + atPlace(finding) + "." : ".";
+    return finding.name ? "; the largest part is " + quotedName(*finding.name) + atPlace(finding) + "." : ".";
 }
 
 // Transfers that reach under half of what their own group reaches with another size or operation.
@@ -156,8 +156,9 @@ void addLowBandwidth(const Inquiry& inquiry, Suspects& suspects)
             worst.estimate = lost;
             worst.finding = {.kind = "low_bandwidth",
                              .name = std::to_string(bytes),
-                             .message = "Transfers of " + formatBytes(double(bytes)) + " reach " +
-                                        numberText(rate, Unit::Bandwidth) + " where larger ones of their group reach " +
+                             .message = "Small messages get low bandwidth: collectives of " +
+                                        formatBytes(double(bytes)) + " reach " + numberText(rate, Unit::Bandwidth) +
+                                        ", while larger ones in the same process group reach " +
                                         numberText(best, Unit::Bandwidth) + "."};
         }
     }
@@ -185,7 +186,7 @@ Suspects communicationFromSums(const Inquiry& inquiry)
     }
     return {{.finding = {.kind = "exposed_communication",
                          .message = "Every rank spends at least " + roughDuration(least.value_or(0)) +
-                                    inquiry.perStep() + " in communication with no computation beside it."},
+                                    inquiry.perStep() + " in exposed communication (not overlapped with computation)."},
              .estimate = least.value_or(0)}};
 }
 
@@ -212,10 +213,10 @@ void addBubbles(const Inquiry& inquiry, const Replay& replay, const PathShares& 
     suspects.push_back(
         {{.kind = "bubbles",
           .saving = bubbles / 2,
-          .message = "Even the busiest of the " + counted(std::ssize(stages), "stage") + " idles for " +
-                     roughDuration(bubbles) + inquiry.perStep() +
-                     " while the others compute, as the pipeline fills and drains. Halving the microbatches' size "
-                     "would save about half of that.",
+          .message =
+              "Pipeline bubbles leave even the busiest of the " + counted(std::ssize(stages), "stage") + " idle for " +
+              roughDuration(bubbles) + inquiry.perStep() +
+              ", while the pipeline fills and drains. Halving the microbatch size would save about half of that.",
           .shownStep = graph.steps[inquiry.replayer->steps()[inquiry.replayer->steps().size() / 2]].number,
           .loss = bubbles}});
 }
@@ -233,9 +234,10 @@ double addUnrecordedWork(const Inquiry& inquiry, double step, Suspects& suspects
     }
     if (finding.loss < leastShareUnrecorded * step)
         return 0;
-    finding.message = "For " + roughDuration(finding.loss) + inquiry.perStep() +
-                      " the GPU looks idle although work has been launched, and the host waits for it. It was probably "
-                      "busy with work that the trace lacks, so that time is not the host's fault.";
+    finding.message = "GPU work is probably missing from the trace: for " + roughDuration(finding.loss) +
+                      inquiry.perStep() +
+                      " the GPU looks idle although work has been launched and the CPU is waiting for it. That time is "
+                      "not CPU overhead.";
     return suspects.emplace_back(Suspect{std::move(finding)}).finding.loss;
 }
 
@@ -261,10 +263,10 @@ Suspect unexplainedGaps(const Inquiry& inquiry, const PathShares& shares, double
     const RankEvidence& evidence = *inquiry.evidenceOf(rank);
     finding.loss = time;
     finding.message =
-        "For " + roughDuration(time) + inquiry.perStep() + " no work runs, and the trace does not say why" +
-        (finding.name ? "; most of all before " + quotedName(*finding.name) + atPlace(finding) : "") + ".";
+        "Nothing runs for " + roughDuration(time) + inquiry.perStep() + ", and the trace does not show why" +
+        (finding.name ? "; the largest part comes before " + quotedName(*finding.name) + atPlace(finding) : "") + ".";
     if (!evidence.whileStalled.name.empty())
-        finding.message += " In the longest gap the host is in " + quotedName(evidence.whileStalled.name) + ".";
+        finding.message += " During the longest gap the CPU is in " + quotedName(evidence.whileStalled.name) + ".";
     return {.finding = std::move(finding),
             .topic = rank.data->info.idling == Idling::Waits ? "unrecorded_messages"
                      : !rank.data->hasDeviceWork()           ? "unexplained_on_host"
@@ -281,8 +283,8 @@ void addUnrecordedDevice(const Inquiry& inquiry, Suspects& suspects)
     };
     if (const auto rank = std::ranges::find_if(inquiry.job.ranks, launchesUnseenWork); rank != inquiry.job.ranks.end())
         suspects.push_back({.finding = {.kind = "unrecorded_work",
-                                        .message = "Kernels are launched, but the trace has none of the GPU's work, so "
-                                                   "the time of an operator may be waiting for it.",
+                                        .message = "The trace has kernel launches but no GPU events, so an operator's "
+                                                   "time may include waiting for the GPU.",
                                         .shownRank = rank->number},
                             .topic = "unrecorded_device"});
 }
@@ -296,8 +298,8 @@ Suspects findExposedWork(const Inquiry& inquiry, const Replay* replay)
     const PathShares shares(inquiry, *replay);
     Suspects suspects;
     if (Finding copies = shares.findingAt("exposed_copies", BoundBy::Copy); copies.name) {
-        copies.message = "Copies with no computation beside them take " + roughDuration(shares.timeOf(BoundBy::Copy)) +
-                         inquiry.perStep() + mostlyIn(copies);
+        copies.message = "Exposed memcpys (not overlapped with computation) take " +
+                         roughDuration(shares.timeOf(BoundBy::Copy)) + inquiry.perStep() + mostlyIn(copies);
         suspects.push_back({std::move(copies), shares.withoutCopies()});
     }
     if (Finding transfers = shares.findingAt("exposed_communication", BoundBy::Transfer); transfers.name) {
@@ -305,10 +307,9 @@ Suspects findExposedWork(const Inquiry& inquiry, const Replay* replay)
         const JobGraph& graph = inquiry.replayer->graph();
         const bool mayWait = graph.loneTransfers.size() > inquiry.job.collectives->members.size() ||
                              inquiry.job.ranks.front().data->info.worldSize > std::ssize(inquiry.job.ranks);
-        transfers.message = (mayWait ? "Communication with no computation beside it takes "
-                                     : "Transfers with no computation beside them take ") +
+        transfers.message = "Exposed communication (not overlapped with computation) takes " +
                             roughDuration(shares.timeOf(BoundBy::Transfer)) + inquiry.perStep() + mostlyIn(transfers) +
-                            (mayWait ? " Some of that may be waiting for ranks that have no trace." : "");
+                            (mayWait ? " Some of that time may be spent waiting for ranks that have no trace." : "");
         suspects.push_back({std::move(transfers), {{.kind = ReplayChange::Kind::Communication, .factor = 0}}});
     }
     return suspects;
@@ -326,8 +327,8 @@ Suspects findRemainingLosses(const Inquiry& inquiry, const Replay& replay)
     if (const double gaps = shares.timeOf(BoundBy::Launch); gaps > leastShareOfGaps * step) {
         Finding finding = shares.findingAt("tiny_kernels", BoundBy::Launch);
         finding.saving = finding.loss = gaps;
-        finding.message = "Work that has been launched needs " + roughDuration(gaps) + inquiry.perStep() +
-                          " to start, in many short gaps" +
+        finding.message = "Launch latency costs " + roughDuration(gaps) + inquiry.perStep() +
+                          ", in many short gaps before already launched work starts" +
                           (finding.name ? ", such as before " + quotedName(*finding.name) + atPlace(finding) : "") +
                           ".";
         suspects.push_back({std::move(finding)});

@@ -79,9 +79,9 @@ std::string callsAndTime(const Inquiry& inquiry, const CallRecord& record)
     const auto count = std::llround(double(lengths.size()) / double(record.ownSteps().size()));
     if (count < 2)
         return {};
-    return " It is called " + formatCount(count) + " times" + inquiry.perStep() + ", for " +
+    return " It is called " + formatCount(count) + " times" + inquiry.perStep() + " and takes " +
            roughDuration(std::accumulate(lengths.begin(), lengths.end(), 0.0) / double(lengths.size())) +
-           " in the mean and up to " + roughDuration(lengths.front()) + ".";
+           " on average, up to " + roughDuration(lengths.front()) + ".";
 }
 
 // Other ranks may run it as long, and only have work queued meanwhile.
@@ -135,7 +135,7 @@ Suspect suspectOf(const Inquiry& inquiry, const CallRecord& record)
     const double idle = isMany ? record.idle / double(record.idleOfSteps.size()) : record.ownIdle();
     finding.message =
         isPause
-            ? who + (isMany ? " stop" : " stops") + " now and then for " + place + ": for " +
+            ? who + (isMany ? " stall" : " stalls") + " intermittently in " + place + "; the worst case is " +
                   roughDuration(record.worstIdle) + " in step " + std::to_string(finding.shownStep.value_or(0)) + "."
             : who + (isMany ? " wait " : " waits ") + roughDuration(idle / double(record.ownSteps().size())) +
                   inquiry.perStep() + " for " + place + "." + callsAndTime(inquiry, record);
@@ -170,7 +170,7 @@ Suspect startUpOf(const Inquiry& inquiry, std::span<const CallRecord* const> rec
     }
     const bool hasSteps = records.front()->rank().digest->steps.size() > 1;
     finding.message = whoWaits(inquiry, records.front()->rank()) + " waits " + shortList(parts, parts.size()) +
-                      (hasSteps ? ", in the first step alone." : ", early in the trace.");
+                      (hasSteps ? ", in the first step only." : ", early in the trace.");
     suspect.topic = "warm_up";
     suspect.namesItsStep = true;
     return suspect;

@@ -117,8 +117,9 @@ Suspects findSlowLinks(const Inquiry& inquiry, const Blame& blame, const Scope& 
     if (suspects.size() != 1 || (slowSets == 1 && job.ranks.front().data->info.host.empty())) {
         Suspect group{.finding = {.kind = "slow_group",
                                   .name = involved.toString(),
-                                  .message = "Transfers among ranks " + involved.toString() + " take up to " + times +
-                                             "equal ones elsewhere, and no single rank explains it.",
+                                  .message = "Communication is slow among ranks " + involved.toString() +
+                                             ": their transfers take up to " + times +
+                                             "equivalent ones in other groups, and no single rank explains it.",
                                   .shownStep = sum.step},
                       .estimate = sum.lost / double(slowSets) / steps};
         group.mend = [&inquiry, slowCounts, isCleared](TaskTimes& changed) {
@@ -132,8 +133,9 @@ Suspects findSlowLinks(const Inquiry& inquiry, const Blame& blame, const Scope& 
     const auto normal = std::size_t(std::ranges::find(slowCounts, 0U) - slowCounts.begin());
     return {{.finding = {.kind = "slow_link",
                          .rank = number,
-                         .message = "Transfers that rank " + std::to_string(number) + " takes part in take up to " +
-                                    times + "equal ones without it.",
+                         .message = "Rank " + std::to_string(number) +
+                                    " has a slow link: transfers that include it take up to " + times +
+                                    "equivalent ones without it.",
                          .peer = normal < job.ranks.size() ? std::optional(job.ranks[normal].number) : std::nullopt,
                          .shownStep = sum.step},
              .changes = {{ReplayChange::Kind::RankAsPeers, number}},

@@ -53,23 +53,24 @@ public:
         if (hasSlowerDevice() && (hasDevice || m_kernels.size() > 1)) {
             finding.kind = "slow_device";
             m_suspect.topic = hasDevice ? "" : "slow_cores";
-            finding.message = who + (hasDevice ? "'s kernels run " : "'s computation runs ") +
-                              slowerBy(totalOf(m_kernels)) + " than its peers', " +
-                              roughDuration(totalOf(m_kernels).extra() / m_stepCount) + m_inquiry.perStep() +
-                              " in all.";
+            finding.message =
+                who + (hasDevice ? " is a straggler: its kernels run " : " is a straggler: its computation runs ") +
+                slowerBy(totalOf(m_kernels)) + " than on its peers, which adds " +
+                roughDuration(totalOf(m_kernels).extra() / m_stepCount) + m_inquiry.perStep() + ".";
             return std::move(m_suspect);
         }
         const NameExcess sum = nameWorst();
         finding.kind = isOnDevice() ? "slow_kernel" : "slow_host";
         const auto perStep = [&](double time) { return roughDuration(time / m_stepCount) + m_inquiry.perStep(); };
-        finding.message = who + " spends ";
+        finding.message = who + " is a straggler: it spends ";
         if (sum.peers == 0)
-            finding.message += perStep(sum.own) + " in " + place() + ", which its peers do not run. In all it needs " +
+            finding.message += perStep(sum.own) + " in " + place() +
+                               ", which its peers do not run. In total it takes " +
                                roughDuration(m_excess / m_stepCount) + " longer than they do.";
         else if (isCalledElsewhere())
             finding.message += perStep(sum.extra()) + " more than its peers in " + place() + ".";
         else
-            finding.message += perStep(sum.own) + " in " + place() + ", where its peers spend " +
+            finding.message += perStep(sum.own) + " in " + place() + ", while its peers spend " +
                                roughDuration(sum.peers / m_stepCount) + ".";
         return std::move(m_suspect);
     }
@@ -82,9 +83,9 @@ public:
         finding.step = finding.shownStep;
         const std::string step = "step " + std::to_string(finding.step.value_or(0));
         finding.message =
-            rankTitle(m_rank.number) + " lost " + roughDuration(m_excess) +
-            (m_stepCount > 1 ? " in " + counted(std::llround(m_stepCount), "step") + ", such as " : " once, in ") +
-            step + ", in " + place() + ".";
+            rankTitle(m_rank.number) + " stalled for " + roughDuration(m_excess) +
+            (m_stepCount > 1 ? " over " + counted(std::llround(m_stepCount), "step") + ", such as " : " once, in ") +
+            step + ", inside " + place() + ".";
         return std::move(m_suspect);
     }
 

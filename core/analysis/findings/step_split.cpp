@@ -16,10 +16,10 @@ Finding whatIsLeft(const Replayer& replayer, const Replay& mended, double time)
     })];
     const int rank = replayer.job().ranks[idlest.rank].number;
     return {.kind = "unexplained",
-            .message = "Another " + roughDuration(time) + (idlest.number ? " of the mean step" : "") +
-                       " goes to waiting that no single cause explains, most of all on rank " + std::to_string(rank) +
+            .message = "Another " + roughDuration(time) + (idlest.number ? " per step" : "") +
+                       " is spent waiting with no single cause; the wait is longest on rank " + std::to_string(rank) +
                        (idlest.number ? " in step " + std::to_string(*idlest.number) : "") +
-                       ". The critical path across ranks shows what it waits for.",
+                       ". The critical path across ranks shows what that rank waits for.",
             .shownRank = rank,
             .shownStep = idlest.number,
             .loss = time};
@@ -41,7 +41,7 @@ double giveHiddenHostTime(const Replayer& replayer, const Replay& mended, double
     const double time = std::min(left, onHost);
     exposed->loss += time;
     if (time > shareThatIsAlwaysNamed * verdict.step)
-        exposed->message += " The host would then be the limit.";
+        exposed->message += " With that fixed, the CPU would become the bottleneck.";
     return time;
 }
 
@@ -62,9 +62,9 @@ void splitStep(const Replayer& replayer, const Replay& mended, JobVerdict& verdi
         verdict.findings.push_back(
             {.kind = "late_profiler",
              .message = "The ranks' profilers started at different times, and the first collective waited for the last "
-                        "of them. That is " +
-                        roughDuration(verdict.startWait) + (replayer.job().steps.empty() ? "" : " of the mean step") +
-                        ", and no loss of the job itself. Judge by later steps.",
+                        "one. This adds " +
+                        roughDuration(verdict.startWait) + (replayer.job().steps.empty() ? "" : " per step") +
+                        ", but is a profiling artefact, not a problem in the job. Look at later steps instead.",
              .loss = std::exchange(verdict.startWait, 0)});
     double left = verdict.step;
     const auto take = [&](double& part) { left -= part = std::clamp(part, 0.0, std::max(left, 0.0)); };

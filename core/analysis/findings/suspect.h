@@ -32,7 +32,7 @@ struct Inquiry {
     // Of a kernel, a copy or a host slice of that rank.
     std::optional<std::string> placeOf(const JobRank& rank, std::string_view name) const;
     // " a step", or nothing where the trace has no steps.
-    std::string perStep() const { return job.steps.empty() ? "" : " a step"; }
+    std::string perStep() const { return job.steps.empty() ? "" : " per step"; }
     // The steps of the ranks in scope.
     std::vector<RankStep> steps() const;
 };

@@ -49,7 +49,7 @@ void Trial::tryCulprits(Suspects suspects)
         suspect.finding.message += savingSentence(saving, asLast > 2 * saving + barFor(suspect) / 2 ? " alone" : "");
         if (asLast > 2 * saving + barFor(suspect) / 2)
             suspect.finding.message +=
-                " Other ranks are slow too, and mending all saves " + amountOf(m_step - withAll) + ".";
+                " Other ranks are slow too; fixing all of them would save " + amountOf(m_step - withAll) + ".";
         Replay after = m_mended ? replayOf(suspect, *m_mended) : std::move(alone);
         mendAndKeep(std::move(suspect), std::move(after));
     }
@@ -64,7 +64,7 @@ void Trial::tryEach(Suspects suspects)
             suspect.finding.saving = suspect.estimate;
             suspect.finding.change =
                 suspect.changes.empty() ? std::nullopt : std::optional(changesText(suspect.changes));
-            suspect.finding.message += " Mending that saves up to " + amountOf(suspect.estimate) + ".";
+            suspect.finding.message += " Fixing this would save up to " + amountOf(suspect.estimate) + ".";
             keep(std::move(suspect));
         }
     }
@@ -126,7 +126,7 @@ void Trial::tryOne(Suspect suspect)
         finding.saving = alone;
         finding.message += savingSentence(alone, "");
         if (!suspect.mend && std::abs(alone - further) > 0.15 * alone + barFor(suspect) / 2)
-            finding.message += " After the other findings it is " + amountOf(further) + ".";
+            finding.message += " With the other findings fixed first, it would save " + amountOf(further) + ".";
     } else if (suspect.changes.empty() || alone >= barFor(suspect) || further >= shareThatIsAlwaysNamed * m_step) {
         finding.saving = further;
         finding.message +=
@@ -154,7 +154,7 @@ void Trial::tellOfOneStep(Finding& finding, const Replay& after) const
     if (!number || most < (savings.size() > 2 ? 0.6 : 0.8) * sum || savings.size() < 2)
         return;
     finding.shownStep = number;
-    finding.message += " " + formatFixed(std::min(100 * most / sum, 100.0), 0) + " % of that is in step " +
+    finding.message += " " + formatFixed(std::min(100 * most / sum, 100.0), 0) + " % of that saving is in step " +
                        std::to_string(*number) + " alone.";
 }
 
@@ -167,13 +167,13 @@ void Trial::mendAndKeep(Suspect suspect, Replay after)
 
 std::string Trial::amountOf(double time) const
 {
-    return roughDuration(time) + (m_inquiry.job.steps.empty() ? " (" : " of a step (") +
+    return roughDuration(time) + (m_inquiry.job.steps.empty() ? " (" : " per step (") +
            formatFixed(100 * time / m_step, 0) + " %)";
 }
 
 std::string Trial::savingSentence(double saving, const char* how) const
 {
-    return std::string(" Mending that") + how + (m_isDoubtful ? " might save " : " saves ") +
+    return std::string(" Fixing this") + how + (m_isDoubtful ? " might save " : " would save ") +
            (saving > m_step / 1000 ? amountOf(saving) : "nothing") + ".";
 }
 

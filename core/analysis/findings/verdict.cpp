@@ -31,7 +31,7 @@ void joinPauses(Suspects& pauses)
         Finding& finding = first.finding;
         finding.shownRank = std::exchange(finding.rank, std::nullopt);
         finding.step.reset();
-        finding.message = formatCount(std::ssize(alike)) + " ranks stop in turn. " + finding.message;
+        finding.message = formatCount(std::ssize(alike)) + " ranks stall at different times. " + finding.message;
     }
 }
 
@@ -123,8 +123,8 @@ JobVerdict judge(const Job& job, const Scope& scope, const JobGraphPtr& graph, c
     } else {
         verdict.notes.push_back(
             {Severity::Info, "not-replayed",
-             "This index is too old to be replayed, so the savings are upper bounds and some kinds of "
-             "finding are not looked for. Index the traces again, or open them."});
+             "This index is too old for a simulated replay, so the savings are upper bounds and some kinds of finding "
+             "are skipped. Run “traceloom index” again, or open the traces themselves."});
     }
     verdict.hasExamined = verdict.usefulWork > 0 ||
                           std::ranges::any_of(job.ranks, [](const JobRank& rank) { return rank.data->hasWork(); });
@@ -176,10 +176,10 @@ void noteCulprits(AnalysisContext& context)
         for (const Finding& culprit : culprits)
             ranks.push_back(*culprit.rank);
     }
-    context.notes.push_back(
-        {Severity::Info, "culprits",
-         ranks.empty() ? "No rank is to blame: in a replay, none makes the step longer by being slower than its peers."
-                       : "The findings blame " + ranksText(ranks) + "."});
+    context.notes.push_back({Severity::Info, "culprits",
+                             ranks.empty() ? "There is no straggler: in a simulated replay, no rank lengthens the step "
+                                             "by being slower than its peers."
+                                           : "The findings point to " + ranksText(ranks) + "."});
 }
 
 } // namespace traceloom

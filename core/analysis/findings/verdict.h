@@ -31,7 +31,7 @@ void noteCulprits(AnalysisContext& context);
 // Why the traces cannot name a culprit, or cannot rule one out.
 std::optional<std::string> doubtOf(const Job& job, bool hasFindings);
 
-inline const std::string linksNotJudged = "A slow link cannot be ruled out, since no two groups make equal transfers; "
-                                          "a bandwidth test such as nccl-tests can.";
+inline const std::string linksNotJudged = "A slow link cannot be ruled out, since no two process groups run comparable "
+                                          "transfers. To check, run a bandwidth test such as nccl-tests.";
 
 } // namespace traceloom

@@ -5,9 +5,9 @@
 namespace traceloom {
 namespace {
 
-constexpr Parameter sequenceQuery{"query", "Operators with", Parameter::Kind::Text,
-                                  "aten::", "The outermost host slices with this in their name are looked at"};
-constexpr Parameter fewestKernels{"min_kernels", "Fewest kernels", Parameter::Kind::Count, "3",
+constexpr Parameter sequenceQuery{"query", "Operator name", Parameter::Kind::Text,
+                                  "aten::", "Look at the outermost CPU slices with this text in their name"};
+constexpr Parameter fewestKernels{"min_kernels", "Minimum kernels", Parameter::Kind::Count, "3",
                                   "Shorter sequences are left out"};
 
 std::vector<const Track*> tracksWith(const Rank& rank, const std::vector<char>& marked)
@@ -167,9 +167,9 @@ Analysis kernelSequencesAnalysis()
     using R = SequenceRow;
     return AnalysisOf<R>{.about = {"kernel_sequences",
                                    "Frequent kernel sequences",
-                                   "The sequences of kernels that operators launch again and again.",
-                                   {"No outermost operator with that name launches so many kernels in this scope. "
-                                    "Lower the fewest kernels (min_kernels) or name other operators (query).",
+                                   "The sequences of kernels that operators launch repeatedly.",
+                                   {"No outermost operator with that name launches that many kernels in this scope. "
+                                    "Lower the minimum (min_kernels) or name other operators (query).",
                                     Recording::KernelsOfOperators}},
                          .columns = {{&R::rank, rankColumn},
                                      {&R::pattern, "pattern", "Operator and its kernels", Unit::Name,

@@ -43,7 +43,7 @@ Analysis counterStatsAnalysis()
     using R = CounterRow;
     return AnalysisOf<R>{.about = {"counter_stats",
                                    "Counter statistics",
-                                   "The samples and the extremes of each counter that the trace recorded.",
+                                   "The sample count, minimum and maximum of each counter in the trace.",
                                    {"There are no counter samples in this scope.", Recording::Counters}},
                          .columns = {{&R::rank, rankColumn},
                                      {&R::name, "name", "Counter", Unit::Name},
@@ -52,7 +52,7 @@ Analysis counterStatsAnalysis()
                                      {&R::most, "max", "Max", Unit::Quantity}},
                          .rows = storedOfEachRank(counterStatsOf),
                          .page = {Topic::Hardware, "Counter tracks",
-                                  "Series of one name are merged; expand a rank to see each over time."},
+                                  "Series with the same name are merged; expand a rank to see each over time."},
                          .keys = {&R::rank, &R::name},
                          .slicesOf = [](const ScopedRank&, const RowRequest&) { return Matches(); }};
 }

@@ -158,7 +158,7 @@ Analysis cuptiKernelsAnalysis()
                     {&R::flops, "flops", "FLOPs", Unit::Quantity}},
         .rows = ofEachRank(cuptiKernelsOf),
         .page = {Topic::Hardware, "FLOPs",
-                 "These are the CUDA cores' operations, without the tensor cores'; Details lists a kernel's counters."},
+                 "These FLOPs count CUDA cores only, not tensor cores; Details lists a kernel's counters."},
         .keys = {&R::rank, &R::position},
         .bars = {{"FLOPs by operator", {&R::outerOperator}, &R::flops, {Swatch::Operator}},
                  {"FLOPs by kernel", {&R::name}, &R::flops, {Swatch::Computation}}},
@@ -176,7 +176,7 @@ Analysis cuptiTotalsAnalysis()
                     {&R::counter, "counter", "Counter", Unit::Name, counterLabel},
                     {&R::total, "total", "Total", Unit::Quantity}},
         .rows = ofEachRank(cuptiTotalsOf),
-        .page = {Topic::Hardware, "Counters", "A row leads to the kernels in which that counter is not zero."},
+        .page = {Topic::Hardware, "Counters", "Click a row to see the kernels in which that counter is not zero."},
         .keys = {&R::rank, &R::counter},
         .bars = {{"Total", {&R::counter}, &R::total, {Swatch::Counter}}},
         .slicesOf = measuredSlices};

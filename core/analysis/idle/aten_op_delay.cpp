@@ -83,10 +83,11 @@ Analysis atenOpDelayAnalysis()
 {
     using R = DelayRow;
     return AnalysisOf<R>{
-        .about = {"aten_op_delay",
-                  "Operator launch delay",
-                  "How long each ATen operator takes to launch its first kernel, and that kernel to start.",
-                  {"No ATen operator launches a kernel in this scope.", Recording::Launches}},
+        .about =
+            {"aten_op_delay",
+             "Operator launch delay",
+             "How long each ATen operator takes to launch its first kernel, and how long that kernel takes to start.",
+             {"No ATen operator launches a kernel in this scope.", Recording::Launches}},
         .columns = {{&R::rank, rankColumn},
                     {&R::name, "operator", "Operator"},
                     {&R::kernels, "kernel_sequence", "Kernels", Unit::Name,
@@ -97,8 +98,8 @@ Analysis atenOpDelayAnalysis()
                     {&R::toLaunch, "op_delay_us", "To launch, total", Unit::Time}},
         .rows = ofEachRank(operatorDelayOf),
         .page = {Topic::Idle, "Operator delay",
-                 "The mean time to launch is the operator's own work on the host; the time to start is mostly spent in "
-                 "the queue."},
+                 "“To launch” is the operator's mean CPU time before its first launch; “To start” is mostly time spent "
+                 "in the stream's queue."},
         .keys = {&R::rank, &R::name, &R::kernels},
         .bars = {{"Time before the first launch", {&R::name}, &R::toLaunch, {Swatch::Operator}}},
         .slicesOf = delayedOperators,

@@ -4,8 +4,8 @@
 namespace traceloom {
 namespace {
 
-constexpr Parameter kernelWait{"kernel_wait_us", "Usual gap", Parameter::Kind::Micros, "30",
-                               "A shorter gap before queued work is the usual one between kernels"};
+constexpr Parameter kernelWait{"kernel_wait_us", "Normal kernel gap", Parameter::Kind::Micros, "30",
+                               "A shorter gap before queued work counts as the normal gap between kernels"};
 const std::vector<std::string> idleCategories{"host_wait", "kernel_wait", "other"};
 
 // visit(stream, the work after the gap, the gap's length, its position among the categories)
@@ -68,7 +68,7 @@ Matches workAfterGaps(const ScopedRank& scoped, const RowRequest& request)
 
 std::string idleCategoryLabel(std::string_view category)
 {
-    return category == "host_wait"     ? "Waiting for the host"
+    return category == "host_wait"     ? "Waiting for the CPU"
            : category == "kernel_wait" ? "Between kernels"
                                        : "Other waits";
 }
@@ -81,7 +81,7 @@ Analysis idleTimeBreakdownAnalysis()
     return AnalysisOf<R>{
         .about = {"idle_time_breakdown",
                   "Idle time by cause",
-                  "The gaps on each stream: waits for the host, the usual ones between kernels, and others.",
+                  "Idle gaps on each stream: waiting for the CPU, normal gaps between kernels, and other waits.",
                   {"No stream has a gap in this scope.", Recording::Streams}},
         .columns = {{&R::rank, rankColumn},
                     {&R::device, deviceColumn},
@@ -92,10 +92,10 @@ Analysis idleTimeBreakdownAnalysis()
         .parameters = {&kernelWait},
         .rows = storedOfEachRank(idleTimeOf),
         .page = {Topic::Idle, "Causes",
-                 "A stream that waits for the host needs fewer or earlier launches; other waits are for events, such "
-                 "as another stream's."},
+                 "A stream that waits for the CPU needs fewer or earlier launches. Other waits are for CUDA events, "
+                 "such as one on another stream."},
         .keys = {&R::rank, &R::device, &R::stream, &R::cause},
-        .bars = {{"By stream, over the ranks",
+        .bars = {{"By stream, all ranks",
                   {&R::stream},
                   &R::idle,
                   {Swatch::Operator, Swatch::Counter, Swatch::OtherHost},

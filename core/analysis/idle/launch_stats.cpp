@@ -121,7 +121,7 @@ std::vector<Chart> launchHistograms(const Rows<LaunchRow>& rows, const AnalysisC
 {
     constexpr std::array labels{"Under 1 µs", "1 to 10 µs",   "10 to 100 µs",  "0.1 to 1 ms",
                                 "1 to 10 ms", "10 to 100 ms", "100 ms or more"};
-    constexpr std::array titles{"Launches by the call's duration", "By GPU time", "By delay"};
+    constexpr std::array titles{"Launches by CPU time", "By GPU time", "By launch delay"};
     constexpr std::array swatches{Swatch::ApiCall, Swatch::Computation, Swatch::Counter};
     std::vector<Chart> charts;
     for (std::size_t i = 0; i < launchMeasures.size(); ++i) {
@@ -170,7 +170,8 @@ Analysis launchStatsAnalysis()
     using R = LaunchRow;
     return AnalysisOf<R>{
         .about = {"launch_stats", "Launches",
-                  "For each launch: the time of the call, of its GPU work, and between the two.", noLaunches},
+                  "For each launch: the CPU time of the call, its GPU time, and the delay between the two.",
+                  noLaunches},
         .columns = {{&R::rank, rankColumn},
                     {&R::correlation, "correlation", "Correlation", Unit::Id},
                     {&R::cpu, "cpu_us", "Call", Unit::Time},
@@ -178,7 +179,8 @@ Analysis launchStatsAnalysis()
                     {&R::delay, "delay_us", "Delay", Unit::Time}},
         .rows = ofEachRank(launchStatsOf),
         .page = {Topic::Idle, "Launches",
-                 "A long delay means that the host is ahead, which is good; one near zero, that the GPU was waiting."},
+                 "A long delay means that the CPU runs ahead, which is good; a delay near zero means that the GPU was "
+                 "waiting."},
         .keys = {&R::rank, &R::correlation},
         .charts = launchHistograms,
         .slicesOf = launchesWanted};
@@ -189,8 +191,7 @@ Analysis launchSummaryAnalysis()
     using R = LaunchSummaryRow;
     return AnalysisOf<R>{
         .about = {"launch_summary", "Launch outliers",
-                  "Each rank's launches in sum, with the counts of short kernels, slow calls and long delays.",
-                  noLaunches},
+                  "Launch totals per rank, with the counts of short kernels, slow calls and long delays.", noLaunches},
         .columns = {{&R::rank, rankColumn},
                     {&R::launches, "launches", "Launches", Unit::Count},
                     {&R::cpu, "cpu_us", "Calls", Unit::Time},
@@ -202,7 +203,8 @@ Analysis launchSummaryAnalysis()
         .parameters = {&runtimeCutoff, &delayCutoff},
         .rows = storedOfEachRank(launchSummaryOf),
         .page = {Topic::Idle, "Outliers",
-                 "Kernels that are shorter than their launch cannot keep the GPU busy; fuse them, or capture a graph."},
+                 "Kernels that are shorter than their launch cannot keep the GPU busy; fuse them, or capture a CUDA "
+                 "graph."},
         .keys = {&R::rank},
         .charts = outlierCharts,
         .slicesOf = launchesWanted};

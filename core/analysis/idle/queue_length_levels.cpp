@@ -123,7 +123,7 @@ Analysis queueLengthLevelsAnalysis()
                     {&R::peak, "peak_length", "Peak", Unit::Count}},
         .rows = ofEachRank(queueLevelsOf),
         .page = {Topic::Idle, "Queues",
-                 "A queue near zero means that the host barely keeps up; expand a rank to see it over time."},
+                 "A queue near zero means that the CPU barely keeps up; expand a rank to see it over time."},
         .keys = {&R::rank, &R::device, &R::stream},
         .bars = {{.title = "Longest queue",
                   .by = {&R::stream},
@@ -138,25 +138,25 @@ Analysis queueLengthLevelsAnalysis()
 Analysis blockedOnFullQueueAnalysis()
 {
     using R = BlockedRow;
-    return AnalysisOf<R>{.about = {"blocked_on_full_queue",
-                                   "Time on a full queue",
-                                   "How long each stream's queue is so long that further launches block the host.",
-                                   {"No stream's queue reaches the limit in this scope.", Recording::Queues}},
-                         .columns = {{&R::rank, rankColumn},
-                                     {&R::device, deviceColumn},
-                                     {&R::stream, streamColumn},
-                                     {&R::blocked, "blocked_us", "Blocked", Unit::Time},
-                                     {&R::share, "blocked_ratio", "Share of the trace", Unit::Ratio}},
-                         .parameters = {&queueLimit},
-                         .rows = ofEachRank(blockedTimeOf),
-                         .page = {Topic::Idle, "Full queues",
-                                  "While a queue is full the host stands still, and cannot feed the other streams."},
-                         .keys = {&R::rank, &R::device, &R::stream},
-                         .bars = {{"Blocked", {&R::rank, &R::stream}, &R::blocked, {Swatch::Counter}}},
-                         .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
-                             return workInLongQueue(scoped, request.filter,
-                                                    double(request.parameters.count(queueLimit)));
-                         }};
+    return AnalysisOf<R>{
+        .about = {"blocked_on_full_queue",
+                  "Time on a full queue",
+                  "How long each stream's queue is full, so that further launches block the CPU.",
+                  {"No stream's queue reaches the limit in this scope.", Recording::Queues}},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::device, deviceColumn},
+                    {&R::stream, streamColumn},
+                    {&R::blocked, "blocked_us", "Blocked", Unit::Time},
+                    {&R::share, "blocked_ratio", "Share of the trace", Unit::Ratio}},
+        .parameters = {&queueLimit},
+        .rows = ofEachRank(blockedTimeOf),
+        .page = {Topic::Idle, "Full queues",
+                 "While a queue is full the CPU thread is blocked, and cannot launch work on other streams."},
+        .keys = {&R::rank, &R::device, &R::stream},
+        .bars = {{"Blocked", {&R::rank, &R::stream}, &R::blocked, {Swatch::Counter}}},
+        .slicesOf = [](const ScopedRank& scoped, const RowRequest& request) {
+            return workInLongQueue(scoped, request.filter, double(request.parameters.count(queueLimit)));
+        }};
 }
 
 } // namespace traceloom

@@ -12,7 +12,7 @@ namespace traceloom {
 namespace {
 
 constexpr Parameter groupKernelsBy{
-    "kernels_by", "Group kernels", Parameter::Kind::Groupings, "name", "What names a kernel's row", {}, true};
+    "kernels_by", "Group kernels", Parameter::Kind::Groupings, "name", "What kernels are grouped by", {}, true};
 constexpr Parameter kernelsPerRank{"per_rank", "Per rank", Parameter::Kind::Flag, "false",
                                    "One row for each rank, not their sum"};
 constexpr Parameter kernelNameFilter{"names_with", "Filter", Parameter::Kind::Text, "",

@@ -14,8 +14,8 @@ enum class AnnotationSource : std::uint8_t {
 };
 
 inline constexpr Parameter hostAnnotations{
-    "host_annotations", "Host annotations", Parameter::Kind::Flag, "false",
-    "Count work for the annotation around its launch, not for the one on its stream"};
+    "host_annotations", "CPU annotations", Parameter::Kind::Flag, "false",
+    "Attribute GPU work to the annotation around its launch, not to the one on its stream"};
 inline constexpr Parameter groupWorkBy{
     "group_by",
     "Group by",

@@ -144,8 +144,9 @@ Analysis kernelGroupsAnalysis()
 {
     using R = GroupRow;
     Analysis analysis = AnalysisOf<R>{
-        .about = {"kernel_groups", "Groups of kernels",
-                  "GPU time by one or two of operator, shapes, module, pass, family and line of code.", noDeviceWork},
+        .about = {"kernel_groups", "Kernel groups",
+                  "GPU time grouped by one or two of: operator, shapes, module, pass, kernel family, line of code.",
+                  noDeviceWork},
         .columns = {{&R::rank, rankColumn},
                     {&R::first, "first", "", Unit::Name},
                     {&R::second, "second", "", Unit::Name},
@@ -154,7 +155,7 @@ Analysis kernelGroupsAnalysis()
                     {&R::share, "total_pct", "Share", Unit::Percent}},
         .parameters = {&groupWorkBy, &hostAnnotations},
         .rows = ofEachRank(groupRowsOf),
-        .page = {Topic::Model, "Groups", "Each kernel and copy counts once. The bars are sums over the ranks."},
+        .page = {Topic::Model, "Groups", "Each kernel and memcpy counts once. The bars are sums over the ranks."},
         .keys = {&R::rank},
         .charts = groupCharts,
         .slicesOf = workOfGroupRows,

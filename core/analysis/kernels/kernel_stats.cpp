@@ -24,7 +24,7 @@ Analysis kernelStatsAnalysis()
 {
     using R = KernelStatsRow;
     return AnalysisOf<R>{.about = {"kernel_stats", "Kernel statistics",
-                                   "The count and the durations of each kernel and copy, by rank and full name.",
+                                   "The count and the durations of each kernel and memcpy, by rank and full name.",
                                    noDeviceWork},
                          .columns = {{&R::rank, rankColumn},
                                      {&R::type, "kernel_type", "Type", Unit::Text, wordsOfCode},

@@ -29,14 +29,14 @@ std::vector<KernelTypeRow> kernelTypeRows(const Parts<ClassTimes>& parts, Analys
 Analysis kernelTypeBreakdownAnalysis()
 {
     using R = KernelTypeRow;
-    return AnalysisOf<R>{.about = {"kernel_type_breakdown", "Time by kernel type",
-                                   "GPU time by which of computation, communication and memory work run together.",
-                                   noDeviceWork},
-                         .columns = {{&R::type, "kernel_type", "Type", Unit::Text},
-                                     {&R::total, "total_us", "Total", Unit::Time},
-                                     {&R::share, "total_pct", "Share", Unit::Percent}},
-                         .rows = merged(classTimesPartial, kernelTypeRows),
-                         .stored = {classTimesPartial}};
+    return AnalysisOf<R>{
+        .about = {"kernel_type_breakdown", "Time by kernel type",
+                  "GPU time by kernel type (computation, communication, memory) and by their overlaps.", noDeviceWork},
+        .columns = {{&R::type, "kernel_type", "Type", Unit::Text},
+                    {&R::total, "total_us", "Total", Unit::Time},
+                    {&R::share, "total_pct", "Share", Unit::Percent}},
+        .rows = merged(classTimesPartial, kernelTypeRows),
+        .stored = {classTimesPartial}};
 }
 
 } // namespace traceloom

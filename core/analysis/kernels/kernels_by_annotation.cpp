@@ -58,9 +58,9 @@ Analysis kernelsByAnnotationAnalysis()
                          .parameters = {&hostAnnotations},
                          .rows = ofEachRank(kernelsByAnnotationOf),
                          .page = {Topic::Time, "Kernels by annotation",
-                                  "Each kernel and copy counts once, for the shortest annotation that it runs in."},
+                                  "Each kernel and memcpy counts once, under the shortest annotation that it runs in."},
                          .keys = {&R::rank, &R::annotation},
-                         .bars = {{"GPU time over the ranks", {&R::annotation}, &R::total, {Swatch::Computation}}},
+                         .bars = {{"GPU time, all ranks", {&R::annotation}, &R::total, {Swatch::Computation}}},
                          .slicesOf = workOfAnnotation};
 }
 

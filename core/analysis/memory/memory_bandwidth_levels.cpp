@@ -50,25 +50,25 @@ Analysis memoryBandwidthLevelsAnalysis()
 {
     using R = BandwidthRow;
     return AnalysisOf<R>{.about = {"memory_bandwidth_levels",
-                                   "Copy bandwidth",
-                                   "How long copies of each type run, and their mean and peak bandwidth.",
-                                   {"No copy in this scope has a recorded bandwidth.", Recording::CopyBandwidth}},
+                                   "Memcpy bandwidth",
+                                   "How long memcpys of each type run, and their mean and peak bandwidth.",
+                                   {"No memcpy in this scope has a recorded bandwidth.", Recording::CopyBandwidth}},
                          .columns = {{&R::rank, rankColumn},
                                      {&R::type, "copy_type", "Type"},
                                      {&R::active, "active_us", "Active", Unit::Time},
                                      {&R::mean, "mean_gbps", "Mean", Unit::Bandwidth},
                                      {&R::peak, "peak_gbps", "Peak", Unit::Bandwidth}},
                          .rows = ofEachRank(bandwidthLevelsOf),
-                         .page = {Topic::Memory, "Copy bandwidth",
+                         .page = {Topic::Memory, "Memcpy bandwidth",
                                   "A mean far below the peak points to small copies or to pageable memory; expand a "
-                                  "rank to see it over time."},
+                                  "rank to see its bandwidth over time."},
                          .keys = {&R::rank, &R::type},
                          .bars = {{.title = "Mean bandwidth, on the fastest rank",
                                    .by = {&R::type},
                                    .value = &R::mean,
                                    .swatches = {Swatch::Memory},
                                    .takesHighest = true},
-                                  {"Time, over the ranks", {&R::type}, &R::active, {Swatch::Memory}}},
+                                  {"Time, all ranks", {&R::type}, &R::active, {Swatch::Memory}}},
                          .slicesOf = copiesOfType};
 }
 

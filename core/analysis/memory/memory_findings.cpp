@@ -70,24 +70,24 @@ std::string largestHolderText(const RefusedRequest& refused)
     const Evidence& largest = refused.largest;
     if (largest.where.empty())
         return {};
-    const std::string text = quotedPlace(largest.where) + " held most, " + bytesText(largest.bytesThere) + ".";
+    const std::string text = quotedPlace(largest.where) + " held the most, " + bytesText(largest.bytesThere) + ".";
     return refused.unexplainedBytes > largest.bytesThere
-               ? " No place is recorded for " + bytesText(refused.unexplainedBytes) + ". Of the rest, " + text
+               ? " No stack is recorded for " + bytesText(refused.unexplainedBytes) + ". Of the rest, " + text
                : " " + text;
 }
 
 MemoryFinding refusalFinding(const Examined& own, const RefusedRequest& refused)
 {
     const Evidence& request = refused.request;
-    std::string message = " was refused " + bytesText(request.bytes) +
+    std::string message = " ran out of memory allocating " + bytesText(request.bytes) +
                           (request.where.empty() ? "" : " at " + quotedPlace(request.where)) +
-                          (request.count > 1 ? ", the last of " + counted(request.count, "refused request") : "") +
-                          (refused.wasLast ? ". " : ", and went on. ");
+                          (request.count > 1 ? ", the last of " + counted(request.count, "failed allocation") : "") +
+                          (refused.wasLast ? ". " : ", but the job continued. ");
     const std::string largest = largestHolderText(refused);
     if (!refused.reserved)
         return own.finding("out_of_memory", request,
                            message + bytesText(refused.allocated) + " were allocated. Whether the memory was full or " +
-                               "fragmented is not known without the reserved memory." + largest);
+                               "fragmented is unknown, since the reserved memory was not recorded." + largest);
     const std::int64_t unused = std::max<std::int64_t>(*refused.reserved - refused.allocated, 0);
     const std::int64_t free = refused.freeOnDevice.value_or(0);
     const std::string state = bytesText(refused.allocated) + " were allocated" +
@@ -95,28 +95,28 @@ MemoryFinding refusalFinding(const Examined& own, const RefusedRequest& refused)
                               (refused.freeOnDevice ? ", and " + bytesText(free) + " free on the GPU" : "");
     if (refused.freeOnDevice && double(request.bytes) > double(*refused.reserved) + double(free))
         return own.finding("out_of_memory", request,
-                           message + "That alone is more than the " +
+                           message + "That request alone is larger than the " +
                                formatBytes(double(*refused.reserved) + double(free)) +
-                               " that the GPU could give. Check the shape of that tensor.");
+                               " that the GPU could provide. Check the shape of that tensor.");
     if (free >= request.bytes && unused<request.bytes&& double(free)> leastBytesWorthAFinding)
         return own.finding("out_of_memory", request,
-                           message + "The GPU had room for it: " + state + "." + own.remedy("memory_limit"));
+                           message + "The GPU had room for the request: " + state + "." + own.remedy("memory_limit"));
     if (double(unused) + double(free) >= double(request.bytes) &&
         double(unused) >= leastUnusedShareAtRefusal * double(*refused.reserved))
         return own.finding("out_of_memory_fragmented", request,
-                           message + "The memory was only fragmented: " + state + ", but no piece was large enough." +
-                               largest + own.remedy("fragmentation"));
+                           message + "The memory was fragmented, not full: " + state +
+                               ", but no free block was large enough." + largest + own.remedy("fragmentation"));
     return own.finding("out_of_memory", request,
                        message + "The memory was full: " + state + "." + largest + own.remedy("memory_full"));
 }
 
 MemoryFinding growthFinding(const Examined& own, const Evidence& growth)
 {
-    std::string message =
-        " holds " + bytesText(growth.bytes) + " more after each step, over " + counted(growth.count, "step") + ".";
+    std::string message = " may be leaking memory: it holds " + bytesText(growth.bytes) +
+                          " more after each step, over " + counted(growth.count, "step") + ".";
     if (!growth.where.empty())
         message += " " + quotedPlace(growth.where) + " allocates " +
-                   (growth.bytesThere >= growth.bytes ? "it" : bytesText(growth.bytesThere) + " of that") + ".";
+                   (growth.bytesThere >= growth.bytes ? "all of it" : bytesText(growth.bytesThere) + " of that") + ".";
     return own.finding("memory_growth", growth, message + own.remedy("memory_growth"));
 }
 
@@ -128,15 +128,16 @@ std::optional<MemoryFinding> fragmentationFinding(const Examined& own)
     const std::int64_t unused = reserved - gpu.peak;
     if (double(unused) < std::max(leastUnusedShare * double(reserved), leastBytesWorthAFinding))
         return std::nullopt;
-    std::string message = " reserves " + bytesText(reserved) + " for a peak of " + bytesText(gpu.peak) + ". ";
+    std::string message = " has fragmented memory: it reserves " + bytesText(reserved) + " for a peak allocation of " +
+                          bytesText(gpu.peak) + ". ";
     Evidence evidence = gpu.needlessGrowth.value_or(Evidence());
     if (evidence.bytes >= unused / 2) {
-        message += "It took " + bytesText(evidence.bytes) +
-                   " more from the GPU while enough was unused, but in pieces too small" +
-                   (evidence.where.empty() ? "" : ", most for " + quotedPlace(evidence.where)) + ".";
+        message += "The allocator reserved " + bytesText(evidence.bytes) +
+                   " more although enough was free, because the free blocks were too small" +
+                   (evidence.where.empty() ? "" : ", mainly for " + quotedPlace(evidence.where)) + ".";
     } else if (evidence = gpu.trapped.value_or(Evidence()); evidence.bytes >= unused / 2) {
-        message += "At the end, " + bytesText(evidence.bytes) + " lie unused between live blocks" +
-                   (evidence.where.empty() ? "" : ", most beside those of " + quotedPlace(evidence.where)) + ".";
+        message += "At the end, " + bytesText(evidence.bytes) + " are unused between live blocks" +
+                   (evidence.where.empty() ? "" : ", mainly next to blocks from " + quotedPlace(evidence.where)) + ".";
     } else {
         return std::nullopt;
     }
@@ -171,14 +172,14 @@ std::optional<MemoryFinding> highRankFinding(std::span<const Examined> peers)
         message += " " + counted(others, "other rank is", "other ranks are") + " far above that too.";
     const auto most = std::ranges::max_element(more, {}, [](const auto& entry) { return entry.second; });
     if (most != more.end() && most->first == beforeRecordingName) {
-        message +=
-            " " + bytesText(most->second) + " more were allocated before the recording; begin it earlier to see where.";
+        message += " " + bytesText(most->second) +
+                   " more were allocated before the recording began; start recording earlier to see where.";
     } else if (most != more.end() && !most->first.empty()) {
         excess.where = most->first;
-        message += " " + quotedPlace(excess.where) + " holds " + bytesText(most->second) + " more there.";
+        message += " " + quotedPlace(excess.where) + " holds " + bytesText(most->second) + " more on this rank.";
     }
-    MemoryFinding finding =
-        highest.finding("high_rank", excess, message + " The highest rank limits the batch size of all.");
+    MemoryFinding finding = highest.finding(
+        "high_rank", excess, message + " The rank with the highest peak limits the batch size of all ranks.");
     finding.at.reset();
     return finding;
 }
@@ -216,7 +217,7 @@ std::vector<MemoryFinding> examineMemory(const Parts<std::vector<GpuMemory>>& pa
     }
     if (byStage.empty() && context.execution.coverage->isWhole())
         context.notes.push_back(
-            {Severity::Info, "undecided", "Nothing could be examined. " + withAdvice(noAllocations, context.job)});
+            {Severity::Info, "undecided", "There is nothing to analyse. " + withAdvice(noAllocations, context.job)});
     std::ranges::stable_sort(findings, {}, [](const MemoryFinding& finding) {
         return std::pair(std::ranges::find(memoryFindingKinds, finding.kind) - memoryFindingKinds.begin(),
                          ~finding.bytes);
@@ -249,11 +250,11 @@ Analysis memoryFindingsAnalysis()
 {
     using R = MemoryFinding;
     return AnalysisOf<R>{
-        .about =
-            {"memory_findings",
-             "Findings on memory",
-             "Refused requests, memory that grows from step to step, a rank far above the others, and fragmentation.",
-             {"There is no finding on the GPUs' memory."}},
+        .about = {"memory_findings",
+                  "Memory findings",
+                  "Out-of-memory errors, memory that grows every step, a rank that peaks far above the others, and "
+                  "fragmentation.",
+                  {"No GPU memory problem was found."}},
         .columns = {{&R::kind, "kind", "Kind", Unit::Text, wordsOfCode},
                     {&R::rank, rankColumn},
                     {&R::device, "device", "GPU", Unit::Id},
@@ -265,7 +266,7 @@ Analysis memoryFindingsAnalysis()
         .rows = merged(gpuMemoryOf, examineMemory),
         .stored = {gpuMemoryPartial},
         .ranksOf = [](const AnalysisContext& context) { return memoryRanksIn(context, false); },
-        .page = {Topic::Allocations, "Findings", "These cost no time, so they have a size and no saving."},
+        .page = {Topic::Allocations, "Findings", "Memory findings have a size in bytes instead of a time saving."},
         .keys = {&R::rank, &R::device},
         .charts = memoryStatements,
         .slicesOf = slicesOfAllocations,

@@ -6,26 +6,26 @@
 namespace traceloom {
 
 inline constexpr Parameter memoryGpu{"memory_gpu", "GPU", Parameter::Kind::Gpu, "",
-                                     "The one GPU to show; a chart otherwise takes that with the highest peak"};
-inline constexpr Parameter memoryAt{"memory_at", "Moment", Parameter::Kind::When, "",
-                                    "When to look at what is alive; otherwise at the peak, or at the end of a range"};
+                                     "The one GPU to show; by default, charts show the GPU with the highest peak"};
+inline constexpr Parameter memoryAt{
+    "memory_at", "Moment", Parameter::Kind::When, "",
+    "The moment at which to list live allocations; by default the peak, or the end of the time range"};
 inline constexpr Parameter memoryBy{
-    "memory_by",           "Stack by", Parameter::Kind::Choice, "code", "What the chart of memory is stacked by",
+    "memory_by",           "Stack by", Parameter::Kind::Choice, "code", "What the memory chart is stacked by",
     "code, name or module"};
 inline constexpr Parameter memoryFrom{"memory_from",
                                       "Source",
                                       Parameter::Kind::Choice,
                                       "snapshot",
-                                      "What is used where a rank has both a snapshot and a trace",
+                                      "Which to use when a rank has both a snapshot and a trace",
                                       "snapshot or trace"};
 
 // In the order in which they are listed.
 constexpr std::array<std::string_view, 5> memoryFindingKinds{"out_of_memory", "out_of_memory_fragmented",
                                                              "memory_growth", "high_rank", "fragmentation"};
 
-inline constexpr Absence noAllocations{"No allocation of GPU memory is recorded in this scope.",
-                                       Recording::Allocations};
-inline constexpr Absence noAllocationSites{"Nothing in this scope tells where GPU memory was allocated.",
+inline constexpr Absence noAllocations{"No GPU memory allocations are recorded in this scope.", Recording::Allocations};
+inline constexpr Absence noAllocationSites{"Nothing in this scope records which code allocated GPU memory.",
                                            Recording::AllocationSites};
 
 // For each rank in scope its snapshot, or else itself. The compared run's follow the job's.

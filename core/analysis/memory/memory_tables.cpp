@@ -51,7 +51,7 @@ std::vector<PeakRow> peakRowsOf(const ScopedRank& source, const AnalysisContext&
 
 std::vector<Chart> peakCharts(const Rows<PeakRow>& rows, const AnalysisContext&)
 {
-    Bars chart{"Peak memory", Unit::Bytes, {{"Allocated", Swatch::Counter}, {"Reserved beyond that", Swatch::Idle}}};
+    Bars chart{"Peak memory", Unit::Bytes, {{"Allocated", Swatch::Counter}, {"Reserved but unused", Swatch::Idle}}};
     // Of many ranks, each stands with its highest GPU.
     const bool namesGpus =
         rows.size() <= mostRanksAsBars && std::ranges::adjacent_find(rows, {}, &PeakRow::rank) != rows.end();
@@ -66,7 +66,7 @@ std::vector<Chart> peakCharts(const Rows<PeakRow>& rows, const AnalysisContext&)
             {gpuTitle(gpu),
              {double(row.peak), double(std::max<std::int64_t>(row.mostReserved.value_or(0) - row.peak, 0))},
              filterOfGpu(gpu),
-             formatBytes(double(row.peak)) + (row.refused ? ", ran out" : "")});
+             formatBytes(double(row.peak)) + (row.refused ? ", out of memory" : "")});
     }
     return {std::move(chart)};
 }
@@ -237,7 +237,7 @@ Analysis memoryByCodeAnalysis()
     using R = CodeRow;
     return AnalysisOf<R>{
         .about = {"memory_by_code", "Memory by code",
-                  "What is alive at the peak or at the end of a range, by the line of code that allocated it.",
+                  "Live memory at the peak or at the end of a time range, by the line of code that allocated it.",
                   noAllocationSites},
         .columns = {{&R::rank, rankColumn},
                     {&R::device, deviceColumn},
@@ -249,7 +249,7 @@ Analysis memoryByCodeAnalysis()
         .rows = ofEachRank(codeRowsOf),
         .stored = {gpuMemoryPartial},
         .ranksOf = chosenMemoryRanks,
-        .page = {Topic::Allocations, "By code", "The rows of a GPU add up to all that is allocated on it."},
+        .page = {Topic::Allocations, "By code", "The rows of a GPU add up to its total allocated memory."},
         .keys = {&R::rank, &R::device, &R::name, &R::where},
         .slicesOf = slicesOfAllocations};
 }
@@ -259,7 +259,7 @@ Analysis memoryAllocationsAnalysis()
     using R = AllocationRow;
     Analysis analysis = AnalysisOf<R>{
         .about = {"memory_allocations", "Allocations",
-                  "The largest allocations that are alive at the peak or at the end of a range, with their stacks.",
+                  "The largest live allocations at the peak or at the end of a time range, with their stacks.",
                   noAllocationSites},
         .columns = {{&R::rank, rankColumn},
                     {&R::device, deviceColumn},
@@ -274,7 +274,8 @@ Analysis memoryAllocationsAnalysis()
         .parameters = {&memoryGpu, &memoryAt, &memoryFrom, &memoryTop},
         .rows = merged(allocationsOfRank, mergeAllocations),
         .ranksOf = chosenMemoryRanks,
-        .page = {Topic::Allocations, "Allocations", "A time is empty where it lies outside the recording."},
+        .page = {Topic::Allocations, "Allocations",
+                 "A time is blank if the allocation or the free happened outside the recording."},
         .keys = {&R::rank, &R::device, &R::address},
         .slicesOf = slicesOfAllocations};
     analysis.suitsReport = [](const Job&) { return false; };

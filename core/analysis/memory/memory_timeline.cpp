@@ -174,7 +174,7 @@ Analysis memoryTimelineAnalysis()
                     {&R::file, "file", "File", Unit::Name, fileLabel}},
         .rows = ofJob(memoryTimelineOf),
         .page = {Topic::Memory, "Timeline",
-                 "The categories are stacked; what is thickest under the peak decides the batch size that fits."},
+                 "The categories are stacked; the largest one at the peak decides the batch size that fits."},
         .keys = {&R::file},
         .charts = memoryCharts,
         .slicesOf = slicesAtPeak};
@@ -184,21 +184,22 @@ Analysis memoryCategoriesAnalysis()
 {
     using R = CategoryRow;
     return AnalysisOf<R>{
-        .about = {"memory_categories", "Memory by category",
-                  "What parameters, activations, gradients and the rest hold at the start, at most and at the end.",
-                  noMemoryTimeline},
+        .about =
+            {"memory_categories", "Memory by category",
+             "The memory of parameters, activations, gradients and the rest, at the start, at its peak and at the end.",
+             noMemoryTimeline},
         .columns = {{&R::category, "category", "Category", Unit::Text, wordsOfCode},
                     {&R::atStart, "initial_bytes", "At the start", Unit::Bytes},
-                    {&R::peak, "peak_bytes", "Own peak", Unit::Bytes},
+                    {&R::peak, "peak_bytes", "Category peak", Unit::Bytes},
                     {&R::atEnd, "final_bytes", "At the end", Unit::Bytes},
-                    {&R::atTotalPeak, "at_peak_bytes", "At the total's peak", Unit::Bytes},
+                    {&R::atTotalPeak, "at_peak_bytes", "At overall peak", Unit::Bytes},
                     {&R::rank, rankColumn},
                     {&R::file, "file", "File", Unit::Name, fileLabel}},
         .rows = ofJob(memoryCategoriesOf),
         .page = {Topic::Memory, "Categories",
-                 "Each category peaks at its own time, so their peaks add up to more than the total's."},
+                 "Each category peaks at its own time, so their peaks add up to more than the overall peak."},
         .keys = {&R::file, &R::category},
-        .bars = {{.title = "Own peak",
+        .bars = {{.title = "Category peak",
                   .by = {&R::category},
                   .value = &R::peak,
                   .swatches = {Swatch::Memory},

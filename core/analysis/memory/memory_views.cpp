@@ -85,7 +85,7 @@ void memoryPageCharts(Answer& answer, const AnalysisContext& context)
     if (!viewed)
         return;
     answer.charts.push_back({memoryChartOf(*viewed, context.job, context.parameters), findView("memory_by_code")});
-    Bars chart{"Alive at " + viewed->momentText(), Unit::Bytes, {{"", Swatch::Counter}}};
+    Bars chart{"Live at " + viewed->momentText(), Unit::Bytes, {{"", Swatch::Counter}}};
     constexpr std::size_t mostBars = 12;
     for (const Holder& holder : holdersAt(*viewed->history, *viewed->device, viewed->moment)) {
         const std::string_view name = holder.name.empty() ? unknownCode : holder.name;
@@ -130,7 +130,7 @@ FlameGraph memoryFlameOf(const ViewedMemory& viewed, const std::stop_token& stop
         if (bySite[i].second > 0)
             flame.add(sites[i % sites.size()].stack, i >= sites.size(), bySite[i].first, bySite[i].second);
     }
-    return std::move(flame).finish(gpuTitle(viewed.gpu()) + ", alive at " + viewed.momentText());
+    return std::move(flame).finish(gpuTitle(viewed.gpu()) + ", live at " + viewed.momentText());
 }
 
 Analysis memoryAnalysis()

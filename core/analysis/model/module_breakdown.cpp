@@ -12,7 +12,7 @@ constexpr Parameter byInstance{"by_instance",
                                "Each instance",
                                Parameter::Kind::Flag,
                                "false",
-                               "Tell modules of one class apart, to see which layer costs most",
+                               "List each instance of a module class separately, to see which layer costs most",
                                {},
                                true};
 constexpr std::size_t mostModulesInTree = 48;
@@ -91,7 +91,7 @@ Tree treeChartOf(const std::vector<ModuleNode>& ownTimes, bool hasSeveralRanks)
     std::iota(order.begin(), order.end(), 1);
     order = largestFirst(std::move(order), [&](std::uint32_t node) { return timeOf(nodes[node]); });
     Tree chart{
-        hasSeveralRanks ? "GPU time over the ranks" : "GPU time",
+        hasSeveralRanks ? "GPU time, all ranks" : "GPU time",
         {{"Forward", Swatch::Forward, {{"pass", "forward"}}}, {"Backward", Swatch::Backward, {{"pass", "backward"}}}}};
     if (order.size() > mostModulesInTree) {
         chart.title += ": the " + std::to_string(mostModulesInTree) + " largest of " + formatCount(std::ssize(order));

@@ -121,7 +121,7 @@ std::vector<KindRow> passRows(const Parts<WorkKinds>& parts, AnalysisContext& co
     if (std::ranges::any_of(parts, isBlind))
         context.notes.push_back(
             {Severity::Info, "passes-not-recorded",
-             withAdvice({"Without recorded operators a backward pass cannot be told, and counts as forward.",
+             withAdvice({"No operators were recorded, so the backward pass cannot be identified and counts as forward.",
                          Recording::KernelsOfOperators},
                         context.job)});
     return rowsOfKinds(parts, &KindSum::pass, passWords);
@@ -149,7 +149,7 @@ std::vector<Chart> kindCharts(const Rows<KindRow>& rows, const std::string& colu
         all += double(row.total);
     }
     std::vector<Swatch> swatches;
-    Bars chart{hasSeveralRanks ? "GPU time over the ranks" : "GPU time"};
+    Bars chart{hasSeveralRanks ? "GPU time, all ranks" : "GPU time"};
     for (std::size_t kind = 0; kind < words.size(); ++kind) {
         swatches.push_back(swatchOf(Kind(kind)));
         chart.series.push_back({"", swatches.back()});
@@ -163,7 +163,7 @@ std::vector<Chart> kindCharts(const Rows<KindRow>& rows, const std::string& colu
         bar.values[kind] = totals[kind] - apart[kind];
         bar.values.back() = apart[kind];
     }
-    chart.series.push_back({std::ranges::max(apart) > 0 ? "Of that, communication" : "", Swatch::Communication});
+    chart.series.push_back({std::ranges::max(apart) > 0 ? "Of which communication" : "", Swatch::Communication});
     if (!isPass)
         keepLongest(chart);
     if (!hasSeveralRanks)
@@ -205,7 +205,8 @@ Analysis passBreakdownAnalysis()
         .rows = merged(workKindsPartial, passRows),
         .stored = {workKindsPartial},
         .page = {Topic::Model, "Passes",
-                 "Work counts where it was launched. What was launched before the recording has no known pass."},
+                 "GPU work belongs to the pass that launched it. Work launched before the recording began has no known "
+                 "pass."},
         .keys = {&R::rank, &R::word},
         .charts = [](const Rows<R>& rows,
                      const AnalysisContext&) { return kindCharts<ModelPass>(rows, "pass", passWords); },
@@ -218,7 +219,7 @@ Analysis kernelFamiliesAnalysis()
     using R = KindRow;
     return AnalysisOf<R>{
         .about = {"kernel_families", "Kernel families",
-                  "GPU time of matrix products, attention, normalisation and the other kinds of work.", noDeviceWork},
+                  "GPU time of matmuls, attention, normalisation and the other kinds of work.", noDeviceWork},
         .columns = {{&R::rank, rankColumn},
                     {&R::word, "family", "Family", Unit::Text,
                      [](std::string_view word) { return groupLabel(KernelGrouping::Family, word); }},
@@ -228,7 +229,8 @@ Analysis kernelFamiliesAnalysis()
         .rows = merged(workKindsPartial, familyRows),
         .stored = {workKindsPartial},
         .page = {Topic::Model, "Families",
-                 "A kernel's family comes from its operator, or else from its name. Your rules file can add to that."},
+                 "A kernel's family comes from its operator, or else from its name. A rules file (--rules) can assign "
+                 "more kernels to families."},
         .keys = {&R::rank, &R::word},
         .charts = [](const Rows<R>& rows,
                      const AnalysisContext&) { return kindCharts<Family>(rows, "family", familyWords); },

@@ -35,20 +35,21 @@ std::vector<DiagnosticRow> diagnosticsOf(AnalysisContext& context)
 Analysis diagnosticsAnalysis()
 {
     using R = DiagnosticRow;
-    Analysis analysis = AnalysisOf<R>{.about = {"diagnostics",
-                                                "Diagnostics",
-                                                "What was repaired, left out or doubted, whatever the scope.",
-                                                {"Every file was read whole, and nothing was left out."}},
-                                      .columns = {{&R::severity, "severity", "Severity", Unit::Text},
-                                                  {&R::message, "message", "Message", Unit::Text},
-                                                  {&R::code, "code", "Code", Unit::Text},
-                                                  {&R::rank, rankColumn},
-                                                  {&R::file, "file", "File", Unit::Name},
-                                                  {&R::count, "count", "Count", Unit::Count},
-                                                  {&R::byte, "first_byte", "Byte", Unit::Count},
-                                                  {&R::time, "first_at_us", "Time", Unit::Time},
-                                                  {&R::excerpt, "excerpt", "There", Unit::Name}},
-                                      .rows = ofJob(diagnosticsOf)};
+    Analysis analysis = AnalysisOf<R>{
+        .about = {"diagnostics",
+                  "Diagnostics",
+                  "Warnings and notes on the input: what was repaired, skipped or looks unreliable. Ignores the scope.",
+                  {"Every file was read completely, and nothing was left out."}},
+        .columns = {{&R::severity, "severity", "Severity", Unit::Text},
+                    {&R::message, "message", "Message", Unit::Text},
+                    {&R::code, "code", "Code", Unit::Text},
+                    {&R::rank, rankColumn},
+                    {&R::file, "file", "File", Unit::Name},
+                    {&R::count, "count", "Count", Unit::Count},
+                    {&R::byte, "first_byte", "Byte", Unit::Count},
+                    {&R::time, "first_at_us", "Time", Unit::Time},
+                    {&R::excerpt, "excerpt", "There", Unit::Name}},
+        .rows = ofJob(diagnosticsOf)};
     analysis.takesNotes = true;
     return analysis;
 }

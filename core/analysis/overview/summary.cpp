@@ -149,7 +149,7 @@ Statements verdictOf(const Answer& answer, const Job& job)
         return line.isAlarming || line.filter->text("kind") == "undecided" || line.filter->text("kind") == "imbalance";
     };
     if (!job.collectives && job.runs.empty())
-        return {{}, {{.text = "Findings come once the job has loaded."}}};
+        return {{}, {{.text = "Findings appear once the job has loaded."}}};
     if (job.ranks.size() > 1 && std::ranges::none_of(findings.lines, isVerdict) &&
         std::ranges::count(answer.table.notes, "culprit-out-of-scope", &Diagnostic::code) == 0)
         findings.lines.push_back(
@@ -186,7 +186,7 @@ void summaryCharts(Answer& summary, const AnalysisContext& context)
     const auto verdict = verdictOn(job, context.scope, context.execution);
     if (verdict->step > 0 && verdict->hasExamined) {
         page.push_back({stepBar(*verdict, job), findView("findings")});
-        facts.lines.emplace_back("Replay", formatPercent(100 * std::abs(verdict->error)) + " off the recording");
+        facts.lines.emplace_back("Replay", formatPercent(100 * std::abs(verdict->error)) + " off the recorded time");
     }
     if (!job.ranks.empty())
         page.push_back({verdictOf(answerOf(*findView("findings"), unlit), job), findView("findings")});
@@ -213,10 +213,10 @@ void summaryCharts(Answer& summary, const AnalysisContext& context)
 
 Analysis summaryAnalysis()
 {
-    Analysis analysis{
-        {"summary", "Summary",
-         "What a step is spent on, the findings, the job, its step times, its breakdown and its top kernels."},
-        {Topic::Summary, "Summary"}};
+    Analysis analysis{{"summary", "Summary",
+                       "Where a step's time goes, the findings, facts about the job, step times, the GPU time "
+                       "breakdown and the top kernels."},
+                      {Topic::Summary, "Summary"}};
     analysis.charts = summaryCharts;
     return analysis;
 }

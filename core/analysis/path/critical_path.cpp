@@ -8,15 +8,17 @@
 namespace traceloom {
 namespace {
 
-constexpr Parameter windowName{"annotation", "Window", Parameter::Kind::Text, "ProfilerStep",
-                               "The host slices with this in their name; empty for the whole trace"};
-constexpr Parameter windowInstance{"instance", "Number", Parameter::Kind::Run, "0",
-                                   "Which of those slices in scope, from 0, or a run such as 0-2"};
+constexpr Parameter windowName{
+    "annotation", "Window", Parameter::Kind::Text, "ProfilerStep",
+    "Find the path within the CPU slices that have this text in their name; empty for the whole trace"};
+constexpr Parameter windowInstance{
+    "instance", "Number", Parameter::Kind::Run, "0",
+    "Which of the matching slices in scope to use, counted from 0, or a range such as 0-2"};
 constexpr Parameter loadingNames{
     "data_loading", "Data loading", Parameter::Kind::Text, "",
-    "Host slices with one of these texts in their name, separated by commas, count as data loading"};
+    "CPU slices with one of these comma-separated texts in their name count as data loading"};
 constexpr Parameter longestKernelGap{"kernel_gap_us", "Longest gap", Parameter::Kind::Micros, "1500",
-                                     "After a longer gap a kernel is not taken to have waited for the one before"};
+                                     "After a longer gap a kernel is not considered to depend on the previous one"};
 const std::vector<const Parameter*> pathParameters{&windowName, &windowInstance, &loadingNames, &longestKernelGap};
 
 const std::vector<std::string> bucketNames{"cpu_bound",
@@ -27,7 +29,8 @@ const std::vector<std::string> bucketNames{"cpu_bound",
                                            "gpu_kernel_kernel_overhead"};
 const std::vector bucketSwatches{Swatch::Operator,      Swatch::Annotation, Swatch::Computation,
                                  Swatch::Communication, Swatch::ApiCall,    Swatch::Counter};
-constexpr Absence noCriticalPath{"No operator or API call starts in that window.", Recording::CallsInWindow};
+constexpr Absence noCriticalPath{"No operator or API call starts in the window chosen for the critical path.",
+                                 Recording::CallsInWindow};
 
 struct CriticalPath {
     TimeRange window = TimeRange::nothing();
@@ -141,13 +144,13 @@ std::vector<PathTimes> pathsAmong(const Parts<PathTimes>& parts, AnalysisContext
         context.notes.push_back({Severity::Warning, "critical-path-cycle",
                                  "There is no critical path for " +
                                      std::string(cyclic.isSingle() ? "rank " : "ranks ") + cyclic.toString() +
-                                     ": the recorded times make calls wait for each other in a circle."});
+                                     ": the recorded times form a dependency cycle."});
     if (lacksWaits)
-        context.notes.push_back(
-            {Severity::Info, "critical-path-without-waits",
-             withAdvice({"The trace has no sync events, so the path lacks all waits for the GPU and between streams.",
-                         Recording::SyncEvents},
-                        context.job)});
+        context.notes.push_back({Severity::Info, "critical-path-without-waits",
+                                 withAdvice({"The trace has no sync events, so the critical path misses all waits for "
+                                             "the GPU and between streams.",
+                                             Recording::SyncEvents},
+                                            context.job)});
     return paths;
 }
 
@@ -241,8 +244,8 @@ Analysis criticalPathBoundByAnalysis()
                          .parameters = pathParameters,
                          .rows = merged(pathTimesOf, pathBucketRows),
                          .page = {Topic::Path, "Bound by",
-                                  "Only what is on this chain of dependencies can shorten the step; click a part to "
-                                  "draw the path on the timeline."},
+                                  "Only speeding up work on the critical path shortens the step; click a part to draw "
+                                  "the path on the timeline."},
                          .keys = {&R::rank, &R::bucket},
                          .bars = {{"Critical path", {&R::rank}, &R::total, bucketSwatches, &R::bucket, bucketNames}},
                          .slicesOf = slicesOnPath};
@@ -261,7 +264,8 @@ Analysis criticalPathSlicesAnalysis()
                     {&R::share, "total_pct", "Share", Unit::Percent}},
         .parameters = pathParameters,
         .rows = merged(pathTimesOf, pathNameRows),
-        .page = {Topic::Path, "Slices", "A launch's overhead and the gap before a kernel count for that kernel."},
+        .page = {Topic::Path, "Slices",
+                 "A launch's overhead and the gap before a kernel are attributed to that kernel."},
         .keys = {&R::rank, &R::name, &R::bucket},
         .bars = {{"Most time on the path", {&R::name}, &R::total, bucketSwatches, &R::bucket, bucketNames}},
         .slicesOf = slicesOnPath,
@@ -272,7 +276,7 @@ Analysis criticalPathAnalysis()
 {
     using R = PathLengthRow;
     return AnalysisOf<R>{.about = {"critical_path", "Critical path",
-                                   "The length of the longest chain of dependent host and GPU work in a step.",
+                                   "The length of the longest chain of dependent CPU and GPU work in a step.",
                                    noCriticalPath},
                          .columns = {{&R::rank, rankColumn},
                                      {&R::window, "window_us", "Window", Unit::Time},
@@ -280,8 +284,8 @@ Analysis criticalPathAnalysis()
                          .parameters = pathParameters,
                          .rows = merged(pathTimesOf, pathLengthRows),
                          .page = {Topic::Path, "Length",
-                                  "Python between operators weighs nothing, and GPU work may outlast the window, so "
-                                  "the two lengths differ."},
+                                  "The path and its window differ in length: Python time between operators is not "
+                                  "counted, and GPU work may run past the window."},
                          .keys = {&R::rank},
                          .bars = {{"Length of the path", {&R::rank}, &R::length, {Swatch::Slower}}},
                          .slicesOf = slicesOnPath};

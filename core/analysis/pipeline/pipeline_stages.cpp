@@ -183,9 +183,10 @@ Analysis pipelineAnalysis()
         .about = {"pipeline",
                   "Pipeline schedule",
                   "Each stage's forward and backward passes, and the bubbles between them.",
-                  {"No rank in this scope is a stage of a pipeline. If the traces do not say so, set the layout."}},
+                  {"No rank in this scope is a pipeline stage. If the traces do not record the stages, give the "
+                   "setting layout, such as pp4,dp2."}},
         .columns = {{&R::stage, "stage", "Stage", Unit::Id},
-                    {&R::rank, "first_rank", "From rank", Unit::Id},
+                    {&R::rank, "first_rank", "First rank", Unit::Id},
                     {&R::microbatches, "passes", "Forward passes", Unit::Quantity},
                     {&R::forward, "forward_us", "Forward", Unit::Time},
                     {&R::backward, "backward_us", "Backward", Unit::Time},
@@ -197,7 +198,7 @@ Analysis pipelineAnalysis()
         .ranksOf = ranksWithStages,
         .page =
             {Topic::Ranks, "Pipeline",
-             "Blocks carry their microbatch's number. A bubble is idle time between a step's first pass and its last."},
+             "Each block shows its microbatch number. A bubble is idle time between a step's first pass and its last."},
         .keys = {&R::stage},
         .slicesOf = workOfPass};
 }

@@ -78,11 +78,12 @@ Analysis dcnCollectiveStatsAnalysis()
 {
     using R = TransferRow;
     return AnalysisOf<R>{
-        .about = {"dcn_collective_stats",
-                  "DCN collectives",
-                  "For each collective between TPU slices, the time that it had and the time that it stalled the core.",
-                  {"There are no collectives between TPU slices in this scope. They come from the XPlane profiles of a "
-                   "job on several slices."}},
+        .about =
+            {"dcn_collective_stats",
+             "DCN collectives",
+             "For each collective between TPU slices, the time available to it and the time that it stalled the core.",
+             {"There are no collectives between TPU slices in this scope. They come from the XPlane profiles of a "
+              "job on several slices."}},
         .columns = {{&R::name, "dcn_collective_name", "Collective", Unit::Name},
                     {&R::receiveOp, "recv_op_name", "Receive op"},
                     {&R::sendOp, "send_op_name", "Send op"},
@@ -92,7 +93,7 @@ Analysis dcnCollectiveStatsAnalysis()
                     {&R::count, "occurrences", "Count", Unit::Count},
                     {&R::totalStall, "total_stall_ms", "Total stall", Unit::TimeInMillis},
                     {&R::bytes, "data_transmitted_bytes", "Sent", Unit::Bytes},
-                    {&R::neededGigabits, "required_bandwidth_gbit_per_s", "Needs Gbit/s", Unit::Quantity}},
+                    {&R::neededGigabits, "required_bandwidth_gbit_per_s", "Required Gbit/s", Unit::Quantity}},
         .rows = merged(transfersOfHost, transferRows),
         .page = {Topic::Programs, "DCN collectives",
                  "A collective stalls if the network gives less than the bandwidth that it needs to finish within its "

@@ -239,7 +239,7 @@ Analysis hloStatsAnalysis()
                     {&R::self, "total_self_time_us", "Self", Unit::Time},
                     {&R::meanSelf, "avg_self_time_us", "Mean self", Unit::Time},
                     {&R::share, "total_self_time_pct", "Share", Unit::Percent},
-                    {&R::runningShare, "cumulative_self_time_pct", "Running share", Unit::Percent, nullptr, true},
+                    {&R::runningShare, "cumulative_self_time_pct", "Cumulative share", Unit::Percent, nullptr, true},
                     {&R::stallShare, "dma_stall_pct", "DMA stall", Unit::Percent, nullptr, true},
                     {&R::modelFlopRate, "model_gflop_per_s", "Model GFLOP/s", Unit::Quantity, nullptr, true},
                     {&R::flopRate, "normalized_gflop_per_s", "GFLOP/s", Unit::Quantity},
@@ -254,8 +254,8 @@ Analysis hloStatsAnalysis()
                     {&R::isAutotuned, "autotuned", "Autotuned", Unit::Flag, nullptr, true}},
         .rows = merged(opsOfDevice, hloRows),
         .page = {Topic::Programs, "HLO ops",
-                 "An op far below the roofline uses neither the cores nor the memory well; only TPU profiles have the "
-                 "costs for it."},
+                 "An op far below the roofline uses neither the cores nor the memory well; only TPU profiles record "
+                 "the FLOPs and bytes for a roofline."},
         .keys = {&R::program, &R::name},
         .bars = {{"Self time by category", {&R::category}, &R::self, {Swatch::Computation}}},
         .charts = rooflineCharts,

@@ -33,7 +33,7 @@ std::vector<Chart> excessHeatMap(const AnalysisContext& context)
     }
     if (cells.empty())
         return {};
-    HeatMap map = heatMapOf("Own time beyond the peers'", Unit::TimeChange, cells);
+    HeatMap map = heatMapOf("Excess time over peers, excluding waits", Unit::TimeChange, cells);
     map.leastReach = medianOf(std::move(lengths)) / 10;
     return {std::move(map)};
 }

@@ -7,8 +7,8 @@
 namespace traceloom {
 namespace {
 
-constexpr Absence noCollectives{"No collective is in this scope. They are matched once one run has loaded whole, from "
-                                "the NCCL kernels or the gloo calls in the traces of its ranks."};
+constexpr Absence noCollectives{"There are no collectives in this scope. They are matched from the ranks' NCCL kernels "
+                                "or gloo calls, once a single run has fully loaded."};
 
 const Column groupColumn{"group", "Group"};
 const Column operationColumn{"operation", "Operation"};
@@ -25,10 +25,9 @@ std::vector<std::string> groupLabels(const Job& job)
 void noteUnseenRanks(AnalysisContext& context)
 {
     if (std::ranges::any_of(context.job.collectives->groups, &CollectiveGroup::mayHideRanks))
-        context.notes.push_back(
-            {Severity::Info, "unseen-ranks",
-             "Some groups have members without a trace, or are not known. The late rank may be one that "
-             "cannot be seen, and then its wait counts as transfer."});
+        context.notes.push_back({Severity::Info, "unseen-ranks",
+                                 "Some process groups are unknown, or have ranks without a trace. If the straggler is "
+                                 "one of those, the wait for it is counted as transfer time."});
 }
 
 struct CollectiveRow {
@@ -148,7 +147,8 @@ std::vector<ClockRow> clockRows(AnalysisContext& context)
 
 std::vector<Chart> clockCharts(const Rows<ClockRow>& rows, const AnalysisContext&)
 {
-    Bars chart{"Against the lowest rank's clock", Unit::Time, {{"Ahead", Swatch::Slower}, {"Behind", Swatch::Faster}}};
+    Bars chart{
+        "Offset from the lowest rank's clock", Unit::Time, {{"Ahead", Swatch::Slower}, {"Behind", Swatch::Faster}}};
     for (const ClockRow& row : rows) {
         const auto offset = double(row.offset);
         if (offset != 0)
@@ -158,7 +158,7 @@ std::vector<Chart> clockCharts(const Rows<ClockRow>& rows, const AnalysisContext
                                   numberText(offset, Unit::TimeChange)});
     }
     if (chart.bars.empty())
-        return {Statements{{}, {{.text = "No clock is found to be more than 50 µs from the others."}}}};
+        return {Statements{{}, {{.text = "No rank's clock was found to be more than 50 µs from the others."}}}};
     return {std::move(chart)};
 }
 
@@ -169,7 +169,8 @@ Analysis collectivesAnalysis()
     using R = CollectiveRow;
     return AnalysisOf<R>{
         .about = {"collectives", "Collectives",
-                  "Each collective, and each send with its receive: who came last, the wait, and the transfer.",
+                  "Each collective, and each send with its receive: which rank arrived last, the wait time and the "
+                  "transfer time.",
                   noCollectives},
         .columns = {{&R::group, groupColumn},
                     {&R::operation, operationColumn},
@@ -185,7 +186,7 @@ Analysis collectivesAnalysis()
         .parameters = {&alignClocks},
         .rows = ofJob(collectiveRows),
         .page = {Topic::Ranks, "Each call",
-                 "A long wait points to the rank that came last, and a long transfer to the network."},
+                 "A long wait points to the rank that arrived last, and a long transfer to the network."},
         .keys = {&R::operation, &R::id},
         .charts = [](const Rows<R>&,
                      const AnalysisContext& context) { return std::vector<Chart>{waitAgainstTransfer(context)}; },
@@ -195,47 +196,48 @@ Analysis collectivesAnalysis()
 Analysis collectiveSummaryAnalysis()
 {
     using R = CollectiveKindRow;
-    return AnalysisOf<R>{.about = {"collective_summary", "Collectives by group and size",
-                                   "The wait, the transfer and the bus bandwidth of each group, operation and size.",
-                                   noCollectives},
-                         .columns = {{&R::group, groupColumn},
-                                     {&R::operation, operationColumn},
-                                     {&R::bytes, bytesColumn},
-                                     {&R::count, "count", "Count", Unit::Count},
-                                     {&R::wait, "wait_us", "Wait", Unit::Time},
-                                     {&R::transfer, "transfer_us", "Transfer", Unit::Time},
-                                     {&R::medianBandwidth, "median_gbps", "Median", Unit::Bandwidth},
-                                     {&R::lowestBandwidth, "min_gbps", "Lowest", Unit::Bandwidth}},
-                         .parameters = {&alignClocks},
-                         .rows = ofJob(collectiveSummaryRows),
-                         .page = {Topic::Ranks, "Overview",
-                                  "Waiting means that a rank is late, and the heat map says which; low bandwidth at a "
-                                  "large size means a slow network."},
-                         .keys = {&R::group, &R::operation, &R::bytes},
-                         .charts = collectiveOverviewCharts,
-                         .slicesOf = callsOfCollectives};
+    return AnalysisOf<R>{
+        .about = {"collective_summary", "Collectives by group and size",
+                  "Wait time, transfer time and bus bandwidth by process group, operation and message size.",
+                  noCollectives},
+        .columns = {{&R::group, groupColumn},
+                    {&R::operation, operationColumn},
+                    {&R::bytes, bytesColumn},
+                    {&R::count, "count", "Count", Unit::Count},
+                    {&R::wait, "wait_us", "Wait", Unit::Time},
+                    {&R::transfer, "transfer_us", "Transfer", Unit::Time},
+                    {&R::medianBandwidth, "median_gbps", "Median", Unit::Bandwidth},
+                    {&R::lowestBandwidth, "min_gbps", "Lowest", Unit::Bandwidth}},
+        .parameters = {&alignClocks},
+        .rows = ofJob(collectiveSummaryRows),
+        .page = {Topic::Ranks, "Overview",
+                 "Waiting means that a rank is late, and the heat map says which; low bandwidth at a "
+                 "large size means a slow network."},
+        .keys = {&R::group, &R::operation, &R::bytes},
+        .charts = collectiveOverviewCharts,
+        .slicesOf = callsOfCollectives};
 }
 
 Analysis clockOffsetsAnalysis()
 {
     using R = ClockRow;
-    return AnalysisOf<R>{
-        .about = {"clock_offsets",
-                  "Clock offsets",
-                  "How far each rank's clock is ahead of the lowest rank's, and how fast it drifts.",
-                  {"Clocks are compared once one run has loaded whole."}},
-        .columns = {{&R::rank, rankColumn},
-                    {&R::offset, "offset_us", "Ahead by", Unit::TimeChange},
-                    {&R::driftPerMillion, "drift_ppm", "Drift, ppm", Unit::Quantity},
-                    {&R::collectives, "collectives", "Collectives", Unit::Count},
-                    {&R::host, "host", "Host"}},
-        .parameters = {&alignClocks},
-        .rows = ofJob(clockRows),
-        .page = {Topic::Ranks, "Clocks",
-                 "Members of a collective end together, so a steady difference of their ends is that of their clocks."},
-        .keys = {&R::rank},
-        .charts = clockCharts,
-        .slicesOf = callsOfCollectives};
+    return AnalysisOf<R>{.about = {"clock_offsets",
+                                   "Clock offsets",
+                                   "How far each rank's clock is ahead of the lowest rank's, and how fast it drifts.",
+                                   {"Clocks are compared once a single run has fully loaded."}},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::offset, "offset_us", "Ahead by", Unit::TimeChange},
+                                     {&R::driftPerMillion, "drift_ppm", "Drift, ppm", Unit::Quantity},
+                                     {&R::collectives, "collectives", "Collectives", Unit::Count},
+                                     {&R::host, "host", "Host"}},
+                         .parameters = {&alignClocks},
+                         .rows = ofJob(clockRows),
+                         .page = {Topic::Ranks, "Clocks",
+                                  "A collective ends at the same moment on all its ranks, so a constant difference "
+                                  "between the recorded ends is a clock offset."},
+                         .keys = {&R::rank},
+                         .charts = clockCharts,
+                         .slicesOf = callsOfCollectives};
 }
 
 } // namespace traceloom

@@ -112,7 +112,7 @@ std::vector<StretchRow> longestFirst(const Parts<std::vector<StretchRow>>& parts
 
 std::vector<Chart> stretchBars(const Rows<StretchRow>& rows, const AnalysisContext&)
 {
-    Bars chart{"The longest",
+    Bars chart{"Longest intervals",
                Unit::Time,
                {{"Waiting for another rank", Swatch::Waiting}, {"Transfer", Swatch::Communication}}};
     for (const StretchRow& row : rows.first(std::min(rows.size(), mostRankedBars)))
@@ -153,24 +153,25 @@ Matches exposedCalls(const ScopedRank& scoped)
 Analysis exposedStretchesAnalysis()
 {
     using R = StretchRow;
-    return AnalysisOf<R>{.about = {"exposed_stretches",
-                                   "Exposed communication",
-                                   "Each stretch of communication with no computation beside it, the longest first.",
-                                   {"No communication in this scope runs without computation beside it."}},
-                         .columns = {{&R::rank, rankColumn},
-                                     {&R::step, "step", "Step", Unit::Id},
-                                     {&R::start, "start_us", "Start", Unit::Time},
-                                     {&R::duration, "duration_us", "Length", Unit::Time},
-                                     {&R::name, "name", "Call", Unit::Name, anyNameLabel},
-                                     {&R::waiting, "waiting_us", "Waiting", Unit::Time},
-                                     {&R::where, "where", "Where", Unit::Name}},
-                         .rows = merged(stretchRowsOf, longestFirst),
-                         .page = {Topic::Idle, "Exposed",
-                                  "Waiting is the late rank's doing, and only the transfer could be hidden; a click "
-                                  "lights the exposed part."},
-                         .keys = {&R::rank, &R::start},
-                         .charts = stretchBars,
-                         .slicesOf = callsOfStretch};
+    return AnalysisOf<R>{
+        .about = {"exposed_stretches",
+                  "Exposed communication",
+                  "Each interval of communication that is not overlapped with computation, longest first.",
+                  {"There is no exposed communication in this scope."}},
+        .columns = {{&R::rank, rankColumn},
+                    {&R::step, "step", "Step", Unit::Id},
+                    {&R::start, "start_us", "Start", Unit::Time},
+                    {&R::duration, "duration_us", "Length", Unit::Time},
+                    {&R::name, "name", "Call", Unit::Name, anyNameLabel},
+                    {&R::waiting, "waiting_us", "Waiting", Unit::Time},
+                    {&R::where, "where", "Where", Unit::Name}},
+        .rows = merged(stretchRowsOf, longestFirst),
+        .page = {Topic::Idle, "Exposed",
+                 "Waiting is caused by a late rank; only the transfer can be hidden by overlap. Click an interval to "
+                 "highlight the exposed part."},
+        .keys = {&R::rank, &R::start},
+        .charts = stretchBars,
+        .slicesOf = callsOfStretch};
 }
 
 } // namespace traceloom

@@ -58,8 +58,8 @@ std::vector<BlameRow> blameRows(AnalysisContext& context)
 std::vector<Chart> blameCharts(const Rows<BlameRow>& rows, const AnalysisContext& context)
 {
     std::vector<Chart> charts = excessHeatMap(context);
-    charts.emplace_back(
-        rows.bars({"What the others waited for it", {&BlameRow::rank}, &BlameRow::causedWait, {Swatch::Waiting}}));
+    charts.emplace_back(rows.bars(
+        {"Time that other ranks waited for it", {&BlameRow::rank}, &BlameRow::causedWait, {Swatch::Waiting}}));
     return charts;
 }
 
@@ -68,25 +68,26 @@ std::vector<Chart> blameCharts(const Rows<BlameRow>& rows, const AnalysisContext
 Analysis rankBlameAnalysis()
 {
     using R = BlameRow;
-    return AnalysisOf<R>{
-        .about = {"rank_blame",
-                  "Own time and blame",
-                  "Each rank's time without its waiting, against its peers', and how often it came last.",
-                  {"Ranks are compared once one run has loaded whole, in the steps that are in scope."}},
-        .columns = {{&R::rank, rankColumn},
-                    {&R::step, "step_us", "Step", Unit::Time},
-                    {&R::own, "own_us", "Own", Unit::Time},
-                    {&R::excess, "excess_us", "Excess", Unit::TimeChange},
-                    {&R::waited, "waited_us", "Waited", Unit::Time},
-                    {&R::lastCount, "last_count", "Came last", Unit::Count},
-                    {&R::causedWait, "caused_wait_us", "Others waited", Unit::Time}},
-        .parameters = {&alignClocks},
-        .rows = ofJob(blameRows),
-        .page = {Topic::Ranks, "Blame",
-                 "Red is own time beyond the peers' median; a rank that comes last without it was itself held up."},
-        .keys = {&R::rank},
-        .charts = blameCharts,
-        .slicesOf = slicesOfRankStep};
+    return AnalysisOf<R>{.about = {"rank_blame",
+                                   "Busy and wait time by rank",
+                                   "Each rank's time excluding waits, compared with its peers', and how often it "
+                                   "arrived last at a collective.",
+                                   {"Ranks are compared over the steps in scope, once a single run has fully loaded."}},
+                         .columns = {{&R::rank, rankColumn},
+                                     {&R::step, "step_us", "Step", Unit::Time},
+                                     {&R::own, "own_us", "Excl. waits", Unit::Time},
+                                     {&R::excess, "excess_us", "Excess", Unit::TimeChange},
+                                     {&R::waited, "waited_us", "Waited", Unit::Time},
+                                     {&R::lastCount, "last_count", "Arrived last", Unit::Count},
+                                     {&R::causedWait, "caused_wait_us", "Others waited", Unit::Time}},
+                         .parameters = {&alignClocks},
+                         .rows = ofJob(blameRows),
+                         .page = {Topic::Ranks, "Who waits",
+                                  "Red is time above the peers' median, excluding waits. A rank that arrives last but "
+                                  "shows no red was itself delayed by another."},
+                         .keys = {&R::rank},
+                         .charts = blameCharts,
+                         .slicesOf = slicesOfRankStep};
 }
 
 } // namespace traceloom

@@ -39,22 +39,22 @@ Analysis rankLayoutAnalysis()
     using R = LayoutRow;
     return AnalysisOf<R>{
         .about = {"rank_layout",
-                  "Layout of the ranks",
-                  "Each rank's host and GPU, and its replica, stage, and tensor and expert place.",
+                  "Rank layout",
+                  "Each rank's host and GPU, and its data-, pipeline-, tensor- and expert-parallel rank.",
                   {"No rank is in this scope."}},
         .columns = {{&R::rank, rankColumn},
                     {&R::host, "host", "Host"},
                     {&R::device, "device", "Device", Unit::Id},
                     {&R::replica, "dp", "Replica", Unit::Id},
                     {&R::stage, "pp", "Stage", Unit::Id},
-                    {&R::tensor, "tp", "Tensor place", Unit::Id},
-                    {&R::expert, "ep", "Expert place", Unit::Id},
-                    {&R::source, "source", "Known from"},
+                    {&R::tensor, "tp", "TP rank", Unit::Id},
+                    {&R::expert, "ep", "EP rank", Unit::Id},
+                    {&R::source, "source", "Source"},
                     {&R::model, "device_name", "Model"}},
         .parameters = {&parallelLayout},
         .rows = ofJob(layoutRows),
         .page = {Topic::Ranks, "Layout",
-                 "A place is empty where the traces do not tell it; a layout such as tp2,dp4 states it."},
+                 "A cell is blank if the traces do not record it; the setting layout, such as tp2,dp4, fills it in."},
         .keys = {&R::rank},
         .slicesOf = slicesOfRankStep};
 }

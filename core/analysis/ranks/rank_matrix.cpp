@@ -68,9 +68,10 @@ std::vector<PairRow> pairRows(AnalysisContext& context)
     }
     if (const auto lone = std::ranges::find(job.diagnostics, "unmatched-calls", &Diagnostic::code);
         lone != job.diagnostics.end())
-        context.notes.push_back({Severity::Info, "calls-left-out",
-                                 "The waiting leaves out " + counted(lone->count, "call") + " with no counterpart.",
-                                 lone->count});
+        context.notes.push_back(
+            {Severity::Info, "calls-left-out",
+             "The wait times leave out " + counted(lone->count, "call") + " with no match on another rank.",
+             lone->count});
     std::vector<PairRow> rows;
     for (auto& [ranks, row] : pairs) {
         row.rank = job.ranks[ranks.first].number;
@@ -99,7 +100,7 @@ std::vector<Chart> matrices(const Rows<PairRow>& rows, const AnalysisContext&)
                  .swatch = Swatch::Communication,
                  .pairWords = {{"From", "To"}}};
     HeatMap waited = sent;
-    waited.title = "Waiting for the rank that came last";
+    waited.title = "Waiting for the rank that arrived last";
     waited.unit = Unit::Time;
     waited.swatch = Swatch::Slower;
     waited.pairWords = {{"Late", "Waits"}};
@@ -147,7 +148,7 @@ Analysis rankMatrixAnalysis()
         .about = {"rank_matrix",
                   "Rank by rank",
                   "What each rank sends to each peer, and how long that peer waits for it in messages and collectives.",
-                  {"No call in this scope has a counterpart on another rank."}},
+                  {"No call in this scope has a matching call on another rank."}},
         .columns = {{&R::rank, rankColumn},
                     {&R::peer, "peer", "Peer", Unit::Id},
                     {&R::messages, "messages", "Messages", Unit::Count},

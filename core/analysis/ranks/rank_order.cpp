@@ -97,7 +97,7 @@ std::string placeText(const JobRank& rank, Parallelism first)
 std::vector<RankOrdering> rankOrderings(const Job& job)
 {
     std::vector<RankOrdering> orderings{
-        {"", "By number"}, {"host", "By host"}, {"step", "By step time"}, {"blame", "By blame"}};
+        {"", "By number"}, {"host", "By host"}, {"step", "By step time"}, {"blame", "Stragglers first"}};
     for (const Parallelism axis : orderedAxes) {
         const std::string name(axisNames[std::size_t(axis)]);
         if (std::ranges::any_of(job.ranks, [&](const JobRank& rank) { return rank.coordinates[axis].has_value(); }))

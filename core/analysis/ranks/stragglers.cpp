@@ -11,7 +11,7 @@
 namespace traceloom {
 namespace {
 
-constexpr Parameter voteCandidates{"candidates", "Votes a round", Parameter::Kind::Count, "2",
+constexpr Parameter voteCandidates{"candidates", "Votes per round", Parameter::Kind::Count, "2",
                                    "How many of the ranks that start latest get a vote"};
 
 Ballot ballotOnOwnClock(const ScopedRank& scoped)
@@ -136,9 +136,9 @@ Analysis stragglersAnalysis()
         .parameters = {&voteCandidates},
         .rows = merged(ballotOf, countVotes),
         .stored = {ballotPartial},
-        .page =
-            {Topic::Ranks, "HTA's vote",
-             "Some rank always gets votes, also one that only waited for another; the culprits are the better answer."},
+        .page = {Topic::Ranks, "HTA's vote",
+                 "Some rank always gets votes, even one that only waited for another. The Stragglers page (the table "
+                 "culprits) is more reliable."},
         .keys = {&R::rank, &R::name},
         .bars = {{"Votes", {&R::rank}, &R::votes, {Swatch::Communication}}},
         .slicesOf = votingKernels,

@@ -116,8 +116,9 @@ Analysis jobCriticalPathAnalysis()
     return AnalysisOf<R>{
         .about = {"job_critical_path",
                   "Critical path across ranks",
-                  "What each step waits for, on which rank, from its end back to its start.",
-                  {"The path is found once one run has loaded whole, in the steps that are in scope."}},
+                  "What each step's critical path is spent on, and on which rank, traced from the step's end back to "
+                  "its start.",
+                  {"The critical path is found for the steps in scope, once a single run has fully loaded."}},
         .columns = {{&R::step, "step", "Step", Unit::Id},
                     {&R::rank, rankColumn},
                     {&R::boundBy, {"bound_by", "Bound by", Unit::Text, wordsOfCode}},
@@ -126,8 +127,8 @@ Analysis jobCriticalPathAnalysis()
         .rows = ofJob(jobPathRows),
         .stored = {replayPartial},
         .page = {Topic::Path, "All ranks",
-                 "At a collective the path goes to the rank that came last. Among equal ranks that is chance; a click "
-                 "draws it."},
+                 "At a collective the path follows the rank that arrived last, which is random among equally fast "
+                 "ranks. Click a bar to draw the path."},
         .keys = {&R::step},
         .bars = {{"By step", {&R::step}, &R::total, swatches, &R::boundBy, order},
                  {"By rank, in all steps", {&R::rank}, &R::total, swatches, &R::boundBy, order}},

@@ -242,21 +242,21 @@ std::string Replayer::doubts() const
         all = std::max<std::int64_t>(all, group.size);
     std::vector<std::string> reasons;
     if (std::abs(error()) > largestTrustedError)
-        reasons.push_back("the unchanged replay is " + formatPercent(100 * std::abs(error())) + " off");
+        reasons.push_back("a replay with no changes is " + formatPercent(100 * std::abs(error())) + " off");
     if (graph.brokenCircles > 0)
-        reasons.push_back("the calls wait for each other in " + counted(graph.brokenCircles, "circle") +
+        reasons.push_back("the recorded calls form " + counted(graph.brokenCircles, "dependency cycle") +
                           ", which had to be broken");
     if (seen < all)
         reasons.push_back("only " + formatCount(seen) + " of " + formatCount(all) + " ranks could be replayed");
     if (std::ranges::max(lone) > largestTrustedShare * recordedStepTime() * double(numbers.size()))
-        reasons.push_back("the waiting in " + counted(loneCount, "call") + " with a counterpart missing " +
-                          (graph.hasGuessedWaits ? "is guessed from their times" : "counts as transfer"));
+        reasons.push_back("the wait time in " + counted(loneCount, "call") + " with no match on another rank " +
+                          (graph.hasGuessedWaits ? "is estimated from their timing" : "is counted as transfer time"));
     if (std::ranges::any_of(graph.evidence, &RankEvidence::hasRivalThreads))
-        reasons.emplace_back("many threads launch work, and the replay takes them as one");
+        reasons.emplace_back("many threads launch work, and the replay treats them as one");
     if (doubtful > bar || someLackWork)
-        reasons.emplace_back(someLackWork ? "some ranks have no record of a GPU"
-                                          : "the record of the GPU is wrong or incomplete in some steps");
-    return reasons.empty() ? "" : "The savings cannot be trusted: " + shortList(reasons, reasons.size()) + ".";
+        reasons.emplace_back(someLackWork ? "some ranks have no GPU events"
+                                          : "the GPU events are wrong or incomplete in some steps");
+    return reasons.empty() ? "" : "The estimated savings are unreliable: " + shortList(reasons, reasons.size()) + ".";
 }
 
 Diagnostic Replayer::errorNote() const
@@ -264,10 +264,10 @@ Diagnostic Replayer::errorNote() const
     const std::string doubt = doubts();
     const double percent = 100 * std::abs(error());
     const std::string text =
-        "The unchanged replay is " +
+        "Savings are estimated by a simulated replay. With no changes, the replay is " +
         (percent < 0.05 ? "within 0.1 % of"
                         : formatPercent(percent) + (error() > 0 ? " longer than" : " shorter than")) +
-        " the recording.";
+        " the recorded time.";
     if (doubt.empty())
         return {Severity::Info, "replay-error", text};
     return {Severity::Warning, "replay-untrusted", text + " " + doubt};

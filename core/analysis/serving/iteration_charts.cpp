@@ -12,7 +12,7 @@ using IterationList = std::vector<const PlacedIteration*>;
 
 std::string phaseTitle(std::optional<Phase> phase)
 {
-    return phase ? std::string(titleOf(swatchOf(*phase))) : "Phase not told";
+    return phase ? std::string(titleOf(swatchOf(*phase))) : "Unknown phase";
 }
 
 Swatch swatchOfPhase(std::optional<Phase> phase)
@@ -147,7 +147,7 @@ Dots dotsOfIterations(const IterationList& iterations, Dots chart, Measure x, Me
                                   !own.isInScope});
         }
     }
-    chart.title += isThinned ? ": the highest of neighbours" : "";
+    chart.title += isThinned ? ": downsampled, keeping the maxima" : "";
     return chart;
 }
 
@@ -164,14 +164,14 @@ std::vector<Chart> iterationCharts(std::span<const PlacedIteration> iterations)
     const Measure stepOf = [](const PlacedIteration& own) { return own.stepNumber; };
     std::vector<Chart> charts{percentileTree(shown)};
     for (const Dots& chart : {dotsOfIterations(
-                                  shown, {"Time by batch", {"Requests", Unit::Count, true}, time},
+                                  shown, {"Time by batch size", {"Requests", Unit::Count, true}, time},
                                   [](const PlacedIteration& own) { return own.batch.requests; }, timeOf),
                               dotsOfIterations(
                                   shown, {"Time by tokens", {"Tokens", Unit::Count}, time},
                                   [](const PlacedIteration& own) { return own.batch.tokens; }, timeOf),
-                              dotsOfIterations(shown, {"Time of each", step, time}, stepOf, timeOf),
-                              dotsOfIterations(shown, {"Gap before each", step, {"Gap", Unit::Time, true}}, stepOf,
-                                               [](const PlacedIteration& own) { return own.gap; })}) {
+                              dotsOfIterations(shown, {"Time per iteration", step, time}, stepOf, timeOf),
+                              dotsOfIterations(shown, {"Gap before each iteration", step, {"Gap", Unit::Time, true}},
+                                               stepOf, [](const PlacedIteration& own) { return own.gap; })}) {
         if (!chart.dots.empty())
             charts.emplace_back(chart);
     }

@@ -36,12 +36,11 @@ std::vector<IterationRow> iterationRows(const Parts<std::vector<PlacedIteration>
     if (isUncertain)
         context.notes.push_back(
             {Severity::Info, "phase-uncertain",
-             "This server's markers give no tokens, and count the later chunks of a prefill as decode."});
+             "This server's markers have no token counts, and count the later chunks of a prefill as decode."});
     if (sharesSteps)
-        context.notes.push_back(
-            {Severity::Info, "iterations-share-steps",
-             "Some steps hold several iterations. For a step each, set step_marker to the beginning "
-             "of the server's marker."});
+        context.notes.push_back({Severity::Info, "iterations-share-steps",
+                                 "Some steps contain several iterations. To get one step per iteration, set "
+                                 "step_marker to the start of the name of the server's marker."});
     context.charts = iterationCharts(all);
     return rows;
 }
@@ -65,8 +64,8 @@ Analysis iterationsAnalysis()
     Analysis analysis = AnalysisOf<R>{
         .about = {"iterations",
                   "Iterations",
-                  "The phase, the batch and the GPU time of each iteration of an inference server.",
-                  {"No inference server marks an iteration in this scope.", Recording::Iterations}},
+                  "The phase, the batch size and the GPU time of each iteration of an inference server.",
+                  {"There are no inference-server iterations in this scope.", Recording::Iterations}},
         .columns = {{&R::rank, rankColumn},
                     {&R::step, "step", "Step", Unit::Id},
                     {&R::phase, "phase", "Phase", Unit::Text, wordsOfCode},
@@ -79,8 +78,8 @@ Analysis iterationsAnalysis()
         .rows = merged(placedIterationsOf, iterationRows),
         .stored = {iterationsPartial},
         .page = {Topic::Model, "Iterations",
-                 "An iteration's time runs from its first work on the GPU to its last. A dot, a bar or a phase can be "
-                 "the scope."},
+                 "An iteration's time runs from its first GPU event to its last. Click a dot, a bar or a phase to make "
+                 "it the scope."},
         .keys = {&R::rank, &R::step},
         .slicesOf = workOfIterations,
         .isLit = [](const R& row, const LitSlices& lit) { return row.step && lit.hasStep(*row.step, row.rank); }};

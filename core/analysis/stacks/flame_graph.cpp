@@ -19,19 +19,22 @@ constexpr FrameId noFrame = ~FrameId(0);
 
 constexpr int mostCallersShown = 512; // each frame lists all its callers, which grows with the square of the depth
 
-constexpr Parameter flameMetric{
-    "flame_metric",    "Time to sum", Parameter::Kind::Choice, "auto", "Whose time a frame's width is",
-    "auto, cpu or gpu"};
+constexpr Parameter flameMetric{"flame_metric",
+                                "Time to sum",
+                                Parameter::Kind::Choice,
+                                "auto",
+                                "Whether a frame's width is CPU time or GPU time",
+                                "auto, cpu or gpu"};
 constexpr Parameter flameIsBottomUp{"bottom_up", "Bottom-up", Parameter::Kind::Flag, "false",
                                     "A frame's children are its callers"};
 constexpr Parameter flameHidesPython{"hide_python", "Hide Python", Parameter::Kind::Flag, "false",
                                      "Leave out Python frames"};
 constexpr Parameter flameJoinsPasses{"join_passes", "Backward under forward", Parameter::Kind::Flag, "true",
-                                     "Backward work stands below the Python frames of its forward operator"};
+                                     "Show backward work under the Python frames of its forward operator"};
 constexpr Parameter flameKeepsLines{"keep_lines", "Keep lines", Parameter::Kind::Flag, "false",
-                                    "Frames that differ in a line number stay apart"};
+                                    "Keep frames with different line numbers separate"};
 constexpr Parameter flameFocus{"focus", "Focus", Parameter::Kind::Text, "",
-                               "The root's name, which may be empty, after ="};
+                               "The frame to use as the root, written as =NAME; the name may be empty"};
 
 FlameMetric flameMetricIn(const AnalysisContext& context)
 {
@@ -406,12 +409,13 @@ FlameMetric defaultFlameMetric(const Job& job)
 Absence absenceOfFlame(const FlameOptions& options)
 {
     if (options.baseline != FlameBaseline::None)
-        return {"There is nothing to compare. This takes such time in scope, and a second run or a rank with peers."};
+        return {"There is nothing to compare. This needs time of the chosen kind (CPU or GPU) in scope, and a second "
+                "run or a rank with peers."};
     if (options.focus)
-        return {"That frame has no such time in this scope."};
+        return {"The focused frame has no time of the chosen kind (CPU or GPU) in this scope."};
     return options.metric == FlameMetric::GpuTime
                ? noDeviceWork
-               : Absence{"There are no host slices in this scope.", Recording::HostSlices};
+               : Absence{"There are no CPU slices in this scope.", Recording::HostSlices};
 }
 
 Analysis flameAnalysis()
@@ -421,9 +425,10 @@ Analysis flameAnalysis()
 
 Analysis flameDiffAnalysis()
 {
-    Analysis analysis = flameView<FlameBaseline::Control>(
-        {"flame_diff", "Flame graph of two runs", "The same, coloured by its change in the run of --against."},
-        Topic::Comparison);
+    Analysis analysis =
+        flameView<FlameBaseline::Control>({"flame_diff", "Flame graph of two runs",
+                                           "Time by call stack, coloured by how it changed in the --against run."},
+                                          Topic::Comparison);
     analysis.besideTableOf = "trace_diff";
     return analysis;
 }
@@ -431,9 +436,10 @@ Analysis flameDiffAnalysis()
 // Having no tab, it stands on the page of its table.
 Analysis flamePeersAnalysis()
 {
-    Analysis analysis = flameView<FlameBaseline::Peers>(
-        {"flame_peers", "Flame graph against peers", "The same, for one rank against the median of its peers."},
-        Topic::Ranks);
+    Analysis analysis =
+        flameView<FlameBaseline::Peers>({"flame_peers", "Flame graph against peers",
+                                         "Time by call stack, for one rank against the median of its peers."},
+                                        Topic::Ranks);
     analysis.suitsReport = [](const Job&) { return false; };
     analysis.besideTableOf = "peer_diff";
     return analysis;

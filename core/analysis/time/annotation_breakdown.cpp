@@ -48,7 +48,7 @@ Analysis annotationBreakdown(const std::string& side, const char* name, Absence 
                          .page = {Topic::Time, side + " annotations",
                                   "Nested ranges each count in full, so the bars add up to more than the trace."},
                          .keys = {&R::rank, &R::name},
-                         .bars = {{"Total over the ranks", {&R::name}, &R::total, {Swatch::Annotation}}},
+                         .bars = {{"Total, all ranks", {&R::name}, &R::total, {Swatch::Annotation}}},
                          .slicesOf = annotationsNamed<Kind>,
                          .isLit = hasLitName};
 }
@@ -66,7 +66,7 @@ Analysis cpuAnnotationBreakdownAnalysis()
 {
     return annotationBreakdown<Role::Annotation>(
         "CPU", "cpu_annotation_breakdown",
-        {"No annotation is on a host thread in this scope.", Recording::HostAnnotations});
+        {"No annotation is on a CPU thread in this scope.", Recording::HostAnnotations});
 }
 
 } // namespace traceloom

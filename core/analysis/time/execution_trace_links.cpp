@@ -80,12 +80,12 @@ Analysis executionTraceSummaryAnalysis()
                                      {&R::schema, "schema", "Schema"},
                                      {&R::nodes, "nodes", "Nodes", Unit::Count},
                                      {&R::linked, "linked_events", "Linked", Unit::Count},
-                                     {&R::mismatches, "name_mismatches", "Other name", Unit::Count},
+                                     {&R::mismatches, "name_mismatches", "Name mismatches", Unit::Count},
                                      {&R::linkedShare, "linked_pct", "Share of operators", Unit::Percent},
                                      {&R::file, "file", "File", Unit::Name, fileLabel}},
                          .rows = ofJob(executionSummaryOf),
                          .page = {Topic::Time, "Execution traces",
-                                  "Details gives the schema, the inputs and the outputs of a linked operator."},
+                                  "Details shows the schema, the inputs and the outputs of a linked operator."},
                          .keys = {&R::rank},
                          .slicesOf = linkedOperators};
 }
@@ -106,7 +106,7 @@ Analysis executionTraceLinksAnalysis()
                     {&R::duration, "duration_us", "Duration", Unit::Time}},
         .rows = ofEachRank(executionLinksOf),
         .page = {Topic::Time, "Links",
-                 "Choose a row to see in Details which operators made its inputs and use its outputs."},
+                 "Choose a row to see in Details which operators produced its inputs and use its outputs."},
         .keys = {&R::rank, &R::node},
         .slicesOf = linkedOperators};
 }

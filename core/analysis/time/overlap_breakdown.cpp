@@ -74,10 +74,10 @@ std::vector<Chart> overlapCharts(const Rows<OverlapRow>& rows, const AnalysisCon
     }
     sum.rankCount = std::max(int(ranks.bars.size()), 1);
     ranks.title = "By rank";
-    steps.title = sum.rankCount > 1 ? "By step, mean of the ranks" : "By step";
+    steps.title = sum.rankCount > 1 ? "By step, mean over ranks" : "By step";
     steps.whenEmpty = withAdvice({"No GPU work here belongs to a step.", Recording::Steps}, context.job);
 
-    Bars mean{.title = sum.rankCount > 1 ? "Mean rank" : "GPU time",
+    Bars mean{.title = sum.rankCount > 1 ? "Mean over ranks" : "GPU time",
               .series = blank.series,
               .bars = {overlapBar(sum)},
               .style = BarStyle::Strip,
@@ -135,7 +135,8 @@ Analysis overlapAnalysis()
 {
     Analysis analysis = AnalysisOf<OverlapRow>{
         .about = {"overlap", "Overlap of communication and computation",
-                  "Computation, hidden and exposed communication, copies and idle, by rank and step.", noDeviceWork},
+                  "Computation, hidden and exposed communication, memcpys and idle time, by rank and step.",
+                  noDeviceWork},
         .rows = merged(overlapOfRank, overlapRows),
         .stored = {classTimesPartial},
         .page = {Topic::Headline, "Overlap"},

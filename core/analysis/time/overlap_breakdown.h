@@ -23,7 +23,7 @@ inline constexpr std::array<OverlapPart, 5> overlapParts{{
     {"hidden_communication", "Hidden communication", Swatch::ComputationAndCommunication, whileHidden,
      communicationBit},
     {"exposed_communication", "Exposed communication", Swatch::Communication, whileExposed, communicationBit},
-    {"copies", "Copies and other", Swatch::Memory, whileCopying, memoryBit | otherBit},
+    {"copies", "Memcpy and other", Swatch::Memory, whileCopying, memoryBit | otherBit},
     {"idle", "Idle", Swatch::Idle, {.without = allClasses}, 0},
 }};
 

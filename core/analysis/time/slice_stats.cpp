@@ -48,7 +48,7 @@ Analysis sliceStatsAnalysis()
     return AnalysisOf<R>{
         .about = {"slice_stats",
                   "Slice statistics",
-                  "The count, total time and self time of every name, on the host and on devices.",
+                  "The count, total time and self time of every event name, on the CPU and on the GPU.",
                   {"There are no slices in this scope."}},
         .columns = {{&R::rank, rankColumn},
                     {&R::name, "name", "Name", Unit::Name, anyNameLabel},
@@ -57,7 +57,7 @@ Analysis sliceStatsAnalysis()
                     {&R::self, "self_us", "Self", Unit::Time},
                     {&R::side, "side", "Side", Unit::Text}},
         .rows = storedOfEachRank(sliceStatsOf),
-        .page = {Topic::Time, "All slices", "Self time is a slice's duration less that of the slices within it."},
+        .page = {Topic::Time, "All slices", "Self time is a slice's duration minus that of the slices nested in it."},
         .keys = {&R::rank, &R::name, &R::side},
         .charts = selfTimeChart,
         .slicesOf = slicesOfName,

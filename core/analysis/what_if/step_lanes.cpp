@@ -108,7 +108,7 @@ Lanes recordedAndPredicted(const Replayer& replayer, const Replay& predicted, co
     }
     for (const auto& [name, swatch] : {std::pair("Computation", Swatch::Computation),
                                        {"Copies", Swatch::Memory},
-                                       {"Other host time", Swatch::Operator},
+                                       {"Other CPU time", Swatch::Operator},
                                        {"Transfer", Swatch::Communication},
                                        {"Waiting", Swatch::Waiting},
                                        {"Idle", Swatch::Idle}}) {

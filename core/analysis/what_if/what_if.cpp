@@ -99,10 +99,10 @@ std::vector<WhatIfRow> whatIfRows(AnalysisContext& context)
                                      std::ranges::any_of(context.job.ranks, [](const JobRank& rank) {
                                          return !absentFilesOf(rank).empty();
                                      });
-            context.notes.push_back(
-                {Severity::Warning, "nothing-to-change",
-                 (lacksSlices ? "It takes the traces to find " : "Nothing in this job answers to ") +
-                     printable(changesText(idle)) + ", so there is no prediction."});
+            context.notes.push_back({Severity::Warning, "nothing-to-change",
+                                     (lacksSlices ? "The traces, not just the index, are needed to find "
+                                                  : "Nothing in this job matches ") +
+                                         printable(changesText(idle)) + ", so there is no prediction."});
             continue;
         }
         const Replay predicted = replayer.run(std::move(times));
@@ -117,7 +117,7 @@ std::vector<WhatIfRow> whatIfRows(AnalysisContext& context)
 
 std::vector<Chart> savingBars(const Rows<WhatIfRow>& rows, const AnalysisContext&)
 {
-    Bars chart{"What each would save", Unit::Time, {{"", Swatch::Faster}}};
+    Bars chart{"What each change would save", Unit::Time, {{"", Swatch::Faster}}};
     for (const WhatIfRow& row : rows) {
         if (row.change != "none" && rows.size() > 1)
             chart.bars.push_back({changesInWords(parseChanges(row.change).value_or(ReplayChanges())),
@@ -208,19 +208,20 @@ Analysis whatIfAnalysis()
         .about =
             {"what_if",
              "What if",
-             "How long a step would take if a rank, a kernel, a host function or communication took longer or less.",
-             {"A job is replayed once one run has loaded whole, in the steps that are in scope."}},
+             "How long a step would take if a rank, a kernel, a CPU function or communication were faster or slower.",
+             {"Predictions are made for the steps in scope, once a single run has fully loaded."}},
         .columns = {{&R::change, "change", "Change", Unit::Name},
                     {&R::recorded, "recorded_us", "Recorded", Unit::Time},
                     {&R::replayed, "replayed_us", "Replayed", Unit::Time},
                     {&R::predicted, "predicted_us", "Predicted", Unit::Time},
                     {&R::saving, "saving_us", "Saves", Unit::Time},
-                    {&R::error, "error_pct", "Replay's error", Unit::Percent},
+                    {&R::error, "error_pct", "Replay error", Unit::Percent},
                     {&R::isTrusted, "trusted", "Trusted", Unit::Flag}},
         .parameters = {&whatIfChange},
         .rows = ofJob(whatIfRows),
-        .page = {Topic::WhatIf, "What if",
-                 "Times are means per step. A saving is the unchanged replay less the changed one."},
+        .page =
+            {Topic::WhatIf, "What if",
+             "Times are means per step. A saving is the simulated step time without the change minus that with it."},
         .keys = {&R::change},
         .charts = savingBars,
         .slicesOf = slicesOfChange};

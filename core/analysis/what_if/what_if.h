@@ -6,7 +6,7 @@
 namespace traceloom {
 
 inline constexpr Parameter whatIfChange{"change", "Change", Parameter::Kind::Change, "",
-                                        "What to replay differently, such as rank:5=peers, kernel:gemm*0.5 or host*0"};
+                                        "The change to simulate, such as rank:5=peers, kernel:gemm*0.5 or host*0"};
 
 // What the user may ask about the rows or the part of a chart that this filter names.
 std::vector<ReplayChanges> questionsAbout(const Job& job, const RowFilter& filter);

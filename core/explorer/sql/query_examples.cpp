@@ -6,7 +6,7 @@ namespace traceloom {
 namespace {
 
 constexpr auto examples = std::to_array<std::string_view>({
-    R"(-- The longest kernels and copies
+    R"(-- The longest kernels and memcpys
 SELECT id, rank, step, name, operator, dur
 FROM work
 ORDER BY dur DESC
@@ -16,7 +16,7 @@ SELECT name, COUNT(*) AS calls, SUM(dur) / 1e6 AS total_ms
 FROM work
 GROUP BY name
 ORDER BY total_ms DESC)",
-    R"(-- Self time of the host's slices
+    R"(-- Self time of CPU slices
 SELECT s.name, COUNT(*) AS calls, SUM(s.self_dur) / 1e6 AS self_ms
 FROM track t JOIN slice s ON s.track_id = t.id
 WHERE NOT t.is_device
@@ -34,7 +34,7 @@ SELECT step,
 FROM work
 WHERE step IS NOT NULL
 GROUP BY step)",
-    R"(-- Matrix products by module and shape
+    R"(-- Matmuls by module and shape
 SELECT input_dims, module, operator, COUNT(*) AS kernels, SUM(dur) / 1e6 AS total_ms
 FROM work
 WHERE family = 'gemm'
@@ -46,7 +46,7 @@ SELECT id, rank, name, source,
 FROM work
 ORDER BY gap_us DESC
 LIMIT 20)",
-    R"(-- Calls in which the host waits for the GPU
+    R"(-- Calls in which the CPU waits for the GPU
 SELECT s.id, s.rank, p.name AS caller, s.name, s.ts, s.dur
 FROM slice s LEFT JOIN slice p ON p.id = s.parent_id
 WHERE s.name LIKE '%Synchronize%'
@@ -57,7 +57,7 @@ FROM work w JOIN slice l ON l.id = w.launch_id
 WHERE w.dur < l.dur
 GROUP BY w.operator
 ORDER BY excess_ms DESC)",
-    R"(-- Kernels that take twice their mean
+    R"(-- Kernels that take over twice their mean duration
 WITH usual AS (SELECT name, AVG(dur) AS mean FROM work GROUP BY name)
 SELECT id, rank, step, name, dur / mean AS times, dur
 FROM usual JOIN work USING (name)
@@ -73,7 +73,7 @@ GROUP BY name)",
 SELECT id, depth, name, dur
 FROM ancestor_slice((SELECT launch_id FROM work WHERE launch_id IS NOT NULL ORDER BY dur DESC LIMIT 1))
 ORDER BY depth)",
-    R"(-- Idle time beside exposed communication
+    R"(-- Idle time and exposed communication
 SELECT rank, t.idle_pct, 100 * o.exposed_us / t.span_us AS exposed_pct
 FROM temporal_breakdown t JOIN comm_comp_overlap o USING (rank))",
     R"(-- The args that this job has

@@ -204,7 +204,7 @@ void CrossRankTest::saysWhatItCannotDecide()
     const JobPtr oneStep = jobOf(Simulation{.steps = 1, .fault = Fault::SlowDevice, .faultyRank = 5}.traces());
     QCOMPARE(verdictOf(*oneStep), "slow_device 5 -;");
     const std::string findings = rowsOf(runAnalysis("findings", *oneStep));
-    QVERIFY2(mentions(findings, "More would tell whether it repeats") && mentions(findings, "Record three or more"),
+    QVERIFY2(mentions(findings, "the results may not be typical") && mentions(findings, "Record three or more"),
              findings.c_str());
 
     const JobPtr part =

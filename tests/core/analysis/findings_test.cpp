@@ -94,7 +94,7 @@ void FindingsTest::aCulpritOutOfScopeIsStillTold()
     const JobPtr job = QueuedJob().with("", 1.5, 3).load();
     const Table culprits = runAnalysis("culprits", *job, {NumberSet{0, 1}});
     QVERIFY(culprits.rows.empty() && culprits.notes.at(1).message.starts_with("Outside the scope: Rank 3"));
-    QCOMPARE(runAnalysis("rank_blame", *job, {NumberSet{0, 1}}).notes.back().message, "The findings blame rank 3.");
+    QCOMPARE(runAnalysis("rank_blame", *job, {NumberSet{0, 1}}).notes.back().message, "The findings point to rank 3.");
 }
 
 void FindingsTest::aNameWithinOthersCountsOnlyItself()
@@ -178,8 +178,7 @@ void FindingsTest::saysWhenOneStepHasMostOfALoss()
     const auto atFirst = [](auto piece, int, int step) { return piece == "cudaFree" && step == 1 ? 9.0 : 1.0; };
     const Finding finding = firstOf(QueuedJob{.ranks = 1}.with(atFirst).load());
     QCOMPARE(finding.shownStep, 1);
-    QVERIFY2(mentions(finding.message, "first step") && mentions(finding.message, "starting up"),
-             finding.message.c_str());
+    QVERIFY2(mentions(finding.message, "first step") && mentions(finding.message, "warm-up"), finding.message.c_str());
 }
 
 void FindingsTest::namesBubbles()
@@ -196,7 +195,7 @@ void FindingsTest::anMpiRankIsFoundWithoutItsMessages()
     const auto verdict = verdictOn(*loadPath(dataPath("mpi-halo-4-ranks")), {});
     QCOMPARE(verdict->culprits().size(), 1U);
     QCOMPARE(gistOf(verdict->findings.at(0)), "slow_kernel|2|Working|");
-    QVERIFY(mentions(verdict->notes.at(0).message, "guessed"));
+    QVERIFY(mentions(verdict->notes.at(0).message, "estimated from their timing"));
 }
 
 void FindingsTest::aHostWaitsForEachCallThatItHandedOver()
@@ -256,9 +255,9 @@ void FindingsTest::everyViewNamesTheSameRank()
 {
     const JobPtr job = QueuedJob().with("attention", 3, 2).load();
     for (const char* name : {"rank_blame", "stragglers", "peer_diff"})
-        QCOMPARE(runAnalysis(name, *job).notes.back().message, "The findings blame rank 2.");
+        QCOMPARE(runAnalysis(name, *job).notes.back().message, "The findings point to rank 2.");
     QCOMPARE(runAnalysis("peer_diff", *job).rows.at(0).back(), Cell(2));
-    QVERIFY(runAnalysis("rank_blame", *QueuedJob().load()).notes.back().message.starts_with("No rank is to blame"));
+    QVERIFY(runAnalysis("rank_blame", *QueuedJob().load()).notes.back().message.starts_with("There is no straggler"));
 }
 
 void FindingsTest::aGapThatNothingExplainsIsNamed()
@@ -269,7 +268,7 @@ void FindingsTest::aGapThatNothingExplainsIsNamed()
         trace.kernel("gemm", kernel * 3'000'000, 1'000'000);
     const Finding finding = firstOf(jobOf({trace}));
     QCOMPARE(finding.kind, "unexplained");
-    QVERIFY2(mentions(finding.message, "8.0 ms") && mentions(finding.message, "Record the host's calls"),
+    QVERIFY2(mentions(finding.message, "8.0 ms") && mentions(finding.message, "Record CPU activity"),
              finding.message.c_str());
 }
 
@@ -280,10 +279,10 @@ void FindingsTest::adviceFitsTheProducerAndWhatIsDoneAlready()
     };
     QVERIFY(mentions(advice("PyTorch", {Trait::Launch}), "torch.compile"));
     QVERIFY(mentions(advice("PyTorch", {Trait::Launch, Trait::Compiled}), "reduce-overhead"));
-    QVERIFY(mentions(advice("PyTorch", {Trait::Launch, Trait::GraphLaunch}), "only a part"));
+    QVERIFY(mentions(advice("PyTorch", {Trait::Launch, Trait::GraphLaunch}), "only part of the step"));
     for (const char* name : {"mpi-halo-4-ranks", "jax-cpu-4-devices.xplane.pb"}) {
         const std::string findings = rowsOf(runAnalysis("findings", *loadPath(dataPath(name))));
-        for (const char* word : {"torch", "DataLoader", "GPU", "Record the host's calls"})
+        for (const char* word : {"torch", "DataLoader", "GPU", "Record CPU activity"})
             QVERIFY2(!mentions(findings, word), findings.c_str());
     }
 }

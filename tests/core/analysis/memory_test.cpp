@@ -233,20 +233,20 @@ void MemoryTest::aRefusalSaysWhetherMemoryWasFull()
     QCOMPARE(memoryFindingsOf(*refused(9500, 1000, 20)),
              QStringList{"out_of_memory,0,1000000000,/job/model.py(6): forward"});
     QVERIFY(firstMemoryMessageOf(*refused(9500, 1000, 20)).contains("was full: 9.50 GB were allocated"));
-    QVERIFY(firstMemoryMessageOf(*refused(9500, 1000, 20)).contains("“model.py(5): forward” held most"));
+    QVERIFY(firstMemoryMessageOf(*refused(9500, 1000, 20)).contains("“model.py(5): forward” held the most"));
     QVERIFY(firstMemoryMessageOf(*refused(9950, 20, 2)).contains("was full"));
     QVERIFY(memoryFindingsOf(*refused(7000, 1000, 20)).at(0).startsWith("out_of_memory_fragmented,"));
     QVERIFY(firstMemoryMessageOf(*refused(7000, 1000, 20)).contains("expandable_segments:True"));
     QVERIFY(!firstMemoryMessageOf(*refused(7000, 1000, 20, true)).contains("expandable_segments:True"));
     QVERIFY(firstMemoryMessageOf(*refused(9900, 1000, 30'000)).contains("The GPU had room"));
-    QVERIFY(firstMemoryMessageOf(*refused(100, 90'000, 2000)).contains("alone is more than the 12.0 GB"));
+    QVERIFY(firstMemoryMessageOf(*refused(100, 90'000, 2000)).contains("alone is larger than the 12.0 GB"));
 
     // The history has lost the largest allocation, but its block still has the stack.
     Snapshot wrapped;
     wrapped.reserve(1000).allocate(800, wrapped.inModel(1, "old"));
     wrapped.forgetHistory().allocate(150, wrapped.inModel(2));
     QVERIFY(firstMemoryMessageOf(*jobOfSnapshots({wrapped.refuse(100, 0)}))
-                .contains("“model.py(1): old” held most, 800 B"));
+                .contains("“model.py(1): old” held the most, 800 B"));
 }
 
 void MemoryTest::growthIsFoundWithAndWithoutSteps()

@@ -191,7 +191,7 @@ void ReplayTest::aCircleIsBrokenAndTold()
     }
     const Table table = whatIf(*jobOf(traces), "communication*0");
     QCOMPARE(valueOf(table, "trusted"), 0.0);
-    QVERIFY2(mentions(table.notes.at(0).message, "circle"), table.notes.at(0).message.c_str());
+    QVERIFY2(mentions(table.notes.at(0).message, "dependency cycle"), table.notes.at(0).message.c_str());
 }
 
 void ReplayTest::aMissingRankOrCounterpartIsTold()
@@ -204,7 +204,7 @@ void ReplayTest::aMissingRankOrCounterpartIsTold()
         const Table table = whatIf(*job, "communication*0");
         QCOMPARE(codesOf(table.notes), "replay-untrusted");
         const std::string findings = rowsOf(runAnalysis("findings", *job));
-        QVERIFY2(mentions(findings, "might save") && !mentions(findings, " saves "), findings.c_str());
+        QVERIFY2(mentions(findings, "might save") && !mentions(findings, " would save "), findings.c_str());
     }
 }
 

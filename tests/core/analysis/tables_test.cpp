@@ -239,12 +239,10 @@ void TablesTest::adviceComesFromTheProducer()
     const Folder folder;
     folder.write("plain.json", R"([{"ph": "X", "name": "task", "pid": 1, "tid": 1, "ts": 1, "dur": 2}])");
     const JobPtr plain = folder.load();
-    QCOMPARE(
-        withAdvice(noDeviceWork, *workedExample()),
-        "There is no GPU work in this scope. To record it, pass ProfilerActivity.CUDA in the profiler's activities.");
-    QCOMPARE(
-        withAdvice(noDeviceWork, *plain),
-        "There is no GPU work in this scope. In this format, classification rules say which slices count as such.");
+    QCOMPARE(withAdvice(noDeviceWork, *workedExample()), "There is no GPU work in this scope. To record GPU work, pass "
+                                                         "ProfilerActivity.CUDA in the profiler's activities.");
+    QCOMPARE(withAdvice(noDeviceWork, *plain), "There is no GPU work in this scope. In this trace format, "
+                                               "classification rules decide which slices count as GPU work.");
     for (const Analysis* view : views()) {
         const QString text = QString::fromStdString(withAdvice(view->whenEmpty, *plain));
         QVERIFY2(!text.contains("ProfilerActivity") && !text.contains("torch", Qt::CaseInsensitive),

@@ -85,7 +85,7 @@ void UntrustedTimeTest::aGraphWithoutKernelsIsNotIdleTime()
         2);
     QVERIFY(hasCode(*job, "unrecorded-graphs"));
     QCOMPARE(columnsOf(*job, "findings", {"kind"}), "exposed_communication unrecorded_work undecided");
-    QVERIFY(columnsOf(*job, "findings", {"message"}).find("cannot be trusted") != std::string::npos);
+    QVERIFY(columnsOf(*job, "findings", {"message"}).find("are unreliable in the recorded steps") != std::string::npos);
 }
 
 void UntrustedTimeTest::theWaitForALateProfilerIsLeftOut()
