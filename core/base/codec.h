@@ -48,7 +48,7 @@ template <class T, class Plain>
 concept MaybeConst = std::same_as<std::remove_const_t<T>, Plain>;
 
 struct BadEncoding : std::runtime_error {
-    BadEncoding() : std::runtime_error("its content makes no sense") {}
+    BadEncoding() : std::runtime_error("its content is malformed") {}
 };
 
 // Arrays that are stored as they lie in memory, one after the other, each at a multiple of `alignment`.

@@ -359,7 +359,7 @@ Outcome Explorer::load(const Task& task)
     else if (task.request.rules != m_applied.userRules || !readsAlike(task.options.import, m_applied) ||
              task.options.import.stepMarker != m_applied.stepMarker)
         outcome.problem += std::string(outcome.problem.empty() ? "" : "\n") +
-                           "The job follows the earlier rules and settings until it has been reloaded.";
+                           "The previous rules and settings apply until the job is reloaded.";
     else if (wasCancelled)
         outcome.problem.clear();
     return outcome;

@@ -204,7 +204,7 @@ std::string peakOverBudgetNotice(const Job& job)
         return {};
     return "This took " + formatBytes(double(peak)) + " of memory, which is over the budget of " +
            formatBytes(double(job.budget->total())) + "." +
-           (hasFailedToSpill() ? " A temporary file could not be made; TMPDIR names the folder for those." : "");
+           (hasFailedToSpill() ? " A temporary file could not be created; set TMPDIR to a writable folder." : "");
 }
 
 std::string damagedSlicesNotice(const Job& job)
@@ -217,7 +217,8 @@ std::string damagedSlicesNotice(const Job& job)
             first = first.empty() ? damage : first;
         }
     }
-    return ranks.empty() ? "" : "The index is damaged for " + ranksText(ranks) + ", which costs only time. " + first;
+    return ranks.empty() ? ""
+                         : "The index is damaged for " + ranksText(ranks) + "; this only slows down reading. " + first;
 }
 
 } // namespace traceloom

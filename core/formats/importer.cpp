@@ -24,7 +24,7 @@ void ImportOutput::reportCut(const std::string& cause, std::optional<std::uint64
     diagnostics.push_back({Severity::Warning,
                            "truncated-file",
                            "Incomplete: " + cause + (byte ? " at byte " + formatCount(std::int64_t(*byte)) : "") +
-                               ". Kept what could be read; totals lack the rest.",
+                               ". Kept what could be read; totals do not include the rest.",
                            1,
                            {byte}});
 }

@@ -66,15 +66,15 @@ std::string Coverage::description() const
             std::ranges::count(causes, lack.why) == 0)
             causes.push_back(lack.why);
     }
-    std::string lacking = "This leaves out " + ranksText(numbers);
+    std::string lacking = "This result leaves out " + ranksText(numbers);
     for (const std::string& cause : causes)
         lacking.append(&cause == causes.data() ? ". " : " ").append(cause);
     if (!causes.empty())
         return lacking;
     if (absent.empty())
         return lacking + ", whose slices are not in memory.";
-    return lacking + ": it takes slices, which this index does not hold. Put " + shortList(absent) +
-           " beside the index.";
+    return lacking + ": it needs individual slices, and this index has only summaries. Put " + shortList(absent) +
+           " next to the index.";
 }
 
 std::string Coverage::progressText() const

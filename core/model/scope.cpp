@@ -40,7 +40,8 @@ std::string lostScopeNotice(const Job& job)
                            (extract->range && extract->range->length() != own.range.value_or(TimeRange()).length()));
     };
     return std::ranges::any_of(drawnRanksIn({}, job), losesScope)
-               ? "An extract is not under the scope that it was written with, so the slices at its edges count too."
+               ? "An extract is open without the scope that it was exported with, so the extra slices at its edges are "
+                 "counted too."
                : "";
 }
 

@@ -46,11 +46,11 @@ ImportedFile importFile(ByteSourcePtr source, const std::string& fileName, const
         InputWindow input(*source, stop);
         importInto(result, input, out);
     } catch (const NotATrace& other) {
-        out.diagnostics = {{Severity::Info, "not-a-trace", "Passed over: " + std::string(other.what()) + "."}};
+        out.diagnostics = {{Severity::Info, "not-a-trace", "Skipped: " + std::string(other.what()) + "."}};
     } catch (const ReadError& error) {
         out.diagnostics.push_back(unreadableFile(error.what()));
     } catch (const std::bad_alloc&) {
-        out.diagnostics.push_back(unreadableFile("it is over the limit of the memory that is available"));
+        out.diagnostics.push_back(unreadableFile("it is over the limit of available memory"));
     }
     result.diagnostics = std::move(out.diagnostics);
     return result;

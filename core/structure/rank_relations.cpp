@@ -155,8 +155,9 @@ void reportClocks(Job& job, const Collectives& all)
         formatDuration(largest) + " away from rank " + std::to_string(job.ranks.front().number) + "'s" +
         (fastestDrift > 0 ? " and drifts by up to " + formatFixed(fastestDrift * 1e6, 1) + " ppm" : "") +
         ", judged by when their collectives end. " +
-        (all.areClocksAligned ? "Their times are shifted to match; durations are as recorded."
-                              : "The correction is off, so the ranks are out of line and their waits are wrong.");
+        (all.areClocksAligned
+             ? "Their timestamps are shifted to match; durations are as recorded."
+             : "Clock alignment is turned off, so the ranks are misaligned and their wait times are wrong.");
     job.diagnostics.push_back(std::move(diagnostic));
 }
 
@@ -173,9 +174,10 @@ void reportUnmatched(Job& job, const Collectives& all)
     }
     if (diagnostic.count == 0)
         return;
-    diagnostic.message = "No counterpart on the other ranks was found for " + formatCount(diagnostic.count) + " of " +
-                         counted(diagnostic.count + std::ssize(all.members), "communication call") +
-                         ", as happens at the edges of a capture or with a rank missing. They are in no collective.";
+    diagnostic.message =
+        "No matching call on the other ranks was found for " + formatCount(diagnostic.count) + " of " +
+        counted(diagnostic.count + std::ssize(all.members), "communication call") +
+        ", as happens at the edges of a capture or with a rank missing. Those calls are not counted in any collective.";
     const auto lacksPeers = [](const JobRank& rank) {
         const RankCalls& own = rank.digest->calls;
         return own.lackGroups && std::ranges::any_of(own.calls, [](const Call& call) {

@@ -54,7 +54,7 @@ void IndexCommandTest::aKilledRunIsResumed()
         QCOMPARE(tablesOf(out.path()), tablesOf(m_job.path()));
     }
     const qsizetype missing = 96 - QDir(out.path()).entryList({"*-summary"}).size();
-    QCOMPARE(runTraceloom({"report", "overview", out.path()}).err.contains("The index lacks"), missing > 0);
+    QCOMPARE(runTraceloom({"report", "overview", out.path()}).err.contains("The index is missing"), missing > 0);
     out.write("left.123.traceloom-part", "half a file");
     QVERIFY(
         runTraceloom({"index", m_job.path(), "-o", out.path()}).out.startsWith(QString("Read %1 file").arg(missing)));
@@ -200,8 +200,8 @@ void IndexCommandTest::aSpoiltTraceCostsTheIndexNothing()
     const auto overview = [&] { return runTraceloom({"report", "overview", home.path("index")}).out; };
     const auto before = overview();
     for (const auto& [content, cause] : {std::pair(traceOf(0), "holds rank 1 of this file"),
-                                         {traceOf(1).substr(0, 2000), "is now cut short"},
-                                         {traceOf(1).substr(0, 2000) + traceOf(1), "is now cut short"}}) {
+                                         {traceOf(1).substr(0, 2000), "is now truncated"},
+                                         {traceOf(1).substr(0, 2000) + traceOf(1), "is now truncated"}}) {
         job.write("a/1.json", content);
         const ProgramOutcome outcome = runTraceloom(indexing);
         QCOMPARE(outcome.status, 1);

@@ -279,7 +279,7 @@ void LargeJobTest::anIndexAloneNamesTheFilesToFetch()
         window.press(key);
     QVERIFY(!window.selection().current());
     window.showPanel("flame");
-    QVERIFY(window.named<QLabel>("Ranks left out").text().contains("beside the index"));
+    QVERIFY(window.named<QLabel>("Ranks left out").text().contains("next to the index"));
     window.showPanel("kernels");
     QVERIFY(!cellText(window.kernelTable(), 0, 0).isEmpty());
 }

@@ -113,7 +113,7 @@ void SavedViewTest::namesWhatIsWrongWithAFile()
 {
     const Folder folder;
     const std::pair<const char*, const char*> cases[] = {
-        {R"({"format": "traceloom-view", "version": 4})", "takes a newer Traceloom"},
+        {R"({"format": "traceloom-view", "version": 4})", "needs a newer Traceloom"},
         {"{\"format\": \"traceloom-view\", \"version\": 1, \"inpu", "not valid JSON (line 1)"},
         {R"({"format": "traceloom-view", "version": 1, "inputs": []})", "names no traces"},
         {R"({"format": "traceloom-view", "version": 1, "inputs": ["."], "scope": {"range": {"start_ns": "x"}}})",

@@ -123,7 +123,7 @@ void SshTest::pathsAreOnlyText()
     const QString spy = m_server->script("spy", "touch " + m_copies.path("x"));
     for (const QString host : {"-oProxyCommand=x", "a b", "a;b", "$a", "'a'", "[]-V"}) {
         const ProgramOutcome refused = runTraceloom({"report", "overview", "--ssh", spy, "--", host + ":runs"});
-        QVERIFY(refused.status == 1 && refused.err.contains("is no host name"));
+        QVERIFY(refused.status == 1 && refused.err.contains("is not a valid host name"));
     }
     QVERIFY(!QFile::exists(m_copies.path("x")));
 }
@@ -218,7 +218,7 @@ void SshTest::withoutTheHostNothingPassesForCurrent()
     };
     const QString seen = run({"report", "launch_stats", path}).out;
     const ProgramOutcome again = offline({"report", "launch_stats"});
-    QVERIFY(again.status == 0 && again.out == seen && again.err.contains("as it was last seen"));
+    QVERIFY(again.status == 0 && again.out == seen && again.err.contains("cached copy of this job"));
     for (const QStringList& command : {QStringList{"sql", "SELECT COUNT(*) FROM work"},
                                        {"report", "aten_op_delay"},
                                        {"stacks"},

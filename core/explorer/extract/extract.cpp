@@ -97,13 +97,13 @@ private:
         }
         requireAll();
         if (!empty.empty())
-            note(Severity::Warning, "The extract lacks " + ranksText(empty) + ", with no slice in scope.");
+            note(Severity::Warning, "The extract leaves out " + ranksText(empty) + ", with no slice in scope.");
         if (m_job.collectives && m_ranks.size() < m_job.ranks.size())
-            note(Severity::Info, "In the extract, collectives and findings know only its own ranks.");
+            note(Severity::Info, "In the extract, collectives and findings cover only the exported ranks.");
         if (!m_job.snapshots.empty())
-            note(Severity::Info, "The extract lacks the memory snapshots beside the traces.");
+            note(Severity::Info, "The extract does not include the job's memory snapshots.");
         if (!m_job.memoryFiles.empty() || !m_job.executionFiles.empty())
-            note(Severity::Info, "The extract lacks the memory timelines and execution traces beside the traces.");
+            note(Severity::Info, "The extract does not include the job's memory timelines and execution traces.");
     }
 
     void requireAll() const
@@ -144,10 +144,11 @@ ExtractOutcome writeExtract(const fs::path& path, ExtractKind kind, const QueryI
 {
     if (kind != ExtractKind::Sqlite && !inputs.job->ranks.empty() &&
         !std::ranges::all_of(inputs.job->ranks, [](const JobRank& rank) { return rank.data->info.hasTimeAxis; }))
-        throw std::runtime_error("Folded stacks have no times, and so make no trace. “traceloom stacks” writes them.");
-    if (kind != ExtractKind::Sqlite && inputs.job->isOfSnapshots())
         throw std::runtime_error(
-            "A memory snapshot makes no trace. “traceloom report memory_allocations” lists what it holds.");
+            "Folded stacks have no timestamps, so they cannot be exported as a trace. “traceloom stacks” writes them.");
+    if (kind != ExtractKind::Sqlite && inputs.job->isOfSnapshots())
+        throw std::runtime_error("A memory snapshot cannot be exported as a trace. “traceloom report "
+                                 "memory_allocations” lists what it holds.");
     refuseInput(path, *inputs.job);
     if (kind != ExtractKind::Sqlite) // an earlier database is passed over too
         refusePassedOver(path, *inputs.job);

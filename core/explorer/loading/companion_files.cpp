@@ -61,7 +61,7 @@ void dropCompanions(Discovery& found)
         const std::string path = pathText(file.path);
         if (const std::size_t at = path.rfind(".trace.json");
             at != std::string::npos && profiles.contains(path.substr(0, at) + ".xplane.pb")) {
-            note(file.path, "duplicate-capture", "Left out: it repeats the XPlane profile beside it.");
+            note(file.path, "duplicate-capture", "Left out: it duplicates the XPlane profile next to it.");
             return true;
         }
         return anchorFor(file.path).has_value();

@@ -15,32 +15,34 @@ constexpr std::size_t mostInputsNamed = 16;
 std::pair<const char*, std::string> findingText(Kind kind, const std::string& list, const std::string& cause)
 {
     switch (kind) {
-    case Kind::Missing: return {"index-incomplete", "The index lacks " + list + "."};
+    case Kind::Missing: return {"index-incomplete", "The index is missing " + list + "."};
     case Kind::Damaged: return {"index-damaged", "The index is damaged (" + cause + ") for " + list + "."};
     case Kind::Changed: return {"index-outdated", "The index is out of date for " + list + "."};
     case Kind::OtherSettings:
         return {"index-other-rules",
-                "The index was made under other classification rules or settings for " + list + "."};
+                "The index was built with different classification rules or settings for " + list + "."};
     case Kind::OtherCode:
         return {"index-other-version", "The index was made by another version of Traceloom for " + list + "."};
     case Kind::SideFileAbsent:
         return {"index-side-file", "This index does not hold memory timelines and execution traces: " + list + "."};
     case Kind::NotJoined: break;
     }
-    return {"index-incomplete", "The index lacks the sum of the captures that begin with " + list + "."};
+    return {"index-incomplete",
+            "The index is missing the merged summary of the trace files that begin with " + list + "."};
 }
 
 const char* outcomeText(Kind kind, Remedy remedy)
 {
     if (remedy != Remedy::None)
         return remedy == Remedy::Rewritten ? " That part is rebuilt from the traces."
-                                           : " The traces were read instead; “traceloom index” mends the index.";
+                                           : " The traces were read instead; “traceloom index” repairs the index.";
     return kind == Kind::Changed || kind == Kind::OtherSettings || kind == Kind::OtherCode
-               ? " The traces are not here, so the results follow the index's."
-           : kind == Kind::SideFileAbsent ? " Put them beside the index to see them."
+               ? " The traces are not here, so the results come from the index as it is."
+           : kind == Kind::SideFileAbsent ? " Put them next to the index to see them."
            : kind == Kind::NotJoined
-               ? " Totals count the first capture only. Run “traceloom index” again where the traces are."
-               : " Totals lack that. Run “traceloom index” again where the traces are; it does only what is missing.";
+               ? " Totals count only the first of those files. Run “traceloom index” again where the traces are."
+               : " Totals leave that out. Run “traceloom index” again where the traces are; it does only what is "
+                 "missing.";
 }
 
 } // namespace

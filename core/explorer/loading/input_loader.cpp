@@ -372,9 +372,9 @@ std::vector<Diagnostic> InputLoader::diagnostics() const
         all.push_back(*m_cacheFailure);
     if (m_options.storesSlices && m_cache && m_cache->isFull())
         all.push_back({Severity::Warning, "cache-full",
-                       "Not all slices were stored: the cache has reached its size of " +
+                       "Not all slices were stored: the cache has reached its size limit of " +
                            formatBytes(double(m_options.cacheBytes)) +
-                           ", or its disk has less than 1 GB free. With -o they go to a folder of your choice."});
+                           ", or its disk has less than 1 GB free. Use -o to write them to another folder."});
     return all;
 }
 

@@ -36,7 +36,7 @@ public:
         if (trace.isArchive && m_input.wasNamed)
             readMembers(*openArchive(m_input.path, onRead));
         else if (!m_input.inside.empty())
-            fail("it is no archive, so there is no “" + pathText(m_input.inside) + "” in it");
+            fail("it is not an archive, so there is no “" + pathText(m_input.inside) + "” in it");
         else
             handOver(prepared(m_shown, std::move(trace)));
     }
@@ -132,7 +132,7 @@ void readInput(const InputFile& input, const std::string& name, const ImportOpti
     } catch (const ReadError& error) {
         reading.fail(error.what());
     } catch (const std::bad_alloc&) {
-        reading.fail("it is over the limit of the memory that is available");
+        reading.fail("it is over the limit of available memory");
     }
 }
 

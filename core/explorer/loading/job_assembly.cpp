@@ -72,7 +72,7 @@ void reportDisjointSteps(Job& job)
     }
     if (std::ranges::none_of(ranksOfStep, [&](const auto& entry) { return entry.second == job.ranks.size(); }))
         job.diagnostics.push_back({Severity::Warning, "no-common-steps",
-                                   "The ranks have no step in common, so their step times are not of the same steps. "
+                                   "The ranks have no step in common, so their step times refer to different steps. "
                                    "Profile all hosts at once, and for longer."});
 }
 
@@ -126,7 +126,7 @@ FilesByRank groupByRank(std::span<const LoadedFile> files, bool isFinal, Job& jo
         if (!number) {
             reportForFile(job,
                           {Severity::Warning, "not-a-rank",
-                           "Left out: it names no rank and has no device work. Open it by itself to see it."},
+                           "Left out: it has no rank number and no GPU work. Open it by itself to see it."},
                           file, number);
             continue;
         }
@@ -135,7 +135,8 @@ FilesByRank groupByRank(std::span<const LoadedFile> files, bool isFinal, Job& jo
         if (!capture.claim && captures.size() > 1 && (someClaim || !file.rank->info.isNumberedByOrder))
             reportForFile(job,
                           {someClaim && !file.rank->info.sharesFile ? Severity::Warning : Severity::Info,
-                           "rank-from-order", "Names no rank, so it is shown as rank " + std::to_string(*number) + "."},
+                           "rank-from-order",
+                           "This trace has no rank number, so it is shown as rank " + std::to_string(*number) + "."},
                           file, number);
     }
     return byRank;
@@ -168,9 +169,9 @@ void reportRuns(Job& job)
         names.push_back("“" + run.name + "” (" + counted(run.traceCount, "trace") + ")");
     job.diagnostics.push_back(
         {Severity::Warning, "several-runs",
-         "These traces are of different runs: " + shortList(names, mostNamed) +
-             ". Totals add them all up, steps that repeat a number are numbered on, and ranks are "
-             "not compared. Open one run to see it alone, or set one_run=true if they are one.",
+         "These traces come from different runs: " + shortList(names, mostNamed) +
+             ". Totals add them all up, repeated step numbers are renumbered, and ranks are not compared. Open one run "
+             "to see it alone, or set one_run=true if they are a single run.",
          std::ssize(job.runs)});
 }
 

@@ -26,11 +26,11 @@ void reportAbsentTraces(Job& job)
             ranks.push_back(rank.number);
     }
     if (!ranks.empty())
-        job.diagnostics.push_back(
-            {Severity::Info, "index-only",
-             "Only the index is here for " + ranksText(ranks) +
-                 ". Its numbers are exact, but it holds no slices; for those, put a rank's trace beside the index.",
-             std::ssize(ranks)});
+        job.diagnostics.push_back({Severity::Info, "index-only",
+                                   "Only the index is here for " + ranksText(ranks) +
+                                       ". The index gives exact totals but has no individual slices; to see those, put "
+                                       "a rank's trace next to the index.",
+                                   std::ssize(ranks)});
 }
 
 } // namespace
@@ -215,7 +215,7 @@ Job JobLoader::assemble(const LoadPlan& plan, InputLoader& loader, bool wasCance
         job.diagnostics.push_back(
             {Severity::Warning, "load-cancelled",
              "Loading was cancelled with " + counted(unread, "file") + " unread." +
-                 (joinWasCancelled ? " Ranks with several captures may show the first only." : ""),
+                 (joinWasCancelled ? " Ranks with several trace files may show only the first." : ""),
              unread});
     } else if (job.isEmpty() && remoteFailureOf(job) == nullptr &&
                std::ranges::count(ofPaths, Severity::Error, &Diagnostic::severity) == 0) {

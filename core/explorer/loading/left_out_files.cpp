@@ -36,10 +36,9 @@ void leaveOutStacks(std::vector<LoadedFile>& files)
     }
     for (LoadedFile& file : files) {
         if (isStacks(file) && folders.contains(folderOf(file)))
-            leaveOut(
-                file,
-                {Severity::Info, "stacks-beside-trace",
-                 "Left out: these stacks repeat time of the traces beside them. Open the file by itself to see it."});
+            leaveOut(file, {Severity::Info, "stacks-beside-trace",
+                            "Left out: these stacks duplicate time in the traces next to them. Open the file by itself "
+                            "to see it."});
     }
 }
 
@@ -56,10 +55,9 @@ void leaveOutSideRecordings(std::vector<LoadedFile>& files)
         return;
     for (LoadedFile& file : files) {
         if (isAside(file))
-            leaveOut(
-                file,
-                {Severity::Warning, "graph-recording",
-                 "Left out: it shows the server recording its graphs, before the run. Open it by itself to see it."});
+            leaveOut(file, {Severity::Warning, "graph-recording",
+                            "Left out: it shows the server capturing its CUDA graphs, before the run. Open it by "
+                            "itself to see it."});
     }
 }
 
@@ -72,9 +70,10 @@ void leaveOutExtracts(std::vector<LoadedFile>& files)
     for (LoadedFile& file : files) {
         if (!isExtract(file))
             continue;
-        leaveOut(file,
-                 {Severity::Info, "extract-beside-trace",
-                  "Left out: it is an extract, and would repeat the traces beside it. Open it by itself to see it."});
+        leaveOut(
+            file,
+            {Severity::Info, "extract-beside-trace",
+             "Left out: it is an extract, and would duplicate the traces next to it. Open it by itself to see it."});
         file.diagnostics.resize(reported.insert(file.path).second ? 1 : 0);
     }
 }
@@ -135,7 +134,7 @@ void leaveOutMergedCopies(std::vector<LoadedFile>& files)
         if (original == last)
             continue;
         leaveOut(file, {Severity::Info, "merged-copy",
-                        "Left out one of its ranks, which repeats " + original->second.file->path +
+                        "Left out one of its ranks, which duplicates " + original->second.file->path +
                             ". Totals count it once."});
         originals.erase(original);
     }
@@ -160,7 +159,7 @@ void leaveOutCopies(std::vector<LoadedFile>& files)
         else
             leaveOut(file, {.severity = Severity::Warning,
                             .code = "duplicate-capture",
-                            .message = "Left out: it repeats " + original->second->path + ". Totals count it once.",
+                            .message = "Left out: it duplicates " + original->second->path + ". Totals count it once.",
                             .rank = file.claimedRank});
     }
 }

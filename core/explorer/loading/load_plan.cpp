@@ -139,9 +139,10 @@ std::shared_ptr<const IndexFolder> indexToWrite(const std::vector<fs::path>& pat
         auto index = std::make_shared<const IndexFolder>(
             IndexFolder::create(folder, plan.title, files, owner, options.storesSlices));
         if (!index->formerDamage().empty())
-            plan.diagnostics.push_back({.code = "index-damaged",
-                                        .message = "This was damaged (" + index->formerDamage() + "), and is rebuilt.",
-                                        .file = pathText(folder / manifestName)});
+            plan.diagnostics.push_back(
+                {.code = "index-damaged",
+                 .message = "This index was damaged (" + index->formerDamage() + "), and is being rebuilt.",
+                 .file = pathText(folder / manifestName)});
         return index;
     } catch (const IndexNotWritten& failure) {
         if (!options.indexFolder.empty())
@@ -183,7 +184,7 @@ LoadPlan planLoad(const std::vector<fs::path>& paths, const LoadOptions& options
 Diagnostic cacheNotWritten(const IndexNotWritten& failure)
 {
     return {Severity::Info, "cache-not-written",
-            "The next opening of this job will be no quicker. " + std::string(failure.what())};
+            "This job was not cached, so it will not open faster next time. " + std::string(failure.what())};
 }
 
 } // namespace traceloom

@@ -48,7 +48,7 @@ void writeJoinsOf(const RemoteLoader& loaded, const std::vector<const SentInput*
         IndexEntry entry{.files = {join.file}};
         for (const std::uint64_t identity : join.captures) {
             if (!places.contains(identity))
-                throw IndexNotWritten("The reply of " + loaded.host() + " makes no sense.");
+                throw IndexNotWritten("The reply from " + loaded.host() + " is malformed.");
             const auto [input, nth] = places.at(identity);
             captures.push_back({&index.manifest().inputs[input], nth});
             entry.captureStamps.push_back(inputs[input]->entry.stamp);
@@ -79,7 +79,7 @@ void indexRemoteJob(const RemoteLoader& loaded, const LoadOptions& options, cons
                 fetchSlices(*file, execution.stop);
         });
         if (const std::string failure = loaded.cacheFailure(); !failure.empty())
-            throw IndexNotWritten(failure + " With -o the index goes to a folder of your choice.");
+            throw IndexNotWritten(failure + " Use -o to write the index to another folder.");
         return;
     }
 

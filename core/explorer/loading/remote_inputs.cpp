@@ -22,8 +22,8 @@ Paths RemoteInputs::sortOut(const Paths& paths, const LoadOptions& options)
     }
     if (!options.indexFolder.empty() && !isEmpty() &&
         (m_paths.size() > 1 || !local.empty() || options.shard != Shard()))
-        throw IndexNotWritten("An index of remote traces is written by one task, from the paths of one host. For more "
-                              "tasks there, use --remote-launcher.");
+        throw IndexNotWritten("An index of remote traces is written by one task, from the paths of one host. To run "
+                              "more tasks on that host, use --remote-launcher.");
     m_mayBeLean = options.needsOnlyTables && local.empty() && m_paths.size() == 1;
     return local;
 }

@@ -130,7 +130,7 @@ void RemoteLoader::ask(const Listener& listener, const std::stop_token& stop, st
     connection()->ask(encodeQuestion(OpenRequest{known, connection()->setup().launcher, m_isLean}),
                       {m_hosted->mostBytes(), read, listener.onProgress}, stop);
     if (!hasAnswered || !isWhole())
-        throw RemoteFailure("The reply of " + host() + " ends early.");
+        throw RemoteFailure("The reply from " + host() + " is truncated.");
 }
 
 void RemoteLoader::take(RunPart part, Decoder& in, const std::function<void(LoadedFile)>& onFile)
@@ -183,7 +183,7 @@ void RemoteLoader::reportFailure(const RemoteFailure& failure, bool isUnreachabl
     if (m_isRecalled && isUnreachable && isWhole()) {
         m_ofThisOpening.push_back({m_wasReached ? Severity::Error : Severity::Warning,
                                    m_wasReached ? "remote-failed" : "remote-offline",
-                                   "This is the job as it was last seen, from the cache. " + cause});
+                                   "Showing the cached copy of this job, which may be out of date. " + cause});
         return;
     }
     if (m_isRecalled && !isUnreachable)

@@ -35,7 +35,7 @@ void reportUnlinked(Job& job, const ExecutionFile& file)
         file.rank ? "its operators are not those of rank " + std::to_string(*file.rank) : "no rank ran in its process";
     job.diagnostics.push_back({.severity = Severity::Warning,
                                .code = "unlinked-execution-trace",
-                               .message = file.path + ": This execution trace is of another run, since " + cause +
+                               .message = file.path + ": This execution trace is from another run, since " + cause +
                                           ". Nothing is linked to it.",
                                .file = file.path,
                                .rank = file.rank});
@@ -58,8 +58,9 @@ void attachSideFiles(Job& job, std::span<const LoadedFile> files, const Executio
     parallelFor(job.executionFiles.size(), execution,
                 [&](std::size_t i) { pairExecutionFile(job.executionFiles[i], job, linking); });
     if (!linking.coverage->isWhole()) {
-        job.diagnostics.push_back({Severity::Warning, "unlinked-execution-trace",
-                                   "Execution traces are linked to slices. " + linking.coverage->description()});
+        job.diagnostics.push_back(
+            {Severity::Warning, "unlinked-execution-trace",
+             "Linking execution traces needs the ranks' slices. " + linking.coverage->description()});
         return;
     }
     for (const ExecutionFile& file : job.executionFiles) {

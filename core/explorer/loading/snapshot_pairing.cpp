@@ -67,9 +67,10 @@ std::map<int, const LoadedFile*> snapshotsByRank(std::span<const LoadedFile> sna
         number = followsTraces ? job.ranks[i].number : number;
         byRank[number] = unnamed[i];
         if (snapshots.size() > 1 || job.ranks.size() > 1)
-            reportOfSnapshot(job, *unnamed[i], number,
-                             {Severity::Info, "rank-from-order",
-                              "Names no rank, so it is shown as rank " + std::to_string(number) + "."});
+            reportOfSnapshot(
+                job, *unnamed[i], number,
+                {Severity::Info, "rank-from-order",
+                 "This snapshot has no rank number, so it is shown as rank " + std::to_string(number) + "."});
     }
     for (const auto& [rank, file] : byRank) {
         for (const Diagnostic& diagnostic : file->diagnostics)
@@ -86,8 +87,8 @@ void reportSnapshotsOfOtherTimes(Job& job)
     constexpr Nanos widestGapWithinARun = 10'000'000'000;
     if (common.start - widestGapWithinARun > common.end)
         job.diagnostics.push_back({Severity::Warning, "snapshot-of-other-time",
-                                   "The ranks' snapshots have no time in common, so they may be of different steps or "
-                                   "runs, or of one process."});
+                                   "The ranks' snapshots do not overlap in time, so they may come from different steps "
+                                   "or runs, or all from one process."});
     std::vector<int> ranks;
     for (const JobRank& snapshot : job.snapshots) {
         if (snapshot.data->info.snapshot == SnapshotKind::Timed &&
@@ -98,7 +99,7 @@ void reportSnapshotsOfOtherTimes(Job& job)
         job.diagnostics.push_back(
             {Severity::Info, "snapshot-of-other-time",
              "The memory history of " + ranksText(ranks) +
-                 " lies outside the time of the traces, so no step or range of theirs has any of it.",
+                 " lies outside the time span of the traces, so no step or time range includes any of it.",
              std::ssize(ranks)});
 }
 

@@ -19,8 +19,8 @@ public:
     {
         if (!isPlainHostName(host))
             m_problem = "“" + printable(host) +
-                        "” is no host name: that has letters, digits, dots and hyphens, and does not begin with a "
-                        "hyphen. If you mean a file or a folder on this machine, there is none of that name.";
+                        "” is not a valid host name: use letters, digits, dots and hyphens, with no leading hyphen. If "
+                        "you mean a file or a folder on this machine, there is none of that name.";
         else
             m_transport = setup.dial(host, {[this](std::string_view bytes) { receive(bytes); },
                                             [this](const TransportEnd& end) { noteEnd(end); }});
@@ -89,7 +89,7 @@ public:
         if (m_itsVersion && m_itsVersion != m_facts.ownVersion)
             all.push_back({Severity::Info, "remote-version",
                            m_facts.host + " has Traceloom " + printable(*m_itsVersion) + ", and this is " +
-                               m_facts.ownVersion + ". What is computed there follows its version."});
+                               m_facts.ownVersion + ". Results computed there come from that version."});
         return all;
     }
 
@@ -196,7 +196,7 @@ private:
         const std::optional<std::string> message =
             packed.size() <= reader.mostBytes ? unpackMessage(packed, reader.mostBytes) : std::nullopt;
         if (!message)
-            throw RemoteFailure("The reply of " + m_facts.host + " is larger than the limit of " +
+            throw RemoteFailure("The reply from " + m_facts.host + " is larger than the limit of " +
                                 formatBytes(double(reader.mostBytes)) + ". Narrow the scope, or raise --memory.");
         reader.onMessage(*message, packed);
         packed.clear();
@@ -247,8 +247,8 @@ void Connection::ask(const std::string& question, const ReplyReader& reader, con
     try {
         own->ask(packMessage(encoded(m_setup.limits) + question), reader, stop);
     } catch (const BadEncoding&) {
-        throw RemoteFailure("The reply of " + m_host +
-                            " makes no sense. Install the same version of Traceloom on both machines.");
+        throw RemoteFailure("The reply from " + m_host +
+                            " is malformed. Install the same version of Traceloom on both machines.");
     }
 }
 

@@ -28,14 +28,14 @@ std::string causeOf(const TransportEnd& end)
 std::string howToInstall(const FailedHost& failed)
 {
     const std::string folder = "traceloom-" + failed.ownVersion + "-linux-x86_64";
-    return (failed.program.empty() ? " To put it there, take " : " To do without that option, take ") + folder +
-           ".tar.gz from the release, and run: ssh " + failed.host +
+    return (failed.program.empty() ? " To install it there, download " : " To do without that option, download ") +
+           folder + ".tar.gz from the release, and run: ssh " + failed.host +
            " 'mkdir -p ~/.local/opt ~/.local/bin && tar -xzC ~/.local/opt && ln -sf ../opt/" + folder +
            "/bin/traceloom ~/.local/bin/' < " + folder + ".tar.gz";
 }
 
 constexpr std::string_view howToSilence =
-    " Let its startup file, such as ~/.bashrc, print or start nothing unless the shell is interactive.";
+    " Make sure that its startup file, such as ~/.bashrc, prints and starts nothing unless the shell is interactive.";
 
 } // namespace
 

@@ -114,7 +114,7 @@ public:
         if (wantsLauncher && !m_usesOnlyCache) {
             sendWarning({.code = "launcher-not-used",
                          .message =
-                             "The launcher is not used beside an index, so the traces that the index lacks are "
+                             "The launcher is not used when there is an index, so traces missing from the index are "
                              "read on the host itself. Run “traceloom index” there again, or remove the index."});
         } else if (wantsLauncher) {
             m_stage = LoadStage::Launching;

@@ -62,7 +62,7 @@ public:
         if (sqlite3_stmt_readonly(m_statement.get()) == 0 || sqlite3_column_count(m_statement.get()) == 0)
             throw WrongQuery("not authorized" + std::string(onlyReads));
         if (const std::size_t second = sql.find_first_not_of(" \t\r\n;", end); prepareFrom(end))
-            throw WrongQuery("only one statement can be run at a time; WITH names its steps", second);
+            throw WrongQuery("only one statement can be run at a time; use WITH for intermediate results", second);
     }
 
     std::shared_ptr<const QueryResult> run()
@@ -175,7 +175,7 @@ private:
                                 std::string(adviceOnSize));
         if (status == SQLITE_FULL || status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
             throw QueryTooLarge("The query outgrew the memory budget, and a temporary file could not be written (" +
-                                message + "). TMPDIR names the folder for those.");
+                                message + "). Set TMPDIR to a writable folder with enough space.");
         if (message.starts_with("not authorized") || mentions(message, " may not be "))
             throw WrongQuery(message + std::string(onlyReads));
         const int offset = sqlite3_error_offset(m_connection.handle());

@@ -183,19 +183,20 @@ SqlTable relativesTable(std::string name, std::string explanation, bool goesUp)
 
 SqlTable sliceTable()
 {
-    return {"slice", "Every slice and instant, on the hosts and on the GPUs.", sliceColumns(),
+    return {"slice", "Every event (slice or instant), on the CPU and on the GPU.", sliceColumns(),
             [](RankRows& rows) { return std::make_unique<SlicePart>(rows); }};
 }
 
 SqlTable ancestorTable()
 {
-    return relativesTable("ancestor_slice", "ancestor_slice(id) gives the slices above that one, on its track.", true);
+    return relativesTable("ancestor_slice",
+                          "ancestor_slice(id) gives the slices that enclose the given one, on its track.", true);
 }
 
 SqlTable descendantTable()
 {
-    return relativesTable("descendant_slice", "descendant_slice(id) gives the slices within that one, on its track.",
-                          false);
+    return relativesTable("descendant_slice",
+                          "descendant_slice(id) gives the slices nested in the given one, on its track.", false);
 }
 
 } // namespace traceloom

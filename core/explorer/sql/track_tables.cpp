@@ -111,7 +111,7 @@ private:
 SqlTable trackTable()
 {
     return {.name = "track",
-            .explanation = "The threads and the GPUs' streams.",
+            .explanation = "CPU threads and GPU streams.",
             .columns = {{"id", Type::Integer, Use::Key},
                         {"rank", Type::Integer, Use::Rank},
                         {"name", Type::Text},

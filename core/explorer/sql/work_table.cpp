@@ -117,7 +117,7 @@ SqlTable workTable()
     using enum SqlColumn::Use;
     constexpr SqlColumn::Type integer = SqlColumn::Type::Integer, text = SqlColumn::Type::Text;
     return {.name = "work",
-            .explanation = "Every kernel and copy on the GPUs, with its place in the model.",
+            .explanation = "Every GPU kernel and memcpy, with its operator, module and pass.",
             .columns = {{"id", SqlColumn::Type::Slice, Link},
                         {"rank", integer, Rank},
                         {"device"},

@@ -153,7 +153,7 @@ bool ChromeEvents::placeOnTrack(const json::RawEvent& raw, PhaseEvent& event)
     if (isFlow(raw.phase)) {
         const std::optional<std::int64_t> id = flowIdIn(raw.id);
         if (!id) {
-            leaveOut(raw, "invalid-id", "of a flow whose id is no number", Severity::Info);
+            leaveOut(raw, "invalid-id", "of a flow whose id is not a number", Severity::Info);
             return false;
         }
         event.flowId = *id;
@@ -259,7 +259,7 @@ void ChromeEvents::addSamples(const json::RawEvent& raw, Nanos time)
     for (const Arg& arg : m_out.argStore().set(argSetOf(raw.args))) {
         const std::optional<double> value = arg.isId ? double(*id++) : parseReal(strings[arg.text]);
         if (!value) {
-            leaveOut(raw, "invalid-sample", "with no number", Severity::Warning, "counter sample");
+            leaveOut(raw, "invalid-sample", "with no numeric value", Severity::Warning, "counter sample");
             continue;
         }
         Counter& counter = m_tracks.counterFor(idOf(raw.process), trimmed(m_key.erase(stem).append(strings[arg.key])));

@@ -24,7 +24,7 @@ void Omissions::report(std::vector<Diagnostic>& diagnostics) const
                 (entry.count > 1 ? ", first at byte " : ", at byte ") + formatCount(std::int64_t(*entry.first.byte));
         diagnostic.message += '.';
         if (entry.severity != Severity::Info)
-            diagnostic.message += entry.count > 1 ? " Totals lack them." : " Totals lack it.";
+            diagnostic.message += entry.count > 1 ? " Totals do not include them." : " Totals do not include it.";
     }
 }
 

@@ -134,7 +134,7 @@ void PhaseEvents::pairEdges(std::span<std::uint32_t> edges, std::vector<SliceId>
         if (edge.row != noSlice)
             fresh.push_back(edge.row);
         else if (!close(fresh, edge, cut) && !(edge.name != 0 && close(cut, edge, cut)) && !close(open, edge, cut))
-            m_omissions.add(Severity::Warning, "unmatched-end", "end", "with no slice to close");
+            m_omissions.add(Severity::Warning, "unmatched-end", "end event", "with no matching begin event");
         if (i + 1 == edges.size() || timeOf(edges[i + 1]) != edge.time) {
             open.insert(open.end(), fresh.begin(), fresh.end());
             fresh.clear();
@@ -167,7 +167,7 @@ void extendUnfinished(RankBuilder& out, std::span<const SliceId> rows, Nanos end
     }
     diagnostics.push_back({Severity::Info,
                            "unfinished-slices",
-                           "Found no end for " + counted(std::ssize(rows), "slice") +
+                           "Found no end event for " + counted(std::ssize(rows), "slice") +
                                ". Such a slice lasts to the end of the trace, and has the arg “unfinished”.",
                            std::ssize(rows),
                            {std::nullopt, rank.range(rows.front()), printable(rank.name(rows.front()))}});

@@ -175,11 +175,11 @@ void readFolded(InputWindow& input, const ImportLimits& limits, ImportOutput& ou
     rank.info().countsSamples = !tree.isPyTorch();
     if (isLeafFirst && !out.options().isLeafFirst)
         out.diagnostics.push_back({Severity::Info, "stacks-reversed",
-                                   "The stacks seem to begin with the leaf, as old PyTorch wrote them, and were turned "
-                                   "over. The setting stack_order decides otherwise."});
+                                   "The stacks seem to begin with the leaf, as old PyTorch wrote them, and were "
+                                   "reversed. To override this, set stack_order."});
     if (!tree.isPyTorch())
         out.diagnostics.push_back(
-            {Severity::Info, "sample-counts", "The numbers are taken to be counts of samples. Each counts as 1 µs."});
+            {Severity::Info, "sample-counts", "The values are treated as sample counts. Each sample counts as 1 µs."});
 }
 
 } // namespace

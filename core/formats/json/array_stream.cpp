@@ -35,7 +35,7 @@ void streamArray(InputWindow& input, const ImportLimits& limits, std::string_vie
             input.consume(start + element.size());
         } else if (input.holdsTheRest() || text.size() > limits.valueBytes) {
             const bool isCut = input.holdsTheRest();
-            const std::string cause = !isCut                  ? "A value is over the limit on its size"
+            const std::string cause = !isCut                  ? "A value is over the size limit"
                                       : input.fault().empty() ? "The file ends early"
                                                               : "The file ends early (" + input.fault() + ")";
             diagnostics.push_back(

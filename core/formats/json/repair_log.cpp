@@ -24,10 +24,11 @@ constexpr std::array<FaultText, faultKinds> faultTexts{{
     {"bare-word", "Read unquoted words as text", "Times are not affected, unless another warning says so."},
     {"not-a-number", "Read “inf” or “nan” as unknown", "Times are not affected, unless another warning says so."},
     {"stray-comma", "Ignored stray commas", harmless},
-    {"damaged-json", "Mended a missing or stray bracket, quote or comma",
+    {"damaged-json", "Repaired a missing or stray bracket, quote or comma",
      "Those events may lack args, or have a wrong name or time."},
-    {"stray-bytes", "Ignored bytes that belong to no event", "Totals lack any events that they overwrote."},
-    {"nesting-too-deep", "Left out what nests deeper than the limit of 256 levels", "Totals lack those events."},
+    {"stray-bytes", "Ignored bytes that belong to no event", "Totals do not include any events that they overwrote."},
+    {"nesting-too-deep", "Left out JSON nested deeper than the limit of 256 levels",
+     "Totals do not include those events."},
 }};
 
 static_assert(deepestNesting == 256);

@@ -39,7 +39,7 @@ public:
             const bool isCut = broken.code != std::string_view("value-too-large");
             diagnostics.push_back({isCut ? Severity::Warning : Severity::Error, broken.code,
                                    "Incomplete: " + where + ". Kept the " + counted(m_cursor.eventCount(), "event") +
-                                       " before that; totals lack whatever followed.",
+                                       " before that; totals do not include anything after it.",
                                    1, m_cursor.here(m_cursor.lastTime())});
         }
         m_cursor.repairs().report(diagnostics);
@@ -77,7 +77,7 @@ private:
     [[noreturn]] void failWithoutEvents() const
     {
         if (m_seemsATrace || mentionsTraceKey(m_input.view()))
-            throw ReadError("it has the header of a trace, but no “traceEvents” can be made out");
+            throw ReadError("it has the header of a trace, but no readable “traceEvents”");
         throw NotATrace(noEventsCause);
     }
 
@@ -188,11 +188,11 @@ private:
     void reportWhatFollows(std::vector<Diagnostic>& diagnostics)
     {
         if (m_cursor.tryPeek()) {
-            diagnostics.push_back({Severity::Warning, "trailing-bytes",
-                                   "Ignored what follows the end of the trace at byte " +
-                                       formatCount(std::int64_t(m_input.offset())) +
-                                       ". Two processes may have written to this file; totals lack the other one.",
-                                   1, m_cursor.here()});
+            diagnostics.push_back(
+                {Severity::Warning, "trailing-bytes",
+                 "Ignored what follows the end of the trace at byte " + formatCount(std::int64_t(m_input.offset())) +
+                     ". Two processes may have written to this file; totals do not include the second one.",
+                 1, m_cursor.here()});
         } else if (!m_input.fault().empty()) {
             diagnostics.push_back({Severity::Warning, "damaged-compression",
                                    "The trace is complete, but " + m_input.fault() + ". Values may be wrong.", 1,

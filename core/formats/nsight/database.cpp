@@ -10,7 +10,7 @@ namespace traceloom {
 namespace {
 
 constexpr std::string_view logEnding = "-wal";
-constexpr const char* adviceOnLogs = "Unpack the database, and keep the file that ends in “-wal” beside it";
+constexpr const char* adviceOnLogs = "Unpack the database, and keep the file that ends in “-wal” next to it";
 
 std::string sqlName(std::string_view name)
 {
@@ -114,8 +114,8 @@ int Database::openBytes(InputWindow& input)
         input.data()[writeVersion] = input.data()[readVersion] = 1;
         if (hasLogWithPages(pathFromText(m_out.file()).replace_extension()))
             m_out.diagnostics.push_back({Severity::Warning, "unread-log",
-                                         "Its newest rows may lie in a write-ahead log, which cannot be read with a "
-                                         "packed database. Totals lack them. " +
+                                         "The newest rows may be in a write-ahead log, which cannot be read while the "
+                                         "database is compressed or archived. Totals do not include them. " +
                                              std::string(adviceOnLogs) + "."});
     }
     if (const int status = connect(":memory:"); status != SQLITE_OK)
@@ -173,7 +173,8 @@ void refuseWriteAheadLog(const std::string& file, std::string_view firstBytes)
     if (!firstBytes.starts_with("\x37\x7f\x06\x82") && !firstBytes.starts_with("\x37\x7f\x06\x83"))
         return;
     if (file.ends_with(logEnding) && isDatabaseFile(pathFromText(file.substr(0, file.size() - logEnding.size()))))
-        throw NotATrace("it is the write-ahead log of the database beside it, and is read with that");
+        throw NotATrace(
+            "it is the write-ahead log of the database next to it, and is read together with that database");
     throw ReadError("it is the write-ahead log of an SQLite database, which lacks the rows in it. " +
                     std::string(adviceOnLogs));
 }

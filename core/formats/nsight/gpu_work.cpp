@@ -136,8 +136,9 @@ private:
             m_rows.file.diagnostics.push_back(
                 {Severity::Info, "whole-graphs",
                  "Found " + counted(count, "run") +
-                     " of a CUDA graph without its nodes. Such a run counts as one piece of computation, with any "
-                     "communication, copies and gaps within it. To see those, record with “--cuda-graph-trace=node”.",
+                     " of a CUDA graph recorded without its nodes. Each counts as one block of computation, including "
+                     "any communication, memcpys and gaps within it. To see those, record with "
+                     "“--cuda-graph-trace=node”.",
                  count});
     }
 

@@ -87,7 +87,7 @@ private:
                 const StringId name = m_rows.stringOf(row[3]);
                 const std::int64_t correlation = correlationOf(row[2], row[4]);
                 if (twice.contains({correlation, name})) {
-                    m_rows.file.omissions.passOver("API call", "for being listed twice");
+                    m_rows.file.omissions.passOver("API call", "listed twice");
                     return;
                 }
                 m_args.addInteger(m_rows.correlationKey, row[4]);

@@ -88,7 +88,7 @@ void refuseNsightReport(const std::string& file, std::string_view firstBytes)
     const std::string command = "nsys export --type sqlite " + pathText(path.filename());
     if (std::error_code error; std::filesystem::exists(path.replace_extension(".sqlite"), error))
         throw NotATrace("only Nsight Systems reads its own reports; the export " + pathText(path.filename()) +
-                        " beside it is what opens here");
+                        " next to it is opened instead");
     throw ReadError("only Nsight Systems reads its own reports. Run “" + command + "”, and open the result");
 }
 

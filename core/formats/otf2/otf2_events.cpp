@@ -67,8 +67,8 @@ public:
         if (m_misnamedCount > 0)
             m_out.diagnostics.push_back(
                 {Severity::Warning, "misnested-regions",
-                 "Found " + counted(m_misnamedCount, "end") +
-                     " that named another region than the innermost. Such an end closes the innermost.",
+                 "Found " + counted(m_misnamedCount, "end event") +
+                     " for a region other than the innermost open one. Each closes the innermost region.",
                  m_misnamedCount});
     }
 
@@ -102,7 +102,7 @@ public:
     void leave(Nanos time, std::uint32_t region)
     {
         if (m_open.empty()) {
-            m_out.omissions.add(Severity::Warning, "unmatched-end", "end", "with no slice to close");
+            m_out.omissions.add(Severity::Warning, "unmatched-end", "end event", "with no matching begin event");
             return;
         }
         const auto [row, entered] = m_open.back();
@@ -136,7 +136,7 @@ public:
         const std::vector<std::uint32_t>& members = m_all.metrics[metric];
         if (position >= members.size() || !std::isfinite(value)) {
             m_out.omissions.add(Severity::Warning, "invalid-sample", "counter sample",
-                                "with no number or no definition");
+                                "with no numeric value or no definition");
             return;
         }
         std::vector<Counter>& counters = m_process->out.counters();

@@ -136,16 +136,16 @@ void Exchanges::finish(std::map<std::uint32_t, Process>& processes)
 {
     for (auto& [id, process] : processes) {
         linkRequests(process);
-        m_file.omissions.passOver("collective call", "from the matching, for lacking a recorded end",
+        m_file.omissions.passOver("collective call", "with no recorded end when matching calls across ranks",
                                   std::max<std::int64_t>(process.unendedCollectives, 0) +
                                       std::max<std::int64_t>(process.openRequests, 0));
     }
     if (const std::int64_t count = resolveCollectives(m_parts, m_all.byteCounting()); count > 0)
-        m_file.diagnostics.push_back({Severity::Info, "assumed-sizes",
-                                      "It does not show how its tracer counts bytes. For " +
-                                          counted(count, "collective") +
-                                          " they were taken to be Score-P's, which counts those sent to every member.",
-                                      count});
+        m_file.diagnostics.push_back(
+            {Severity::Info, "assumed-sizes",
+             "The trace does not say how its tracer counts bytes. For " + counted(count, "collective") +
+                 " Score-P's convention is assumed, which counts the bytes sent to every member.",
+             count});
     for (const CollectivePart& part : std::exchange(m_parts, {}))
         addExchange(processes.at(part.process), part);
 }

@@ -52,7 +52,7 @@ void Events::readField(const wire::Field& field, Sequence& sequence, Fields& fie
     case 4:
         fields.firstAnnotation = fields.firstAnnotation.empty() ? field.bytes : fields.firstAnnotation;
         if (!addAnnotation(field.bytes, state, m_out.strings(), m_args))
-            m_omissions.passOver("annotation", "in part, for lying too deep");
+            m_omissions.passOver("annotation", "in part, because of too deep nesting");
         break;
     case 6: fields.legacy = field.bytes; break;
     case 9: fields.type = field.value; break;
@@ -91,7 +91,7 @@ void Events::addSample(TrackRef track, double value, Sequence& sequence, Timesta
         value = sequence.state.counterTotals[track] += value;
     if (counter.kind != TrackDescription::Kind::Counter || !std::isfinite(value))
         m_omissions.add(Severity::Warning, "invalid-sample", "counter sample",
-                        "with no number, or on a track that is no counter");
+                        "with no numeric value, or on a track that is not a counter track");
     else
         m_samples.push_back({time, track, value});
 }

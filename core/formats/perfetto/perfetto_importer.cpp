@@ -153,7 +153,7 @@ private:
         InputWindow input(*source, m_out.stop());
         if (!readAll(input, true).empty())
             m_out.omissions.add(Severity::Warning, "dropped-packets", "compressed packet",
-                                "from the place of some damage on");
+                                "from the point of damage onwards");
     }
 
     void readPacket(std::string_view message, bool isNested)

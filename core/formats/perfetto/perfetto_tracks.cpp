@@ -58,7 +58,7 @@ void Tracks::describe(std::string_view message, Sequence& sequence)
     if (track.kind != Kind::Unknown &&
         (track.kind != kind || track.process != pid || (pid.empty() && track.parent != parent))) {
         m_omissions.add(Severity::Info, "dropped-packets", "descriptor",
-                        "in contradiction to an earlier one of the same track");
+                        "contradicting an earlier one for the same track");
         return;
     }
     track.kind = kind;

@@ -33,13 +33,13 @@ Contents contentsOf(const pickle::Document& document)
     const bool hasSegments = segments.kind == Value::Kind::List;
     if (!hasSegments && traces.kind != Value::Kind::List) {
         if (document.isCut)
-            throw ReadError("it is cut off before its history, and within the state of the memory at the end");
-        throw NotATrace("it is a pickle, but no memory snapshot of PyTorch");
+            throw ReadError("it is cut off within the list of memory segments, before the allocation history");
+        throw NotATrace("it is a pickle, but not a PyTorch memory snapshot");
     }
     const std::string_view cutKey = document.isCut ? document.texts[items[items.size() - 2].text()] : "";
     const bool hasWholeSegments = hasSegments && cutKey != "segments";
     if (!hasWholeSegments && document.itemsOf(traces).empty())
-        throw ReadError("it is cut off before its history, and within the state of the memory at the end");
+        throw ReadError("it is cut off within the list of memory segments, before the allocation history");
     return {hasWholeSegments ? document.itemsOf(segments) : std::span<const Value>(), document.itemsOf(traces),
             hasWholeSegments && cutKey != "device_traces"};
 }
@@ -127,15 +127,17 @@ void reportLacks(const InputWindow& input, bool isCut, const Contents& contents,
     if (hasEvents && !contents.endsWithSegments)
         out.diagnostics.push_back(
             {Severity::Warning, "partial-snapshot",
-             "Its history does not lead up to a known state of the memory. So the totals lack what "
-             "was allocated before it and not freed within it, and the reserved memory is unknown."});
+             "The snapshot's history does not lead up to a known memory state. Totals therefore leave out memory that "
+             "was allocated before the history and not freed during it, and the reserved memory is unknown."});
     if (!hasEvents)
-        out.diagnostics.push_back({Severity::Info, "snapshot-without-history",
-                                   "It has no history, so only the memory at its end is known. To record one, call "
-                                   "torch.cuda.memory._record_memory_history() before the work."});
+        out.diagnostics.push_back(
+            {Severity::Info, "snapshot-without-history",
+             "The snapshot has no history of allocations, so only the final memory state is known. To record the "
+             "history, call torch.cuda.memory._record_memory_history() before the work."});
     else if (!timing.isRecorded)
-        out.diagnostics.push_back({Severity::Info, "snapshot-without-times",
-                                   "Its events have an order but no times, and are shown 1 µs apart."});
+        out.diagnostics.push_back(
+            {Severity::Info, "snapshot-without-times",
+             "The snapshot's events are ordered but have no timestamps, and are shown 1 µs apart."});
 }
 
 void readSnapshot(InputWindow& input, const ImportLimits& limits, ImportOutput& out)

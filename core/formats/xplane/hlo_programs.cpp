@@ -178,7 +178,7 @@ const Instruction* Programs::find(std::uint64_t program, std::string_view name)
         if (const std::string_view encoded = std::exchange(entry->second.encoded, {}); !encoded.empty())
             decode(wire::get(encoded, 1).bytes, entry->second);
     } catch (const wire::Malformed&) {
-        m_omissions.add(Severity::Warning, "dropped-packets", "compiled program", "from the place of some damage on");
+        m_omissions.add(Severity::Warning, "dropped-packets", "compiled program", "from the point of damage onwards");
     }
     const auto found = instructions.find(name);
     return found != instructions.end() ? &found->second : nullptr;
@@ -196,7 +196,7 @@ const HloCollective* Programs::collectiveOf(std::uint64_t program, std::string_v
         if (isNew)
             entry->second = collectiveIn(*instruction->collective);
     } catch (const wire::Malformed&) {
-        m_omissions.add(Severity::Warning, "dropped-packets", "list", "of a collective's subgroups, for some damage");
+        m_omissions.add(Severity::Warning, "dropped-packets", "list", "of a collective's subgroups, because of damage");
     }
     return &entry->second;
 }

@@ -23,7 +23,7 @@ public:
     SliceId add(const Event& event, TrackId track, std::int64_t variant, TypeFor typeFor)
     {
         if (event.occurrences) {
-            m_omissions.passOver("event", "from the timeline, for being a sum with no position");
+            m_omissions.passOver("event", "with only a total and no timestamp from the timeline");
             return noSlice;
         }
         const auto [entry, isNew] = m_kinds[event.kind->index].types.try_emplace(variant);

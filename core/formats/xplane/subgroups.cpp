@@ -149,13 +149,13 @@ void Subgroups::report(std::vector<Diagnostic>& diagnostics) const
 {
     if (const std::int64_t count = std::ssize(m_programsInAssumedOrder); count > 0)
         diagnostics.push_back({Severity::Info, "assumed-device-order",
-                               "It does not give the order of the devices in " + counted(count, "program") +
-                                   " with subgroups. The order of their numbers was taken. With a mesh in another "
-                                   "order, collectives are matched between the wrong ranks.",
+                               "The profile does not give the order of the devices in " + counted(count, "program") +
+                                   " with subgroups. Devices are assumed to be in numerical order. With a mesh in "
+                                   "another order, collectives are matched between the wrong ranks.",
                                count});
     if (const std::int64_t count = std::ssize(m_programsWithoutOrder); count > 0)
         diagnostics.push_back({Severity::Warning, "unknown-subgroups",
-                               "It does not say which subgroups of " + counted(count, "program") +
+                               "The profile does not say which subgroups of " + counted(count, "program") +
                                    " its devices belong to. Such collectives are matched as if all ranks took part.",
                                count});
 }

@@ -320,20 +320,21 @@ private:
         };
         const auto isBusyDevice = [&](const Plane& plane) { return isDevice(plane) && plane.hasEvents(); };
         if (std::ranges::any_of(m_space.planes, isDevice) && std::ranges::none_of(m_space.planes, isBusyDevice))
-            m_out.diagnostics.push_back({Severity::Error, "idle-devices",
-                                         "Nothing was recorded on its devices. The job may not have been running."});
+            m_out.diagnostics.push_back(
+                {Severity::Error, "idle-devices",
+                 "Nothing was recorded on this profile's devices. The job may not have been running."});
         if (!m_hasSteps)
             m_out.diagnostics.push_back({Severity::Warning, "no-steps",
-                                         "It marks no steps, so they are inferred or unknown. Mark them with "
-                                         "StepTraceAnnotation, or profile for longer than one."});
+                                         "The profile marks no steps, so they are inferred or unknown. Mark them with "
+                                         "StepTraceAnnotation, or profile for longer than one step."});
         if (!m_space.origin)
             m_out.diagnostics.push_back(
                 {Severity::Info, "no-start-time",
-                 "It does not say when it began, so it starts at 0 and may be out of line with other hosts."});
+                 "The profile has no start time, so it starts at 0 and may be misaligned with other hosts."});
         if (const std::int64_t count = m_programs.missingCount(); count > 0)
             m_out.diagnostics.push_back(
                 {Severity::Warning, "missing-program",
-                 "It lacks " + counted(count, "compiled program") +
+                 "The profile is missing " + counted(count, "compiled program") +
                      ". The ops of such a program have the category “unknown”, and no DCN statistics.",
                  count});
     }

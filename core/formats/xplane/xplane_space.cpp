@@ -185,12 +185,12 @@ Space readSpace(std::string_view file, ImportOutput& out)
         const std::string_view content = frame ? file.substr(at + frame->headerSize, frame->size) : "";
         const bool isSound = frame && (frame->number != 1 || readPlane(content, space.planes.emplace_back()));
         if (!frame || content.size() < frame->size) {
-            out.reportCut("the file ends early, or a wrong length or tag stands", at);
+            out.reportCut("the file ends early, or has a wrong length or tag", at);
             break;
         }
         if (!isSound)
             out.omissions.add(Severity::Warning, "dropped-packets", "plane",
-                              "in part, for a wrong length or tag inside");
+                              "in part, because of a wrong length or tag inside");
         if (frame->number == 2 || frame->number == 3)
             remarks.emplace(frame->number == 2 ? Severity::Error : Severity::Warning, content);
         at += frame->headerSize + content.size();

@@ -61,7 +61,7 @@ void readConditions(const simdjson::dom::element& json, WorkRule& rule)
         const auto flag = std::ranges::find_if(flagKeys, [&](const auto& entry) { return entry.first == member.key; });
         const std::string key = "“" + std::string(member.key) + "”";
         if (list != listKeys.end() && (rule.*list->second = textsOf(member.value)).empty())
-            throw BadRule("needs a text or a list of texts for " + key, member.key);
+            throw BadRule("needs a string or a list of strings for " + key, member.key);
         if (flag != flagKeys.end() && member.value.get(rule.*flag->second) != simdjson::SUCCESS)
             throw BadRule("needs true or false for " + key, member.key);
         if (list == listKeys.end() && flag == flagKeys.end() && member.key != "class" && member.key != "family" &&

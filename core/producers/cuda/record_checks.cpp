@@ -67,14 +67,14 @@ void checkWorkTimes(const Rank& rank, TimeRange window, std::vector<Diagnostic>&
             continue;
         diagnostics.push_back({Severity::Warning, code,
                                "Found " + counted(tally.count, "kernel") + where +
-                                   " the recording. Kept as recorded, so the span and the idle "
-                                   "time are far too long unless a range leaves that time out.",
+                                   " the recording. Kept as recorded, so the span and the idle time are far too long "
+                                   "unless the scope's time range leaves that time out.",
                                tally.count, tally.first});
     }
     if (tooLong.count > 0) {
         diagnostics.push_back({Severity::Warning, "impossibly-long-kernel",
                                "Found " + counted(tooLong.count, "kernel") + " far longer than the recording of " +
-                                   formatDuration(double(window.length())) + ", the first with " +
+                                   formatDuration(double(window.length())) + "; the first lasts " +
                                    formatDuration(double(tooLong.first.time->length())) +
                                    ". Kept as recorded, so kernel time may be far too high.",
                                tooLong.count, tooLong.first});
@@ -131,14 +131,14 @@ void checkLaunches(const Rank& rank, TimeRange window, std::vector<Diagnostic>& 
     const SliceId earliest = std::ranges::min(withoutWork, {}, [&](SliceId slice) { return rank.start[slice]; });
     // Launches into a graph never run by themselves.
     const bool capturesGraph = rank.hasTypeWith(Trait::GraphCapture);
-    diagnostics.push_back({unexplained * 50 > launches && !capturesGraph ? Severity::Warning : Severity::Info,
-                           "lost-kernels",
-                           "No GPU record for " + formatCount(lost) + " of " + counted(launches, "launch", "launches") +
-                               (capturesGraph      ? ", which may have been captured into a graph. If not, kernel"
-                                : unexplained <= 0 ? ", which probably ran after the recording. If not, kernel"
-                                                   : ". Kernel") +
-                               " time is too low, and the GPU looks idle where it was not.",
-                           lost, placeOfSlice(rank, earliest)});
+    diagnostics.push_back(
+        {unexplained * 50 > launches && !capturesGraph ? Severity::Warning : Severity::Info, "lost-kernels",
+         "No GPU event was recorded for " + formatCount(lost) + " of " + counted(launches, "launch", "launches") +
+             (capturesGraph      ? ", which may have been captured into a CUDA graph. If not, kernel"
+              : unexplained <= 0 ? ", which probably ran after the recording. If not, kernel"
+                                 : ". Kernel") +
+             " time is too low, and the GPU looks idle where it was not.",
+         lost, placeOfSlice(rank, earliest)});
 }
 
 } // namespace

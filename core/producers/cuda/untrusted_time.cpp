@@ -146,25 +146,24 @@ std::vector<Diagnostic> reportDoubts(const Rank& rank)
         }
         const auto add = [&](const char* code, const std::string& message) {
             diagnostics.push_back({Severity::Warning, code,
-                                   message + " Steps that this affects are left out of the verdicts on ranks.",
+                                   message + " The affected steps are ignored when looking for stragglers.",
                                    tally.count, tally.first});
         };
         if (tally.count == 0)
             continue;
         if (kind == Doubt::Kind::WrongEnd)
-            add("wrong-kernel-end",
-                "Found " + counted(tally.count, "kernel") +
-                    " still running after later work on the same stream has ended, which cannot be. "
-                    "Kept as recorded, so kernel time and step times are up to " +
-                    formatDuration(total) + " too high.");
+            add("wrong-kernel-end", "Found " + counted(tally.count, "kernel") +
+                                        " still running after later work on the same stream has ended, which is "
+                                        "impossible. Kept as recorded, so kernel time and step times are up to " +
+                                        formatDuration(total) + " too high.");
         else if (kind == Doubt::Kind::MissingWork)
             add("unrecorded-work",
                 "For " + formatDuration(total) +
-                    " launched work waits on a GPU that looks empty, so earlier work is probably "
-                    "missing from the recording. That idle time is too high, and is not the host's fault.");
+                    " launched work waits on a GPU that looks empty, so earlier work is probably missing from the "
+                    "recording. That idle time is too high, and is not CPU overhead.");
         else
-            add("unrecorded-graphs", "The host waits for " + counted(tally.count, "graph launch", "graph launches") +
-                                         " with no recorded work. The GPU looks idle for " + formatDuration(total) +
+            add("unrecorded-graphs", "The CPU waits for " + counted(tally.count, "graph launch", "graph launches") +
+                                         " with no recorded kernels. The GPU looks idle for " + formatDuration(total) +
                                          " in which it ran graphs, so kernel time is too low.");
     }
     return diagnostics;

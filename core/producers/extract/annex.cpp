@@ -224,9 +224,9 @@ std::vector<std::shared_ptr<Rank>> restoreExtract(ImportOutput& file)
     } catch (const BadEncoding&) {
         cause = "its events named “" + std::string(annexEventName) + "” are damaged";
     }
-    file.diagnostics.push_back(
-        {Severity::Warning, "extract-changed",
-         "This extract is read as a plain trace, since " + cause + ". Its numbers may differ from those of its job."});
+    file.diagnostics.push_back({Severity::Warning, "extract-changed",
+                                "This extract is read as a plain trace, since " + cause +
+                                    ". Its numbers may differ from those of the original job."});
     return {};
 }
 

@@ -178,7 +178,7 @@ std::vector<std::string> findOwnersOfTracks(RankBuilder& draft, std::vector<Diag
         assignByLaunches(draft, launchers, owners) || divideByCorrelation(draft, launchers, owners))
         return owners;
     diagnostics.push_back({Severity::Warning, "mixed-processes",
-                           "Holds " + counted(std::ssize(launchers), "process", "processes") +
+                           "This file contains " + counted(std::ssize(launchers), "process", "processes") +
                                ", of which some use the same GPU number and the same correlation ids. Their kernels "
                                "cannot be told apart, so a rank mixes the work of several, and its figures are wrong. "
                                "Open the files from which this one was merged.",

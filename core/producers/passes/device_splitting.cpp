@@ -61,10 +61,11 @@ public:
         const auto overlap = [](TimeRange a, TimeRange b) { return a.end > b.start; };
         if (spans.size() > 1 && m_all.correlations().empty() &&
             std::ranges::adjacent_find(spans, overlap) == spans.end()) {
-            diagnostics.push_back({Severity::Info, "several-devices",
-                                   "Holds the work of " + counted(std::ssize(spans), "GPU") +
-                                       ", one after the other. They are one rank, which is idle only while all are.",
-                                   std::ssize(spans)});
+            diagnostics.push_back(
+                {Severity::Info, "several-devices",
+                 "This file contains the work of " + counted(std::ssize(spans), "GPU") +
+                     ", one after the other. They are treated as one rank, which is idle only when all of them are.",
+                 std::ssize(spans)});
             return {};
         }
         std::vector<int> busy;
@@ -170,9 +171,9 @@ std::deque<RankBuilder> splitDevices(RankBuilder& all, const Producer& producer,
             std::move(counter));
     }
     diagnostics.push_back({Severity::Info, "several-devices",
-                           "Holds the work of " + counted(std::ssize(devices), "GPU") +
-                               ", so each is a rank. A thread that serves several is shown and counted with each. The "
-                               "setting ranks_by=file keeps them together.",
+                           "This file contains the work of " + counted(std::ssize(devices), "GPU") +
+                               ", so each is treated as a rank. A CPU thread that serves several GPUs is shown and "
+                               "counted with each. The setting ranks_by=file keeps them together.",
                            std::ssize(devices)});
     return parts;
 }

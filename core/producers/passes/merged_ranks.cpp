@@ -118,8 +118,8 @@ std::optional<int> numberAfter(std::string_view label, std::string_view text)
 
 std::string numberMergedRanks(std::span<RankBuilder* const> parts, std::optional<int> rankOfHeader)
 {
-    std::string byOrder = "They are numbered in their order, which need not be the true one.";
-    std::string source = "Their numbers are taken from their names.";
+    std::string byOrder = "They are numbered in their order in the file, which may not be the real order.";
+    std::string source = "Rank numbers are taken from the process names.";
     Numbers numbers(parts.size());
     std::ranges::transform(parts, numbers.begin(), numberInNames);
     if (!areAllDifferent(numbers)) {
@@ -132,14 +132,16 @@ std::string numberMergedRanks(std::span<RankBuilder* const> parts, std::optional
         if (!areAllDifferent(numbers))
             return byOrder;
         const bool areSure = std::ranges::all_of(candidates, [](const auto& own) { return own && own->size() == 1; });
-        source = areSure ? "Their numbers follow from their process groups." : byOrder;
+        source = areSure ? "Rank numbers are derived from the process groups." : byOrder;
     }
     bool isGuessed = false;
     for (std::size_t i = 0; i < parts.size(); ++i) {
         parts[i]->info().declaredRank = numbers[i];
         isGuessed |= replaceForeignGroups(*parts[i], numbers[i].value_or(0));
     }
-    return source + (isGuessed ? " The file lists one rank's groups, and the others' are taken to be like them." : "");
+    return source + (isGuessed ? " The file lists the process groups of one rank only; the other ranks' groups are "
+                                 "assumed to follow the same pattern."
+                               : "");
 }
 
 } // namespace traceloom

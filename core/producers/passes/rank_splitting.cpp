@@ -175,8 +175,9 @@ void splitRanks(ImportOutput& out, const Producer& producer, std::span<const Rol
                producer.hasCudaRecords && !out.options().keepsFilesWhole && !working.empty()) {
         if (const std::string source = divideByProcess(out, working); !source.empty())
             out.diagnostics.push_back({Severity::Info, "several-processes",
-                                       "Is divided by its processes into " + counted(std::ssize(out.ranks()), "rank") +
-                                           ". " + source + " The setting ranks_by=file keeps them together.",
+                                       "This file is split by process into " +
+                                           counted(std::ssize(out.ranks()), "rank") + ". " + source +
+                                           " The setting ranks_by=file keeps them together.",
                                        std::ssize(out.ranks())});
     }
 }

@@ -64,8 +64,8 @@ void readHeader(RankBuilder& draft, ImportOutput& file)
                 info.baseTime = base;
             else
                 file.diagnostics.push_back({Severity::Warning, "invalid-base-time",
-                                            "Ignored “baseTimeNanoseconds”, which gives no possible date. "
-                                            "This rank may be out of line with the others."});
+                                            "Ignored “baseTimeNanoseconds”, which is not a plausible date. This rank "
+                                            "may be misaligned with the others."});
         }
     }
 }

@@ -28,12 +28,12 @@ void dropUntimedSlices(RankBuilder& draft, std::vector<Diagnostic>& diagnostics)
         return;
     for (const SliceId row : untimed)
         draft.drop(row);
-    diagnostics.push_back(
-        {Severity::Warning,
-         "untimed-events",
-         "Left out " + counted(std::ssize(untimed), "event") + " with no recorded time. Totals lack that time.",
-         std::ssize(untimed),
-         {.excerpt = printable(rank.name(untimed.front()))}});
+    diagnostics.push_back({Severity::Warning,
+                           "untimed-events",
+                           "Left out " + counted(std::ssize(untimed), "event") +
+                               " with no recorded time. Totals do not include that time.",
+                           std::ssize(untimed),
+                           {.excerpt = printable(rank.name(untimed.front()))}});
 }
 
 // The exporter in Python may write "[memory]" and its like as spans that last until the recording ends.

@@ -79,7 +79,7 @@ JsonValue JsonValue::operator[](std::string_view key) const
     if (const auto object = as<simdjson::dom::object>("an object")) {
         for (const simdjson::dom::key_value_pair member : *object) {
             if (member.key == key && std::exchange(found.m_element, member.value))
-                m_file->m_faults.emplace(found.m_path, "it comes twice, and only the last counts");
+                m_file->m_faults.emplace(found.m_path, "it appears twice, and only the last counts");
         }
     }
     return found;
@@ -107,7 +107,7 @@ std::vector<JsonValue> JsonValue::items() const
 
 std::string JsonValue::text() const
 {
-    return std::string(as<std::string_view>("a text").value_or(""));
+    return std::string(as<std::string_view>("a string").value_or(""));
 }
 
 std::vector<std::string> JsonValue::texts() const

@@ -114,7 +114,7 @@ IndexFolder IndexFolder::create(const fs::path& folder, std::string title, std::
     if (owner == Owner::User)
         requireTracesOfRanks(folder, former, inputs, stamps, index.m_manifest.root);
     if (std::error_code error; !fs::create_directories(folder, error) && error)
-        throw IndexNotWritten(pathText(folder) + ": Could not be made: " + error.message() + ".");
+        throw IndexNotWritten(pathText(folder) + ": Could not be created: " + error.message() + ".");
     writeSealedFile(folder / manifestName, content);
     return index;
 }

@@ -87,7 +87,7 @@ void requireTracesOfRanks(const fs::path& folder, const std::optional<IndexFolde
     }
     if (!lacking.empty())
         throw IndexNotWritten(pathText(folder) + ": This index is left as it is, since it would lose " +
-                              counted(rankCount, "rank") + ". These paths lack its " +
+                              counted(rankCount, "rank") + ". The given paths do not include its " +
                               (lacking.size() > 1 ? "traces " : "trace ") + shortList(lacking) +
                               ". Give all its traces unchanged, write to another folder, or delete the index first.");
 }
@@ -102,7 +102,7 @@ void requireSameRanks(const fs::path& path, const IndexEntry& entry, const std::
                               ", so its summary is left as it is. Restore the file, or delete " + pathText(path) + ".");
     };
     if (isCutShort(entry) && !isCutShort(former))
-        refuse("all", "is now cut short");
+        refuse("all", "is now truncated");
     // The same bytes may be split or numbered otherwise by other settings or other code.
     if (entry.rankCount() > 0 && entry.stamp.seemsACopyOf(former.stamp))
         return;

@@ -21,7 +21,7 @@ struct DamagedIndex : std::runtime_error {
 
 // A later Traceloom wrote it.
 struct NewerIndex : DamagedIndex {
-    NewerIndex() : DamagedIndex("its format takes a newer Traceloom") {}
+    NewerIndex() : DamagedIndex("its format needs a newer Traceloom") {}
 };
 
 // The text is a sentence that names the file.

@@ -28,7 +28,7 @@ WorkRules rulesFrom(const JsonValue& json, const std::string& origin)
     if (const bool isOurs = json["format"].text() == rulesFormat; !isOurs || version < 1)
         json[isOurs ? "version" : "format"].refuse("it needs “format”: “traceloom-rules” and a “version”");
     if (version > rulesVersion)
-        json["version"].refuse("it has format version " + std::to_string(version) + ", which takes a newer Traceloom");
+        json["version"].refuse("it has format version " + std::to_string(version) + ", which needs a newer Traceloom");
     const JsonValue list = json["rules"];
     if (!list || !list.element()->is_array())
         list.refuse("it has no list “rules”");

@@ -165,7 +165,7 @@ Scope scopeFrom(const JsonValue& json)
 {
     Scope scope{numbersFrom(json["ranks"]), numbersFrom(json["steps"])};
     if (json["phase"] && !scope.steps)
-        json["phase"].refuse("its phase needs steps beside it");
+        json["phase"].refuse("it has a phase but no steps");
     if (json["phase"])
         scope.phase = choiceFrom(json["phase"], phaseWords, Phase::Mixed);
     if (json["range"])
@@ -202,7 +202,7 @@ Paths pathsFrom(const JsonValue& json, const PathFinder& findPath, std::int64_t 
         const RemotePath remote{item["host"].text(), item["path"].text()};
         paths.push_back(pathFromText(remote.text()));
         if (!isPlainHostName(remote.host) || RemotePath::parse(paths.back()).value_or(RemotePath()).host != remote.host)
-            item.refuse("“" + remote.host + "” is no host name");
+            item.refuse("“" + remote.host + "” is not a host name");
     }
     return paths;
 }
@@ -254,7 +254,7 @@ SavedView viewFrom(const JsonValue& json, const fs::path& path, const PathFinder
     if (json["format"].text() != viewFormat || version < 1)
         throw BadFile("it is not a saved view");
     if (version > viewVersion)
-        throw BadFile("it has format version " + std::to_string(version) + ", which takes a newer Traceloom");
+        throw BadFile("it has format version " + std::to_string(version) + ", which needs a newer Traceloom");
     const JsonValue query = json["query"];
     const JsonValue flame = json["flame"];
     SavedView view{.inputs = pathsFrom(json["inputs"], findPath, version),

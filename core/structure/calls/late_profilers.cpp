@@ -154,10 +154,10 @@ std::optional<Diagnostic> findWaitsForProfilers(const Job& job, Collectives& all
     return Diagnostic{Severity::Warning,
                       "late-profilers",
                       "The ranks' profilers started up to " + formatDuration(double(spread)) +
-                          " apart, so the early ones wait in their first collective: rank " +
+                          " apart, so the early ranks wait in their first collective: rank " +
                           std::to_string(rank.number) + " for " + formatDuration(double(worst->length)) +
-                          ". That wait comes from the recording. It makes their first step and their communication too "
-                          "long, and is left out of the findings.",
+                          ". That wait is a profiling artefact. It inflates their first step and their communication "
+                          "time, and is left out of the findings.",
                       std::ssize(waiting),
                       {std::nullopt, rank.toJob(call.range), printable(rank.digest->calls.operations[call.operation])},
                       rank.data->info.files.front(),

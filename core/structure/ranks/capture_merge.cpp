@@ -217,8 +217,9 @@ std::shared_ptr<const Rank> mergeCaptures(std::vector<std::shared_ptr<const Rank
     for (const auto& capture : captures)
         rows += std::max<std::size_t>(capture->size(), capture->argStore.idCount());
     if (rows > mostRowsOfARank)
-        throw std::length_error(captures.front()->info.files.front() +
-                                ": With its rank's other captures it is over the limit on slices.");
+        throw std::length_error(
+            captures.front()->info.files.front() +
+            ": Together with the other trace files of its rank, this file is over the limit on the number of slices.");
     Rank merged;
     merged.info = captures.front()->info;
     merged.info.files.clear();

@@ -192,7 +192,7 @@ void placeRanks(Job& job)
     if (!beyond.empty())
         job.diagnostics.push_back(
             {Severity::Warning, "layout-too-small",
-             "The setting layout has no place for " + ranksText(beyond) + ", and does not apply there.",
+             "The setting layout is too small to include " + ranksText(beyond) + ", and does not apply there.",
              std::ssize(beyond)});
 }
 

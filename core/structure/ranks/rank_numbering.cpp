@@ -116,7 +116,7 @@ bool claimByReplicas(const Processes& processes, Renumbering& result)
             for (const Capture* capture : captures)
                 result.worldBases[capture] = bases[captures.front()];
         }
-        result.source = std::string("They are taken as replicas, and numbered on in the order of ") +
+        result.source = std::string("They are treated as replicas, and numbered consecutively in the order of ") +
                         (trustsNames ? "the replicas in their files' names." : "their files.");
         return true;
     }
@@ -189,7 +189,8 @@ Renumbering settleClaims(std::span<Capture* const> run)
         std::ranges::copy_if(run, std::back_inserter(claiming),
                              [](const Capture* own) { return placeInName(own->path).isCertain; });
         if (const Processes placed = processesOf(claiming); claimByPlaces(placed) && placed.size() > 1)
-            result.source = "The traces name no ranks. Their numbers are taken from the places in their files' names.";
+            result.source = "The traces have no rank numbers. Ranks are derived from the parallelism coordinates in "
+                            "the file names.";
         return result;
     }
     if (processes.size() <= claims.size())
@@ -200,7 +201,7 @@ Renumbering settleClaims(std::span<Capture* const> run)
                             !placeInName(claiming.front()->path).coordinates[Parallelism::Replica];
     int next = 0;
     if (claimAll(processes, [](const Capture& capture) { return rankFromPath(capture.path); })) {
-        result.source = "Their numbers are taken from their files' names.";
+        result.source = "Rank numbers are taken from the file names.";
         // Those count through all replicas, and the traces within their own.
         for (const Capture* capture : isOneWorld ? std::vector<Capture*>() : claiming)
             result.worldBases[capture] = std::max(*capture->claim - *capture->file->claimedRank, 0);
@@ -208,8 +209,8 @@ Renumbering settleClaims(std::span<Capture* const> run)
         const bool isByNames = claimByPlaces(processes);
         if (!isByNames)
             claimAll(processes, [&](const Capture&) { return next++; });
-        result.source = isByNames ? "Their numbers are taken from their files' names."
-                                  : "They are numbered in the order of their files, which need not be the true one.";
+        result.source = isByNames ? "Rank numbers are taken from the file names."
+                                  : "Ranks are numbered in file order, which may not be the real order.";
     }
     result.source.insert(0, "Traces of different processes claim the same rank. ");
     return result;

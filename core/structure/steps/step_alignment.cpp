@@ -230,15 +230,16 @@ void reportSteps(Job& job)
                                        "” in its name, so the setting step_marker does not apply there.",
                                    std::ssize(unmarked)});
     } else if (kind >= StepSource::Producer && !others.empty()) {
-        job.diagnostics.push_back({Severity::Warning, "steps-differ",
-                                   "The steps of " + ranksText(others) + " could not be taken from " + source +
-                                       ", as the others' are, so one number may not mean one iteration. The setting "
-                                       "step_marker can name a slice that all ranks have once in a step.",
-                                   std::ssize(others)});
+        job.diagnostics.push_back(
+            {Severity::Warning, "steps-differ",
+             "The steps of " + ranksText(others) + " could not be taken from " + source +
+                 " as on the other ranks, so the same step number may mean different iterations. Set step_marker to "
+                 "the name of an event that occurs once per step on every rank.",
+             std::ssize(others)});
     }
     if (kind >= StepSource::Producer)
         job.diagnostics.push_back({Severity::Info, "inferred-steps",
-                                   "The steps are taken from " + source + ". The setting step_marker chooses others.",
+                                   "The steps are taken from " + source + ". To use another marker, set step_marker.",
                                    std::ssize(job.steps)});
 }
 

@@ -79,7 +79,7 @@ void BudgetTest::summariesAnswerWithoutReading()
                                     {.range = TimeRange{tight->extent.start, tight->extent.end - 1}}, execution);
     QVERIFY(table.rows.empty());
     QCOMPARE(codesOf(table.notes), "ranks-left-out");
-    QCOMPARE(execution.coverage->description(), "This leaves out ranks 0-3, whose slices are not in memory.");
+    QCOMPARE(execution.coverage->description(), "This result leaves out ranks 0-3, whose slices are not in memory.");
 }
 
 void BudgetTest::ranksComeAndGoWithinTheBudget()

@@ -110,7 +110,7 @@ void ExplorerTest::aCancelledReloadLeavesTheJob()
     byProcess.set(ranksBy, "process");
     explorer.setParameters(byProcess);
     explorer.cancelLoading();
-    QVERIFY(explorer.applyNext().problem.ends_with("until it has been reloaded."));
+    QVERIFY(explorer.applyNext().problem.ends_with("until the job is reloaded."));
     QVERIFY(!explorer.hasChanges() && !explorer.progress().isLoading);
     explorer.compareWith(paths());
     QCOMPARE(explorer.applyNext().run->ranks.size(), job->ranks.size());

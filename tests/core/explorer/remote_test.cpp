@@ -365,7 +365,7 @@ void RemoteTest::failuresNameTheirCause()
     LoopbackHost host;
     QVERIFY(messagesOf(*host.open("/no/such/folder")).contains("cluster:/no/such/folder: Could not be read: No such"));
     QVERIFY(messagesOf(*host.open("/dev/null")).contains("not a pipe or a device"));
-    QVERIFY(messagesOf(*loadPath("-oProxyCommand=x:a", host.options())).contains("is no host name"));
+    QVERIFY(messagesOf(*loadPath("-oProxyCommand=x:a", host.options())).contains("is not a valid host name"));
     QCOMPARE(host.dialCount, 2);
 
     host.banner = "Welcome\x1B[2J\n";

@@ -264,7 +264,8 @@ void SqlTest::aFaultHasItsPlace()
     QCOMPARE(describe("SELECT * FORM slice"), "9 near \"FORM\": syntax error");
     QCOMPARE(describe("SELECT * FROM slices"), "14 no such table: slices. Did you mean “slice”?");
     QCOMPARE(describe("SELECT s.duration FROM slice s"), "7 no such column: s.duration. Did you mean “dur”?");
-    QCOMPARE(describe("SELECT 1; SELECT 2"), "10 only one statement can be run at a time; WITH names its steps");
+    QCOMPARE(describe("SELECT 1; SELECT 2"),
+             "10 only one statement can be run at a time; use WITH for intermediate results");
     QCOMPARE(describe(" -- nothing"), "- the query is empty");
     QCOMPARE(describe("SELECT SUM(9223372036854775807) FROM slice"), "- integer overflow");
     QCOMPARE(describe("SELECT * FROM trace_diff"), "- trace_diff compares two runs, and there is no second one.");

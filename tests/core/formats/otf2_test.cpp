@@ -127,7 +127,7 @@ void Otf2Test::nonBlockingCollectivesPairInTheOrderOfTheirStart()
          .callsOfRanks = {{start(1), start(2), wait(1, 40), wait(2, 80), barrier, start(1), wait(1, 16), start(9)},
                           {start(7), start(8), barrier, wait(8, 80), wait(7, 40), start(7), wait(7, 16)}}}));
     QCOMPARE(collectivesOf(*job), "barrier 0 x2;iallreduce 16 x2;iallreduce 40 x2;iallreduce 80 x2;");
-    QVERIFY(mentions(job->diagnostics.at(0).message, "1 collective call from the matching"));
+    QVERIFY(mentions(job->diagnostics.at(0).message, "1 collective call with no recorded end"));
     const Rank& rank = *job->ranks.at(1).data;
     QCOMPARE(rank.flows.size(), 3U);
     QVERIFY(rank.start[rank.flows[0].from] == 0 && rank.start[rank.flows[0].to] == 8000);

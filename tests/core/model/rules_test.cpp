@@ -42,7 +42,7 @@ void RulesTest::namesWhatIsWrongWithRules()
         {head + "7]}", "rule 1 needs a “class”"},
         {head + "{\"class\": \"memory\"}]}", "rule 1 has no condition"},
         {head + "{\"class\": \"memory\", \"name\": \"x\"}]}", "unknown key “name”"},
-        {head + "{\"class\": \"memory\", \"name_is\": [1]}]}", "list of texts"}};
+        {head + "{\"class\": \"memory\", \"name_is\": [1]}]}", "list of strings"}};
     for (const auto& [json, cause] : cases) {
         std::string message;
         try {

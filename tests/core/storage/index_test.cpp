@@ -227,7 +227,7 @@ void IndexTest::namesWhatIsMissingAndDoesOnlyThat()
     const JobPtr far = out.load();
     QVERIFY(QDir().rename(traces.path() + "-away", traces.path()));
     QCOMPARE(far->ranks.size(), 4);
-    QVERIFY(messageOf(*far, "index-incomplete").contains("r1.json and r4.json. Totals lack that"));
+    QVERIFY(messageOf(*far, "index-incomplete").contains("r1.json and r4.json. Totals leave that out"));
     QCOMPARE(index(traces, out).second.read, 2);
     QCOMPARE(index(traces, out).second.read, 0);
 }
@@ -277,7 +277,7 @@ void IndexTest::noticesChangedTracesAndRules()
         QVERIFY(rowsOf(runAnalysis("kernel_type_breakdown", *out.load(m_ruled))).starts_with("COMMUNICATION,7"));
     }
     const JobPtr alone = out.load(m_ruled);
-    QVERIFY(messageOf(*alone, "index-other-rules").contains("follow the index's"));
+    QVERIFY(messageOf(*alone, "index-other-rules").contains("come from the index"));
     QVERIFY(rowsOf(runAnalysis("kernel_type_breakdown", *alone)).starts_with("COMPUTATION,7"));
 }
 
@@ -296,7 +296,7 @@ void IndexTest::joinsCaptures()
     QCOMPARE(keptTablesOf(*out.load()), expected);
     QCOMPARE(out.load()->files().size(), 4);
     QFile::remove(out.path(entriesIn(out).filter("joined").at(0)));
-    QVERIFY(messageOf(*out.load(), "index-incomplete").contains("first capture only"));
+    QVERIFY(messageOf(*out.load(), "index-incomplete").contains("only the first of those files"));
 }
 
 void IndexTest::theCacheIsUsedAndTrimmed()
@@ -365,7 +365,7 @@ void IndexTest::storedIndexesOpenAndAreUpgraded()
 
     const JobPtr alone = out.load();
     QCOMPARE(codesOf(alone->diagnostics), "several-captures index-other-version index-only");
-    QVERIFY(messageOf(*alone, "index-other-version").contains("follow the index's"));
+    QVERIFY(messageOf(*alone, "index-other-version").contains("come from the index"));
     QCOMPARE(tablesOfAnyVersionOf(*alone), ofAnyVersion);
     QCOMPARE(alone->ranks.at(0).data->info.producer, "PyTorch");
     QVERIFY(alone->ranks.at(0).data->info.recordsLaunches);
@@ -428,7 +428,7 @@ void IndexTest::referencesOutOfBoundsAreDamage()
     for (const SummaryChange& change : changes) {
         rewriteSummary(out.path(entriesIn(out).at(0)), change);
         const JobPtr mended = index(traces, out).first;
-        QVERIFY(messageOf(*mended, "index-damaged").contains("makes no sense"));
+        QVERIFY(messageOf(*mended, "index-damaged").contains("is malformed"));
         QCOMPARE(keptTablesOf(*mended), expected);
     }
 }
@@ -487,9 +487,11 @@ void IndexTest::oneTraceDoesNotReplaceEight()
     copyInto(out, dataPath("index-version-1"));
     copyInto(out, samplePath(), "rank-5*");
     for (const LoadOptions& options : {m_ruled, LoadOptions()})
-        QVERIFY(refusalOf(out, out, options).contains("lose 7 ranks. These paths lack its traces rank-0.pt"));
+        QVERIFY(
+            refusalOf(out, out, options).contains("lose 7 ranks. The given paths do not include its traces rank-0.pt"));
     out.write("job.traceloom-index", "rubbish");
-    QVERIFY(refusalOf(out, out).contains("lose 7 ranks. These paths lack its traces rank-0.pt.trace.json.gz,"));
+    QVERIFY(refusalOf(out, out).contains(
+        "lose 7 ranks. The given paths do not include its traces rank-0.pt.trace.json.gz,"));
 }
 
 void IndexTest::anotherJobDoesNotReplaceTheIndex()
@@ -500,7 +502,7 @@ void IndexTest::anotherJobDoesNotReplaceTheIndex()
     jobs[1].write("a.json", randomTrace(2).json());
     jobs[0].write("notes.txt", "no trace");
     index(jobs[0], out);
-    QVERIFY(refusalOf(jobs[1], out).contains("lose 1 rank. These paths lack its trace a.json."));
+    QVERIFY(refusalOf(jobs[1], out).contains("lose 1 rank. The given paths do not include its trace a.json."));
 
     // The job may move and grow, and lose what is no trace.
     jobs[1].write("a.json", randomTrace(1).json());
@@ -523,7 +525,7 @@ void IndexTest::aTraceThatBrokeKeepsItsSummary()
         QVERIFY_THROWS_EXCEPTION(IndexNotWritten, index(traces, out));
     }
     QCOMPARE(keptTablesOf(*out.load()), expected);
-    QVERIFY(messageOf(*out.load(), "index-outdated").contains("follow the index's"));
+    QVERIFY(messageOf(*out.load(), "index-outdated").contains("come from the index"));
 }
 
 void IndexTest::aNewerIndexIsLeftAlone()
