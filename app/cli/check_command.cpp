@@ -21,7 +21,7 @@ double slowdownOption(const Arguments& arguments)
     const bool hasSign = text.endsWith('%');
     const std::optional<double> percent = parseReal(text.chopped(hasSign ? 1 : 0).trimmed().toStdString());
     if (!percent || *percent < 0 || (!hasSign && *percent > 0 && *percent < 1))
-        arguments.reject("max-slowdown", "a percentage with its sign, such as 5% or 0.5%");
+        arguments.reject("max-slowdown", "a percentage with a % sign, such as 5% or 0.5%");
     return *percent;
 }
 
@@ -66,14 +66,14 @@ int runCheck(const Arguments& arguments)
     const double mostPercent = slowdownOption(arguments);
     const QStringList kinds = kindsOption(arguments);
     if (!hasBaseline && arguments.has("max-slowdown"))
-        throw WrongCall("--max-slowdown takes a run to compare with. Name it with --baseline PATH.");
+        throw WrongCall("--max-slowdown needs a run to compare with. Name it with --baseline PATH.");
     if (!hasBaseline && kinds.isEmpty() && !arguments.has("strict"))
         throw WrongCall("Name a condition: --baseline PATH, --fail-on KIND or --strict.");
     OpenJob opened(arguments, arguments.positional(), OpenJob::Purpose::Other);
     if (opened.job->ranks.empty())
         throw Failure("Nothing could be read.");
     if (isOffline(*opened.job))
-        throw Failure("A job from the cache may be out of date, so it cannot be judged.");
+        throw Failure("A job from the cache may be out of date, so it cannot be checked.");
 
     const AnalysisContext context{*opened.job, opened.scope, opened.parameters, opened.execution};
     std::vector<CheckResult> results;

@@ -29,11 +29,12 @@ OptionSpec settingOption(const QString& explanation)
 
 Options remoteOptions()
 {
-    return {{"ssh", "COMMAND", "for a HOST:PATH, use this in place of ssh"},
-            {"remote-program", "PATH", "where Traceloom is on that host, if it is not on the PATH"},
-            {"remote-launcher", "COMMAND", "let this read the traces there, such as \"srun -n 16\""},
-            {"remote-threads", "N", "threads there; by default at most 4"},
-            {"remote-memory", "SIZE", "memory there; by default at most 2 GB"}};
+    return {
+        {"ssh", "COMMAND", "for a HOST:PATH, use this in place of ssh"},
+        {"remote-program", "PATH", "where Traceloom is on that host, if it is not on the PATH"},
+        {"remote-launcher", "COMMAND", "read the traces on that host through this launcher, such as \"srun -n 16\""},
+        {"remote-threads", "N", "threads on that host; by default at most 4"},
+        {"remote-memory", "SIZE", "memory on that host; by default at most 2 GB"}};
 }
 
 OptionSpec allowHostOption()
@@ -45,21 +46,23 @@ Options limitOptions(bool withThreads = true)
 {
     const Options threads{{"threads", "N", "use at most N threads; by default one for each core"}};
     return (withThreads ? threads : Options()) +
-           Options{{"memory", "SIZE", "stay within this memory, such as 4G; by default half of the machine's"},
-                   {"rules", "FILE", "your own rules on which kernels are communication, and on their families"},
-                   {"quiet", {}, "print no notes, warnings or progress; errors are still printed", {}, 'q'}} +
+           Options{
+               {"memory", "SIZE", "stay within this memory, such as 4G; by default half of the machine's"},
+               {"rules", "FILE", "your own rules for classifying kernels: which are communication, and their families"},
+               {"quiet", {}, "print no notes, warnings or progress; errors are still printed", {}, 'q'}} +
            remoteOptions();
 }
 
 Options jobOptions()
 {
-    return Options{{"ranks", "0,4-7", "only these ranks"},
-                   {"steps", "3-5", "only these steps, with the GPU work that they launched"},
-                   {"phase", "PHASE", "only a server's prefill, decode or mixed steps", toQtList(phaseWords)},
-                   {"range", "10ms:25ms", "only this time, from the job's start; in ns, us, ms or s"},
-                   settingOption("change a setting of the analyses; may be repeated"),
-                   {"against", "PATH", "compare with this run, the test; the first is the control"},
-                   {"align-step", "N[:M]", "let step N of the control and step M of the test begin together"}} +
+    return Options{
+               {"ranks", "0,4-7", "only these ranks"},
+               {"steps", "3-5", "only these steps, with the GPU work that they launched"},
+               {"phase", "PHASE", "only an inference server's prefill, decode or mixed steps", toQtList(phaseWords)},
+               {"range", "10ms:25ms", "only this time range, from the job's start; in ns, us, ms or s"},
+               settingOption("change a setting of the analyses; may be repeated"),
+               {"against", "PATH", "compare with this run (the test); the first PATH is the control"},
+               {"align-step", "N[:M]", "align step N of the control with step M of the test"}} +
            limitOptions() + Options{allowHostOption()};
 }
 
@@ -90,21 +93,21 @@ CommandSpec reportSpec()
             {},
             {"report overview traces/", "report kernel_stats traces/ --steps 3-5 --format csv",
              "report temporal_breakdown,diagnostics traces/ --format json"},
-            Options{formatOption(), {"list", {}, "name the tables"}} + jobOptions()};
+            Options{formatOption(), {"list", {}, "list the tables"}} + jobOptions()};
 }
 
 CommandSpec sqlSpec()
 {
     return {"sql",
             {"\"SELECT …\" PATH...", "-f FILE PATH..."},
-            "answer a query",
-            "Runs one query in SQLite's dialect, which can only read. Times are nanoseconds from the job's start. "
-            "Every table of “traceloom report” can be read too, in its own units.",
+            "run an SQL query",
+            "Runs one read-only query in SQLite's dialect. Times are nanoseconds from the job's start. Every table of "
+            "“traceloom report” can be read too, in its own units.",
             {"sql \"SELECT name, SUM(dur) FROM work GROUP BY name\" traces/",
              "sql -f gaps.sql traces/ --steps 12 --format csv"},
             Options{{"file", "FILE", "read the query from a file", {}, 'f'},
                     formatOption(),
-                    {"list", {}, "name all tables, with their columns"}} +
+                    {"list", {}, "list all tables, with their columns"}} +
                 jobOptions()};
 }
 
@@ -150,12 +153,12 @@ CommandSpec checkSpec()
     CommandSpec spec{
         "check",
         {"PATH..."},
-        "hold a job to conditions, as in CI",
-        "Prints a line for each condition. The exit status is 3 if one fails, and else 1 if one cannot be judged.",
+        "fail on a slowdown or a finding, for CI",
+        "Prints a line for each condition. The exit status is 3 if one fails, or else 1 if one cannot be evaluated.",
         {"check traces/ --baseline last-week.index --max-slowdown 3%", "check traces/ --fail-on culprit,data_loader"},
         Options{{"baseline", "PATH", "fail if the median step is slower than in this run"},
-                {"max-slowdown", "PERCENT", "by more than this; the default is 5%"},
-                {"fail-on", "KIND,...", "fail on a finding of such a kind: " + kinds.join(", "), kinds},
+                {"max-slowdown", "PERCENT", "the slowdown that --baseline allows; the default is 5%"},
+                {"fail-on", "KIND,...", "fail on a finding of one of these kinds: " + kinds.join(", "), kinds},
                 {"strict", {}, "fail on any warning"}} +
             jobOptions()};
     std::ranges::find(spec.options, "against", &OptionSpec::name)->explanation = "the same as --baseline";
@@ -169,7 +172,7 @@ CommandSpec stacksSpec()
     return {"stacks",
             {"PATH..."},
             "print folded stacks",
-            "Prints one line for each call path: its frames from the root, and its own time in whole microseconds. "
+            "Prints one line for each call path: its frames from the root, and its self time in whole microseconds. "
             "flamegraph.pl and speedscope read that.",
             {"stacks traces/ --metric self_gpu --ranks 0 > gpu.folded"},
             Options{{"metric",
@@ -187,12 +190,16 @@ CommandSpec indexSpec()
             {"PATH... [-o DIR] [--slices]"},
             "write small summaries of a large job",
             "Writes a summary of each trace. The folder opens by itself, in the window and in reports, with or without "
-            "the traces. A second run does only what is missing or has changed. Under srun or mpirun each task takes "
+            "the traces. A second run does only what is missing or has changed. Under srun or mpirun each task indexes "
             "its share of the files.",
             {"index traces/ -o job.index", "report findings job.index"},
-            Options{{"output", "DIR", "by default the window's cache, so that it opens PATH at once", {}, 'o'},
+            Options{{"output",
+                     "DIR",
+                     "where to write the index; by default the window's cache, so that PATH then opens at once",
+                     {},
+                     'o'},
                     {"slices", "", "also store every slice, so that all tables and queries work without the traces"},
-                    {"shard", "I/N", "be task I of N, counted from 0, whatever the launcher says"},
+                    {"shard", "I/N", "run as task I of N, counted from 0, whatever the launcher says"},
                     settingOption("ranks_by, step_marker or stack_order, as for “traceloom report”")} +
                 limitOptions()};
 }

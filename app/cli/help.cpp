@@ -17,7 +17,7 @@ constexpr std::size_t widthOfNames = 26;
 constexpr const char* closingWords =
     "PATH is a trace (plain or compressed), a folder that is searched recursively, a zip or tar archive of one, an "
     "index, a saved view, or - for standard input. The exit status is 0 with a result, 1 when nothing could be read or "
-    "written, and 2 for a wrong call.";
+    "written, and 2 for a usage error.";
 
 // The first line begins with `head`, and the others are indented.
 std::string paragraph(std::string head, std::string_view text, std::size_t indent, std::size_t width)

@@ -21,7 +21,7 @@ void runIndex(const Arguments& arguments)
     const std::optional<Shard> shard =
         shardText ? parseShard(*shardText) : shardOfLauncher(QProcessEnvironment::systemEnvironment());
     if (!shard)
-        arguments.reject("shard", "a task from 0 and the number of tasks, such as 2/8");
+        arguments.reject("shard", "a task number from 0 and the number of tasks, such as 2/8");
     if (arguments.positional().isEmpty())
         throw WrongCall("Give at least one trace file or folder.");
     const std::optional<QString> output = arguments.value("output");
@@ -44,7 +44,7 @@ void runIndex(const Arguments& arguments)
     if (counts.isWhole && job->ranks.empty())
         throw Failure("Nothing could be read.");
     if (remoteFailureOf(*job) != nullptr || isOffline(*job))
-        throw Failure("The host has not sent the whole job, so no index was written.");
+        throw Failure("The remote host has not sent the whole job, so no index was written.");
     if (const std::string notice = peakOverBudgetNotice(*job); !notice.empty())
         printProblem("warning", notice);
 
@@ -61,7 +61,7 @@ void runIndex(const Arguments& arguments)
     line += counted(counts.read, "file") + "; " + formatCount(counts.owned - counts.read) + " needed no reading. " +
             printable(pathText(options.indexFolder));
     printResult(line + (counts.isWhole ? " holds " + counted(std::ssize(job->ranks), "rank") + ".\n"
-                                       : " waits for other tasks.\n"));
+                                       : " is incomplete until the other tasks finish.\n"));
 }
 
 } // namespace traceloom

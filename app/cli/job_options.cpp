@@ -13,7 +13,7 @@ std::optional<NumberSet> numbersOption(const Arguments& arguments, const QString
     const std::optional<QString> text = arguments.value(option);
     std::optional<NumberSet> numbers = text ? NumberSet::parse(text->toStdString()) : std::nullopt;
     if (text && !numbers)
-        arguments.reject(option, "numbers and runs of them, such as 0,4-7");
+        arguments.reject(option, "numbers and ranges, such as 0,4-7");
     return numbers;
 }
 
@@ -62,7 +62,7 @@ std::optional<StepPair> alignStepOption(const Arguments& arguments)
     const auto own = parseInteger(text->section(':', 0, 0).toStdString());
     const auto other = text->contains(':') ? parseInteger(text->section(':', 1).toStdString()) : own;
     if (!own || !other)
-        arguments.reject("align-step", "a step of both runs, or one of each as in 12:40");
+        arguments.reject("align-step", "one step number for both runs, or one for each as in 12:40");
     return StepPair(*own, *other);
 }
 
@@ -84,7 +84,7 @@ unsigned threadsOption(const Arguments& arguments, const QString& option)
     const std::optional<QString> text = arguments.value(option);
     const unsigned threads = text ? text->toUInt() : 0;
     if (text && threads == 0)
-        arguments.reject(option, "a number from 1");
+        arguments.reject(option, "a number, 1 or more");
     return threads;
 }
 

@@ -35,7 +35,7 @@ void warnOfEmptyScope(const Scope& scope, const Job& job, const Parameters& para
         printProblem("warning",
                      "No step is in scope. The job has " + (steps.isEmpty() ? "none" : steps.toString()) + ".");
     if (scope.range && scope.range->start > job.extent.end)
-        printProblem("warning", "The range begins after the job, which is " +
+        printProblem("warning", "The range begins after the end of the job, which is " +
                                     formatDuration(double(job.extent.length())) + " long.");
 }
 
@@ -45,9 +45,8 @@ Scope narrowedTo(Phase phase, Scope scope, const Job& job)
     if (steps.isEmpty())
         throw Failure(
             "No step has the phase " + toQt(phaseWords[std::size_t(phase)]) +
-            ". “traceloom report iterations” lists a server's phases. If it has this one, either a step holds "
-            "several iterations, which the setting step_marker mends, or the index is older and must be written "
-            "again.");
+            ". “traceloom report iterations” lists a server's phases. If it lists this phase, either a step contains "
+            "several iterations (set step_marker to fix that), or the index is too old and must be rebuilt.");
     scope.steps = scope.steps.value_or(steps);
     scope.phase = phase;
     return scope;
@@ -132,9 +131,9 @@ void OpenJob::applyChanges()
         if (const std::string notice = outcome.run ? overBudgetNotice(*outcome.run) : ""; !notice.empty())
             printProblem("warning", notice);
         if (outcome.run && !outcome.run->isEmpty() && remoteFailureOf(*outcome.run) != nullptr)
-            throw Failure("The host has not sent the whole job, so nothing was computed.");
+            throw Failure("The remote host has not sent the whole job, so nothing was computed.");
         if (outcome.change == Change::Comparison && outcome.run && outcome.run->ranks.empty())
-            throw Failure("Nothing of the run to compare with could be read.");
+            throw Failure("The run to compare with could not be read.");
         if (outcome.change == Change::RanksInMemory && !outcome.problem.empty())
             printProblem("warning", outcome.problem);
     }
@@ -145,7 +144,7 @@ void OpenJob::compute(const std::function<void()>& work) const
 {
     withReadingProgress(execution, work);
     if (const std::string problem = connectionProblemOf(*job); !problem.empty() && !execution.coverage->isWhole())
-        throw Failure(toQt("This is not in the cache, and takes the host. " + problem));
+        throw Failure(toQt("This result is not in the cache, and needs a connection to the remote host. " + problem));
 }
 
 void OpenJob::warnOfRanksLeftOut() const
@@ -163,7 +162,7 @@ void OpenJob::warnOfUnusedComparison(const QString& what) const
         if (analysis.comparesRuns)
             others.push_back(analysis.name);
     }
-    printProblem("warning", what.toStdString() + " compares no runs, and so ignores --against. These tables do: " +
+    printProblem("warning", what.toStdString() + " does not compare runs, so it ignores --against. These tables do: " +
                                 shortList(others, others.size()) + ".");
 }
 

@@ -24,8 +24,9 @@ void launch(const std::string& launcher, const std::vector<std::string>& argumen
     process.start(words.front(), words.mid(1));
     const std::string name = "The launcher “" + launcher + "”";
     if (!process.waitForStarted(-1))
-        throw std::runtime_error(name + " could not be started: " + process.errorString().toStdString() +
-                                 ". A command's shell may have a shorter PATH than a login's, so give its whole path.");
+        throw std::runtime_error(
+            name + " could not be started: " + process.errorString().toStdString() +
+            ". A non-interactive shell may have a shorter PATH than a login shell, so give the launcher's full path.");
     QByteArray output;
     while (process.state() == QProcess::Running && !stop.stop_requested()) {
         process.waitForFinished(100);

@@ -34,7 +34,7 @@ void runStacks(const Arguments& arguments)
         printProblem("note", withAdvice(absenceOfFlame(graph.options), job));
     else if (std::ranges::count(graph.frames, Role::PythonFrame, &Frame::role) == 0 &&
              !adviceOn(Recording::PythonFrames, job).empty())
-        printProblem("note", withAdvice({"These are stacks of operators.", Recording::PythonFrames}, job));
+        printProblem("note", withAdvice({"These stacks contain operators only.", Recording::PythonFrames}, job));
 }
 
 } // namespace traceloom

@@ -21,7 +21,7 @@ namespace {
 void printLackOfDisplay(std::string_view problem)
 {
     printProblem("error", problem);
-    std::fputs("These need none:\n"
+    std::fputs("These commands need no display:\n"
                "  traceloom report findings PATH             prints what costs most\n"
                "  traceloom export report PATH -o job.html   writes a page for a browser\n"
                "  traceloom index PATH -o job.index          writes a small folder to open elsewhere\n",

@@ -43,10 +43,9 @@ void askForLimits(QWidget* window, Settings& settings)
         gigabytesBox(QObject::tr("Size of the cache"), settings.cacheBytes(), QObject::tr("No cache"));
     QLabel* explanation = plainLabel(
         QObject::tr(
-            "Ranks beyond the budget keep a summary, and are read when you expand or zoom into them. The cache keeps "
-            "summaries and slices, so that those ranks, and the job the next time, open at once. It is in %1.\n\nBoth "
-            "hold from the next job "
-            "that you open or reload.")
+            "Ranks that do not fit in the memory budget keep only a summary, and are loaded when you expand or zoom "
+            "into them. The disk cache stores summaries and slices, so that those ranks load quickly and the job "
+            "reopens quickly. The cache is in %1.\n\nBoth limits apply from the next job that you open or reload.")
             .arg(printableText(pathText(Settings::cacheFolder()))),
         true);
     explanation->setWordWrap(true);

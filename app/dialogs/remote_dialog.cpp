@@ -40,7 +40,7 @@ RemoteDialog::RemoteDialog(std::shared_ptr<RemoteHosts> hosts, const QStringList
             m_host->addItem(toQt(known->host), folderAbove(toQt(known->path)));
     }
     m_path->setText(m_host->currentData().toString());
-    showStatus(tr("Name a host as you would for ssh. It needs Traceloom too."), false);
+    showStatus(tr("Enter a host as you would for ssh. Traceloom must be installed there too."), false);
 
     connect(m_host, &QComboBox::activated, this, [this] { m_path->setText(m_host->currentData().toString()); });
     connect(m_list, &QPushButton::clicked, this, &RemoteDialog::list);
@@ -147,7 +147,9 @@ void RemoteDialog::showFolder(const RemoteFolder& folder)
     m_up->setEnabled(m_folder != "/");
     m_open->setEnabled(true);
     const QString more = tr(" %1 more entries are not listed.").arg(toQt(formatCount(std::int64_t(folder.unlisted))));
-    showStatus(tr("Open takes what is selected, or else this folder.") + (folder.unlisted > 0 ? more : ""), false);
+    showStatus(tr("Open loads the selected entries, or this folder if nothing is selected.") +
+                   (folder.unlisted > 0 ? more : ""),
+               false);
     m_entries->setFocus();
 }
 

@@ -27,10 +27,10 @@ void askWhichRun(QWidget* window, const std::vector<Run>& runs, const OpenRuns& 
     QPushButton* two = buttons->addButton(QObject::tr("&Compare Two"), QDialogButtonBox::AcceptRole);
     buttons->addButton(QObject::tr("Show &All Together"), QDialogButtonBox::RejectRole);
     auto* layout = new QVBoxLayout(dialog);
-    layout->addWidget(plainLabel(QObject::tr("These traces are of different runs, the earliest first.")));
+    layout->addWidget(plainLabel(QObject::tr("These traces come from different runs, listed earliest first.")));
     layout->addWidget(list);
     if (runs.size() > 2)
-        layout->addWidget(plainLabel(QObject::tr("To compare two, add the second with Ctrl."), true));
+        layout->addWidget(plainLabel(QObject::tr("To compare two runs, Ctrl+click the second."), true));
     layout->addWidget(buttons);
 
     const auto chosenRows = [list] {

@@ -32,7 +32,7 @@ std::optional<QString> askSshQuestion(const QString& host, const QString& prompt
     layout->addWidget(secret);
     secret->setVisible(wantsSecret);
     if (wantsSecret)
-        layout->addWidget(plainLabel(QObject::tr("This goes to ssh, and is not stored."), true));
+        layout->addWidget(plainLabel(QObject::tr("Your answer is passed to ssh, and is not stored."), true));
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     if (kind != "none") // ssh ends that one itself, as when a security key has been touched
