@@ -106,7 +106,7 @@ struct ChartVetter {
     static void vet(RowFilter&) {} // which is never shown
     static void vet(double& number) { requireSense(std::isfinite(number)); }
     static void vet(Swatch& swatch) { requireSense(swatch <= Swatch::Sampling); }
-    static void vet(Unit& unit) { requireSense(unit <= Unit::Plain); }
+    static void vet(Unit& unit) { requireSense(unit <= Unit::SamplesChange); }
     static void vet(BarStyle& style) { requireSense(style <= BarStyle::Ranking); }
     static void vet(LaneBlock::Level& level) { requireSense(level <= LaneBlock::Lower); }
 

@@ -51,8 +51,10 @@ PlainColumn<Group> levelAbove(std::size_t count, GroupAt groupAt)
                 bestBorder = border;
             }
             group.widestGap = std::max({group.widestGap, next.widestGap, gap});
+            // Streams overlap on a summary lane, and the time that they share counts once.
+            const Nanos shared = std::min(group.range.end, next.range.end) - next.range.start;
+            group.busy += shared > 0 ? next.busy * (1 - float(shared) / float(next.range.length())) : next.busy;
             group.range.end = std::max(group.range.end, next.range.end);
-            group.busy += next.busy;
             group.type = next.longest > group.longest ? next.type : group.type;
             group.longest = std::max(group.longest, next.longest);
             ++group.childCount;

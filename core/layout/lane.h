@@ -8,7 +8,7 @@ namespace traceloom {
 // Files of slices hold it as it is.
 struct Cluster {
     TimeRange range;
-    float busy = 0; // the sum of their durations
+    float busy = 0; // the time in which one of them runs; an estimate if they overlap
     // An even texture may be a few times wider than the resolution, since there is no detail in it to lose.
     float finestDetail = 0;
     std::uint32_t firstChild = 0;        // among the lane's clusters, or its slices

@@ -1,5 +1,6 @@
 #include "core/analysis/engine/analysis.h"
 
+#include "core/analysis/engine/job_words.h"
 #include <numeric>
 
 namespace traceloom {
@@ -106,10 +107,12 @@ std::vector<Answer> answersHere(std::span<const Analysis* const> analyses, const
         }
         answer.table.notes.assign(context.notes.begin() + std::ssize(notes), context.notes.end());
         notes = std::move(context.notes);
-        if (withCharts)
+        if (withCharts) {
             addCharts(answer, std::move(context.charts), request);
-        else
+            wordFor(request.job, answer);
+        } else {
             answer.rows = {};
+        }
     }
     return answers;
 }

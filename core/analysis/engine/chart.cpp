@@ -129,7 +129,7 @@ Swatch nthSwatch(std::size_t n)
 {
     using enum Swatch;
     constexpr std::array swatches{Instant, Counter,  Annotation, ApiCall, Operator, CommunicationAndMemory,
-                                  Slower,  OtherHost};
+                                  Python,  OtherHost};
     return swatches[n % swatches.size()];
 }
 

@@ -58,6 +58,9 @@ std::string numberText(double value, Unit unit)
     case Unit::Count: return formatCount(std::llround(value));
     case Unit::Quantity: return formatQuantity(value);
     case Unit::Plain: return formatSignificant(value, 10);
+    case Unit::Samples: return counted(std::llround(std::min(value / 1000, 1e18)), "sample");
+    case Unit::SamplesChange:
+        return (value > 0 ? "+" : value < 0 ? "−" : "") + numberText(std::abs(value), Unit::Samples);
     case Unit::Text:
     case Unit::Name:
     case Unit::Id: break;
@@ -122,6 +125,9 @@ std::string fileLabel(std::string_view path)
 
 std::string wordsOfCode(std::string_view code)
 {
+    // Scripts know these by their codes. To a reader, a host would be a machine.
+    if (code == "host_bound" || code == "slow_host")
+        return code == "host_bound" ? "CPU-bound" : "Slow CPU code";
     std::string words = toLower(code);
     std::ranges::replace(words, '_', ' ');
     const std::size_t capitals = words.starts_with("gpu") || words.starts_with("cpu") ? 3 : 1;

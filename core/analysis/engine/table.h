@@ -28,11 +28,13 @@ enum class Unit : std::uint8_t {
     Flag,          // the cell holds 0 or 1
     PercentChange, // shown with its sign
     Plain,         // a query's number, of which nothing is known: it keeps its digits
+    Samples,       // a Time of which each microsecond is a sample, and is shown as one
+    SamplesChange,
 };
 
 constexpr bool isTime(Unit unit)
 {
-    return unit == Unit::Time || unit == Unit::TimeChange;
+    return unit == Unit::Time || unit == Unit::TimeChange || unit >= Unit::Samples;
 }
 
 // An empty cell is a value that is not known.

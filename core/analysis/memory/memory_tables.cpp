@@ -244,7 +244,7 @@ Analysis memoryByCodeAnalysis()
                     {&R::name, allocatorNameColumn},
                     {&R::where, allocatorPlaceColumn},
                     {&R::allocations, "allocations", "Allocations", Unit::Count},
-                    {&R::bytes, "live_bytes", "Alive", Unit::Bytes}},
+                    {&R::bytes, "live_bytes", "Live", Unit::Bytes}},
         .parameters = {&memoryGpu, &memoryAt, &memoryFrom},
         .rows = ofEachRank(codeRowsOf),
         .stored = {gpuMemoryPartial},

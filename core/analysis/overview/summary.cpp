@@ -7,6 +7,9 @@
 #include "core/base/format.h"
 #include "core/base/text.h"
 
+#include "core/analysis/engine/job_words.h"
+#include "core/analysis/ranks/blame.h"
+#include "core/structure/steps/rank_digest.h"
 #include <set>
 
 namespace traceloom {
@@ -47,21 +50,31 @@ void addClocks(Facts& facts, const Collectives& collectives)
                                      roughDuration(double(largest)));
 }
 
-Facts jobFacts(const Job& job)
+std::vector<std::pair<std::string, std::string>> sizeFacts(const Job& job, const Scope& scope)
+{
+    const int worldSize = job.ranks.front().data->info.worldSize.value_or(0);
+    std::vector<std::pair<std::string, std::string>> lines{
+        {"Ranks", formatCount(std::ssize(job.ranks)) +
+                      (worldSize > std::ssize(job.ranks) ? " of " + formatCount(worldSize) : "")}};
+    if (!job.hasTimeAxis())
+        return lines;
+    lines.emplace_back("Length", formatDuration(double(job.extent.length())) + ", " +
+                                     (job.steps.empty() ? "no steps" : counted(std::ssize(job.steps), "step")));
+    if (!scope.isEverything())
+        lines.emplace_back("Scope", describe(scope, job));
+    if (!job.isOfSnapshots())
+        lines.emplace_back("Slices", formatCount(job.sliceCount()));
+    return lines;
+}
+
+Facts jobFacts(const Job& job, const Scope& scope)
 {
     Facts facts{job.isSimulated() ? "Simulated job" : "Job"};
     if (!job.ranks.empty()) {
-        const int worldSize = job.ranks.front().data->info.worldSize.value_or(0);
-        facts.lines = {{"Ranks", formatCount(std::ssize(job.ranks)) +
-                                     (worldSize > std::ssize(job.ranks) ? " of " + formatCount(worldSize) : "")},
-                       {"Length", formatDuration(double(job.extent.length())) + ", " +
-                                      (job.steps.empty() ? "no steps" : counted(std::ssize(job.steps), "step"))},
-                       {"Slices", formatCount(job.sliceCount())}};
-        if (job.isOfSnapshots())
-            facts.lines.pop_back();
+        facts.lines = sizeFacts(job, scope);
         if (!job.steps.empty())
             facts.lines.emplace_back("Steps", "from " + job.stepSource());
-        if (!job.isOfSnapshots())
+        if (!job.isOfSnapshots() && job.hasTimeAxis() && !job.worksOnHosts())
             addDevices(facts, job);
     }
     if (job.collectives)
@@ -107,18 +120,42 @@ Swatch swatchOfLoss(const Finding& finding)
                                                              {"exposed_communication", Swatch::Communication},
                                                              {"slow_group", Swatch::CommunicationAndMemory},
                                                              {"unrecorded_work", Swatch::OtherWork},
-                                                             {"late_profiler", Swatch::ComputationAndCommunication},
+                                                             {"late_profiler", Swatch::OtherWork},
                                                              {"unexplained", Swatch::OtherHost}};
     const auto found = swatches.find(finding.kind);
     return finding.rank ? Swatch::Slower : found != swatches.end() ? found->second : Swatch::Operator;
 }
 
+NumberSet stepsTouchedBy(const Scope& scope, const Job& job)
+{
+    NumberSet touched;
+    for (const JobRank* rank : ranksIn(scope, job)) {
+        for (const StepDigest& step : rank->digest->steps) {
+            if (step.number && isInScope(*rank, step, scope))
+                touched.insert(*step.number);
+        }
+    }
+    return touched;
+}
+
+// A replay is of whole steps, so a time range cannot cut what follows from it.
+std::string stepTitle(const JobVerdict& verdict, const Job& job)
+{
+    const std::string length = formatDuration(verdict.step);
+    if (job.steps.empty())
+        return std::string(verdict.scope.range ? "Whole trace: a" : "A") + " rank is active for " + length +
+               " of the " + formatDuration(double(job.extent.length())) + " recorded";
+    if (!verdict.scope.range)
+        return "A step takes " + length;
+    const NumberSet steps = stepsTouchedBy(verdict.scope, job);
+    return steps.isSingle() ? "The range touches step " + steps.toString() + ", which takes " + length
+                            : "The range touches steps " + steps.toString() + ", which take " + length + " each";
+}
+
 // Useful work, and each loss as far as those before it leave it.
 Bars stepBar(const JobVerdict& verdict, const Job& job)
 {
-    Bars chart{.title = (job.steps.empty() ? "The trace takes " : "A step takes ") + formatDuration(verdict.step),
-               .bars = {{}},
-               .style = BarStyle::Strip};
+    Bars chart{.title = stepTitle(verdict, job), .bars = {{}}, .style = BarStyle::Strip};
     const auto add = [&](std::string name, Swatch swatch, double time, RowFilter filter = {}) {
         if (time < verdict.step / 200)
             return;
@@ -129,7 +166,7 @@ Bars stepBar(const JobVerdict& verdict, const Job& job)
     add("Useful work", Swatch::Computation, verdict.usefulWork);
     for (const std::vector<Finding>* findings : {&verdict.findings, &verdict.elsewhere}) {
         for (const Finding& finding : *findings) {
-            std::string label = wordsOfCode(finding.kind);
+            std::string label = wordedFor(job, wordsOfCode(finding.kind));
             if (finding.rank)
                 label += ", rank " + std::to_string(*finding.rank);
             else if (finding.name && std::ranges::count(*findings, finding.kind, &Finding::kind) > 1)
@@ -137,12 +174,12 @@ Bars stepBar(const JobVerdict& verdict, const Job& job)
             add(std::move(label), swatchOfLoss(finding), finding.loss, filterOf(finding));
         }
     }
-    add("Waiting for profilers", Swatch::ComputationAndCommunication, verdict.startWait);
+    add("Waiting for profilers", Swatch::OtherWork, verdict.startWait);
     add("Other", Swatch::Idle, verdict.step - chart.bars.front().sum());
     return chart;
 }
 
-Statements verdictOf(const Answer& answer, const Job& job)
+Statements verdictOf(const Answer& answer, const Job& job, const Scope& scope)
 {
     Statements findings = statementsOf(answer.rows.as<Finding>());
     const auto isVerdict = [](const Statement& line) {
@@ -150,6 +187,9 @@ Statements verdictOf(const Answer& answer, const Job& job)
     };
     if (!job.collectives && job.runs.empty())
         return {{}, {{.text = "Findings appear once the job has loaded."}}};
+    if (scope.range)
+        findings.title = job.steps.empty() ? "Findings for the whole trace, not only the range"
+                                           : "Findings for the whole steps that the range touches";
     if (job.ranks.size() > 1 && std::ranges::none_of(findings.lines, isVerdict) &&
         std::ranges::count(answer.table.notes, "culprit-out-of-scope", &Diagnostic::code) == 0)
         findings.lines.push_back(
@@ -174,7 +214,7 @@ void summaryCharts(Answer& summary, const AnalysisContext& context)
     const auto addChartsOf = [&](const char* name) {
         std::ranges::move(answerOf(*findView(name), unlit).charts, std::back_inserter(page));
     };
-    Facts facts = jobFacts(job);
+    Facts facts = jobFacts(job, context.scope);
     if (job.isOfSnapshots()) {
         addChartsOf("memory_findings");
         if (page.empty())
@@ -183,13 +223,25 @@ void summaryCharts(Answer& summary, const AnalysisContext& context)
         addChartsOf("memory_peak");
         return;
     }
+    if (!job.ranks.empty() && !job.hasTimeAxis()) {
+        page.push_back({std::move(facts)});
+        addChartsOf("slice_stats");
+        return;
+    }
+    const std::vector<Answer> work = answersOf(std::array{findView("overlap"), findView("kernels")}, unlit);
+    if (context.scope.range && !work.front().charts.empty()) {
+        page.push_back(work.front().charts.front());
+        Bars& selected = std::get<Bars>(page.back().chart);
+        selected.title = "In the selected " + formatDuration(double(context.scope.range->length()));
+        selected.bars.front().note.clear();
+    }
     const auto verdict = verdictOn(job, context.scope, context.execution);
     if (verdict->step > 0 && verdict->hasExamined) {
         page.push_back({stepBar(*verdict, job), findView("findings")});
         facts.lines.emplace_back("Replay", formatPercent(100 * std::abs(verdict->error)) + " off the recorded time");
     }
     if (!job.ranks.empty())
-        page.push_back({verdictOf(answerOf(*findView("findings"), unlit), job), findView("findings")});
+        page.push_back({verdictOf(answerOf(*findView("findings"), unlit), job, context.scope), findView("findings")});
     // These are not worth reading a rank for.
     std::ranges::move(answerOf(*findView("memory_findings"),
                                {job, context.scope, context.parameters, withoutReading(context.execution)})
@@ -197,7 +249,6 @@ void summaryCharts(Answer& summary, const AnalysisContext& context)
                       std::back_inserter(page));
     page.push_back({std::move(facts)});
     addChartsOf("step_times");
-    const std::vector<Answer> work = answersOf(std::array{findView("overlap"), findView("kernels")}, unlit);
     if (const Answer& overlap = work.front(); overlap.rows.size() > 0) {
         page.push_back(
             {breakdownBars(overlap.rows.as<OverlapRow>(), job.worksOnHosts() ? "Time" : "GPU time"), overlap.analysis});

@@ -8,7 +8,7 @@ namespace traceloom {
 namespace {
 
 constexpr std::array passTitles{"Forward", "Backward", "Update"};
-constexpr std::array passSwatches{Swatch::Computation, Swatch::Operator, Swatch::OtherWork};
+constexpr std::array passSwatches{Swatch::Forward, Swatch::Backward, Swatch::Optimizer};
 
 // Means over the stage's ranks and steps.
 struct StageRow {

@@ -156,10 +156,14 @@ std::vector<OpRow> hloRows(const Parts<DeviceOps>& parts, AnalysisContext& conte
                         runsOnHost(sum->op)});
     }
     if (!rows.empty()) {
-        context.notes.push_back({Severity::Info, "device-time",
-                                 "Ops take " + formatDuration(selfSoFar) + " of " + formatDuration(deviceTime) +
-                                     " on " + counted(deviceCount, "device") + "; the other " +
-                                     formatDuration(std::max(deviceTime - selfSoFar, 0.0)) + " are idle."});
+        context.notes.push_back(
+            {Severity::Info, "device-time",
+             "Ops take " + formatDuration(selfSoFar) + " of " + formatDuration(deviceTime) + " on " +
+                 counted(deviceCount, "device") + "; the other " +
+                 formatDuration(std::max(deviceTime - selfSoFar, 0.0)) + " are idle." +
+                 (deviceCount > 1 ? " These times are sums over the devices, so they can exceed the "
+                                    "length of the trace. Each device counts from its first op to its last."
+                                  : "")});
     }
     return rows;
 }

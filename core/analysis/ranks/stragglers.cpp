@@ -140,7 +140,7 @@ Analysis stragglersAnalysis()
                  "Some rank always gets votes, even one that only waited for another. The Stragglers page (the table "
                  "culprits) is more reliable."},
         .keys = {&R::rank, &R::name},
-        .bars = {{"Votes", {&R::rank}, &R::votes, {Swatch::Communication}}},
+        .bars = {{"Votes", {&R::rank}, &R::votes, {Swatch::Slower}}},
         .slicesOf = votingKernels,
         .isLit = hasLitName};
 }

@@ -19,7 +19,7 @@ auto fieldsOf(MaybeConst<FlameGraph> auto& it)
     auto& options = it.options;
     return std::tie(options.metric, options.isBottomUp, options.hidesPython, options.focus, options.baseline,
                     options.rank, options.joinsPasses, options.keepsLines, it.isPlain, it.countsSamples, it.bytesTitle,
-                    it.names, it.labels, it.frames);
+                    it.rootTitle, it.names, it.labels, it.frames);
 }
 
 namespace {

@@ -7,6 +7,7 @@
 #include "core/base/statistics.h"
 #include "core/layout/rank_layout.h"
 
+#include "core/analysis/engine/job_words.h"
 #include "core/analysis/stacks/flame_codec.h"
 #include <algorithm>
 #include <numeric>
@@ -317,9 +318,10 @@ std::vector<FlameGraph> mergeStacks(const Parts<UsedStacks>& parts, const Analys
     FlameOptions& options = graph.options = flameOptionsIn(context, baseline);
     const std::stop_token& stop = context.execution.stop;
     const std::vector<const JobRank*> ranks = ranksOfFlame(context.job, context.scope, options);
-    graph.countsSamples = !ranks.empty() && std::ranges::all_of(ranks, [](const JobRank* rank) {
-        return rank->data->info.countsSamples;
-    });
+    graph.countsSamples = countsSamples(context.job);
+    graph.rootTitle = options.metric == FlameMetric::CpuTime ? wordedFor(context.job, "All CPU time")
+                      : context.job.worksOnHosts()           ? "All compute and communication"
+                                                             : wordedFor(context.job, "All GPU time");
     const bool lacksASide =
         baseline == FlameBaseline::Peers && (parts.size() < 2 || &parts.front().rank != ranks.front());
     const std::size_t count = lacksASide ? 0 : parts.size();

@@ -63,6 +63,7 @@ struct FlameGraph {
     bool isPlain = false;                  // no frame has a kind to be coloured by
     bool countsSamples = false;            // each as a microsecond
     std::optional<std::string> bytesTitle; // set if it counts bytes that are alive, and allocations for calls
+    std::string rootTitle;                 // otherwise, such as "All GPU time"
     StringPool names;
     std::vector<std::string> labels; // by name
     std::vector<Frame> frames = std::vector<Frame>(1);

@@ -76,7 +76,7 @@ Analysis stepTimesAnalysis()
                     {&R::onHost, "host_us", "On the CPU", Unit::Time}},
         .rows = ofJob(stepTimesOf),
         .page = {Topic::Time, "Steps",
-                 "A step ends when its last GPU work does; red is slower than the median, and blue faster."},
+                 "A step ends when its last GPU work does; red is slower than the median, and teal faster."},
         .keys = {&R::rank, &R::step},
         .charts = stepTimeCharts,
         .slicesOf = stepMarkers,

@@ -9,7 +9,7 @@
 namespace traceloom {
 
 // It changes with anything that travels: the requests and replies, and what the tasks encode.
-constexpr std::int64_t remoteProtocolVersion = 1;
+constexpr std::int64_t remoteProtocolVersion = 2;
 
 // The host's first line goes on with the protocol's version and the program's.
 constexpr std::string_view greetingStart = "\x02traceloom-remote ";

@@ -94,10 +94,14 @@ void LaneTest::visitAgreesWithAPlainScan()
 
 void LaneTest::clustersKeepTheBusyTimeAndAreFew()
 {
-    const auto rank = importText(randomTrace(2, 0, 3000).json()).rank;
+    std::mt19937 random(2);
+    Trace trace;
     Nanos expected = 0;
-    for (const SliceId slice : rank->work)
-        expected += rank->duration[slice];
+    for (Nanos time = 0, length = 0; time < 400'000; time += length + Nanos(random() % 200)) {
+        expected += length = 1 + Nanos(random() % 100);
+        trace.kernel("k", time, length);
+    }
+    const auto rank = importText(trace.json()).rank;
     Nanos busy = 0;
     int reports = 0;
     const auto add = [&](Nanos time) {
