@@ -19,13 +19,12 @@ class DrawingTest : public QObject {
         const std::vector<QRgb> colors(rank.types.size(), ink);
         std::vector<QRgb> pixels(std::size_t(width), 0);
         LaneRaster().draw(rank, Lane(rank, std::vector(rank.work.begin(), rank.work.end())), Viewport::showing(range),
-                          {colors, paper, 64}, 1, pixels);
+                          {colors, paper}, 1, pixels);
         return pixels;
     }
 
 private slots:
     void inkLiesWhereTheSlicesAre();
-    void sparseDoesNotLookSolid();
     void scanlinesAndRectanglesGiveTheSamePicture();
     void theRulerCountsNanosecondsDeepInAZoom();
     void barsAreDrawnWhereTheyAreClicked();
@@ -55,16 +54,6 @@ void DrawingTest::inkLiesWhereTheSlicesAre()
             QVERIFY(!isBusy[x + 4] || (pixels[x - 1] | pixels[x] | pixels[x + 1]) != 0);
         }
     }
-}
-
-void DrawingTest::sparseDoesNotLookSolid()
-{
-    Trace trace;
-    for (Nanos time = 0; time < 20'000; time += 10)
-        trace.kernel("k", time, time < 10'000 ? 1 : 10);
-    const std::vector<QRgb> pixels = scanlineOf(*importText(trace.json()).rank, {0, 20'000}, 20);
-    QCOMPARE(pixels[15], ink);
-    QCOMPARE(pixels[5], mixColors(paper, ink, 64));
 }
 
 void DrawingTest::scanlinesAndRectanglesGiveTheSamePicture()

@@ -7,6 +7,8 @@
 #include "widgets/selection/what_if_menu.h"
 #include "widgets/support/qt_text.h"
 
+#include "core/analysis/engine/job_words.h"
+#include "widgets/selection/source_menu.h"
 #include <QtMath>
 
 namespace traceloom {
@@ -47,8 +49,9 @@ Figure analysisFigure(const AnalysisPage& page, Inputs inputs)
 {
     inputs.highlight.reset(); // it changes nothing here
     const Analysis& analysis = *page.analysis;
-    Statements remarks{
-        {}, {{.text = page.table().rows.empty() ? withAdvice(analysis.whenEmpty, *inputs.job) : analysis.howToRead}}};
+    Statements remarks{{},
+                       {{.text = page.table().rows.empty() ? withAdvice(analysis.whenEmpty, *inputs.job)
+                                                           : wordedFor(*inputs.job, analysis.howToRead)}}};
     if (page.table().rows.empty() && lacksRanks(page.table()))
         remarks.lines.clear();
     for (const Diagnostic& note : page.table().notes)
@@ -65,17 +68,21 @@ Figure analysisFigure(const AnalysisPage& page, Inputs inputs)
         if (const std::string_view value = inputs.parameters.text(*parameter); value != parameter->standard)
             subtitle += " · " + toQt(parameter->key) + '=' + printableText(value);
     }
-    return boardFigure(toQt(analysis.title), subtitle, std::move(board));
+    return boardFigure(toQt(wordedFor(*inputs.job, analysis.title)), subtitle, std::move(board));
 }
 
 Figure boardFigure(QString title, QString subtitle, Board board)
 {
     const auto shared = std::make_shared<const Board>(std::move(board));
+    // Sentences cannot stretch, but they wrap well.
+    const bool isProse =
+        std::ranges::none_of(shared->entries(), [](const Board::Entry& own) { return own.picture->stretches(); });
     return {.title = std::move(title),
             .subtitle = std::move(subtitle),
             .bodyHeight = [shared](int width) { return qCeil(shared->heightFor(width)); },
             .paintBody = [shared](QPainter& painter, const QRect& area,
-                                  const Theme& theme) { shared->paintInto(painter, area, theme); }};
+                                  const Theme& theme) { shared->paintInto(painter, area, theme); },
+            .narrowestWidth = isProse ? 480 : Figure().narrowestWidth};
 }
 
 void followRows(Selection& selection, const Analysis& analysis, const RowFilter& filter, const std::string& label)
@@ -135,6 +142,9 @@ void linkToSelection(BoardView& view, Selection& selection)
                      });
     QObject::connect(&view, &BoardView::menuOpening, &selection, [&selection](QMenu& menu, const RowFilter& filter) {
         addWhatIfMenu(menu, selection, questionsAbout(*selection.job(), filter));
+        addSourceMenu(
+            menu, selection,
+            Row{std::string(filter.text("where").value_or("")), std::string(filter.text("name").value_or(""))});
     });
     QObject::connect(&selection, &Selection::queryChanged, &view, [&view, &selection] {
         const RowChoice rows = selection.chosenRows();

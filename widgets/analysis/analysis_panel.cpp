@@ -9,6 +9,9 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/tables/table_view.h"
 
+#include "core/analysis/engine/job_words.h"
+#include "core/analysis/relevance.h"
+#include "widgets/selection/source_menu.h"
 #include <QBoxLayout>
 #include <QListWidget>
 #include <QTabBar>
@@ -41,7 +44,7 @@ AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::ve
       m_notes(plainLabel()), m_splitter(new QSplitter), m_board(new BoardView(tr("%1 charts").arg(title))),
       m_table(new TableView(tr("%1 table").arg(title))), m_filter(m_table->createFilterField()),
       m_showsTable(textButton(tr("Table"), tr("Show or hide the table"), true)),
-      m_markAll(textButton(tr("Mark all"), tr("Highlight the slices of all rows on the timeline")))
+      m_markAll(textButton(tr("Highlight all"), tr("Highlight the slices of all rows on the timeline")))
 {
     for (const Analysis* entry : entries) {
         if (entry->isTable() && std::ranges::count(m_topics, entry->topic) > 0)
@@ -78,10 +81,12 @@ AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::ve
     connect(m_table, &TableView::rowChosen, this, &AnalysisPanel::chooseRow);
     connect(m_table, &TableView::rowActivated, this, [&selection] { selection.visitMatch(true); });
     connect(m_table, &TableView::menuOpening, this, [this, &selection](QMenu& menu, std::size_t row) {
-        if (m_table->table().content() == m_shown.content)
-            addWhatIfMenu(menu, selection,
-                          questionsAbout(*selection.job(), filterOfRow(m_shown.table(), m_shown.table().rows[row],
-                                                                       m_shown.analysis->keys)));
+        if (m_table->table().content() != m_shown.content)
+            return;
+        const Row& cells = m_shown.table().rows[row];
+        addWhatIfMenu(menu, selection,
+                      questionsAbout(*selection.job(), filterOfRow(m_shown.table(), cells, m_shown.analysis->keys)));
+        addSourceMenu(menu, selection, cells);
     });
     linkToSelection(*m_board, selection);
     connect(&selection, &Selection::queryChanged, this, [this, &selection] {
@@ -93,7 +98,47 @@ AnalysisPanel::AnalysisPanel(Selection& selection, const QString& title, std::ve
         if (m_shown.answer && isVisible())
             dimUnlitRows();
     });
+    connect(&selection, &Selection::jobChanged, this, &AnalysisPanel::offerWhatApplies);
     showTopic(0);
+}
+
+QString AnalysisPanel::worded(std::string_view prose) const
+{
+    return toQt(wordedFor(*selection().job(), prose));
+}
+
+void AnalysisPanel::offerWhatApplies()
+{
+    if (selection().job()->isLoading || selection().job()->ranks.empty())
+        return;
+    const Relevance relevance(*selection().job());
+    bool hasChanged = std::exchange(m_wording, worded("GPU time")) != worded("GPU time");
+    for (Page& own : m_pages) {
+        const bool applies = relevance.applies(*own.analysis);
+        hasChanged |= std::exchange(own.applies, applies) != applies;
+    }
+    if (!hasChanged)
+        return;
+    for (std::size_t row = 0; row < m_topics.size(); ++row) {
+        m_questions->item(int(row))->setText(worded(questionOf(m_topics[row])));
+        m_questions->setRowHidden(int(row), !relevance.applies(m_topics[row]));
+    }
+    const auto first = std::ranges::find(m_pages, true, &Page::applies);
+    const QString wanted = page().applies || first == m_pages.end() ? page().name : first->name;
+    showTopic(m_questions->currentRow());
+    showPage(wanted);
+}
+
+std::vector<std::pair<QString, QString>> AnalysisPanel::offeredPages() const
+{
+    std::vector<std::pair<QString, QString>> offered;
+    for (const Page& own : m_pages) {
+        const QString title = worded(own.analysis->title);
+        if (own.applies)
+            offered.emplace_back(title.contains(own.tab, Qt::CaseInsensitive) ? title : own.tab + " – " + title,
+                                 own.name);
+    }
+    return offered;
 }
 
 QWidget* AnalysisPanel::createBody()
@@ -180,11 +225,16 @@ void AnalysisPanel::showTopic(int position)
     for (std::size_t i = 0; i < m_pages.size(); ++i) {
         if (m_pages[i].analysis->topic != m_topics[std::size_t(std::max(position, 0))])
             continue;
-        const int tab = m_tabs->addTab(m_pages[i].tab);
+        const int tab = m_tabs->addTab(worded(m_pages[i].tab.toStdString()));
+        m_tabs->setTabVisible(tab, m_pages[i].applies);
         m_tabs->setTabData(tab, uint(i));
-        m_tabs->setTabToolTip(tab, toQt(m_pages[i].analysis->explanation));
+        m_tabs->setTabToolTip(tab, worded(m_pages[i].analysis->explanation));
     }
-    turnTo(m_tabs->tabData(0).toUInt());
+    int first = 0;
+    while (first + 1 < m_tabs->count() && !m_tabs->isTabVisible(first))
+        ++first;
+    m_tabs->setCurrentIndex(first);
+    turnTo(m_tabs->tabData(first).toUInt());
 }
 
 void AnalysisPanel::turnTo(std::size_t page)
@@ -194,7 +244,7 @@ void AnalysisPanel::turnTo(std::size_t page)
     m_dimmer.cancel();
     m_filter->clear();
     m_fields->setParameters(m_pages[page].analysis->parameters);
-    m_hint->setText(toQt(m_pages[page].analysis->howToRead));
+    m_hint->setText(worded(m_pages[page].analysis->howToRead));
     m_board->setBoard({});
     m_table->table().setContent(std::make_shared<const TableContent>());
     invalidate();
@@ -261,7 +311,7 @@ void AnalysisPanel::arrangeBody()
     m_table->setVisible(m_showsTable->isChecked() || !hasPicture);
     m_splitter->setVisible(!isEmpty);
     m_emptyNotice->setVisible(isEmpty);
-    m_hint->setText(isEmpty ? QString() : toQt(page().analysis->howToRead));
+    m_hint->setText(isEmpty ? QString() : worded(page().analysis->howToRead));
     m_showsTable->setEnabled(!isEmpty && hasPicture);
     m_markAll->setEnabled(!isEmpty && !m_shown.isProse());
     m_filter->setEnabled(!isEmpty && !m_table->isHidden());

@@ -30,6 +30,8 @@ public:
     const std::map<std::string, FlamePanel*>& flames() const { return m_flames; }
     // The analysis's name, with "+flame" after it on a page that a flame view adds.
     QString pageName() const;
+    // The title and the name of each page that applies to the job.
+    std::vector<std::pair<QString, QString>> offeredPages() const;
     // False if there is no such page here.
     bool showPage(const QString& name);
     void setExposed(bool isExposed) override;
@@ -44,11 +46,14 @@ private:
         QString tab;
         QString name;
         FlamePanel* flame = nullptr;
+        bool applies = true;
     };
 
     QWidget* createBody();
     void addFlamePage(const Analysis& view);
+    void offerWhatApplies();
     void showTopic(int position);
+    QString worded(std::string_view prose) const;
     void turnTo(std::size_t page);
     void present(AnalysisPage page);
     void dimUnlitRows();
@@ -61,6 +66,7 @@ private:
     std::size_t m_page = 0;
     std::map<std::string, FlamePanel*> m_flames;
     AnalysisPage m_shown;
+    QString m_wording; // a sample, which tells whether the job has other words than the one before
     LatestJob m_dimmer;
 
     QListWidget* m_questions;

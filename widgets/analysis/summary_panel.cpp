@@ -8,7 +8,7 @@ namespace traceloom {
 SummaryPanel::SummaryPanel(Selection& selection)
     : Panel(selection, tr("Summary")), m_view(new BoardView(tr("Summary page")))
 {
-    addHint(tr("What would save most comes first. Click a finding, a cell or a bar to see it on the timeline."));
+    addHint(tr("The largest saving comes first. Click a finding, a cell or a bar to see it on the timeline."));
     setContent(m_view);
     setFocusProxy(m_view);
     linkToSelection(*m_view, selection);

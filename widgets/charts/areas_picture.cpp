@@ -28,6 +28,7 @@ public:
 
     qreal weight() const override { return 0; }
     qreal heightFor(qreal width) const override { return std::clamp(width / 4, 190.0, 340.0); }
+    bool stretches() const override { return true; }
     std::optional<qreal> leastHeight() const override
     {
         return m_chart.momentFilter ? std::optional(120.0) : std::nullopt;

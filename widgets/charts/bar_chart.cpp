@@ -22,6 +22,7 @@ constexpr qreal axisHeight = 22;
 constexpr qreal leastRowHeight = 18;
 constexpr qreal usualRowHeight = 24;
 constexpr qreal greatestRowHeight = 34;
+constexpr qreal greatestFillingHeight = 140;
 constexpr qreal barShare = 0.72;
 
 // Only time has one.
@@ -65,15 +66,16 @@ QCategoryAxis* timeAxis(double end, qreal width, const Theme& theme)
 
 } // namespace
 
-BarChart::BarChart(const Bars& data, const QRectF& area, std::size_t firstRow, bool squeezes)
+BarChart::BarChart(const Bars& data, const QRectF& area, std::size_t firstRow, BarFit fit)
     : m_data(data), m_area(area), m_legend(headOf(data, area).legendBoxes())
 {
     const qreal top = area.top() + headHeight(data, area);
     const qreal room = std::max(area.bottom() - top - (hasAxis(data) ? axisHeight : 0), 1.0);
     const auto fitting = std::max<std::size_t>(std::size_t(room / leastRowHeight), 1);
-    m_visibleRows = squeezes ? data.bars.size() : std::min(fitting, data.bars.size());
+    m_visibleRows = fit != BarFit::Scrolls ? data.bars.size() : std::min(fitting, data.bars.size());
     m_firstRow = std::min(firstRow, data.bars.size() - m_visibleRows);
-    m_rowHeight = std::min(room / qreal(std::max<std::size_t>(m_visibleRows, 1)), greatestRowHeight);
+    m_rowHeight = std::min(room / qreal(std::max<std::size_t>(m_visibleRows, 1)),
+                           fit == BarFit::Fills ? greatestFillingHeight : greatestRowHeight);
     m_rowHeight = m_rowHeight > 4 ? std::floor(m_rowHeight) : m_rowHeight;
 
     const QFontMetricsF metrics(pictureFont());

@@ -15,12 +15,18 @@ struct BarHit {
     bool operator==(const BarHit&) const = default;
 };
 
+// What the rows do where they are too many or too few for the height.
+enum class BarFit : std::uint8_t {
+    Scrolls,  // they keep a readable height
+    Squeezes, // all are shown
+    Fills,    // all are shown, and they also grow, as in a picture of a given size
+};
+
 // Lays out and paints one chart, for the screen and for files alike. The bars and the axis are Qt Charts',
 // which nothing else in the program uses; text from a trace never reaches it, since it would read that as HTML.
 class BarChart {
 public:
-    // Rows that do not fit at a readable height are left to scroll, unless `squeezes` is set.
-    BarChart(const Bars& data, const QRectF& area, std::size_t firstRow = 0, bool squeezes = false);
+    BarChart(const Bars& data, const QRectF& area, std::size_t firstRow = 0, BarFit fit = BarFit::Scrolls);
 
     static qreal heightFor(const Bars& data, qreal width, std::size_t rows);
 

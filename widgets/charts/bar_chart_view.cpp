@@ -22,6 +22,8 @@ BarChartView::BarChartView(const QString& name, bool fitsRows) : PictureView(nam
 
 void BarChartView::setData(Bars data)
 {
+    if (!std::ranges::equal(m_data.bars, data.bars, {}, &Bar::label, &Bar::label))
+        verticalScrollBar()->setValue(0);
     m_data = std::move(data);
     if (m_hovered.row >= m_data.bars.size() || m_hovered.series >= m_data.series.size())
         m_hovered = {};

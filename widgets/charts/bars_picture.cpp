@@ -29,14 +29,21 @@ public:
     void paint(QPainter& painter, const QRectF& area, const Theme& theme, const RowFilter& chosen) const override
     {
         if (chosen == RowFilter() || m_chart.hasHighlight)
-            BarChart(m_chart, fitted(area), 0, true).paint(painter, theme);
+            BarChart(m_chart, fitted(area), 0, BarFit::Squeezes).paint(painter, theme);
         else
-            BarChart(litBy(chosen), fitted(area), 0, true).paint(painter, theme);
+            BarChart(litBy(chosen), fitted(area), 0, BarFit::Squeezes).paint(painter, theme);
+    }
+
+    bool stretches() const override { return m_chart.style != BarStyle::Strip; }
+
+    void fill(QPainter& painter, const QRectF& area, const Theme& theme) const override
+    {
+        BarChart(m_chart, area, 0, BarFit::Fills).paint(painter, theme);
     }
 
     std::vector<ChartTarget> targets(const QRectF& area) const override
     {
-        const BarChart chart(m_chart, fitted(area), 0, true);
+        const BarChart chart(m_chart, fitted(area), 0, BarFit::Squeezes);
         std::vector<ChartTarget> found;
         for (std::size_t series = 0; hasLegend(m_chart) && series < m_chart.series.size(); ++series) {
             if (hasOwnRows(series))

@@ -1,6 +1,7 @@
 #include "widgets/charts/board.h"
 
 #include <QPainter>
+#include <map>
 
 namespace traceloom {
 namespace {
@@ -56,6 +57,31 @@ qreal Board::heightFor(qreal width) const
     return m_entries.empty() ? 0 : layOut({0, 0, width, 0}).back().bottom();
 }
 
+std::vector<QRectF> Board::layOutFilling(QSizeF size) const
+{
+    std::vector<QRectF> boxes = layOut({0, 0, size.width(), 0});
+    std::map<qreal, qreal> stretchingRows; // their heights, by their tops
+    for (std::size_t i = 0; i < boxes.size(); ++i) {
+        if (m_entries[i].picture->stretches())
+            stretchingRows[boxes[i].top()] = boxes[i].height();
+    }
+    qreal stretching = 0;
+    for (const auto& row : stretchingRows)
+        stretching += row.second;
+    if (stretching <= 0)
+        return boxes;
+    const qreal growth = std::max(size.height() - boxes.back().bottom(), 0.0) / stretching;
+    for (QRectF& box : boxes) {
+        qreal shift = 0;
+        for (auto row = stretchingRows.begin(); row != stretchingRows.lower_bound(box.top()); ++row)
+            shift += std::floor(row->second * growth);
+        if (stretchingRows.contains(box.top()))
+            box.setHeight(box.height() + std::floor(box.height() * growth));
+        box.translate(0, shift);
+    }
+    return boxes;
+}
+
 void Board::paintInto(QPainter& painter, const QRectF& area, const Theme& theme) const
 {
     qreal scale = 1;
@@ -64,9 +90,14 @@ void Board::paintInto(QPainter& painter, const QRectF& area, const Theme& theme)
     painter.save();
     painter.translate(area.topLeft());
     painter.scale(scale, scale);
-    const std::vector<QRectF> boxes = layOut({QPointF(), area.size() / scale});
-    for (std::size_t i = 0; i < boxes.size(); ++i)
-        m_entries[i].picture->paint(painter, boxes[i], theme, {});
+    const bool hasSpareRoom = heightFor(area.width() / scale) + rowGap < area.height() / scale;
+    const std::vector<QRectF> boxes = layOutFilling(area.size() / scale);
+    for (std::size_t i = 0; i < boxes.size(); ++i) {
+        if (hasSpareRoom)
+            m_entries[i].picture->fill(painter, boxes[i], theme);
+        else
+            m_entries[i].picture->paint(painter, boxes[i], theme, {});
+    }
     painter.restore();
 }
 

@@ -22,10 +22,12 @@ public:
     // The area of each. The last row takes up what is left of `area`, and may reach beyond it.
     std::vector<QRectF> layOut(const QRectF& area) const;
     qreal heightFor(qreal width) const;
-    // Shrinks the rows to fit, where they are too high.
+    // Shrinks the rows where they are too high for the area, and stretches them where they are too low.
     void paintInto(QPainter& painter, const QRectF& area, const Theme& theme) const;
 
 private:
+    std::vector<QRectF> layOutFilling(QSizeF size) const;
+
     std::vector<Entry> m_entries;
 };
 

@@ -36,6 +36,13 @@ public:
     virtual std::optional<qreal> leastHeight() const { return std::nullopt; }
     // What does not agree with `chosen` is dimmed.
     virtual void paint(QPainter& painter, const QRectF& area, const Theme& theme, const RowFilter& chosen) const = 0;
+    // Whether it can use more height than it asks for, in a picture of a given size. There it is painted by fill().
+    virtual bool stretches() const { return false; }
+    virtual void fill(QPainter& painter, const QRectF& area, const Theme& theme) const
+    {
+        paint(painter, area, theme, {});
+    }
+    static constexpr qreal mostStretch = 5;
     // Where two overlap, the later is on top.
     virtual std::vector<ChartTarget> targets(const QRectF&) const { return {}; }
     virtual ChartPart partOf(const ChartTarget&) const { return {}; }

@@ -90,6 +90,7 @@ public:
     qreal weight() const override { return m_chart.lines.empty() ? 1.1 : 1.6; }
     qreal heightFor(qreal width) const override { return std::clamp(width / 2.6, 180.0, 400.0); }
 
+    bool stretches() const override { return true; }
     std::optional<qreal> leastHeight() const override { return 150; }
 
     void paint(QPainter& painter, const QRectF& area, const Theme& theme, const RowFilter& chosen) const override

@@ -70,6 +70,15 @@ public:
         paintLabels(painter, gridIn(area), theme);
     }
 
+    bool stretches() const override { return true; }
+
+    void fill(QPainter& painter, const QRectF& area, const Theme& theme) const override
+    {
+        HeatPicture stretched = *this;
+        stretched.m_stretch = std::clamp(area.height() / std::max(heightFor(area.width()), 1.0), 1.0, mostStretch);
+        stretched.paint(painter, area, theme, {});
+    }
+
     std::vector<ChartTarget> targets(const QRectF& area) const override
     {
         const HeatGrid grid = gridIn(area);
@@ -126,9 +135,9 @@ private:
 
     HeatGrid gridIn(const QRectF& area) const
     {
-        const qreal height = std::min(area.height(), heightFor(0) * 1.2) - 22 - heatAxisHeight;
+        const qreal height = std::min(area.height(), heightFor(0) * 1.2 * m_stretch) - 22 - heatAxisHeight;
         const QRectF plot(area.left() + heatLabelWidth, area.top() + 22,
-                          std::clamp(area.width() - heatLabelWidth, 3.0, 120.0 * qreal(across().size())),
+                          std::clamp(area.width() - heatLabelWidth, 3.0, 120 * m_stretch * qreal(across().size())),
                           std::max(height, 3.0));
         return {plot, std::min(across().size(), std::size_t(plot.width() / 3)),
                 std::min(down().size(), std::size_t(plot.height() / 3))};
@@ -163,6 +172,7 @@ private:
     HeatMap m_chart;
     bool m_hasRanksAcross;
     double m_reach = 1;
+    qreal m_stretch = 1;
 };
 
 } // namespace

@@ -54,6 +54,15 @@ public:
         }
     }
 
+    bool stretches() const override { return true; }
+
+    void fill(QPainter& painter, const QRectF& area, const Theme& theme) const override
+    {
+        LanesPicture stretched = *this;
+        stretched.m_stretch = std::clamp(area.height() / std::max(heightFor(area.width()), 1.0), 1.0, mostStretch);
+        stretched.paint(painter, area, theme, {});
+    }
+
     std::vector<ChartTarget> targets(const QRectF& area) const override
     {
         std::vector<ChartTarget> found;
@@ -90,7 +99,7 @@ private:
         qreal left = 0;
         for (const ChartLane& lane : m_chart.lanes)
             left = std::max(left, std::ceil(metrics.horizontalAdvance(toQt(lane.title))) + groupWidth() + 10);
-        const qreal height = m_hasGroups || m_chart.lanes.size() > 8 ? 18 : 28;
+        const qreal height = std::floor((m_hasGroups || m_chart.lanes.size() > 8 ? 18 : 28) * m_stretch);
         std::vector<QRectF> boxes;
         qreal top = std::ceil(headIn(area).bottom()) + 3;
         for (const ChartLane& lane : m_chart.lanes) {
@@ -157,6 +166,7 @@ private:
     Lanes m_chart;
     std::pair<double, double> m_extent{0, 1};
     bool m_hasGroups = false;
+    qreal m_stretch = 1;
 };
 
 } // namespace

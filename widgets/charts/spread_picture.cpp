@@ -49,6 +49,15 @@ public:
         }
     }
 
+    bool stretches() const override { return true; }
+
+    void fill(QPainter& painter, const QRectF& area, const Theme& theme) const override
+    {
+        SpreadPicture stretched = *this;
+        stretched.m_stretch = std::clamp(area.height() / std::max(heightFor(area.width()), 1.0), 1.0, mostStretch);
+        stretched.paint(painter, area, theme, {});
+    }
+
     std::vector<ChartTarget> targets(const QRectF& area) const override
     {
         std::vector<ChartTarget> found;
@@ -89,7 +98,7 @@ private:
     QRectF rowBox(const QRectF& area, std::size_t row) const
     {
         const qreal height =
-            std::min((area.height() - spreadTitleHeight) / qreal(m_strips.size()), 1.5 * spreadRowHeight);
+            std::min((area.height() - spreadTitleHeight) / qreal(m_strips.size()), 1.5 * m_stretch * spreadRowHeight);
         return {area.left(), std::round(area.top() + spreadTitleHeight + qreal(row) * height), area.width(),
                 std::floor(height)};
     }
@@ -176,6 +185,7 @@ private:
     }
 
     Bars m_chart;
+    qreal m_stretch = 1;
     std::vector<Strip> m_strips;
 };
 

@@ -156,23 +156,26 @@ public:
         return tableRowHeight * qreal(m_columns.front().cells.size() + (m_footnote.isEmpty() ? 0 : 1));
     }
 
+    bool stretches() const override { return true; }
+
     void paint(QPainter& painter, const QRectF& area, const Theme& theme, const RowFilter&) const override
     {
+        const qreal rowHeight =
+            std::floor(tableRowHeight * std::clamp(area.height() / heightFor(area.width()), 1.0, 2.0));
         const std::vector<qreal> widths = widthsIn(area.width());
         const qreal width = std::accumulate(widths.begin(), widths.end(), 0.0);
         painter.setFont(pictureFont());
         qreal top = area.top();
-        for (qsizetype row = 0; row < m_columns.front().cells.size() && top + tableRowHeight <= area.bottom() + 1;
-             ++row) {
+        for (qsizetype row = 0; row < m_columns.front().cells.size() && top + rowHeight <= area.bottom() + 1; ++row) {
             qreal left = area.left();
             for (std::size_t i = 0; i < widths.size(); left += widths[i++])
-                drawLine(painter, {left, top, widths[i] - gap, tableRowHeight},
+                drawLine(painter, {left, top, widths[i] - gap, rowHeight},
                          elidedName(QFontMetricsF(painter.font()), m_columns[i].cells[row], widths[i] - gap),
                          row == 0 ? theme.mutedText : theme.text, m_columns[i].isText ? Qt::AlignLeft : Qt::AlignRight);
-            top += tableRowHeight;
+            top += rowHeight;
             painter.fillRect(QRectF(area.left(), top - 1, width - gap, 1), row == 0 ? theme.border : theme.grid);
         }
-        drawLine(painter, {area.left(), top, area.width(), tableRowHeight}, m_footnote, theme.mutedText);
+        drawLine(painter, {area.left(), top, area.width(), rowHeight}, m_footnote, theme.mutedText);
     }
 
 private:
@@ -195,6 +198,9 @@ private:
         }
         while (std::accumulate(widths.begin(), widths.end(), -gap) > room && std::ranges::max(widths) > 2 * gap)
             *std::ranges::max_element(widths) -= 8;
+        const qreal spare = std::max(room - std::accumulate(widths.begin(), widths.end(), -gap), 0.0);
+        for (qreal& width : widths)
+            width += std::floor(spare / qreal(widths.size()));
         return widths;
     }
 

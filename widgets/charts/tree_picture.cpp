@@ -59,6 +59,15 @@ public:
         }
     }
 
+    bool stretches() const override { return true; }
+
+    void fill(QPainter& painter, const QRectF& area, const Theme& theme) const override
+    {
+        TreePicture stretched = *this;
+        stretched.m_stretch = std::clamp(area.height() / std::max(heightFor(area.width()), 1.0), 1.0, mostStretch);
+        stretched.paint(painter, area, theme, {});
+    }
+
     std::vector<ChartTarget> targets(const QRectF& area) const override
     {
         const QRectF bars = barColumnIn(area);
@@ -89,7 +98,8 @@ private:
     ChartHead headIn(const QRectF& area) const { return {m_chart.title, legendOf(m_chart.series), area}; }
     QRectF rowBox(const QRectF& area, std::size_t row) const
     {
-        return {area.left(), std::ceil(headIn(area).bottom()) + branchHeight * qreal(row), area.width(), branchHeight};
+        const qreal height = std::floor(branchHeight * m_stretch);
+        return {area.left(), std::ceil(headIn(area).bottom()) + height * qreal(row), area.width(), height};
     }
 
     QRectF barColumnIn(const QRectF& area) const
@@ -114,6 +124,7 @@ private:
     }
 
     Tree m_chart;
+    qreal m_stretch = 1;
     double m_longest = 1;
     qreal m_indent = branchIndent;
 };

@@ -8,6 +8,7 @@
 #include "widgets/support/qt_text.h"
 
 #include <QCoreApplication>
+#include <QKeySequence>
 
 namespace traceloom {
 namespace {
@@ -116,20 +117,21 @@ QString causeOf(const Page& page, const JobRank& entry, const IdleGap& gap)
     const SliceId launch = rank.launch[gap.next];
     switch (gap.cause) {
     case GapCause::HostWait:
-        return words("<b>The GPU was waiting for the host.</b> The next work's launch began %1 into the gap.")
+        return words("<b>The GPU was waiting for the CPU.</b> The next launch began %1 into the gap.")
             .arg(durationText(double(rank.start[launch] - gap.range.start)));
     case GapCause::OtherStream:
-        return words("<b>It was most likely waiting for another stream.</b> The next work was queued, and started %1 "
-                     "after %2 ended.")
+        return words(
+                   "<b>This stream was most likely waiting for another.</b> Its next kernel was queued, and started %1 "
+                   "after %2 ended.")
             .arg(durationText(double(gap.range.end - rank.end(gap.awaited))), page.link(entry, gap.awaited));
     case GapCause::BackToBack:
-        return words("<b>This is the usual gap between two kernels.</b> The host did not hold the next one up.");
+        return words("<b>This is the usual gap between two kernels.</b> The CPU did not delay the next one.");
     case GapCause::Unknown: break;
     }
     return launch == noSlice
-               ? words("<b>The cause is not known,</b> since the next work's launch was not recorded.")
+               ? words("<b>The cause is not known,</b> since the launch of the next kernel was not recorded.")
                : words(
-                     "<b>The next work was already queued,</b> and no other work of this rank ended just before it. It "
+                     "<b>The next kernel was already queued,</b> and nothing else on this GPU ended just before it. It "
                      "may have waited for an event, or for a launch call that was still running.");
 }
 
@@ -200,6 +202,7 @@ QString slicePage(const Job& job, SliceRef ref, const SliceStory& story, const T
                            ? "; " + page.link(sliceUrl(other), words("see the slowest call that has one"))
                            : ""));
     }
+    addSourceSection(page, story.source, theme);
     if (story.node)
         addOperatorSection(page, job, *story.node, false);
     addEfficiency(page, facts);
@@ -229,7 +232,7 @@ QString gapPage(const Job& job, const IdleGap& gap, const Theme& theme)
                   .arg(exactText(entry.toJob(gap.range.start) - job.extent.start)));
     page.paragraph(causeOf(page, entry, gap));
     if (!gap.hostActivity.empty())
-        page.heading(words("Meanwhile the launching thread was in"));
+        page.heading(words("Meanwhile, the launching thread ran"));
     for (const auto& [slice, time] : gap.hostActivity)
         page.sliceRow(entry, slice, time);
     page.heading(words("Around the gap"));
@@ -249,15 +252,18 @@ QString jobPage(const Job& job, const Theme& theme)
     if (job.isSimulated())
         page.note(words("A simulated job: no hardware ran it."));
     page.fact(words("Ranks"), toQt(formatCount(std::ssize(job.ranks))));
+    if (!job.hasTimeAxis())
+        return page.finish();
     page.fact(words("Length"), durationText(double(job.extent.length())));
-    page.fact(words("Steps"), job.steps.empty() ? words("none marked") : toQt(formatCount(std::ssize(job.steps))));
+    page.fact(words("Steps"), job.steps.empty() ? words("none found") : toQt(formatCount(std::ssize(job.steps))));
     page.fact(words("Slices"), toQt(formatCount(job.sliceCount())));
     if (const Rank& first = *job.ranks.front().data; !first.info.device.empty() && first.hasWork())
         page.fact(words("Device"), htmlText(first.info.device, 80));
     page.heading(words("To explore"));
-    page.fact(words("Click"), words("a slice, or a gap on a stream, to have it explained"));
-    page.fact(words("Drag"), words("to scope all views to a time range"));
+    page.fact(words("Click"), words("a slice or an idle gap to see what it is"));
+    page.fact(words("Drag"), words("to select a time range"));
     page.fact("W S A D", words("zoom and pan"));
+    page.fact(QKeySequence("Ctrl+Shift+P").toString(QKeySequence::NativeText), words("finds any command"));
     page.fact("?", words("lists all keys"));
     return page.finish();
 }

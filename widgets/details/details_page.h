@@ -6,6 +6,7 @@
 #include "widgets/details/operator_section.h"
 #include "widgets/theme/theme.h"
 
+#include "widgets/details/source_section.h"
 #include <QUrl>
 
 // The pages of the Details panel, as rich text. Every piece of text from a trace is escaped.
@@ -27,6 +28,7 @@ struct SliceStory {
     const Collective* collective = nullptr;
     const Collective* next = nullptr; // in the chain of late ranks
     LateArrival lateness;
+    SourceStory source;
 };
 
 SliceStory storyOf(const Job& job, const Scope& scope, SliceRef ref, const Parameters& parameters,

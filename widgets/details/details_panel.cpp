@@ -20,6 +20,8 @@ namespace traceloom {
 namespace {
 
 constexpr int pageMargin = 10;
+constexpr int linesBesideSlice = 5;
+constexpr int linesOnSourcePage = 40;
 
 TableContentPtr rangeContents(const Job& job, const Scope& scope, const TrackChoice& tracks, const Execution& execution)
 {
@@ -67,7 +69,9 @@ DetailsPanel::DetailsPanel(Selection& selection)
     setMinimumWidth(260);
 
     connect(m_text, &QTextBrowser::anchorClicked, this, &DetailsPanel::followLink);
-    connect(&selection, &Selection::currentChanged, this, &DetailsPanel::invalidate);
+    connect(&selection, &Selection::scopeChanged, this, [this] { m_askedFrame.clear(); });
+    connect(&selection, &Selection::currentChanged, this, [this] { showSource({}); });
+    connect(&selection, &Selection::sourceFoldersChanged, this, &DetailsPanel::invalidate);
     connect(m_rangeTable, &TableView::rowChosen, this, [this, &selection](std::size_t row) {
         const TableContent& content = *m_rangeTable->table().content();
         const auto& name = std::get<std::string>(content.table.rows[row].front());
@@ -104,9 +108,31 @@ void DetailsPanel::forgetInputs()
     m_writePage = nullptr;
 }
 
+void DetailsPanel::showSource(const std::string& frame)
+{
+    m_askedFrame = frame;
+    invalidate();
+}
+
+void DetailsPanel::showAskedSource()
+{
+    job().start([frame = m_askedFrame, folders = selection().sourceFolders()](
+                    const Execution&) { return sourceStoryOf(frame, folders, linesOnSourcePage); },
+                [this](SourceStory story) {
+                    m_pageSlice.reset();
+                    const bool isSame = std::exchange(m_pageFrame, story.frame) == story.frame;
+                    showPage([shown = std::move(story)](const Theme& theme) { return sourcePage(shown, theme); },
+                             isSame);
+                });
+}
+
 void DetailsPanel::refresh()
 {
-    if (const auto current = selection().current()) {
+    if (selection().job()->isEmpty())
+        m_askedFrame.clear();
+    if (!m_askedFrame.empty()) {
+        showAskedSource();
+    } else if (const auto current = selection().current()) {
         showSlice(*current);
     } else if (selection().gapPlace()) {
         showGap(*selection().gapPlace());
@@ -130,20 +156,29 @@ void DetailsPanel::showScope()
 void DetailsPanel::showSlice(SliceRef slice)
 {
     const JobPtr shown = selection().job();
-    job().start([shown, scope = selection().scope(), parameters = selection().inputs().parameters,
-                 slice](const Execution& execution) { return storyOf(*shown, scope, slice, parameters, execution); },
-                [this, shown, slice](SliceStory story) {
-                    m_pageWorkExtent = story.facts.workExtent;
-                    const auto write = [this, shown, slice, story = std::move(story)](const Theme& theme) {
-                        const Nanos duration = shown->findRank(slice.rank)->data->duration[slice.slice];
-                        const int width = std::clamp(m_text->viewport()->width() - 2 * pageMargin, 64, 480);
-                        m_text->document()->addResource(
-                            QTextDocument::ImageResource, histogramUrl,
-                            drawHistogram(story.facts.calls, duration, width, devicePixelRatioF(), theme));
-                        return slicePage(*shown, slice, story, theme);
-                    };
-                    showPage(write, std::exchange(m_pageSlice, slice) == slice);
-                });
+    job().start(
+        [shown, scope = selection().scope(), parameters = selection().inputs().parameters,
+         folders = selection().sourceFolders(), slice](const Execution& execution) {
+            SliceStory story = storyOf(*shown, scope, slice, parameters, execution);
+            const Rank& rank = *shown->findRank(slice.rank)->data;
+            if (const SliceId line = codeLineOf(rank.name(slice.slice)) ? slice.slice : story.facts.pythonLine;
+                line != noSlice)
+                story.source = sourceStoryOf(std::string(rank.name(line)), folders, linesBesideSlice);
+            return story;
+        },
+        [this, shown, slice](SliceStory story) {
+            m_pageFrame = story.source.frame;
+            m_pageWorkExtent = story.facts.workExtent;
+            const auto write = [this, shown, slice, story = std::move(story)](const Theme& theme) {
+                const Nanos duration = shown->findRank(slice.rank)->data->duration[slice.slice];
+                const int width = std::clamp(m_text->viewport()->width() - 2 * pageMargin, 64, 480);
+                m_text->document()->addResource(
+                    QTextDocument::ImageResource, histogramUrl,
+                    drawHistogram(story.facts.calls, duration, width, devicePixelRatioF(), theme));
+                return slicePage(*shown, slice, story, theme);
+            };
+            showPage(write, std::exchange(m_pageSlice, slice) == slice);
+        });
 }
 
 void DetailsPanel::showGap(const GapPlace& place)
@@ -232,6 +267,10 @@ void DetailsPanel::followLink(const QUrl& url)
         selection().reveal(*slice);
     } else if (url == lateRankUrl) {
         selection().goToLateRank();
+    } else if (url == openInEditorUrl) {
+        emit selection().sourceRequested(m_pageFrame, SourceViewer::Editor);
+    } else if (url == sourceFoldersUrl) {
+        emit selection().sourceFoldersWanted();
     } else if (url == scopeToWorkUrl) {
         selection().revealRange(m_pageWorkExtent);
     } else if (m_pageSlice) {

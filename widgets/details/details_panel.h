@@ -17,6 +17,9 @@ class DetailsPanel : public Panel {
 public:
     explicit DetailsPanel(Selection& selection);
 
+    // Until something else is selected.
+    void showSource(const std::string& frame);
+
     QSize sizeHint() const override { return {340, 300}; }
 
 protected:
@@ -29,6 +32,7 @@ private:
     QWidget* createRangePage();
     void showSlice(SliceRef slice);
     void showGap(const GapPlace& place);
+    void showAskedSource();
     void showScope();
     void showRange();
     // `write` is kept, and called again when the theme or the width changes.
@@ -48,6 +52,8 @@ private:
     JobPtr m_pageJob;
     TimeRange m_pageWorkExtent;
     std::optional<SliceRef> m_pageSlice;
+    std::string m_pageFrame; // whose code the page shows
+    std::string m_askedFrame;
 };
 
 } // namespace traceloom

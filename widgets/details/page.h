@@ -28,6 +28,7 @@ public:
     }
     void heading(const QString& html) { add("<p style='margin:12px 0 2px 0;font-weight:600'>" + html + "</p>"); }
     void paragraph(const QString& html) { add("<p style='margin:3px 0'>" + html + "</p>"); }
+    void block(const QString& html) { add(html); }
     void note(const QString& html) { paragraph(muted(html)); }
     void fact(const QString& name, const QString& value)
     {

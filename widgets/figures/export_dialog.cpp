@@ -15,6 +15,16 @@
 namespace traceloom {
 namespace {
 
+struct SizePreset {
+    const char* title;
+    QSize size; // no height means the one that the view needs
+};
+
+constexpr SizePreset sizePresets[]{{QT_TR_NOOP("Custom"), {}},
+                                   {QT_TR_NOOP("Slide, 1920 × 1080"), {1920, 1080}},
+                                   {QT_TR_NOOP("Paper, full width"), {1000, 0}},
+                                   {QT_TR_NOOP("Paper, one column"), {600, 450}}};
+
 QSpinBox* sideBox(const QString& name, int value)
 {
     auto* box = new QSpinBox;
@@ -58,7 +68,7 @@ ExportDialog::ExportDialog(std::vector<ExportableView> views, int current, int w
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     m_save = buttons->addButton(tr("&Save…"), QDialogButtonBox::AcceptRole);
     m_save->setDefault(true);
-    m_copy = buttons->addButton(tr("&Copy Image"), QDialogButtonBox::ActionRole);
+    m_copy = buttons->addButton(tr("&Copy to Clipboard"), QDialogButtonBox::ActionRole);
     connect(m_copy, &QPushButton::clicked, this, [this] {
         copyFigure(*m_figure, format());
         accept();
@@ -88,7 +98,16 @@ QLayout* ExportDialog::createForm(int width)
     for (const ExportableView& view : m_views)
         titles << view.title;
     m_view = choiceBox(tr("View"), titles);
-    m_fileType = choiceBox(tr("Format"), {"SVG", "PNG"});
+    m_fileType = choiceBox(tr("Format"), {"SVG", "PNG", "PDF"});
+    m_title = new QLineEdit;
+    m_title->setAccessibleName(tr("Title"));
+    m_title->setPlaceholderText(tr("No title"));
+    m_title->setClearButtonEnabled(true);
+    m_size = choiceBox(tr("Size"), {});
+    for (const SizePreset& preset : sizePresets)
+        m_size->addItem(tr(preset.title));
+    m_view->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    m_view->setMinimumContentsLength(24);
     m_theme = choiceBox(tr("Theme"), {tr("Light"), tr("Dark")});
     m_theme->setCurrentIndex(currentTheme().isDark ? 1 : 0);
     m_scale = choiceBox(tr("Scale"), {"1×", "2×", "3×", "4×"});
@@ -100,8 +119,10 @@ QLayout* ExportDialog::createForm(int width)
 
     auto* form = new QFormLayout;
     form->addRow(tr("&View"), m_view);
+    form->addRow(tr("T&itle"), m_title);
     form->addRow(tr("&Format"), m_fileType);
     form->addRow(tr("&Theme"), m_theme);
+    form->addRow(tr("Si&ze"), m_size);
     form->addRow(tr("&Width"), m_width);
     form->addRow(tr("&Height"), m_height);
     form->addRow(QString(), m_fitsHeight);
@@ -115,14 +136,35 @@ QLayout* ExportDialog::createForm(int width)
         connect(box, &QComboBox::currentIndexChanged, this, redraw);
     for (QSpinBox* box : {m_width, m_height})
         connect(box, &QSpinBox::valueChanged, this, redraw);
+    const auto becomeCustom = [this] { m_size->setCurrentIndex(0); };
+    for (QSpinBox* box : {m_width, m_height})
+        connect(box, &QSpinBox::valueChanged, this, becomeCustom);
+    connect(m_fitsHeight, &QCheckBox::toggled, this, becomeCustom);
+    connect(m_size, &QComboBox::activated, this, &ExportDialog::chooseSize);
+    connect(m_title, &QLineEdit::textChanged, this, [this](const QString& title) {
+        if (m_figure)
+            m_figure->title = title;
+        m_previewDelay.start(60);
+    });
     return form;
+}
+
+void ExportDialog::chooseSize(int preset)
+{
+    if (const QSize size = sizePresets[preset].size; size.isValid()) {
+        m_width->setValue(size.width());
+        m_fitsHeight->setChecked(size.height() == 0);
+        m_height->setValue(size.height());
+        m_size->setCurrentIndex(preset);
+    }
 }
 
 FigureFormat ExportDialog::format() const
 {
     const int scale = m_scale->currentIndex() + 1;
-    return {QSize(m_width->value(), m_fitsHeight->isChecked() ? 0 : m_height->value()) * scale, qreal(scale),
-            m_theme->currentIndex() == 1 ? &Theme::dark() : &Theme::light()};
+    const FigureFormat asked{QSize(m_width->value(), m_fitsHeight->isChecked() ? 0 : m_height->value()) * scale,
+                             qreal(scale), m_theme->currentIndex() == 1 ? &Theme::dark() : &Theme::light()};
+    return m_figure ? enlargedToFill(*m_figure, asked) : asked;
 }
 
 void ExportDialog::requestFigure()
@@ -139,6 +181,8 @@ void ExportDialog::requestFigure()
 void ExportDialog::setFigure(std::optional<Figure> figure, const QString& otherwise)
 {
     m_figure = std::move(figure);
+    m_title->setText(m_figure ? m_figure->title : QString());
+    m_title->setEnabled(m_figure.has_value());
     m_save->setEnabled(m_figure.has_value());
     m_copy->setEnabled(m_figure.has_value());
     m_preview->setText(otherwise);
@@ -154,7 +198,7 @@ void ExportDialog::drawPreview()
     const QSize pixels = sizeOf(*m_figure, wanted);
     m_pixels->setText(tr("%1 × %2 pixels").arg(pixels.width()).arg(pixels.height()));
     const QSignalBlocker blocker(m_height);
-    m_height->setValue(qRound(pixels.height() / wanted.scale));
+    m_height->setValue(pixels.height() / (m_scale->currentIndex() + 1));
 
     // Drawn at twice the preview's size at most, whatever the file's.
     const QSize shown = pixels.scaled((m_preview->size() - QSize(16, 16)) * devicePixelRatioF(), Qt::KeepAspectRatio)
@@ -188,14 +232,15 @@ void ExportDialog::save(const QString& path)
 {
     if (!m_figure)
         return;
-    const bool isSvg = path.endsWith(".svg", Qt::CaseInsensitive) ||
-                       (m_fileType->currentText() == "SVG" && !path.endsWith(".png", Qt::CaseInsensitive));
+    const FigureFile kind = figureFileOf(path).value_or(FigureFile(m_fileType->currentIndex()));
     // Qt Charts draws only on this thread. That takes a frame or two; compressing and writing take longer.
-    if (isSvg)
-        writeInBackground(parentWidget(), path, [svg = renderSvg(*m_figure, format())] { return svg; });
-    else
+    if (kind == FigureFile::Png)
         writeInBackground(parentWidget(), path,
                           [image = renderImage(*m_figure, format())] { return encodePng(image); });
+    else
+        writeInBackground(
+            parentWidget(), path,
+            [bytes = (kind == FigureFile::Svg ? renderSvg : renderPdf)(*m_figure, format())] { return bytes; });
     accept();
 }
 

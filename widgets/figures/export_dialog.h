@@ -8,6 +8,7 @@
 class QCheckBox;
 class QComboBox;
 class QLabel;
+class QLineEdit;
 class QPushButton;
 class QSpinBox;
 
@@ -41,6 +42,7 @@ protected:
 
 private:
     QLayout* createForm(int width);
+    void chooseSize(int preset);
     void requestFigure();
     void setFigure(std::optional<Figure> figure, const QString& otherwise);
     void drawPreview();
@@ -49,7 +51,9 @@ private:
     std::vector<ExportableView> m_views;
     std::optional<Figure> m_figure;
     QComboBox* m_view;
+    QLineEdit* m_title;
     QComboBox* m_fileType;
+    QComboBox* m_size;
     QComboBox* m_theme;
     QComboBox* m_scale;
     QSpinBox* m_width;

@@ -3,26 +3,45 @@
 #include "widgets/support/qt_text.h"
 
 #include <QBuffer>
+#include <QPdfWriter>
 #include <QRegularExpression>
 #include <QSvgGenerator>
 
 namespace traceloom {
 namespace {
 
+constexpr std::array figureEndings{"svg", "png", "pdf"};
 constexpr int figureMargin = 20;
 constexpr int captionHeight = 62;
 constexpr int tallestAutomaticBody = 6000;
 
+QString headingOf(const Figure& figure)
+{
+    return figure.title + (figure.title.isEmpty() || figure.caveat.isEmpty() ? "" : ", ") + figure.caveat;
+}
+
+int captionBottom(const Figure& figure)
+{
+    return !figure.title.isEmpty() ? captionHeight : figure.caveat.isEmpty() ? 4 : 40;
+}
+
 std::vector<QRectF> figureLegend(const Figure& figure, int width)
 {
-    return layOutLegend(figure.legend, QRectF(figureMargin, captionHeight, width - 2 * figureMargin, 0));
+    return layOutLegend(figure.legend, QRectF(figureMargin, captionBottom(figure), width - 2 * figureMargin, 0));
 }
 
 int bodyTop(const Figure& figure, const std::vector<QRectF>& legend)
 {
-    if (figure.title.isEmpty())
-        return 4;
-    return (legend.empty() ? captionHeight : qCeil(legend.back().bottom())) + 8;
+    if (legend.empty())
+        return captionBottom(figure) + (figure.title.isEmpty() ? 0 : 8);
+    return qCeil(legend.back().bottom()) + 8;
+}
+
+// In the units of layout.
+int heightNeededBy(const Figure& figure, int width)
+{
+    const int body = std::min(figure.bodyHeight(width - 2 * figureMargin), tallestAutomaticBody);
+    return bodyTop(figure, figureLegend(figure, width)) + body + figureMargin;
 }
 
 // Returns the room that is left for the body, if there is any.
@@ -31,9 +50,10 @@ QRect paintCaption(QPainter& painter, const Figure& figure, QSize size, const Th
     const int width = size.width() - 2 * figureMargin;
     painter.fillRect(QRect({}, size + QSize(1, 1)), theme.surface);
     painter.setFont(pictureFont(17, QFont::DemiBold));
-    drawLine(painter, QRectF(figureMargin, 14, width, 24), figure.title, theme.text);
+    drawLine(painter, QRectF(figureMargin, 14, width, 24), headingOf(figure), theme.text);
     painter.setFont(pictureFont());
-    drawLine(painter, QRectF(figureMargin, 38, width, 20), figure.subtitle, theme.mutedText);
+    if (!figure.title.isEmpty())
+        drawLine(painter, QRectF(figureMargin, 38, width, 20), figure.subtitle, theme.mutedText);
     const std::vector<QRectF> legend = figureLegend(figure, size.width());
     paintLegend(painter, figure.legend, legend, theme);
     const QRect body(figureMargin, bodyTop(figure, legend), width,
@@ -77,7 +97,7 @@ QString subtitleFor(const Inputs& inputs)
 Figure withCoverage(Figure figure, const Coverage& coverage)
 {
     if (!coverage.isWhole())
-        figure.title += QObject::tr(", without %1").arg(toQt(counted(std::int64_t(coverage.leftOutCount()), "rank")));
+        figure.caveat = QObject::tr("without %1").arg(toQt(counted(std::int64_t(coverage.leftOutCount()), "rank")));
     return figure;
 }
 
@@ -88,13 +108,31 @@ qreal suitableScale(QSize size)
     return toFitSmall < 1 ? std::max(toFitSmall, 0.05) : std::max(toFillLarge, 1.0);
 }
 
+FigureFormat enlargedToFill(const Figure& figure, FigureFormat format)
+{
+    // Quarters keep the lines of a bitmap even.
+    const qreal step = std::max(std::floor(format.scale), 1.0) / 4;
+    const auto fitsAt = [&](qreal scale) {
+        const QSize size = format.size / scale;
+        return size.width() >= figure.narrowestWidth && heightNeededBy(figure, size.width()) <= size.height();
+    };
+    while (fitsAt(format.scale + step))
+        format.scale += step;
+    return format;
+}
+
+std::optional<FigureFile> figureFileOf(const QString& path)
+{
+    const auto found = std::ranges::find_if(
+        figureEndings, [&](const char* ending) { return path.endsWith(QString(".") + ending, Qt::CaseInsensitive); });
+    return found != figureEndings.end() ? std::optional(FigureFile(found - figureEndings.begin())) : std::nullopt;
+}
+
 QSize sizeOf(const Figure& figure, const FigureFormat& format)
 {
     if (format.size.height() > 0)
         return format.size;
-    const int width = qRound(format.size.width() / format.scale);
-    const int body = std::min(figure.bodyHeight(width - 2 * figureMargin), tallestAutomaticBody);
-    const int height = bodyTop(figure, figureLegend(figure, width)) + body + figureMargin;
+    const int height = heightNeededBy(figure, qRound(format.size.width() / format.scale));
     return {format.size.width(), std::min(qCeil(height * format.scale), largestFigureSide)};
 }
 
@@ -120,7 +158,7 @@ QByteArray renderSvg(const Figure& figure, const FigureFormat& format)
     generator.setOutputDevice(&buffer);
     generator.setSize(size);
     generator.setViewBox(QRect({}, size / format.scale));
-    generator.setTitle(figure.title);
+    generator.setTitle(headingOf(figure));
     generator.setDescription("Drawn by Traceloom");
     QPainter painter(&generator);
     const QRect body = paintCaption(painter, figure, size / format.scale, *format.theme);
@@ -131,6 +169,26 @@ QByteArray renderSvg(const Figure& figure, const FigureFormat& format)
     if (!body.isNull() && figure.svgBody)
         svg.insert(svg.lastIndexOf("</svg>"), figure.svgBody(body, *format.theme).toUtf8());
     return svg;
+}
+
+QByteArray renderPdf(const Figure& figure, const FigureFormat& format)
+{
+    constexpr int pixelsPerInch = 96;
+    const QSize size = sizeOf(figure, format);
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    QPdfWriter writer(&buffer);
+    writer.setTitle(headingOf(figure));
+    writer.setCreator("Traceloom");
+    writer.setResolution(pixelsPerInch);
+    writer.setPageSize(QPageSize(QSizeF(size) / pixelsPerInch, QPageSize::Inch, {}, QPageSize::ExactMatch));
+    writer.setPageMargins({});
+    QPainter painter(&writer);
+    painter.scale(format.scale, format.scale);
+    if (const QRect body = paintCaption(painter, figure, size / format.scale, *format.theme); !body.isNull())
+        figure.paintBody(painter, body, *format.theme);
+    painter.end();
+    return buffer.data();
 }
 
 QByteArray encodePng(const QImage& image)

@@ -7,7 +7,7 @@ namespace traceloom {
 
 // A view as a picture to hand over. It owns what it shows, and lays itself out anew at any size.
 struct Figure {
-    QString title; // without one it has no caption
+    QString title; // without one, the subtitle is left out too
     QString subtitle;
     std::vector<LegendEntry> legend;
     std::function<int(int width)> bodyHeight; // that shows it best
@@ -15,6 +15,8 @@ struct Figure {
     // If set, these stand in for the two above in SVG files, with markup of their own.
     std::function<int(int width)> svgBodyHeight;
     std::function<QString(const QRect&, const Theme&)> svgBody;
+    QString caveat;           // follows the title, whatever that is
+    int narrowestWidth = 780; // to which its layout may be enlarged to fill a picture
 };
 
 // The job's name, the scope and the highlight.
@@ -28,14 +30,22 @@ struct FigureFormat {
     const Theme* theme = &Theme::light();
 };
 
+enum class FigureFile : std::uint8_t { Svg, Png, Pdf };
+// By its ending.
+std::optional<FigureFile> figureFileOf(const QString& path);
+
 constexpr int largestFigureSide = 32'000;
 
 // Enlarges the layout of a large picture and shrinks that of a tiny one, so that either can be read whole.
 qreal suitableScale(QSize size);
+// Where the height is given, enlarges the layout as far as the figure still fits. Its body stretches over the rest.
+FigureFormat enlargedToFill(const Figure& figure, FigureFormat format);
 QSize sizeOf(const Figure& figure, const FigureFormat& format);
 // Null if there is not enough memory for it.
 QImage renderImage(const Figure& figure, const FigureFormat& format);
 QByteArray renderSvg(const Figure& figure, const FigureFormat& format);
+// One page of the picture's size, at 96 pixels to the inch.
+QByteArray renderPdf(const Figure& figure, const FigureFormat& format);
 QByteArray encodePng(const QImage& image);
 
 } // namespace traceloom

@@ -1,5 +1,6 @@
 #include "widgets/figures/stacked_figure.h"
 
+#include "core/analysis/engine/job_words.h"
 #include "core/analysis/engine/spread.h"
 #include "widgets/charts/bar_chart.h"
 #include "widgets/charts/chart_picture.h"
@@ -33,11 +34,11 @@ public:
     void paint(QPainter& painter, const QRectF& box, const Theme& theme) const
     {
         if (m_spread)
-            m_spread->paint(painter, box, theme, {});
+            m_spread->fill(painter, box, theme);
         else if (m_chart.style == BarStyle::Ranking && box.height() > 50)
-            BarChart(firstThatFit(box), box).paint(painter, theme);
+            BarChart(firstThatFit(box), box, 0, BarFit::Fills).paint(painter, theme);
         else if (!stretches() || (m_chart.style != BarStyle::Ranking && box.height() > 48))
-            BarChart(m_chart, box, 0, stretches()).paint(painter, theme);
+            BarChart(m_chart, box, 0, stretches() ? BarFit::Fills : BarFit::Scrolls).paint(painter, theme);
     }
 
 private:
@@ -87,7 +88,7 @@ Figure stackedFigure(const Analysis& analysis, const Inputs& inputs, std::span<c
     const auto stack = std::make_shared<ChartStack>();
     for (const LinkedChart& linked : charts)
         stack->emplace_back(std::get<Bars>(linked.chart));
-    return {.title = toQt(analysis.title),
+    return {.title = toQt(wordedFor(*inputs.job, analysis.title)),
             .subtitle = subtitleFor(inputs),
             .bodyHeight = [stack](int width) { return stack->empty() ? 100 : qCeil(heightOfStack(*stack, width)); },
             .paintBody =

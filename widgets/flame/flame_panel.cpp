@@ -9,6 +9,8 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/icons.h"
 
+#include "core/analysis/engine/job_words.h"
+#include "widgets/selection/source_menu.h"
 #include <QApplication>
 #include <QClipboard>
 #include <QMenu>
@@ -22,7 +24,7 @@ FlamePanel::FlamePanel(Selection& selection, FlameBaseline baseline)
       m_baseline(baseline), m_metric(choiceBox(tr("Time to sum"), {tr("CPU time"), tr("GPU time")})),
       m_direction(choiceBox(tr("Direction"), {tr("Top-down"), tr("Bottom-up")})),
       m_hidePython(textButton(tr("Hide Python"), tr("Leave out Python frames"), true)),
-      m_backwardApart(textButton(tr("Backward apart"),
+      m_backwardApart(textButton(tr("Separate backward"),
                                  tr("Show backward work on its own, and not below the code of its forward operator"),
                                  true)),
       m_focusChip(chipButton(tr("Show all frames again"))), m_back(iconButton("left", tr("Zoom back (Backspace)"))),
@@ -41,7 +43,7 @@ FlamePanel::FlamePanel(Selection& selection, FlameBaseline baseline)
         m_hidePython->hide();
         m_backwardApart->hide();
         m_search->hide();
-        addControl(plainLabel(tr("Red has more time, blue less."), true));
+        addControl(plainLabel(tr("Red has more time, teal less."), true));
     }
     setContent(m_view);
     setFocusProxy(m_view);
@@ -65,6 +67,14 @@ FlamePanel::FlamePanel(Selection& selection, FlameBaseline baseline)
             m_view->resetZoom();
             setFocusFrame(std::nullopt, false);
         }
+        const Job& job = *selection.job();
+        const bool hasDevices = job.ranks.empty() || (job.hasTimeAxis() && !job.worksOnHosts());
+        m_metric->setItemText(int(FlameMetric::GpuTime), runsOnTpus(job)      ? tr("TPU time")
+                                                         : job.worksOnHosts() ? tr("Compute and comm")
+                                                                              : tr("GPU time"));
+        m_metric->setVisible(job.ranks.empty() || job.hasTimeAxis());
+        for (QToolButton* button : {m_hidePython, m_backwardApart})
+            button->setVisible(m_baseline == FlameBaseline::None && hasDevices && !runsOnTpus(job));
         if (!m_wasMetricChosen)
             m_metric->setCurrentIndex(int(defaultFlameMetric(*selection.job())));
     });
@@ -162,6 +172,7 @@ void FlamePanel::showFrameMenu(FrameId frame, QPoint globalPosition)
     menu->addAction(tr("Show Its Calle&es"), this, [this, name] { setFocusFrame(name, false); });
     menu->addSeparator();
     menu->addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
+    addSourceMenu(*menu, selection(), name);
     const Frame& own = m_view->graph()->frames[frame];
     addWhatIfMenu(*menu, selection(), questionsAbout(own.role, own.workClass, name));
     menu->popup(globalPosition);

@@ -7,6 +7,7 @@
 #include "core/producers/advice.h"
 #include "widgets/flame/flame_svg.h"
 
+#include "core/analysis/engine/job_words.h"
 #include <set>
 
 namespace traceloom {
@@ -17,6 +18,13 @@ constexpr qreal narrowestFrame = 2;
 Swatch swatchOfFrame(const FlameGraph& graph, FrameId index)
 {
     return swatchOf(graph.frames[index].role, graph.frames[index].workClass);
+}
+
+QString amountText(const FlameGraph& graph, Total amount)
+{
+    return toQt(numberText(double(amount), graph.bytesTitle      ? Unit::Bytes
+                                           : graph.countsSamples ? Unit::Samples
+                                                                 : Unit::Time));
 }
 
 void paintFrameLabel(QPainter& painter, const QRectF& rect, const FlameGraph& graph, FrameId index, const QColor& color)
@@ -136,11 +144,7 @@ void paintFlame(QPainter& painter, const FlameGraph& graph, const FlameScene& sc
 
 QString frameTitle(const FlameGraph& graph, FrameId frame)
 {
-    if (frame == 0 && graph.bytesTitle)
-        return toQt(*graph.bytesTitle);
-    if (frame == 0)
-        return graph.options.metric == FlameMetric::GpuTime ? QObject::tr("All GPU time") : QObject::tr("All CPU time");
-    return toQt(graph.labelOf(frame));
+    return toQt(frame != 0 ? graph.labelOf(frame) : graph.bytesTitle.value_or(graph.rootTitle));
 }
 
 QRgb frameColor(const FlameGraph& graph, FrameId index, const Theme& theme)
@@ -160,12 +164,9 @@ QRgb frameColor(const FlameGraph& graph, FrameId index, const Theme& theme)
 QString frameTimeText(const FlameGraph& graph, FrameId index)
 {
     const Frame& frame = graph.frames[index];
-    if (graph.bytesTitle)
-        return toQt(formatBytes(double(frame.total)));
-    if (graph.countsSamples && graph.options.baseline == FlameBaseline::None)
-        return toQt(counted((frame.total / 1000).capped(), "sample"));
-    return toQt(numberText(double(frame.change()),
-                           graph.options.baseline == FlameBaseline::None ? Unit::Time : Unit::TimeChange));
+    return graph.options.baseline == FlameBaseline::None
+               ? amountText(graph, frame.total)
+               : toQt(numberText(double(frame.change()), graph.countsSamples ? Unit::SamplesChange : Unit::TimeChange));
 }
 
 TooltipFacts frameFacts(const FlameGraph& graph, FrameId index, bool hasHighlight)
@@ -173,20 +174,20 @@ TooltipFacts frameFacts(const FlameGraph& graph, FrameId index, bool hasHighligh
     const Frame& frame = graph.frames[index];
     if (graph.options.baseline != FlameBaseline::None) {
         const bool isOfRuns = graph.options.baseline == FlameBaseline::Control;
-        return {{QObject::tr("Change"), frameTimeText(graph, index)},
-                {isOfRuns ? QObject::tr("Control") : QObject::tr("Median of the peers"),
-                 durationText(double(frame.baseline))},
-                {isOfRuns ? QObject::tr("Test") : QObject::tr("This rank"),
-                 durationText(double(frame.total - frame.baseline))}};
+        return {
+            {QObject::tr("Change"), frameTimeText(graph, index)},
+            {isOfRuns ? QObject::tr("Control") : QObject::tr("Median of the peers"), amountText(graph, frame.baseline)},
+            {isOfRuns ? QObject::tr("Test") : QObject::tr("This rank"),
+             amountText(graph, frame.total - frame.baseline)}};
     }
     const auto timeAndShare = [&](Total time) {
-        return (graph.bytesTitle ? toQt(formatBytes(double(time))) : durationText(double(time))) + " · " +
+        return amountText(graph, time) + " · " +
                toQt(formatPercent(100.0 * double(time) / double(graph.frames[0].total)));
     };
     TooltipFacts facts{{QObject::tr("Total"), timeAndShare(frame.total)}};
     if (frame.self > 0 && frame.self < frame.total && !graph.options.isBottomUp)
         facts.emplace_back(QObject::tr("Self"), timeAndShare(frame.self));
-    if (frame.calls > 0)
+    if (frame.calls > 0 && !graph.countsSamples)
         facts.emplace_back(graph.bytesTitle ? QObject::tr("Allocations") : QObject::tr("Calls"),
                            toQt(formatCount(frame.calls)));
     if (hasHighlight)
@@ -196,14 +197,16 @@ TooltipFacts frameFacts(const FlameGraph& graph, FrameId index, bool hasHighligh
 
 Figure flameFigure(const Inputs& inputs, const std::shared_ptr<const FlameGraph>& graph, FrameId zoom)
 {
-    Figure figure{graph->bytesTitle ? QObject::tr("Flame graph of memory") : flameTitle(graph->options),
+    Figure figure{graph->bytesTitle ? QObject::tr("Flame graph of memory")
+                                    : toQt(wordedFor(*inputs.job, flameTitle(graph->options).toStdString())),
                   subtitleFor(inputs)};
     const bool isDifferential = graph->options.baseline != FlameBaseline::None;
-    figure.subtitle += graph->bytesTitle ? QObject::tr(" · width is bytes")
-                       : isDifferential  ? QObject::tr(" · width is the time of both sides together")
-                                         : QObject::tr(" · width is time, summed over the ranks");
+    figure.subtitle += graph->bytesTitle      ? QObject::tr(" · width is bytes")
+                       : graph->countsSamples ? QObject::tr(" · width is samples")
+                       : isDifferential       ? QObject::tr(" · width is the time of both sides together")
+                                              : QObject::tr(" · width is time, summed over the ranks");
     std::set<Swatch> present = isDifferential ? std::set{Swatch::Slower, Swatch::Faster} : std::set<Swatch>();
-    for (FrameId frame = 1; frame < graph->frames.size() && !isDifferential; ++frame) {
+    for (FrameId frame = 1; frame < graph->frames.size() && !isDifferential && !graph->isPlain; ++frame) {
         if (graph->frames[frame].total > 0)
             present.insert(swatchOfFrame(*graph, frame));
     }
@@ -231,7 +234,7 @@ Figure flameFigure(const Inputs& inputs, const std::shared_ptr<const FlameGraph>
             paintNotice(painter, area, whenEmpty, theme);
             return;
         }
-        const qreal rowHeight = std::min(qreal(area.height()) / scene.rows, 32.0);
+        const qreal rowHeight = qreal(area.height()) / std::max(scene.rows, 4);
         paintFlame(painter, *graph, scene, {area.topLeft(), rowHeight, hasHighlight, 0, qreal(area.bottom())}, theme);
     };
     return figure;

@@ -50,7 +50,7 @@ int flameSvgHeight(const FlameGraph& graph, FrameId zoom, int width)
 QString flameSvg(const FlameGraph& graph, FrameId zoom, bool hasHighlight, const QRect& area, const Theme& theme)
 {
     const auto [scene, fineWidth] = layOutFinely(graph, zoom, area.width());
-    const qreal pitch = std::min(qreal(area.height()) / std::max(scene.rows, 1), 32.0);
+    const qreal pitch = qreal(area.height()) / std::max(scene.rows, 4);
     const QFont font = pictureFont(11);
     const QFontMetricsF metrics(font);
     QString svg =

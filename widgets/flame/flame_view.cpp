@@ -11,6 +11,20 @@ namespace {
 
 constexpr int flameMargin = 8;
 
+QString frameLine(const FlameGraph& graph, FrameId index, bool hasHighlight)
+{
+    QString line = frameTitle(graph, index).left(120);
+    for (const auto& [name, value] : frameFacts(graph, index, hasHighlight))
+        line += "    " + name + ": " + value;
+    return line;
+}
+
+bool isEnter(const QEvent& event)
+{
+    const int key = static_cast<const QKeyEvent&>(event).key();
+    return key == Qt::Key_Return || key == Qt::Key_Enter;
+}
+
 QString frameTooltip(const FlameGraph& graph, FrameId index, bool hasHighlight)
 {
     const QString title = frameTitle(graph, index);
@@ -140,11 +154,42 @@ void FlameView::paintOverlay(QPainter& painter, const Theme& theme)
         marked = m_graph->frames[marked].parent;
     if (marked != 0)
         outlineBox(painter, rectOf(marked), theme.text, marked == m_marked ? 2 : 1);
+    if (m_isSteered && hasFocus() && m_scene.boxOf(pointedFrame()) != nullptr)
+        paintSteering(painter, theme);
+}
+
+// No tooltip follows the keys, so a line at the edge says what it would.
+void FlameView::paintSteering(QPainter& painter, const Theme& theme) const
+{
+    const QRectF frame = rectOf(pointedFrame());
+    outlineBox(painter, frame, theme.accent, 2);
+    QRectF line(0, viewport()->height() - flameRowHeight - 4, viewport()->width(), flameRowHeight + 4);
+    if (line.intersects(frame))
+        line.moveTop(0);
+    painter.fillRect(line, theme.accentFill);
+    painter.setFont(pictureFont());
+    drawLine(painter, line.adjusted(flameMargin, 0, -flameMargin, 0),
+             frameLine(*m_graph, pointedFrame(), m_hasHighlight), theme.text);
+}
+
+void FlameView::steerTo(std::optional<FrameId> frame)
+{
+    if (!frame)
+        return;
+    scrollTo(*frame);
+    m_pointed = frame;
+    m_isSteered = true;
+    if (m_scene.boxOf(*frame) != nullptr)
+        setAccessibleDescription(frameLine(*m_graph, *frame, m_hasHighlight));
+    viewport()->update();
 }
 
 QString FlameView::hoverAt(std::optional<QPointF> position)
 {
     const std::optional<FrameId> frame = position ? frameAt(*position) : std::nullopt;
+    if (!position && m_isSteered)
+        return {};
+    m_isSteered = false;
     if (std::exchange(m_pointed, frame) != frame)
         viewport()->update();
     viewport()->setCursor(frame ? Qt::PointingHandCursor : Qt::ArrowCursor);
@@ -160,6 +205,7 @@ void FlameView::mouseDoubleClickEvent(QMouseEvent* event)
 
 void FlameView::mousePressEvent(QMouseEvent* event)
 {
+    m_isSteered = false;
     if (event->button() == Qt::BackButton)
         goBack();
     else if (const auto frame = frameAt(event->position()); frame && event->button() == Qt::LeftButton)
@@ -185,23 +231,40 @@ std::optional<FrameId> FlameView::frameBeside(FrameId frame, int key) const
     return found != nullptr ? std::optional(found->frame) : std::nullopt;
 }
 
+bool FlameView::event(QEvent* event)
+{
+    // On the frame that is zoomed to, Enter stays the window's key for the next match.
+    if (event->type() == QEvent::ShortcutOverride && isEnter(*event) && m_isSteered && pointedFrame() != m_zoom) {
+        event->accept();
+        return true;
+    }
+    if (event->type() == QEvent::FocusIn && !m_pointed &&
+        static_cast<QFocusEvent*>(event)->reason() != Qt::MouseFocusReason &&
+        static_cast<QFocusEvent*>(event)->reason() != Qt::ActiveWindowFocusReason)
+        steerTo(m_zoom);
+    if (event->type() == QEvent::FocusOut)
+        viewport()->update();
+    return PictureView::event(event);
+}
+
 void FlameView::keyPressEvent(QKeyEvent* event)
 {
     switch (event->key()) {
     case Qt::Key_Backspace: goBack(); break;
+    case Qt::Key_Home:
+        resetZoom();
+        emit frameChosen(0);
+        break;
+    case Qt::Key_Return:
+    case Qt::Key_Enter:
     case Qt::Key_Space: choose(pointedFrame()); break;
     case Qt::Key_Up:
     case Qt::Key_Down:
     case Qt::Key_Left:
-    case Qt::Key_Right:
-        if (const auto frame = frameBeside(pointedFrame(), event->key())) {
-            scrollTo(*frame);
-            m_pointed = frame;
-            viewport()->update();
-        }
-        break;
-    default: PictureView::keyPressEvent(event);
+    case Qt::Key_Right: steerTo(frameBeside(pointedFrame(), event->key())); return;
+    default: PictureView::keyPressEvent(event); return;
     }
+    steerTo(m_zoom);
 }
 
 void FlameView::contextMenuEvent(QContextMenuEvent* event)

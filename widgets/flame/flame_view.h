@@ -5,7 +5,8 @@
 
 namespace traceloom {
 
-// A click zooms to a frame. The arrow keys move between frames, Space zooms and Backspace goes back.
+// A click zooms to a frame. The arrow keys move between frames, Enter or Space zooms, Backspace goes back and Home
+// shows all.
 class FlameView : public PictureView {
     Q_OBJECT
 
@@ -39,6 +40,7 @@ protected:
     QString hoverAt(std::optional<QPointF> position) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
+    bool event(QEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
     void contextMenuEvent(QContextMenuEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
@@ -48,6 +50,8 @@ private:
     std::optional<FrameId> frameAt(QPointF position) const;
     std::optional<FrameId> frameBeside(FrameId frame, int key) const;
     void choose(FrameId frame);
+    void steerTo(std::optional<FrameId> frame);
+    void paintSteering(QPainter& painter, const Theme& theme) const;
     void layOut();
     void scrollTo(FrameId frame);
 
@@ -58,6 +62,7 @@ private:
     FrameId m_zoom = 0;
     std::optional<FrameId> m_pointed;
     std::optional<FrameId> m_marked;
+    bool m_isSteered = false; // the keys put it on its frame, and not the pointer
 };
 
 } // namespace traceloom

@@ -1,5 +1,6 @@
 #include "widgets/kernels/kernel_panel.h"
 
+#include "core/analysis/engine/job_words.h"
 #include "core/analysis/highlight/highlight_queries.h"
 #include "core/analysis/registry.h"
 #include "core/analysis/what_if/what_if.h"
@@ -171,7 +172,9 @@ void KernelPanel::chartShownRows()
     const std::vector<std::uint32_t>& shown = m_table->table().order();
     m_chartedRows.resize(std::min(shown.size(), chartedKernels));
     std::ranges::partial_sort_copy(shown, m_chartedRows);
-    m_top->setData(kernelBars(rows(), m_chartedRows, m_shownOptions.groupings, shownInputs().highlight != nullptr));
+    Bars chart = kernelBars(rows(), m_chartedRows, m_shownOptions.groupings, shownInputs().highlight != nullptr);
+    chart.title = wordedFor(*shownInputs().job, chart.title);
+    m_top->setData(std::move(chart));
 }
 
 void KernelPanel::showAnnotationSource()

@@ -10,6 +10,7 @@
 #include "widgets/flame/flame_view.h"
 #include "widgets/tables/table_view.h"
 
+#include "widgets/selection/source_menu.h"
 #include <QPlainTextEdit>
 #include <QStackedWidget>
 #include <QTabBar>
@@ -39,7 +40,7 @@ MemoryPanel::MemoryPanel(Selection& selection)
     : Panel(selection, tr("Memory")), m_gpu(choiceBox(tr("GPU"), {})),
       m_grouping(choiceBox(tr("Stack memory by"), {tr("By line"), tr("By name"), tr("By module")})),
       m_source(choiceBox(tr("Source of memory"), {tr("Snapshot"), tr("Trace")})), m_moment(plainLabel({}, true)),
-      m_toPeak(textButton(tr("Peak"), tr("Show what is alive at the peak"))),
+      m_toPeak(textButton(tr("Peak"), tr("Show what is allocated at the peak"))),
       m_codeChip(chipButton(tr("Show the memory of all code again"))), m_tabs(new QTabBar),
       m_chart(new BoardView(tr("Memory over time"))), m_pages(new QStackedWidget),
       m_table(new TableView(tr("Live memory"))), m_save(m_table->createSaveButton()), m_stack(new QPlainTextEdit),
@@ -118,6 +119,16 @@ void MemoryPanel::connectViews()
                     followRows(selection(), view, filter, label);
             });
     connect(m_table, &TableView::rowChosen, this, &MemoryPanel::chooseRow);
+    connect(m_table, &TableView::menuOpening, this, [this](QMenu& menu, std::size_t row) {
+        addSourceMenu(menu, selection(), m_table->table().content()->table.rows[row]);
+    });
+    connect(m_chart, &BoardView::menuOpening, this, [this](QMenu& menu, const RowFilter& filter) {
+        addSourceMenu(menu, selection(), filter.text("where").value_or(""));
+    });
+    connect(m_flame, &FlameView::menuRequested, this, [this](FrameId frame, QPoint position) {
+        popUpMenu(*this, position,
+                  [&](QMenu& menu) { addSourceMenu(menu, selection(), m_flame->graph()->nameOf(frame)); });
+    });
     connect(m_table, &TableView::rowActivated, this, [this] {
         if (page() == MemoryPage::ByCode)
             m_tabs->setCurrentIndex(int(MemoryPage::Allocations));
@@ -205,7 +216,7 @@ void MemoryPanel::showControls()
     m_grouping->setCurrentIndex(
         int(std::ranges::find(groupingWords, parameters.text(memoryBy)) - groupingWords.begin()));
     m_source->setCurrentIndex(int(std::ranges::find(sourceWords, parameters.text(memoryFrom)) - sourceWords.begin()));
-    m_moment->setText(m_shown.moment.empty() ? QString() : tr("Alive at %1").arg(toQt(m_shown.moment)));
+    m_moment->setText(m_shown.moment.empty() ? QString() : tr("Allocated at %1").arg(toQt(m_shown.moment)));
     m_gpu->setVisible(m_shown.gpu.has_value());
     m_grouping->setEnabled(m_shown.gpu && m_shown.tellsAllocations);
     m_toPeak->setEnabled(m_shown.gpu.has_value());

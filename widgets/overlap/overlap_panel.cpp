@@ -22,11 +22,11 @@ std::optional<std::size_t> barNumbered(const Bars& chart, std::string_view key, 
 } // namespace
 
 OverlapPanel::OverlapPanel(Selection& selection)
-    : Panel(selection, tr("Overlap")), m_total(new BarChartView(tr("Overlap in all"), true)),
+    : Panel(selection, tr("Overlap")), m_total(new BarChartView(tr("Total overlap"), true)),
       m_ranks(new BarChartView(tr("Overlap by rank"))), m_spread(new BoardView(tr("Overlap over the ranks"))),
       m_steps(new BarChartView(tr("Overlap by step")))
 {
-    addHint(tr("Communication is hidden while computation runs beside it. Click a bar to scope to its "
+    addHint(tr("Communication is hidden while it overlaps compute, and exposed otherwise. Click a bar to select its "
                "rank or step."));
 
     QSplitter* splitter = sideBySide({m_ranks, m_spread, m_steps}, {5500, 5500, 4500});

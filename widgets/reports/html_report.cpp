@@ -1,17 +1,17 @@
 #include "widgets/reports/html_report.h"
 
+#include "core/analysis/engine/job_words.h"
 #include "core/analysis/registry.h"
-#include "core/base/format.h"
+#include "core/analysis/relevance.h"
 #include "widgets/analysis/analysis_page.h"
-#include "widgets/controls/output_file.h"
+#include "widgets/reports/report_table.h"
+#include "widgets/reports/report_verdict.h"
 #include "widgets/reports/view_figure.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/timeline/painting/mark_notes.h"
 #include "widgets/timeline/painting/timeline_figure.h"
 
-#include <QProgressDialog>
-#include <QTimer>
-
-#include <span>
+#include <QRegularExpression>
 
 namespace traceloom {
 namespace {
@@ -21,47 +21,25 @@ constexpr std::size_t diagnosticsInReport = 200;
 constexpr std::size_t ranksOnReportTimeline = 16;
 constexpr int reportWidth = 1240;
 
-QString tableHtml(const Table& table, std::size_t mostRows)
+QString statementsHtml(const Statements& statements)
 {
-    QString html = "<table><tr>";
-    for (const Column& column : table.columns) {
-        if (!column.isForScripts)
-            html += (column.unit <= Unit::Name ? "<th class=text>" : "<th>") + htmlText(column.title);
-    }
-    for (const Row& row : std::span(table.rows).first(std::min(table.rows.size(), mostRows))) {
-        html += "\n<tr>";
-        for (std::size_t i = 0; i < row.size(); ++i) {
-            const Column& column = table.columns[i];
-            if (column.isForScripts)
-                continue;
-            const std::string shown = shownText(row[i], column);
-            const auto* full = column.unit == Unit::Name ? std::get_if<std::string>(&row[i]) : nullptr;
-            html += column.unit > Unit::Name ? "<td"
-                    : shown.size() < 30      ? "<td class=\"text short\""
-                                             : "<td class=text";
-            html += (full != nullptr && *full != shown ? " title=\"" + htmlText(*full, 600) + "\">" : ">") +
-                    htmlText(shown, column.unit == Unit::Name ? 160 : 1000);
-        }
-    }
-    html += "</table>\n";
-    if (table.rows.size() > mostRows)
-        html += "<p class=muted>" +
-                QObject::tr("The first %1 of %2 rows of <code>traceloom report %3</code>.")
-                    .arg(mostRows)
-                    .arg(toQt(formatCount(std::ssize(table.rows))), toQt(table.name)) +
-                "</p>\n";
-    return html;
+    QString html = statements.title.empty() ? "" : "<h3>" + htmlText(statements.title) + "</h3>\n";
+    html += "<div class=findings>";
+    for (const Statement& line : statements.lines)
+        html += (line.isAlarming ? "<b class=culprit>" : "<b>") + htmlText(line.figure) +
+                (line.filter ? "</b><span>" : "</b><span class=muted>") + htmlText(line.text) + "</span>\n";
+    return html + "</div>\n";
 }
 
 class ReportComposer {
 public:
-    ReportComposer(Inputs inputs, const Execution& execution) : m_inputs(std::move(inputs)), m_execution(execution)
+    ReportComposer(const ReportRequest& request, const Execution& execution)
+        : m_request(request), m_inputs(request.inputs), m_execution(execution)
     {
+        const Relevance relevance(job());
         std::vector<const Analysis*> wanted;
         for (const Analysis* view : views()) {
-            const bool applies = !job().isOfSnapshots() || view->topic == Topic::Summary ||
-                                 view->topic == Topic::Allocations || view->name == "memory_diff";
-            if (applies && !view->setsScope && (!view->comparesRuns || job().comparison) &&
+            if (relevance.applies(*view) && !view->setsScope && (!view->comparesRuns || job().comparison) &&
                 (view->suitsReport == nullptr || view->suitsReport(job())))
                 wanted.push_back(view);
         }
@@ -76,23 +54,24 @@ public:
 
     std::vector<ReportPiece> compose(const Theme& theme) &&
     {
-        addSummary();
+        std::vector<LinkedChart> overview = addFindings();
+        addMarks();
+        const auto contentsAt = std::ssize(m_pieces);
+        // Where there is no verdict to read first, what the job is about stands open.
+        const bool opensFirst = !m_hasVerdict;
         if (job().comparison)
-            addTopic(Topic::Comparison);
-        addViews();
-        for (auto topic = int(Topic::Model); topic < int(Topic::Comparison); ++topic)
-            addTopic(Topic(topic));
+            addTopic(Topic::Comparison, true);
+        beginSection(QObject::tr("The job at a glance"), opensFirst);
+        m_pieces.emplace_back(boardFigure({}, {}, Board(std::move(overview))));
+        addViews(opensFirst && !job().hasTimeAxis());
+        addTopic(Topic::Ranks);
+        for (auto topic = int(Topic::Model); topic < int(Topic::Ranks); ++topic)
+            addTopic(Topic(topic), job().isOfSnapshots());
         addDiagnostics();
-        const QString title = htmlText(job().title, 200);
-        m_pieces.insert(m_pieces.begin(), "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport "
-                                          "content=\"width=device-width\">\n"
-                                          "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
-                                          "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>" +
-                                              title + " – Traceloom</title>\n<style>\n" +
-                                              styleSheetOf(":/report.css", theme) + "</style>\n<main>\n<h1>" + title +
-                                              "</h1>\n<p class=muted>" + subtitleFor(m_inputs).toHtmlEscaped() +
-                                              "</p>\n" + coverageHtml() + "<nav>" + m_contents + "</nav>\n");
-        add("</main>\n</html>\n");
+        add("</details>\n</main>\n</html>\n");
+        m_pieces.insert(m_pieces.begin() + contentsAt,
+                        "<h2>" + QObject::tr("Contents") + "</h2>\n<nav>" + m_contents + "</nav>\n");
+        m_pieces.insert(m_pieces.begin(), headHtml(theme));
         return std::move(m_pieces);
     }
 
@@ -100,40 +79,102 @@ private:
     const Job& job() const { return *m_inputs.job; }
     static Topic topicOf(const Answer& answer) { return answer.analysis->topic; }
     void add(const QString& html) { m_pieces.emplace_back(html); }
+    QString proseHtml(std::string_view prose) const { return htmlText(wordedFor(job(), prose)); }
 
-    QString coverageHtml() const
+    QString headHtml(const Theme& theme) const
     {
+        const QString title = m_request.title.isEmpty() ? htmlText(job().title, 200) : m_request.title.toHtmlEscaped();
+        QString subtitle = subtitleFor(m_inputs);
+        if (const QString name = printableText(job().title) + " · ";
+            m_request.title.isEmpty() && subtitle.startsWith(name))
+            subtitle.remove(0, name.size());
         const Coverage* coverage = m_execution.coverage.get();
-        return coverage == nullptr || coverage->isWhole()
-                   ? QString()
-                   : "<p>" + QObject::tr("Some parts lack ranks. ") + htmlText(coverage->description()) + "</p>\n";
+        const QString lack = coverage == nullptr || coverage->isWhole()
+                                 ? QString()
+                                 : "<p>" + QObject::tr("Some ranks are missing from parts of this report. ") +
+                                       htmlText(coverage->description()) + "</p>\n";
+        return "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport "
+               "content=\"width=device-width\">\n<meta http-equiv=Content-Security-Policy content=\"default-src "
+               "'none'; "
+               "img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>" +
+               title + " – Traceloom</title>\n<style>\n" + styleSheetOf(":/report.css", theme) +
+               "</style>\n<main>\n<h1>" + title + "</h1>\n<p class=muted>" + subtitle.toHtmlEscaped() + "</p>\n" + lack;
     }
 
-    void addHeading(const QString& title)
+    // A link to an anchor within a folded section unfolds it.
+    void beginSection(const QString& title, bool isOpen = false)
     {
-        const QString anchor = QString("part%1").arg(++m_headingCount);
+        const QString anchor = QString("part%1").arg(++m_sectionCount);
         m_contents += "<a href=\"#" + anchor + "\">" + title + "</a>";
-        add("<h2 id=" + anchor + '>' + title + "</h2>\n");
+        add(QString(m_sectionCount > 1 ? "</details>\n" : "") + (isOpen ? "<details open>" : "<details>") +
+            "<summary>" + title + "</summary><div id=" + anchor + "></div>\n");
     }
 
-    void addSummary()
+    // Returns the summary's other charts.
+    std::vector<LinkedChart> addFindings()
     {
-        addHeading(QObject::tr("Summary"));
         std::vector<LinkedChart> charts = std::move(std::ranges::find(m_pictures, Topic::Summary, topicOf)->charts);
-        if (!charts.empty() && std::holds_alternative<Bars>(charts.front().chart)) {
-            m_pieces.emplace_back(boardFigure({}, {}, Board({std::move(charts.front())})));
-            charts.erase(charts.begin());
+        const auto rest = std::ranges::find_if(
+            charts, [](const LinkedChart& own) { return std::holds_alternative<Facts>(own.chart); });
+        std::vector<LinkedChart> strips;
+        QString sentences;
+        for (LinkedChart& own : std::span(charts.begin(), rest)) {
+            if (auto* statements = std::get_if<Statements>(&own.chart)) {
+                if (own.analysis == findView("findings"))
+                    takeVerdict(statements->lines);
+                sentences += statements->lines.empty() ? QString() : statementsHtml(*statements);
+            } else {
+                strips.push_back(std::move(own));
+            }
         }
-        while (!charts.empty() && std::holds_alternative<Statements>(charts.front().chart)) {
-            const auto& findings = std::get<Statements>(charts.front().chart);
-            add((findings.title.empty() ? "" : "<h3>" + htmlText(findings.title) + "</h3>\n") + "<div class=findings>");
-            for (const Statement& line : findings.lines)
-                add((line.isAlarming ? "<b class=culprit>" : "<b>") + htmlText(line.figure) + "</b><span>" +
-                    htmlText(line.text) + "</span>\n");
-            add("</div>\n");
-            charts.erase(charts.begin());
+        if (!strips.empty())
+            m_pieces.emplace_back(boardFigure({}, {}, Board(std::move(strips))));
+        add(sentences);
+        charts.erase(charts.begin(), rest);
+        return charts;
+    }
+
+    void takeVerdict(std::vector<Statement>& findings)
+    {
+        if (const auto culprit = std::ranges::find(findings, true, &Statement::isAlarming); culprit != findings.end())
+            m_straggler = culprit->filter->number("rank");
+        if (findings.empty() || !findings.front().filter)
+            return;
+        std::ranges::move(verdictPieces(findings.front(), m_request, m_execution), std::back_inserter(m_pieces));
+        findings.erase(findings.begin());
+        m_hasVerdict = true;
+    }
+
+    void addMarks()
+    {
+        TimelineState state = m_request.timeline;
+        if (state.marks.empty())
+            return;
+        std::ranges::stable_sort(state.marks, {}, [](const Mark& mark) { return mark.range.start; });
+        QString list;
+        TimeRange extent = TimeRange::nothing();
+        for (std::size_t i = 0; i < state.marks.size(); ++i) {
+            Mark& mark = state.marks[i];
+            list += "<li>" + htmlText(mark.note) + " <span class=muted>(" + timeTextOf(mark, job()) + ")</span>\n";
+            mark.note = std::to_string(i + 1);
+            extent = extent.united(mark.range);
         }
-        m_pieces.emplace_back(boardFigure({}, {}, Board(std::move(charts))));
+        if (state.viewport && state.viewport->range().clipped(extent) != extent)
+            state.viewport.reset();
+        state.viewport = state.viewport.value_or(wholeViewport(job().drawnExtent()));
+        state.arrangement.showsGpuOnly = true;
+        state.scroll = 0;
+        Figure figure = timelineFigure(withFewEnoughRanks(), state, {.marks = state.marks});
+        figure.title.clear();
+        add("<h2>" + QObject::tr("Marks") + "</h2>\n<ol id=marks>" + list + "</ol>\n");
+        m_pieces.emplace_back(std::move(figure));
+    }
+
+    Inputs withFewEnoughRanks() const
+    {
+        Inputs shown = m_inputs;
+        shown.scope = withFewRanks(shown.scope, job(), ranksOnReportTimeline, {&m_straggler, 1});
+        return shown;
     }
 
     // Each is added once.
@@ -147,48 +188,47 @@ private:
         }
     }
 
-    void addViews()
+    void addViews(bool isOpen)
     {
-        const std::vector<const JobRank*> ranks = ranksIn(m_inputs.scope, job());
-        if (ranks.empty() || job().isOfSnapshots())
+        if (ranksIn(m_inputs.scope, job()).empty() || job().isOfSnapshots())
             return;
-        addHeading(QObject::tr("Timeline, kernels and stacks"));
-        Inputs shown = m_inputs;
-        if (ranks.size() > ranksOnReportTimeline) {
-            shown.scope.ranks.emplace();
-            for (const JobRank* rank : std::span(ranks).first(ranksOnReportTimeline))
-                shown.scope.ranks->insert(rank->number);
+        beginSection(job().hasTimeAxis() ? proseHtml("Timeline, kernels and flame graph") : QObject::tr("Flame graph"),
+                     isOpen);
+        if (job().hasTimeAxis()) {
+            const Inputs shown = withFewEnoughRanks();
+            TimelineState state{.arrangement = defaultArrangement(job(), shown.scope)};
+            state.arrangement.showsGpuOnly = true;
+            m_pieces.emplace_back(timelineFigure(shown, state, {}));
         }
-        TimelineState state{.arrangement = defaultArrangement(job(), shown.scope)};
-        state.arrangement.showsGpuOnly = true;
-        m_pieces.emplace_back(timelineFigure(shown, state, {}));
         addPictures(Topic::Headline);
     }
 
-    void addTopic(Topic topic)
+    void addTopic(Topic topic, bool isOpen = false)
     {
-        bool hasHeading = false;
+        bool hasSection = false;
         for (const AnalysisPage& page : m_pages) {
             if (page.analysis->topic != topic || page.table().rows.empty())
                 continue;
-            if (!std::exchange(hasHeading, true)) {
-                addHeading(htmlText(questionOf(topic)));
+            if (!std::exchange(hasSection, true)) {
+                beginSection(proseHtml(questionOf(topic)), isOpen);
                 addPictures(topic, false);
             }
-            add("<h3>" + htmlText(page.analysis->title) + "</h3>\n<p class=muted>" +
-                htmlText(page.analysis->explanation + " " + page.analysis->howToRead) + "</p>\n");
+            add("<h3>" + proseHtml(page.analysis->title) + "</h3>\n<p class=muted>" +
+                proseHtml(page.analysis->explanation + " " + page.analysis->howToRead) + "</p>\n");
             for (const Diagnostic& note : page.table().notes)
                 add("<p>" + htmlText(note.message) + "</p>\n");
             if (!page.board.entries().empty())
                 m_pieces.emplace_back(boardFigure({}, {}, page.board));
-            add(tableHtml(page.table(), rowsInReport));
+            add(tableHtml(page.table(), rowsInReport, m_straggler));
         }
         addPictures(topic);
     }
 
     void addDiagnostics()
     {
-        addHeading(QObject::tr("Diagnostics"));
+        const auto warnings = std::ranges::count_if(
+            job().diagnostics, [](const Diagnostic& diagnostic) { return diagnostic.severity != Severity::Info; });
+        beginSection(QObject::tr("Diagnostics") + (warnings > 0 ? ": " + toQt(counted(warnings, "warning")) : ""));
         Table diagnostics = m_pages.back().table();
         for (Column& column : diagnostics.columns)
             column.isForScripts = column.name != "severity" && column.name != "message" && column.name != "code";
@@ -197,47 +237,30 @@ private:
         QString missing;
         for (const AnalysisPage& page : m_pages) {
             if (page.analysis->topic != Topic::None && page.table().rows.empty() && !lacksRanks(page.table()))
-                missing += "<dt>" + htmlText(page.analysis->title) + "<dd>" +
-                           htmlText(withAdvice(page.analysis->whenEmpty, job())) + '\n';
+                missing += "<dt>" + proseHtml(page.analysis->title) + "<dd>" +
+                           proseHtml(withAdvice(page.analysis->whenEmpty, job())) + '\n';
         }
         if (!missing.isEmpty())
             add("<h3>" + QObject::tr("What these traces cannot show") + "</h3>\n<dl>" + missing + "</dl>\n");
     }
 
-    Inputs m_inputs;
+    const ReportRequest& m_request;
+    const Inputs& m_inputs;
     const Execution& m_execution;
     std::vector<AnalysisPage> m_pages; // the diagnostics last
     std::vector<Answer> m_pictures;    // of the views that are no tables
     std::vector<ReportPiece> m_pieces;
+    std::optional<std::int64_t> m_straggler;
+    bool m_hasVerdict = false;
     QString m_contents;
-    int m_headingCount = 0;
+    int m_sectionCount = 0;
 };
-
-// One piece at a time, so that the window goes on answering.
-void drawPieces(QProgressDialog* dialog, const QString& path, std::vector<ReportPiece> pieces, const Theme& theme)
-{
-    dialog->setMaximum(int(pieces.size()) + 1);
-    auto* timer = new QTimer(dialog);
-    timer->callOnTimeout(dialog,
-                         [=, &theme, pieces = std::move(pieces), html = QByteArray(), next = std::size_t(0)]() mutable {
-                             if (dialog->wasCanceled())
-                                 return;
-                             html += renderPiece(pieces[next++], theme);
-                             dialog->setValue(int(next));
-                             if (next < pieces.size())
-                                 return;
-                             timer->stop();
-                             writeInBackground(dialog->parentWidget(), path, [html] { return html; });
-                             dialog->deleteLater();
-                         });
-    timer->start(0);
-}
 
 } // namespace
 
-std::vector<ReportPiece> composeReport(const Inputs& inputs, const Theme& theme, const Execution& execution)
+std::vector<ReportPiece> composeReport(const ReportRequest& request, const Theme& theme, const Execution& execution)
 {
-    return ReportComposer(inputs, execution).compose(theme);
+    return ReportComposer(request, execution).compose(theme);
 }
 
 QByteArray renderPiece(const ReportPiece& piece, const Theme& theme)
@@ -249,31 +272,6 @@ QByteArray renderPiece(const ReportPiece& piece, const Theme& theme)
     return QString::fromUtf8(svg.mid(svg.indexOf("<svg")))
         .remove(QRegularExpression(R"(<title>[^<]*</title>\s*<desc>[^<]*</desc>)"))
         .toUtf8();
-}
-
-void writeReportInBackground(QWidget* window, const QString& path, const Inputs& inputs)
-{
-    auto* dialog = new QProgressDialog(QObject::tr("Writing the report…"), QObject::tr("Cancel"), 0, 0, window);
-    dialog->setWindowTitle(QObject::tr("Report"));
-    dialog->setMinimumDuration(300);
-    auto* job = new LatestJob(dialog);
-    job->setReach(Coverage::Reach::Files);
-    auto* poll = new QTimer(dialog);
-    poll->callOnTimeout(dialog, [dialog, job] {
-        const std::string reading = job->isRunning() ? job->coverage()->progressText() : "";
-        dialog->setLabelText(reading.empty() ? QObject::tr("Writing the report…") : toQt(reading));
-    });
-    poll->start(300);
-    QObject::connect(dialog, &QProgressDialog::canceled, dialog, &QObject::deleteLater);
-    QObject::connect(job, &LatestJob::failed, dialog, [dialog, window](const QString& cause) {
-        showProblem(window, cause);
-        dialog->deleteLater();
-    });
-    const Theme& theme = currentTheme();
-    job->start([inputs, &theme](const Execution& execution) { return composeReport(inputs, theme, execution); },
-               [dialog, path, &theme](std::vector<ReportPiece> pieces) {
-                   drawPieces(dialog, path, std::move(pieces), theme);
-               });
 }
 
 } // namespace traceloom

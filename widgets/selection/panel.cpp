@@ -5,6 +5,7 @@
 #include "widgets/selection/coverage_note.h"
 #include "widgets/support/qt_text.h"
 
+#include "core/analysis/engine/job_words.h"
 #include <QBoxLayout>
 #include <QStackedLayout>
 
@@ -19,7 +20,7 @@ Panel::Panel(Selection& selection, const QString& title)
     setAccessibleName(title);
     m_bar->setObjectName("panelBar");
     m_title->setObjectName("panelTitle");
-    m_controls->setContentsMargins(10, 4, 4, 5);
+    fitBar();
     m_controls->setSpacing(6);
     m_controls->addWidget(m_title);
     m_controls->addWidget(m_busy, 1);
@@ -39,9 +40,13 @@ Panel::Panel(Selection& selection, const QString& title)
 
     // Most refreshes end before anyone could read the word.
     m_busyDelay.setSingleShot(true);
-    m_busyDelay.callOnTimeout(this, [this] { m_busy->setText(tr("Updating…")); });
+    m_busyDelay.callOnTimeout(this, [this] {
+        m_busy->setText(tr("Updating…"));
+        setCursor(Qt::BusyCursor);
+    });
     connect(&m_job, &LatestJob::runningChanged, this, [this](bool isRunning) {
         m_busy->clear();
+        unsetCursor();
         isRunning ? m_busyDelay.start(200) : m_busyDelay.stop();
     });
     connect(&m_job, &LatestJob::failed, this, [this](const QString& cause) {
@@ -139,13 +144,28 @@ Inputs Panel::wantedInputs() const
 
 QString Panel::emptyText(const Absence& usual) const
 {
-    return m_coverage->isWhole() ? toQt(withAdvice(usual, *m_selection.job()))
-                                 : tr("There is nothing to show without the ranks that are left out.");
+    return m_coverage->isWhole() ? toQt(wordedFor(*m_selection.job(), withAdvice(usual, *m_selection.job())))
+                                 : tr("There is nothing to show for the ranks that are loaded.");
 }
 
 void Panel::setTitleVisible(bool isVisible)
 {
     m_title->setVisible(isVisible);
+    fitBar();
+}
+
+void Panel::setCramped(bool isCramped)
+{
+    m_isCramped = isCramped;
+    fitBar();
+}
+
+void Panel::fitBar()
+{
+    const bool isGrip = m_hasHint && m_isCramped && m_title->isHidden();
+    for (int item = 1; m_hasHint && item < m_controls->count(); ++item)
+        m_controls->itemAt(item)->widget()->setVisible(!isGrip);
+    m_controls->setContentsMargins(10, isGrip ? 0 : 4, 4, 5);
 }
 
 void Panel::addControl(QWidget* control)
@@ -158,6 +178,7 @@ void Panel::addHint(const QString& text)
     QLabel* hint = plainLabel(text, true);
     hint->setMinimumWidth(1);
     addControl(hint);
+    m_hasHint = true;
 }
 
 void Panel::addTrailingControl(QWidget* control)

@@ -26,6 +26,8 @@ public:
     // A dock takes this as its title bar.
     QWidget* bar() const { return m_bar; }
     void setTitleVisible(bool isVisible);
+    // On a small screen, a bar that holds only a hint shrinks to a grip while a tab names the panel.
+    void setCramped(bool isCramped);
     void addControl(QWidget* control);
     void addTrailingControl(QWidget* control);
     // A dock behind another tab counts as visible to Qt, so the dock has to say.
@@ -78,6 +80,7 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
+    void fitBar();
     void refreshIfNeeded();
     void followInputs();
     void readAll();
@@ -103,6 +106,8 @@ private:
     HighlightState m_askedHighlight;
     HighlightState m_shownHighlight;
     QTimer m_busyDelay;
+    bool m_hasHint = false;
+    bool m_isCramped = false;
     bool m_isStale = true;
     bool m_isExposed = true;
 };

@@ -114,7 +114,7 @@ void Selection::whenDetailed(std::vector<int> ranks, std::function<void()> then)
         return;
     }
     if (!availability.absentFiles.empty())
-        emit detailAbsent(tr("The index lacks these slices. To see them, copy %1 beside it and reload.")
+        emit detailAbsent(tr("The index does not hold these slices. To see them, copy %1 next to it and reload.")
                               .arg(printableText(shortList(availability.absentFiles))));
     if (availability.absentFiles.empty() || availability.hasSome)
         then();
@@ -373,6 +373,12 @@ void Selection::setStepMarker(std::string_view marker)
         setHighlight(std::nullopt);
     setSteps(std::nullopt);
     setParameter(stepMarker, marker);
+}
+
+void Selection::setSourceFolders(std::vector<std::filesystem::path> folders)
+{
+    m_sourceFolders = std::move(folders);
+    emit sourceFoldersChanged();
 }
 
 void Selection::clear()

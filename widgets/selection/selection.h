@@ -4,6 +4,7 @@
 #include "core/analysis/highlight/highlight.h"
 #include "widgets/support/latest_job.h"
 
+#include <filesystem>
 #include <set>
 
 namespace traceloom {
@@ -29,6 +30,8 @@ enum class Showing : std::uint8_t {
     Matches,    // it expands a rank and zooms, as far as they could not be seen otherwise
     SideBySide, // it expands the ranks in scope
 };
+
+enum class SourceViewer : std::uint8_t { Details, Editor };
 
 // The tracks that a drag went over, by rank. Empty means all.
 using TrackChoice = std::map<int, std::set<TrackId>>;
@@ -112,6 +115,10 @@ public:
     // Steps that are in scope, or highlighted, lose their meaning with that.
     void setStepMarker(std::string_view marker);
 
+    // Where the user keeps the job's code.
+    const std::vector<std::filesystem::path>& sourceFolders() const { return m_sourceFolders; }
+    void setSourceFolders(std::vector<std::filesystem::path> folders);
+
     // Clears the current slice, the highlight and the scope.
     void clear();
 
@@ -138,6 +145,10 @@ signals:
     void memoryRequested();
     // All work of this name is to count as that class; or, with none, as the other rules say.
     void classRequested(const std::string& name, std::optional<traceloom::WorkClass> workClass);
+    // The code that a Python frame names should be shown; without one, that of the current slice.
+    void sourceRequested(const std::string& frame, traceloom::SourceViewer viewer);
+    void sourceFoldersWanted();
+    void sourceFoldersChanged();
     void rangeRevealRequested(traceloom::TimeRange range);
     void revealRequested(traceloom::SliceRef slice);
 
@@ -154,6 +165,7 @@ private:
     std::optional<SliceRef> m_current;
     std::optional<GapPlace> m_gapPlace;
     std::optional<TimeRange> m_gap;
+    std::vector<std::filesystem::path> m_sourceFolders;
     TimeRange m_visibleRange;
     std::optional<bool> m_pendingVisit; // asked for while the matches were still being found
     std::optional<Showing> m_pendingShowing;

@@ -20,7 +20,7 @@ QString cellTooltip(const Cell& cell, Unit unit)
     if (const auto* text = std::get_if<std::string>(&cell))
         return tooltipHtml(printableText(*text), {});
     const auto* whole = std::get_if<std::int64_t>(&cell);
-    return whole != nullptr && isTime(unit) ? toQt(formatExactDuration(*whole)) : QString();
+    return whole != nullptr && isTime(unit) && unit < Unit::Samples ? toQt(formatExactDuration(*whole)) : QString();
 }
 
 bool rowMentions(const Row& row, std::string_view lowerText)
@@ -64,6 +64,20 @@ std::vector<std::uint32_t> arrangeRows(const TableContent& content, const std::s
         return sortOrder == Qt::AscendingOrder ? isLess(keys[a], keys[b]) : isLess(keys[b], keys[a]);
     });
     return order;
+}
+
+// Of what the rows are about, in their order, and not of their figures.
+std::size_t identityOf(const Table& table, const std::vector<std::uint32_t>& order)
+{
+    std::size_t hash = qHash(toQt(table.name), order.size());
+    for (const std::uint32_t row : order) {
+        for (std::size_t column = 0; column < table.columns.size(); ++column) {
+            const Cell& cell = table.rows[row][column];
+            if (table.columns[column].unit <= Unit::Id)
+                hash = qHashMulti(hash, std::hash<Cell>()(cell));
+        }
+    }
+    return hash;
 }
 
 QPixmap swatchPixmap(QRgb color)
@@ -117,17 +131,24 @@ void TableModel::reverseOrSortBy(int column)
 
 void TableModel::rearrange()
 {
-    m_job.start([content = m_wanted, filter = m_filter, column = m_sortColumn,
-                 order = m_sortOrder](const Execution&) { return arrangeRows(*content, filter, column, order); },
-                [this](std::vector<std::uint32_t> order) {
-                    beginResetModel();
-                    if (m_shown != m_wanted)
-                        m_markedRow.reset();
-                    m_shown = m_wanted;
-                    m_shownLit = m_wantedLit;
-                    m_order = std::move(order);
-                    endResetModel();
-                });
+    m_job.start(
+        [content = m_wanted, filter = m_filter, column = m_sortColumn, order = m_sortOrder](const Execution&) {
+            std::vector<std::uint32_t> rows = arrangeRows(*content, filter, column, order);
+            const std::size_t identity = identityOf(content->table, rows);
+            return std::pair(std::move(rows), identity);
+        },
+        [this](std::pair<std::vector<std::uint32_t>, std::size_t> arranged) {
+            // First, so that whoever hears of the reset can still scroll to a row.
+            if (std::exchange(m_identityOfRows, arranged.second) != arranged.second)
+                emit rowsAboutToBeReplaced();
+            beginResetModel();
+            if (m_shown != m_wanted)
+                m_markedRow.reset();
+            m_shown = m_wanted;
+            m_shownLit = m_wantedLit;
+            m_order = std::move(arranged.first);
+            endResetModel();
+        });
 }
 
 void TableModel::setMarkedRow(std::optional<std::size_t> sourceRow)

@@ -46,6 +46,10 @@ public:
     QVariant data(const QModelIndex& index, int role) const override;
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
+signals:
+    // Before a reset, unless the same things will stand in the same rows.
+    void rowsAboutToBeReplaced();
+
 private:
     void rearrange();
     bool isDimmed(std::size_t row) const { return row < m_shownLit.size() && m_shownLit[row] == 0; }
@@ -53,6 +57,7 @@ private:
     TableContentPtr m_wanted;
     TableContentPtr m_shown;
     std::vector<std::uint32_t> m_order;
+    std::size_t m_identityOfRows = 0;
     std::string m_filter;
     std::string m_sortColumn; // by name, so that it survives a change of columns
     Qt::SortOrder m_sortOrder = Qt::DescendingOrder;

@@ -61,6 +61,11 @@ TableView::TableView(const QString& name)
     disconnect(horizontalHeader(), SIGNAL(sectionEntered(int)), this, nullptr);
     connect(horizontalHeader(), &QHeaderView::sectionClicked, &m_model, &TableModel::reverseOrSortBy);
     connect(&m_model, &TableModel::modelReset, this, &TableView::fitColumns);
+    connect(&m_model, &TableModel::rowsAboutToBeReplaced, this, &QTableView::scrollToTop);
+    connect(&m_model, &TableModel::modelReset, this, [this] {
+        if (const std::string& shown = m_model.content()->table.name; std::exchange(m_tableName, shown) != shown)
+            horizontalScrollBar()->setValue(0);
+    });
     connect(this, &QTableView::clicked, this, [this](const QModelIndex& index) {
         if (selectionModel()->selection().size() == 1 && selectionModel()->selection().first().height() == 1)
             emit rowChosen(m_model.sourceRow(index.row()));
@@ -175,7 +180,8 @@ void TableView::fitColumns()
         const std::size_t index = widths.size();
         const char* sample = isTime(column.unit) ? "+000.0 ms" : column.unit == Unit::Id ? "0000" : "00,000";
         int width = std::max(metrics.horizontalAdvance(sample), metrics.horizontalAdvance(toQt(column.title) + " ↓"));
-        for (int row = 0; !isTime(column.unit) && row < std::min(m_model.rowCount(), 12); ++row) {
+        for (int row = 0;
+             (!isTime(column.unit) || column.unit >= Unit::Samples) && row < std::min(m_model.rowCount(), 12); ++row) {
             const QString text = m_model.index(row, int(index)).data().toString().left(200);
             width = std::max(width, metrics.horizontalAdvance(text));
         }

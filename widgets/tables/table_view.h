@@ -46,6 +46,7 @@ private:
     void fitColumns();
 
     TableModel m_model;
+    std::string m_tableName;
 };
 
 } // namespace traceloom

@@ -18,6 +18,13 @@ qreal baselineIn(const QRectF& box, const QFontMetricsF& metrics)
     return std::round(box.center().y() + (metrics.ascent() - metrics.descent()) / 2);
 }
 
+// In a Python frame's name; 0 if it has none.
+std::size_t functionStartIn(std::string_view frame)
+{
+    const std::size_t end = frame.rfind("): ");
+    return end != std::string_view::npos ? end + 3 : 0;
+}
+
 } // namespace
 
 void drawLine(QPainter& painter, const QRectF& box, const QString& text, const QColor& color, Qt::Alignment alignment)
@@ -38,8 +45,13 @@ QString elidedName(const QFontMetricsF& metrics, const QString& name, qreal widt
 {
     constexpr qsizetype mostShown = 400;
     const QString text = name.size() > mostShown ? name.left(mostShown / 2) + u'…' + name.right(mostShown / 2) : name;
-    return metrics.elidedText(text, isPythonFrameName(text.toStdString()) ? Qt::ElideLeft : Qt::ElideMiddle,
-                              width + 0.5);
+    const std::string utf8 = text.toStdString();
+    if (!isPythonFrameName(utf8))
+        return metrics.elidedText(text, Qt::ElideMiddle, width + 0.5);
+    const QString function = toQt(std::string_view(utf8).substr(functionStartIn(utf8)));
+    return function != text && metrics.horizontalAdvance(u'…' + function) > width
+               ? metrics.elidedText(function, Qt::ElideRight, width + 0.5)
+               : metrics.elidedText(text, Qt::ElideLeft, width + 0.5);
 }
 
 void drawName(QPainter& painter, const QRectF& box, const QString& name, const QColor& color)
@@ -104,6 +116,14 @@ void LabelPainter::draw(QPainter& painter, const QRectF& box, std::string_view t
     const bool isCut = label.edges.back() > box.width();
     const auto room = float(box.width()) - (isCut ? m_ellipsis.edges.back() : 0.0F);
     const bool cutsFront = isCut && label.keepsEnd;
+    // Where not even the function's name fits, its start says more than its end.
+    if (const std::size_t name = cutsFront ? functionStartIn(text) : 0; name > 0) {
+        const qsizetype before = label.text.size() - qsizetype(text.size() - name) - 1;
+        if (before >= 0 && label.edges.back() - label.edges[std::size_t(before)] > room) {
+            draw(painter, box, text.substr(name));
+            return;
+        }
+    }
     // The characters from `first` to `end` are shown.
     const auto first =
         !cutsFront ? 0 : std::ranges::lower_bound(label.edges, label.edges.back() - room) - label.edges.begin() + 1;

@@ -13,7 +13,8 @@ namespace traceloom {
 void drawLine(QPainter& painter, const QRectF& box, const QString& text, const QColor& color,
               Qt::Alignment alignment = Qt::AlignLeft);
 
-// A Python frame is cut at its front, and any other name in its middle, since look-alikes differ at their ends.
+// A Python frame is cut at its front, down to its function. Any other name is cut in its middle, since look-alikes
+// differ at their ends.
 QString elidedName(const QFontMetricsF& metrics, const QString& name, qreal width);
 void drawName(QPainter& painter, const QRectF& box, const QString& name, const QColor& color);
 

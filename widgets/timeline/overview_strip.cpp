@@ -12,14 +12,13 @@
 namespace traceloom {
 namespace {
 
-constexpr int stripHeight = 36;
 constexpr qreal matchBandHeight = 5;
 
 } // namespace
 
 OverviewStrip::OverviewStrip(TimelineModel& model) : PictureView(tr("Overview")), m_model(model)
 {
-    setFixedHeight(stripHeight);
+    setFixedHeight(usualHeight);
     setFocusPolicy(Qt::NoFocus);
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn); // empty, but it lines the strip up with the timeline
     const auto repaintOverlay = [this] { viewport()->update(); };
@@ -50,7 +49,7 @@ void OverviewStrip::recompute()
 QRectF OverviewStrip::plot() const
 {
     const int left = TimelineGeometry::gutterWidthFor(viewport()->width());
-    return {qreal(left), 0, qreal(std::max(viewport()->width() - left, 1)), stripHeight - 1};
+    return {qreal(left), 0, qreal(std::max(viewport()->width() - left, 1)), height() - 1.0};
 }
 
 qreal OverviewStrip::xOf(Nanos time) const
@@ -75,13 +74,13 @@ void OverviewStrip::paintPicture(QImage& image, const Theme& theme)
 {
     QPainter painter(&image);
     const Job& job = *m_model.selection().job();
-    painter.fillRect(0, stripHeight - 1, viewport()->width(), 1, theme.border);
-    painter.fillRect(QRectF(plot().left() - 1, 0, 1, stripHeight), theme.border);
+    painter.fillRect(0, height() - 1, viewport()->width(), 1, theme.border);
+    painter.fillRect(QRectF(plot().left() - 1, 0, 1, height()), theme.border);
     if (!job.hasTimeAxis())
         return;
     painter.setFont(pictureFont(11));
-    drawLine(painter, QRectF(10, 0, plot().left() - 18, stripHeight),
-             tr("%1 in all").arg(durationText(double(job.extent.length()))), theme.mutedText);
+    drawLine(painter, QRectF(10, 0, plot().left() - 18, height()),
+             tr("%1 recorded").arg(durationText(double(job.extent.length()))), theme.mutedText);
 
     const int left = qRound(xOf(job.drawnExtent().start));
     const int width = std::max(qRound(xOf(job.drawnExtent().end)) - left, 1);
@@ -93,12 +92,18 @@ void OverviewStrip::paintPicture(QImage& image, const Theme& theme)
             std::max<std::size_t>(Activity::bucketCount * std::size_t(x + 1) / std::size_t(width) - first, 1);
         const auto heightOf = [&](const std::vector<float>& busy) {
             const auto part = std::span(busy).subspan(first, count);
-            return std::ceil(std::accumulate(part.begin(), part.end(), 0.0) / double(count) * reach);
+            return std::accumulate(part.begin(), part.end(), 0.0) / double(count) * reach;
         };
-        const qreal above = heightOf(m_activity.busy[0]);
-        painter.fillRect(QRectF(left + x, middle - above, 1, above), QColor(theme.rgb(Swatch::Computation)));
-        painter.fillRect(QRectF(left + x, middle, 1, heightOf(m_activity.busy[1])),
-                         QColor(theme.rgb(Swatch::Communication)));
+        // The last pixel of a column is as strong as it is filled.
+        const auto paintColumn = [&](qreal height, qreal direction, const QColor& color) {
+            const qreal whole = std::floor(height);
+            painter.fillRect(QRectF(left + x, middle, 1, direction * whole).normalized(), color);
+            painter.fillRect(
+                QRectF(left + x, middle + direction * whole, 1, direction).normalized(),
+                withAlpha(color, height > 0 ? std::max(int(255 * (height - whole)), whole == 0 ? 90 : 0) : 0));
+        };
+        paintColumn(heightOf(m_activity.busy[0]), -1, theme.rgb(Swatch::Computation));
+        paintColumn(heightOf(m_activity.busy[1]), 1, theme.rgb(Swatch::Communication));
         if (std::ranges::count(std::span(m_activity.hasMatch).subspan(first, count), 1) > 0)
             painter.fillRect(QRectF(left + x, 1, 2, matchBandHeight - 1), theme.text);
     }

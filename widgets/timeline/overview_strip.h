@@ -12,6 +12,8 @@ class OverviewStrip : public PictureView {
     Q_OBJECT
 
 public:
+    static constexpr int usualHeight = 36;
+
     explicit OverviewStrip(TimelineModel& model);
 
     const Activity& activity() const { return m_activity; }

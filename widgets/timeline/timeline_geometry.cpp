@@ -69,8 +69,7 @@ TimelineHit TimelineGeometry::hitAt(QPointF point) const
     const std::span<const Lane> lanes = hasSpans ? row.hostSpans().lanes : row.lanes();
     if (isInGutter || lanes.empty())
         return hit;
-    const auto lane = std::size_t(
-        std::clamp((int(point.y()) - found->top - TimelineRow::padding) / row.lanePitch, 0, int(lanes.size()) - 1));
+    const std::size_t lane = std::min(row.laneAt(int(point.y()) - found->top), lanes.size() - 1);
     const SliceId slice = lanes[lane].sliceNear(hasSpans ? row.hostSpans().spans : *row.rank->data,
                                                 row.rank->toOwn(timeAt(point.x())), Nanos(clickReach * nanosPerUnit()));
     if (!hasSpans)
@@ -112,7 +111,7 @@ QRectF TimelineGeometry::boxOf(const LanePlace& place, TimeRange range) const
         return {};
     const qreal left = std::round(xOf(range.start));
     const QRectF box(left, entry->top + place.row->laneTop(place.lane),
-                     std::max(std::round(xOf(range.end)) - left, 2.0), place.row->laneHeight());
+                     std::max(std::round(xOf(range.end)) - left, 2.0), place.row->laneHeight(place.lane));
     return box.intersected(
         QRectF(m_plot.left() + 1, entry->visibleTop, m_plot.width() - 2, entry->visibleBottom - entry->visibleTop));
 }
@@ -122,7 +121,7 @@ qreal TimelineGeometry::middleOf(const LanePlace& place) const
     const PlacedRow* entry = placed(place.row);
     const int top = entry != nullptr ? entry->top : m_scrollingTop - m_scroll + place.row->top;
     return place.row->isDense ? top + place.row->height / 2.0
-                              : top + place.row->laneTop(place.lane) + place.row->laneHeight() / 2.0;
+                              : top + place.row->laneTop(place.lane) + place.row->laneHeight(place.lane) / 2.0;
 }
 
 Nanos TimelineGeometry::snappedTimeAt(QPointF point) const

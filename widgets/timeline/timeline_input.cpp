@@ -9,6 +9,8 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/painting/timeline_ruler.h"
 
+#include "widgets/controls/controls.h"
+#include "widgets/selection/source_menu.h"
 #include <QApplication>
 #include <QClipboard>
 #include <QMenu>
@@ -116,7 +118,8 @@ void TimelineView::click(QPointF position)
             selection.setCurrent(std::nullopt);
             selection.setRange(range);
         }
-    } else if (hit.placed != nullptr && hit.placed->row->isDense) {
+    } else if (hit.placed != nullptr &&
+               (hit.placed->row->isDense || hit.placed->row->kind == TimelineRow::Kind::Group)) {
         m_model.toggleOpen(RowKey(hit.placed->row->key));
     } else if (hit.area == TimelineHit::Area::Gutter) {
         const TimelineRow& row = *hit.placed->row;
@@ -190,58 +193,59 @@ void TimelineView::keyPressEvent(QKeyEvent* event)
 
 void TimelineView::contextMenuEvent(QContextMenuEvent* event)
 {
-    const TimelineGeometry geometry = currentGeometry();
     const bool isByMouse = event->reason() == QContextMenuEvent::Mouse;
-    const TimelineHit hit =
-        isByMouse ? geometry.hitAt(event->pos()) : TimelineHit{.slice = m_model.selection().current()};
-    auto* menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    if (const auto mark = isByMouse ? markAt(event->pos()) : std::nullopt) {
-        menu->addAction(tr("&Edit Note…"), this, [this, mark] { editMarkNote(*mark); });
-        menu->addAction(tr("&Remove Mark"), this, [this, mark] { m_model.removeMark(*mark); });
+    popUpMenu(*this, event->globalPos(),
+              [&](QMenu& menu) { fillMenu(menu, isByMouse ? std::optional(event->pos()) : std::nullopt); });
+}
+
+void TimelineView::fillMenu(QMenu& menu, std::optional<QPoint> pointer)
+{
+    const TimelineGeometry geometry = currentGeometry();
+    const TimelineHit hit = pointer ? geometry.hitAt(*pointer) : TimelineHit{.slice = m_model.selection().current()};
+    if (const auto mark = pointer ? markAt(*pointer) : std::nullopt) {
+        menu.addAction(tr("&Edit Note…"), this, [this, mark] { editMarkNote(*mark); });
+        menu.addAction(tr("&Remove Mark"), this, [this, mark] { m_model.removeMark(*mark); });
     }
     std::vector<ReplayChanges> questions;
     if (hit.slice) {
         const JobRank& rank = *geometry.job().findRank(hit.slice->rank);
         const std::string name(rank.data->name(hit.slice->slice));
         m_model.selection().setCurrent(hit.slice);
-        menu->addAction(tr("&Highlight All of This Name"), this,
-                        [this, name, label = rank.layout->labels[rank.data->type[hit.slice->slice]]] {
-                            m_model.selection().setHighlight(nameQuery(name, label));
-                        });
+        menu.addAction(tr("&Highlight All of This Name"), this,
+                       [this, name, label = rank.layout->labels[rank.data->type[hit.slice->slice]]] {
+                           m_model.selection().setHighlight(nameQuery(name, label));
+                       });
         if (nextInChain(geometry.job(), *hit.slice) != nullptr)
-            menu->addAction(tr("Go to the &Late Rank") + "\tL", &m_model.selection(), &Selection::goToLateRank);
+            menu.addAction(tr("Go to the &Late Rank") + "\tL", &m_model.selection(), &Selection::goToLateRank);
         if (!name.empty() && rank.data->info.hasTimeAxis)
-            menu->addAction(tr("&Use as Step"), this, [this, data = rank.data, slice = hit.slice->slice] {
+            menu.addAction(tr("&Use as Step"), this, [this, data = rank.data, slice = hit.slice->slice] {
                 m_model.selection().setStepMarker(stepMarkerLike(*data, slice));
             });
-        menu->addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
+        menu.addAction(tr("&Copy Name"), this, [name] { QApplication::clipboard()->setText(toQt(name)); });
+        addSourceMenu(menu, m_model.selection(), *hit.slice);
         if (const SliceType& type = rank.data->typeOf(hit.slice->slice); type.takesRules())
-            addClassifyMenu(*menu, m_model.selection(), name, type.shownClass());
+            addClassifyMenu(menu, m_model.selection(), name, type.shownClass());
         questions =
             questionsAbout(rank.data->role(hit.slice->slice), rank.data->typeOf(hit.slice->slice).shownClass(), name);
-        menu->addSeparator();
+        menu.addSeparator();
     }
-    if (const TimelineRow* row = !isByMouse ? activeRow() : hit.placed != nullptr ? hit.placed->row : nullptr) {
+    if (const TimelineRow* row = !pointer ? activeRow() : hit.placed != nullptr ? hit.placed->row : nullptr) {
         const RowKey key = row->key;
         const bool isPinned = m_model.isPinned(*row);
-        menu->addAction(row->isOpen ? tr("C&ollapse") : tr("E&xpand"), this, [this, key] { m_model.toggleOpen(key); });
-        menu->addAction(isPinned ? tr("Un&pin") : tr("&Pin to the Top"), this,
-                        [this, key] { m_model.togglePinned(key); });
+        menu.addAction(row->isOpen ? tr("C&ollapse") : tr("E&xpand"), this, [this, key] { m_model.toggleOpen(key); });
+        if (row->kind != TimelineRow::Kind::Group)
+            menu.addAction(isPinned ? tr("Un&pin") : tr("&Pin to the Top"), this,
+                           [this, key] { m_model.togglePinned(key); });
         const int number = key.rank % comparedRankBase;
-        menu->addAction(tr("&Scope to Rank %1").arg(number), this,
-                        [this, number] { m_model.selection().setRanks(NumberSet{number}); });
+        menu.addAction(tr("&Scope to Rank %1").arg(number), this,
+                       [this, number] { m_model.selection().setRanks(NumberSet{number}); });
         if (key.rank == number && geometry.job().ranks.size() > 1)
-            menu->addAction(tr("Compare Rank %1 &with Peers").arg(number), this,
-                            [this, number] { emit m_model.selection().peerComparisonRequested(number); });
+            menu.addAction(tr("Compare Rank %1 &with Peers").arg(number), this,
+                           [this, number] { emit m_model.selection().peerComparisonRequested(number); });
         if (key.rank == number)
             std::ranges::copy(questionsAbout(geometry.job(), {{"rank", number}}), std::back_inserter(questions));
     }
-    addWhatIfMenu(*menu, m_model.selection(), questions);
-    if (menu->isEmpty())
-        menu->deleteLater();
-    else
-        menu->popup(event->globalPos());
+    addWhatIfMenu(menu, m_model.selection(), questions);
 }
 
 } // namespace traceloom

@@ -8,37 +8,8 @@
 namespace traceloom {
 namespace {
 
-constexpr std::size_t mostArrows = 12;
 constexpr std::size_t mostMessages = 400;
 constexpr std::ptrdiff_t mostCallsSearched = 4000;
-
-// Drawn as short straight pieces, so that those outside the plot can be left out without clipping.
-void paintArrow(QPainter& painter, QPointF from, QPointF to, const QRectF& plot, const QColor& color)
-{
-    const qreal pull = std::clamp(std::abs(to.x() - from.x()) / 2, 18.0, 120.0);
-    const int pieces = std::clamp(int(QLineF(from, to).length() / 6), 24, 1500);
-    const auto at = [&](qreal t) {
-        const qreal u = 1 - t;
-        return u * u * u * from + 3 * u * u * t * (from + QPointF(pull, 0)) + 3 * u * t * t * (to - QPointF(pull, 0)) +
-               t * t * t * to;
-    };
-    QPolygonF line;
-    painter.setPen(QPen(color, 1.3));
-    painter.setBrush(Qt::NoBrush);
-    for (int i = 0; i <= pieces + 1; ++i) {
-        if (const QPointF point = at(qreal(i) / pieces); i <= pieces && plot.contains(point)) {
-            line << point;
-        } else if (!line.isEmpty()) {
-            painter.drawPolyline(line);
-            line.clear();
-        }
-    }
-    if (plot.adjusted(7, 3, 0, -3).contains(to)) {
-        painter.setPen(Qt::NoPen);
-        painter.setBrush(color);
-        painter.drawPolygon(QPolygonF({to, to + QPointF(-7, -3.5), to + QPointF(-7, 3.5)}));
-    }
-}
 
 void paintStraightArrow(QPainter& painter, QPointF from, QPointF to, const QRectF& plot, const QColor& color)
 {
@@ -161,32 +132,6 @@ void paintJobPath(QPainter& painter, const TimelineGeometry& geometry, const Hig
 
 } // namespace
 
-void paintFlows(QPainter& painter, const TimelineGeometry& geometry, SliceRef current, const Theme& theme)
-{
-    const JobRank* rank = geometry.job().findRank(current.rank);
-    if (rank == nullptr)
-        return;
-    const auto anchorOf = [&](SliceId slice) -> std::optional<QPointF> {
-        const std::vector<LanePlace> places = geometry.rows().placesOf({current.rank, slice});
-        if (places.empty())
-            return std::nullopt;
-        return QPointF(geometry.xOf(rank->range(slice).start), geometry.middleOf(places.front()));
-    };
-    const std::optional<QPointF> own = anchorOf(current.slice);
-    painter.setRenderHint(QPainter::Antialiasing);
-    for (const bool isOutgoing : {false, true}) {
-        std::vector<SliceId> others = isOutgoing ? rank->layout->successors(*rank->data, current.slice)
-                                                 : rank->layout->predecessors(*rank->data, current.slice);
-        // A graph launch owns hundreds of kernels; an even sample of them shows its reach as well.
-        for (std::size_t i = 0; own && i < others.size(); i += others.size() / mostArrows + 1) {
-            if (const std::optional<QPointF> other = anchorOf(others[i]))
-                paintArrow(painter, isOutgoing ? *own : *other, isOutgoing ? *other : *own, geometry.plot(),
-                           withAlpha(theme.text, others.size() > 4 ? 130 : 230));
-        }
-    }
-    painter.setRenderHint(QPainter::Antialiasing, false);
-}
-
 void paintCounterparts(QPainter& painter, const TimelineGeometry& geometry, SliceRef current, const Theme& theme)
 {
     const Job& job = geometry.job();
@@ -220,7 +165,7 @@ void paintCounterparts(QPainter& painter, const TimelineGeometry& geometry, Slic
         painter.fillRect(QRectF(x - 1, top, 1, bottom - top), theme.warning);
     if (lateBox.isEmpty())
         return;
-    const QString text = QObject::tr("came last");
+    const QString text = QObject::tr("arrived last");
     painter.setFont(pictureFont(11, QFont::DemiBold));
     const qreal width = QFontMetricsF(painter.font()).horizontalAdvance(text) + 10;
     const QRectF tag(lateBox.left() - width - 2 > plot.left() ? lateBox.left() - width - 2 : lateBox.right() + 2,

@@ -10,8 +10,6 @@ namespace traceloom {
 
 // The lines that tie slices together.
 
-// From a slice to its launch or its kernels, and between a forward and a backward operator.
-void paintFlows(QPainter& painter, const TimelineGeometry& geometry, SliceRef current, const Theme& theme);
 // The same call on the other ranks, and the one that came last.
 void paintCounterparts(QPainter& painter, const TimelineGeometry& geometry, SliceRef current, const Theme& theme);
 // From each send to its receive, while they are few enough to be told apart.

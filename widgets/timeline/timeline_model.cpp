@@ -59,6 +59,7 @@ void TimelineModel::restore(const TimelineState& state)
 {
     m_state = state;
     m_openedForScope.clear();
+    m_pinnedForScope.clear();
     m_hidThreadsForScope = false;
     layOutQueries();
     reorder();
@@ -87,6 +88,8 @@ void TimelineModel::onScopeChanged()
         };
         for (const int opened : std::exchange(m_openedForScope, {}))
             m_state.arrangement.expandedRanks.erase(opened);
+        for (const RowKey& pinned : std::exchange(m_pinnedForScope, {}))
+            std::erase(m_state.arrangement.pinned, pinned);
         m_state.arrangement.showsGpuOnly &= !std::exchange(m_hidThreadsForScope, false);
         if (const auto lone = loneRank(m_seenScope))
             openForScope(*lone);
@@ -99,7 +102,7 @@ void TimelineModel::onScopeChanged()
 
 void TimelineModel::rebuildRows()
 {
-    m_rows = arrangeRows(m_selection.job(), m_selection.scope(), m_state.arrangement, m_order, m_room, m_queries);
+    m_rows = arrangeRows(m_selection.job(), m_selection.scope(), m_state.arrangement, m_order, {m_room}, m_queries);
     emit rowsChanged();
 }
 
@@ -164,7 +167,9 @@ void TimelineModel::setScroll(int scroll)
 
 void TimelineModel::setRoom(int room)
 {
-    if (std::exchange(m_room, room) != room && m_state.arrangement.isDense)
+    const auto rankCount = int(std::ranges::count(m_rows->scrolling, TimelineRow::Kind::Rank, &TimelineRow::kind));
+    const int before = std::exchange(m_room, room);
+    if (before != room && (m_state.arrangement.isDense || rankCount * TimelineRow::rankHeight > std::min(before, room)))
         rebuildRows();
 }
 

@@ -27,7 +27,7 @@ public:
     // Fits a range, or centres an instant.
     void goTo(TimeRange range);
     void setScroll(int scroll);
-    // The height that dense rows share.
+    // The height that the ranks should fit into.
     void setRoom(int room);
 
     void rearrange(const std::function<void(Arrangement&)>& change);
@@ -82,6 +82,7 @@ private:
     Scope m_seenScope;
     // What was changed for the ranks in scope, and is undone when they change.
     std::vector<int> m_openedForScope;
+    std::vector<RowKey> m_pinnedForScope;
     bool m_hidThreadsForScope = false;
     RankOrder m_order;
     LatestJob m_orderJob;

@@ -8,6 +8,7 @@
 #include "widgets/timeline/painting/timeline_figure.h"
 #include "widgets/timeline/timeline_view.h"
 
+#include "core/analysis/engine/job_words.h"
 #include <QAbstractItemView>
 #include <QAction>
 #include <QBoxLayout>
@@ -35,7 +36,8 @@ bool hasHostSpans(const Job& job)
 
 TimelinePanel::TimelinePanel(Selection& selection)
     : m_model(new TimelineModel(selection, this)), m_view(new TimelineView(*m_model)),
-      m_keyMotion(new KeyMotion(*m_model, *m_view)), m_filter(filterField(tr("Filter ranks and tracks")))
+      m_overview(new OverviewStrip(*m_model)), m_keyMotion(new KeyMotion(*m_model, *m_view)),
+      m_filter(filterField(tr("Filter ranks and tracks")))
 {
     setWindowTitle(tr("Timeline"));
     setFocusProxy(m_view);
@@ -44,7 +46,7 @@ TimelinePanel::TimelinePanel(Selection& selection)
     layout->setContentsMargins({});
     layout->setSpacing(0);
     layout->addWidget(createBar());
-    layout->addWidget(new OverviewStrip(*m_model));
+    layout->addWidget(m_overview);
     layout->addWidget(m_view, 1);
     layout->addWidget(new FamilyLegend(*m_model));
 
@@ -89,11 +91,11 @@ void TimelinePanel::createActions()
         new QAction(tr("&Expand All"), this),
         new QAction(tr("&Collapse All"), this),
         switchAction(tr("&GPU Only"), tr("Show the streams of every rank, and no threads"), &Arrangement::showsGpuOnly),
-        switchAction(tr("&Dense"), tr("Fit the ranks into the height, down to one pixel each"), &Arrangement::isDense),
+        switchAction(tr("&Dense"), tr("Fit all ranks on the screen, down to one pixel each"), &Arrangement::isDense),
         coloringAction(tr("Colour by &Name"), Coloring::Name),
         coloringAction(tr("Colour by Fam&ily"), Coloring::Family),
         switchAction(tr("&Modules on the GPU"),
-                     tr("Show the host's annotations and modules above the streams, over the work that they launched"),
+                     tr("Show annotations and modules above the streams, over the kernels that they launched"),
                      &Arrangement::showsHostSpans),
         switchAction(tr("&Unpack Graph Streams"), tr("Give each stream of a graph replay its own track"),
                      &Arrangement::unpacksReplays),
@@ -128,20 +130,27 @@ QWidget* TimelinePanel::createBar()
     layout->setSpacing(4);
     m_filter->setFixedWidth(192);
     layout->addWidget(m_filter);
-    for (QAction* action :
-         {m_actions.expandAll, m_actions.collapseAll, m_actions.gpuOnly, m_actions.dense, m_actions.hostSpans})
-        layout->addWidget(actionButton(action));
-    QToolButton* unpack = actionButton(m_actions.unpackReplays);
-    layout->addWidget(unpack);
+    for (QAction* action : {m_actions.expandAll, m_actions.collapseAll, m_actions.gpuOnly, m_actions.dense,
+                            m_actions.hostSpans, m_actions.unpackReplays}) {
+        QToolButton* button = actionButton(action);
+        layout->addWidget(button);
+        connect(action, &QAction::visibleChanged, button,
+                [action, button] { button->setVisible(action->isVisible()); });
+    }
     layout->addStretch(1);
     layout->addWidget(createColoringBox());
     layout->addWidget(createOrderBox());
-    const auto offerWhatApplies = [this, unpack] {
-        m_actions.unpackReplays->setEnabled(hasReplays(*m_model->selection().job()));
-        m_actions.hostSpans->setEnabled(hasHostSpans(*m_model->selection().job()));
-        unpack->setVisible(m_actions.unpackReplays->isEnabled());
+    const auto offerWhatApplies = [this] {
+        const Job& job = *m_model->selection().job();
+        const bool hasDevices =
+            std::ranges::any_of(job.ranks, [](const JobRank& rank) { return rank.data->hasDeviceWork(); });
+        m_actions.gpuOnly->setVisible(hasDevices || m_model->arrangement().showsGpuOnly);
+        m_actions.gpuOnly->setIconText(runsOnTpus(job) ? tr("TPU only") : tr("GPU only"));
+        m_actions.dense->setVisible(job.ranks.size() > 1 || job.comparison || m_model->arrangement().isDense);
+        m_actions.unpackReplays->setVisible(hasReplays(job));
+        m_actions.hostSpans->setVisible(hasHostSpans(job));
     };
-    connect(&m_model->selection(), &Selection::jobChanged, this, offerWhatApplies);
+    connect(m_model, &TimelineModel::rowsChanged, this, offerWhatApplies);
     offerWhatApplies();
     return bar;
 }
@@ -180,6 +189,11 @@ QComboBox* TimelinePanel::createOrderBox()
             [&](Arrangement& arrangement) { arrangement.rankOrder = box->currentData().toString().toStdString(); });
     });
     return box;
+}
+
+void TimelinePanel::setCramped(bool isCramped)
+{
+    m_overview->setFixedHeight(isCramped ? 24 : OverviewStrip::usualHeight);
 }
 
 Figure TimelinePanel::figure() const

@@ -11,6 +11,7 @@ class QLineEdit;
 namespace traceloom {
 
 class KeyMotion;
+class OverviewStrip;
 class TimelineView;
 
 // The timeline with its overview strip, and the controls that arrange its rows.
@@ -37,6 +38,8 @@ public:
     KeyMotion& keyMotion() { return *m_keyMotion; }
     const Actions& rowActions() const { return m_actions; }
     Figure figure() const;
+    // On a small screen the overview is lower.
+    void setCramped(bool isCramped);
 
 private:
     QAction* switchAction(const QString& text, const QString& tip, bool Arrangement::*flag);
@@ -48,6 +51,7 @@ private:
 
     TimelineModel* m_model;
     TimelineView* m_view;
+    OverviewStrip* m_overview;
     KeyMotion* m_keyMotion;
     QLineEdit* m_filter;
     Actions m_actions{};

@@ -10,8 +10,10 @@ namespace traceloom {
 void TimelineModel::togglePinned(const RowKey& key)
 {
     for (const std::vector<TimelineRow>* rows : {&m_rows->pinned, &m_rows->scrolling}) {
-        if (const auto row = std::ranges::find(*rows, key, &TimelineRow::key);
-            row != rows->end() && row->kind == TimelineRow::Kind::Query) {
+        const auto row = std::ranges::find(*rows, key, &TimelineRow::key);
+        if (row != rows->end() && row->kind == TimelineRow::Kind::Group)
+            return;
+        if (row != rows->end() && row->kind == TimelineRow::Kind::Query) {
             std::erase(m_state.queryTracks, m_rows->queries[row->index]->track);
             layOutQueries();
             rebuildRows();

@@ -18,6 +18,8 @@ void TimelineModel::scrollTo(SliceRef slice)
         rearrange([](Arrangement& arrangement) { arrangement.showsGpuOnly = false; });
     if (isHidden())
         rearrange([](Arrangement& arrangement) { arrangement.filter.clear(); });
+    if (isHidden())
+        rearrange([&](Arrangement& arrangement) { arrangement.collapsedTracks.insert(keyOfOtherThreads(slice.rank)); });
     if (const std::vector<LanePlace> places = m_rows->placesOf(slice); !places.empty())
         emit laneWanted(places.front());
 }
@@ -83,8 +85,13 @@ void TimelineModel::showMatches(Showing showing)
         };
         const auto [length, rank, slice] = longestOf(*std::ranges::max_element(highlight->ranks, {}, preferred));
         m_selection.setCurrent(SliceRef{rank, slice});
-        if (!isOnDevices)
-            scrollTo({rank, slice});
+        if (isOnDevices)
+            return;
+        // A thread's stack would push the peer out of sight.
+        if (const RowKey peer{int(filter.number("peer").value_or(rank))};
+            peer.rank != rank && std::ranges::count(m_state.arrangement.pinned, peer) == 0)
+            togglePinned(m_pinnedForScope.emplace_back(peer));
+        scrollTo({rank, slice});
         return;
     }
 

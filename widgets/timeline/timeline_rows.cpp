@@ -6,14 +6,11 @@
 
 #include <QObject>
 
+#include "widgets/timeline/track_rows.h"
 #include <numeric>
 
 namespace traceloom {
 namespace {
-
-constexpr int usualLanePitch = 17;
-constexpr int counterHeight = 38;
-constexpr int leastRowHeight = usualLanePitch + 2 * TimelineRow::padding;
 
 TimelineRow rankRow(const JobRank& rank, const Arrangement& arrangement)
 {
@@ -21,89 +18,9 @@ TimelineRow rankRow(const JobRank& rank, const Arrangement& arrangement)
             .key = {rank.number},
             .title = toQt(rankTitle(rank.number)),
             .height = TimelineRow::rankHeight,
-            .lanePitch = usualLanePitch,
+            .lanePitch = TimelineRow::usualPitch,
             .isOpen = arrangement.expandedRanks.contains(rank.number),
             .note = rank.data->info.host.empty() ? placeText(rank) : printable(rank.data->info.host)};
-}
-
-// The profiler's own markers lie before and after everything that can be shown.
-bool liesOutside(const Rank& rank, const Track& track)
-{
-    const SliceId first = rank.firstFrom(track, rank.extent.start);
-    return first == track.end || rank.start[first] > rank.extent.end;
-}
-
-void fitToLanes(TimelineRow& row, std::size_t laneCount, bool isOpen)
-{
-    row.isOpen = isOpen;
-    const auto lanes = int(laneCount);
-    row.lanePitch = row.isOpen ? usualLanePitch : std::clamp(usualLanePitch / lanes, 1, 6);
-    row.height = std::max(lanes * row.lanePitch + 2 * TimelineRow::padding, leastRowHeight);
-}
-
-std::vector<TimelineRow> hostSpanRows(const JobRank& rank, const Arrangement& arrangement)
-{
-    const std::array titles{QObject::tr("Annotations on the GPU"), QObject::tr("Modules on the GPU")};
-    std::vector<TimelineRow> rows;
-    for (std::size_t index = 0; arrangement.showsHostSpans && index < titles.size(); ++index) {
-        TimelineRow row{TimelineRow::Kind::HostSpans,
-                        &rank,
-                        index,
-                        {rank.number, index == 0 ? "annotations" : "modules"},
-                        titles[index]};
-        if (row.hostSpans().lanes.empty())
-            continue;
-        fitToLanes(row, row.hostSpans().lanes.size(), !arrangement.collapsedTracks.contains(row.key));
-        rows.push_back(std::move(row));
-    }
-    return rows;
-}
-
-TimelineRow trackRow(const JobRank& rank, std::size_t index, const Arrangement& arrangement)
-{
-    const LaneGroup& group = rank.layout->lanes.groups[index];
-    const Track& track = rank.data->tracks[group.tracks.front()];
-    TimelineRow row{TimelineRow::Kind::Track, &rank, index};
-    row.key = group.isPack ? RowKey{rank.number, "replays " + track.process} : keyOfTrack(rank.number, track);
-    row.title = printableText(track.title);
-    if (group.isPack)
-        row.title = row.title.section(" · ", 0, 0) + QObject::tr(" · %1 graph streams").arg(group.tracks.size());
-    fitToLanes(row, group.lanes.size(), !arrangement.collapsedTracks.contains(row.key));
-    return row;
-}
-
-std::vector<TimelineRow> innerRows(const JobRank& rank, const Arrangement& arrangement)
-{
-    std::vector<TimelineRow> rows = hostSpanRows(rank, arrangement);
-    std::size_t deviceRows = rows.size();
-    const std::vector<LaneGroup>& groups = rank.layout->lanes.groups;
-    for (std::size_t index = 0; index < groups.size(); ++index) {
-        const Track& track = rank.data->tracks[groups[index].tracks.front()];
-        const bool isPackedAway = arrangement.unpacksReplays ? groups[index].isPack : groups[index].isInPack;
-        if (isPackedAway || (arrangement.showsGpuOnly && !track.isOnDevice) || liesOutside(*rank.data, track))
-            continue;
-        rows.push_back(trackRow(rank, index, arrangement));
-        deviceRows += track.isOnDevice ? 1 : 0;
-    }
-    // Counters stand between the streams and the threads, where deep stacks cannot push them out of sight.
-    for (std::size_t index = 0; index < rank.layout->counters.size(); ++index) {
-        const Counter& counter = rank.layout->counter(*rank.data, index);
-        const std::string name = counter.owner + counter.name;
-        if (arrangement.showsGpuOnly && !name.starts_with("GPU"))
-            continue;
-        TimelineRow row{TimelineRow::Kind::Counter,
-                        &rank,
-                        index,
-                        {rank.number, "counter " + counter.process + name},
-                        printableText(name)};
-        // Queues and bandwidths are many, so they begin folded, and their key in the set unfolds them.
-        row.isOpen = arrangement.collapsedTracks.contains(row.key) ==
-                     (index >= rank.data->counters.size() || counter.isAccumulated);
-        row.height = row.isOpen ? counterHeight : leastRowHeight;
-        // Those of single threads can be hundreds.
-        rows.insert(counter.owner.empty() ? rows.begin() + std::ptrdiff_t(deviceRows++) : rows.end(), std::move(row));
-    }
-    return rows;
 }
 
 void appendRankRows(std::vector<TimelineRow>& rows, const JobRank& rank, const Arrangement& arrangement)
@@ -114,7 +31,7 @@ void appendRankRows(std::vector<TimelineRow>& rows, const JobRank& rank, const A
     const bool isWhollyWanted = matches(header.title) || matches(toQt(rank.data->info.host));
     std::vector<TimelineRow> inner;
     if (header.isOpen || !isWhollyWanted)
-        inner = innerRows(rank, arrangement);
+        inner = trackRowsOf(rank, arrangement, isWhollyWanted);
     if (!isWhollyWanted) {
         std::erase_if(inner, [&](const TimelineRow& row) { return !matches(row.title); });
         if (inner.empty())
@@ -129,7 +46,7 @@ std::optional<TimelineRow> pinnedRow(const JobRank& rank, const RowKey& key, Arr
 {
     arrangement.showsGpuOnly = false;
     arrangement.showsHostSpans = true;
-    std::vector<TimelineRow> rows = innerRows(rank, arrangement);
+    std::vector<TimelineRow> rows = trackRowsOf(rank, arrangement, false);
     for (TimelineRow& row : rows)
         row.title.prepend(toQt(rankTitle(rank.number)) + " · ");
     rows.push_back(rankRow(rank, arrangement));
@@ -183,10 +100,11 @@ void addQueryRows(TimelineRows& rows, std::span<const JobRank* const> ranks, con
     }
 }
 
-void makeDense(std::vector<TimelineRow>& rows, std::size_t rankCount, int room)
+void makeDense(std::vector<TimelineRow>& rows, int room)
 {
     constexpr int highestDenseRow = 16;
-    const int height = std::clamp(room / int(std::max<std::size_t>(rankCount, 1)), 1, highestDenseRow);
+    const auto rankCount = int(std::ranges::count(rows, TimelineRow::Kind::Rank, &TimelineRow::kind));
+    const int height = std::clamp(room / std::max(rankCount, 1), 1, highestDenseRow);
     std::size_t position = 0;
     for (TimelineRow& row : rows) {
         if (row.kind != TimelineRow::Kind::Rank)
@@ -194,6 +112,57 @@ void makeDense(std::vector<TimelineRow>& rows, std::size_t rankCount, int room)
         row.index = position++;
         row.isDense = !row.isOpen;
         row.height = row.isDense ? height : row.height;
+    }
+}
+
+// On a small screen, more ranks fit with the lowest lanes that still carry labels.
+void lowerRanksToFit(std::vector<TimelineRow>& rows, int room)
+{
+    constexpr int lowestPitch = 13;
+    const auto rankCount = int(std::ranges::count(rows, TimelineRow::Kind::Rank, &TimelineRow::kind));
+    const int pitch =
+        std::clamp(room / std::max(2 * rankCount, 1) - TimelineRow::padding, lowestPitch, TimelineRow::usualPitch);
+    for (TimelineRow& row : rows) {
+        if (row.kind == TimelineRow::Kind::Rank) {
+            row.lanePitch = pitch;
+            row.height = 2 * (pitch + TimelineRow::padding);
+        }
+    }
+}
+
+void stretchToFill(TimelineRows& rows, int room)
+{
+    const auto stretchingPartOf = [](const TimelineRow& row) {
+        if (row.isDense || row.kind == TimelineRow::Kind::Counter)
+            return row.height;
+        const bool hasFullLanes = row.kind == TimelineRow::Kind::Rank || (row.isOpen && row.lanePitch > 0);
+        return hasFullLanes ? row.height - 2 * TimelineRow::padding - int(row.thinLaneCount) * TimelineRow::thinPitch
+                            : 0;
+    };
+    int spare = room;
+    int stretching = 0;
+    for (const std::vector<TimelineRow>* list : {&rows.pinned, &rows.scrolling}) {
+        for (const TimelineRow& row : *list) {
+            spare -= row.height;
+            stretching += stretchingPartOf(row);
+        }
+    }
+    if (spare <= 0 || stretching == 0)
+        return;
+    // What rounding leaves of one row's share goes to the next.
+    for (std::vector<TimelineRow>* list : {&rows.pinned, &rows.scrolling}) {
+        for (TimelineRow& row : *list) {
+            const int own = stretchingPartOf(row);
+            int more = own > 0 ? int(std::int64_t(spare) * own / stretching) : 0;
+            if (own > 0 && !row.isDense && row.kind != TimelineRow::Kind::Counter) {
+                const int lanes = own / row.lanePitch;
+                row.lanePitch += more / lanes;
+                more -= more % lanes;
+            }
+            row.height += more;
+            spare -= more;
+            stretching -= own;
+        }
     }
 }
 
@@ -231,6 +200,39 @@ int stackRows(std::vector<TimelineRow>& rows)
 RowKey keyOfTrack(int rank, const Track& track)
 {
     return {rank, "track " + track.process + "/" + track.thread};
+}
+
+RowKey keyOfCounters(int rank)
+{
+    return {rank, "group counters"};
+}
+
+RowKey keyOfOtherThreads(int rank)
+{
+    return {rank, "group threads"};
+}
+
+int TimelineRow::laneTop(std::size_t lane) const
+{
+    const auto thin = int(std::clamp(lane, firstThinLane, firstThinLane + thinLaneCount) - firstThinLane);
+    return padding + (int(lane) - thin) * lanePitch + thin * thinPitch;
+}
+
+int TimelineRow::laneHeight(std::size_t lane) const
+{
+    if (lane >= firstThinLane && lane < firstThinLane + thinLaneCount)
+        return thinPitch - 1;
+    return lanePitch > 3 ? lanePitch - 1 : lanePitch;
+}
+
+std::size_t TimelineRow::laneAt(int y) const
+{
+    const std::size_t afterThin = firstThinLane + thinLaneCount;
+    if (y >= laneTop(afterThin))
+        return afterThin + std::size_t((y - laneTop(afterThin)) / lanePitch);
+    if (y >= laneTop(firstThinLane))
+        return firstThinLane + std::size_t((y - laneTop(firstThinLane)) / thinPitch);
+    return std::size_t(std::max(y - padding, 0) / lanePitch);
 }
 
 std::span<const Lane> TimelineRow::lanesIn(const LaneLayout& layout) const
@@ -272,7 +274,8 @@ std::vector<LanePlace> TimelineRows::placesOf(SliceRef slice) const
 }
 
 std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement,
-                                                const RankOrder& order, int room, std::vector<QueryLanesPtr> queries)
+                                                const RankOrder& order, RowRoom room,
+                                                std::vector<QueryLanesPtr> queries)
 {
     auto rows = std::make_shared<TimelineRows>(TimelineRows{std::move(job)});
     const std::vector<const JobRank*> ranks = ranksIn(scope, *rows->job);
@@ -289,8 +292,9 @@ std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, 
     addQueryRows(*rows, drawn, arrangement);
     markGroups(rows->scrolling, order);
     if (arrangement.isDense)
-        makeDense(rows->scrolling,
-                  std::size_t(std::ranges::count(rows->scrolling, TimelineRow::Kind::Rank, &TimelineRow::kind)), room);
+        makeDense(rows->scrolling, room.height);
+    else
+        lowerRanksToFit(rows->scrolling, room.height);
     for (const RowKey& key : arrangement.pinned) {
         const JobRank* rank = rows->job->findRank(key.rank);
         if (auto row = rank != nullptr && scope.hasRank(key.rank) ? pinnedRow(*rank, key, arrangement) : std::nullopt)
@@ -300,12 +304,16 @@ std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, 
         for (TimelineRow& row : *list) {
             row.arrivals = arrivalsOf(*rows->job, row.key.rank);
             row.waits = row.rank != nullptr ? row.rank->waits.get() : nullptr;
+            if (row.kind != TimelineRow::Kind::Rank)
+                continue;
             if (const auto place = order.find(row.key.rank); place != order.end())
                 row.note = place->second.note;
             else if (row.key.rank >= comparedRankBase)
                 row.note = printable(rows->job->comparison->run->title);
         }
     }
+    if (room.isFilled)
+        stretchToFill(*rows, room.height);
     rows->pinnedHeight = stackRows(rows->pinned);
     rows->scrollingHeight = stackRows(rows->scrolling);
     return rows;

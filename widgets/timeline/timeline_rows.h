@@ -10,9 +10,11 @@
 namespace traceloom {
 
 struct TimelineRow {
-    enum class Kind : std::uint8_t { Rank, Track, Counter, HostSpans, Query };
+    enum class Kind : std::uint8_t { Rank, Track, Counter, HostSpans, Query, Group };
     static constexpr int padding = 3;
-    static constexpr int rankHeight = 40;
+    static constexpr int usualPitch = 17;
+    static constexpr int rankHeight = 2 * (usualPitch + padding);
+    static constexpr int thinPitch = 2;
 
     Kind kind = Kind::Rank;
     const JobRank* rank = nullptr;
@@ -27,7 +29,11 @@ struct TimelineRow {
     bool isPinnedCopy = false;
     bool isDense = false;     // then it has no lanes
     bool startsGroup = false; // of ranks, such as a stage
-    std::string note;         // below a rank's title
+    bool isInGroup = false;   // of rows, which begins folded
+    std::string note;         // below a rank's title, or what a group holds
+    // Python frames that last as long as their thread say nothing of time, and are drawn thin.
+    std::size_t firstThinLane = 0;
+    std::size_t thinLaneCount = 0;
     std::span<const Arrival> arrivals;
     const CoarsePicture* waits = nullptr;
     std::span<const Lane> queryLanes;
@@ -37,8 +43,10 @@ struct TimelineRow {
     std::span<const Lane> lanes() const { return kind == Kind::Query ? queryLanes : lanesIn(rank->layout->lanes); }
     const Counter& counter() const { return rank->layout->counter(*rank->data, index); }
     const HostSpans& hostSpans() const { return rank->layout->hostSpans[index]; }
-    int laneTop(std::size_t lane) const { return padding + int(lane) * lanePitch; }
-    int laneHeight() const { return lanePitch > 3 ? lanePitch - 1 : lanePitch; }
+    int laneTop(std::size_t lane) const;
+    int laneHeight(std::size_t lane = 0) const;
+    // At that distance from its top. It may be past the last.
+    std::size_t laneAt(int y) const;
     // The tracks whose slices it shows.
     std::vector<TrackId> tracks() const;
 };
@@ -65,9 +73,19 @@ struct TimelineRows {
 
 RowKey keyOfTrack(int rank, const Track& track);
 
-// Dense rows share `room`, down to one unit each.
+// The height that the rows should keep within. Dense rows share it, down to one unit each, and others get a little
+// lower.
+struct RowRoom {
+    int height = 900;
+    bool isFilled = false; // the lanes also grow to fill it
+};
+
+// The keys of a rank's groups of rows. In Arrangement::collapsedTracks they unfold them.
+RowKey keyOfCounters(int rank);
+RowKey keyOfOtherThreads(int rank);
+
 std::shared_ptr<const TimelineRows> arrangeRows(JobPtr job, const Scope& scope, const Arrangement& arrangement,
-                                                const RankOrder& order = {}, int room = 900,
+                                                const RankOrder& order = {}, RowRoom room = {},
                                                 std::vector<QueryLanesPtr> queries = {});
 
 } // namespace traceloom

@@ -37,7 +37,7 @@ QString spanTooltip(const TimelineRow& row, SliceId span)
     return tooltipHtml(
         toQt(own.kinds[own.spans.type[span]].label),
         {{QObject::tr("Its work on the GPU spans"), durationText(double(own.spans.duration[span]))},
-         {QObject::tr("Its call on the host"), durationText(double(row.rank->data->duration[own.host[span]]))}});
+         {QObject::tr("Its call on the CPU takes"), durationText(double(row.rank->data->duration[own.host[span]]))}});
 }
 
 QString gutterTooltip(const TimelineRow& row)
@@ -53,16 +53,20 @@ QString gutterTooltip(const TimelineRow& row)
                 facts.emplace_back(name, printableText(value));
         }
     }
+    if (row.kind == TimelineRow::Kind::Group)
+        return tooltipHtml(row.title, {}, toQt(row.note));
     if (row.isDense && !row.note.empty() && row.note != printable(info.host))
         facts.emplace_back(QObject::tr("Ordered by"), toQt(row.note));
     if (row.rank->layout->hasLanes)
         return tooltipHtml(row.title, facts, row.isDense ? QObject::tr("Click to expand it.") : QString());
     const std::string obstacle = row.rank->source->obstacle();
-    return tooltipHtml(row.title, facts,
-                       !obstacle.empty() ? printableText(obstacle)
-                       : row.rank->source->absentFiles().empty()
-                           ? QObject::tr("A coarse picture. Click to read its slices.")
-                           : QObject::tr("A coarse picture. For its slices, put its file beside the index."));
+    return tooltipHtml(
+        row.title, facts,
+        !obstacle.empty() ? printableText(obstacle)
+        : row.rank->source->absentFiles().empty()
+            ? QObject::tr("A low-resolution preview. Click to load this rank.")
+            : QObject::tr(
+                  "A low-resolution preview. To see its slices, copy this rank's trace into the folder of the index."));
 }
 
 } // namespace
@@ -79,7 +83,7 @@ QString timelineTooltip(const TimelineGeometry& geometry, const TimelineHit& hit
         return gutterTooltip(*hit.placed->row);
     if (const Step* step = hit.area == TimelineHit::Area::Steps ? stepAt(geometry.rows(), time) : nullptr) {
         return tooltipHtml(QObject::tr("Step %1").arg(step->number),
-                           {{QObject::tr("On the host"), durationText(double(step->marked.length()))}},
+                           {{QObject::tr("CPU time"), durationText(double(step->marked.length()))}},
                            QObject::tr("Click to scope to this step."));
     }
     if (hit.placed == nullptr || hit.placed->row->kind != TimelineRow::Kind::Counter)
@@ -87,7 +91,7 @@ QString timelineTooltip(const TimelineGeometry& geometry, const TimelineHit& hit
     const TimelineRow& row = *hit.placed->row;
     const std::optional<double> value = counterValueAt(row, time);
     return value ? tooltipHtml(row.title, {{QObject::tr("Value"), counterValueText(row.counter(), *value)},
-                                           {QObject::tr("In all"), toQt(counterScaleText(row))}})
+                                           {QObject::tr("Range"), toQt(counterScaleText(row))}})
                  : QString();
 }
 

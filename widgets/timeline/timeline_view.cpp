@@ -148,7 +148,7 @@ void TimelineView::paintOverlay(QPainter& painter, const Theme& theme)
     if (hit.placed != nullptr && hit.placed->row->isDense) {
         for (const int y : {hit.placed->visibleTop - 1, hit.placed->visibleBottom})
             painter.fillRect(geometry.plot().left() - 8, y, geometry.size().width(), 1, theme.accent);
-    } else if (hit.area == TimelineHit::Area::Gutter) {
+    } else if (hit.area == TimelineHit::Area::Gutter && hit.placed->row->kind != TimelineRow::Kind::Group) {
         const QRectF box = pinBoxOf(geometry, *hit.placed);
         painter.fillRect(box, theme.accentFill);
         painter.setFont(pictureFont(11));
@@ -187,12 +187,9 @@ QString TimelineView::hoverAt(std::optional<QPointF> position)
 
 std::optional<std::size_t> TimelineView::markAt(QPointF position) const
 {
-    const std::vector<Mark>& marks = m_model.state().marks;
-    for (std::size_t mark = marks.size(); position.y() < TimelineGeometry::rulerHeight && mark-- > 0;) {
-        if (flagOf(marks[mark], currentGeometry()).contains(position))
-            return mark;
-    }
-    return std::nullopt;
+    const std::vector<QRectF> flags = flagsOf(m_model.state().marks, currentGeometry());
+    const auto found = std::ranges::find_if(flags, [&](const QRectF& flag) { return flag.contains(position); });
+    return found != flags.end() ? std::optional(std::size_t(found - flags.begin())) : std::nullopt;
 }
 
 void TimelineView::editMarkNote(std::size_t mark)

@@ -4,6 +4,8 @@
 #include "widgets/timeline/painting/timeline_overlay.h"
 #include "widgets/timeline/timeline_model.h"
 
+class QMenu;
+
 namespace traceloom {
 
 class TimelinePainter;
@@ -22,6 +24,8 @@ public:
     // The row that the keyboard acts on: that of the current slice, else the topmost.
     const TimelineRow* activeRow() const;
     void editMarkNote(std::size_t mark);
+    // With what can be done at the pointer, or else with the current slice.
+    void fillMenu(QMenu& menu, std::optional<QPoint> pointer);
 
 protected:
     void paintPicture(QImage& image, const Theme& theme) override;

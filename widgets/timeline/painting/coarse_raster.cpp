@@ -4,29 +4,47 @@ namespace traceloom {
 namespace {
 
 constexpr unsigned cellValues = 1 << 12;
-constexpr unsigned faintestCoarseShade = 90;
+constexpr std::uint64_t mostBucketsOfPixel = 255;
+// Of 256. The lowest level stands for anything up to a fifth.
+constexpr unsigned shadeOfLowestLevel = 28;
 
 QRgb colorOfCell(unsigned cell, const Theme& theme)
 {
     const unsigned computation = CoarsePicture::levelIn(cell, CoarsePicture::Computation);
     const unsigned copies = CoarsePicture::levelIn(cell, CoarsePicture::Copies);
     const unsigned communication = CoarsePicture::levelIn(cell, CoarsePicture::Communication);
-    const unsigned busiest = std::max({computation, copies, communication});
-    // Computation wins a tie, so that only exposed communication stands out.
-    const Swatch swatch = busiest == computation     ? Swatch::Computation
-                          : busiest != communication ? Swatch::Memory
+    // What runs beside computation does not count, so that only exposed communication stands out.
+    const unsigned exposed = std::min(std::max(copies, communication), CoarsePicture::fullLevel - computation);
+    const Swatch swatch = computation >= exposed   ? Swatch::Computation
+                          : copies > communication ? Swatch::Memory
                           : 2 * CoarsePicture::levelIn(cell, CoarsePicture::Waiting) > communication
                               ? Swatch::Waiting
                               : Swatch::Communication;
-    return busiest == 0
-               ? 0
-               : mixColors(theme.surface.rgb(), theme.rgb(swatch),
-                           faintestCoarseShade + (256 - faintestCoarseShade) * busiest / CoarsePicture::fullLevel);
+    const unsigned busy = computation + exposed;
+    return busy == 0 ? 0
+                     : mixColors(theme.surface.rgb(), theme.rgb(swatch),
+                                 busy == 1 ? shadeOfLowestLevel : 256 * busy / CoarsePicture::fullLevel);
+}
+
+// The channels of a colour, with room to add up a whole picture's.
+constexpr unsigned bitsOfSum = 20;
+
+constexpr std::uint64_t spreadOut(QRgb color)
+{
+    return std::uint64_t(qRed(color)) << 2 * bitsOfSum | std::uint64_t(qGreen(color)) << bitsOfSum |
+           std::uint64_t(qBlue(color));
+}
+
+// `share` is 1 over the count, in 16 bits after the point.
+constexpr QRgb meanOf(std::uint64_t sum, std::uint64_t share)
+{
+    const auto channel = [&](unsigned shift) { return int((sum >> shift & ((1U << bitsOfSum) - 1)) * share >> 16); };
+    return qRgb(channel(2 * bitsOfSum), channel(bitsOfSum), channel(0));
 }
 
 } // namespace
 
-CoarseRaster::CoarseRaster(const Theme& theme)
+CoarseRaster::CoarseRaster(const Theme& theme) : m_surface(theme.surface.rgb())
 {
     for (unsigned cell = 0; cell < cellValues; ++cell) {
         const QRgb color = m_colors[0].emplace_back(colorOfCell(cell, theme));
@@ -84,14 +102,20 @@ void CoarseRaster::draw(const CoarsePicture& picture, const CoarsePicture* waits
             pixel = ofBucket[nextBucket()];
         return;
     }
-    // An idle bucket does not hide a busy one of the same pixel.
-    const auto mostSkipped = int(std::min<double>(stride, lastBucket));
+    // A pixel is the mean of its buckets, of which there are `fewest` or one more.
+    const auto fewest = std::clamp<std::uint64_t>(std::uint64_t(stride), 1, mostBucketsOfPixel);
+    const std::array shares{(0xFFFFU + fewest) / fewest, (0x10000U + fewest) / (fewest + 1)};
     for (QRgb& pixel : covered) {
-        std::uint64_t bucket = nextBucket();
-        const std::uint64_t last = std::min((at >> 32) - 1, lastBucket);
-        for (int skipped = 0; skipped < mostSkipped; ++skipped)
-            bucket += std::uint64_t((cells[bucket] & mask) == 0) & std::uint64_t(bucket < last);
-        pixel = colorOf(bucket);
+        const std::uint64_t from = nextBucket();
+        const auto more = std::uint64_t((at >> 32) > from + fewest);
+        std::uint64_t sum = 0;
+        QRgb any = 0;
+        for (std::uint64_t bucket = from; bucket < from + fewest + more; ++bucket) {
+            const QRgb color = colorOf(std::min(bucket, lastBucket));
+            sum += spreadOut(color != 0 ? color : m_surface);
+            any |= color;
+        }
+        pixel = any != 0 ? meanOf(sum, shares[more]) : 0;
     }
 }
 

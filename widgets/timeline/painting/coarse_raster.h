@@ -8,7 +8,7 @@
 
 namespace traceloom {
 
-// Turns a rank's coarse picture into one scanline. A pixel takes the colour of what is busiest in its bucket.
+// Turns a rank's coarse picture into one scanline. A pixel is as strong as its buckets are busy.
 class CoarseRaster {
 public:
     enum class Part : std::uint8_t { FirstLane, SecondLane, All };
@@ -20,6 +20,7 @@ public:
               bool isDimmed, QRgb idle, std::span<QRgb> pixels);
 
 private:
+    QRgb m_surface;
     std::array<std::vector<QRgb>, 2> m_colors; // the usual and the dimmed, by cell
 };
 

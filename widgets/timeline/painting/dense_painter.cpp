@@ -15,10 +15,10 @@ void TimelinePainter::drawDenseRow(const Target& target, const TimelineRow& row,
     const JobRank& rank = *row.rank;
     const Viewport local = localViewport(target.geometry, rank);
     const QRgb background = m_theme.surface.rgb();
-    const auto drawLanes = [&](const LaneLayout& layout, bool isDimmed) {
+    const auto drawLanes = [&](const LaneLayout& layout, bool isDimmed, LeastInk least) {
         const Palette& colors = colorsOf(rank, coloring).ofSlices;
         const QRgb waiting = m_theme.rgb(Swatch::Waiting);
-        const LaneInk ink{isDimmed ? colors.dimmed : colors.usual, background, 160, row.arrivals,
+        const LaneInk ink{isDimmed ? colors.dimmed : colors.usual, background, least, row.arrivals,
                           isDimmed ? m_theme.dimmed(waiting) : waiting};
         for (const std::size_t lane : {1U, 0U})
             m_raster.draw(*rank.data, layout.summary[lane], local, ink, m_scale, pixels);
@@ -27,13 +27,13 @@ void TimelinePainter::drawDenseRow(const Target& target, const TimelineRow& row,
     if (rank.layout->hasLanes &&
         (coloring == Coloring::Family || isTooCoarse(rank.layout->coarse, target.geometry.nanosPerUnit()))) {
         std::ranges::fill(pixels, background);
-        drawLanes(rank.layout->lanes, highlight != nullptr);
+        drawLanes(rank.layout->lanes, highlight != nullptr, {});
     } else {
         drawCoarse(row, local, CoarseRaster::Part::All, highlight, background, pixels);
     }
     if (const RankHighlight* own = highlight != nullptr ? highlight->of(rank.number, *rank.data) : nullptr;
         own != nullptr && !own->matches.empty())
-        drawLanes(own->lanes, false);
+        drawLanes(own->lanes, false, leastInkOfMatches);
 }
 
 void TimelinePainter::paintDenseRow(const Target& target, const PlacedRow& placed, const Highlight* highlight,

@@ -7,12 +7,13 @@ namespace {
 
 // In units of layout.
 constexpr double narrowestSolidSlice = 3;
+constexpr double narrowestSeparatedSlice = 8;
 constexpr double narrowestLabelledSlice = 24;
 constexpr double instantWidth = 3;
 constexpr double widestCluster = 2;
 
 // Few shades, so that neighbouring pixels join into one rectangle in a vector file.
-constexpr unsigned shadeCount = 6;
+constexpr unsigned shadeCount = 16;
 
 } // namespace
 
@@ -52,25 +53,30 @@ void LaneRaster::fillSlice(double left, double right, double waitEnd, TypeId typ
         std::min(int(std::clamp(waitEnd + 0.5, 0.0, double(m_width))), right <= m_width ? to - int(3 * scale) : to);
     if (transfer > from)
         std::fill(pixels.begin() + from, pixels.begin() + transfer, ink.waiting);
-    if (right <= m_width && to - from > 2)
-        pixels[std::size_t(to - 1)] = mixColors(ink.background, ink.colors[type], 96);
+    if (right <= m_width && to - from >= narrowestSeparatedSlice * scale)
+        pixels[std::size_t(to - 1)] = mixColors(ink.background, ink.colors[type], 128);
     m_filledUpTo = to;
+    m_filled.emplace_back(from, to);
     if (to - from >= narrowestLabelledSlice * scale)
         m_wide.push_back({from, to, type});
 }
 
 void LaneRaster::shadeCoveredPixels(const LaneInk& ink, std::span<QRgb> pixels)
 {
-    auto wide = m_wide.begin();
+    auto filled = m_filled.begin();
+    int lastBusy = -1;
     for (int x = m_firstCovered; x < m_endCovered; ++x) {
         const Coverage pixel = std::exchange(m_coverage[std::size_t(x)], {});
-        while (wide != m_wide.end() && wide->right <= x)
-            ++wide;
-        if (pixel.busy == 0 || (wide != m_wide.end() && x > wide->left && x < wide->right - 1))
+        if (pixel.busy == 0)
             continue;
-        const auto shade = unsigned(std::min(pixel.busy, 1.0F) * (shadeCount - 0.01F));
-        pixels[std::size_t(x)] = mixColors(ink.background, ink.colors[TypeId(pixel.heaviest)],
-                                           ink.faintest + (256 - ink.faintest) * shade / (shadeCount - 1));
+        for (; filled != m_filled.end() && filled->second <= x; ++filled)
+            lastBusy = std::max(lastBusy, filled->second - 1);
+        if (filled != m_filled.end() && filled->first <= x)
+            continue;
+        const auto shade = unsigned(std::min(pixel.busy, 1.0F) * (2 * shadeCount) + 1) / 2 * (256 / shadeCount);
+        const unsigned least = std::min(ink.least.perPixel * unsigned(x - std::exchange(lastBusy, x)), ink.least.most);
+        QRgb& own = pixels[std::size_t(x)];
+        own = mixColors(own != 0 ? own : ink.background, ink.colors[TypeId(pixel.heaviest)], std::max(shade, least));
     }
 }
 
@@ -81,6 +87,7 @@ const std::vector<WideSlice>& LaneRaster::draw(const Rank& rank, const Lane& lan
     m_coverage.resize(std::max(m_coverage.size(), pixels.size()));
     m_firstCovered = m_width;
     m_endCovered = m_filledUpTo = 0;
+    m_filled.clear();
     m_wide.clear();
     if (lane.slices().empty())
         return m_wide;
@@ -103,10 +110,14 @@ const std::vector<WideSlice>& LaneRaster::draw(const Rank& rank, const Lane& lan
             cover(left, right, busy * pixelsPerNano, type);
         }
     };
-    lane.visit(
-        rank, viewport.range(), Nanos(widestCluster * scale / pixelsPerNano),
-        [&](SliceId slice, TimeRange range, TypeId type) { add(range, double(range.length()), type, slice); },
-        [&](const Cluster& cluster) { add(cluster.range, cluster.busy, cluster.type(), noSlice); });
+    // Time in which two streams of a summary lane run counts once.
+    Nanos coveredUntil = std::numeric_limits<Nanos>::min();
+    const auto addSlice = [&](SliceId slice, TimeRange range, TypeId type) {
+        add(range, double(range.end - std::clamp(coveredUntil, range.start, range.end)), type, slice);
+        coveredUntil = std::max(coveredUntil, range.end);
+    };
+    lane.visit(rank, viewport.range(), Nanos(widestCluster * scale / pixelsPerNano), addSlice,
+               [&](const Cluster& cluster) { add(cluster.range, cluster.busy, cluster.type(), noSlice); });
     shadeCoveredPixels(ink, pixels);
     return m_wide;
 }

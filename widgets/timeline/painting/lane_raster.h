@@ -14,19 +14,25 @@ struct WideSlice {
     TypeId type = 0;
 };
 
+// The strength, of 256, that a barely busy pixel gets. It gains `perPixel` for itself and for each idle pixel before
+// it, so a lone slice is seen, and many together overstate a stretch by no more than that.
+struct LeastInk {
+    unsigned perPixel = 16;
+    unsigned most = 144;
+};
+
 struct LaneInk {
     std::span<const QRgb> colors; // by type
     QRgb background = 0;
-    unsigned faintest = 0; // the strength, of 256, of a pixel that is barely busy
+    LeastInk least;
     std::span<const Arrival> arrivals;
     QRgb waiting = 0; // for the part of a call before its last member starts
 };
 
-// Turns a lane into one scanline. A pixel takes the colour of what is busiest in it, and is shaded
-// by how busy it is, so that sparse does not look solid.
+// Turns a lane into one scanline. A pixel takes the colour of what is busiest in it, as strongly as it is busy.
 class LaneRaster {
 public:
-    // `viewport` is on the rank's clock and spans `pixels`; those without a slice are left as they are.
+    // `viewport` is on the rank's clock and spans `pixels`, which show through as far as the lane is idle.
     // Returns the slices that have room for a label.
     const std::vector<WideSlice>& draw(const Rank& rank, const Lane& lane, const Viewport& viewport, const LaneInk& ink,
                                        qreal scale, std::span<QRgb> pixels);
@@ -47,6 +53,7 @@ private:
     int m_firstCovered = 0;
     int m_endCovered = 0;
     int m_filledUpTo = 0;
+    std::vector<std::pair<int, int>> m_filled; // from and to
     std::vector<WideSlice> m_wide;
 };
 

@@ -5,6 +5,7 @@
 
 #include <numeric>
 
+#include "widgets/timeline/painting/mark_notes.h"
 #include <QPaintEngine>
 
 namespace traceloom {
@@ -43,6 +44,68 @@ std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
     return legend;
 }
 
+class TimelineDrawing {
+public:
+    TimelineDrawing(Inputs inputs, TimelineState state, TimelineOverlay overlay, std::vector<QueryLanesPtr> queries)
+        : m_inputs(std::move(inputs)), m_state(std::move(state)), m_overlay(std::move(overlay)),
+          m_order(orderRanks(*m_inputs.job, m_inputs.scope, m_state.arrangement.rankOrder)),
+          m_viewport(m_state.viewport.value_or(wholeViewport(extentOf(m_inputs.scope, *m_inputs.job)))),
+          m_rows(arrangeRows(m_inputs.job, m_inputs.scope, m_state.arrangement, m_order, {}, std::move(queries)))
+    {
+    }
+
+    const TimelineRows& rows() const { return *m_rows; }
+
+    int heightFor(int width) const
+    {
+        return std::max(heightOf(*m_rows) - m_state.scroll, leastHeight) + notesFor(width).height();
+    }
+
+    void paint(QPainter& painter, const QRect& area, const Theme& theme) const
+    {
+        const MarkNotes notes = notesFor(area.width());
+        // The notes may take the room of rows, but not more than half.
+        const int room = std::max(area.height() - notes.height(), std::min(heightOf(*m_rows), area.height() / 2));
+        const auto rows = arrangeRows(m_inputs.job, m_inputs.scope, m_state.arrangement, m_order,
+                                      {room - TimelineGeometry::headerHeightFor(*m_inputs.job), true}, m_rows->queries);
+        const int scroll = std::clamp(heightOf(*rows) - room, 0, m_state.scroll);
+        const bool isCut = heightOf(*rows) - scroll > room;
+        const QSize size(area.width(), isCut && notes.height() > 0 ? room - footnoteHeight : room);
+        const TimelineGeometry geometry(rows, m_viewport, size, scroll);
+        const bool isBitmap = painter.paintEngine()->type() == QPaintEngine::Raster;
+        TimelineOverlay overlay = m_overlay;
+        overlay.marks = notes.marks();
+        painter.save();
+        painter.translate(area.topLeft());
+        TimelinePainter(theme, painter.device()->devicePixelRatioF(), isBitmap)
+            .paint(painter, geometry, m_inputs.highlight, m_state.arrangement.coloring);
+        paintTimelineOverlay(painter, geometry, overlay, theme);
+        painter.setFont(pictureFont(11));
+        if (isCut)
+            drawLine(painter, QRectF(0, size.height(), size.width(), footnoteHeight),
+                     QObject::tr("More rows follow below."), theme.mutedText, Qt::AlignRight);
+        notes.paint(painter, {0, room, area.width(), area.height() - room}, theme);
+        painter.restore();
+    }
+
+private:
+    static constexpr int footnoteHeight = 18;
+    static constexpr int leastHeight = 80;
+
+    static int heightOf(const TimelineRows& rows)
+    {
+        return TimelineGeometry::headerHeightFor(*rows.job) + rows.pinnedHeight + rows.scrollingHeight;
+    }
+    MarkNotes notesFor(int width) const { return {m_overlay.marks, {m_rows, m_viewport, {width, leastHeight}, 0}}; }
+
+    Inputs m_inputs;
+    TimelineState m_state;
+    TimelineOverlay m_overlay;
+    RankOrder m_order;
+    Viewport m_viewport;
+    std::shared_ptr<const TimelineRows> m_rows; // at their usual height
+};
+
 } // namespace
 
 std::vector<LegendEntry> familyLegend(const TimelineRows& rows)
@@ -74,39 +137,18 @@ Arrangement defaultArrangement(const Job& job, const Scope& scope)
 Figure timelineFigure(const Inputs& inputs, const TimelineState& state, TimelineOverlay overlay,
                       std::vector<QueryLanesPtr> queries)
 {
-    constexpr int footnoteHeight = 18;
-    constexpr int roomOfDenseRows = 900;
-    const auto rows = arrangeRows(inputs.job, inputs.scope, state.arrangement,
-                                  orderRanks(*inputs.job, inputs.scope, state.arrangement.rankOrder), roomOfDenseRows,
-                                  std::move(queries));
-    const Viewport viewport = state.viewport.value_or(wholeViewport(extentOf(inputs.scope, *inputs.job)));
-    const Coloring coloring = state.arrangement.coloring;
-    const int wholeHeight = TimelineGeometry::headerHeightFor(*inputs.job) + rows->pinnedHeight + rows->scrollingHeight;
-
-    Figure figure{QObject::tr("Timeline"), subtitleFor(inputs)};
-    if (coloring == Coloring::Name)
+    constexpr int narrowestTimeline = 1200; // its lanes grow, and its time axis keeps its detail
+    const auto drawing = std::make_shared<const TimelineDrawing>(inputs, state, std::move(overlay), std::move(queries));
+    Figure figure{.title = QObject::tr("Timeline"),
+                  .subtitle = subtitleFor(inputs),
+                  .bodyHeight = [drawing](int width) { return drawing->heightFor(width); },
+                  .paintBody = [drawing](QPainter& painter, const QRect& area,
+                                         const Theme& theme) { drawing->paint(painter, area, theme); },
+                  .narrowestWidth = narrowestTimeline};
+    if (const Coloring coloring = state.arrangement.coloring; coloring == Coloring::Name)
         figure.subtitle += QObject::tr(" · one colour for each name");
     else
-        figure.legend = coloring == Coloring::Family ? familyLegend(*rows) : timelineLegend(*rows);
-    figure.bodyHeight = [height = std::max(wholeHeight - state.scroll, 100)](int) { return height; };
-    figure.paintBody = [=, overlay = std::move(overlay), scroll = state.scroll,
-                        highlight = inputs.highlight](QPainter& painter, const QRect& area, const Theme& theme) {
-        const QSize size(area.width(), std::min(area.height(), std::max(wholeHeight, 100)));
-        const int shownScroll = std::clamp(wholeHeight - size.height(), 0, scroll);
-        const TimelineGeometry geometry(rows, viewport, size, shownScroll);
-        const bool isBitmap = painter.paintEngine()->type() == QPaintEngine::Raster;
-        painter.save();
-        painter.translate(area.topLeft());
-        TimelinePainter(theme, painter.device()->devicePixelRatioF(), isBitmap)
-            .paint(painter, geometry, highlight, coloring);
-        paintTimelineOverlay(painter, geometry, overlay, theme);
-        if (wholeHeight - shownScroll > size.height()) {
-            painter.setFont(pictureFont(11));
-            drawLine(painter, QRectF(0, size.height(), size.width(), footnoteHeight),
-                     QObject::tr("More rows follow below."), theme.mutedText, Qt::AlignRight);
-        }
-        painter.restore();
-    };
+        figure.legend = coloring == Coloring::Family ? familyLegend(drawing->rows()) : timelineLegend(drawing->rows());
     return figure;
 }
 

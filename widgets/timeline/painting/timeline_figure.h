@@ -5,7 +5,7 @@
 
 namespace traceloom {
 
-// Rows that do not fit into the figure are left out from the bottom, and it says so.
+// The rows grow to fill the figure. Those that do not fit are left out from the bottom, and it says so.
 Figure timelineFigure(const Inputs& inputs, const TimelineState& state, TimelineOverlay overlay,
                       std::vector<QueryLanesPtr> queries = {});
 

@@ -3,6 +3,7 @@
 #include "widgets/controls/picture_view.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/painting/timeline_ruler.h"
+#include "widgets/timeline/timeline_flows.h"
 #include "widgets/timeline/timeline_links.h"
 
 namespace traceloom {
@@ -50,6 +51,16 @@ void tintRows(QPainter& painter, const TimelineGeometry& geometry, const QRectF&
     }
 }
 
+// They would peep out from behind a tag.
+void hideTickLabels(QPainter& painter, const TimelineGeometry& geometry, const QRectF& tag, const Theme& theme)
+{
+    for (const RulerTick& tick : layOutRuler(geometry).ticks) {
+        const QRectF label(tick.x + 1, 4, tagWidth(tick.label) - 4, TimelineGeometry::rulerHeight - 6);
+        if (label.right() > tag.left() && label.left() < tag.right())
+            painter.fillRect(label, theme.surface);
+    }
+}
+
 void paintScope(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay, const Theme& theme)
 {
     const QRectF inside = columnsOf(*overlay.scope, geometry);
@@ -74,17 +85,11 @@ void paintScope(QPainter& painter, const TimelineGeometry& geometry, const Timel
     const QString length = durationText(double(overlay.scope->length()));
     const qreal width = tagWidth(length);
     qreal left = std::max(std::min(inside.center().x() - width / 2, plot.right() - width), plot.left());
-    for (const Mark& mark : overlay.marks) {
-        const QRectF flag = flagOf(mark, geometry);
+    for (const QRectF& flag : flagsOf(overlay.marks, geometry)) {
         if (flag.right() > left && flag.left() < left + width)
             left = std::min(flag.right() + 4, plot.right() - width);
     }
-    // A tick's label would peep out from behind the tag.
-    for (const RulerTick& tick : layOutRuler(geometry).ticks) {
-        const QRectF label(tick.x + 1, 4, tagWidth(tick.label) - 4, TimelineGeometry::rulerHeight - 6);
-        if (label.right() > left && label.left() < left + width)
-            painter.fillRect(label, theme.surface);
-    }
+    hideTickLabels(painter, geometry, {left, 0, width, 0}, theme);
     painter.fillRect(QRectF(inside.left(), TimelineGeometry::rulerHeight - 4, inside.width(), 2), theme.accent);
     paintTag(painter, QRectF(std::round(left), 4, width, TimelineGeometry::rulerHeight - 6), length, theme.accent,
              theme);
@@ -108,6 +113,26 @@ QString flagText(const Mark& mark)
     return mark.range.length() > 0 ? note + " · " + durationText(double(mark.range.length())) : note;
 }
 
+void paintMarks(QPainter& painter, const TimelineGeometry& geometry, std::span<const Mark> marks, const Theme& theme)
+{
+    const std::vector<QRectF> flags = flagsOf(marks, geometry);
+    for (const QRectF& flag : flags)
+        hideTickLabels(painter, geometry, flag, theme);
+    for (const Mark& mark : marks) {
+        paintEdges(painter, mark.range, geometry, theme.warning);
+        const QRectF columns = columnsOf(mark.range, geometry);
+        painter.fillRect(QRectF(columns.left(), 4, columns.width(), 2), theme.warning);
+    }
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+        // The note matters more than the length.
+        if (!flags[i].isEmpty())
+            paintTag(painter, flags[i],
+                     flags[i].width() < tagWidth(flagText(marks[i])) ? printableText(marks[i].note)
+                                                                     : flagText(marks[i]),
+                     theme.warning, theme);
+    }
+}
+
 } // namespace
 
 std::optional<TimeRange> veiledOutside(const Scope& scope, const Job& job)
@@ -125,13 +150,39 @@ TimelineOverlay overlayFor(const Selection& selection, std::vector<Mark> marks)
             .marks = std::move(marks)};
 }
 
-QRectF flagOf(const Mark& mark, const TimelineGeometry& geometry)
+std::vector<QRectF> flagsOf(std::span<const Mark> marks, const TimelineGeometry& geometry)
 {
-    if (!geometry.viewport().range().isReachedBy(mark.range))
-        return {};
-    const qreal width = std::min({tagWidth(flagText(mark)), 260.0, qreal(geometry.plot().width())});
-    const qreal left = std::min(columnsOf(mark.range, geometry).left(), geometry.size().width() - width);
-    return {left, 4, width, TimelineGeometry::rulerHeight - 8};
+    constexpr qreal widestFlag = 340;
+    std::vector<QRectF> flags(marks.size());
+    std::vector<QRectF*> shown;
+    for (std::size_t i = 0; i < marks.size(); ++i) {
+        if (!geometry.viewport().range().isReachedBy(marks[i].range))
+            continue;
+        flags[i] = {columnsOf(marks[i].range, geometry).left(), 4,
+                    std::min({tagWidth(flagText(marks[i])), widestFlag, qreal(geometry.plot().width())}),
+                    TimelineGeometry::rulerHeight - 8};
+        shown.push_back(&flags[i]);
+    }
+    std::ranges::stable_sort(shown, {}, &QRectF::left);
+    // A flag is cut short at the next mark, and only what is left of it pushes that one's aside.
+    constexpr qreal narrowestFlag = 26;
+    for (std::size_t i = 0; i + 1 < shown.size(); ++i) {
+        shown[i]->setWidth(
+            std::min(std::max(shown[i + 1]->left() - shown[i]->left() - 2, narrowestFlag), shown[i]->width()));
+        shown[i + 1]->moveLeft(std::max(shown[i + 1]->left(), shown[i]->right() + 2));
+    }
+    qreal limit = geometry.size().width();
+    for (auto flag = shown.rbegin(); flag != shown.rend(); ++flag) {
+        (*flag)->moveRight(std::min((*flag)->right(), limit));
+        limit = (*flag)->left() - 2;
+    }
+    return flags;
+}
+
+bool showsWhole(const QRectF& flag, const Mark& mark, const TimelineGeometry& geometry)
+{
+    const qreal start = columnsOf(mark.range, geometry).left();
+    return flag.width() >= tagWidth(flagText(mark)) && flag.left() <= start && flag.right() >= start;
 }
 
 void paintTimelineOverlay(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay,
@@ -141,15 +192,7 @@ void paintTimelineOverlay(QPainter& painter, const TimelineGeometry& geometry, c
         paintScope(painter, geometry, overlay, theme);
     if (overlay.gap && overlay.gapPlace)
         paintGap(painter, geometry, overlay, theme);
-    for (const Mark& mark : overlay.marks) {
-        paintEdges(painter, mark.range, geometry, theme.warning);
-        if (const QRectF flag = flagOf(mark, geometry); !flag.isEmpty()) {
-            painter.fillRect(
-                QRectF(flag.left(), 4, std::max(columnsOf(mark.range, geometry).right() - flag.left(), 0.0), 2),
-                theme.warning);
-            paintTag(painter, flag, flagText(mark), theme.warning, theme);
-        }
-    }
+    paintMarks(painter, geometry, overlay.marks, theme);
     const auto outline = [&](std::optional<SliceRef> slice, const QColor& color, qreal width) {
         for (const LanePlace& place : slice ? geometry.rows().placesOf(*slice) : std::vector<LanePlace>())
             outlineBox(painter, geometry.boxOf(place, slice->slice), color, width);

@@ -24,7 +24,9 @@ std::optional<TimeRange> veiledOutside(const Scope& scope, const Job& job);
 void paintTimelineOverlay(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay,
                           const Theme& theme);
 
-// A mark's flag on the ruler; empty if it is off screen.
-QRectF flagOf(const Mark& mark, const TimelineGeometry& geometry);
+// The marks' flags on the ruler, which make way for one another. That of a mark off screen is empty.
+std::vector<QRectF> flagsOf(std::span<const Mark> marks, const TimelineGeometry& geometry);
+// Whether the flag stands at its mark, with all of the note.
+bool showsWhole(const QRectF& flag, const Mark& mark, const TimelineGeometry& geometry);
 
 } // namespace traceloom

@@ -9,8 +9,20 @@
 namespace traceloom {
 namespace {
 
-constexpr unsigned faintestShade = 120;
-constexpr unsigned faintestLitShade = 200; // a match must be seen however short it is
+std::array<std::string_view, 2> laneNamesOf(const JobRank& entry)
+{
+    if (!entry.layout->hasLanes)
+        return {"preview", ""};
+    const Rank& rank = *entry.data;
+    const auto has = [&](WorkClass workClass) {
+        return std::ranges::count(rank.types, workClass, &SliceType::shownClass) > 0;
+    };
+    const bool hasOperators = std::ranges::count(rank.types, Role::Operator, &SliceType::role) > 0;
+    const std::string_view first = rank.hasWork() ? "compute" : hasOperators ? "CPU ops" : "slices";
+    if (entry.layout->lanes.summary[1].slices().empty())
+        return {first, ""};
+    return {first, !has(WorkClass::Communication) ? "memcpy" : has(WorkClass::Memory) ? "comm, copy" : "comm"};
+}
 
 // Takes back the pixels in which none of that time lies.
 void dimOutside(const Intervals& litTime, const Viewport& viewport, std::span<const QRgb> dimmed,
@@ -59,7 +71,7 @@ const TimelinePainter::RankColors& TimelinePainter::colorsOf(const JobRank& rank
     RankColors& colors = m_colors[rank.number];
     if (colors.rank.lock() == rank.data && colors.coloring == coloring)
         return colors;
-    colors = {rank.data, coloring};
+    colors = {.rank = rank.data, .coloring = coloring, .laneNames = laneNamesOf(rank)};
     // Where no slice has a kind, all would be grey.
     const bool isPlain =
         rank.data->work.empty() && std::ranges::count(rank.data->types, Role::Operator, &SliceType::role) == 0;
@@ -102,6 +114,8 @@ void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry,
     for (const PlacedRow& placed : geometry.placedRows()) {
         if (placed.row->kind == TimelineRow::Kind::Counter)
             paintCounter(painter, geometry, placed, m_theme, m_scale);
+        else if (placed.row->kind == TimelineRow::Kind::Group)
+            paintGroup(target, placed);
         else if (placed.row->isDense)
             paintDenseRow(target, placed, highlight.get(), coloring);
         else if (placed.row->rank->layout->hasLanes)
@@ -110,7 +124,7 @@ void TimelinePainter::paint(QPainter& painter, const TimelineGeometry& geometry,
         else
             paintCoarseLanes(target, placed, highlight.get());
         if (!placed.row->isDense)
-            paintGutter(target, placed);
+            paintGutter(target, placed, coloring);
     }
     paintDenseLabels(target);
     paintCoarseNotice(target);
@@ -142,33 +156,37 @@ void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, 
 
     std::vector<WideSlice> base;
     std::vector<WideSlice> lit;
-    for (auto lane = std::size_t(std::max(placed.visibleTop - placed.top - TimelineRow::padding, 0) / row.lanePitch);
+    for (std::size_t lane = row.laneAt(placed.visibleTop - placed.top);
          lane < lanes.size() && placed.top + row.laneTop(lane) < placed.visibleBottom; ++lane) {
         m_scanline.assign(std::size_t(target.geometry.plot().width() * m_scale), 0);
-        const LaneInk ink{highlight != nullptr ? colors.dimmed : colors.usual, background, faintestShade, row.arrivals,
+        const LaneInk ink{highlight != nullptr ? colors.dimmed : colors.usual,
+                          background,
+                          {},
+                          row.arrivals,
                           highlight != nullptr ? m_theme.dimmed(waiting) : waiting};
         base = m_raster.draw(rank, lanes[lane], local, ink, m_scale, m_scanline);
         lit.clear();
         if (lane < litLanes.size()) {
             const bool isPartial = !own->litTime.ranges().empty();
             const std::vector<QRgb> dimmed = isPartial ? m_scanline : std::vector<QRgb>();
-            lit =
-                m_raster.draw(rank, litLanes[lane], local,
-                              {colors.usual, background, faintestLitShade, row.arrivals, waiting}, m_scale, m_scanline);
+            lit = m_raster.draw(rank, litLanes[lane], local,
+                                {colors.usual, background, leastInkOfMatches, row.arrivals, waiting}, m_scale,
+                                m_scanline);
             if (isPartial)
                 dimOutside(own->litTime, local, dimmed, m_scanline);
         }
         const int top = placed.top + row.laneTop(lane);
-        paintScanline(target, std::max(top, placed.visibleTop), std::min(top + row.laneHeight(), placed.visibleBottom));
-        if (row.laneHeight() < 12 || !placed.showsWhole(top, row.laneHeight()))
+        const int height = row.laneHeight(lane);
+        paintScanline(target, std::max(top, placed.visibleTop), std::min(top + height, placed.visibleBottom));
+        if (height < 12 || !placed.showsWhole(top, height))
             continue;
         std::erase_if(base, [&](const WideSlice& slice) {
             const auto next = std::partition_point(lit.begin(), lit.end(),
                                                    [&](const WideSlice& other) { return other.right <= slice.left; });
             return next != lit.end() && next->left < slice.right;
         });
-        paintLabels(target, row, top, row.laneHeight(), base, highlight != nullptr ? m_mutedLabels : m_sliceLabels);
-        paintLabels(target, row, top, row.laneHeight(), lit, m_sliceLabels);
+        paintLabels(target, row, top, height, base, highlight != nullptr ? m_mutedLabels : m_sliceLabels);
+        paintLabels(target, row, top, height, lit, m_sliceLabels);
     }
 }
 
@@ -211,7 +229,7 @@ void TimelinePainter::paintCoarseNotice(const Target& target)
             return placed.row->isDense && !placed.row->rank->layout->hasLanes;
         }))
         m_mutedLabels.draw(target.painter, QRectF(20, geometry.plot().top() - 18, geometry.plot().left() - 26, 16),
-                           "Coarse pictures");
+                           "Low-resolution preview");
 }
 
 void TimelinePainter::paintScanline(const Target& target, int top, int bottom)
@@ -256,19 +274,26 @@ void TimelinePainter::paintLabels(const Target& target, const TimelineRow& row, 
     }
 }
 
-void TimelinePainter::paintGutter(const Target& target, const PlacedRow& placed)
+void TimelinePainter::paintGroup(const Target& target, const PlacedRow& placed)
+{
+    const QRect& plot = target.geometry.plot();
+    if (const int top = placed.top + TimelineRow::padding; !placed.row->isOpen && placed.showsWhole(top, 16))
+        m_mutedLabels.draw(target.painter, QRectF(plot.left() + 8, top, plot.width() - 16, 16), placed.row->note);
+}
+
+void TimelinePainter::paintGutter(const Target& target, const PlacedRow& placed, Coloring coloring)
 {
     QPainter& painter = target.painter;
     const TimelineRow& row = *placed.row;
     const bool isRank = row.kind == TimelineRow::Kind::Rank;
-    constexpr int lineHeight = 16;
+    const int lineHeight = isRank ? row.laneHeight() : 16;
     const int right = target.geometry.plot().left() - 7;
     // A tall track's title slides along, so that it can always be read.
     const int ownTop = placed.top + TimelineRow::padding;
     const int top = isRank ? ownTop : std::max(ownTop, placed.visibleTop + 1);
     if (!placed.showsWhole(top, lineHeight))
         return;
-    const int indent = isRank || row.isPinnedCopy ? 10 : 20;
+    const int indent = isRank || row.isPinnedCopy ? 10 : row.isInGroup ? 30 : 20;
     if (isRank ? !row.isPinnedCopy : row.lanes().size() != 1 || !row.isOpen)
         paintChevron(painter, QPointF(indent, top + lineHeight / 2.0), row.isOpen,
                      isRank ? m_theme.mutedText : m_theme.faintText);
@@ -285,7 +310,8 @@ void TimelinePainter::paintGutter(const Target& target, const PlacedRow& placed)
             m_mutedLabels.draw(painter, second, counterScaleText(row));
         return;
     }
-    constexpr qreal laneNameWidth = 48;
+    const std::array<std::string_view, 2>& laneNames = colorsOf(*row.rank, coloring).laneNames;
+    const qreal laneNameWidth = laneNames[1].size() > 7 ? 62 : 48;
     const bool namesLanes = first.width() > 140;
     const qreal cut = namesLanes ? laneNameWidth + 4 : 0;
     m_rankTitles.draw(painter, first.adjusted(0, 0, -cut, 0), row.title.toStdString());
@@ -293,13 +319,9 @@ void TimelinePainter::paintGutter(const Target& target, const PlacedRow& placed)
         m_mutedLabels.draw(painter, second.adjusted(0, 0, -cut, 0), row.note);
     if (namesLanes) {
         const qreal skip = first.width() - laneNameWidth;
-        m_mutedLabels.draw(painter, first.adjusted(skip, 0, 4, 0),
-                           !row.rank->layout->hasLanes ? "coarse"
-                           : row.rank->data->hasWork() ? "compute"
-                                                       : "CPU ops");
+        m_mutedLabels.draw(painter, first.adjusted(skip, 0, 4, 0), laneNames[0]);
         if (hasSecondLine)
-            m_mutedLabels.draw(painter, second.adjusted(skip, 0, 4, 0),
-                               row.rank->layout->hasLanes ? "comm" : "picture");
+            m_mutedLabels.draw(painter, second.adjusted(skip, 0, 4, 0), laneNames[1]);
     }
 }
 

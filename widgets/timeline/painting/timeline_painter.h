@@ -24,6 +24,8 @@ public:
                QImage* image = nullptr);
 
 private:
+    static constexpr LeastInk leastInkOfMatches{64, 224}; // a match must be seen however short it is
+
     struct Palette {
         std::vector<QRgb> usual; // by type
         std::vector<QRgb> dimmed;
@@ -33,6 +35,7 @@ private:
         Coloring coloring = Coloring::Class;
         Palette ofSlices;
         std::array<Palette, 2> ofHostSpans;
+        std::array<std::string_view, 2> laneNames; // of its own row
     };
     struct Target {
         QPainter& painter;
@@ -45,7 +48,8 @@ private:
     void paintScanline(const Target& target, int top, int bottom);
     void paintLabels(const Target& target, const TimelineRow& row, int top, int height,
                      const std::vector<WideSlice>& slices, LabelPainter& labels);
-    void paintGutter(const Target& target, const PlacedRow& placed);
+    void paintGutter(const Target& target, const PlacedRow& placed, Coloring coloring);
+    void paintGroup(const Target& target, const PlacedRow& placed);
     void drawCoarse(const TimelineRow& row, const Viewport& viewport, CoarseRaster::Part part,
                     const Highlight* highlight, QRgb idle, std::span<QRgb> pixels);
     void paintCoarseLanes(const Target& target, const PlacedRow& placed, const Highlight* highlight);
