@@ -1,5 +1,5 @@
 add_library(traceloom_app STATIC)
-traceloom_layers(traceloom_app settings remote help dialogs workspace window cli)
+traceloom_layers(traceloom_app settings remote help dialogs workspace palette window cli)
 traceloom_target(traceloom_app)
 set_target_properties(traceloom_app PROPERTIES AUTOMOC ON)
 target_link_libraries(traceloom_app PUBLIC traceloom_widgets)

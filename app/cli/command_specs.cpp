@@ -118,7 +118,7 @@ CommandSpec exportSpec()
         groupings << toQt(terms.word);
     return {
         "export",
-        {"VIEW PATH... -o FILE.svg|FILE.png", "report PATH... -o FILE.html",
+        {"VIEW PATH... -o FILE.svg|FILE.png|FILE.pdf", "report PATH... -o FILE.html",
          "trace PATH... -o FILE.json.gz|FOLDER/|FILE.sqlite"},
         "write a picture, a page or an extract",
         "“export trace” writes the scope as one Chrome JSON file for Perfetto, as a PyTorch trace for each rank, or "
@@ -127,12 +127,14 @@ CommandSpec exportSpec()
          "export trace traces/ --ranks 4-5 --steps 12 -o step.json.gz"},
         Options{
             {"output", "FILE", "the ending gives the format", {}, 'o'},
-            {"size", "WxH", "in pixels; by default 1400 wide, and as high as the view needs"},
+            {"size", "WxH", "in pixels, which the picture fills; by default 1400 wide, and as high as the view needs"},
             {"scale", "FACTOR", "enlarges text and lines; by default it suits the size"},
             {"theme", "THEME", "light (the default) or dark", {"light", "dark"}},
+            {"title", "TEXT", "replaces the title; an empty one leaves out a picture's caption"},
+            {"sources", "FOLDER", "report: quote the first finding's code from this folder; repeatable"},
             {"highlight", "TEXT", "make the slices with TEXT in their name stand out"},
             {"mark", "TABLE", "make the slices of a table stand out, as with critical_path"},
-            {"expand", {}, "timeline: show every rank's streams and threads"},
+            {"expand", {}, "timeline: show all streams, counters and threads of every rank"},
             {"dense", {}, "timeline: one thin row for each rank"},
             {"order",
              "WHAT",

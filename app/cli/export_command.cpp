@@ -12,6 +12,7 @@
 #include "widgets/timeline/painting/timeline_figure.h"
 
 #include <QApplication>
+#include <QFileInfo>
 #include <QRegularExpression>
 
 namespace traceloom {
@@ -42,8 +43,11 @@ Figure drawTimeline(const Drawing& drawing)
         view ? view->timeline : TimelineState{.arrangement = defaultArrangement(*inputs.job, inputs.scope)};
     for (const JobRank* rank : drawing.choices.expands || drawing.choices.showsHostSpans
                                    ? drawnRanksIn({}, *inputs.job)
-                                   : std::vector<const JobRank*>())
+                                   : std::vector<const JobRank*>()) {
         state.arrangement.expandedRanks.insert(rank->number);
+        if (drawing.choices.expands)
+            state.arrangement.collapsedTracks.insert({keyOfCounters(rank->number), keyOfOtherThreads(rank->number)});
+    }
     state.arrangement.coloring = Coloring(drawing.choices.coloring.value_or(int(state.arrangement.coloring)));
     state.arrangement.showsHostSpans |= drawing.choices.showsHostSpans;
     state.arrangement.isDense |= drawing.choices.isDense;
@@ -137,6 +141,15 @@ std::optional<KernelGroupings> groupingsOption(const Arguments& arguments)
     return groupings;
 }
 
+Paths sourcesOption(const Arguments& arguments)
+{
+    for (const QString& folder : arguments.values("sources")) {
+        if (!QFileInfo(folder).isDir())
+            throw WrongCall(QString("--sources needs a folder, and “%1” is none.").arg(folder));
+    }
+    return toPaths(arguments.values("sources"));
+}
+
 HighlightPtr highlightFor(const Arguments& arguments, const OpenJob& opened)
 {
     if (const std::optional<QString> name = arguments.value("mark")) {
@@ -167,10 +180,10 @@ void bringScopeIntoMemory(OpenJob& opened)
     opened.bringIntoMemory(std::move(wanted));
 }
 
-QByteArray renderFile(const Figure& figure, const FigureFormat& format, bool isSvg)
+QByteArray renderFile(const Figure& figure, const FigureFormat& format, FigureFile kind)
 {
-    if (isSvg)
-        return renderSvg(figure, format);
+    if (kind != FigureFile::Png)
+        return kind == FigureFile::Svg ? renderSvg(figure, format) : renderPdf(figure, format);
     const QImage image = renderImage(figure, format);
     if (image.isNull())
         throw Failure("There is not enough memory for a picture of this size.");
@@ -198,11 +211,12 @@ void runExport(const Arguments& arguments, char* programName)
                               arguments.choice("colour-by", toQtList(coloringNames)),
                               arguments.has("modules")};
     const QString output = arguments.value("output").value_or("");
-    const bool isSvg = output.endsWith(".svg", Qt::CaseInsensitive);
+    const std::optional<FigureFile> kind = figureFileOf(output);
+    const Paths sourceFolders = sourcesOption(arguments);
     if (isReport && !output.endsWith(".html", Qt::CaseInsensitive) && !output.endsWith(".htm", Qt::CaseInsensitive))
         throw WrongCall("Name the file to write with -o FILE.html.");
-    if (!isReport && !isSvg && !output.endsWith(".png", Qt::CaseInsensitive))
-        throw WrongCall("Name the file to write with -o FILE.svg or -o FILE.png.");
+    if (!isReport && !kind)
+        throw WrongCall("Name the file to write with -o FILE.svg, -o FILE.png or -o FILE.pdf.");
 
     OpenJob opened(arguments, arguments.positional().mid(1), OpenJob::Purpose::Pictures);
     if (opened.job->isEmpty())
@@ -229,12 +243,17 @@ void runExport(const Arguments& arguments, char* programName)
     std::vector<ReportPiece> pieces;
     opened.compute([&] {
         if (isReport)
-            pieces = composeReport(inputs, *format.theme, opened.execution);
+            pieces = composeReport({inputs, opened.view ? opened.view->timeline : TimelineState(), sourceFolders,
+                                    arguments.value("title").value_or("")},
+                                   *format.theme, opened.execution);
         else
             figure = withCoverage(draw({opened, choices, inputs}), *opened.execution.coverage);
     });
     opened.warnOfRanksLeftOut();
-    QByteArray content = isReport ? QByteArray() : renderFile(figure, format, isSvg);
+    figure.title = arguments.value("title").value_or(figure.title);
+    QByteArray content =
+        isReport ? QByteArray()
+                 : renderFile(figure, arguments.has("scale") ? format : enlargedToFill(figure, format), *kind);
     for (const ReportPiece& piece : pieces)
         content += renderPiece(piece, *format.theme);
     opened.write(output, {content.data(), std::size_t(content.size())});

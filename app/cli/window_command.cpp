@@ -100,7 +100,7 @@ int runWindow(const Arguments& arguments, char* programName)
         window.rules().setFromCommandLine(rules);
         window.setMemory(memory);
         window.setRemoteOptions(ssh, arguments.values("allow-host"));
-        window.show();
+        window.showOnScreen();
         if (!paths.isEmpty())
             window.open(paths);
         else if (arguments.has("sample"))

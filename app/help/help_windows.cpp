@@ -18,10 +18,11 @@ namespace traceloom {
 namespace {
 
 const std::vector<std::pair<const char*, const char*>> manualPages{{"Overview", "README.md"},
+                                                                   {"Common tasks", "docs/tasks.md"},
                                                                    {"Install", "docs/install.md"},
                                                                    {"Record a job", "docs/record.md"},
                                                                    {"The window", "docs/window.md"},
-                                                                   {"Common tasks", "docs/tasks.md"},
+                                                                   {"Glossary", "docs/glossary.md"},
                                                                    {"Large jobs", "docs/large-jobs.md"},
                                                                    {"Remote jobs", "docs/remote.md"},
                                                                    {"Command line", "docs/command-line.md"},

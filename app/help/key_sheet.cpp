@@ -51,7 +51,7 @@ std::vector<KeySection> keySections(const QMenuBar& menus)
                                      {text("In the focused view"),
                                       {{text("Arrow keys"), text("Move between slices, bars or frames")},
                                        {text("Space"), text("Choose the row, bar or frame")},
-                                       {text("Backspace"), text("Zoom back in the flame graph")},
+                                       {text("Enter, Backspace"), text("Zoom in, back in the flame graph")},
                                        {text("Ctrl+C"), text("Copy the table's rows")},
                                        {text("Menu key"), text("Open the context menu")}}}};
     for (const QAction* top : menus.actions()) {

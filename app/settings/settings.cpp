@@ -15,9 +15,9 @@ QString recentKey(int position)
     return QString("recent/job%1").arg(position);
 }
 
-std::unique_ptr<QSettings> historyStore()
+std::unique_ptr<QSettings> storeNamed(const QString& name)
 {
-    return std::make_unique<QSettings>(QSettings::IniFormat, QSettings::UserScope, "traceloom", "query-history");
+    return std::make_unique<QSettings>(QSettings::IniFormat, QSettings::UserScope, "traceloom", name);
 }
 
 } // namespace
@@ -54,14 +54,28 @@ void Settings::clearRecentJobs()
 
 QStringList Settings::queryHistory()
 {
-    return historyStore()->value("queries").toStringList();
+    return storeNamed("query-history")->value("queries").toStringList();
 }
 
 void Settings::setQueryHistory(const QStringList& queries)
 {
-    const std::unique_ptr<QSettings> store = historyStore();
+    const std::unique_ptr<QSettings> store = storeNamed("query-history");
     store->setValue("version", 1);
     store->setValue("queries", queries);
+}
+
+SourceSettings Settings::sources()
+{
+    const std::unique_ptr<QSettings> store = storeNamed("sources");
+    return {store->value("folders").toStringList(), store->value("editor").toString()};
+}
+
+void Settings::setSources(const SourceSettings& sources)
+{
+    const std::unique_ptr<QSettings> store = storeNamed("sources");
+    store->setValue("version", 1);
+    store->setValue("folders", sources.folders);
+    store->setValue("editor", sources.editor);
 }
 
 std::filesystem::path Settings::rulesFile() const

@@ -9,6 +9,11 @@
 
 namespace traceloom {
 
+struct SourceSettings {
+    QStringList folders;
+    QString editor; // a command with {file} and {line}; empty for none
+};
+
 // What the window remembers between runs. docs/stored-files.md lists the keys.
 class Settings {
 public:
@@ -24,6 +29,10 @@ public:
     // Newest first. They are kept in a file of their own.
     static QStringList queryHistory();
     static void setQueryHistory(const QStringList& queries);
+
+    // Likewise.
+    static SourceSettings sources();
+    static void setSources(const SourceSettings& sources);
 
     std::filesystem::path rulesFile() const;
 

@@ -22,6 +22,7 @@
 #include "widgets/timeline/painting/timeline_figure.h"
 #include "widgets/timeline/timeline_panel.h"
 
+#include "app/window/source_opener.h"
 #include <QApplication>
 #include <QDragEnterEvent>
 #include <QMimeData>
@@ -31,6 +32,8 @@
 
 namespace traceloom {
 namespace {
+
+constexpr QSize usualWindowSize(1600, 1000);
 
 QStringList localPathsIn(const QMimeData& data)
 {
@@ -60,6 +63,7 @@ MainWindow::MainWindow()
     m_workspace = new Workspace(m_selection, createComparisonControls(m_selection, m_driver));
     m_status = new StatusArea;
     m_history = new ViewHistory(m_workspace->timeline().model(), m_workspace);
+    m_sources = new SourceOpener(m_selection, *m_workspace);
     m_pages->addWidget(m_welcome);
     m_pages->addWidget(m_workspace);
     setCentralWidget(m_pages);
@@ -70,12 +74,18 @@ MainWindow::MainWindow()
     connectParts();
 
     if (!restoreGeometry(m_settings.windowGeometry()))
-        resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - QSize(16, 48)));
+        resize(usualWindowSize.boundedTo(screen()->availableSize() - QSize(16, 48)));
     m_workspace->restoreLayout(m_settings.dockLayout());
     showWelcome({});
     if (!m_rules.problem().empty())
         QTimer::singleShot(0, this, [this] { showProblem(this, printableText(m_rules.problem())); });
     m_workspace->grab({0, 0, 1, 1}); // styles and lays out the views now, and not in a job's first frame
+}
+
+void MainWindow::showOnScreen()
+{
+    const bool isFirstTime = m_settings.windowGeometry().isEmpty();
+    isFirstTime&& height() < usualWindowSize.height() ? showMaximized() : show();
 }
 
 MainWindow::~MainWindow()
@@ -197,11 +207,12 @@ void MainWindow::startLoading(const Paths& inputs, const Paths& recentEntry, std
     for (const std::filesystem::path& path : recentEntry)
         m_recentEntry << toQt(pathText(path));
     m_viewToApply = std::move(view);
+    m_pages->setCurrentWidget(m_workspace);
+    m_workspace->offerAllPanels();
     m_workspace->raisePanel("summary");
     m_workspace->timeline().model().restore({});
     m_workspace->query().restore({});
     m_history->restart();
-    m_pages->setCurrentWidget(m_workspace);
     m_workspace->timeline().setFocus();
     emit hasJobChanged(true);
 }
@@ -294,6 +305,7 @@ void MainWindow::showWelcome(const QString& problem)
     m_welcome->setProblem(problem);
     m_welcome->setRecentJobs(m_settings.recentJobs());
     m_pages->setCurrentWidget(m_welcome);
+    m_welcome->setFocus();
     emit hasJobChanged(false);
 }
 
@@ -341,6 +353,7 @@ void MainWindow::dropEvent(QDropEvent* event)
 
 void MainWindow::closeEvent(QCloseEvent* event)
 {
+    m_workspace->offerAllPanels();
     m_settings.setWindowState(saveGeometry(), m_workspace->saveLayout());
     m_driver.close();
     m_hosts->closeAllBut({});

@@ -12,6 +12,7 @@ class QStackedWidget;
 
 namespace traceloom {
 
+class SourceOpener;
 class StatusArea;
 class ViewHistory;
 class WelcomePage;
@@ -24,6 +25,9 @@ class MainWindow : public QMainWindow {
 public:
     MainWindow();
     ~MainWindow() override;
+
+    // As it was left. The first time, it takes all of a small screen.
+    void showOnScreen();
 
     // Trace files and folders, here or as HOST:PATH, or one saved view.
     void open(const QStringList& paths);
@@ -56,6 +60,7 @@ public:
     Workspace& workspace() { return *m_workspace; }
     ExplorerDriver& driver() { return m_driver; }
     ViewHistory& history() { return *m_history; }
+    SourceOpener& sources() { return *m_sources; }
     Settings& settings() { return m_settings; }
     RuleBook& rules() { return m_rules; }
     bool hasJob() const { return m_driver.explorer() != nullptr; }
@@ -95,6 +100,7 @@ private:
     Workspace* m_workspace;
     StatusArea* m_status;
     ViewHistory* m_history;
+    SourceOpener* m_sources;
     QStringList m_recentEntry; // remembered once it has loaded
     std::optional<SavedView> m_viewToApply;
     std::uint64_t m_memory = 0;

@@ -9,7 +9,7 @@
 #include "core/storage/rules/rules_file.h"
 #include "widgets/controls/output_file.h"
 #include "widgets/figures/export_dialog.h"
-#include "widgets/reports/html_report.h"
+#include "widgets/reports/report_writer.h"
 #include "widgets/support/qt_text.h"
 
 #include <QFileDialog>
@@ -101,7 +101,9 @@ void MainWindow::askToWriteReport()
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix("html");
     if (!m_selection.job()->isEmpty() && dialog.exec() == QDialog::Accepted)
-        writeReportInBackground(this, dialog.selectedFiles().front(), m_selection.inputs());
+        writeReportInBackground(
+            this, dialog.selectedFiles().front(),
+            {m_selection.inputs(), m_workspace->captureView().timeline, m_selection.sourceFolders()});
 }
 
 void MainWindow::askToWriteExtract()

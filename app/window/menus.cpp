@@ -14,6 +14,8 @@
 #include "widgets/timeline/timeline_panel.h"
 #include "widgets/timeline/timeline_view.h"
 
+#include "app/palette/command_palette.h"
+#include "app/window/source_opener.h"
 #include <QActionGroup>
 #include <QCoreApplication>
 #include <QDockWidget>
@@ -135,7 +137,7 @@ void MenuBuilder::addFileMenu()
     exportView->setIcon(themedIcon("export"));
     exportView->setIconText(tr("Export"));
     exportView->setIconVisibleInMenu(false);
-    exportView->setToolTip(tr("Export a view as SVG or PNG (Ctrl+E)"));
+    exportView->setToolTip(tr("Export a view as SVG, PNG or PDF (Ctrl+E)"));
     QToolButton* exportButton = actionButton(exportView);
     exportButton->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     m_bar.addWidget(exportButton);
@@ -146,6 +148,7 @@ void MenuBuilder::addFileMenu()
     addAlways(tr("Memory &and Cache…"), "", [&window] {
         askForLimits(&window, window.settings());
     })->setMenuRole(QAction::PreferencesRole);
+    addAlways(tr("Source Code…"), "", [&window] { window.sources().askForSettings(); });
     add(tr("&Close Job"), "Ctrl+W", [&window] { window.closeJob(); });
     addAlways(tr("&Quit"), "Ctrl+Q", [&window] { window.close(); })->setMenuRole(QAction::QuitRole);
 }
@@ -177,11 +180,13 @@ void MenuBuilder::addSelectMenu()
         workspace.showPanel("details");
         model.selectLongestGap();
     });
+    add(tr("Show Source"), "Shift+O", [&selection] { emit selection.sourceRequested({}, SourceViewer::Details); });
+    add(tr("&Open in Editor"), "O", [&selection] { emit selection.sourceRequested({}, SourceViewer::Editor); });
     m_menu->addSeparator();
     add(tr("&Ranks…"), "Ctrl+K", [&bar = m_bar] { bar.chooseRanks(); });
     add(tr("S&teps…"), "Ctrl+T", [&bar = m_bar] { bar.chooseSteps(); });
-    add(tr("Turn the Slice into a Ran&ge"), "R", [&model] { model.turnSliceIntoRange(); });
-    add(tr("Turn the &View into a Range"), "V", [&model, &selection] {
+    add(tr("Select the Slice's Time Ran&ge"), "R", [&model] { model.turnSliceIntoRange(); });
+    add(tr("Select the &Visible Time Range"), "V", [&model, &selection] {
         selection.setCurrent(std::nullopt);
         selection.setRange(model.viewport().range().clipped(selection.job()->extent));
     });
@@ -221,7 +226,7 @@ void MenuBuilder::addGoMenu()
                                                              {tr("Pan &Right") + "\tD", KeyMotion::PanRight}};
     for (const auto& entry : motions)
         add(entry.first, "", [&keys = m_timeline.keyMotion(), motion = entry.second] { keys.nudge(motion); });
-    add(tr("To the &Selection, Then Fit It"), "F", [&model] { model.goToSelection(); });
+    add(tr("Go to the &Selection, Then Zoom to It"), "F", [&model] { model.goToSelection(); });
     add(tr("Show &Everything"), "0", [&model] { model.setViewport(std::nullopt); });
 
     QMenu* marks = m_menu->addMenu(tr("To a &Mark"));
@@ -271,22 +276,29 @@ void MenuBuilder::addViewMenu()
         action->setChecked(isOn());
         QObject::connect(&selection, &Selection::parametersChanged, action,
                          [action, isOn] { action->setChecked(isOn()); });
+        return action;
     };
     addSwitch(tr("&Align Clocks"), alignClocks, "true", "false");
-    addSwitch(tr("A Rank for Each Process"), ranksBy, "process", "auto");
-    addSwitch(tr("A Rank for Each File"), ranksBy, "file", "auto");
+    addSwitch(tr("One Rank per Process"), ranksBy, "process", "auto");
+    addSwitch(tr("One Rank per File"), ranksBy, "file", "auto");
     addSwitch(tr("All Traces Are One Run"), oneRun, "true", "false");
-    addSwitch(tr("Folded Stacks Begin at the Root"), stackOrder, "root_first", "auto");
-    addSwitch(tr("Folded Stacks Begin at the Leaf"), stackOrder, "leaf_first", "auto");
+    for (QAction* order : {addSwitch(tr("Folded Stacks Begin at the Root"), stackOrder, "root_first", "auto"),
+                           addSwitch(tr("Folded Stacks Begin at the Leaf"), stackOrder, "leaf_first", "auto")})
+        QObject::connect(&selection, &Selection::jobChanged, order,
+                         [order, &selection] { order->setVisible(!selection.job()->hasTimeAxis()); });
     m_menu->addSeparator();
     const QMap<QString, QString> keys{{"summary", "0"}, {"kernels", "1"},     {"overlap", "2"},     {"flame", "3"},
                                       {"details", "4"}, {"diagnostics", "5"}, {"collectives", "6"}, {"analyses", "7"},
                                       {"compare", "8"}, {"operators", "9"},   {"model", "M"},       {"what_if", "I"},
                                       {"slices", "L"},  {"query", "J"},       {"memory", "Y"}};
     for (QDockWidget* dock : workspace.docks()) {
-        add(dock->windowTitle(), qPrintable("Ctrl+" + keys[dock->objectName()]), [&workspace, dock] {
+        QAction* action = add(dock->windowTitle(), qPrintable("Ctrl+" + keys[dock->objectName()]), [&workspace, dock] {
             workspace.showPanel(dock->objectName());
-            dock->widget()->setFocus();
+            dock->widget()->setFocus(Qt::ShortcutFocusReason);
+        });
+        QObject::connect(&workspace, &Workspace::offerChanged, action, [&workspace, action, dock] {
+            action->setText(dock->windowTitle());
+            action->setVisible(workspace.isOffered(*dock));
         });
     }
     add(tr("Hide or Show the Pane&ls"), "Q", [&workspace] { workspace.togglePanels(); });
@@ -298,7 +310,7 @@ void MenuBuilder::addThemeMenu()
 {
     QMenu* menu = m_menu->addMenu(tr("&Theme"));
     auto* group = new QActionGroup(menu);
-    const std::pair<QString, ThemeChoice> themes[] = {{tr("As the &System"), ThemeChoice::System},
+    const std::pair<QString, ThemeChoice> themes[] = {{tr("Follow the &System"), ThemeChoice::System},
                                                       {tr("&Light"), ThemeChoice::Light},
                                                       {tr("&Dark"), ThemeChoice::Dark}};
     for (const auto& entry : themes) {
@@ -316,6 +328,8 @@ void MenuBuilder::addHelpMenu()
 {
     MainWindow& window = m_window;
     startMenu(tr("&Help"));
+    addAlways(tr("&Command Palette…"), "Ctrl+Shift+P",
+              [&window] { (new CommandPalette(window, window.workspace()))->show(); });
     addAlways(tr("&Manual"), "F1", [&window] { showManual(&window); });
     addAlways(tr("&Keys and Mouse"), "?", [&window] { showKeys(&window, *window.menuBar()); });
     addAlways(tr("&About Traceloom"), "", [&window] { showAbout(&window); })->setMenuRole(QAction::AboutRole);

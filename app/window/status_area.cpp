@@ -76,7 +76,8 @@ void StatusArea::setJob(const JobPtr& shown)
     const std::string host = job.remote ? " · on " + job.remote->host() : "";
     const std::string inMemory = inMemoryText(job);
     const std::string summary =
-        counted(std::ssize(job.ranks), "rank") + " · " + counted(job.sliceCount(), "slice") +
+        counted(std::ssize(job.ranks), "rank") + " · " +
+        counted(job.sliceCount(), job.hasTimeAxis() ? "slice" : "frame") +
         (job.hasTimeAxis() ? " · " + formatDuration(double(job.extent.length())) : " · folded stacks") +
         (job.isSimulated() ? " · simulated" : "") + host + (inMemory.empty() ? "" : " · " + inMemory);
     m_summary->setText(job.ranks.empty() ? QString() : toQt(summary));

@@ -6,6 +6,7 @@
 
 #include <QBoxLayout>
 #include <QDir>
+#include <QKeyEvent>
 #include <QPushButton>
 
 namespace traceloom {
@@ -79,7 +80,9 @@ QWidget* WelcomePage::createDropTarget()
         return button;
     };
     buttons->addStretch(1);
-    addButton(tr("Open folder…"), &WelcomePage::folderRequested)->setObjectName("primary");
+    QPushButton* primary = addButton(tr("Open folder…"), &WelcomePage::folderRequested);
+    primary->setObjectName("primary");
+    setFocusProxy(primary);
     addButton(tr("Open files…"), &WelcomePage::filesRequested);
     addButton(tr("Open remote…"), &WelcomePage::remoteRequested);
     addButton(tr("Try a simulated job"), &WelcomePage::sampleRequested);
@@ -89,7 +92,7 @@ QWidget* WelcomePage::createDropTarget()
     target->setObjectName("dropTarget");
     auto* layout = new QVBoxLayout(target);
     layout->setContentsMargins(20, 26, 20, 26);
-    layout->addWidget(centredLabel(tr("Drop a folder with one trace for each rank here"), 1.15, false));
+    layout->addWidget(centredLabel(tr("Drop a folder with one trace per rank here"), 1.15, false));
     layout->addWidget(
         centredLabel(tr("Traces of PyTorch, JAX, Nsight or MPI, an archive, an index, or a saved view"), 1, true));
     layout->addSpacing(10);
@@ -113,6 +116,17 @@ void WelcomePage::setRecentJobs(const QList<QStringList>& jobs)
         connect(button, &QPushButton::clicked, this, [this, paths] { emit recentJobChosen(paths); });
         m_recent->addWidget(button);
     }
+}
+
+// Outside a dialog, Qt's buttons know only Space.
+void WelcomePage::keyPressEvent(QKeyEvent* event)
+{
+    if (event->key() != Qt::Key_Return && event->key() != Qt::Key_Enter) {
+        QWidget::keyPressEvent(event);
+        return;
+    }
+    auto* focused = qobject_cast<QPushButton*>(focusWidget());
+    (focused != nullptr ? focused : static_cast<QPushButton*>(focusProxy()))->click();
 }
 
 void WelcomePage::setProblem(const QString& text)

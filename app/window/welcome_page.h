@@ -24,6 +24,9 @@ signals:
     void sampleRequested();
     void recentJobChosen(const QStringList& paths);
 
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+
 private:
     QWidget* createDropTarget();
 

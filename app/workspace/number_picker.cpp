@@ -53,9 +53,9 @@ void NumberPicker::setState(std::vector<std::int64_t> numbers, std::optional<Num
     m_choice = std::move(choice);
     const QString typed = m_choice ? toQt(m_choice->toString()) : QString();
     const QString all = m_numbers.empty()       ? tr("none")
-                        : m_numbers.size() == 1 ? QString::number(m_numbers.front())
+                        : m_numbers.size() == 1 ? tr("all")
                                                 : tr("all %1").arg(toQt(formatCount(std::ssize(m_numbers))));
-    const bool isSingle = m_choice ? m_choice->isSingle() : m_numbers.size() == 1;
+    const bool isSingle = m_choice && m_choice->isSingle();
     setText((isSingle ? m_singular : m_plural) + ": " +
             (m_choice ? fontMetrics().elidedText(typed, Qt::ElideRight, 120) : all));
     setEnabled(!m_numbers.empty());

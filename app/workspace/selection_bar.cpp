@@ -50,8 +50,11 @@ SelectionBar::SelectionBar(Selection& selection)
 void SelectionBar::addScopeControls()
 {
     addWidget(m_ranks);
-    addWidget(m_steps);
-    addWidget(createStepSourceButton(m_selection));
+    for (QAction* slot : {addWidget(m_steps), addWidget(createStepSourceButton(m_selection))})
+        connect(&m_selection, &Selection::jobChanged, slot, [this, slot] {
+            const Job& job = *m_selection.job();
+            slot->setVisible(job.ranks.empty() || job.hasTimeAxis());
+        });
     m_scopeChipSlot = addWidget(m_scopeChip);
     auto* stretch = new QWidget;
     stretch->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
@@ -174,7 +177,8 @@ void SelectionBar::showHighlight()
     if (progress && lacksRanks)
         text += tr(" · searching %1 of %2 more")
                     .arg(toQt(formatCount(progress->ranksRead)), toQt(formatCount(highlight->unsearchedRanks)));
-    m_count->setToolTip(lacksRanks && !progress ? tr("The slices of the other ranks are not here.") : QString());
+    m_count->setToolTip(lacksRanks && !progress ? tr("The traces of the other ranks are not on this machine.")
+                                                : QString());
     progress ? m_progressPoll.start(200) : m_progressPoll.stop();
     m_count->setText(text);
     markInvalid(m_search, !m_searchProblem.isEmpty());

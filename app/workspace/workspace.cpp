@@ -20,6 +20,8 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/timeline_panel.h"
 
+#include "core/analysis/engine/job_words.h"
+#include "core/analysis/relevance.h"
 #include <QApplication>
 #include <QDataStream>
 #include <QDockWidget>
@@ -28,6 +30,9 @@
 
 namespace traceloom {
 namespace {
+
+constexpr std::array analysesTopics{Topic::Time,   Topic::Idle,     Topic::Fusion,  Topic::Path,
+                                    Topic::Memory, Topic::Hardware, Topic::Programs};
 
 template <class PanelType>
 ExportableView exportablePanel(PanelType* panel, const QString& fileName)
@@ -44,12 +49,30 @@ ExportableView exportablePanel(PanelType* panel, const QString& fileName)
 
 ExportableView exportableView(const Analysis& view, const Selection& selection)
 {
-    return {toQt(view.title), toQt(view.name), [&view, &selection](QObject* context, const DeliverFigure& deliver) {
+    return {toQt(wordedFor(*selection.job(), view.title)), toQt(view.name),
+            [&view, &selection](QObject* context, const DeliverFigure& deliver) {
                 const auto compute = [&view, inputs = selection.inputs()](const Execution& execution) {
                     return figureOf(view, inputs, execution);
                 };
                 computeFigure(context, compute, deliver);
             }};
+}
+
+bool appliesToJob(const QString& panel, const Job& job)
+{
+    static const QMap<QString, std::vector<Topic>> topics{{"what_if", {Topic::WhatIf}},
+                                                          {"model", {Topic::Model}},
+                                                          {"collectives", {Topic::Ranks}},
+                                                          {"memory", {Topic::Allocations}},
+                                                          {"analyses", {analysesTopics.begin(), analysesTopics.end()}}};
+    const Relevance relevance(job);
+    if (topics.contains(panel))
+        return std::ranges::any_of(topics[panel], [&](Topic topic) { return relevance.applies(topic); });
+    if (const Analysis* view = findView(panel.toStdString()))
+        return relevance.applies(*view);
+    if (panel == "operators")
+        return !job.executionFiles.empty();
+    return panel != "slices" || job.ranks.empty() || (job.hasTimeAxis() && !job.isOfSnapshots());
 }
 
 std::set<RowKey> keysOfTracks(const Job& job, const TrackChoice& choice)
@@ -80,7 +103,8 @@ TrackChoice tracksOfKeys(const Job& job, const std::set<RowKey>& keys)
 Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
     : m_selection(selection), m_bar(new SelectionBar(selection)), m_timeline(new TimelinePanel(selection)),
       m_kernels(new KernelPanel(selection)), m_overlap(new OverlapPanel(selection)), m_flame(new FlamePanel(selection)),
-      m_query(new QueryPanel(selection)), m_memory(new MemoryPanel(selection)), m_activeView(m_timeline)
+      m_query(new QueryPanel(selection)), m_memory(new MemoryPanel(selection)), m_details(new DetailsPanel(selection)),
+      m_activeView(m_timeline)
 {
     setWindowFlags(Qt::Widget);
     setDockOptions(AllowNestedDocks | AllowTabbedDocks);
@@ -89,9 +113,7 @@ Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
     addToolBar(m_bar);
     setCentralWidget(m_timeline);
     auto* collectives = new AnalysisPanel(selection, tr("Collectives"), {Topic::Ranks});
-    auto* questions = new AnalysisPanel(
-        selection, tr("Analyses"),
-        {Topic::Time, Topic::Idle, Topic::Fusion, Topic::Path, Topic::Memory, Topic::Hardware, Topic::Programs});
+    auto* questions = new AnalysisPanel(selection, tr("Analyses"), {analysesTopics.begin(), analysesTopics.end()});
     auto* comparison = new AnalysisPanel(selection, tr("Compare"), {Topic::Comparison});
     comparison->addControl(comparisonControls);
     auto* model = new AnalysisPanel(selection, tr("Model"), {Topic::Model});
@@ -114,7 +136,7 @@ Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
     addPanel("query", m_query);
     addPanel("compare", comparison);
     addPanel("operators", new OperatorPanel(selection));
-    addPanel("details", new DetailsPanel(selection));
+    addPanel("details", m_details);
     addPanel("diagnostics", new DiagnosticsPanel(selection));
     resetLayout();
 
@@ -209,21 +231,64 @@ void Workspace::raisePanel(const QString& name)
         dock->raise();
 }
 
+bool Workspace::isOffered(const QDockWidget& dock) const
+{
+    return !m_withheld.contains(dock.objectName());
+}
+
+void Workspace::showSource(const std::string& frame)
+{
+    showPanel("details");
+    m_details->showSource(frame);
+}
+
 void Workspace::offerPanelsFor(const Job& job)
 {
-    if (!m_layoutBeforeHiding.isEmpty())
-        return;
+    const bool werePanelsHidden = !m_layoutBeforeHiding.isEmpty();
+    offerAllPanels();
     const QString front = m_frontPanel;
+    const bool hasNoTimeline = !job.hasTimeAxis() || job.isOfSnapshots();
+    if (hasNoTimeline)
+        m_layoutWithTimeline = saveState();
     dockNamed("compare")->hide();
     dockNamed("operators")->setVisible(!job.executionFiles.empty());
-    const bool hasNoTimeline = !job.hasTimeAxis() || job.isOfSnapshots();
+    for (QDockWidget* dock : m_docks) {
+        dock->setWindowTitle(toQt(wordedFor(job, dock->widget()->windowTitle().toStdString())));
+        if (!appliesToJob(dock->objectName(), job)) {
+            m_withheld.insert(dock->objectName(), !dock->isHidden());
+            dock->hide();
+        }
+    }
+    // Folded stacks have nothing for the timeline or for Details. Snapshots have little, so the panels get most room.
+    const bool isOfStacks = !job.ranks.empty() && !job.hasTimeAxis();
+    m_timeline->setVisible(!isOfStacks);
+    if (isOfStacks)
+        dockNamed("details")->hide();
     raisePanel(job.ranks.empty() && job.memoryFiles.empty() ? "operators"
                : job.isOfSnapshots()                        ? "memory"
-               : hasNoTimeline && !job.ranks.empty()        ? "flame"
+               : isOfStacks                                 ? "flame"
                                                             : front);
-    // With no timeline to show, the panels get its room.
-    if (hasNoTimeline != std::exchange(m_hasNoTimeline, hasNoTimeline))
+    if (hasNoTimeline)
         giveDocksTheirShare();
+    if (werePanelsHidden && !hasNoTimeline)
+        togglePanels();
+    emit offerChanged();
+}
+
+void Workspace::offerAllPanels()
+{
+    if (!m_layoutBeforeHiding.isEmpty())
+        togglePanels();
+    const QString front = m_frontPanel;
+    for (const auto& [name, wasOpen] : std::exchange(m_withheld, {}).toStdMap()) {
+        if (wasOpen)
+            dockNamed(name)->show();
+    }
+    m_timeline->show();
+    if (!m_layoutWithTimeline.isEmpty())
+        restoreState(std::exchange(m_layoutWithTimeline, {}));
+    raisePanel(front);
+    emit offerChanged();
 }
 
 void Workspace::togglePanels()
@@ -248,6 +313,7 @@ void Workspace::resetLayout()
         placeDock(dock);
     m_docks.front()->raise();
     m_needsDefaultSizes = !isVisible();
+    m_layoutToRestore.clear();
     giveDocksTheirShare();
 }
 
@@ -261,15 +327,23 @@ void Workspace::placeDock(QDockWidget* dock)
     addDockWidget(name == "details" ? Qt::RightDockWidgetArea : Qt::BottomDockWidgetArea, dock);
     if (name != "details" && neighbour != m_docks.end())
         tabifyDockWidget(*neighbour, dock);
-    const Job& job = *m_selection.job();
-    dock->setVisible(name != "diagnostics" && (name != "compare" || job.comparison) &&
-                     (name != "operators" || !job.executionFiles.empty()));
+    const bool isOpen = name != "diagnostics" && (name != "compare" || m_selection.job()->comparison) &&
+                        (name != "operators" || !m_selection.job()->executionFiles.empty());
+    dock->setVisible(isOpen && isOffered(*dock));
+    if (!isOffered(*dock))
+        m_withheld[name] = isOpen;
+}
+
+bool Workspace::isCramped() const
+{
+    return height() < 760;
 }
 
 void Workspace::giveDocksTheirShare()
 {
-    resizeDocks({m_docks.front()}, {height() * (m_hasNoTimeline ? 72 : 44) / 100}, Qt::Vertical);
-    resizeDocks({dockNamed("details")}, {std::clamp(width() / 4, 300, 420)}, Qt::Horizontal);
+    const int percent = !m_layoutWithTimeline.isEmpty() ? 72 : isCramped() ? 41 : 44;
+    resizeDocks({m_docks.front()}, {height() * percent / 100}, Qt::Vertical);
+    resizeDocks({dockNamed("details")}, {std::clamp(width() * 22 / 100, 280, 420)}, Qt::Horizontal);
 }
 
 void Workspace::showEvent(QShowEvent* event)
@@ -277,18 +351,38 @@ void Workspace::showEvent(QShowEvent* event)
     QMainWindow::showEvent(event);
     if (std::exchange(m_needsDefaultSizes, false))
         giveDocksTheirShare();
+    // While it was hidden it had a small size, into which Qt squeezed the docks.
+    if (!m_layoutToRestore.isEmpty())
+        applyLayout(std::exchange(m_layoutToRestore, {}));
+}
+
+void Workspace::resizeEvent(QResizeEvent* event)
+{
+    QMainWindow::resizeEvent(event);
+    m_timeline->setCramped(isCramped());
+    for (const QDockWidget* dock : m_docks)
+        static_cast<Panel*>(dock->widget())->setCramped(isCramped());
 }
 
 QByteArray Workspace::saveLayout() const
 {
+    if (!m_layoutToRestore.isEmpty())
+        return m_layoutToRestore;
     return m_needsDefaultSizes ? QByteArray() : m_layoutBeforeHiding.isEmpty() ? saveState() : m_layoutBeforeHiding;
 }
 
 void Workspace::restoreLayout(const QByteArray& layout)
 {
+    if (isVisible())
+        applyLayout(layout);
+    else
+        m_layoutToRestore = layout;
+}
+
+void Workspace::applyLayout(const QByteArray& layout)
+{
     if (!restoreState(layout))
         return;
-    m_needsDefaultSizes = false;
     // A layout from before a panel existed has no place for it. Qt writes the names as QDataStream does.
     std::vector<QDockWidget*> newer;
     for (QDockWidget* dock : m_docks) {
@@ -304,15 +398,20 @@ void Workspace::restoreLayout(const QByteArray& layout)
 
 std::vector<ExportableView> Workspace::exportableViews()
 {
-    std::vector<ExportableView> offered{
-        {m_timeline->windowTitle(), "timeline",
-         [this](QObject*, const DeliverFigure& deliver) { deliver(m_timeline->figure(), {}); }},
-        exportablePanel(m_kernels, "kernels"),
-        exportablePanel(m_overlap, "overlap"),
-        exportablePanel(m_flame, "flame")};
+    const Relevance relevance(*m_selection.job());
+    std::vector<ExportableView> offered;
+    if (!m_timeline->isHidden())
+        offered.push_back({m_timeline->windowTitle(), "timeline",
+                           [this](QObject*, const DeliverFigure& deliver) { deliver(m_timeline->figure(), {}); }});
     // A panel with a state of its own gives what it shows. The other views are computed for the export.
+    for (const ExportableView& own : {exportablePanel(m_kernels, "kernels"), exportablePanel(m_overlap, "overlap"),
+                                      exportablePanel(m_flame, "flame")}) {
+        if (appliesToJob(own.fileName, *m_selection.job()))
+            offered.push_back(own);
+    }
     for (const Analysis* view : views()) {
-        if (view->topic != Topic::Headline && (!view->flame || view->topic == Topic::Allocations))
+        if (view->topic != Topic::Headline && (!view->flame || view->topic == Topic::Allocations) &&
+            relevance.applies(*view))
             offered.push_back(exportableView(*view, m_selection));
     }
     for (const auto& [name, panel] : m_differentialFlames)

@@ -4,10 +4,12 @@
 #include "widgets/figures/export_dialog.h"
 
 #include <QMainWindow>
+#include <QMap>
 
 namespace traceloom {
 
 class AnalysisPanel;
+class DetailsPanel;
 class FlamePanel;
 class KernelPanel;
 class MemoryPanel;
@@ -33,8 +35,12 @@ public:
     void showPanel(const QString& name);
     // The same, unless the user has closed it.
     void raisePanel(const QString& name);
-    // Shows those that only some jobs have anything for, and hides them otherwise.
+    // Hides those that do not apply to the job, and names the others in its words.
     void offerPanelsFor(const Job& job);
+    // Undoes that, so that the user's own layout is the one that is stored, and the one that the next job finds.
+    void offerAllPanels();
+    bool isOffered(const QDockWidget& dock) const;
+    void showSource(const std::string& frame);
     void togglePanels();
     void resetLayout();
     QByteArray saveLayout() const;
@@ -50,8 +56,12 @@ public:
     SavedView captureView() const;
     void applyView(const SavedView& view);
 
+signals:
+    void offerChanged();
+
 protected:
     void showEvent(QShowEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     void addPanel(const QString& name, Panel* panel);
@@ -60,6 +70,8 @@ private:
     QString activeViewName() const;
     void showTitlesWithoutTabs();
     void giveDocksTheirShare();
+    void applyLayout(const QByteArray& layout);
+    bool isCramped() const;
 
     Selection& m_selection;
     SelectionBar* m_bar;
@@ -69,13 +81,16 @@ private:
     FlamePanel* m_flame;
     QueryPanel* m_query;
     MemoryPanel* m_memory;
+    DetailsPanel* m_details;
     std::vector<AnalysisPanel*> m_analysisPanels;
     std::vector<std::pair<QString, FlamePanel*>> m_differentialFlames;
     std::vector<QDockWidget*> m_docks;
     QWidget* m_activeView;
     QString m_frontPanel;
     QByteArray m_layoutBeforeHiding;
-    bool m_hasNoTimeline = false;
+    QByteArray m_layoutToRestore;    // until it has its size on screen
+    QByteArray m_layoutWithTimeline; // while a job has none
+    QMap<QString, bool> m_withheld;  // whether each was open, by its name
     bool m_needsDefaultSizes = false;
 };
 

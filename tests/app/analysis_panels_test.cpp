@@ -8,7 +8,7 @@
 #include "tests/support/test_registry.h"
 #include "widgets/analysis/analysis_panel.h"
 #include "widgets/charts/board_view.h"
-#include "widgets/reports/html_report.h"
+#include "widgets/reports/report_writer.h"
 #include "widgets/reports/view_figure.h"
 
 #include <QCheckBox>
@@ -315,7 +315,7 @@ void AnalysisPanelsTest::theReportIsWrittenInTheBackground()
 {
     const Folder folder;
     Window window(samplePath());
-    writeReportInBackground(&window, folder.path("report.html"), window.selection().inputs());
+    writeReportInBackground(&window, folder.path("report.html"), {window.selection().inputs()});
     QVERIFY(QTest::qWaitFor([&] { return QFile::exists(folder.path("report.html")); }, 120'000));
     settle();
     QFile file(folder.path("report.html"));

@@ -56,6 +56,7 @@ private slots:
     void theFlameGraphHoversZoomsAndSearches();
     void withoutScriptsItIsThePlainPicture();
     void theReportLoadsNothingAndKeepsTextAsText();
+    void theReportOpensWithItsVerdictAndFoldsTheRest();
 };
 
 TRACELOOM_TEST(BrowserTest)
@@ -96,11 +97,49 @@ void BrowserTest::theReportLoadsNothingAndKeepsTextAsText()
     QCOMPARE(browser.evaluate("document.querySelector('h1').textContent").toString(), "<i>traces");
     QVERIFY(browser.evaluate("document.querySelectorAll('svg').length").toInt() > 8);
     QCOMPARE(browser.evaluate("document.querySelectorAll('script').length").toInt(), 1);
+    browser.evaluate("document.querySelectorAll('details').forEach(section => section.open = true)");
     const QString text = browser.evaluate("document.body.innerText").toString();
     QVERIFY(text.contains("aten::" + markup) && text.contains("<script>log.txt"));
     workTheFlameGraph(browser);
 }
 
+void BrowserTest::theReportOpensWithItsVerdictAndFoldsTheRest()
+{
+    const QString job = dataPath("gloo-slow-function");
+    const Nanos start = loadPath(job)->extent.start;
+    const std::filesystem::path view = m_folder.path("marked.traceloom").toStdString();
+    const SavedView marked{.inputs = {job.toStdString()},
+                           .timeline = {.marks = {{{start, start + 50'000'000}, markup.toStdString()}}}};
+    m_folder.write("marked.traceloom", encodeSavedView(marked, view));
+    m_folder.write("code/record_untidy_jobs.py", std::string(85, '\n') + "def tokenize_batch(): # <b>\n");
+    QCOMPARE(QProcess::execute(TRACELOOM_PROGRAM, {"export", "report", m_folder.path("marked.traceloom"), "--sources",
+                                                   m_folder.path("code"), "-o", m_folder.path("note.html")}),
+             0);
+    Browser browser;
+    browser.open(m_folder.path("note.html"));
+    const auto textOf = [&](const QString& selector) {
+        return browser.evaluate("document.querySelector('" + selector + "').textContent").toString();
+    };
+    const auto bottomOf = [&](const QString& selector) {
+        return browser.evaluate("document.querySelector('" + selector + "').getBoundingClientRect().bottom").toDouble();
+    };
+    QVERIFY(textOf(".culprit dd").startsWith("Rank 1"));
+    QVERIFY(textOf(".cards").contains("98.0 ms") && textOf(".where").endsWith("(86): tokenize_batch"));
+    QVERIFY(textOf("#verdict svg").contains("Rank 1: tokenize_batch"));
+    QCOMPARE(textOf(".source mark"), "86def tokenize_batch(): # <b>");
+    QVERIFY(bottomOf("#verdict") < 650); // what a browser leaves of 768
+    QVERIFY(textOf("#marks").startsWith(markup));
+    QVERIFY(bottomOf("main") < 2000);
+
+    QCOMPARE(browser.evaluate("document.querySelectorAll('details[open]').length").toInt(), 0);
+    browser.click("[...document.querySelectorAll('nav a')].find(link => link.textContent.includes('time go'))");
+    QVERIFY(QTest::qWaitFor(
+        [&] { return browser.evaluate("document.querySelector('details[open]') !== null").toBool(); }, 60'000));
+    QCOMPARE(textOf("details[open] td"), "1");
+    QVERIFY(browser.evaluate("window.broken === undefined").toBool());
+}
+
 } // namespace traceloom::test
 
 #include "browser_test.moc"
+#include "core/storage/views/saved_view.h"

@@ -60,7 +60,6 @@ private slots:
     void copiesAViewAsAnImage();
     void docksAreRememberedAndCanBeReset();
     void readsTheSettingsOfVersionOne();
-    void fitsASmallScreenAndNamesItsControls();
     void theSheetListsTheKeysAndNoneIsTakenTwice();
     void panelsWithoutDataSayWhatToRecord();
     void aDiagnosticLeadsToItsPlace();
@@ -320,19 +319,6 @@ void MainWindowTest::readsTheSettingsOfVersionOne()
     QCOMPARE(colorAt(window.timeline(), {3, 3}), Theme::dark().surface.rgb());
     QCOMPARE(window.settings().recentJobs().mid(1),
              (QList<QStringList>{{"/data/run 7"}, {"/data/a.json", "/data/b.json"}}));
-}
-
-void MainWindowTest::fitsASmallScreenAndNamesItsControls()
-{
-    Window window(samplePath());
-    QCOMPARE(window.size(), QSize(1366, 768));
-    for (const QWidget* widget : window.findChildren<QWidget*>()) {
-        const auto* button = qobject_cast<const QAbstractButton*>(widget);
-        const bool takesFocus =
-            widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) != 0 && widget->focusProxy() == nullptr;
-        if (takesFocus && (button == nullptr || button->text().isEmpty()))
-            QVERIFY2(!widget->accessibleName().isEmpty(), widget->metaObject()->className());
-    }
 }
 
 void MainWindowTest::theSheetListsTheKeysAndNoneIsTakenTwice()

@@ -222,7 +222,7 @@ void TimelineInputTest::marksCarryNotes()
     window.press(Qt::Key_M);
     window.press(Qt::Key_Escape);
     const QPoint flag =
-        flagOf(window.model().state().marks.at(0), window.timeline().currentGeometry()).center().toPoint();
+        flagsOf(window.model().state().marks, window.timeline().currentGeometry()).at(0).center().toPoint();
     QTest::mouseDClick(window.timeline().viewport(), Qt::LeftButton, {}, flag);
     QTest::keyClicks(window.findChild<QInputDialog*>()->findChild<QLineEdit*>(), "too slow\r");
     settle();

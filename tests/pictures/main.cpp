@@ -9,13 +9,15 @@
 #include "widgets/query/query_panel.h"
 #include "widgets/timeline/timeline_view.h"
 
+#include "app/dialogs/remote_dialog.h"
+#include "tests/support/loopback_host.h"
 #include <QApplication>
 #include <QDir>
 #include <QSettings>
 
 namespace traceloom::test {
 
-// Redraws the manual's pictures, by working the real window on simulated jobs.
+// Redraws the manual's pictures, by working the real window on a recorded job and on simulated ones.
 
 namespace {
 
@@ -36,8 +38,14 @@ public:
         settle();
         prepare(window);
         settle();
+        auto* dialog = window.findChild<QDialog*>();
+        save(name, dialog != nullptr ? *static_cast<QWidget*>(dialog) : window);
+    }
+
+    void save(const QString& name, QWidget& widget) const
+    {
         const QString path = m_folder.filePath(name + ".png");
-        if (!window.grab().save(path, "PNG", 0))
+        if (!widget.grab().save(path, "PNG", 0))
             throw std::runtime_error(path.toStdString() + " could not be written");
     }
 
@@ -53,9 +61,9 @@ void scopeToOneStep(Window& window, int rank)
 
 void takeTour(const Photographer& photographer)
 {
-    photographer.take("window", samplePath(), [](Window& window) {
+    photographer.take("window", dataPath("gloo-slow-function"), [](Window& window) {
         auto& page = window.named<BoardView>("Summary page");
-        click(page, page.boxOfPart("Slow device").center().toPoint());
+        click(page, page.boxOfPart("Slow CPU code").center().toPoint());
     });
     photographer.take("what-if", samplePath(), [](Window& window) {
         window.showPanel("what_if");
@@ -110,21 +118,42 @@ void takeQueries(const Photographer& photographer)
     });
 }
 
+void showModelPage(Window& window, const QString& name)
+{
+    window.showPanel("model");
+    for (AnalysisPanel* panel : window.findChildren<AnalysisPanel*>())
+        panel->showPage(name);
+    settle();
+}
+
 void takeModel(const Photographer& photographer)
 {
-    const auto showPage = [](Window& window, const QString& name) {
-        window.showPanel("model");
-        for (AnalysisPanel* panel : window.findChildren<AnalysisPanel*>())
-            panel->showPage(name);
-    };
+    photographer.take("task-passes", samplePath(), [](Window& window) {
+        window.selection().setSteps(NumberSet{12});
+        showModelPage(window, "pass_breakdown");
+        auto& charts = window.named<BoardView>("Model charts");
+        click(charts, charts.boxOfPart("Backward").center().toPoint());
+    });
+    photographer.take("task-roofline", samplePath(),
+                      [](Window& window) { showModelPage(window, "operator_efficiency"); });
     const Folder folder;
     photographer.take("task-modules", folder.write("simulated-training.json", Training{.slowdown = 2}.trace().json()),
                       [&](Window& window) {
                           window.press(Qt::Key_G, Qt::ShiftModifier);
                           window.press(Qt::Key_B, Qt::ShiftModifier);
                           window.selection().setParameter(*findParameter("by_instance"), "true");
-                          showPage(window, "module_breakdown");
+                          showModelPage(window, "module_breakdown");
                       });
+    photographer.take(
+        "task-compare", folder.write("simulated-before.json", Training().trace().json()), [&](Window& window) {
+            window.compareWith(
+                {folder.write("simulated-after.json", Training{.recomputes = true, .slowdown = 2}.trace().json())});
+        });
+}
+
+void takeServer(const Photographer& photographer)
+{
+    const Folder folder;
     HostProgram server;
     for (int step = 0; step < 60; ++step) {
         const int requests = 8 * (1 + step / 15);
@@ -137,7 +166,12 @@ void takeModel(const Photographer& photographer)
     }
     photographer.take("task-iterations", folder.write("simulated-server.json", server.json()), [&](Window& window) {
         window.press(Qt::Key_B, Qt::ShiftModifier);
-        showPage(window, "iterations");
+        showModelPage(window, "iterations");
+    });
+    photographer.take("task-decode-step", folder.path("simulated-server.json"), [](Window& window) {
+        window.press(Qt::Key_B, Qt::ShiftModifier);
+        window.selection().setSteps(NumberSet{20});
+        showModelPage(window, "kernel_families");
     });
 }
 
@@ -150,6 +184,45 @@ void takeMemory(const Photographer& photographer)
                          .snapshot()
                          .pickle());
     photographer.take("memory", folder.path("simulated-memory"), [](Window& window) { window.showPanel("memory"); });
+}
+
+void markTheStraggler(Window& window)
+{
+    window.selection().setScope({NumberSet{4, 5, 6}, NumberSet{12}});
+    const Job& job = *window.selection().job();
+    const TimeRange step = extentOf(window.selection().scope(), job);
+    TimelineState state = window.model().state();
+    state.marks = {{{step.start, step.start + step.length() / 4}, "Rank 5 falls behind here"},
+                   {{step.end - step.length() / 3, step.end - step.length() / 3}, "Check its clocks with nvidia-smi"}};
+    window.model().restore(state);
+}
+
+void takeHandingOver(const Photographer& photographer)
+{
+    photographer.take("task-marks", samplePath(), markTheStraggler);
+    photographer.take("task-export", samplePath(), [](Window& window) {
+        markTheStraggler(window);
+        window.timeline().setFocus();
+        window.askToExport();
+        window.chooseInBox("Size", "Paper, full width");
+        QTest::qWait(300); // for the preview
+    });
+}
+
+void takeRemote(const Photographer& photographer)
+{
+    const Folder folder;
+    Simulation().write(folder);
+    LoopbackHost cluster;
+    RemoteDialog dialog(cluster.options().hosts, {"me@cluster:" + folder.path("traces")}, nullptr);
+    dialog.show();
+    QTest::keyClick(dialog.focusWidget(), Qt::Key_Return);
+    settle();
+    for (QLineEdit* field : dialog.findChildren<QLineEdit*>()) {
+        if (field->text().startsWith(folder.path()))
+            field->setText("runs/42/traces"); // in place of a temporary folder's name
+    }
+    photographer.save("task-remote", dialog);
 }
 
 void takeLargeJob(const Photographer& photographer)
@@ -180,6 +253,9 @@ int main(int argc, char** argv)
         test::takeTour(photographer);
         test::takeTasks(photographer);
         test::takeModel(photographer);
+        test::takeServer(photographer);
+        test::takeHandingOver(photographer);
+        test::takeRemote(photographer);
         test::takeQueries(photographer);
         test::takeMemory(photographer);
         test::takeLargeJob(photographer);
