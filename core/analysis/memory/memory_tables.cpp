@@ -135,7 +135,7 @@ void listAllocations(const ViewedMemory& viewed, const RowFilter& filter, const 
         if (allocation.isAliveAt(viewed.moment) && isWantedAllocation(filter, viewed, allocation))
             alive.push_back(&allocation);
     }
-    const auto count = std::min(std::ssize(alive), parameters.count(memoryTop));
+    const auto count = std::min<std::int64_t>(std::ssize(alive), parameters.count(memoryTop));
     std::ranges::partial_sort(alive, alive.begin() + count, {},
                               [](const Allocation* own) { return std::pair(-own->bytes, own); });
     listed.leftOut += std::ssize(alive) - count;

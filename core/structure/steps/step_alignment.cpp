@@ -66,7 +66,7 @@ std::optional<double> scatterOfEnds(const Stretch& own, const Stretch& other, st
 {
     std::vector<Nanos> distances;
     for (std::int64_t i = std::max<std::int64_t>(-shift, 0);
-         i < std::min(std::ssize(own.windows), std::ssize(other.windows) - shift); ++i)
+         i < std::min<std::int64_t>(std::ssize(own.windows), std::ssize(other.windows) - shift); ++i)
         distances.push_back(own.windows[std::size_t(i)].end - other.windows[std::size_t(i + shift)].end);
     if (distances.size() < 3 || distances.size() + mostStepsCut < std::min(own.windows.size(), other.windows.size()))
         return std::nullopt;
