@@ -1,0 +1,40 @@
+# ISA-L is found as Debian, Homebrew and vcpkg lay it out, and the sources include it in one way.
+file(REMOVE_RECURSE ${SCRATCH})
+file(WRITE ${SCRATCH}/CMakeLists.txt [[
+cmake_minimum_required(VERSION 3.25)
+project(Trial NONE)
+include(${MODULE})
+set(CMAKE_FIND_ROOT_PATH ${ROOT})
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_PREFIX_PATH /)
+set(CMAKE_FIND_LIBRARY_PREFIXES lib "")
+set(CMAKE_FIND_LIBRARY_SUFFIXES .so .dylib .a .lib)
+set(APPLE ${IS_APPLE})
+traceloom_find_isal()
+get_target_property(folder isal::isal INTERFACE_INCLUDE_DIRECTORIES)
+get_target_property(library isal::isal IMPORTED_LOCATION)
+if(NOT EXISTS ${folder}/isa-l/igzip_lib.h OR NOT EXISTS ${folder}/isa-l/crc.h OR NOT library MATCHES "/${EXPECTED}$")
+    message(FATAL_ERROR "It takes ${folder} and ${library}")
+endif()
+]])
+
+# The first of the libraries is the one to take.
+function(expect_found system headers library)
+    set(root ${SCRATCH}/${system})
+    foreach(file IN ITEMS ${library} ${ARGN})
+        file(WRITE ${root}/lib/${file} "")
+    endforeach()
+    foreach(file igzip_lib.h crc.h)
+        file(WRITE ${root}/include/${headers}/${file} "")
+    endforeach()
+    string(COMPARE EQUAL ${system} homebrew is_apple)
+    execute_process(COMMAND ${CMAKE_COMMAND} -S ${SCRATCH} -B ${root}-build -G Ninja -DROOT=${root} -DEXPECTED=${library}
+        -DIS_APPLE=${is_apple} -DMODULE=${CMAKE_CURRENT_LIST_DIR}/../../cmake/PlainLibraries.cmake
+        COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+expect_found(debian isa-l libisal.so libisal.a)
+expect_found(homebrew isa-l libisal.a libisal.dylib)
+expect_found(vcpkg isal isa-l.lib)
+expect_found(vcpkg-static isal isa-l_static.lib)
