@@ -9,7 +9,11 @@ on:
 jobs:
   linux:
     runs-on: ubuntu-latest
-    container: debian:12
+    container:
+      image: debian:12
+      options: --init # some tests wait for orphans to be reaped
+    env:
+      TRACELOOM_BATCH_SIZE: 12
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates curl git
       - uses: actions/checkout@v4
@@ -20,6 +24,7 @@ jobs:
         with:
           name: linux
           path: build/packages/traceloom*
+          if-no-files-found: error
 
   windows-and-macos:
     strategy:
@@ -31,6 +36,7 @@ jobs:
       run:
         shell: bash
     steps:
+      - run: git config --global core.autocrlf false # the tests' data must keep its bytes
       - uses: actions/checkout@v4
       - uses: jurplel/install-qt-action@v4
         with:
@@ -38,12 +44,18 @@ jobs:
           modules: qtcharts
       - if: runner.os == 'Windows'
         uses: ilammy/msvc-dev-cmd@v1
+      - if: runner.os == 'Windows'
+        run: echo CXX=cl >> "$GITHUB_ENV" # MinGW is on the PATH too
+      # vcpkg has no ISA-L for arm64 macOS. Naming its own folder keeps Homebrew's other headers from hiding vcpkg's.
       - if: runner.os == 'macOS'
-        run: brew install autoconf automake libtool nasm open-mpi
+        run: |
+          brew install isa-l open-mpi pkgconf
+          echo "CMAKE_PREFIX_PATH=$(brew --prefix isa-l)" >> "$GITHUB_ENV"
       - name: Build
         run: |
           git clone --depth 1 https://github.com/microsoft/vcpkg "$RUNNER_TEMP/vcpkg"
-          cmake --preset release --toolchain "$RUNNER_TEMP/vcpkg/scripts/buildsystems/vcpkg.cmake" -DTRACELOOM_WARNINGS_AS_ERRORS=OFF
+          cmake --preset release --toolchain "$RUNNER_TEMP/vcpkg/scripts/buildsystems/vcpkg.cmake" \
+            -DCMAKE_PREFIX_PATH="$QT_ROOT_DIR" -DCCACHE_PROGRAM=OFF -DTRACELOOM_WARNINGS_AS_ERRORS=OFF
           cmake --build --preset release
       - name: Test
         run: ctest --preset release --exclude-regex browser_test
@@ -53,9 +65,11 @@ jobs:
         with:
           name: ${{ matrix.system }}
           path: build/release/packages/Traceloom-*
+          if-no-files-found: error
 
+  # It takes the packages of the systems that succeeded, and names the others.
   draft:
-    if: github.ref_type == 'tag'
+    if: ${{ !cancelled() && github.ref_type == 'tag' }}
     needs: [linux, windows-and-macos]
     runs-on: ubuntu-latest
     permissions:
@@ -68,6 +82,10 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
+          notes=
+          compgen -G '*.deb' || notes+="The Linux packages are missing. "
+          compgen -G '*.exe' || notes+="The Windows installer is missing. "
+          compgen -G '*.dmg' || notes+="The macOS disk image is missing. "
           sums=$(sha256sum -- *)
           echo "$sums" > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --title "Traceloom $GITHUB_REF_NAME" -- *
+          gh release create "$GITHUB_REF_NAME" --draft --title "Traceloom $GITHUB_REF_NAME" --notes "$notes" -- *
