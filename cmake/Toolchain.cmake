@@ -24,7 +24,8 @@ function(traceloom_target target)
     target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
     target_compile_definitions(${target} PRIVATE $<$<BOOL:${WIN32}>:NOMINMAX>)
     if(MSVC)
-        target_compile_options(${target} PRIVATE /W3 /utf-8 /bigobj)
+        # C5030 is for the attributes of GCC.
+        target_compile_options(${target} PRIVATE /W3 /wd5030 /utf-8 /bigobj)
     else()
         target_compile_options(${target} PRIVATE
             -Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
@@ -32,6 +33,9 @@ function(traceloom_target target)
     if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
         # GCC 12 raises these falsely inside std::string, std::optional and std::variant.
         target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized)
+    elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 16)
+        # GCC 16 guesses at a virtual call, and then warns of the guesses that cannot hold.
+        target_compile_options(${target} PRIVATE -Wno-array-bounds)
     endif()
     set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${TRACELOOM_WARNINGS_AS_ERRORS})
     # At the end of its folder, when it has all its sources.
