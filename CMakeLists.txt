@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Traceloom VERSION 0.1.0 DESCRIPTION "A desktop explorer for multi-rank profiler traces" LANGUAGES CXX)
+project(Traceloom VERSION 0.2.0 DESCRIPTION "A desktop explorer for multi-rank profiler traces" LANGUAGES CXX)
 
 option(TRACELOOM_BUILD_GUI "Build the widgets and the program, not only the core" ON)
 option(TRACELOOM_BUILD_TESTS "Build the tests and the benchmarks" ON)

@@ -21,4 +21,9 @@
     <glob pattern="*.xplane.pb"/>
     <glob pattern="*.otf2"/>
   </mime-type>
+  <!-- PyTorch's own name is dump_snapshot.pickle. Most other pickles are no snapshots. -->
+  <mime-type type="application/x-pytorch-memory-snapshot">
+    <comment>PyTorch memory snapshot</comment>
+    <glob pattern="*snapshot.pickle"/>
+  </mime-type>
 </mime-info>
