@@ -148,7 +148,7 @@ void AnalysisPanelsTest::rowsAndSettingsDriveTheHighlight()
     QCOMPARE(cellText(table, 0, 1), "3");
 
     clickQuestion(window, 3);
-    window.clickButton("Mark all");
+    window.clickButton("Highlight all");
 
     QVERIFY(!window.selection().highlight()->ranks.at(0).path.empty());
 }
@@ -321,8 +321,8 @@ void AnalysisPanelsTest::theReportIsWrittenInTheBackground()
     QFile file(folder.path("report.html"));
     QVERIFY(file.open(QIODevice::ReadOnly));
     const QByteArray html = file.readAll();
-    QVERIFY(html.indexOf("A step takes") < html.indexOf("Rank 5 is a straggler") &&
-            html.indexOf("Rank 5 is a straggler") < html.indexOf("Top kernels") && html.contains("clock-skew") &&
+    QVERIFY(html.indexOf("Rank 5 is a straggler") < html.indexOf("A step takes") &&
+            html.indexOf("A step takes") < html.indexOf("Top kernels") && html.contains("clock-skew") &&
             html.endsWith("</html>\n"));
 }
 

@@ -83,7 +83,7 @@ void MemoryPanelTest::aClickShowsWhatIsAliveThen()
     QVERIFY(flame.frames.front().total == 1000 && flame.nameOf(1) == "/job/train.py(20): step");
     turnTo(window, "By code");
     window.clickButton("Peak");
-    QCOMPARE(window.named<QLabel>("Moment").text(), "Alive at the peak");
+    QCOMPARE(window.named<QLabel>("Moment").text(), "Live at the peak");
 
     drag(chart, pointIn(chart, 0.1), pointIn(chart, 0.3));
     QVERIFY(std::abs(window.selection().scope().range.value_or(TimeRange()).length() - 2'000'000) < 200'000);

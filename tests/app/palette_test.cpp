@@ -42,6 +42,8 @@ void PaletteTest::itHoldsEveryActionOfTheMenus()
         titles << command.title;
     int count = 0;
     for (const QMenu* menu : window.menuBar()->findChildren<QMenu*>()) {
+        if (menu->title().isEmpty()) // that of the bar's own overflow
+            continue;
         for (const QAction* action : menu->actions()) {
             const QString text = action->text().section('\t', 0, 0).remove('&');
             const bool isOffered = action->isEnabled() && action->isVisible() && !text.isEmpty();

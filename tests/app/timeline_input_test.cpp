@@ -175,7 +175,7 @@ void TimelineInputTest::aClickOnAGapSaysWhatWasAwaited()
     Window window(m_job.path());
     click(window.timeline(), window.pointAt(16 * ms, "Rank 0"));
     QCOMPARE(window.selection().gap(), (TimeRange{27 * ms / 2 + 1, 18 * ms}));
-    QVERIFY(window.details().contains("waiting for the host"));
+    QVERIFY(window.details().contains("waiting for the CPU"));
     QVERIFY(window.details().contains("load_batch"));
     window.press(Qt::Key_Escape);
     window.press(Qt::Key_I);
@@ -237,8 +237,8 @@ void TimelineInputTest::rowsExpandPinAndFilter()
 {
     Window window(m_job.path());
     click(window.timeline(), {40, window.pointAt(0, "Rank 0").y()});
-    QCOMPARE(window.rowTitles(), (QStringList{"Rank 0", "GPU 0 · stream 7", "GPU 0 · stream 20", "Queue · stream 7",
-                                              "Queue · stream 20", "thread 100", "Rank 1"}));
+    QCOMPARE(window.rowTitles(),
+             (QStringList{"Rank 0", "GPU 0 · stream 7", "GPU 0 · stream 20", "2 counters", "thread 100", "Rank 1"}));
     const int height = window.model().rows()->scrollingHeight;
     click(window.timeline(), {40, window.pointAt(0, "thread 100").y()});
     QVERIFY(window.model().rows()->scrollingHeight < height);
@@ -315,11 +315,15 @@ void TimelineInputTest::showsInstantsCountersAndPackedReplays()
         R"({"ph": "i", "name": "[memory]", "pid": 100, "tid": 100, "ts": 0.5, "args": {"Device Id": 0, "Total Allocated": 2000000}})");
     const Folder folder;
     Window window(folder.write("trace.json", trace.json()));
-    QCOMPARE(window.rowTitles().filter(QRegularExpression("^(?!Queue)")),
-             (QStringList{"Rank 0", "GPU 0 · 12 graph streams", "GPU 0 · allocated memory", "thread 100"}));
+    click(window.timeline(), window.pointAt(700, "5 counters"));
+    window.press(Qt::Key_Q);
+    QCOMPARE(
+        window.rowTitles().filter(QRegularExpression("^(?!Queue)")),
+        (QStringList{"Rank 0", "GPU 0 · 12 graph streams", "5 counters", "GPU 0 · allocated memory", "thread 100"}));
     hover(window.timeline(), window.pointAt(700, "GPU 0 · allocated memory"));
     QVERIFY(QToolTip::text().contains("2.00 MB"));
     click(window.timeline(), window.pointOn("[memory]"));
+    window.press(Qt::Key_Q);
     QVERIFY(window.details().contains("2000000"));
     window.clickButton("Unpack graph streams");
     QCOMPARE(window.rowTitles().filter("GPU 0 · stream").size(), 12);

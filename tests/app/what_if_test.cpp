@@ -108,11 +108,15 @@ void WhatIfTest::aLossInTheStepsBarLeadsToItsFinding()
     QueuedJob().with("next_batch", 30, 1).write(folder);
     Window window(folder.path(), true);
     auto& page = window.named<BoardView>("Summary page");
-    click(page, page.boxOfPart("Slow host, rank 1").center().toPoint());
+    click(page, page.boxOfPart("Slow CPU code, rank 1").center().toPoint());
     QVERIFY(window.selection().scope().ranks->contains(1) && window.selection().scope().steps->isSingle());
     QCOMPARE(window.model().arrangement().expandedRanks.size(), 2U);
     QCOMPARE(window.currentName(), "data.py(5): next_batch");
     QVERIFY2(window.details().contains("train.py(10): train_step"), qPrintable(window.details()));
+    // The peer stays in view above the straggler's stack, for as long as the two are the scope.
+    QCOMPARE(window.model().rows()->pinned.size(), 1U);
+    window.press(Qt::Key_Escape);
+    QVERIFY(window.model().rows()->pinned.empty());
 }
 
 void WhatIfTest::aFindingShowsTheCallAtItsPlace()
@@ -140,7 +144,7 @@ void WhatIfTest::aFindingShowsTheCallAtItsPlace()
     }
     Window window(folder.path(), true);
     auto& page = window.named<BoardView>("Summary page");
-    click(page, page.boxOfPart("Slow host, rank 1").center().toPoint());
+    click(page, page.boxOfPart("Slow CPU code, rank 1").center().toPoint());
     QCOMPARE(window.selection().current()->rank, 1);
     QVERIFY2(window.details().contains("data.py(1): decode"), qPrintable(window.details()));
 }

@@ -216,7 +216,7 @@ void MemoryPanel::showControls()
     m_grouping->setCurrentIndex(
         int(std::ranges::find(groupingWords, parameters.text(memoryBy)) - groupingWords.begin()));
     m_source->setCurrentIndex(int(std::ranges::find(sourceWords, parameters.text(memoryFrom)) - sourceWords.begin()));
-    m_moment->setText(m_shown.moment.empty() ? QString() : tr("Allocated at %1").arg(toQt(m_shown.moment)));
+    m_moment->setText(m_shown.moment.empty() ? QString() : tr("Live at %1").arg(toQt(m_shown.moment)));
     m_gpu->setVisible(m_shown.gpu.has_value());
     m_grouping->setEnabled(m_shown.gpu && m_shown.tellsAllocations);
     m_toPeak->setEnabled(m_shown.gpu.has_value());

@@ -98,6 +98,8 @@ private:
         for (const char* key : {"device_type_string", "gpu_device_name"})
             out.info().device +=
                 plane != nullptr && out.info().device.empty() ? validUtf8(statNamed(plane->stats, key).text) : "";
+        if (plane != nullptr && out.info().device.empty() && plane->name.starts_with(tpuPrefix))
+            out.info().device = "TPU";
         if (plane != nullptr)
             m_subgroups.noteDevice(number, plane->stats);
         m_ranks.try_emplace(number, Device{out, OpRecorder(out, m_programs), plane});
