@@ -254,8 +254,12 @@ void MainWindow::showOutcome(const Outcome& outcome)
         showProblem(this, toQt(outcome.problem));
     if (outcome.job && outcome.change == Change::Load)
         showLoadedJob(*outcome.job);
-    if (outcome.job && outcome.change == Change::Comparison && outcome.job->comparison)
+    if (outcome.job && outcome.change == Change::Comparison && outcome.job->comparison) {
         m_workspace->showPanel("compare");
+        // A lone rank opens expanded, and would push its counterpart out of sight.
+        if (outcome.job->ranks.size() == 1)
+            m_workspace->timeline().model().setAllExpanded(false);
+    }
     if (const std::string notice = outcome.job ? damagedSlicesNotice(*outcome.job) : ""; !notice.empty())
         m_status->showMessage(printableText(notice), 15'000);
     if (m_viewToApply && !m_driver.isLoading()) {

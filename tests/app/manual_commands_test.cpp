@@ -12,11 +12,16 @@ namespace traceloom::test {
 class ManualCommandsTest : public QObject {
     Q_OBJECT
 
+    static QString textOf(const QString& page)
+    {
+        QFile file(QDir(TRACELOOM_SOURCE_DIR).filePath(page));
+        return file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
+    }
+
     // The lines of its shell blocks that call the program, with those that continue them.
     static QStringList commandsIn(const QString& page)
     {
-        QFile file(QDir(TRACELOOM_SOURCE_DIR).filePath(page));
-        const QString text = file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : QString();
+        const QString text = textOf(page);
         QStringList commands;
         for (const auto& block :
              QRegularExpression("```sh\n(.*?)```", QRegularExpression::DotMatchesEverythingOption).globalMatch(text))
@@ -50,6 +55,7 @@ class ManualCommandsTest : public QObject {
 
 private slots:
     void everyCommandOfTheManualWorks();
+    void theReadmeQuotesWhatTheProgramSays();
 };
 
 TRACELOOM_TEST(ManualCommandsTest)
@@ -76,6 +82,16 @@ void ManualCommandsTest::everyCommandOfTheManualWorks()
         }
     }
     QVERIFY(count > 50);
+}
+
+void ManualCommandsTest::theReadmeQuotesWhatTheProgramSays()
+{
+    const QStringList quoted = textOf("README.md").split('\n').filter(QRegularExpression("^> "));
+    const QString finding = quoted.join(' ').remove(QRegularExpression(R"((?<!\\)> |\\)"));
+    QVERIFY(finding.size() > 80);
+    QVERIFY2(
+        runTraceloom({"report", "findings", dataPath("gloo-slow-function"), "--format", "csv"}).out.contains(finding),
+        qPrintable(finding));
 }
 
 } // namespace traceloom::test

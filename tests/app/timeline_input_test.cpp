@@ -164,7 +164,7 @@ void TimelineInputTest::hoverAndClickExplainASlice()
 
     window.selection().setCurrent(SliceRef{0, sliceNamed(window.rank(), "ProfilerStep#1")});
     settle();
-    window.clickLink("Scope");
+    window.clickLink("Select");
     QCOMPARE(window.selection().scope().range, (TimeRange{11 * ms, 19 * ms}));
     window.press(Qt::Key_B);
     QCOMPARE(window.model().arrangement().coloring, Coloring::Name);

@@ -110,7 +110,7 @@ void takeQueries(const Photographer& photographer)
     photographer.take("query", samplePath(), [](Window& window) {
         window.selection().setScope({NumberSet{4, 5}, NumberSet{window.selection().job()->steps.at(1).number}});
         window.showPanel("query");
-        window.workspace().query().ask("-- Long matrix products\nSELECT id, rank, operator, dur\nFROM work\n"
+        window.workspace().query().ask("-- The longest matmuls\nSELECT id, rank, operator, dur\nFROM work\n"
                                        "WHERE family = 'gemm'\nORDER BY dur DESC\nLIMIT 12");
         settle();
         window.clickButton("Pin as Track");
@@ -134,8 +134,6 @@ void takeModel(const Photographer& photographer)
         auto& charts = window.named<BoardView>("Model charts");
         click(charts, charts.boxOfPart("Backward").center().toPoint());
     });
-    photographer.take("task-roofline", samplePath(),
-                      [](Window& window) { showModelPage(window, "operator_efficiency"); });
     const Folder folder;
     photographer.take("task-modules", folder.write("simulated-training.json", Training{.slowdown = 2}.trace().json()),
                       [&](Window& window) {
@@ -144,6 +142,8 @@ void takeModel(const Photographer& photographer)
                           window.selection().setParameter(*findParameter("by_instance"), "true");
                           showModelPage(window, "module_breakdown");
                       });
+    photographer.take("task-roofline", folder.path("simulated-training.json"),
+                      [](Window& window) { showModelPage(window, "operator_efficiency"); });
     photographer.take(
         "task-compare", folder.write("simulated-before.json", Training().trace().json()), [&](Window& window) {
             window.compareWith(

@@ -134,9 +134,9 @@ std::vector<std::pair<QString, QString>> AnalysisPanel::offeredPages() const
     std::vector<std::pair<QString, QString>> offered;
     for (const Page& own : m_pages) {
         const QString title = worded(own.analysis->title);
+        const QString tab = worded(own.tab.toStdString());
         if (own.applies)
-            offered.emplace_back(title.contains(own.tab, Qt::CaseInsensitive) ? title : own.tab + " – " + title,
-                                 own.name);
+            offered.emplace_back(title.contains(tab, Qt::CaseInsensitive) ? title : tab + " – " + title, own.name);
     }
     return offered;
 }

@@ -23,8 +23,8 @@ void addCollective(Page& page, const Job& job, SliceRef ref, const SliceStory& s
     const bool isLate = late.number == ref.rank;
     const QString wait =
         durationText(double(isLate ? collective.wait : arrivalIn(arrivalsOf(job, ref.rank), ref.slice)->waited));
-    QString verdict = isLate ? words("<b>It came last,</b> %1 after the first.").arg(wait)
-                             : words("<b>It waited %1</b> for rank %2.").arg(wait).arg(late.number);
+    QString verdict = isLate ? words("<b>This rank arrived last,</b> %1 after the first one.").arg(wait)
+                             : words("<b>This rank waited %1</b> for rank %2.").arg(wait).arg(late.number);
     if (isLate)
         verdict += ' ' + (story.next != nullptr
                               ? words("Before that it waited for rank %1.").arg(job.ranks[story.next->last.rank].number)
@@ -33,12 +33,13 @@ void addCollective(Page& page, const Job& job, SliceRef ref, const SliceStory& s
     if (story.next != nullptr)
         page.button(lateRankUrl, words("Go to the late rank (L)"));
     if (all.groups[collective.group].mayHideRanks)
-        page.note(words("A rank without a trace may have come later still."));
+        page.note(words("A rank whose trace is missing may have arrived even later."));
 
     if (isLate && collective.wait > 0) {
         if (const Nanos unseen = late.toJob(late.data->extent.start) - collective.range.start;
             unseen * 10 > collective.wait)
-            page.paragraph(words("Its recording began only %1 into that time.").arg(durationText(double(unseen))));
+            page.paragraph(words("This rank's profiler started %1 after the others began to wait.")
+                               .arg(durationText(double(unseen))));
         addActivity(page, late,
                     job.worksOnHosts() ? words("Meanwhile rank %1 computed")
                                        : words("Meanwhile the GPU of rank %1 ran"),
@@ -46,7 +47,7 @@ void addCollective(Page& page, const Job& job, SliceRef ref, const SliceStory& s
         if (story.lateness.idle * 10 > collective.wait)
             page.paragraph(
                 words("Its GPU was idle for %1 of that time.").arg(durationText(double(story.lateness.idle))));
-        addActivity(page, late, words("Meanwhile the host of rank %1 was in"), story.lateness.host);
+        addActivity(page, late, words("Meanwhile the CPU of rank %1 ran"), story.lateness.host);
         page.heading(words("This call"));
     }
     page.fact(words("Collective"),

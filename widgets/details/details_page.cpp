@@ -90,7 +90,7 @@ void addLaunchedWork(Page& page, const JobRank& entry, const SliceFacts& facts)
     if (facts.workCount > 1) {
         const QString count = words("%1 kernels and copies").arg(toQt(formatCount(facts.workCount)));
         page.paragraph(count + (facts.workCount > std::ssize(facts.work) ? words(", the longest below. ") : ". ") +
-                       page.link(scopeToWorkUrl, words("Scope&nbsp;to&nbsp;their&nbsp;time")));
+                       page.link(scopeToWorkUrl, words("Select&nbsp;their&nbsp;time&nbsp;range")));
     }
     for (const SliceId work : facts.work)
         page.sliceRow(entry, work, entry.data->duration[work]);

@@ -39,7 +39,7 @@ TableContentPtr diagnosticsContent(const Job& job)
 DiagnosticsPanel::DiagnosticsPanel(Selection& selection)
     : Panel(selection, tr("Diagnostics")), m_table(new TableView(tr("Diagnostics table"))), m_explanation(plainLabel())
 {
-    addHint(tr("What was repaired, left out or doubted. Click a row to go to its first place."));
+    addHint(tr("What was repaired, left out or doubted. Click a row to see where it first occurs."));
     addTrailingControl(m_table->createFilterField());
     addTrailingControl(m_table->createSaveButton());
     m_explanation->setObjectName("footnote");

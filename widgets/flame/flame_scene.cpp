@@ -203,7 +203,7 @@ Figure flameFigure(const Inputs& inputs, const std::shared_ptr<const FlameGraph>
     const bool isDifferential = graph->options.baseline != FlameBaseline::None;
     figure.subtitle += graph->bytesTitle      ? QObject::tr(" · width is bytes")
                        : graph->countsSamples ? QObject::tr(" · width is samples")
-                       : isDifferential       ? QObject::tr(" · width is the time of both sides together")
+                       : isDifferential       ? QObject::tr(" · width is the time of both sides, added")
                                               : QObject::tr(" · width is time, summed over the ranks");
     std::set<Swatch> present = isDifferential ? std::set{Swatch::Slower, Swatch::Faster} : std::set<Swatch>();
     for (FrameId frame = 1; frame < graph->frames.size() && !isDifferential && !graph->isPlain; ++frame) {

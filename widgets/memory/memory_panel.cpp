@@ -27,7 +27,7 @@ QString stackLines(const Cell& stack)
 {
     const auto* text = std::get_if<std::string>(&stack);
     if (text == nullptr)
-        return QObject::tr("No stack is recorded for it.");
+        return QObject::tr("No stack was recorded for this allocation.");
     QStringList lines;
     for (const std::string_view frame : split(*text, '\n'))
         lines << toQt(codeLabel(frame));

@@ -101,7 +101,7 @@ void OperatorPanel::showFile()
                      (linked > 0 ? tr("%1 of the rank's operators are linked")
                                        .arg(toQt(formatPercent(100 * linked / double(shown->links->operatorCount))))
                       : m_shownJob->ranks.empty() ? tr("it has no times")
-                                                  : tr("it is of another run, and nothing is linked")));
+                                                  : tr("it is from another run, so no operator is linked")));
 }
 
 void OperatorPanel::explain(NodeId node)

@@ -64,8 +64,8 @@ Board ResultChartView::boardOf(const LongTable& result, ChartColumns columns)
 
 void ResultChartView::draw()
 {
-    const Statements lack{{},
-                          {{.text = tr("A chart takes a column of numbers, and one to show it by.").toStdString()}}};
+    const Statements lack{
+        {}, {{.text = tr("A chart needs a column of numbers, and a second column to group them by.").toStdString()}}};
     m_job.start([result = m_result, chosen = columns(),
                  lack](const Execution&) { return chosen ? boardOf(*result, *chosen) : Board({LinkedChart{lack}}); },
                 [this](Board board) { m_board->setBoard(std::move(board)); });

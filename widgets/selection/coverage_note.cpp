@@ -9,7 +9,7 @@ namespace traceloom {
 
 CoverageNote::CoverageNote()
     : m_text(plainLabel()),
-      m_button(textButton(tr("Read all ranks"), tr("Go through them one by one, within the memory budget")))
+      m_button(textButton(tr("Read all ranks"), tr("Read those ranks one by one, within the memory budget")))
 {
     setObjectName("coverage");
     setAttribute(Qt::WA_StyledBackground);
@@ -27,7 +27,8 @@ CoverageNote::CoverageNote()
         const std::string text = m_running->progressText();
         if (text.empty())
             return;
-        m_text->setText(toQt(text) + (m_isPartial ? tr(". Until then, this covers those in memory.") : QString()));
+        m_text->setText(toQt(text) +
+                        (m_isPartial ? tr(". Until then, this shows only the ranks in memory.") : QString()));
         show();
     });
     connect(m_button, &QToolButton::clicked, this, [this] { emit readingWanted(!m_poll.isActive()); });
@@ -39,7 +40,7 @@ void CoverageNote::showResult(const Coverage& coverage, bool predatesHighlight)
     if (!coverage.isWhole())
         sentences << printableText(coverage.description());
     if (predatesHighlight)
-        sentences << tr("This does not follow the highlight.");
+        sentences << tr("These numbers are not updated for the highlight.");
     m_poll.stop();
     m_isPartial = !coverage.isWhole();
     m_text->setText(sentences.join(' '));

@@ -237,7 +237,7 @@ void TimelineView::fillMenu(QMenu& menu, std::optional<QPoint> pointer)
             menu.addAction(isPinned ? tr("Un&pin") : tr("&Pin to the Top"), this,
                            [this, key] { m_model.togglePinned(key); });
         const int number = key.rank % comparedRankBase;
-        menu.addAction(tr("&Scope to Rank %1").arg(number), this,
+        menu.addAction(tr("&Show Only Rank %1").arg(number), this,
                        [this, number] { m_model.selection().setRanks(NumberSet{number}); });
         if (key.rank == number && geometry.job().ranks.size() > 1)
             menu.addAction(tr("Compare Rank %1 &with Peers").arg(number), this,

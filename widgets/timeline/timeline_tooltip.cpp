@@ -84,7 +84,7 @@ QString timelineTooltip(const TimelineGeometry& geometry, const TimelineHit& hit
     if (const Step* step = hit.area == TimelineHit::Area::Steps ? stepAt(geometry.rows(), time) : nullptr) {
         return tooltipHtml(QObject::tr("Step %1").arg(step->number),
                            {{QObject::tr("CPU time"), durationText(double(step->marked.length()))}},
-                           QObject::tr("Click to scope to this step."));
+                           QObject::tr("Click to select this step."));
     }
     if (hit.placed == nullptr || hit.placed->row->kind != TimelineRow::Kind::Counter)
         return {};

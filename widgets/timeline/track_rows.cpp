@@ -139,6 +139,12 @@ std::vector<TimelineRow> trackRowsOf(const JobRank& rank, const Arrangement& arr
                               : threads)
                 .push_back(trackRow(rank, index, arrangement));
     }
+    // The thread that marks the steps is the main one.
+    if (const std::vector<StepMark>& marks = rank.data->stepMarks.marks;
+        !threads.empty() && !marks.empty() && marks.front().slice != noSlice) {
+        const TrackId main = rank.data->trackOf(marks.front().slice);
+        std::ranges::stable_partition(threads, [&](const TimelineRow& row) { return row.tracks().front() == main; });
+    }
     std::vector<TimelineRow> counters;
     std::vector<TimelineRow> ofThreads; // there can be hundreds
     for (std::size_t index = 0; index < rank.layout->counters.size(); ++index) {

@@ -75,7 +75,7 @@ void MarkNotes::paint(QPainter& painter, const QRect& area, const Theme& theme) 
         if (top + heightOf(m_notes[i]) > area.top() + area.height()) {
             drawLine(
                 painter, QRectF(area.left(), top, area.width(), noteLineHeight),
-                QObject::tr("A higher picture would also hold %1.").arg(toQt(counted(m_notes.size() - i, "more note"))),
+                QObject::tr("Make the picture taller to show %1.").arg(toQt(counted(m_notes.size() - i, "more note"))),
                 theme.mutedText);
             return;
         }

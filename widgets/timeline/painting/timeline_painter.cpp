@@ -18,7 +18,7 @@ std::array<std::string_view, 2> laneNamesOf(const JobRank& entry)
         return std::ranges::count(rank.types, workClass, &SliceType::shownClass) > 0;
     };
     const bool hasOperators = std::ranges::count(rank.types, Role::Operator, &SliceType::role) > 0;
-    const std::string_view first = rank.hasWork() ? "compute" : hasOperators ? "CPU ops" : "slices";
+    const std::string_view first = rank.hasWork() ? "compute" : hasOperators ? "CPU ops" : "";
     if (entry.layout->lanes.summary[1].slices().empty())
         return {first, ""};
     return {first, !has(WorkClass::Communication) ? "memcpy" : has(WorkClass::Memory) ? "comm, copy" : "comm"};
