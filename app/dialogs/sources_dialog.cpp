@@ -60,7 +60,7 @@ void askForSources(QWidget* window, const SourceSettings& before, std::function<
     QLabel* explanation = plainLabel(
         QObject::tr(
             "Choose the root of your project, and site-packages if you want to see libraries too. The paths in the "
-            "trace may begin differently: the file whose path ends most alike is shown.\n\nIn the editor's "
+            "trace may begin differently: files are matched by the end of their path.\n\nIn the editor's "
             "command, {file} and {line} stand for the place in the code."),
         true);
     explanation->setWordWrap(true);

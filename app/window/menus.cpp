@@ -16,7 +16,9 @@
 
 #include "app/palette/command_palette.h"
 #include "app/window/source_opener.h"
+#include "widgets/flame/flame_view.h"
 #include <QActionGroup>
+#include <QApplication>
 #include <QCoreApplication>
 #include <QDockWidget>
 #include <QMenu>
@@ -24,6 +26,13 @@
 
 namespace traceloom {
 namespace {
+
+// The one that the keys are on in a flame graph; otherwise empty, which stands for the selected slice's.
+std::string focusedFrame()
+{
+    const auto* flame = qobject_cast<FlameView*>(QApplication::focusWidget());
+    return flame != nullptr ? std::string(flame->graph()->nameOf(flame->pointedFrame())) : std::string();
+}
 
 class MenuBuilder {
     Q_DECLARE_TR_FUNCTIONS(MenuBuilder)
@@ -180,8 +189,10 @@ void MenuBuilder::addSelectMenu()
         workspace.showPanel("details");
         model.selectLongestGap();
     });
-    add(tr("Show Source"), "Shift+O", [&selection] { emit selection.sourceRequested({}, SourceViewer::Details); });
-    add(tr("&Open in Editor"), "O", [&selection] { emit selection.sourceRequested({}, SourceViewer::Editor); });
+    add(tr("Show Source"), "Shift+O",
+        [&selection] { emit selection.sourceRequested(focusedFrame(), SourceViewer::Details); });
+    add(tr("&Open in Editor"), "O",
+        [&selection] { emit selection.sourceRequested(focusedFrame(), SourceViewer::Editor); });
     m_menu->addSeparator();
     add(tr("&Ranks…"), "Ctrl+K", [&bar = m_bar] { bar.chooseRanks(); });
     add(tr("S&teps…"), "Ctrl+T", [&bar = m_bar] { bar.chooseSteps(); });
@@ -282,8 +293,9 @@ void MenuBuilder::addViewMenu()
     addSwitch(tr("One Rank per Process"), ranksBy, "process", "auto");
     addSwitch(tr("One Rank per File"), ranksBy, "file", "auto");
     addSwitch(tr("All Traces Are One Run"), oneRun, "true", "false");
-    for (QAction* order : {addSwitch(tr("Folded Stacks Begin at the Root"), stackOrder, "root_first", "auto"),
-                           addSwitch(tr("Folded Stacks Begin at the Leaf"), stackOrder, "leaf_first", "auto")})
+    for (QAction* order :
+         {addSwitch(tr("Folded Stacks List the Outermost Frame First"), stackOrder, "root_first", "auto"),
+          addSwitch(tr("Folded Stacks List the Innermost Frame First"), stackOrder, "leaf_first", "auto")})
         QObject::connect(&selection, &Selection::jobChanged, order,
                          [order, &selection] { order->setVisible(!selection.job()->hasTimeAxis()); });
     m_menu->addSeparator();

@@ -61,10 +61,11 @@ void SourceOpener::open(const std::string& frame, SourceViewer viewer)
         std::string found =
             frame.empty() && current ? sourceFrameOf(*job->findRank(current->rank)->data, current->slice) : frame;
         const std::optional<CodeLine> code = codeLineOf(found);
+        if (!code && frame.empty() && current)
+            throw std::runtime_error("No Python line is recorded for this slice. " +
+                                     std::string(adviceOn(Recording::PythonFrames, *job)));
         if (!code)
-            throw std::runtime_error(current ? "No Python line is recorded for this slice. " +
-                                                   std::string(adviceOn(Recording::PythonFrames, *job))
-                                             : "Select a slice first.");
+            throw std::runtime_error("Select a slice, or a Python frame of the flame graph, first.");
         if (viewer == SourceViewer::Editor) {
             const SourceExcerpt source = findSource(*code, folders, 0);
             if (source.file.empty())

@@ -156,6 +156,7 @@ Workspace::Workspace(Selection& selection, QWidget* comparisonControls)
         showPanel("query");
         m_query->ask(sql);
     });
+    connect(&m_timeline->model(), &TimelineModel::marksChanged, this, [this] { m_activeView = m_timeline; });
     connect(m_query, &QueryPanel::pinWanted, &m_timeline->model(), &TimelineModel::pinQuery);
     connect(&selection, &Selection::memoryRequested, this, [this] { showPanel("memory"); });
     connect(&selection, &Selection::whatIfRequested, this, [this] { showPanel("what_if"); });
@@ -262,14 +263,18 @@ void Workspace::offerPanelsFor(const Job& job)
     // Folded stacks have nothing for the timeline or for Details. Snapshots have little, so the panels get most room.
     const bool isOfStacks = !job.ranks.empty() && !job.hasTimeAxis();
     m_timeline->setVisible(!isOfStacks);
-    if (isOfStacks)
+    if (isOfStacks) {
         dockNamed("details")->hide();
+        setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea); // for when it shows code
+    }
     raisePanel(job.ranks.empty() && job.memoryFiles.empty() ? "operators"
                : job.isOfSnapshots()                        ? "memory"
                : isOfStacks                                 ? "flame"
                                                             : front);
     if (hasNoTimeline)
         giveDocksTheirShare();
+    if (isOfStacks)
+        m_flame->setFocus();
     if (werePanelsHidden && !hasNoTimeline)
         togglePanels();
     emit offerChanged();
@@ -297,6 +302,8 @@ void Workspace::togglePanels()
         restoreState(std::exchange(m_layoutBeforeHiding, {}));
         return;
     }
+    if (m_timeline->isHidden())
+        return;
     m_layoutBeforeHiding = saveState();
     for (QDockWidget* dock : m_docks)
         dock->hide();

@@ -3,7 +3,9 @@
 #include "core/base/paths.h"
 #include "core/base/text.h"
 
+#include "core/producers/python/frames.h"
 #include <algorithm>
+#include <deque>
 #include <fstream>
 
 namespace traceloom {
@@ -43,10 +45,67 @@ std::optional<std::vector<std::string>> linesOfFile(const std::filesystem::path&
     return stream.is_open() ? std::optional(std::move(lines)) : std::nullopt;
 }
 
-bool namesFunction(const std::vector<std::string>& lines, const std::string& function)
+// A frame's line is that of the function's first decorator, of its `def`, or one within it.
+bool definesFunction(const std::vector<std::string>& lines, const CodeLine& code)
 {
-    return function.starts_with('<') ||
-           std::ranges::any_of(lines, [&](const std::string& line) { return mentions(line, function); });
+    constexpr std::ptrdiff_t mostDecoratorLines = 20;
+    const auto end = lines.begin() + std::min(code.line + mostDecoratorLines, std::ssize(lines));
+    return code.function.starts_with('<') || std::any_of(lines.begin(), end, [&](const std::string& line) {
+               return mentions(line, "def " + code.function) || mentions(line, "class " + code.function);
+           });
+}
+
+// The files of that name, the least deep first. A home folder may be among the folders, so the search has its limits.
+Paths filesNamed(const std::string& name, std::span<const std::filesystem::path> folders)
+{
+    constexpr int deepest = 5;
+    constexpr int mostEntries = 50'000;
+    Paths found;
+    int seen = 0;
+    std::deque<std::pair<std::filesystem::path, int>> open;
+    for (const std::filesystem::path& folder : folders)
+        open.emplace_back(folder, 0);
+    for (; !open.empty() && seen < mostEntries; open.pop_front()) {
+        const auto [folder, depth] = open.front();
+        std::error_code failure;
+        for (std::filesystem::directory_iterator entry(folder, failure), end;
+             !failure && entry != end && ++seen < mostEntries; entry.increment(failure)) {
+            const std::string own = pathText(entry->path().filename());
+            std::error_code ignored;
+            if (own == name)
+                found.push_back(entry->path());
+            else if (depth < deepest && !own.starts_with('.') && !entry->is_symlink(ignored) &&
+                     entry->is_directory(ignored))
+                open.emplace_back(entry->path(), depth + 1);
+        }
+    }
+    return found;
+}
+
+std::size_t sharedEndingOf(std::filesystem::path file, const std::vector<std::string>& parts)
+{
+    std::size_t count = 0;
+    for (; count < parts.size() && pathText(file.filename()) == parts[parts.size() - 1 - count]; ++count)
+        file = file.parent_path();
+    return count;
+}
+
+// Those whose paths end most like the parts come first.
+Paths candidatesFor(const std::vector<std::string>& parts, std::span<const std::filesystem::path> folders)
+{
+    Paths found;
+    for (auto first = parts.begin(); first != parts.end(); ++first) {
+        for (std::filesystem::path file : folders) {
+            std::for_each(first, parts.end(), [&](const std::string& part) { file /= pathFromText(part); });
+            if (std::error_code ignored; std::filesystem::is_regular_file(file, ignored))
+                found.push_back(std::move(file));
+        }
+    }
+    if (!parts.empty() && (found.empty() || sharedEndingOf(found.front(), parts) == 1))
+        std::ranges::move(filesNamed(parts.back(), folders), std::back_inserter(found));
+    std::ranges::stable_sort(found, std::greater(),
+                             [&](const std::filesystem::path& file) { return sharedEndingOf(file, parts); });
+    return found;
 }
 
 std::vector<std::string> asShown(std::span<const std::string> lines)
@@ -76,8 +135,8 @@ SourceExcerpt excerptOf(const std::filesystem::path& file, const std::vector<std
     }
     excerpt.lines = asShown({lines.begin() + excerpt.firstLine - 1,
                              lines.begin() + std::min<std::ptrdiff_t>(code.line + linesAfter, std::ssize(lines))});
-    if (!namesFunction(lines, code.function))
-        excerpt.problem = "The file has no “" + printable(code.function) + "”." + otherVersion;
+    if (!definesFunction(lines, code))
+        excerpt.problem = "The file does not define “" + printable(code.function) + "” there." + otherVersion;
     return excerpt;
 }
 
@@ -101,15 +160,22 @@ std::optional<CodeLine> codeLineOf(std::string_view frame)
 SourceExcerpt findSource(const CodeLine& code, std::span<const std::filesystem::path> folders, int linesAfter)
 {
     const std::vector<std::string> parts = safePartsOf(code.path);
-    for (auto first = parts.begin(); first != parts.end(); ++first) {
-        for (std::filesystem::path file : folders) {
-            std::for_each(first, parts.end(), [&](const std::string& part) { file /= pathFromText(part); });
-            // A bare name such as utils.py may well be another package's.
-            const bool isBareName = first != parts.begin() && first + 1 == parts.end();
-            if (const auto lines = linesOfFile(file); lines && (!isBareName || namesFunction(*lines, code.function)))
-                return excerptOf(file, *lines, code, linesAfter);
-        }
+    const bool isLibrary = mentions(code.path, "-packages") || !python::isUsersFrame(code.path + "(1): f");
+    std::optional<SourceExcerpt> doubtful;
+    for (const std::filesystem::path& file : candidatesFor(parts, folders)) {
+        // A file that shares no more than a name such as utils.py may well be another package's.
+        const bool sharesOnlyName = sharedEndingOf(file, parts) == 1 && parts.size() > 1;
+        const auto lines = sharesOnlyName && isLibrary ? std::nullopt : linesOfFile(file);
+        if (!lines)
+            continue;
+        SourceExcerpt excerpt = excerptOf(file, *lines, code, linesAfter);
+        if (excerpt.problem.empty())
+            return excerpt;
+        if (!doubtful && !sharesOnlyName)
+            doubtful = std::move(excerpt);
     }
+    if (doubtful)
+        return *doubtful;
     return {.line = code.line, .problem = "“" + printable(code.path) + "” is in none of the source folders."};
 }
 

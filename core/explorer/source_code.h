@@ -25,8 +25,8 @@ struct SourceExcerpt {
     std::string problem;            // why there are none, or why they may be the wrong ones
 };
 
-// Looks below the folders, and nowhere else, for the longest ending of the frame's path. Gives the lines from a little
-// before the frame's to `linesAfter` after it.
+// Looks below the folders, and nowhere else, for the file whose path ends most like the frame's. Gives the lines from a
+// little before the frame's to `linesAfter` after it.
 SourceExcerpt findSource(const CodeLine& code, std::span<const std::filesystem::path> folders, int linesAfter);
 
 } // namespace traceloom

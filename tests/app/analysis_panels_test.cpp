@@ -275,7 +275,7 @@ void AnalysisPanelsTest::aPlainSliceCanBeGivenAClass()
     Window window(folder.write("plain.json", chromeSample(2)));
     QVERIFY(window.selection().job()->ranks.at(0).data->work.empty());
     QVERIFY(QFile::remove(folder.path("plain.json")));
-    window.chooseFromMenu(window.timeline(), window.pointOn("load"), "Count As > Memory");
+    window.chooseFromMenu(window.timeline(), window.pointOn("load"), "Count As > Memcpy");
     QCOMPARE(window.selection().job()->ranks.at(0).data->work.size(), 2U);
     QCOMPARE(window.currentName(), "load");
     QCOMPARE(window.rank().role(window.selection().current()->slice), Role::OtherHost);

@@ -38,6 +38,7 @@ class ExportSizeTest : public QObject {
 
 private slots:
     void aPictureFillsTheSizeThatIsAskedFor();
+    void aSmallPictureIsShrunkAndNotCropped();
     void everyNoteOfAMarkIsWhole();
     void theCommandTakesATitleAndWritesPdf();
     void theDialogPreviewsTitlesCopiesAndSaves();
@@ -63,6 +64,18 @@ void ExportSizeTest::aPictureFillsTheSizeThatIsAskedFor()
         runTraceloom({"export", "overlap", samplePath(), "--size", "1920x1080", "-o", m_folder.path("a.png")}).status,
         0);
     QVERIFY(blankBelow(QImage(m_folder.path("a.png"))) < 0.12);
+}
+
+void ExportSizeTest::aSmallPictureIsShrunkAndNotCropped()
+{
+    const Figure corner{.bodyHeight = [](int) { return 100; },
+                        .paintBody =
+                            [](QPainter& painter, const QRect& area, const Theme&) {
+                                painter.fillRect(QRect(area.bottomRight() - QPoint(40, 40), area.bottomRight()),
+                                                 Qt::red);
+                            }};
+    const QSize size(400, 300);
+    QCOMPARE(renderImage(corner, {size, suitableScale(size)}).pixel(380, 280), qRgb(255, 0, 0));
 }
 
 void ExportSizeTest::everyNoteOfAMarkIsWhole()

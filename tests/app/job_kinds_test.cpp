@@ -79,6 +79,9 @@ void JobKindsTest::samplesAreNeverShownAsTime()
     Window window(job, true);
     QCOMPARE(panelsOf(window), "Summary, Flame graph, Analyses, Query");
     QVERIFY(!window.timeline().isVisible());
+    window.press(Qt::Key_Q);
+    window.press(Qt::Key_Down);
+    QCOMPARE(window.flame().graph()->nameOf(window.flame().pointedFrame()), "main");
     window.showPanel("analyses");
     QCOMPARE(cellText(window.named<TableView>("Analyses table"), 0, 3), "3,001 samples");
     for (const char* view : {"summary", "flame", "slice_stats"}) {

@@ -405,7 +405,7 @@ void MainWindowTest::countAsAndAComparisonBothTakeEffect()
         return window.rank(rank).typeOf(sliceNamed(window.rank(rank), "gemm")).workClass;
     };
     window.compareWith({m_job.path()}); // and no event is handled before the choice
-    window.chooseFromMenu(window.timeline(), window.pointOn("gemm"), "Count As > Memory");
+    window.chooseFromMenu(window.timeline(), window.pointOn("gemm"), "Count As > Memcpy");
     QVERIFY(window.selection().job()->comparison);
     QCOMPARE(classIn(0), WorkClass::Memory);
     QCOMPARE(classIn(comparedRankBase), WorkClass::Memory);

@@ -49,9 +49,10 @@ Figure analysisFigure(const AnalysisPage& page, Inputs inputs)
 {
     inputs.highlight.reset(); // it changes nothing here
     const Analysis& analysis = *page.analysis;
-    Statements remarks{{},
-                       {{.text = page.table().rows.empty() ? withAdvice(analysis.whenEmpty, *inputs.job)
-                                                           : wordedFor(*inputs.job, analysis.howToRead)}}};
+    Statements remarks{
+        {},
+        {{.text = page.table().rows.empty() ? withAdvice(analysis.whenEmpty, *inputs.job)
+                                            : withoutClicks(wordedFor(*inputs.job, analysis.howToRead))}}};
     if (page.table().rows.empty() && lacksRanks(page.table()))
         remarks.lines.clear();
     for (const Diagnostic& note : page.table().notes)
@@ -60,6 +61,8 @@ Figure analysisFigure(const AnalysisPage& page, Inputs inputs)
     board.add(pictureOf(std::move(remarks)));
     for (const Board::Entry& entry : page.board.entries())
         board.add(entry.picture);
+    const bool hasCharts = !page.board.entries().empty();
+    Board charts = board;
     if (!page.table().rows.empty() && !page.isProse())
         board.add(pictureOfRows(page.table(), rowsInFigure));
 
@@ -68,7 +71,23 @@ Figure analysisFigure(const AnalysisPage& page, Inputs inputs)
         if (const std::string_view value = inputs.parameters.text(*parameter); value != parameter->standard)
             subtitle += " · " + toQt(parameter->key) + '=' + printableText(value);
     }
-    return boardFigure(toQt(wordedFor(*inputs.job, analysis.title)), subtitle, std::move(board));
+    Figure figure = boardFigure(toQt(wordedFor(*inputs.job, analysis.title)), subtitle, std::move(board));
+    // Where all of it would shrink to be unreadable, the charts get the table's room.
+    if (hasCharts)
+        figure.paintBody = [whole = figure, alone = std::move(charts)](QPainter& painter, const QRect& area,
+                                                                       const Theme& theme) {
+            if (whole.bodyHeight(area.width()) * 4 > area.height() * 5)
+                alone.paintInto(painter, area, theme);
+            else
+                whole.paintBody(painter, area, theme);
+        };
+    return figure;
+}
+
+std::string withoutClicks(std::string prose)
+{
+    prose.resize(std::min(prose.find("Click "), prose.size()));
+    return prose;
 }
 
 Figure boardFigure(QString title, QString subtitle, Board board)

@@ -26,6 +26,9 @@ AnalysisPage pageOf(Answer answer);
 // Its charts, and the first rows of its table.
 Figure analysisFigure(const AnalysisPage& page, Inputs inputs);
 
+// How to read a view, without its last sentences on what to click: a file cannot be clicked.
+std::string withoutClicks(std::string prose);
+
 Figure boardFigure(QString title, QString subtitle, Board board);
 
 // Highlights the slices behind some rows, and brings them into view.

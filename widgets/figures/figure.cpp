@@ -141,8 +141,13 @@ QImage renderImage(const Figure& figure, const FigureFormat& format)
     QImage image(sizeOf(figure, format), QImage::Format_RGB32);
     if (image.isNull())
         return image;
-    image.setDevicePixelRatio(format.scale);
+    // A painter ignores a device pixel ratio below 1.
+    image.setDevicePixelRatio(std::max(format.scale, 1.0));
     QPainter painter(&image);
+    if (format.scale < 1) {
+        painter.scale(format.scale, format.scale);
+        painter.setRenderHint(QPainter::SmoothPixmapTransform);
+    }
     if (const QRect body = paintCaption(painter, figure, image.size() / format.scale, *format.theme); !body.isNull())
         figure.paintBody(painter, body, *format.theme);
     return image;

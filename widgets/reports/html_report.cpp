@@ -70,7 +70,7 @@ public:
         addDiagnostics();
         add("</details>\n</main>\n</html>\n");
         m_pieces.insert(m_pieces.begin() + contentsAt,
-                        "<h2>" + QObject::tr("Contents") + "</h2>\n<nav>" + m_contents + "</nav>\n");
+                        "<h2>" + QObject::tr("Contents") + "</h2>\n<nav>" + m_contents + "</nav>\n" + coverageHtml());
         m_pieces.insert(m_pieces.begin(), headHtml(theme));
         return std::move(m_pieces);
     }
@@ -88,17 +88,21 @@ private:
         if (const QString name = printableText(job().title) + " · ";
             m_request.title.isEmpty() && subtitle.startsWith(name))
             subtitle.remove(0, name.size());
-        const Coverage* coverage = m_execution.coverage.get();
-        const QString lack = coverage == nullptr || coverage->isWhole()
-                                 ? QString()
-                                 : "<p>" + QObject::tr("Some ranks are missing from parts of this report. ") +
-                                       htmlText(coverage->description()) + "</p>\n";
         return "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n<meta name=viewport "
                "content=\"width=device-width\">\n<meta http-equiv=Content-Security-Policy content=\"default-src "
                "'none'; "
                "img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n<title>" +
                title + " – Traceloom</title>\n<style>\n" + styleSheetOf(":/report.css", theme) +
-               "</style>\n<main>\n<h1>" + title + "</h1>\n<p class=muted>" + subtitle.toHtmlEscaped() + "</p>\n" + lack;
+               "</style>\n<main>\n<h1>" + title + "</h1>\n<p class=muted>" + subtitle.toHtmlEscaped() + "</p>\n";
+    }
+
+    QString coverageHtml() const
+    {
+        const Coverage* coverage = m_execution.coverage.get();
+        return coverage == nullptr || coverage->isWhole()
+                   ? QString()
+                   : "<p>" + QObject::tr("Some pictures and tables of this report need the traces of every rank. ") +
+                         htmlText(coverage->description()) + "</p>\n";
     }
 
     // A link to an anchor within a folded section unfolds it.
@@ -163,6 +167,7 @@ private:
             state.viewport.reset();
         state.viewport = state.viewport.value_or(wholeViewport(job().drawnExtent()));
         state.arrangement.showsGpuOnly = true;
+        state.arrangement.pinned.clear();
         state.scroll = 0;
         Figure figure = timelineFigure(withFewEnoughRanks(), state, {.marks = state.marks});
         figure.title.clear();
@@ -214,7 +219,7 @@ private:
                 addPictures(topic, false);
             }
             add("<h3>" + proseHtml(page.analysis->title) + "</h3>\n<p class=muted>" +
-                proseHtml(page.analysis->explanation + " " + page.analysis->howToRead) + "</p>\n");
+                proseHtml(page.analysis->explanation + " " + withoutClicks(page.analysis->howToRead)) + "</p>\n");
             for (const Diagnostic& note : page.table().notes)
                 add("<p>" + htmlText(note.message) + "</p>\n");
             if (!page.board.entries().empty())

@@ -90,19 +90,14 @@ Figure pictureOfFinding(const RowFilter& filter, Inputs inputs, const Execution&
         inputs.scope = {inputs.scope.ranks, NumberSet{*step}};
     inputs.scope = withFewRanks(inputs.scope, *inputs.job, ranksInVerdict, std::array{number, filter.number("peer")});
     inputs.job = withSlicesOf(inputs.job, inputs.scope, execution);
-    inputs.highlight = resolveHighlight(rowQuery(*findView("findings"), inputs.parameters, filter, {}), *inputs.job,
-                                        inputs.scope, withoutReading(execution));
+    inputs.highlight.reset(); // dimming would hide who waits
     const std::vector<const JobRank*> ranks = ranksIn(inputs.scope, *inputs.job);
     const JobRank* rank = number ? inputs.job->findRank(int(*number)) : ranks.empty() ? nullptr : ranks.front();
+    const HighlightPtr slices = resolveHighlight(rowQuery(*findView("findings"), inputs.parameters, filter, {}),
+                                                 *inputs.job, inputs.scope, withoutReading(execution));
     TimelineOverlay overlay;
-    if (const std::optional<Mark> mark =
-            rank != nullptr ? markOfCpuCall(*inputs.highlight, *rank, filter) : std::nullopt)
+    if (const std::optional<Mark> mark = rank != nullptr ? markOfCpuCall(*slices, *rank, filter) : std::nullopt)
         overlay.marks.push_back(*mark);
-    // Only a finding about some of the transfers needs them picked out. Elsewhere, dimming would hide who waits.
-    const std::string_view kind = filter.text("kind").value_or("");
-    if (inputs.highlight->count == 0 ||
-        !(kind.starts_with("exposed_") || kind == "low_bandwidth" || kind == "slow_group"))
-        inputs.highlight.reset();
     const TimelineState state{.arrangement = {.rankOrder = filter.number("rank") ? "blame" : ""}};
     Figure figure = timelineFigure(inputs, state, std::move(overlay));
     figure.title.clear();

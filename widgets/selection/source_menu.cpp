@@ -10,7 +10,7 @@ namespace {
 
 void addSourceEntries(QMenu& menu, Selection& selection, const std::string& frame)
 {
-    menu.addAction(QObject::tr("Show Sour&ce"), &selection,
+    menu.addAction(QObject::tr("Show Source"), &selection,
                    [&selection, frame] { emit selection.sourceRequested(frame, SourceViewer::Details); });
     menu.addAction(QObject::tr("Open in E&ditor"), &selection,
                    [&selection, frame] { emit selection.sourceRequested(frame, SourceViewer::Editor); });

@@ -16,10 +16,14 @@ constexpr Wording forCpus[]{{"GPUs", "CPUs"},     {"GPU", "CPU"},     {"kernels"
 constexpr Wording forJobsWithoutWork[]{{"Why is the GPU idle", "Why is a rank idle"}};
 constexpr Wording forSamples[]{{"CPU time", "samples"},
                                {"self time", "self samples"},
-                               {"Self time is a slice's duration", "Self is a frame's samples"},
-                               {"slices", "frames"},
-                               {"Slice", "Frame"},
-                               {"time", "samples"}};
+                               {"Where does the time go", "Where do the samples fall"},
+                               {"Self time is a slice's duration minus that of the slices nested in it",
+                                "Self counts the samples in which a frame is the innermost"},
+                               {"The count, total time and self time of every event name, on the CPU and on the GPU",
+                                "The samples of every frame"},
+                               {"All slices", "All frames"},
+                               {"Slice statistics", "Frame statistics"},
+                               {"Count", "Stacks"}};
 
 std::span<const Wording> wordingsOf(const Job& job)
 {
@@ -81,6 +85,7 @@ void wordFor(const Job& job, Answer& answer)
     };
     for (Column& column : answer.table.columns) {
         column.title = reworded(column.title, wordings);
+        column.isForScripts |= column.name == "side" && countsSamples(job);
         fit(column.unit);
     }
     for (LinkedChart& linked : answer.charts) {

@@ -50,11 +50,11 @@ constexpr std::string_view titleOf(Swatch swatch)
 {
     constexpr std::array titles{"Computation",
                                 "Communication",
-                                "Memory",
+                                "Memcpy",
                                 "Other work",
                                 "Computation + communication",
-                                "Computation + memory",
-                                "Communication + memory",
+                                "Computation + memcpy",
+                                "Communication + memcpy",
                                 "All three at once",
                                 "Idle",
                                 "Operator",
@@ -129,7 +129,7 @@ constexpr Swatch swatchOf(Phase phase)
 
 constexpr std::string_view titleOf(Family family)
 {
-    return family == Family::Copy ? "Copies" : titleOf(swatchOf(family));
+    return titleOf(swatchOf(family));
 }
 
 constexpr std::string_view titleOf(ModelPass pass)

@@ -126,8 +126,13 @@ std::string fileLabel(std::string_view path)
 std::string wordsOfCode(std::string_view code)
 {
     // Scripts know these by their codes. To a reader, a host would be a machine.
-    if (code == "host_bound" || code == "slow_host")
-        return code == "host_bound" ? "CPU-bound" : "Slow CPU code";
+    constexpr std::pair<std::string_view, const char*> ownWords[]{{"host_bound", "CPU-bound"},
+                                                                  {"slow_host", "Slow CPU code"},
+                                                                  {"copies", "Memcpy"},
+                                                                  {"exposed_copies", "Exposed memcpy"}};
+    if (const auto own = std::ranges::find_if(ownWords, [&](const auto& entry) { return entry.first == code; });
+        own != std::end(ownWords))
+        return own->second;
     std::string words = toLower(code);
     std::ranges::replace(words, '_', ' ');
     const std::size_t capitals = words.starts_with("gpu") || words.starts_with("cpu") ? 3 : 1;

@@ -129,8 +129,7 @@ void Trial::tryOne(Suspect suspect)
             finding.message += " With the other findings fixed first, it would save " + amountOf(further) + ".";
     } else if (suspect.changes.empty() || alone >= barFor(suspect) || further >= shareThatIsAlwaysNamed * m_step) {
         finding.saving = further;
-        finding.message +=
-            savingSentence(further, m_findings.empty() || suspect.mend ? "" : " after the other findings");
+        finding.message += savingSentence(further, m_findings.empty() || suspect.mend ? "" : " as well");
     } else {
         return;
     }

@@ -244,7 +244,7 @@ Analysis criticalPathBoundByAnalysis()
                          .parameters = pathParameters,
                          .rows = merged(pathTimesOf, pathBucketRows),
                          .page = {Topic::Path, "Bound by",
-                                  "Only speeding up work on the critical path shortens the step; click a part to draw "
+                                  "Only speeding up work on the critical path shortens the step. Click a part to draw "
                                   "the path on the timeline."},
                          .keys = {&R::rank, &R::bucket},
                          .bars = {{"Critical path", {&R::rank}, &R::total, bucketSwatches, &R::bucket, bucketNames}},

@@ -107,7 +107,7 @@ Lanes recordedAndPredicted(const Replayer& replayer, const Replay& predicted, co
                 step == steps.front() ? group : "";
     }
     for (const auto& [name, swatch] : {std::pair("Computation", Swatch::Computation),
-                                       {"Copies", Swatch::Memory},
+                                       {"Memcpy", Swatch::Memory},
                                        {"Other CPU time", Swatch::Operator},
                                        {"Transfer", Swatch::Communication},
                                        {"Waiting", Swatch::Waiting},

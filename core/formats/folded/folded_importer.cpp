@@ -174,9 +174,10 @@ void readFolded(InputWindow& input, const ImportLimits& limits, ImportOutput& ou
     rank.info().hasTimeAxis = false;
     rank.info().countsSamples = !tree.isPyTorch();
     if (isLeafFirst && !out.options().isLeafFirst)
-        out.diagnostics.push_back({Severity::Info, "stacks-reversed",
-                                   "The stacks seem to begin with the leaf, as old PyTorch wrote them, and were "
-                                   "reversed. To override this, set stack_order."});
+        out.diagnostics.push_back(
+            {Severity::Info, "stacks-reversed",
+             "The stacks seem to list the innermost frame first, as old PyTorch wrote them, and were "
+             "reversed. To override this, set stack_order."});
     if (!tree.isPyTorch())
         out.diagnostics.push_back(
             {Severity::Info, "sample-counts", "The values are treated as sample counts. Each sample counts as 1 µs."});

@@ -33,6 +33,8 @@ void SourceCodeTest::initTestCase()
                                          "class Net:\r\n\tx = 1\r\n\r\n\tdef forward(self):\r\n\t\treturn 1");
     m_folder.write("project/utils.py", "def mine(): pass\n");
     m_folder.write("libraries/other/utils.py", "def theirs(): pass\n");
+    m_folder.write("project/old/train.py", "\n");
+    m_folder.write("project/scripts/gpu/train.py", "def main(): pass\n");
     m_folder.write("secret.py", "def key(): pass\n");
 }
 
@@ -58,13 +60,15 @@ void SourceCodeTest::theFileIsFoundWhereverTheJobHadIt()
     }
     QCOMPARE(find("/usr/lib/other/utils.py(1): theirs").lines.at(0), "def theirs(): pass");
     QCOMPARE(find("/run/utils.py(1): mine").lines.at(0), "def mine(): pass");
+    QCOMPARE(find("train.py(1): main").lines.at(0), "def main(): pass");
+    QVERIFY(find("site-packages/torch/nn/net.py(4): forward").file.empty());
     QVERIFY(find("/usr/lib/third/utils.py(1): unknown").file.empty());
 }
 
 void SourceCodeTest::anotherVersionIsSaidAndNothingOutsideTheFoldersIsRead()
 {
     QVERIFY(find("model/net.py(40): forward").problem.starts_with("The file ends before line 40."));
-    QVERIFY(find("model/net.py(4): backward").problem.starts_with("The file has no “backward”."));
+    QVERIFY(find("model/net.py(4): backward").problem.starts_with("The file does not define “backward” there."));
     for (const std::string& path :
          {std::string("../secret.py"), std::string("model/../../secret.py"), m_folder.path("secret.py").toStdString()})
         QVERIFY(find(path + "(1): key").file.empty());
