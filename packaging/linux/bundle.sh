@@ -50,7 +50,9 @@ copy_licences() {
             cp -rL "$package/info/licenses/." "$licences/$(basename "$record" .json)"
         fi
     done
-    for package in fonts-inter fonts-dejavu-core libopen-trace-format2-dev libprotozero-dev libboost1.74-dev; do
+    # What comes from Debian or is all headers, and two whose conda packages hold no text.
+    for package in fonts-inter fonts-dejavu-core libopen-trace-format2-dev libprotozero-dev libboost1.74-dev \
+        libfreetype6 libstdc++6; do
         install -Dm644 "/usr/share/doc/$package/copyright" "$licences/$package/copyright"
     done
 }

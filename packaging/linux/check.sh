@@ -7,6 +7,7 @@ set -euo pipefail
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 packages=$root/build/packages
 work=$root/build/clean
+version=$(sed -n 's/^project(Traceloom VERSION \([0-9.]*\).*/\1/p' "$root/CMakeLists.txt")
 
 # Leaves a new copy of the clean system at $system.
 fresh_system() {
@@ -43,6 +44,18 @@ sees_sample() {
         sleep 3; kill -0 \$!; xwd -root -silent >window.xwd"
 }
 
+# The same with no X server. The protocol's log shows that the window has its title, and then a buffer.
+sees_sample_on_wayland() {
+    inside user "export XDG_RUNTIME_DIR=\$(mktemp -d) WAYLAND_DISPLAY=wayland-7
+        weston --backend=headless-backend.so --use-pixman --socket=wayland-7 --width=1680 --height=1080 --debug --log=weston.log &
+        until test -S \$XDG_RUNTIME_DIR/wayland-7; do kill -0 \$!; sleep 0.2; done
+        WAYLAND_DEBUG=client $1 2>wayland.log &
+        until sed -n '/xdg_toplevel.*set_title(.simulated-sample/,\$p' wayland.log | grep 'attach(wl_buffer' >/dev/null; do
+            kill -0 \$!; ((SECONDS < 300)); sleep 0.5
+        done
+        sleep 3; kill -0 \$!; weston-screenshooter; mv wayland-screenshot*.png wayland.png"
+}
+
 # Text is drawn if it changes the picture. Without a font, two titles of one length would look the same.
 draws_text() {
     inside user "sample=$2/share/traceloom/simulated-sample; cp -r \"\$sample\" abc; cp -r \"\$sample\" xyz
@@ -50,18 +63,39 @@ draws_text() {
         if cmp -s abc.png xyz.png; then echo 'The picture has no text.'; exit 1; fi; grep -q 'Top kernels' abc.svg"
 }
 
+# Takes the prefix.
+has_features() {
+    cp -r "$root/tests/data" "$system/tmp/data"
+    cp "$root/packaging/linux/try.sh" "$system/tmp"
+    (
+        cd "$root/resources"
+        cmake -E tar cf "$system/tmp/data/job.zip" --format=zip simulated-sample
+        cmake -E tar cf "$system/tmp/data/job.tar.zst" --zstd simulated-sample
+        cmake -E tar cJf "$system/tmp/data/job.tar.xz" simulated-sample
+        cmake -E tar cjf "$system/tmp/data/job.tar.bz2" simulated-sample
+    )
+    inside user "bash /tmp/try.sh $1 /tmp/data $version"
+}
+
+add_packages() {
+    inside root "apt-get update -qq; apt-get install -qq -y --no-install-recommends $* >/dev/null"
+}
+
 add_display() {
-    inside root 'apt-get update -qq; apt-get install -qq -y --no-install-recommends xvfb xdotool x11-apps >/dev/null'
+    add_packages xvfb xdotool x11-apps
 }
 
 check_deb() {
     lintian --fail-on error "$packages"/traceloom_*.deb
     fresh_system deb
     cp "$packages"/traceloom_*.deb "$system/tmp"
-    inside root 'apt-get update -qq; apt-get install -qq -y --no-install-recommends /tmp/traceloom_*.deb >/dev/null'
+    add_packages '/tmp/traceloom_*.deb'
     draws_text traceloom /usr
+    has_features /usr
     add_display
     sees_sample user 'traceloom --sample'
+    add_packages weston
+    sees_sample_on_wayland 'traceloom --sample'
     inside root 'apt-get purge -qq -y traceloom >/dev/null; ! find /etc /usr -iname "*traceloom*" | grep .'
 }
 
@@ -74,6 +108,9 @@ check_archive() {
         "any folder/bin/traceloom" report findings index | grep "Rank 5"
         { "any folder/bin/traceloom" || true; } 2>&1 | grep "traceloom report"'
     draws_text '"any folder/bin/traceloom"' 'any\ folder'
+    has_features 'any\ folder'
+    inside user 'for library in tbb sqlite archive isa-l zstd simdjson qt6-main qt6-charts open-trace-format2 protozero boost; do
+        find "any folder"/share/doc/traceloom/licences/*$library* -type f | grep . >/dev/null; done'
 
     # The oldest C library that is promised is that of the toolchain.
     cp -a "$root"/build/environment/*-conda-linux-gnu/sysroot/lib64 "$system/tmp/glibc"
@@ -82,6 +119,8 @@ check_archive() {
     inside user 'sh /tmp/traceloom-*.run; sh /tmp/traceloom-*.run; test -f .local/share/applications/traceloom.desktop'
     add_display
     sees_sample user '.local/bin/traceloom --sample'
+    add_packages weston
+    sees_sample_on_wayland '.local/bin/traceloom --sample'
     inside user '.local/opt/traceloom/uninstall; ! find .local -name "*traceloom*" | grep .'
 }
 
