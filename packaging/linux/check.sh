@@ -128,7 +128,7 @@ check_readme() {
     fresh_system readme
     git clone -q "file://$root" "$system/root/traceloom"
     add_display
-    sees_sample root 'traceloom/dev run'
+    sees_sample root 'TRACELOOM_BATCH_SIZE=12 traceloom/dev run' # as in CI, to halve the build
     inside root 'cd traceloom; ./dev test; cmake --install build/release --prefix /opt/traceloom >/dev/null
         cd; rm -rf traceloom; /opt/traceloom/bin/traceloom report findings /opt/traceloom/share/traceloom/simulated-sample | grep "Rank 5"'
     sees_sample root '/opt/traceloom/bin/traceloom --sample'

@@ -50,6 +50,8 @@ expect 0 '^8,3' sql "SELECT COUNT(DISTINCT rank), sqrt(json_extract('[9]', '\$[0
 expect 3 'Rank 5' check "$sample" --fail-on culprit
 expect 0 '' check "$sample" --baseline "$sample"
 expect 0 '' export report "$sample" -o report.html
+expect 0 '' export timeline "$sample" --title 'A straggler' -o timeline.pdf
+grep -aq /FontDescriptor timeline.pdf
 expect 0 '' export trace "$sample" --ranks 4-5 -o part.sqlite
 expect 0 '' export trace "$sample" --ranks 4-5 -o part.json.gz
 expect 0 '^4,5$' sql 'SELECT MIN(rank), MAX(rank) FROM slice' part.json.gz --format csv
