@@ -184,5 +184,3 @@ void SavedViewTest::warnsOfWhatItIgnores()
 } // namespace traceloom::test
 
 #include "saved_view_test.moc"
-#include "tests/app/program_runner.h"
-#include "tests/app/window_driver.h"

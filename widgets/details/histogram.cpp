@@ -3,6 +3,8 @@
 #include "widgets/support/qt_text.h"
 #include "widgets/theme/picture_text.h"
 
+#include <QObject>
+
 namespace traceloom {
 
 QImage drawHistogram(const CallDistribution& calls, Nanos own, int width, qreal scale, const Theme& theme)

@@ -30,7 +30,7 @@ QString tableHtml(const Table& table, std::size_t mostRows, std::optional<std::i
     std::vector<const Row*> rows;
     std::ranges::transform(table.rows, std::back_inserter(rows), [](const Row& row) { return &row; });
     if (goesByRank(table))
-        std::ranges::stable_partition(rows, isStragglers);
+        std::stable_partition(rows.begin(), rows.end(), isStragglers);
     for (const Row* own : std::span(rows).first(std::min(rows.size(), mostRows))) {
         const Row& row = *own;
         html += isStragglers(own) ? "\n<tr class=straggler>" : "\n<tr>";

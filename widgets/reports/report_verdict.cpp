@@ -111,8 +111,8 @@ Scope withFewRanks(Scope scope, const Job& job, std::size_t most, std::span<cons
     std::vector<const JobRank*> ranks = ranksIn(scope, job);
     if (ranks.size() <= most)
         return scope;
-    std::ranges::stable_partition(ranks,
-                                  [&](const JobRank* rank) { return std::ranges::count(wanted, rank->number) > 0; });
+    std::stable_partition(ranks.begin(), ranks.end(),
+                          [&](const JobRank* rank) { return std::ranges::count(wanted, rank->number) > 0; });
     scope.ranks.emplace();
     for (const JobRank* rank : std::span(ranks).first(most))
         scope.ranks->insert(rank->number);

@@ -3,10 +3,10 @@
 #include "core/base/codec.h"
 #include "core/base/text.h"
 #include "widgets/support/qt_text.h"
+#include "widgets/timeline/track_rows.h"
 
 #include <QObject>
 
-#include "widgets/timeline/track_rows.h"
 #include <numeric>
 
 namespace traceloom {

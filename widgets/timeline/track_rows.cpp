@@ -143,7 +143,8 @@ std::vector<TimelineRow> trackRowsOf(const JobRank& rank, const Arrangement& arr
     if (const std::vector<StepMark>& marks = rank.data->stepMarks.marks;
         !threads.empty() && !marks.empty() && marks.front().slice != noSlice) {
         const TrackId main = rank.data->trackOf(marks.front().slice);
-        std::ranges::stable_partition(threads, [&](const TimelineRow& row) { return row.tracks().front() == main; });
+        std::stable_partition(threads.begin(), threads.end(),
+                              [&](const TimelineRow& row) { return row.tracks().front() == main; });
     }
     std::vector<TimelineRow> counters;
     std::vector<TimelineRow> ofThreads; // there can be hundreds

@@ -1,12 +1,12 @@
 #include "widgets/timeline/painting/timeline_figure.h"
 
 #include "widgets/support/qt_text.h"
+#include "widgets/timeline/painting/mark_notes.h"
 #include "widgets/timeline/painting/timeline_painter.h"
 
-#include <numeric>
-
-#include "widgets/timeline/painting/mark_notes.h"
 #include <QPaintEngine>
+
+#include <numeric>
 
 namespace traceloom {
 namespace {
