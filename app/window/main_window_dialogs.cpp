@@ -54,7 +54,8 @@ void MainWindow::askForFiles()
 {
     const QStringList files = QFileDialog::getOpenFileNames(
         this, tr("Open Files"), startFolder(),
-        tr("Traces and saved views (*.json *.pfw *.pftrace *.perfetto-trace *.pb *.sqlite *.otf2 *.folded *.txt *.gz "
+        tr("Traces and saved views (*.json *.pfw *.pftrace *.perfetto-trace *.pb *.sqlite *.otf2 *.pickle *.folded "
+           "*.txt *.gz "
            "*.zst *.xz *.bz2 *.lz4 *.zip *.tar *.tgz *.txz *.traceloom *.traceloom-index);;All files (*)"));
     if (!files.isEmpty())
         open(files);
