@@ -13,6 +13,7 @@ constexpr Advice adviceOfAnyProducer[]{
     {Recording::CallsInWindow, "Check the settings “annotation” and “instance”."},
     {Recording::Iterations,
      "TensorRT-LLM marks iterations with NVTX ranges, which may need TLLM_LLMAPI_ENABLE_NVTX=1."},
+    {Recording::Steps, "Choose as the step marker an event that occurs once per step (the setting step_marker)."},
     {Recording::SeveralSteps, "Record three or more steps."},
     {Recording::StepsOfEveryRank, "Record every rank."},
 };

@@ -21,7 +21,7 @@ std::optional<std::string> doubtOf(const Job& job, bool hasFindings)
     const std::size_t stepCount = std::ranges::max(blame.steps, {}, &std::vector<RankStep>::size).size();
     if (job.steps.empty() && worldSize > 1)
         return "The traces mark no steps, so a straggler is hard to tell from noise. Record three or more marked "
-               "steps, or set step_marker to the name of an event that occurs once per step.";
+               "steps, or choose as the step marker an event that occurs once per step (the setting step_marker).";
     if (!job.steps.empty() && stepCount < 3 && (hasFindings || (stepCount < 2 && worldSize > 1)))
         return withAdvice({stepCount < 2 ? "Only one step was recorded, so the results may not be typical."
                                          : "Only two steps were recorded, so the results may not be typical.",

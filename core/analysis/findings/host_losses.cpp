@@ -171,7 +171,7 @@ Suspects findSlowHosts(const Inquiry& inquiry, std::span<const Finding> found)
         };
     }
     if (loss.inFoundCalls * 20 > loss.starved)
-        finding.message += " The slow calls that are listed separately are not counted here.";
+        finding.message += " That time leaves out the slow calls that are listed separately.";
     if (starvers.areMostlyUnseen() && finding.kind != "tiny_kernels")
         suspect.topic = "unseen_host";
     const auto isMainLoader = [&](const SlowCall& call) {

@@ -8,6 +8,13 @@ namespace {
 
 constexpr double smallestShare = 0.02;
 
+// A CPU that takes no time saves more than the idle time that the finding names.
+const char* fixOf(const ReplayChanges& changes)
+{
+    const ReplayChanges noCpuTime{{.kind = ReplayChange::Kind::Hosts, .factor = 0}};
+    return changes == noCpuTime ? "Removing all CPU overhead" : "Fixing this";
+}
+
 } // namespace
 
 Trial::Trial(const Inquiry& inquiry) : m_inquiry(inquiry), m_replayer(inquiry.replayer)
@@ -46,7 +53,8 @@ void Trial::tryCulprits(Suspects suspects)
             continue;
         suspect.finding.change = changesText(suspect.changes);
         suspect.finding.saving = saving;
-        suspect.finding.message += savingSentence(saving, asLast > 2 * saving + barFor(suspect) / 2 ? " alone" : "");
+        suspect.finding.message +=
+            savingSentence(saving, asLast > 2 * saving + barFor(suspect) / 2 ? "Fixing this alone" : "Fixing this");
         if (asLast > 2 * saving + barFor(suspect) / 2)
             suspect.finding.message +=
                 " Other ranks are slow too; fixing all of them would save " + amountOf(m_step - withAll) + ".";
@@ -124,12 +132,13 @@ void Trial::tryOne(Suspect suspect)
         if (parseChanges(changesText(suspect.changes)) == suspect.changes)
             finding.change = changesText(suspect.changes);
         finding.saving = alone;
-        finding.message += savingSentence(alone, "");
+        finding.message += savingSentence(alone, fixOf(suspect.changes));
         if (!suspect.mend && std::abs(alone - further) > 0.15 * alone + barFor(suspect) / 2)
             finding.message += " With the other findings fixed first, it would save " + amountOf(further) + ".";
     } else if (suspect.changes.empty() || alone >= barFor(suspect) || further >= shareThatIsAlwaysNamed * m_step) {
         finding.saving = further;
-        finding.message += savingSentence(further, m_findings.empty() || suspect.mend ? "" : " as well");
+        finding.message +=
+            savingSentence(further, m_findings.empty() || suspect.mend ? "Fixing this" : "Fixing this as well");
     } else {
         return;
     }
@@ -170,9 +179,9 @@ std::string Trial::amountOf(double time) const
            formatFixed(100 * time / m_step, 0) + " %)";
 }
 
-std::string Trial::savingSentence(double saving, const char* how) const
+std::string Trial::savingSentence(double saving, const char* fix) const
 {
-    return std::string(" Fixing this") + how + (m_isDoubtful ? " might save " : " would save ") +
+    return std::string(" ") + fix + (m_isDoubtful ? " might save " : " would save ") +
            (saving > m_step / 1000 ? amountOf(saving) : "nothing") + ".";
 }
 

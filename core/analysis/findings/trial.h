@@ -38,7 +38,7 @@ private:
     void tellOfOneStep(Finding& finding, const Replay& after) const;
     void mendAndKeep(Suspect suspect, Replay after);
     std::string amountOf(double time) const;
-    std::string savingSentence(double saving, const char* how) const;
+    std::string savingSentence(double saving, const char* fix) const;
 
     const Inquiry& m_inquiry;
     const Replayer* m_replayer;

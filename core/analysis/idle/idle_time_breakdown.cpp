@@ -92,7 +92,7 @@ Analysis idleTimeBreakdownAnalysis()
         .parameters = {&kernelWait},
         .rows = storedOfEachRank(idleTimeOf),
         .page = {Topic::Idle, "Causes",
-                 "A stream that waits for the CPU needs fewer or earlier launches. Other waits are for CUDA events, "
+                 "A stream that waits for the CPU needs fewer or earlier launches. Other waits are for an event, "
                  "such as one on another stream."},
         .keys = {&R::rank, &R::device, &R::stream, &R::cause},
         .bars = {{"By stream, all ranks",

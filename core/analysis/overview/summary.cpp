@@ -126,18 +126,6 @@ Swatch swatchOfLoss(const Finding& finding)
     return finding.rank ? Swatch::Slower : found != swatches.end() ? found->second : Swatch::Operator;
 }
 
-NumberSet stepsTouchedBy(const Scope& scope, const Job& job)
-{
-    NumberSet touched;
-    for (const JobRank* rank : ranksIn(scope, job)) {
-        for (const StepDigest& step : rank->digest->steps) {
-            if (step.number && isInScope(*rank, step, scope))
-                touched.insert(*step.number);
-        }
-    }
-    return touched;
-}
-
 // A replay is of whole steps, so a time range cannot cut what follows from it.
 std::string stepTitle(const JobVerdict& verdict, const Job& job)
 {
@@ -145,11 +133,15 @@ std::string stepTitle(const JobVerdict& verdict, const Job& job)
     if (job.steps.empty())
         return std::string(verdict.scope.range ? "Whole trace: a" : "A") + " rank is active for " + length +
                " of the " + formatDuration(double(job.extent.length())) + " recorded";
+    // The ruler shows the CPU's steps, which can be far longer or shorter.
+    const bool hasGpus = std::ranges::any_of(job.ranks, [](const JobRank& rank) { return rank.data->hasDeviceWork(); });
+    const std::string where = hasGpus ? " on the GPU" : "";
     if (!verdict.scope.range)
-        return "A step takes " + length;
+        return "A step takes " + length + where;
     const NumberSet steps = stepsTouchedBy(verdict.scope, job);
-    return steps.isSingle() ? "The range touches step " + steps.toString() + ", which takes " + length
-                            : "The range touches steps " + steps.toString() + ", which take " + length + " each";
+    return steps.isSingle()
+               ? "The range touches step " + steps.toString() + ", which takes " + length + where
+               : "The range touches steps " + steps.toString() + ", which take " + length + " each" + where;
 }
 
 // Useful work, and each loss as far as those before it leave it.

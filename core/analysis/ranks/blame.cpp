@@ -123,6 +123,18 @@ bool isInScope(const JobRank& rank, const StepDigest& step, const Scope& scope)
            (!scope.range || scope.range->isReachedBy(rank.toJob(step.window)));
 }
 
+NumberSet stepsTouchedBy(const Scope& scope, const Job& job)
+{
+    NumberSet touched;
+    for (const JobRank* rank : ranksIn(scope, job)) {
+        for (const StepDigest& step : rank->digest->steps) {
+            if (step.number && isInScope(*rank, step, scope))
+                touched.insert(*step.number);
+        }
+    }
+    return touched;
+}
+
 bool isInScope(const Job& job, const Collective& collective, const Scope& scope)
 {
     return (!scope.steps || (collective.step && scope.steps->contains(*collective.step))) &&

@@ -7,6 +7,8 @@ namespace traceloom {
 
 // A step is in a range if its window reaches into it. The scope's ranks play no part here.
 bool isInScope(const JobRank& rank, const StepDigest& step, const Scope& scope);
+// On any rank in scope.
+NumberSet stepsTouchedBy(const Scope& scope, const Job& job);
 // If one of its members is.
 bool isInScope(const Job& job, const Collective& collective, const Scope& scope);
 

@@ -1,5 +1,6 @@
 #include "core/analysis/ranks/rank_order.h"
 
+#include "core/analysis/engine/job_words.h"
 #include "core/analysis/findings/verdict.h"
 #include "core/analysis/ranks/collective_charts.h"
 #include "core/base/text.h"
@@ -75,7 +76,7 @@ void placeByTimes(const Job& job, const Scope& scope, bool isByBlame, std::vecto
     for (std::size_t place = culprits.size(); place-- > 0;) {
         SortedRank& rank = *std::ranges::find(ranks, culprits[place].rank, &SortedRank::number);
         rank.value = -double(maxTime) * double(1 + culprits.size() - place);
-        rank.note = toLower(wordsOfCode(culprits[place].kind));
+        rank.note = wordedFor(job, wordsOfCode(culprits[place].kind));
     }
 }
 

@@ -136,9 +136,9 @@ Analysis stragglersAnalysis()
         .parameters = {&voteCandidates},
         .rows = merged(ballotOf, countVotes),
         .stored = {ballotPartial},
-        .page = {Topic::Ranks, "HTA's vote",
-                 "Some rank always gets votes, even one that only waited for another. The Stragglers page (the table "
-                 "culprits) is more reliable."},
+        .page = {Topic::Ranks, "Votes",
+                 "This is the method of Holistic Trace Analysis (HTA). Some rank always gets votes, even one that only "
+                 "waited for another. The Stragglers page (the table culprits) is more reliable."},
         .keys = {&R::rank, &R::name},
         .bars = {{"Votes", {&R::rank}, &R::votes, {Swatch::Slower}}},
         .slicesOf = votingKernels,

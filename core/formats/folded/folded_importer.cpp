@@ -180,7 +180,8 @@ void readFolded(InputWindow& input, const ImportLimits& limits, ImportOutput& ou
              "reversed. To override this, set stack_order."});
     if (!tree.isPyTorch())
         out.diagnostics.push_back(
-            {Severity::Info, "sample-counts", "The values are treated as sample counts. Each sample counts as 1 µs."});
+            {Severity::Info, "sample-counts",
+             "The values are treated as sample counts. In CSV, JSON and SQL, a sample is written as 1 µs."});
 }
 
 } // namespace

@@ -98,7 +98,7 @@ std::optional<Classification> classifyBy(const WorkRules& rules, const WorkTrait
 
 Classification classifyWork(const WorkTraits& work)
 {
-    return classifyBy(builtInRules(), work).value_or(Classification{WorkClass::Computation, "no rule matches"});
+    return classifyBy(builtInRules(), work).value_or(Classification{WorkClass::Computation, "the default"});
 }
 
 const WorkRules& builtInRules()

@@ -161,6 +161,7 @@ void FindingsTest::namesASlowHostAndExposedWork()
 {
     const Finding host = firstOf(QueuedJob{.layers = 40}.with("", 0.05).with("transfer", 0.1).load());
     QVERIFY2(host.kind == "host_bound", host.message.c_str());
+    QVERIFY2(mentions(host.message, "Removing all CPU overhead would save"), host.message.c_str());
     const Finding transfers = firstOf(QueuedJob{.overlaps = false}.with("transfer", 10).load());
     QCOMPARE(gistOf(transfers), "exposed_communication||ncclKernel_AllReduce|model.py(20): layer");
     QVERIFY(savesAbout(transfers, 4000e3));

@@ -27,7 +27,7 @@ void RulesTest::readsVersionOneAndSaysWhichRuleMatched()
     QCOMPARE(classify({"void my_ring<2>()", "kernel"}).workClass, WorkClass::Communication);
     QVERIFY(classify({"void my_ring<2>()", "kernel"}).reason.starts_with("its name contains “MY_RING” ("));
     QCOMPARE(classify({"gemm", "kernel"}).workClass, WorkClass::Memory);
-    QCOMPARE(classify({"gemm2", "kernel"}).reason, "no rule matches");
+    QCOMPARE(classify({"gemm2", "kernel"}).reason, "the default");
     QCOMPARE(classify({"ncclLocalCopy", "kernel", true}).workClass, WorkClass::Computation);
     QCOMPARE(classify({"ncclLocalCopy", "kernel"}).reason, "its name starts with “nccl” (built-in)");
     QVERIFY(parseRules(encodeRules(rules), rules.front().origin) == rules);
