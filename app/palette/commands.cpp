@@ -40,7 +40,8 @@ void addMenu(std::vector<Command>& commands, QMenu& menu, const QString& place)
                             [own = QPointer(action)] {
                                 if (own)
                                     own->trigger();
-                            }});
+                            },
+                            action->toolTip()});
     }
 }
 
@@ -119,12 +120,12 @@ std::vector<std::size_t> matchingCommands(const std::vector<Command>& commands, 
     std::vector<std::tuple<qsizetype, qsizetype, std::size_t>> ranked;
     for (std::size_t position = 0; position < commands.size(); ++position) {
         const QString title = ' ' + commands[position].title;
-        const auto countMissing = [&](const QString& before) {
+        const auto countMissing = [&](const QString& text, const QString& before) {
             return std::ranges::count_if(
-                words, [&](const QString& word) { return !title.contains(before + word, Qt::CaseInsensitive); });
+                words, [&](const QString& word) { return !text.contains(before + word, Qt::CaseInsensitive); });
         };
-        if (countMissing("") == 0)
-            ranked.emplace_back(countMissing(" "), words.isEmpty() ? 0 : title.size(), position);
+        if (countMissing(title + ' ' + commands[position].explanation, "") == 0)
+            ranked.emplace_back(countMissing(title, " "), words.isEmpty() ? 0 : title.size(), position);
     }
     std::ranges::sort(ranked);
     std::vector<std::size_t> positions(ranked.size());

@@ -96,15 +96,27 @@ void MainWindow::askForRun()
 
 void MainWindow::askToWriteReport()
 {
+    if (m_selection.job()->isEmpty())
+        return;
+    // A click on a finding or a mark on a range narrows the scope, and a saving in one step is not the job's.
+    QStringList kinds{tr("A web page on the whole job (*.html)")};
+    if (m_selection.scope() != Scope() || m_selection.highlight())
+        kinds << tr("A web page on the selection: %1 (*.html)")
+                     .arg(toQt(describe(m_selection.scope(), *m_selection.job())));
     QFileDialog dialog(this, tr("Export Report"),
-                       QDir(startFolder()).filePath(toQt(m_selection.job()->title) + ".html"),
-                       tr("Web pages (*.html)"));
+                       QDir(startFolder()).filePath(toQt(m_selection.job()->title) + ".html"));
     dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setNameFilters(kinds);
     dialog.setDefaultSuffix("html");
-    if (!m_selection.job()->isEmpty() && dialog.exec() == QDialog::Accepted)
-        writeReportInBackground(
-            this, dialog.selectedFiles().front(),
-            {m_selection.inputs(), m_workspace->captureView().timeline, m_selection.sourceFolders()});
+    if (dialog.exec() != QDialog::Accepted)
+        return;
+    Inputs inputs = m_selection.inputs();
+    if (kinds.indexOf(dialog.selectedNameFilter()) < 1) {
+        inputs.scope = {};
+        inputs.highlight.reset();
+    }
+    writeReportInBackground(this, dialog.selectedFiles().front(),
+                            {inputs, m_workspace->captureView().timeline, m_selection.sourceFolders()});
 }
 
 void MainWindow::askToWriteExtract()

@@ -157,7 +157,9 @@ void MenuBuilder::addFileMenu()
     addAlways(tr("Memory &and Cache…"), "", [&window] {
         askForLimits(&window, window.settings());
     })->setMenuRole(QAction::PreferencesRole);
-    addAlways(tr("Source Code…"), "", [&window] { window.sources().askForSettings(); });
+    addAlways(tr("Source Code…"), "", [&window] {
+        window.sources().askForSettings();
+    })->setToolTip(tr("Choose the source folders and the editor"));
     add(tr("&Close Job"), "Ctrl+W", [&window] { window.closeJob(); });
     addAlways(tr("&Quit"), "Ctrl+Q", [&window] { window.close(); })->setMenuRole(QAction::QuitRole);
 }

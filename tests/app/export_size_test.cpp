@@ -42,6 +42,7 @@ private slots:
     void everyNoteOfAMarkIsWhole();
     void theCommandTakesATitleAndWritesPdf();
     void theDialogPreviewsTitlesCopiesAndSaves();
+    void theDialogSavesOneChartOfAView();
 };
 
 TRACELOOM_TEST(ExportSizeTest)
@@ -129,6 +130,22 @@ void ExportSizeTest::theDialogPreviewsTitlesCopiesAndSaves()
     window.findChild<ExportDialog*>()->save(m_folder.path("saved.pdf"));
     settle();
     QVERIFY(contentsOf(m_folder.path()).at("saved.pdf").startsWith("%PDF"));
+}
+
+void ExportSizeTest::theDialogSavesOneChartOfAView()
+{
+    Window window(samplePath());
+    window.press(Qt::Key_E, Qt::ControlModifier);
+    window.chooseInBox("View", QString::fromStdString(findView("rank_blame")->title));
+    auto& charts = window.named<QComboBox>("Chart");
+    QVERIFY(charts.count() > 2);
+    const QString chosen = charts.itemText(2);
+    const QString other = charts.itemText(1);
+    window.chooseInBox("Chart", chosen);
+    window.findChild<ExportDialog*>()->save(m_folder.path("chart.svg"));
+    settle();
+    const QString words = wordsOf(contentsOf(m_folder.path()).at("chart.svg"));
+    QVERIFY2(words.contains(chosen) && !words.contains(other), qPrintable(words));
 }
 
 } // namespace traceloom::test

@@ -4,6 +4,7 @@
 #include "tests/support/format_samples.h"
 #include "tests/support/test_registry.h"
 #include "tests/support/traces.h"
+#include "widgets/analysis/analysis_panel.h"
 
 #include <QDockWidget>
 #include <QMenuBar>
@@ -36,6 +37,7 @@ private slots:
     void aTpuJobHasOpsAndNoLaunches();
     void anMpiJobHasNoModelAndNoGpu();
     void samplesAreNeverShownAsTime();
+    void aPageThatOneJobLacksComesBackWithTheNext();
     void theSecondLaneIsNamedForWhatItHolds();
 };
 
@@ -46,6 +48,9 @@ void JobKindsTest::aTpuJobHasOpsAndNoLaunches()
     const QString job = m_folder.write("tpu.xplane.pb", xplaneSample(3));
     Window window(job, true);
     QVERIFY2(panelsOf(window).contains("Ops") && !panelsOf(window).contains("Memory"), qPrintable(panelsOf(window)));
+    window.showPanel("kernels");
+    QCOMPARE(window.kernelTable().model()->headerData(window.kernelTable().columnAt(0), Qt::Horizontal).toString(),
+             "Op");
     QMenu scratch;
     for (const Command& command : commandsOf(*window.menuBar(), window.workspace(), scratch))
         QVERIFY2(!command.title.startsWith("Analyses") ||
@@ -89,6 +94,19 @@ void JobKindsTest::samplesAreNeverShownAsTime()
         QVERIFY2(svg.contains("3,000 samples") && !svg.contains(QRegularExpression("\\d (µs|ms)|CPU time")), view);
     }
     QVERIFY(runTraceloom({"report", "slice_stats", job, "--format", "csv"}).out.contains("solve,1,3000,3000"));
+}
+
+void JobKindsTest::aPageThatOneJobLacksComesBackWithTheNext()
+{
+    Window window(samplePath());
+    const auto& panel = *window.findChild<QDockWidget*>("analyses")->findChild<AnalysisPanel*>();
+    const QString first = panel.pageName();
+    window.open({m_folder.write("stacks.folded", "main;solve 3000\n")});
+    settle();
+    QCOMPARE(panel.pageName(), "slice_stats");
+    window.open({samplePath()});
+    settle();
+    QCOMPARE(panel.pageName(), first);
 }
 
 void JobKindsTest::theSecondLaneIsNamedForWhatItHolds()

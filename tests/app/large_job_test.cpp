@@ -262,7 +262,8 @@ void LargeJobTest::aFindingLeadsToRanksThatWereNotInMemory()
     Window window;
     openWithLittleMemory(window);
     QVERIFY(!hasDetail(window, 71));
-    click(window.named<BoardView>("Summary page"), {300, 14});
+    auto& page = window.named<BoardView>("Summary page");
+    click(page, page.boxOfPart("Slow device").center().toPoint());
     QVERIFY(window.selection().scope().ranks.value().contains(71));
     QVERIFY(hasDetail(window, 71));
     QVERIFY(!window.selection().highlight()->ranks.at(71).matches.empty());

@@ -4,7 +4,6 @@
 
 #include <QClipboard>
 #include <QDockWidget>
-#include <QFileDialog>
 #include <QListView>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -19,21 +18,6 @@ class MainWindowTest : public QObject {
     Q_OBJECT
 
     static constexpr Nanos ms = 1'000'000;
-
-    // Answers the next file dialog with this path.
-    static void chooseInDialog(Window& window, const QString& path)
-    {
-        auto* poll = new QTimer(&window);
-        poll->callOnTimeout([poll, path] {
-            if (auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget())) {
-                poll->stop();
-                auto* field = dialog->findChild<QLineEdit*>("fileNameEdit");
-                field->setText(path);
-                QTest::keyClick(field, Qt::Key_Return);
-            }
-        });
-        poll->start(5);
-    }
 
     static QImage pictureOf(Window& window)
     {
@@ -83,7 +67,7 @@ void MainWindowTest::init()
 void MainWindowTest::theWelcomePageOpensAFolderAndRemembersIt()
 {
     Window window;
-    chooseInDialog(window, m_job.path());
+    window.answerFileDialog(m_job.path());
     window.clickButton("Open folder…");
     QCOMPARE(window.selection().job()->ranks.size(), 2U);
     window.closeJob();
@@ -206,7 +190,7 @@ void MainWindowTest::aSavedViewShowsTheSamePictureFromAnotherFolder()
     window.press(Qt::Key_M);
     window.press(Qt::Key_P);
     const QImage before = pictureOf(window);
-    chooseInDialog(window, place.path("here/view"));
+    window.answerFileDialog(place.path("here/view"));
     window.press(Qt::Key_S, Qt::ControlModifier);
     QVERIFY(QDir(place.path()).rename("here", "there"));
 
@@ -216,7 +200,7 @@ void MainWindowTest::aSavedViewShowsTheSamePictureFromAnotherFolder()
     QVERIFY(QDir(place.path()).rename("there/traces", "elsewhere"));
     Window lost(place.path("there/view.traceloom"));
     QVERIFY(lost.findChild<QMessageBox*>()->text().contains("there/traces"));
-    chooseInDialog(lost, place.path("elsewhere"));
+    lost.answerFileDialog(place.path("elsewhere"));
     lost.clickButton("Choose Their Folder…");
     QCOMPARE(pictureOf(lost), before);
 }
@@ -229,7 +213,7 @@ void MainWindowTest::exportsTheViewThatWasLastUsed()
     window.kernelTable().setFocus();
     window.press(Qt::Key_E, Qt::ControlModifier);
     QTRY_VERIFY(!window.named<QLabel>("Preview").pixmap().isNull());
-    chooseInDialog(window, out.path("kernels"));
+    window.answerFileDialog(out.path("kernels"));
     window.clickButton("Save…");
     QFile svg(out.path("kernels.svg"));
     QVERIFY(svg.open(QIODevice::ReadOnly));

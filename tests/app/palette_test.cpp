@@ -53,6 +53,8 @@ void PaletteTest::itHoldsEveryActionOfTheMenus()
     }
     QVERIFY(count > 70);
     QCOMPARE(titles.removeDuplicates(), 0);
+    const std::vector<Command> commands = commandsOf(*window.menuBar(), window.workspace(), scratch);
+    QCOMPARE(commands[matchingCommands(commands, "pdf").at(0)].title, "File: Export…");
 }
 
 void PaletteTest::typedWordsRunMenusPagesButtonsAndChoices()

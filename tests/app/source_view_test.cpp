@@ -3,8 +3,10 @@
 #include "tests/support/traces.h"
 
 #include <QDialog>
+#include <QDockWidget>
 #include <QMessageBox>
 #include <QPlainTextEdit>
+#include <QTextBrowser>
 
 namespace traceloom::test {
 
@@ -21,6 +23,7 @@ private slots:
     void detailsAsksForTheFolderAndThenShowsTheCode();
     void theEditorGetsTheFileAndTheLineAsTheyAre();
     void aMissingEditorOrFileIsNamed();
+    void aLowPanelScrollsToTheLine();
 };
 
 TRACELOOM_TEST(SourceViewTest)
@@ -81,6 +84,17 @@ void SourceViewTest::aMissingEditorOrFileIsNamed()
         window.press(Qt::Key_O);
         QVERIFY(window.findChild<QMessageBox*>()->text().contains(words));
     }
+}
+
+void SourceViewTest::aLowPanelScrollsToTheLine()
+{
+    Settings::setSources({{m_code.path(m_project)}});
+    Window window(m_job.path());
+    auto& text = *window.findChild<QDockWidget*>("details")->findChild<QTextBrowser*>();
+    text.setFixedHeight(70);
+    emit window.selection().sourceRequested("net.py(7): forward", SourceViewer::Details);
+    settle();
+    QVERIFY(text.viewport()->rect().contains(text.cursorRect(text.document()->find("def forward")).center()));
 }
 
 } // namespace traceloom::test

@@ -48,6 +48,7 @@ private slots:
     void theSummarySaysWhatARangeHoldsAndWhatItCannotCut();
     void thePickerNamesAStepOnlyOnceItIsChosen();
     void aTableGoesBackToItsTopWhenItsRowsChange();
+    void escapeBringsBackTheThreadsThatAFindingHid();
     void enterPressesTheWelcomePagesButtons();
     void theFlameGraphIsWorkedByKeysAlone();
     void everyControlHasANameForAScreenReader();
@@ -104,6 +105,7 @@ void WindowComfortTest::theSummarySaysWhatARangeHoldsAndWhatItCannotCut()
     QCOMPARE(titleAt(0), "In the selected 2.000 ms");
     QVERIFY(std::get<Bars>(charts[0].chart).bars.front().sum() <= 2'000'000);
     QVERIFY(titleAt(1).starts_with("The range touches step 11, which takes 21."));
+    QVERIFY(titleAt(1).ends_with(" on the GPU"));
     QCOMPARE(titleAt(2), "Findings for the whole steps that the range touches");
     QCOMPARE(std::ranges::count(std::get<Facts>(charts.at(3).chart).lines,
                                 std::pair<std::string, std::string>("Scope", describe(scope, *job))),
@@ -133,6 +135,18 @@ void WindowComfortTest::aTableGoesBackToItsTopWhenItsRowsChange()
     settle();
     QVERIFY(table.verticalScrollBar()->maximum() > 20);
     QCOMPARE(table.verticalScrollBar()->value(), 0);
+}
+
+void WindowComfortTest::escapeBringsBackTheThreadsThatAFindingHid()
+{
+    const Folder folder;
+    writeSmallJob(folder);
+    Window window(folder.path("rank0.json"));
+    window.selection().showHighlight(rowQuery(*findView("kernels"), {}, {}, "All"), Showing::SideBySide);
+    settle();
+    QVERIFY(window.model().arrangement().showsGpuOnly);
+    window.press(Qt::Key_Escape);
+    QVERIFY(!window.model().arrangement().showsGpuOnly);
 }
 
 void WindowComfortTest::enterPressesTheWelcomePagesButtons()

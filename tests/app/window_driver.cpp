@@ -6,8 +6,10 @@
 
 #include <QAbstractTextDocumentLayout>
 #include <QComboBox>
+#include <QFileDialog>
 #include <QScrollBar>
 #include <QTextBrowser>
+#include <QTimer>
 
 namespace traceloom::test {
 namespace {
@@ -135,6 +137,22 @@ void Window::chooseInBox(const QString& name, const QString& entry)
     while (box.currentText() != entry)
         QTest::keyClick(&box, Qt::Key_Down);
     settle();
+}
+
+void Window::answerFileDialog(const QString& path, int fileType)
+{
+    auto* poll = new QTimer(this);
+    poll->callOnTimeout([poll, path, fileType] {
+        if (auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget())) {
+            poll->stop();
+            for (int position = 0; position < fileType; ++position)
+                QTest::keyClick(dialog->findChild<QComboBox*>("fileTypeCombo"), Qt::Key_Down);
+            auto* field = dialog->findChild<QLineEdit*>("fileNameEdit");
+            field->setText(path);
+            QTest::keyClick(field, Qt::Key_Return);
+        }
+    });
+    poll->start(5);
 }
 
 void Window::clickRow(TableView& table, int row)

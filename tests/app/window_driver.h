@@ -62,6 +62,8 @@ public:
     void clickRow(TableView& table, int row);
     void clickBar(const QString& chartName, BarHit hit);
     void clickLink(const QString& text);
+    // Answers the next one with this path, and the file type at that position.
+    void answerFileDialog(const QString& path, int fileType = 0);
     // In the context menu that a right click there opens.
     void chooseFromMenu(QAbstractScrollArea& view, QPoint point, const QString& entry);
 };

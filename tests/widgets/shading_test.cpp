@@ -86,6 +86,7 @@ class ShadingTest : public QObject {
 private slots:
     void aRowIsPaintedAsFullAsItIsBusyAtEveryZoom();
     void aLoneShortKernelIsSeenAndFullIsSolid();
+    void manyInstantsDoNotLookLikeASlice();
     void aRankThatComputesBesideItsCommunicationIsBlue();
     void noTwoMeaningsShareAColourAndColourBlindReadersCanTellTheMainOnes();
 };
@@ -124,6 +125,25 @@ void ShadingTest::aLoneShortKernelIsSeenAndFullIsSolid()
     QCOMPARE(pixels[50], black.front());
     QVERIFY(qRed(pixels[500]) < 128);
     QCOMPARE(std::ranges::count(pixels, 0xFFFFFFFF), 899);
+}
+
+void ShadingTest::manyInstantsDoNotLookLikeASlice()
+{
+    Trace trace;
+    for (int micros = 0; micros < 2000; ++micros)
+        trace.event(R"({"ph": "i", "name": "tick", "pid": 1, "tid": 1, "ts": )" + std::to_string(micros) + "}");
+    trace.slice("cpu_op", "long", 1, 1, 0, 2'000'000);
+    const JobPtr job = laidOut(trace);
+    const TimelineGeometry geometry(arrangeRows(job, {}, {.expandedRanks = {0}}), Viewport::showing(job->extent),
+                                    {904, 200}, 0);
+    QImage image(geometry.size(), QImage::Format_RGB32);
+    QPainter painter(&image);
+    TimelinePainter(Theme::light(), 1, true).paint(painter, geometry, nullptr, Coloring::Class, &image);
+    const QRgb ink = Theme::light().rgb(swatchOf(job->ranks[0].data->typeOf(sliceNamed(*job->ranks[0].data, "tick"))));
+    int height = 0;
+    for (int y = 0; y < image.height(); ++y)
+        height += image.pixel(600, y) == ink ? 1 : 0;
+    QVERIFY2(height > 2 && height < TimelineRow::usualPitch / 2, qPrintable(QString::number(height)));
 }
 
 void ShadingTest::aRankThatComputesBesideItsCommunicationIsBlue()

@@ -34,6 +34,21 @@ bool chooseSteps(Selection& selection, const RowFilter& filter)
     return true;
 }
 
+// The notes say what the numbers leave out, so each chart keeps them.
+std::vector<Figure> chartFigures(const Board& board, const QString& subtitle, const Statements& notes)
+{
+    std::vector<Figure> figures;
+    for (const Board::Entry& entry : board.entries()) {
+        Board alone;
+        alone.add(entry.picture);
+        if (!notes.lines.empty())
+            alone.add(pictureOf(notes));
+        if (!entry.title.empty())
+            figures.push_back(boardFigure(printableText(entry.title), subtitle, std::move(alone)));
+    }
+    return figures;
+}
+
 } // namespace
 
 AnalysisPage pageOf(Answer answer)
@@ -49,14 +64,16 @@ Figure analysisFigure(const AnalysisPage& page, Inputs inputs)
 {
     inputs.highlight.reset(); // it changes nothing here
     const Analysis& analysis = *page.analysis;
+    Statements notes;
+    for (const Diagnostic& note : page.table().notes)
+        notes.lines.push_back({.text = note.message});
     Statements remarks{
         {},
         {{.text = page.table().rows.empty() ? withAdvice(analysis.whenEmpty, *inputs.job)
                                             : withoutClicks(wordedFor(*inputs.job, analysis.howToRead))}}};
     if (page.table().rows.empty() && lacksRanks(page.table()))
         remarks.lines.clear();
-    for (const Diagnostic& note : page.table().notes)
-        remarks.lines.push_back({.text = note.message});
+    std::ranges::copy(notes.lines, std::back_inserter(remarks.lines));
     Board board;
     board.add(pictureOf(std::move(remarks)));
     for (const Board::Entry& entry : page.board.entries())
@@ -81,6 +98,8 @@ Figure analysisFigure(const AnalysisPage& page, Inputs inputs)
             else
                 whole.paintBody(painter, area, theme);
         };
+    if (!page.table().rows.empty())
+        figure.charts = chartFigures(page.board, subtitle, notes);
     return figure;
 }
 

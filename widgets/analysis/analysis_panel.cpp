@@ -123,10 +123,11 @@ void AnalysisPanel::offerWhatApplies()
         m_questions->item(int(row))->setText(worded(questionOf(m_topics[row])));
         m_questions->setRowHidden(int(row), !relevance.applies(m_topics[row]));
     }
+    const std::size_t chosen = m_chosenPage;
     const auto first = std::ranges::find(m_pages, true, &Page::applies);
-    const QString wanted = page().applies || first == m_pages.end() ? page().name : first->name;
     showTopic(m_questions->currentRow());
-    showPage(wanted);
+    showPage(m_pages[chosen].applies || first == m_pages.end() ? m_pages[chosen].name : first->name);
+    m_chosenPage = chosen;
 }
 
 std::vector<std::pair<QString, QString>> AnalysisPanel::offeredPages() const
@@ -239,7 +240,7 @@ void AnalysisPanel::showTopic(int position)
 
 void AnalysisPanel::turnTo(std::size_t page)
 {
-    m_page = page;
+    m_chosenPage = m_page = page;
     m_shown = {};
     m_dimmer.cancel();
     m_filter->clear();

@@ -64,6 +64,7 @@ private:
     std::vector<Topic> m_topics;
     std::vector<Page> m_pages;
     std::size_t m_page = 0;
+    std::size_t m_chosenPage = 0; // comes back with the next job that it applies to
     std::map<std::string, FlamePanel*> m_flames;
     AnalysisPage m_shown;
     QString m_wording; // a sample, which tells whether the job has other words than the one before

@@ -60,8 +60,9 @@ QWidget* ParameterFields::createField(const Parameter& parameter)
     const bool isPeak = parameter.kind == Parameter::Kind::PeakRates || parameter.kind == Parameter::Kind::Peak;
     if (isPeak)
         field->setPlaceholderText(tr("data sheet"));
-    field->setFixedWidth(
-        parameter.kind == Parameter::Kind::Text || parameter.kind == Parameter::Kind::Layout || isPeak ? 96 : 52);
+    const bool takesWords = parameter.kind == Parameter::Kind::Text || parameter.kind == Parameter::Kind::Layout ||
+                            parameter.kind == Parameter::Kind::Choice;
+    field->setFixedWidth(takesWords || isPeak ? 96 : 52);
     connect(field, &QLineEdit::editingFinished, this, [this, field, &parameter] {
         markInvalid(field, !m_selection.setParameter(parameter, field->text().toStdString()));
     });

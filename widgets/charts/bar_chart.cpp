@@ -87,9 +87,10 @@ BarChart::BarChart(const Bars& data, const QRectF& area, std::size_t firstRow, B
     }
     for (const Bar& row : data.bars)
         m_axisEnd = std::max(m_axisEnd, row.sum());
-    const qreal left =
-        area.left() + (labelWidth > 0 ? std::ceil(std::min(labelWidth, std::min(area.width() * 0.55, 600.0))) + 10 : 0);
     const qreal right = area.right() - (noteWidth > 0 ? std::ceil(noteWidth) + 12 : 0);
+    // In a narrow chart the labels give way, or all bars would look equally long.
+    const qreal widestLabel = std::min({area.width() * 0.55, (right - area.left()) * 0.65, 600.0});
+    const qreal left = area.left() + (labelWidth > 0 ? std::ceil(std::min(labelWidth, widestLabel)) + 10 : 0);
     m_plot = {left, top, std::max(right - left, 1.0), m_rowHeight * qreal(m_visibleRows)};
 }
 

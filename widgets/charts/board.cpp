@@ -14,9 +14,11 @@ constexpr qreal rowGap = 10;
 
 Board::Board(std::vector<LinkedChart> charts)
 {
-    for (LinkedChart& own : charts)
-        m_entries.push_back(
-            {std::visit([](auto& chart) { return pictureOf(std::move(chart)); }, own.chart), own.analysis});
+    for (LinkedChart& own : charts) {
+        std::string title = std::visit([](const auto& chart) { return chart.title; }, own.chart);
+        m_entries.push_back({std::visit([](auto& chart) { return pictureOf(std::move(chart)); }, own.chart),
+                             own.analysis, std::move(title)});
+    }
 }
 
 std::vector<QRectF> Board::layOut(const QRectF& area) const

@@ -11,6 +11,7 @@ public:
     struct Entry {
         ChartPicturePtr picture;
         const Analysis* analysis = nullptr; // whose rows its parts name
+        std::string title;
     };
 
     Board() = default;

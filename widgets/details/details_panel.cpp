@@ -121,8 +121,11 @@ void DetailsPanel::showAskedSource()
                 [this](SourceStory story) {
                     m_pageSlice.reset();
                     const bool isSame = std::exchange(m_pageFrame, story.frame) == story.frame;
+                    const int line = story.excerpt ? story.excerpt->line : 0;
                     showPage([shown = std::move(story)](const Theme& theme) { return sourcePage(shown, theme); },
                              isSame);
+                    if (!isSame)
+                        scrollToSourceLine(*m_text, line);
                 });
 }
 

@@ -4,6 +4,8 @@
 #include "core/base/text.h"
 
 #include <QFontDatabase>
+#include <QRegularExpression>
+#include <QTextEdit>
 
 namespace traceloom {
 namespace {
@@ -61,6 +63,17 @@ QString sourcePage(const SourceStory& story, const Theme& theme)
     if (story.excerpt && !story.excerpt->file.empty())
         page.note(htmlText(pathText(story.excerpt->file), 400));
     return page.finish();
+}
+
+void scrollToSourceLine(QTextEdit& view, int line)
+{
+    QTextCursor cursor = view.document()->find(QRegularExpression(QString("^%1$").arg(line)));
+    if (cursor.isNull())
+        return;
+    cursor.movePosition(QTextCursor::NextBlock);
+    cursor.movePosition(QTextCursor::EndOfBlock);
+    view.setTextCursor(cursor);
+    view.ensureCursorVisible();
 }
 
 } // namespace traceloom

@@ -3,6 +3,8 @@
 #include "core/explorer/source_code.h"
 #include "widgets/details/page.h"
 
+class QTextEdit;
+
 namespace traceloom {
 
 inline const QUrl openInEditorUrl("action:open-in-editor");
@@ -19,5 +21,7 @@ SourceStory sourceStoryOf(std::string frame, std::span<const std::filesystem::pa
 void addSourceSection(Page& page, const SourceStory& story, const Theme& theme);
 // A page of its own, for a frame that is no slice.
 QString sourcePage(const SourceStory& story, const Theme& theme);
+// No further than it takes to show that line of the page.
+void scrollToSourceLine(QTextEdit& view, int line);
 
 } // namespace traceloom

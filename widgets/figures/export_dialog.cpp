@@ -98,6 +98,8 @@ QLayout* ExportDialog::createForm(int width)
     for (const ExportableView& view : m_views)
         titles << view.title;
     m_view = choiceBox(tr("View"), titles);
+    m_chart = choiceBox(tr("Chart"), {});
+    m_chart->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_fileType = choiceBox(tr("Format"), {"SVG", "PNG", "PDF"});
     m_title = new QLineEdit;
     m_title->setAccessibleName(tr("Title"));
@@ -119,6 +121,7 @@ QLayout* ExportDialog::createForm(int width)
 
     auto* form = new QFormLayout;
     form->addRow(tr("&View"), m_view);
+    form->addRow(tr("Cha&rt"), m_chart);
     form->addRow(tr("T&itle"), m_title);
     form->addRow(tr("&Format"), m_fileType);
     form->addRow(tr("&Theme"), m_theme);
@@ -140,6 +143,7 @@ QLayout* ExportDialog::createForm(int width)
     for (QSpinBox* box : {m_width, m_height})
         connect(box, &QSpinBox::valueChanged, this, becomeCustom);
     connect(m_fitsHeight, &QCheckBox::toggled, this, becomeCustom);
+    connect(m_chart, &QComboBox::activated, this, &ExportDialog::chooseChart);
     connect(m_size, &QComboBox::activated, this, &ExportDialog::chooseSize);
     connect(m_title, &QLineEdit::textChanged, this, [this](const QString& title) {
         if (m_figure)
@@ -180,13 +184,28 @@ void ExportDialog::requestFigure()
 
 void ExportDialog::setFigure(std::optional<Figure> figure, const QString& otherwise)
 {
-    m_figure = std::move(figure);
+    m_figure = m_wholeFigure = std::move(figure);
+    m_chart->clear();
+    m_chart->addItem(tr("The whole view"));
+    for (const Figure& chart : m_figure ? std::span(m_figure->charts) : std::span<Figure>())
+        m_chart->addItem(chart.title);
+    m_chart->setEnabled(m_chart->count() > 1);
     m_title->setText(m_figure ? m_figure->title : QString());
     m_title->setEnabled(m_figure.has_value());
     m_save->setEnabled(m_figure.has_value());
     m_copy->setEnabled(m_figure.has_value());
     m_preview->setText(otherwise);
     m_pixels->clear();
+    m_previewDelay.start(0);
+}
+
+void ExportDialog::chooseChart(int position)
+{
+    if (!m_wholeFigure)
+        return;
+    m_figure = position > 0 ? m_wholeFigure->charts[std::size_t(position - 1)] : *m_wholeFigure;
+    m_figure->title = m_title->text();
+    m_figure->caveat = m_wholeFigure->caveat;
     m_previewDelay.start(0);
 }
 

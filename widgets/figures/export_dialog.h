@@ -45,12 +45,15 @@ private:
     void chooseSize(int preset);
     void requestFigure();
     void setFigure(std::optional<Figure> figure, const QString& otherwise);
+    void chooseChart(int position);
     void drawPreview();
     void askToSave();
 
     std::vector<ExportableView> m_views;
-    std::optional<Figure> m_figure;
+    std::optional<Figure> m_wholeFigure;
+    std::optional<Figure> m_figure; // that, or one of its charts
     QComboBox* m_view;
+    QComboBox* m_chart;
     QLineEdit* m_title;
     QComboBox* m_fileType;
     QComboBox* m_size;

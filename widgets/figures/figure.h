@@ -15,8 +15,9 @@ struct Figure {
     // If set, these stand in for the two above in SVG files, with markup of their own.
     std::function<int(int width)> svgBodyHeight;
     std::function<QString(const QRect&, const Theme&)> svgBody;
-    QString caveat;           // follows the title, whatever that is
-    int narrowestWidth = 780; // to which its layout may be enlarged to fill a picture
+    QString caveat;             // follows the title, whatever that is
+    int narrowestWidth = 780;   // to which its layout may be enlarged to fill a picture
+    std::vector<Figure> charts; // each on its own; their titles tell them apart
 };
 
 // The job's name, the scope and the highlight.

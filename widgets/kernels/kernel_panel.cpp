@@ -28,14 +28,14 @@ std::optional<std::size_t> findKernelRow(std::span<const KernelRow> rows, Kernel
     return found != rows.end() ? std::optional(std::size_t(found - rows.begin())) : std::nullopt;
 }
 
-TableContentPtr kernelTable(const Answer& answer, const KernelBreakdownOptions& options)
+TableContentPtr kernelTable(const Answer& answer, const KernelBreakdownOptions& options, const Job& job)
 {
     auto content = std::make_shared<TableContent>(TableContent{answer.table});
     Table& table = content->table;
-    table.columns[table.columnIndex("name")].title = termsOf(options.groupings.first).title;
+    table.columns[table.columnIndex("name")].title = wordedFor(job, termsOf(options.groupings.first).title);
     if (const std::optional<KernelGrouping> grouping = options.groupings.second) {
         Column& second = table.columns[table.columnIndex("second_name")];
-        second.title = termsOf(*grouping).title;
+        second.title = wordedFor(job, termsOf(*grouping).title);
         for (const KernelRow& row : answer.rows.as<KernelRow>())
             second.labels[row.secondName.value_or("")] = row.secondLabel;
     } else {
@@ -147,7 +147,7 @@ void KernelPanel::refresh()
         [options = options()](Inputs inputs, const Execution& execution) {
             inputs.parameters = withKernelSettings(inputs.parameters, options);
             const AnswerPtr answer = shareAnswer(answerOf(*findView("kernels"), contextOf(inputs, execution)));
-            return std::tuple(options, answer, kernelTable(*answer, options),
+            return std::tuple(options, answer, kernelTable(*answer, options, *inputs.job),
                               answer->litRows(inputs.highlight.get(), execution.stop));
         },
         [this](auto result) {

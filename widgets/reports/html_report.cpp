@@ -4,11 +4,11 @@
 #include "core/analysis/registry.h"
 #include "core/analysis/relevance.h"
 #include "widgets/analysis/analysis_page.h"
+#include "widgets/reports/report_marks.h"
 #include "widgets/reports/report_table.h"
 #include "widgets/reports/report_verdict.h"
 #include "widgets/reports/view_figure.h"
 #include "widgets/support/qt_text.h"
-#include "widgets/timeline/painting/mark_notes.h"
 #include "widgets/timeline/painting/timeline_figure.h"
 
 #include <QRegularExpression>
@@ -18,7 +18,6 @@ namespace {
 
 constexpr std::size_t rowsInReport = 12;
 constexpr std::size_t diagnosticsInReport = 200;
-constexpr std::size_t ranksOnReportTimeline = 16;
 constexpr int reportWidth = 1240;
 
 QString statementsHtml(const Statements& statements)
@@ -55,7 +54,7 @@ public:
     std::vector<ReportPiece> compose(const Theme& theme) &&
     {
         std::vector<LinkedChart> overview = addFindings();
-        addMarks();
+        std::ranges::move(markPieces(m_request, m_straggler), std::back_inserter(m_pieces));
         const auto contentsAt = std::ssize(m_pieces);
         // Where there is no verdict to read first, what the job is about stands open.
         const bool opensFirst = !m_hasVerdict;
@@ -149,39 +148,6 @@ private:
         m_hasVerdict = true;
     }
 
-    void addMarks()
-    {
-        TimelineState state = m_request.timeline;
-        if (state.marks.empty())
-            return;
-        std::ranges::stable_sort(state.marks, {}, [](const Mark& mark) { return mark.range.start; });
-        QString list;
-        TimeRange extent = TimeRange::nothing();
-        for (std::size_t i = 0; i < state.marks.size(); ++i) {
-            Mark& mark = state.marks[i];
-            list += "<li>" + htmlText(mark.note) + " <span class=muted>(" + timeTextOf(mark, job()) + ")</span>\n";
-            mark.note = std::to_string(i + 1);
-            extent = extent.united(mark.range);
-        }
-        if (state.viewport && state.viewport->range().clipped(extent) != extent)
-            state.viewport.reset();
-        state.viewport = state.viewport.value_or(wholeViewport(job().drawnExtent()));
-        state.arrangement.showsGpuOnly = true;
-        state.arrangement.pinned.clear();
-        state.scroll = 0;
-        Figure figure = timelineFigure(withFewEnoughRanks(), state, {.marks = state.marks});
-        figure.title.clear();
-        add("<h2>" + QObject::tr("Marks") + "</h2>\n<ol id=marks>" + list + "</ol>\n");
-        m_pieces.emplace_back(std::move(figure));
-    }
-
-    Inputs withFewEnoughRanks() const
-    {
-        Inputs shown = m_inputs;
-        shown.scope = withFewRanks(shown.scope, job(), ranksOnReportTimeline, {&m_straggler, 1});
-        return shown;
-    }
-
     // Each is added once.
     void addPictures(Topic topic, bool withFlames = true)
     {
@@ -200,7 +166,8 @@ private:
         beginSection(job().hasTimeAxis() ? proseHtml("Timeline, kernels and flame graph") : QObject::tr("Flame graph"),
                      isOpen);
         if (job().hasTimeAxis()) {
-            const Inputs shown = withFewEnoughRanks();
+            Inputs shown = m_inputs;
+            shown.scope = withFewRanks(shown.scope, job(), ranksOnReportTimeline, {&m_straggler, 1});
             TimelineState state{.arrangement = defaultArrangement(job(), shown.scope)};
             state.arrangement.showsGpuOnly = true;
             m_pieces.emplace_back(timelineFigure(shown, state, {}));

@@ -2,7 +2,9 @@
 
 #include "core/analysis/engine/job_words.h"
 #include "core/analysis/highlight/highlight_search.h"
+#include "core/analysis/ranks/blame.h"
 #include "core/analysis/registry.h"
+#include "core/base/format.h"
 #include "core/base/text.h"
 #include "core/explorer/source_code.h"
 #include "widgets/support/qt_text.h"
@@ -30,8 +32,9 @@ QString cardsHtml(const Statement& finding, const Job& job)
     }
     cards += cardHtml(QObject::tr("Cause"), htmlText(wordedFor(job, wordsOfCode(filter.text("kind").value_or("")))));
     if (finding.figure != "?")
-        cards += cardHtml(job.steps.empty() ? QObject::tr("A fix saves") : QObject::tr("A fix saves, per step"),
-                          htmlText(finding.figure));
+        cards +=
+            cardHtml(job.steps.empty() ? QObject::tr("Estimated saving") : QObject::tr("Estimated saving per step"),
+                     htmlText(finding.figure));
     if (const std::string_view where = filter.text("where").value_or(""); !where.empty())
         cards += cardHtml(QObject::tr("Where"), "<code>" + htmlText(where, 300) + "</code>", "where");
     return "<dl class=cards>" + cards + "</dl>\n";
@@ -50,7 +53,9 @@ QString sourceHtml(const RowFilter& filter, const Paths& folders)
                  toQt(line).toHtmlEscaped() + (number == excerpt.line ? "</mark>" : "</span>");
         ++number;
     }
-    return (lines.isEmpty() ? "" : "<pre class=source>" + lines + "</pre>\n") +
+    if (lines.isEmpty())
+        return "<p class=muted>" + QObject::tr("The source code of that line was not found.") + "</p>\n";
+    return "<pre class=source>" + lines + "</pre>\n" +
            (excerpt.problem.empty() ? "" : "<p class=muted>" + htmlText(excerpt.problem, 400) + "</p>\n");
 }
 
@@ -83,12 +88,35 @@ std::optional<Mark> markOfCpuCall(const Highlight& highlight, const JobRank& ran
                                          (code ? code->function : rank.layout->labels[rank.data->type[longest]])};
 }
 
-Figure pictureOfFinding(const RowFilter& filter, Inputs inputs, const Execution& execution)
+std::optional<std::int64_t> rankOf(const RowFilter& filter)
 {
-    const std::optional<std::int64_t> number = filter.number(filter.number("rank") ? "rank" : "shown_rank");
-    if (const std::optional<std::int64_t> step = filter.number("shown_step"))
-        inputs.scope = {inputs.scope.ranks, NumberSet{*step}};
-    inputs.scope = withFewRanks(inputs.scope, *inputs.job, ranksInVerdict, std::array{number, filter.number("peer")});
+    return filter.number(filter.number("rank") ? "rank" : "shown_rank");
+}
+
+Scope scopeOfPicture(const RowFilter& filter, Scope scope, const Job& job)
+{
+    // A straggler is judged on all steps, so its typical one may lie outside the report.
+    const NumberSet touched = stepsTouchedBy(scope, job);
+    if (const std::optional<std::int64_t> step = filter.number("shown_step"); step && !touched.isEmpty())
+        scope = {scope.ranks, touched.contains(*step) ? NumberSet{*step} : touched};
+    return withFewRanks(scope, job, ranksInVerdict, std::array{rankOf(filter), filter.number("peer")});
+}
+
+QString captionHtml(const RowFilter& filter, const Scope& shown, const Inputs& inputs)
+{
+    QStringList sentences;
+    const std::size_t count = ranksIn(shown, *inputs.job).size();
+    if (const std::size_t all = ranksIn(inputs.scope, *inputs.job).size(); count < all)
+        sentences << QObject::tr("%1 of the %2 ranks are shown.").arg(count).arg(toQt(formatCount(std::int64_t(all))));
+    if (filter.number("rank") && count > 1)
+        sentences << QObject::tr("The time below a rank's name is how much longer it works per step than its peers.");
+    return sentences.isEmpty() ? QString() : "<p class=muted>" + sentences.join(' ') + "</p>\n";
+}
+
+Figure pictureOfFinding(const RowFilter& filter, Inputs inputs, const Scope& shown, const Execution& execution)
+{
+    const std::optional<std::int64_t> number = rankOf(filter);
+    inputs.scope = shown;
     inputs.job = withSlicesOf(inputs.job, inputs.scope, execution);
     inputs.highlight.reset(); // dimming would hide who waits
     const std::vector<const JobRank*> ranks = ranksIn(inputs.scope, *inputs.job);
@@ -123,10 +151,11 @@ std::vector<ReportPiece> verdictPieces(const Statement& finding, const ReportReq
                                        const Execution& execution)
 {
     const RowFilter& filter = *finding.filter;
+    const Scope shown = scopeOfPicture(filter, request.inputs.scope, *request.inputs.job);
     return {"<section id=verdict>\n<p class=verdict>" + htmlText(finding.text) + "</p>\n" +
                 cardsHtml(finding, *request.inputs.job),
-            pictureOfFinding(filter, request.inputs, execution),
-            sourceHtml(filter, request.sourceFolders) + "</section>\n"};
+            pictureOfFinding(filter, request.inputs, shown, execution),
+            captionHtml(filter, shown, request.inputs) + sourceHtml(filter, request.sourceFolders) + "</section>\n"};
 }
 
 } // namespace traceloom

@@ -9,6 +9,8 @@ namespace traceloom {
 std::vector<ReportPiece> verdictPieces(const Statement& finding, const ReportRequest& request,
                                        const Execution& execution);
 
+constexpr std::size_t ranksOnReportTimeline = 16;
+
 // The scope with no more than `most` of its ranks, and `wanted` among them.
 Scope withFewRanks(Scope scope, const Job& job, std::size_t most, std::span<const std::optional<std::int64_t>> wanted);
 

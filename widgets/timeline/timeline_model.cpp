@@ -45,6 +45,11 @@ TimelineModel::TimelineModel(Selection& selection, QObject* parent) : QObject(pa
             setViewport(Viewport::showing(*m_selection.gap(), 1));
     });
     connect(&selection, &Selection::currentChanged, this, [this] { m_zoomsToNextGap = false; });
+    // In a job of one rank, the ranks in scope never change.
+    connect(&selection, &Selection::queryChanged, this, [this] {
+        if (!m_selection.query() && std::exchange(m_hidThreadsForScope, false))
+            rearrange([](Arrangement& arrangement) { arrangement.showsGpuOnly = false; });
+    });
     connect(this, &TimelineModel::viewportChanged, this, [this] { m_selection.setVisibleRange(viewport().range()); });
     onJobChanged();
 }

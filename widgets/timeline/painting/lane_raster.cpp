@@ -9,7 +9,7 @@ namespace {
 constexpr double narrowestSolidSlice = 3;
 constexpr double narrowestSeparatedSlice = 8;
 constexpr double narrowestLabelledSlice = 24;
-constexpr double instantWidth = 3;
+constexpr double instantWidth = 2;
 constexpr double widestCluster = 2;
 
 // Few shades, so that neighbouring pixels join into one rectangle in a vector file.

@@ -46,10 +46,11 @@ MarkNotes::MarkNotes(std::vector<Mark> marks, const TimelineGeometry& geometry)
 {
     std::ranges::stable_sort(m_marks, {}, [](const Mark& mark) { return mark.range.start; });
     const std::vector<QRectF> flags = flagsOf(m_marks, geometry);
+    if (std::ranges::equal(flags, m_marks,
+                           [&](const QRectF& flag, const Mark& mark) { return showsWhole(flag, mark, geometry); }))
+        return;
     for (std::size_t i = 0; i < m_marks.size(); ++i) {
         Mark& mark = m_marks[i];
-        if (showsWhole(flags[i], mark, geometry))
-            continue;
         m_notes << printableText(mark.note) + " (" + timeTextOf(mark, geometry.job()) +
                        (flags[i].isEmpty() ? QObject::tr(", outside this picture)") : ")");
         mark.note = std::to_string(m_notes.size());

@@ -13,6 +13,11 @@ namespace {
 
 std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
 {
+    std::set<const JobRank*> withThreads;
+    for (const TimelineRow& row : rows.scrolling) {
+        if (row.kind == TimelineRow::Kind::Track && !row.rank->data->tracks[row.tracks().front()].isOnDevice)
+            withThreads.insert(row.rank);
+    }
     std::set<Swatch> present;
     for (const TimelineRow& row : rows.scrolling) {
         const Rank& rank = *row.rank->data;
@@ -33,7 +38,8 @@ std::vector<LegendEntry> timelineLegend(const TimelineRows& rows)
         for (const SliceType& type : rank.types) {
             const bool isSummarised = rank.work.empty() ? type.role == Role::Operator || type.has(Trait::HostCollective)
                                                         : type.workClass < WorkClass::Other;
-            if (isSummarised || (row.isOpen && type.role != Role::Instant))
+            if (isSummarised ||
+                (row.isOpen && type.role != Role::Instant && (isOnDevice(type.role) || withThreads.contains(row.rank))))
                 present.insert(swatchOf(type));
         }
     }
@@ -74,7 +80,8 @@ public:
         const TimelineGeometry geometry(rows, m_viewport, size, scroll);
         const bool isBitmap = painter.paintEngine()->type() == QPaintEngine::Raster;
         TimelineOverlay overlay = m_overlay;
-        overlay.marks = notes.marks();
+        if (!overlay.areNotesElsewhere)
+            overlay.marks = notes.marks();
         painter.save();
         painter.translate(area.topLeft());
         TimelinePainter(theme, painter.device()->devicePixelRatioF(), isBitmap)
@@ -83,7 +90,7 @@ public:
         painter.setFont(pictureFont(11));
         if (isCut)
             drawLine(painter, QRectF(0, size.height(), size.width(), footnoteHeight),
-                     QObject::tr("More rows follow below."), theme.mutedText, Qt::AlignRight);
+                     QObject::tr("Some rows are left out."), theme.mutedText, Qt::AlignRight);
         notes.paint(painter, {0, room, area.width(), area.height() - room}, theme);
         painter.restore();
     }
@@ -96,7 +103,11 @@ private:
     {
         return TimelineGeometry::headerHeightFor(*rows.job) + rows.pinnedHeight + rows.scrollingHeight;
     }
-    MarkNotes notesFor(int width) const { return {m_overlay.marks, {m_rows, m_viewport, {width, leastHeight}, 0}}; }
+    MarkNotes notesFor(int width) const
+    {
+        return {m_overlay.areNotesElsewhere ? std::vector<Mark>() : m_overlay.marks,
+                {m_rows, m_viewport, {width, leastHeight}, 0}};
+    }
 
     Inputs m_inputs;
     TimelineState m_state;

@@ -40,15 +40,15 @@ qreal tagWidth(const QString& text)
 }
 
 template <class IsWanted>
-void tintRows(QPainter& painter, const TimelineGeometry& geometry, const QRectF& columns, const QColor& color,
-              IsWanted isWanted)
+std::vector<QRectF> boxesInRows(const TimelineGeometry& geometry, const QRectF& columns, IsWanted isWanted)
 {
+    std::vector<QRectF> boxes;
     for (const PlacedRow& placed : geometry.placedRows()) {
         if (isWanted(*placed.row))
-            painter.fillRect(
-                QRectF(columns.left(), placed.visibleTop, columns.width(), placed.visibleBottom - placed.visibleTop),
-                color);
+            boxes.emplace_back(columns.left(), placed.visibleTop, columns.width(),
+                               placed.visibleBottom - placed.visibleTop);
     }
+    return boxes;
 }
 
 // They would peep out from behind a tag.
@@ -71,14 +71,16 @@ void paintScope(QPainter& painter, const TimelineGeometry& geometry, const Timel
         if (!outside.isEmpty())
             painter.fillRect(outside, veil);
     }
-    tintRows(painter, geometry, inside, withAlpha(theme.accent, 22), [&](const TimelineRow& row) {
+    const auto isChosen = [&](const TimelineRow& row) {
         const auto chosen = overlay.scopeTracks.find(row.key.rank);
         if (chosen == overlay.scopeTracks.end())
             return false;
         const std::vector<TrackId> tracks = row.tracks();
         return !tracks.empty() &&
                std::all_of(tracks.begin(), tracks.end(), [&](TrackId track) { return chosen->second.contains(track); });
-    });
+    };
+    for (const QRectF& box : boxesInRows(geometry, inside, isChosen))
+        painter.fillRect(box, withAlpha(theme.accent, 22));
     paintEdges(painter, *overlay.scope, geometry, theme.accent);
     if (!geometry.viewport().range().isReachedBy(*overlay.scope))
         return;
@@ -98,13 +100,16 @@ void paintScope(QPainter& painter, const TimelineGeometry& geometry, const Timel
 void paintGap(QPainter& painter, const TimelineGeometry& geometry, const TimelineOverlay& overlay, const Theme& theme)
 {
     const GapPlace& place = *overlay.gapPlace;
-    tintRows(painter, geometry, columnsOf(*overlay.gap, geometry), withAlpha(theme.accent, 60),
-             [&](const TimelineRow& row) {
-                 const bool isItsRow = place.tracks.empty()
-                                           ? row.kind == TimelineRow::Kind::Rank
-                                           : row.kind == TimelineRow::Kind::Track && row.tracks() == place.tracks;
-                 return row.key.rank == place.rank && isItsRow;
-             });
+    const auto isItsRow = [&](const TimelineRow& row) {
+        return row.key.rank == place.rank &&
+               (place.tracks.empty() ? row.kind == TimelineRow::Kind::Rank
+                                     : row.kind == TimelineRow::Kind::Track && row.tracks() == place.tracks);
+    };
+    if (!geometry.viewport().range().isReachedBy(*overlay.gap))
+        return;
+    // Outlined like a selected slice. Any fill would look like work.
+    for (const QRectF& box : boxesInRows(geometry, columnsOf(*overlay.gap, geometry), isItsRow))
+        outlineBox(painter, box.adjusted(0, 1, 0, -1), theme.text, 2);
 }
 
 QString flagText(const Mark& mark)

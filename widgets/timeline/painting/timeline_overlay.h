@@ -17,6 +17,7 @@ struct TimelineOverlay {
     std::optional<TimeRange> gap;
     std::optional<GapPlace> gapPlace;
     std::vector<Mark> marks;
+    bool areNotesElsewhere = false; // so a figure need not list those that their flags cannot hold
 };
 
 TimelineOverlay overlayFor(const Selection& selection, std::vector<Mark> marks);
