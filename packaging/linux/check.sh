@@ -29,7 +29,8 @@ fresh_system() {
 inside() {
     local home=/home/$1
     [[ $1 != root ]] || home=/root
-    unshare --mount --pid --fork bash -ec 'mount -t proc proc "$0/proc"; mount -t tmpfs tmpfs "$0/dev/shm"; exec "$@"' "$system" \
+    unshare --mount --pid --fork bash -ec 'mount -t proc proc "$0/proc"; mount -t tmpfs tmpfs "$0/dev/shm"
+        mount -t devpts devpts "$0/dev/pts"; exec "$@"' "$system" \
         chroot --userspec="$1:$1" "$system" env -i HOME="$home" PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 \
         DEBIAN_FRONTEND=noninteractive bash -euo pipefail -c "cd; $2"
 }
