@@ -26,13 +26,7 @@ class ExportSizeTest : public QObject {
         return 1 - double(y) / image.height();
     }
 
-    static QString wordsOf(const QByteArray& svg)
-    {
-        QStringList words;
-        for (const auto& match : QRegularExpression(">([^<]*)</text>").globalMatch(QString::fromUtf8(svg)))
-            words << match.captured(1);
-        return words.join(' ').simplified();
-    }
+    static QString wordsOf(const QByteArray& svg) { return textsOf(QString::fromUtf8(svg)).join(' ').simplified(); }
 
     Folder m_folder;
 

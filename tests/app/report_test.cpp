@@ -19,14 +19,6 @@ class ReportTest : public QObject {
         return html.section(from, 1).section(to, 0, 0);
     }
 
-    static QStringList textsOf(const QString& svg)
-    {
-        QStringList texts;
-        for (const auto& match : QRegularExpression(">([^<]*)</text>").globalMatch(svg))
-            texts << match.captured(1).simplified();
-        return texts;
-    }
-
 private slots:
     void itIsOnTheWholeJobUnlessTheSelectionIsChosen();
     void theVerdictsPictureStaysInScope();

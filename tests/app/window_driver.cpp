@@ -7,6 +7,7 @@
 #include <QAbstractTextDocumentLayout>
 #include <QComboBox>
 #include <QFileDialog>
+#include <QRegularExpression>
 #include <QScrollBar>
 #include <QTextBrowser>
 #include <QTimer>
@@ -237,6 +238,14 @@ QRgb colorAt(QAbstractScrollArea& view, QPoint point)
 QString cellText(TableView& table, int row, int column)
 {
     return table.model()->index(row, column).data().toString();
+}
+
+QStringList textsOf(const QString& svg)
+{
+    QStringList texts;
+    for (const auto& match : QRegularExpression(">([^<]*)</text>").globalMatch(svg))
+        texts << match.captured(1).simplified();
+    return texts;
 }
 
 void writeSmallJob(const Folder& folder)

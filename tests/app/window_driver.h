@@ -74,6 +74,7 @@ void drag(QAbstractScrollArea& view, QPoint from, QPoint to, Qt::KeyboardModifie
 void turnWheel(QAbstractScrollArea& view, QPoint point, int notches, Qt::KeyboardModifiers modifiers = {});
 QRgb colorAt(QAbstractScrollArea& view, QPoint point);
 QString cellText(TableView& table, int row, int column);
+QStringList textsOf(const QString& svg);
 
 class Folder;
 

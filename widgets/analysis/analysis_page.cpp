@@ -1,5 +1,6 @@
 #include "widgets/analysis/analysis_page.h"
 
+#include "core/analysis/findings/finding.h"
 #include "core/analysis/memory/memory_chart.h"
 #include "core/analysis/registry.h"
 #include "core/analysis/what_if/what_if.h"
@@ -132,8 +133,7 @@ void followRows(Selection& selection, const Analysis& analysis, const RowFilter&
         return;
     }
     const bool isFinding = analysis.setsScope && filter.text("kind");
-    const std::optional<std::int64_t> rank =
-        !isFinding ? std::nullopt : filter.number(filter.text("rank") ? "rank" : "shown_rank");
+    const std::optional<std::int64_t> rank = !isFinding ? std::nullopt : rankToShow(filter);
     const std::optional<std::int64_t> step = isFinding ? filter.number("shown_step") : std::nullopt;
     // The legend of the summary's bar has parts that are no finding.
     if (analysis.setsScope && filter == RowFilter())

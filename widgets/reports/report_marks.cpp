@@ -1,5 +1,6 @@
 #include "widgets/reports/report_marks.h"
 
+#include "core/storage/views/slice_address.h"
 #include "widgets/reports/report_verdict.h"
 #include "widgets/support/qt_text.h"
 #include "widgets/timeline/main_threads.h"
@@ -12,23 +13,17 @@ namespace {
 // A mark holds only times, but one that was set on a slice has exactly that slice's. Of several, the innermost.
 std::optional<SliceRef> markedSlice(const Mark& mark, const Inputs& inputs)
 {
-    constexpr Nanos roundingOfDrift = 2;
     if (mark.range.length() == 0)
         return std::nullopt;
     std::optional<SliceRef> found;
     for (const JobRank* rank : ranksIn(inputs.scope, *inputs.job)) {
-        const Rank& own = *rank->data;
-        const Nanos start = rank->toOwn(mark.range.start);
-        for (const Track& track : rank->hasDetail() ? std::span(own.tracks) : std::span<const Track>()) {
-            for (SliceId slice = own.firstFrom(track, start - roundingOfDrift);
-                 slice < track.end && own.start[slice] <= start + roundingOfDrift; ++slice) {
-                if (rank->range(slice) != mark.range)
-                    continue;
-                if (found && found->rank != rank->number)
-                    return std::nullopt; // it could be either rank's
-                found = {rank->number, slice};
-            }
-        }
+        const std::vector<SliceId> slices =
+            rank->hasDetail() ? slicesSpanning(*rank, mark.range) : std::vector<SliceId>();
+        if (slices.empty())
+            continue;
+        if (found)
+            return std::nullopt; // it could be either rank's
+        found = {rank->number, slices.back()};
     }
     return found;
 }

@@ -1,6 +1,7 @@
 #include "widgets/reports/report_verdict.h"
 
 #include "core/analysis/engine/job_words.h"
+#include "core/analysis/findings/finding.h"
 #include "core/analysis/highlight/highlight_search.h"
 #include "core/analysis/ranks/blame.h"
 #include "core/analysis/registry.h"
@@ -88,18 +89,13 @@ std::optional<Mark> markOfCpuCall(const Highlight& highlight, const JobRank& ran
                                          (code ? code->function : rank.layout->labels[rank.data->type[longest]])};
 }
 
-std::optional<std::int64_t> rankOf(const RowFilter& filter)
-{
-    return filter.number(filter.number("rank") ? "rank" : "shown_rank");
-}
-
 Scope scopeOfPicture(const RowFilter& filter, Scope scope, const Job& job)
 {
     // A straggler is judged on all steps, so its typical one may lie outside the report.
     const NumberSet touched = stepsTouchedBy(scope, job);
     if (const std::optional<std::int64_t> step = filter.number("shown_step"); step && !touched.isEmpty())
         scope = {scope.ranks, touched.contains(*step) ? NumberSet{*step} : touched};
-    return withFewRanks(scope, job, ranksInVerdict, std::array{rankOf(filter), filter.number("peer")});
+    return withFewRanks(scope, job, ranksInVerdict, std::array{rankToShow(filter), filter.number("peer")});
 }
 
 QString captionHtml(const RowFilter& filter, const Scope& shown, const Inputs& inputs)
@@ -115,7 +111,7 @@ QString captionHtml(const RowFilter& filter, const Scope& shown, const Inputs& i
 
 Figure pictureOfFinding(const RowFilter& filter, Inputs inputs, const Scope& shown, const Execution& execution)
 {
-    const std::optional<std::int64_t> number = rankOf(filter);
+    const std::optional<std::int64_t> number = rankToShow(filter);
     inputs.scope = shown;
     inputs.job = withSlicesOf(inputs.job, inputs.scope, execution);
     inputs.highlight.reset(); // dimming would hide who waits

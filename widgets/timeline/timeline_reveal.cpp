@@ -1,3 +1,4 @@
+#include "core/analysis/findings/finding.h"
 #include "core/analysis/registry.h"
 #include "core/explorer/residency.h"
 #include "widgets/timeline/timeline_model.h"
@@ -49,7 +50,7 @@ void TimelineModel::showMatches(Showing showing)
         return;
     const RankHighlight& own = highlight->ranks.at(first->rank);
     const RowFilter filter = m_selection.chosenRows().filter;
-    const std::optional<std::int64_t> culprit = filter.number(filter.text("rank") ? "rank" : "shown_rank");
+    const std::optional<std::int64_t> culprit = rankToShow(filter);
     std::vector<int> needed{first->rank};
     if (const auto late = highlight->ranks.find(int(culprit.value_or(-1)));
         showing == Showing::SideBySide && late != highlight->ranks.end() && !late->second.matches.empty())

@@ -110,6 +110,11 @@ RowFilter filterOf(const Finding& finding)
             {"change", cellOf(finding.change)}};
 }
 
+std::optional<std::int64_t> rankToShow(const RowFilter& filter)
+{
+    return filter.number(filter.text("rank") ? "rank" : "shown_rank");
+}
+
 Statements statementsOf(std::span<const Finding> findings)
 {
     Statements chart;

@@ -53,6 +53,8 @@ std::string quotedName(std::string_view name);
 // The slices that a row of `culprits` or `findings` is about.
 Matches slicesOfFinding(const ScopedRank& scoped, const RowRequest& request);
 RowFilter filterOf(const Finding& finding);
+// From such a filter: the straggler, or else the rank that shows the finding best.
+std::optional<std::int64_t> rankToShow(const RowFilter& filter);
 // What the summary and the report open with. A filter is that of a row of `findings`.
 Statements statementsOf(std::span<const Finding> findings);
 

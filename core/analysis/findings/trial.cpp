@@ -53,9 +53,9 @@ void Trial::tryCulprits(Suspects suspects)
             continue;
         suspect.finding.change = changesText(suspect.changes);
         suspect.finding.saving = saving;
-        suspect.finding.message +=
-            savingSentence(saving, asLast > 2 * saving + barFor(suspect) / 2 ? "Fixing this alone" : "Fixing this");
-        if (asLast > 2 * saving + barFor(suspect) / 2)
+        const bool areOthersSlow = asLast > 2 * saving + barFor(suspect) / 2;
+        suspect.finding.message += savingSentence(saving, areOthersSlow ? "Fixing this alone" : "Fixing this");
+        if (areOthersSlow)
             suspect.finding.message +=
                 " Other ranks are slow too; fixing all of them would save " + amountOf(m_step - withAll) + ".";
         Replay after = m_mended ? replayOf(suspect, *m_mended) : std::move(alone);

@@ -15,16 +15,26 @@ std::optional<SliceRef> findSlice(const Job& job, const SliceAddress& address)
     const JobRank* entry = job.findRank(address.rank);
     if (entry == nullptr)
         return std::nullopt;
-    const Rank& rank = *entry->data;
-    const Nanos start = entry->toOwn(address.range.start); // under a drift it may be a nanosecond off
+    for (const SliceId slice : slicesSpanning(*entry, address.range)) {
+        if (addressOf(job, {address.rank, slice}) == address)
+            return SliceRef{address.rank, slice};
+    }
+    return std::nullopt;
+}
+
+std::vector<SliceId> slicesSpanning(const JobRank& entry, TimeRange range)
+{
+    const Rank& rank = *entry.data;
+    const Nanos start = entry.toOwn(range.start); // under a drift it may be a nanosecond off
+    std::vector<SliceId> slices;
     for (const Track& track : rank.tracks) {
         for (SliceId slice = rank.firstFrom(track, start - 2); slice < track.end && rank.start[slice] <= start + 2;
              ++slice) {
-            if (addressOf(job, {address.rank, slice}) == address)
-                return SliceRef{address.rank, slice};
+            if (entry.range(slice) == range)
+                slices.push_back(slice);
         }
     }
-    return std::nullopt;
+    return slices;
 }
 
 } // namespace traceloom

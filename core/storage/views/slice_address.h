@@ -17,5 +17,7 @@ struct SliceAddress {
 
 SliceAddress addressOf(const Job& job, SliceRef slice);
 std::optional<SliceRef> findSlice(const Job& job, const SliceAddress& address);
+// Those with exactly that range on the job's clock, track by track, and the outermost first.
+std::vector<SliceId> slicesSpanning(const JobRank& entry, TimeRange range);
 
 } // namespace traceloom

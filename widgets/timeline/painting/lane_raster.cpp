@@ -94,11 +94,11 @@ const std::vector<WideSlice>& LaneRaster::draw(const Rank& rank, const Lane& lan
 
     const double pixelsPerNano = m_width / viewport.span;
     const auto xOf = [&](Nanos time) { return (double(time - viewport.start) - viewport.fraction) * pixelsPerNano; };
-    const bool holdsInstants = rank.role(lane.slices().front()) == Role::Instant;
+    const bool isOfInstants = holdsInstants(rank, lane);
     const auto add = [&](TimeRange range, double busy, TypeId type, SliceId slice) {
         const double left = xOf(range.start);
         const double right = xOf(range.end);
-        if (holdsInstants) {
+        if (isOfInstants) {
             const double half = instantWidth * scale / 2;
             cover(std::round(left - half), std::round(left - half) + 2 * half, 2 * half, type);
         } else if (slice != noSlice && right - left >= narrowestSolidSlice * scale) {

@@ -29,6 +29,11 @@ struct LaneInk {
     QRgb waiting = 0; // for the part of a call before its last member starts
 };
 
+inline bool holdsInstants(const Rank& rank, const Lane& lane)
+{
+    return !lane.slices().empty() && rank.role(lane.slices().front()) == Role::Instant;
+}
+
 // Turns a lane into one scanline. A pixel takes the colour of what is busiest in it, as strongly as it is busy.
 class LaneRaster {
 public:

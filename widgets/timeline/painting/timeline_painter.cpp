@@ -178,9 +178,7 @@ void TimelinePainter::paintLanes(const Target& target, const PlacedRow& placed, 
         const int top = placed.top + row.laneTop(lane);
         const int height = row.laneHeight(lane);
         // Many instants side by side would pass for one long slice, were they as high.
-        const bool holdsInstants =
-            !lanes[lane].slices().empty() && rank.role(lanes[lane].slices().front()) == Role::Instant;
-        const int inset = holdsInstants ? height / 3 : 0;
+        const int inset = holdsInstants(rank, lanes[lane]) ? height / 3 : 0;
         paintScanline(target, std::max(top + inset, placed.visibleTop),
                       std::min(top + height - inset, placed.visibleBottom));
         if (height < 12 || !placed.showsWhole(top, height))
